@@ -1,0 +1,1 @@
+"""Text classifiers that show which clause decided each prediction."""
