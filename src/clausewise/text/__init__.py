@@ -1,0 +1,8 @@
+"""Clauses, words, synonyms and phrase trees: strings and offsets only, with no heavy import."""
+
+from clausewise.text.characters import Span
+from clausewise.text.clauses import split_clauses
+from clausewise.text.splice import swap_clause
+from clausewise.text.words import split_words
+
+__all__ = ["Span", "split_clauses", "split_words", "swap_clause"]
