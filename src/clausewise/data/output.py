@@ -1,0 +1,129 @@
+"""Where results go: never over an input, and never half written."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from clausewise.errors import InputError
+
+_TEXT_FORMATS = (".jsonl", ".json", ".csv", ".tsv")
+ROW_FORMATS = (*_TEXT_FORMATS, ".xlsx", ".parquet", *(f"{extension}.gz" for extension in _TEXT_FORMATS))
+
+StrPath = str | os.PathLike[str]
+
+
+def output_format(path: Path, formats: Iterable[str] = ROW_FORMATS) -> str:
+    """The extension among `formats` that `path` ends in."""
+    extensions = ["." + extension.lstrip(".") for extension in formats]
+    for extension in extensions:
+        if path.name.lower().endswith(extension):
+            return extension
+    named = ", ".join(extension for extension in extensions if not extension.endswith(".gz"))
+    raise InputError(f"{path}: the extension picks the format, and this one is not known. Use one of {named}.")
+
+
+def check_output(path: StrPath, *, inputs: Iterable[StrPath | None] = (), formats: Iterable[str] | None = None) -> None:
+    """Refuse a target that cannot or must not be written, before any long work is done. Nothing is created.
+
+    `formats` lists the allowed extensions, by default those of `write_rows`. An empty list means that the target is
+    a folder, with any name.
+    """
+    path = Path(path)
+    extensions = ROW_FORMATS if formats is None else tuple(formats)
+    try:
+        for source in inputs:
+            if source is not None and str(source) != "-" and Path(source).exists():
+                _check_apart(path, Path(source))
+        if extensions:
+            output_format(path, extensions)
+        _check_writable(path, folder=not extensions)
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+
+
+def _check_apart(path: Path, source: Path) -> None:
+    target = path.resolve()
+    # samefile sees through hard links and file systems that ignore case.
+    if target.exists() and target.samefile(source):
+        raise InputError(f"{path} is also an input, and would be overwritten. Choose another name for the output.")
+    if any(parent.exists() and parent.samefile(source) for parent in target.parents):
+        raise InputError(f"{path} lies inside the input {source}. Choose a place outside it.")
+    if source.resolve().is_relative_to(target):
+        raise InputError(f"{path} holds the input {source}, which would be lost. Choose another name for the output.")
+
+
+def _check_writable(path: Path, *, folder: bool) -> None:
+    target = path.resolve()
+    if target.exists():
+        if not (target.is_dir() if folder else target.is_file()):
+            raise InputError(f"{path} exists and is not a {'folder' if folder else 'file'}. Choose another name.")
+        if not os.access(target, os.W_OK):
+            raise InputError(f"{path} is read-only. Choose another name, or allow writing to it.")
+    with tempfile.TemporaryFile(dir=next(parent for parent in (*target.parents, target) if parent.exists())):
+        pass
+
+
+def _cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path} cannot be written: {error.strerror or error}. Choose another place.")
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Give a temporary path beside `path`, and rename what is written there into place if the block succeeds.
+
+    The temporary path does not exist yet and has the target's extension. The block may make a file or a folder of it.
+    Missing parent folders are made. On failure the old target stays whole and nothing else is left.
+    """
+    target = Path(path).resolve()
+    temporary = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-50:]}")
+    made: list[Path] = []
+    try:
+        made = [parent for parent in target.parents if not parent.exists()]
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        _move_into_place(temporary, target)
+    except BaseException as error:
+        _remove(temporary)
+        for parent in made:
+            if os.path.isdir(parent) and not any(parent.iterdir()):  # noqa: PTH112 (never raises)
+                parent.rmdir()
+        if isinstance(error, OSError):
+            raise _cannot_write(Path(path), error) from error
+        raise
+
+
+def _move_into_place(temporary: Path, target: Path) -> None:
+    for written in [temporary, *temporary.rglob("*")]:
+        if written.is_file():
+            with written.open("rb+") as file:
+                os.fsync(file.fileno())
+    if target.is_file() and temporary.is_file():
+        shutil.copymode(target, temporary)
+    if not (target.is_dir() and temporary.is_dir()):
+        temporary.replace(target)
+        return
+    # No system renames a folder over a full one, so the old one steps aside first.
+    previous = target.rename(temporary.with_name(temporary.name.replace(".partial-", ".previous-", 1)))
+    try:
+        temporary.rename(target)
+    except BaseException:
+        previous.rename(target)
+        raise
+    _remove(previous)
+
+
+def _remove(path: Path) -> None:
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        shutil.rmtree(path, ignore_errors=True)
+    elif os.path.lexists(path):
+        path.unlink()
+
+
+def write_text(path: StrPath, text: str) -> None:
+    """Write a UTF-8 file, whole or not at all."""
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="replace", newline="")
