@@ -21,7 +21,7 @@ from clausewise.text.characters import (
 
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{SPACELESS}--{PICTURE}]"
 _RUN = rf"(?:[a-zA-Z]++|(?!\d\ufe0f?\u20e3){_LETTER}|{EXTEND})++"
-_JOINT = r"(?:['’\-‐‑_\xad\u2060]|(?<=\d)[.,:/٫٬](?=\d)|(?<=\b\p{L})\.(?=\p{L}\b))"
+_JOINT = r"(?:['’´\-‐‑_\xad\u2060]|(?<=\d)[.,:/٫٬](?=\d)|(?<=\b\p{L})\.(?=\p{L}\b))"
 _EMOJI = (
     rf"\p{{Regional_Indicator}}{{2}}{EXTEND}*+|[\d#*]\ufe0f?\u20e3{EXTEND}*+"
     rf"|(?:{PICTURE}|[‼⁉](?=\ufe0f))(?:{EXTEND}|(?<=\u200d)\p{{Extended_Pictographic}})*+"
