@@ -1,6 +1,6 @@
 import pytest
 from hypothesis import given, settings
-from text.samples import TEXTS
+from text.samples import PATHOLOGICAL, TEXTS
 
 from clausewise.text import split_clauses, swap_clause
 
@@ -35,3 +35,9 @@ def test_nothing_outside_the_span_changes(text):
         mixed = swap_clause(text, (start, end), "donor,")
         assert mixed.startswith(text[:start] + "donor")
         assert mixed.endswith(text[end:])
+
+
+@pytest.mark.parametrize("name", PATHOLOGICAL)
+def test_a_huge_pathological_clause_is_swapped(name):
+    clause = PATHOLOGICAL[name].removesuffix("z")
+    assert swap_clause(clause, (0, len(clause)), "donor").startswith("donor")

@@ -11,7 +11,7 @@ MARK = r"[\p{Terminal_Punctuation}…‥]"
 LONG_DASH = r"[—―⸺⸻]"
 DASH = r"[\-–—―⸺⸻]"
 CLOSER = r"""[\p{Pe}\p{Pf}"'“‘«]"""  # German closes with the quotes that English and French open with.
-EMOTICON = r"[:;]-?(?:[()]++|[DPp/](?![\w/]))"
+EMOTICON = r"[:;]-?(?:[()]{1,16}|[DPp/](?![\w/]))"
 
 # What continues a grapheme cluster: accents, vowel signs, variation selectors, skin tones, joiners.
 EXTEND = r"[\p{GCB=Extend}\p{GCB=SpacingMark}\u200d]"

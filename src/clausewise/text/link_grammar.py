@@ -28,7 +28,7 @@ from clausewise.text.phrases import Phrases, find_leaf, read_brackets
 from clausewise.text.words import split_words
 
 _CACHE_FORMAT = 1  # Raise it when the same sentence and settings would give other offsets.
-_RUN_WORDS = 20  # Clauses are joined up to this length.
+_RUN_WORDS = 30  # Clauses are joined up to this length.
 _MOST_WORDS = 60  # A single clause beyond this would only use up its time limit.
 _MOST_BYTES = 1500  # The program exits on a line of about 2,000.
 

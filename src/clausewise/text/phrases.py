@@ -41,6 +41,8 @@ def read_tree(text: str, bracketed: str) -> Phrases:
     >>> read_tree("It works.", "(S (NP It) (VP works) (. .))")
     Phrases(words=((0, 2), (3, 8), (8, 9)), phrases=((0, 3),))
     """
+    if not isinstance(bracketed, str):
+        raise _malformed(f"it is {type(bracketed).__name__}, not a string")
     leaves, phrases = read_brackets(bracketed)
     words: list[Span] = []
     position = 0

@@ -12,7 +12,7 @@ _ENDS = rf"(?:{WRITTEN_BREAK}|{EMOTICON}|(?!(?<=&#?\w{{2,8}});){MARK}\ufe0f?|{DA
 # Matched backwards from the end of a clause, so that the cost does not depend on its length.
 _TRAILING = regex.compile(rf"(?r)(?:{_ENDS}|{CLOSER}|\s)*+", regex.V1)
 _FIRST_END = regex.compile(_ENDS, regex.V1)
-_PAIRS = ("()", "[]", "{}", "“”", "«»", "（）", "「」", "『』", "【】", "《》", '""')
+_PAIRS = tuple(zip('([{“«（「『【《"', ')]}”»）」』】》"', strict=True))
 
 
 def swap_clause(text: str, span: Span, clause: str) -> str:

@@ -26,7 +26,7 @@ _EMOJI = (
     rf"\p{{Regional_Indicator}}{{2}}{EXTEND}*+|[\d#*]\ufe0f?\u20e3{EXTEND}*+"
     rf"|(?:{PICTURE}|[‼⁉](?=\ufe0f))(?:{EXTEND}|(?<=\u200d)\p{{Extended_Pictographic}})*+"
 )
-_WORD = rf"(?={_LETTER}){_RUN}(?:{_JOINT}(?={_LETTER}){_RUN})*+|(?={SPACELESS})\X|{_EMOJI}"
+_WORD = rf"(?={_LETTER}){_RUN}(?:{_JOINT}(?={_LETTER}){_RUN})*+|(?={SPACELESS})(?!{EXTEND})\X|{_EMOJI}"
 _MARKUP = rf"(?:{WRITTEN_BREAK}|{ENTITY})(*SKIP)(*FAIL)"
 
 _WORDS = regex.compile(rf"{_WORD}|{_MARKUP}", regex.V1)
