@@ -6,6 +6,7 @@ from clausewise.errors import InputError
 
 MAX_TEXT_CHARS = 2_000_000
 MAX_ROW_CHARS = 32_000_000
+MAX_DOCUMENT_CHARS = 256_000_000
 MAX_JSON_DEPTH = 100
 MAX_SHEET_CELLS = 100_000_000
 # A compressed file may unpack to the larger of these two. Prose shrinks about fourfold, a bomb a thousandfold.

@@ -1,4 +1,4 @@
-"""What `inspect` reports: counts, duplicates and lengths."""
+"""What a user should know about the rows that were read: counts, duplicates and lengths."""
 
 import math
 import statistics
@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from clausewise.data.dataset import Dataset
+from clausewise.data.table import listed
 from clausewise.data.values import text_key
 
 _BINS = 10
@@ -29,6 +30,30 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "lengths": _lengths(dataset.texts),
         "notes": dataset.notes,
     }
+
+
+def warnings_about(dataset: Dataset) -> list[str]:
+    """Sentences on what will make training or its scores less sound."""
+    notes = []
+    counts = count_labels(dataset)
+    alone = [label for label, count in counts.items() if count == 1]
+    if len(alone) > max(10, len(dataset) / 2):
+        notes.append(
+            f"Most rows have a label of their own. If {dataset.label_column!r} holds no classes, give --label."
+        )
+    elif alone:
+        notes.append(
+            f"Only one row has the label{'s' * (len(alone) > 1)} {listed(alone)}: too few to learn or to test."
+        )
+    if dataset.multi_label and (
+        bare := [row for row, labels in zip(dataset.rows, dataset.labels, strict=True) if not labels]
+    ):
+        notes.append(f"An empty list means that no label applies (row{'s' * (len(bare) > 1)} {listed(bare)}).")
+    if conflicts := find_duplicates(dataset)["conflicting"]:
+        count = "One text occurs" if len(conflicts) == 1 else f"{len(conflicts):,} texts occur"
+        where = "in" if len(conflicts) == 1 else "the first in"
+        notes.append(f"{count} more than once with conflicting labels, {where} rows {listed(conflicts[0]['rows'])}.")
+    return notes
 
 
 def count_labels(dataset: Dataset) -> Counter[Any]:

@@ -1,0 +1,222 @@
+"""Which columns hold the text and the label: by the user's word, then by name, then by content."""
+
+from numbers import Integral
+from typing import Any
+
+from clausewise.data.labels import holds_spans, label_parts
+from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, role_of
+from clausewise.data.profile import Profile
+from clausewise.data.table import Column, Notes, Options, Record, Table, listed
+from clausewise.data.values import is_blank, label_key
+from clausewise.errors import InputError
+
+_PROFILED_ROWS = 1000
+_FEW_ROWS = 12
+# Keys of this project's own, which hold offsets and are never labels.
+_EVIDENCE = ("clauses", "rationales", "spans")
+
+
+def cell(record: Record, column: str) -> Any:
+    """A record's value in a column. "meta.text" reaches into a nested object."""
+    if column in record:
+        return record[column]
+    outer, _, inner = column.partition(".")
+    nested = record.get(outer)
+    return cell(nested, inner) if inner and isinstance(nested, dict) else None
+
+
+def _nested_names(record: Record, depth: int = 2) -> list[str]:
+    names = []
+    for key, value in record.items() if depth else ():
+        if isinstance(value, dict) and len(value) <= 50:
+            names += [f"{key}.{inner}" for inner in (*value, *_nested_names(value, depth - 1))]
+    return names
+
+
+class Chooser:
+    """Chooses among the columns of some records, and notes what else it could have chosen."""
+
+    def __init__(self, name: str, table: Table, records: list[Record], options: Options, notes: Notes) -> None:
+        self.name, self.table, self.options, self.notes = name, table, options, notes
+        # Spread over the file, as it may be sorted by class; an odd step, as classes may alternate.
+        self._records = records
+        self._sample = records[:: len(records) // _PROFILED_ROWS | 1]
+        self.columns = list(dict.fromkeys([*table.columns, *(key for record in records for key in record)]))
+        self._own = len(self.columns)
+        nested = (name for record in self._sample[:100] for name in _nested_names(record))
+        self.columns = list(dict.fromkeys([*self.columns, *nested]))
+        self._profiles: dict[str, Profile] = {}
+
+    def _profile(self, column: str) -> Profile:
+        if column not in self._profiles:
+            profile = Profile(cell(record, column) for record in self._sample)
+            if len(profile.values) < 20:  # a file that is labelled only in part
+                profile = Profile(cell(record, column) for record in self._records)
+            self._profiles[column] = profile
+        return self._profiles[column]
+
+    def _role(self, column: str) -> tuple[Role, bool]:
+        if not self.table.named:
+            return Role.UNKNOWN, False
+        if self.columns.index(column) < self._own:
+            return role_of(column)
+        outer, inner = column.partition(".")[0], column.rpartition(".")[2]
+        return (Role.ASIDE, False) if role_of(outer)[0] in LABEL_ROLES else (role_of(inner)[0], False)
+
+    def _all(self) -> str:
+        return listed(self.columns, limit=12)
+
+    def _find(self, wanted: Column, flag: str) -> str:
+        if isinstance(wanted, str):
+            if wanted in self.columns:
+                return wanted
+            if same := [name for name in self.columns if name.strip().casefold() == wanted.strip().casefold()]:
+                return same[0]
+        elif not isinstance(wanted, Integral):
+            raise InputError(f"{flag} takes a column's name or its number from 1, not {wanted!r}.")
+        if str(wanted).isdecimal() and 1 <= int(wanted) <= self._own:
+            return self.columns[int(wanted) - 1]
+        raise InputError(
+            f"{self.name} has no column {wanted!r}. Give {flag} a name, or a number from 1: it has {self._all()}."
+        )
+
+    def _given_label(self) -> str | None:
+        try:
+            return None if self.options.label is None else self._find(self.options.label, "--label")
+        except InputError:
+            if self.options.needs_labels:
+                raise
+            return None
+
+    def texts(self) -> list[str]:
+        """The columns whose cells, joined, are the text."""
+        if self.options.texts:
+            return list(dict.fromkeys(self._find(wanted, "--text") for wanted in self.options.texts))
+        if len(self.columns) == 1 and self._role(self.columns[0])[0] is not Role.ID:
+            return self.columns[:]
+        taken = [self._given_label(), *self.table.labels]
+        free = [column for column in self.columns if column not in taken and self._role(column)[0] is not Role.ID]
+        ranks = {column: rank for column in free if (rank := self._text_rank(column))}
+        if not ranks:
+            raise InputError(f"{self.name}: no column looks like text. Name it with --text: there are {self._all()}.")
+        best = [column for column in ranks if ranks[column] == max(ranks.values())]
+        prose = [column for column in ranks if self._profile(column).prose]
+        chosen = prose if prose and not self.table.named else [self._longest(best)]
+        if self._role(chosen[0])[0] is Role.BODY:
+            headings = [
+                name for name in ranks if self._role(name)[0] is Role.HEADING and not self._profile(name).repeats
+            ]
+            chosen = [*headings[:1], *chosen]
+        if len(chosen) > 1:
+            self.notes.append(f"The text is {listed(chosen)}, joined. Choose otherwise with --text.")
+        elif others := [column for column in prose if column not in chosen]:
+            self.notes.append(f"The text is {chosen[0]!r}, without {listed(others)}. Repeat --text to join columns.")
+        return chosen
+
+    def _text_rank(self, column: str) -> int:
+        """0 for a column that cannot be the text; otherwise, the higher the likelier."""
+        (role, exact), profile = self._role(column), self._profile(column)
+        if role is Role.TEXT and exact and not profile.nested:
+            return 8
+        if not profile.wordy:
+            return int(role in TEXT_ROLES and exact and not profile.values)
+        # "review" may name a verdict, and "email" an address, so the content must agree with the name.
+        agrees = profile.words >= 2.5 or (exact and not profile.repeats and not profile.identifies)
+        if role in TEXT_ROLES and agrees and profile.filled >= 0.3:
+            return 5 if role is Role.HEADING else 7 if exact or role is Role.TEXT else 6
+        if role in (Role.ASIDE, *LABEL_ROLES):
+            return 3 if profile.prose and role is not Role.ASIDE else int(profile.words >= 2.5 and not profile.repeats)
+        if profile.identifies:
+            return 0
+        return 5 if profile.prose else 2
+
+    def _longest(self, columns: list[str]) -> str:
+        first, *others = sorted(columns, key=lambda column: -self._profile(column).length)
+        longest = self._profile(first)
+        rivals = [
+            name for name in others if self._profile(name).prose and self._profile(name).length > longest.length / 2
+        ]
+        if rivals:
+            raise InputError(
+                f"{self.name}: {listed([first, *rivals])} could each be the text. Choose with --text; repeat it to join them."
+            )
+        return first
+
+    def label(self, texts: list[str]) -> str:
+        """The column of labels. Between two that are equally likely it does not guess."""
+        if (given := self._given_label()) is not None:
+            if given in texts:
+                raise InputError(
+                    f"{self.name}: {given!r} cannot be both the text and the label. Change --text or --label."
+                )
+            return given
+        free = [column for column in self.columns if column not in texts]
+        ranks = {column: rank for column in free if (rank := self._label_rank(column))}
+        if not ranks:
+            raise self._no_label(free)
+        best = [column for column in ranks if ranks[column] == max(ranks.values())]
+        # Of a class's number and its name, the name says more.
+        chosen = min(best, key=lambda column: self._profile(column).numeric)
+        if not all(self._same_classes(chosen, column) for column in best):
+            shown = best if self.table.named else [self.columns.index(column) + 1 for column in best]
+            raise InputError(f"{self.name}: the columns {listed(shown)} could each be the label. Choose with --label.")
+        if others := [column for column in ranks if column != chosen and ranks[column] >= 3]:
+            self.notes.append(f"The label is {chosen!r}, but {listed(others)} could be too. Choose with --label.")
+        elif ranks[chosen] < 3:
+            self.notes.append(f"The label is {chosen!r}, as no column looks more like one. Choose with --label.")
+        return chosen
+
+    def _label_rank(self, column: str) -> float:
+        """0 for a column that cannot be the label; otherwise, the higher the likelier."""
+        (role, exact), profile = self._role(column), self._profile(column)
+        spans = any(map(holds_spans, profile.values[:50]))
+        if column in self.table.labels:
+            return 9 if spans else 10
+        if role is Role.LABEL and exact:
+            return 8
+        if role is Role.ID or column in _EVIDENCE or not profile.values or profile.dates:
+            return 0
+        if spans:
+            return 2.5
+        classes = self._classes(column)
+        few = len(profile.values) <= _FEW_ROWS and classes.words <= 3
+        fractions = classes.numeric and len(classes.counts) > 10 and any("." in key for key in classes.counts)
+        if fractions or not classes.values or (profile.identifies and not (few and role in LABEL_ROLES)):
+            return 0
+        # A column that is mostly empty or never changes gives way to one that is neither.
+        weak = profile.filled < 0.5 or len(classes.counts) == 1
+        if role in LABEL_ROLES and (few or classes.repeats or (exact and classes.words <= 5)):
+            return 3.5 if weak else 7 if role is Role.LABEL else 6
+        if role in (Role.ASIDE, Role.TEXT, Role.BODY):
+            return int(classes.repeats and not weak and self._own == 2)
+        return (2 if weak else 4) if classes.repeats else 1.5 * (few and not weak)
+
+    def _classes(self, column: str) -> Profile:
+        """The profile of single labels, where cells hold several."""
+        profile = self._profile(column)
+        if profile.repeats and not profile.nested:
+            return profile
+        return Profile(part for value in profile.values[:_PROFILED_ROWS] for part in label_parts(value))
+
+    def _same_classes(self, first: str, second: str) -> bool:
+        """Whether two columns spell one labelling in two ways. A few rows can agree by chance, or all be unique."""
+        if first == second:
+            return True
+        pairs = [(cell(record, first), cell(record, second)) for record in self._records]
+        keys = {(label_key(one), label_key(other)) for one, other in pairs if not (is_blank(one) and is_blank(other))}
+        coded = self._profile(first).numeric != self._profile(second).numeric or all(
+            one == other for one, other in keys
+        )
+        return coded and len(keys) == len({one for one, _ in keys}) == len({other for _, other in keys}) < len(pairs)
+
+    def _no_label(self, free: list[str]) -> InputError:
+        if free:
+            return InputError(
+                f"{self.name}: no column looks like a label. Name it with --label: there are {self._all()}."
+            )
+        if self.table.format in ("lines", "csv"):
+            return InputError(
+                f"{self.name} has texts but no labels. Add a label column and name it with --label, or, if each line "
+                "has a label, give --separator."
+            )
+        return InputError(f"{self.name} has texts but no labels. Add a label column, and name it with --label.")

@@ -1,0 +1,114 @@
+"""A folder per class, with a file per text."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from clausewise.data.decoding import choose_encoding, error_mode, is_binary, mend, wide_encoding
+from clausewise.data.limits import MAX_TEXT_CHARS
+from clausewise.data.table import Notes, Options, Record, Table, listed
+from clausewise.errors import InputError
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
+_SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".parquet", ".arrow", ".gz"}
+_MAX_BYTES = 4 * MAX_TEXT_CHARS + 4
+
+
+def read_folder(folder: Path, name: str, options: Options, notes: Notes) -> Table:
+    """Each file is a text, and the subfolder that it lies under is its label. Files are in natural order."""
+    files = sorted(_walk(folder), key=_natural)
+    inside = [file for file in files if len(file.parts) > 1]
+    _check_layout(files, inside, name, options)
+    if inside and options.needs_labels:
+        if loose := [file.name for file in files if len(file.parts) == 1]:
+            notes.append(f"Left out, since no class folder holds them: {listed(loose)}.")
+        files = inside
+    texts, binary, legacy = [], [], []
+    for file in files:
+        data = _bytes(folder / file)
+        if wide_encoding(data[:4096]):
+            texts.append(file)
+        elif data.startswith(b"%PDF-") or is_binary(data[:4096].decode("latin-1")):
+            binary.append(file.as_posix())
+        else:
+            texts.append(file)
+            if not _is_utf8(data):
+                legacy.append(file)
+    if binary:
+        notes.append(f"Left out, since they are not text: {listed(binary)}.")
+    # One short file says little about its code page, so all that are not UTF-8 are judged together.
+    encoding = choose_encoding(
+        lambda: (_bytes(folder / file) + b"\n" for file in legacy), options.encoding, name, notes
+    )
+    columns = ["file", "text", "label"] if inside else ["file", "text"]
+    return Table("folder", columns, _records(folder, texts, encoding, notes), encoding=encoding)
+
+
+def _check_layout(files: list[Path], inside: list[Path], name: str, options: Options) -> None:
+    tables = [file.as_posix() for file in files if file.suffix.lower() in _TABLES]
+    if len(tables) > len(files) / 2 or (tables and not inside):
+        raise InputError(f"{name} holds tables ({listed(tables)}), not a file per text. Give one of them.")
+    if not options.needs_labels or not files:
+        return
+    if not inside:
+        raise InputError(
+            f"{name} has no subfolders to take labels from. Put each class's files in a folder of its own."
+        )
+    tops = sorted({file.parts[0] for file in inside})
+    nested = {file.parts[0] for file in inside if len(file.parts) > 2}
+    splits = [top for top in tops if _SPLITS & set(re.split(r"[-_ ]", top.lower())[-1:])]
+    if (len(tops) == 1 and nested) or nested & set(splits) or len(splits) == len(tops) > 1:
+        raise InputError(
+            f"{name} holds {listed(tops)}, and not a folder per class. Give the folder that holds the classes."
+        )
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        seen.add(Path(parent).resolve())
+        folders[:] = [name for name in folders if _is_content(name) and Path(parent, name).resolve() not in seen]
+        paths = (Path(parent, name) for name in files if _is_content(name))
+        yield from (path.relative_to(folder) for path in paths if path.is_file())
+
+
+def _is_content(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name.lower() not in _CLUTTER
+
+
+def _natural(file: Path) -> list[str]:
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) + "\0" + part for part in file.parts]
+
+
+def _bytes(path: Path) -> bytes:
+    """A file's content; of a longer one, just enough to exceed the limit on texts."""
+    try:
+        with path.open("rb") as file:
+            return file.read(min(_MAX_BYTES, path.stat().st_size))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Allow reading it, or remove it.") from None
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _records(folder: Path, files: list[Path], legacy: str, notes: Notes) -> Iterator[Record]:
+    for number, file in enumerate(files, 1):
+        data = _bytes(folder / file)
+        encoding = wide_encoding(data[:4096]) or ("utf-8" if _is_utf8(data) else legacy)
+        text = data.decode(encoding, error_mode(encoding)).removeprefix("\ufeff")
+        mended = mend(text) if encoding == legacy and not text.isascii() else text
+        if (encoding != "utf-8" and "\ufffd" in text) or (encoding == "utf-8" and mended != text):
+            notes.tally(f"Bytes that are not valid {encoding} were replaced", number)
+        record = {"file": file.as_posix(), "text": mended}
+        yield record | {"label": file.parts[0]} if len(file.parts) > 1 else record

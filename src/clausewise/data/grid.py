@@ -1,0 +1,143 @@
+"""Rows of cells, from a delimited file or a sheet, to records with named columns."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from clausewise.data.header import Cells, extent, find_header, usual_width
+from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, is_column_name, role_of
+from clausewise.data.profile import Profile, is_number
+from clausewise.data.table import Notes, Options, Record, Table, characters, listed, peek, unique_names
+from clausewise.data.values import is_blank, label_key, trim
+from clausewise.errors import InputError
+
+
+@dataclass
+class Grid:
+    """Rows of cells. `separator` is what stood between them; a sheet has none."""
+
+    name: str
+    format: str
+    rows: Iterable[Cells]
+    notes: Notes
+    separator: str | None = None
+    padded: bool = False
+
+    def table(self, options: Options) -> Table:
+        """Find the header and the number of columns."""
+        sample, rows = peek((row for row in self.rows if len(row) > 1 or extent(row)), characters)
+        at = find_header(sample, options)
+        start = at + 1 if at is not None else next((at for at, row in enumerate(sample) if extent(row)), 0)
+        header = None if at is None else sample[at]
+        body = [row for row in sample[start:] if extent(row)]
+        if header is None:
+            names = [""] * self._width(body)
+            if options.header is None and body:
+                self.notes.append("No header was found, so the first row is data. If it is not, give --header.")
+        else:
+            names = self._names(header, body)
+            self._note_header(header, [row for row in sample[:at] if extent(row)], options)
+        fitter = _Fitter(self, names, body)
+        return Table(self.format, fitter.names, fitter.records(islice(rows, start, None), header), header is not None)
+
+    def _note_header(self, header: Cells, title: list[Cells], options: Options) -> None:
+        if title:
+            first = next(str(cell) for cell in title[0] if not is_blank(cell))
+            self.notes.append(f"Left out above the header: {listed([first], len(title))}.")
+        if options.header is None and not options.named and not any(map(is_column_name, header)):
+            cells = listed([cell for cell in header if not is_blank(cell)])
+            self.notes.append(f"The row {cells} was taken as the header. If it is data, give --no-header.")
+
+    def _width(self, body: list[Cells]) -> int:
+        if not body:
+            return 1
+        width = _used_width(body, usual_width(body) if self.separator else max(map(len, body)), 2)
+        if self.separator not in (",", ";"):
+            return width
+        # Where every text has an unquoted comma, its second half looks like a column that starts with a space.
+        columns = [Profile(row[at] for row in body if len(row) == width) for at in range(width)]
+        texts = [column.wordy and not (column.repeats and column.words <= 1.2) for column in columns]
+        spaced = [all(value.startswith(" ") for value in column.values) for column in columns]
+        return width - sum(texts[at - 1] and texts[at] and spaced[at] for at in range(1, width) if not self.padded)
+
+    def _names(self, header: Cells, body: list[Cells]) -> list[str]:
+        names = ["" if is_blank(cell) else trim(str(cell)) for cell in header]
+        if len(body) > 1 and all(extent(row) == len(names) + 1 for row in body) and role_of(names[0])[0] is not Role.ID:
+            first = Profile(row[0] for row in body)
+            if first.numeric and len(first.counts) == len(body):
+                names.insert(0, "")  # R names no column for its row numbers
+        named = extent(["" if name.startswith("Unnamed: ") else name for name in names])
+        return names[: _used_width(body, len(names), max(1, named))]
+
+
+def _used_width(body: list[Cells], width: int, least: int) -> int:
+    """Without the nearly empty columns at the end, which only hold what spilled from a few rows."""
+    extents = sorted(map(extent, body))
+    usual = extents[len(extents) * 4 // 5 - (len(extents) >= 5)] if extents else 0
+    return min(width, max(least, usual))
+
+
+class _Fitter:
+    """Makes each row as wide as the header, without losing a cell or shifting the label."""
+
+    def __init__(self, grid: Grid, names: list[str], body: list[Cells]) -> None:
+        self.grid = grid
+        self.names = unique_names(names)
+        fitting = [row for row in body if extent(row) <= len(names) <= len(row)]
+        columns = [Profile(row[at] for row in fitting) for at in range(len(names))]
+        roles = [role_of(name)[0] for name in names]
+        places = range(len(names))
+        self.text = max(
+            places, key=lambda at: (roles[at] not in LABEL_ROLES, roles[at] in TEXT_ROLES, columns[at].length)
+        )
+        classes = [at for at in places if at != self.text and (roles[at] in LABEL_ROLES or columns[at].repeats)]
+        self.label = max(classes, key=lambda at: (roles[at] in LABEL_ROLES, at), default=None)
+        self.labels = set() if self.label is None else set(columns[self.label].counts)
+        self.unused = [self.names[at] for at in places if fitting and not names[at] and not columns[at].values]
+
+    def records(self, rows: Iterable[Cells], header: Cells | None) -> Iterator[Record]:
+        number = 0
+        for row in rows:
+            if len(self.names) > 1 and row == header:
+                self.grid.notes.tally("The header is repeated, and was left out there", number, "after row")
+                continue
+            number += 1
+            extra: Record = {}
+            if len(row) > len(self.names) and extent(row) > len(self.names):
+                row, extra = self._narrow(list(row[: extent(row)]), number)
+            if self.grid.padded:
+                row = [cell.lstrip(" ") for cell in row]
+            record: dict[str, Any] = dict.fromkeys(self.names)
+            record.update(zip(self.names, row, strict=False))
+            for name in self.unused:
+                if is_blank(record[name]):
+                    del record[name]
+            yield record | extra if extra else record
+
+    def _narrow(self, row: list[Any], number: int) -> tuple[list[Any], Record]:
+        """Surplus cells are pieces of the text, unless the label is in its place without joining them."""
+        width, text, label = len(self.names), self.text, self.label
+        surplus = len(row) - width
+        in_place = shifted = False
+        if label is not None and label > text:
+            in_place, shifted = self._is_label(row[label]), self._is_label(row[label + surplus])
+        second_label = label == text - 1 and self._is_label(row[text]) and not is_number(row[text])
+        if (in_place and shifted) or (second_label and str(row[text + 1])[:1] != " "):
+            raise InputError(
+                f"{self.grid.name}, row {number} has {len(row)} cells for {width} columns, and more than one "
+                "looks like its label. Put quotes round the text, or round a list of labels."
+            )
+        # In a sheet, a text spills only if the sheet was made from a broken CSV file.
+        could_spill = self.grid.separator is not None or text == width - 1 > 0
+        if not shifted and (in_place or not could_spill):
+            self.grid.notes.tally("Cells beyond the last column were kept as columns of their own", number)
+            names = unique_names([*self.names, *[""] * surplus])
+            return row[:width], dict(zip(names[width:], row[width:], strict=True))
+        self.grid.notes.tally(f"Surplus cells were joined back into {self.names[text]!r}", number)
+        pieces = ("" if cell is None else str(cell) for cell in row[text : text + surplus + 1])
+        return [*row[:text], (self.grid.separator or ",").join(pieces), *row[text + surplus + 1 :]], {}
+
+    def _is_label(self, cell: Any) -> bool:
+        """A space in front shows a word that follows a comma in the text, as in "nice, good, cheap"."""
+        return label_key(cell) in self.labels and (self.grid.padded or not str(cell).startswith(" "))

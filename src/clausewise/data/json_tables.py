@@ -1,0 +1,125 @@
+"""The ways in which people lay out a table in JSON."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from clausewise.data import label_studio
+from clausewise.data.decoding import Decoded
+from clausewise.data.grid import Grid
+from clausewise.data.json_values import JsonValues
+from clausewise.data.names import TEXT_ROLES, is_column_name, role_of
+from clausewise.data.table import Notes, Options, Record, Table, characters, listed, peek, unique_names
+from clausewise.errors import InputError
+
+_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+def is_json(head: str, suffix: str) -> bool:
+    """By the extension, or else by a first line that is JSON or the start of it."""
+    if suffix in _SUFFIXES:
+        return True
+    line, ended, _ = head.lstrip().partition("\n")
+    if not re.match(r'\s*(?:\{\s*"|\[\s*[\[{"])', head):
+        return False
+    try:
+        json.loads(line, strict=False)
+    except json.JSONDecodeError as error:
+        return error.pos >= len(line.rstrip()) - 1 or (
+            line.startswith(("{", "[{")) and (not ended or error.msg != "Extra data")
+        )
+    except (RecursionError, ValueError):
+        pass
+    return True
+
+
+def read_json(decoded: Decoded, options: Options) -> Table:
+    """JSON Lines, an array, or one object that holds the table."""
+    name, head = decoded.source.name, decoded.head.lstrip()
+    arrays_are_rows = bool(re.match(r"\[(?!\s*[\[{])[^\n]*\][ \r]*\n\s*\[", head))
+    values = JsonValues(decoded.blocks(), name).each(open_arrays=not arrays_are_rows)
+    first = list(islice(values, 2))
+    if head.startswith("{") and len(first) == 1 and (rows := _unwrap(first[0], name, options)) is not None:
+        return table_of(rows, name, "json", options, decoded.notes)
+    kind = "json" if head.startswith("[") and not arrays_are_rows else "jsonl"
+    return table_of(chain(first, values), name, kind, options, decoded.notes)
+
+
+def table_of(values: Iterable[Any], name: str, kind: str, options: Options, notes: Notes) -> Table:
+    """Rows that are objects, arrays of cells or bare strings."""
+    sample, values = peek(values, lambda value: characters(value.values()) if isinstance(value, dict) else 100)
+    if sample and all(isinstance(value, list) for value in sample):
+        return Grid(name, kind, (row if isinstance(row, list) else [row] for row in values), notes).table(options)
+    objects = [value for value in sample if isinstance(value, dict)]
+    if label_studio.is_export(objects):
+        return label_studio.read_tasks(objects, _records(values, name, bare=False), notes)
+    columns = list(dict.fromkeys(key for record in objects for key in record)) if objects else ["text"]
+    return Table(kind, columns, _records(values, name, bare=not objects))
+
+
+def _records(values: Iterable[Any], name: str, *, bare: bool) -> Iterator[Record]:
+    for number, value in enumerate(values, 1):
+        if isinstance(value, dict):
+            yield value
+        elif bare or value is None:
+            yield {"text": value} if bare else {}
+        else:
+            raise InputError(f"{name}, row {number} is not a JSON object like the other rows. Mend or remove it.")
+
+
+def _unwrap(document: Record, name: str, options: Options) -> Iterable[Any] | None:
+    """The rows inside a file's only object, or None if that object is itself one row."""
+    if label_studio.is_export([document]) or _is_one_row(document, options):
+        return None
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):  # pandas: "split"
+        columns = unique_names(map(str, document["columns"]))
+        return [dict(zip(columns, row, strict=False)) if isinstance(row, list) else row for row in document["data"]]
+    parts = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    tables = [key for key, rows in parts.items() if isinstance(rows[0], dict | list)]
+    flat = len(parts) == len(document) and (
+        not tables or len({len(rows) for rows in parts.values()}) == 1 < len(parts) > len(tables)
+    )
+    if parts and flat:
+        return _from_lists(parts, name, options)
+    if tables:
+        return _chosen_part(parts, tables, name, options)
+    if document and all(isinstance(value, dict) for value in document.values()):
+        return _from_objects(document, name, options)
+    return next(iter(parts.values())) if len(parts) == 1 else None
+
+
+def _is_one_row(document: Record, options: Options) -> bool:
+    strings = [key for key, value in document.items() if isinstance(value, str)]
+    tables = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    if any(role_of(key)[0] in TEXT_ROLES for rows in tables for key in rows[0]) and "text" not in strings:
+        return False
+    return any(role_of(key)[0] in TEXT_ROLES or key in options.texts for key in strings)
+
+
+def _chosen_part(parts: dict[str, list[Any]], tables: list[str], name: str, options: Options) -> list[Any]:
+    if len(tables) == 1 or options.sheet in tables:
+        return parts[tables[0] if len(tables) == 1 else str(options.sheet)]
+    raise InputError(f"{name} holds several lists of rows: {listed(tables)}. Choose one with --sheet.")
+
+
+def _from_lists(lists: dict[str, list[Any]], name: str, options: Options) -> list[Record]:
+    """A list per column, or a list of texts per class."""
+    if not options.named and not any(is_column_name(key) and role_of(key)[0] in TEXT_ROLES for key in lists):
+        texts = all(any(isinstance(item, str) and " " in item for item in items) for items in lists.values())
+        if len(lists) > 1 and texts and sum(map(is_column_name, lists)) <= len(lists) / 2:
+            return [{"text": text, "label": label} for label, items in lists.items() for text in items]
+    if len({len(items) for items in lists.values()}) > 1:
+        raise InputError(f"{name}: the lists {listed(list(lists))} differ in length. Give each row one item in each.")
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+
+
+def _from_objects(objects: dict[str, Record], name: str, options: Options) -> Iterable[Any] | None:
+    """An object per column, keyed by row (the default of pandas), or an object per row, keyed by id."""
+    inner = list(dict.fromkeys(key for value in objects.values() for key in value))
+    if len(objects) == 1 and any(isinstance(value, list) for value in next(iter(objects.values())).values()):
+        return _unwrap(next(iter(objects.values())), name, options)
+    if all(key.isdecimal() for key in inner) or sum(map(is_column_name, objects)) > sum(map(is_column_name, inner)):
+        return [{column: cells.get(key) for column, cells in objects.items()} for key in inner]
+    return [{"key" if "id" in record else "id": key, **record} for key, record in objects.items()]

@@ -1,0 +1,149 @@
+"""Label cells to labels: lists taken apart, and one spelling for each class."""
+
+import ast
+import json
+import re
+import warnings
+from collections import Counter, defaultdict
+from typing import Any
+
+from clausewise.data.table import NO_SEPARATOR, Notes, listed
+from clausewise.data.values import is_blank, label_key, trim, without_surrogates
+from clausewise.errors import InputError
+
+_SEPARATORS = (",", ";", "|", "#", "，", "、")
+_ANY_SEPARATOR = re.compile(f"[{''.join(_SEPARATORS)}]")
+_LITERAL = re.compile(r"""\[\s*(?:['"\[{(\d\]]|-\d).*|\{\s*['"].*""", re.DOTALL)
+_QUOTED = re.compile(r"'([^'\\]*)'")
+_SPAN_KEYS = {"start", "start_offset", "startOffset", "begin"}
+
+
+def _parsed(value: Any) -> Any:
+    """A list that was saved into a cell as JSON, or as Python or NumPy print it, as a list again."""
+    if not isinstance(value, str) or len(value) > 100_000 or not _LITERAL.fullmatch(text := value.strip()):
+        return value
+    if re.fullmatch(r"\[(?:'[^'\\]*'\s*)+\]", text):
+        return _QUOTED.findall(text)
+    if re.fullmatch(r"\[[\d\s]+\]", text):
+        return text[1:-1].split()
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                parsed = parse(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        return sorted(parsed, key=str) if isinstance(parsed, set) else parsed
+    return value
+
+
+def holds_spans(value: Any) -> bool:
+    """Whether a cell marks stretches of the text, as exports of entity projects do."""
+    value = _parsed(value)
+    return isinstance(value, list) and any(
+        not _SPAN_KEYS.isdisjoint(item)
+        if isinstance(item, dict)
+        else isinstance(item, list | tuple) and len(item) >= 2 and all(isinstance(edge, int) for edge in item[:2])
+        for item in value
+    )
+
+
+def _unpacked(value: Any) -> Any:
+    """One label or a list of them, out of the objects that annotation tools wrap them in."""
+    value = _parsed(value)
+    if isinstance(value, dict):
+        for key in ("choices", "label", "labels", "name", "value"):
+            if key in value:
+                return _unpacked(value[key])
+        if all(flag in (0, 1) for flag in value.values()):  # spaCy: {"sport": 1, "politics": 0}
+            return [label for label, flag in value.items() if flag]
+    if isinstance(value, list | tuple):
+        return [_unpacked(item) if isinstance(item, dict) else item for item in value if not is_blank(item)]
+    return value
+
+
+def label_parts(value: Any) -> list[Any]:
+    """The single labels that a cell may hold, for judging a column."""
+    value = _unpacked(value)
+    if isinstance(value, str):
+        return _ANY_SEPARATOR.split(value)
+    return [part for part in (value if isinstance(value, list) else [value]) if not isinstance(part, list | dict)]
+
+
+def parse_labels(cells: list[Any], where: str, separator: str | None, notes: Notes) -> list[list[Any] | None]:
+    """For each cell its list of labels, or None if it is blank. `where` names the file."""
+    values = []
+    for row, value in enumerate(cells, 1):
+        value = _parsed(value)
+        if holds_spans(value):
+            raise InputError(
+                f"{where}, row {row}: the labels mark spans inside the text, and a classifier needs labels for whole "
+                "texts. Export a text classification project, or name another column with --label."
+            )
+        value = _unpacked(value)
+        if any(isinstance(part, list | tuple | dict) for part in (value if isinstance(value, list) else [value])):
+            raise InputError(
+                f"{where}, row {row}: the label is nested data. Name a column of plain labels with --label."
+            )
+        values.append(None if is_blank(value) else value)
+    if separator is None:
+        separator = _find_separator({value for value in values if isinstance(value, str)}, notes)
+    return [value if value is None or isinstance(value, list) else _split(value, separator) for value in values]
+
+
+def _split(value: Any, separator: str) -> list[Any]:
+    if not isinstance(value, str) or separator == NO_SEPARATOR:
+        return [value]
+    return [part for part in value.split(separator) if not is_blank(part)]
+
+
+def _find_separator(cells: set[str], notes: Notes) -> str:
+    """A mark separates labels if the pieces recombine, and is part of a name ("Food, drink") if they do not."""
+    whole = {label_key(cell) for cell in cells}
+    for separator in sorted(_SEPARATORS, key=lambda mark: -sum(mark in key for key in whole)):
+        compound = sorted(key for key in whole if len(_split(key, separator)) > 1)
+        if not compound:
+            continue
+        parts = {label_key(part) for key in compound for part in _split(key, separator)}
+        halves = separator == "," and all(re.fullmatch(r"-?\d,5", key) for key in compound)  # ratings such as 4,5
+        recombine = len(parts & whole) > len(parts) / 2 or len(parts) < len(compound)
+        shared = len(parts & whole) >= len(parts) / 2 and len(compound) > 1
+        if not halves and (recombine or shared or (separator in ";|" and parts & whole)):
+            notes.append(f"Labels were split at {separator!r}. To keep each cell whole, give --label-separator none.")
+            return separator
+        notes.append(
+            f"{listed(compound[:1])} was read as one label. To split it, give --label-separator {separator!r}."
+        )
+        break
+    return NO_SEPARATOR
+
+
+def merge_spellings(rows: list[list[Any]], notes: Notes) -> list[list[Any]]:
+    """Give each class one spelling, its commonest, and all classes one type."""
+    spellings: dict[str, Counter[tuple[type, Any]]] = defaultdict(Counter)
+    keys = {}
+    # With the type, since True == 1 in Python.
+    for spelling, count in Counter((type(label), label) for row in rows for label in row).items():
+        keys[spelling] = label_key(_tidy(spelling[1]))
+        spellings[keys[spelling]][spelling] = count
+    chosen = {key: _tidy(counts.most_common(1)[0][0][1]) for key, counts in spellings.items()}
+    kinds = {type(label) for label in chosen.values()}
+    given = {kind for kind, _ in keys}
+    if given == {int, float}:
+        whole = all(float(label).is_integer() for label in chosen.values() if isinstance(label, float))
+        chosen = {key: int(label) if whole else float(label) for key, label in chosen.items()}
+    elif len(kinds) > 1:
+        chosen = {key: _tidy(str(label)) for key, label in chosen.items()}
+    merged = [key for key, counts in spellings.items() if len(counts) > 1]
+    for key in merged[:10]:
+        notes.append(f"The labels {listed([label for _, label in spellings[key]])} were merged into {chosen[key]!r}.")
+    if len(merged) > 10:
+        notes.append(f"The spellings of {len(merged) - 10:,} more labels were merged.")
+    return [list(dict.fromkeys(chosen[keys[type(label), label]] for label in row)) for row in rows]
+
+
+def _tidy(label: Any) -> Any:
+    if isinstance(label, bool | int | float):
+        return label
+    text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
+    text = without_surrogates(trim(text)).removeprefix("__label__")
+    return label_key(text) if re.fullmatch(r"-?\d+[.,]0+", text) else text

@@ -1,0 +1,89 @@
+"""Text files that are read line by line: delimited tables, fastText and plain lines."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from clausewise.data.decoding import Decoded
+from clausewise.data.dialects import TABLE_SUFFIXES, find_dialect
+from clausewise.data.grid import Grid
+from clausewise.data.names import TEXT_ROLES, Role, is_column_name, role_of
+from clausewise.data.splitting import Dialect, Splitter
+from clausewise.data.table import NO_SEPARATOR, Notes, Options, Record, Table, listed, peek
+from clausewise.data.values import label_key, trim
+
+_PREFIX = "__label__"
+_LEADING_LABELS = re.compile(rf"(?:\s*+{_PREFIX}\S++)++(?:\s,(?=\s))?\s*")
+_FASTTEXT_LABEL = re.compile(rf"(?:^|\s){_PREFIX}(\S+)")
+
+
+def read_lines(decoded: Decoded, options: Options) -> Table:
+    """Tell the three kinds apart by their first lines."""
+    name, suffix, notes = decoded.source.name, decoded.source.suffix, decoded.notes
+    sample, lines = peek(decoded.lines(), len)
+    if sample and (hint := re.fullmatch(r'"?sep=(.)"?\s*', sample[0])):  # a line that Excel understands
+        options.separator = options.separator or hint[1]
+        sample, lines = sample[1:], islice(lines, 1, None)
+    if options.separator == NO_SEPARATOR:
+        return _one_column(sample, lines, False, options, notes)
+    if options.separator is None and _is_fasttext(sample):
+        return Table("fasttext", ["label", "text"], (_fasttext(line) for line in lines if line.strip()))
+    dialect = find_dialect(sample, suffix, options)
+    if dialect is None:
+        return _one_column(sample, lines, suffix in TABLE_SUFFIXES, options, notes, named=suffix != ".txt")
+    kind = {",": "csv", ";": "csv", "\t": "tsv"}.get(dialect.separator, "delimited")
+    table = Grid(name, kind, _rows(lines, dialect, notes), notes, dialect.separator, dialect.padded).table(options)
+    if not options.separator and not table.named and (kind == "delimited" or suffix not in TABLE_SUFFIXES):
+        notes.append(f"Lines were split at {dialect.separator!r}. For one text per line, give --separator none.")
+    return table
+
+
+def _rows(lines: Iterator[str], dialect: Dialect, notes: Notes) -> Iterator[list[str]]:
+    splitter = Splitter(lines, dialect)
+    yield from splitter
+    if stray := splitter.seen["stray"]:
+        notes.append(f"Quotes that do not enclose a cell were kept as text, in {stray:,} row{'s' * (stray > 1)}.")
+
+
+def _is_fasttext(sample: list[str]) -> bool:
+    filled = [line for line in sample if line.strip()]
+    marked = [match[1] for line in filled if (match := _FASTTEXT_LABEL.search(line))]
+    if not marked or (
+        not _FASTTEXT_LABEL.search(filled[0]) and any(map(is_column_name, re.split("[\t,;]", filled[0])))
+    ):
+        return False
+    # `__label__a,text` is a CSV file whose labels have the prefix.
+    return len(marked) > len(filled) / 2 > sum(bool(re.search("[,;](?!__)", label)) for label in marked)
+
+
+def _fasttext(line: str) -> Record:
+    line = line.rstrip("\r\n")
+    labels = [label.rstrip(",") for label in _FASTTEXT_LABEL.findall(line)]
+    leading = _LEADING_LABELS.match(line)
+    text = _FASTTEXT_LABEL.sub("", line[leading.end() :] if leading else line)
+    return {"label": labels if len(labels) > 1 else next(iter(labels), None), "text": text}
+
+
+def _one_column(
+    sample: list[str], lines: Iterator[str], quoted: bool, options: Options, notes: Notes, *, named: bool = False
+) -> Table:
+    """One text per line. An empty line is a blank text here, since there is no other way to write one."""
+    first = trim(sample[0]).strip('"') if sample else ""
+    has_header = options.header
+    if has_header is None:
+        role, exact = role_of(first)
+        usual = is_column_name(first) and role in TEXT_ROLES if quoted else exact and role in (Role.TEXT, Role.BODY)
+        asked = any(label_key(column) == label_key(first) for column in options.texts if not str(column).isdecimal())
+        has_header = asked or (named and usual and (quoted or len(sample) > 1))
+        if has_header and not asked and not quoted:
+            notes.append(f"The line {listed([first])} was taken as the header. If it is a text, give --no-header.")
+        elif quoted and not has_header and sample:
+            notes.append("No header was found, so the first row is data. If it is not, give --header.")
+    if quoted or (has_header and options.separator is None):
+        # No line holds this separator, so only the quotes are read.
+        texts = ("".join(row) for row in Splitter(lines, Dialect("\udfff", width=1)))
+    else:
+        texts = (line.rstrip("\r\n") for line in lines)
+    column = trim(next(texts, "")) if has_header else ""
+    column = column or "text"
+    return Table("csv" if quoted else "lines", [column], ({column: text} for text in texts))

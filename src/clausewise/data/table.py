@@ -1,0 +1,134 @@
+"""What every format is turned into, and the user's overrides on the way there."""
+
+import codecs
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, TypeVar
+
+from clausewise.errors import InputError
+
+Record = dict[str, Any]
+Column = str | int
+T = TypeVar("T")
+
+NO_SEPARATOR = "none"
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": NO_SEPARATOR}
+_SAMPLE_ROWS = 1000
+_SAMPLE_CHARS = 2_000_000
+
+
+@dataclass
+class Options:
+    """The keywords of `read` and `stream`; None leaves the choice to the reader."""
+
+    text: Column | Sequence[Column] | None = None
+    label: Column | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    sheet: str | int | None = None
+    label_separator: str | None = None
+    needs_labels: bool = True
+
+    def __post_init__(self) -> None:
+        self.separator = _separator(self.separator, "--separator")
+        self.label_separator = _separator(self.label_separator, "--label-separator")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError):
+                raise InputError(
+                    f"--encoding {self.encoding} is not known. Use a name such as utf-8, cp1252 or gb18030."
+                ) from None
+            self.encoding = codecs.lookup(self.encoding).name
+
+    @property
+    def texts(self) -> list[Column]:
+        """The text columns that the user named."""
+        if self.text is None:
+            return []
+        return list(self.text) if isinstance(self.text, Iterable) and not isinstance(self.text, str) else [self.text]
+
+    @property
+    def named(self) -> list[Column]:
+        """All columns that the user named."""
+        return self.texts if self.label is None else [*self.texts, self.label]
+
+
+def _separator(value: str | None, flag: str) -> str | None:
+    if value is not None and (not value or set(value) & set('"\r\n')):
+        raise InputError(f"{flag} cannot be {value!r}. Give the characters themselves, or tab, space or none.")
+    return value and _SEPARATOR_NAMES.get(value.lower(), value)
+
+
+class Notes(list[str]):
+    """Sentences for the user. What happens to many rows is told once, in constant memory."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tallies: dict[str, tuple[int, int, list[int]]] = {}
+
+    def tally(self, sentence: str, number: int, unit: str = "row") -> None:
+        """Add a row to the sentence, which has no full stop yet."""
+        place, count, numbers = self._tallies.get(sentence, (len(self), 0, []))
+        self._tallies[sentence] = (place, count + 1, numbers := [*numbers, number][:5])
+        self[place : place + 1] = [f"{sentence} ({unit}{'s' if count else ''} {listed(numbers, count + 1)})."]
+
+
+@dataclass
+class Table:
+    """Named columns and the rows under them, which can be read once.
+
+    `columns` are those known before reading; JSON rows may bring more. `named` is false where the reader made the
+    names up. `labels` are the columns that the format itself marks as labels.
+    """
+
+    format: str
+    columns: list[str]
+    records: Iterator[Record]
+    named: bool = True
+    labels: list[str] = field(default_factory=list)
+    encoding: str | None = None
+
+
+def peek(items: Iterable[T], size: Callable[[T], int]) -> tuple[list[T], Iterator[T]]:
+    """The first items, on which guesses are based, and all items again. `size` gives an item's characters."""
+    rest = iter(items)
+    sample: list[T] = []
+    total = 0
+    for item in rest:
+        sample.append(item)
+        total += size(item)
+        if len(sample) >= _SAMPLE_ROWS or (total >= _SAMPLE_CHARS and len(sample) >= 20):
+            break
+    return sample, chain(sample, rest)
+
+
+def characters(cells: Iterable[Any]) -> int:
+    """The length of the strings in a row."""
+    return sum(len(cell) for cell in cells if isinstance(cell, str))
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Column names without blanks or repeats, so that no column hides another."""
+    names = list(names)
+    taken = set(names)
+    result: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        if not name or name in result:
+            name = f"{name or 'column'}_{number}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        result[name] = None
+    return list(result)
+
+
+def listed(items: Sequence[Any], total: int | None = None, limit: int = 5) -> str:
+    """A short list for a message. Strings are quoted, which also keeps control characters off the terminal."""
+    shown = [repr(item[:40] + "…" if isinstance(item, str) and len(item) > 40 else item) for item in items[:limit]]
+    more = (total or len(items)) - len(shown)
+    if more:
+        shown.append(f"{more:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
