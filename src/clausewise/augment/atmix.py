@@ -1,0 +1,211 @@
+"""ATMIX (Jiang et al., IJCAI 2023): attentive, targeted clause mixing.
+
+After each epoch the misclassified training rows are targets, and the correct ones donors. A target's
+highest-attention clause gives way to the lowest-attention clause of a donor with the same label (Eq. 2 to 5),
+and DSA keeps the best few candidates for the next epoch only.
+
+Where the paper is silent: a target with one clause, or with no donor, is skipped and counted; donors with two or
+more clauses come first; each class draws one pool of donors an epoch. Our addition is the shortlist: every
+candidate's R is estimated from its two parts, and only the most promising are encoded.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clausewise.augment import dsa
+from clausewise.augment.base import Augmenter, Lesson, Mix, Mixer, Selection
+from clausewise.errors import InputError
+from clausewise.explain.attention import attention, represent_spans
+from clausewise.models.model import Floats
+from clausewise.text import Span, WordNet, split_clauses, swap_clause
+
+_CANDIDATES_AT_ONCE = 4096
+
+
+@dataclass(kw_only=True)
+class ATMix(Augmenter):
+    """Attentive, targeted clause mixing. It needs two epochs, since the first finds the targets.
+
+    Parameters
+    ----------
+    mixnum : the mixes kept for each target.
+    synnum : the words of each mix that get a WordNet synonym.
+    targets : which training rows are mixed: "misclassified", "correct" or "all".
+    selection : how candidates are ranked: "weights" (Eq. 14), "ascent" (Eq. 13) or "random".
+    shortlist : the candidates of each target that are encoded and ranked exactly; None for all of them.
+    donors : the size of each class's pool of donors.
+    max_targets : at most this many targets an epoch, drawn at random; None for no limit.
+    """
+
+    key = "atmix"
+
+    mixnum: int = 2
+    synnum: int = 0
+    targets: str = "misclassified"
+    selection: str = "weights"
+    shortlist: int | None = 8
+    donors: int = 200
+    max_targets: int | None = None
+
+    def _validate(self) -> None:
+        self._whole("mixnum", 1)
+        self._whole("synnum", 0)
+        self._choice("targets", ("misclassified", "correct", "all"))
+        self._choice("selection", ("weights", "ascent", "random"))
+        self._whole("shortlist", 1, optional=True)
+        self._whole("donors", 1)
+        self._whole("max_targets", 1, optional=True)
+
+    def _plain_epochs(self, total: int) -> int:
+        if total < 2:
+            raise InputError(
+                "ATMIX needs two epochs: the first finds the rows to mix. Use --epochs 2 or more, or --augment none."
+            )
+        return 1
+
+    def _check_machine(self) -> None:
+        if self.synnum:
+            WordNet.load()
+
+    def _start(self, lesson: Lesson) -> Mixer:
+        return ATMixer(lesson, self)
+
+
+@dataclass
+class Pool:
+    """The lowest-attention clause of each donor of one class."""
+
+    rows: list[int]
+    clauses: list[str]
+    vectors: Floats
+    """R of each clause alone."""
+    lengths: NDArray[np.int64]
+    """In tokens."""
+
+
+class ATMixer(Mixer):
+    """Finds each epoch's mixes with the network as it stands."""
+
+    def __init__(self, lesson: Lesson, settings: ATMix) -> None:
+        super().__init__(lesson)
+        self.settings = settings
+        self.model = lesson.network
+        self._spans: dict[int, list[Span]] = {}
+
+    def select(self, epoch: int, rng: np.random.Generator) -> Selection:
+        labels, reporter = self.lesson.labels, self.lesson.reporter
+        with reporter.task("Finding ATMIX's targets", len(labels)) as advance:
+            vectors = self.model.represent_tokens(self.lesson.tokens, advance)
+        correct = self.model.logits(vectors).argmax(1) == labels
+        wanted = {"misclassified": ~correct, "correct": correct, "all": np.ones_like(correct)}[self.settings.targets]
+        targets = rng.permutation(np.flatnonzero(wanted))[: self.settings.max_targets].tolist()
+        mixable = sorted(row for row in targets if len(self._clauses(row)) > 1)
+        mixes: list[Mix] = []
+        skipped = Counter({"one_clause": len(targets) - len(mixable), "no_donor": 0})
+        with reporter.task("Choosing ATMIX's mixes", len(mixable)) as advance:
+            for label in np.unique(labels[mixable]):
+                pool = self._pool(np.flatnonzero(correct & (labels == label)), vectors, rng)
+                for rows in self._groups([row for row in mixable if labels[row] == label]):
+                    found = self._mix(rows, pool, vectors, rng)
+                    skipped["no_donor"] += len(rows) - len({mix.target for mix in found})
+                    mixes += found
+                    advance(len(rows))
+        return Selection(mixes, len(targets), dict(skipped))
+
+    def _clauses(self, row: int) -> list[Span]:
+        """A row's clauses, as far as the model reads."""
+        if row not in self._spans:
+            self._spans[row] = split_clauses(self.model.tokenizer.readable(self.lesson.texts[row]))
+        return self._spans[row]
+
+    def _attended(self, rows: list[int], vectors: Floats) -> Iterator[tuple[list[Span], Floats, Floats]]:
+        """For each row: its clauses, their vectors and their attention."""
+        spans = [self._clauses(row) for row in rows]
+        parts = represent_spans(self.model, [self.lesson.texts[row] for row in rows], spans)
+        for row, cuts, clauses in zip(rows, spans, parts, strict=True):
+            yield cuts, clauses, attention(clauses, vectors[row])
+
+    def _pool(self, correct: NDArray[np.intp], vectors: Floats, rng: np.random.Generator) -> Pool:
+        several: list[int] = []
+        single: list[int] = []
+        for row in rng.permutation(correct).tolist():
+            if count := len(self._clauses(row)):
+                (several if count > 1 else single).append(row)
+            if len(several) == self.settings.donors:
+                break
+        rows = (several + single)[: self.settings.donors]
+        clauses, parts = [], np.empty((len(rows), vectors.shape[1]), dtype=np.float32)
+        for place, (spans, candidates, scores) in enumerate(self._attended(rows, vectors)):
+            start, end = spans[scores.argmin()]
+            clauses.append(self.lesson.texts[rows[place]][start:end])
+            parts[place] = candidates[scores.argmin()]
+        return Pool(rows, clauses, parts, np.array([len(ids) for ids in self.model.tokenizer.encode(clauses)]))
+
+    @property
+    def _shortlist(self) -> int:
+        """How many candidates of a target are written out."""
+        settings = self.settings
+        if settings.selection == "random":
+            return settings.mixnum
+        return max(settings.shortlist or settings.donors, settings.mixnum)
+
+    def _groups(self, rows: list[int]) -> list[list[int]]:
+        size = max(1, _CANDIDATES_AT_ONCE // max(16, self._shortlist))
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+    def _mix(self, rows: list[int], pool: Pool, vectors: Floats, rng: np.random.Generator) -> list[Mix]:
+        """The chosen mixes of some targets of the pool's class."""
+        if not pool.rows:
+            return []
+        leaving = [spans[scores.argmax()] for spans, _, scores in self._attended(rows, vectors)]
+        orders = self._donor_orders(rows, leaving, pool, vectors, rng)
+        lists = [self._candidates(*target, pool, rng) for target in zip(rows, leaving, orders, strict=True)]
+        if self.settings.selection == "random":
+            return [mix for candidates in lists for mix in candidates]
+        exact = self.model.represent([mix.text for candidates in lists for mix in candidates])
+        chosen = []
+        for row, candidates, moved in zip(rows, lists, np.split(exact, np.cumsum([*map(len, lists)])), strict=False):
+            scores = self._scores(row, moved, vectors)
+            best = dsa.ranking(scores)[: self.settings.mixnum]
+            chosen += [replace(candidates[index], score=float(scores[index])) for index in best]
+        return chosen
+
+    def _donor_orders(
+        self, rows: list[int], leaving: list[Span], pool: Pool, vectors: Floats, rng: np.random.Generator
+    ) -> list[NDArray[np.intp]]:
+        """For each target, the pool from the most to the least promising donor."""
+        if self.settings.selection == "random" or self._shortlist >= len(pool.rows):
+            return [rng.permutation(len(pool.rows)) for _ in rows]
+        texts = [self.lesson.texts[row] for row in rows]
+        rests = self.model.tokenizer.encode([f"{t[:a]} {t[b:]}" for t, (a, b) in zip(texts, leaving, strict=True)])
+        orders = []
+        for row, rest, vector in zip(rows, rests, self.model.represent_tokens(rests), strict=True):
+            share = (pool.lengths / np.maximum(1, pool.lengths + len(rest))).astype(np.float32)
+            orders.append(dsa.ranking(self._scores(row, self.model.join(vector, pool.vectors, share[:, None]), vectors)))
+        return orders
+
+    def _candidates(
+        self, row: int, leaving: Span, order: NDArray[np.intp], pool: Pool, rng: np.random.Generator
+    ) -> list[Mix]:
+        """The first distinct swaps. Synonyms come now, so that what is scored is what is trained on."""
+        text = self.lesson.texts[row]
+        seen, candidates = {text}, []
+        for place in order:
+            mixed = swap_clause(text, leaving, pool.clauses[place])
+            if pool.rows[place] == row or mixed in seen:
+                continue
+            seen.add(mixed)
+            if self.settings.synnum:
+                mixed = WordNet.load().replace(mixed, self.settings.synnum, rng)
+            candidates.append(Mix(mixed, row, pool.rows[place]))
+            if len(candidates) == self._shortlist:
+                break
+        return candidates
+
+    def _scores(self, row: int, candidates: Floats, vectors: Floats) -> Floats:
+        towards = dsa.direction(self.model, vectors[row], self.lesson.labels[row], self.settings.selection)
+        return dsa.cosines(candidates, vectors[row], towards)

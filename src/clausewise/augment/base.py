@@ -1,0 +1,123 @@
+"""How a mixing method plugs into the training loop.
+
+A method may add rows to an epoch (`Mixer.select`), change how a batch's loss is computed (`Mixer.loss`), or both.
+"""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from clausewise.models.network import Network
+from clausewise.models.tokens import Tokens
+from clausewise.reporter import Reporter
+from clausewise.settings import Settings
+
+
+@dataclass
+class Lesson:
+    """The network and the original rows that it trains on."""
+
+    network: Network
+    texts: list[str]
+    tokens: list[Tokens]
+    labels: NDArray[np.int64]
+    seed: int
+    reporter: Reporter
+
+
+@dataclass(frozen=True)
+class Mix:
+    """A new training row, made from the original rows `target` and `donor`."""
+
+    text: str
+    target: int
+    donor: int | None = None
+    donor_share: float = 0.0
+    """The weight of the donor's label; the target's has the rest."""
+    score: float | None = None
+
+
+@dataclass
+class Selection:
+    """The rows that a method adds to one epoch."""
+
+    mixes: list[Mix] = field(default_factory=list)
+    targets: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    """Targets that gave no mix, by reason."""
+
+
+@dataclass
+class Batch:
+    """Some rows of a training step."""
+
+    network: Network
+    texts: list[list[Tokens]]
+    """Each row's pieces."""
+    labels: Tensor
+    """Soft labels, shape (rows, classes)."""
+    class_weights: Tensor | None
+    rng: np.random.Generator
+
+    @property
+    def pieces(self) -> list[Tokens]:
+        return [piece for text in self.texts for piece in text]
+
+    def vectors(self) -> Tensor:
+        """R of each row, shape (rows, width)."""
+        return self.network.pool_pieces(self.network.encode(self.pieces), self.texts)
+
+    def loss(self, vectors: Tensor, labels: Tensor) -> Tensor:
+        """The mean cross-entropy of the head on these vectors against soft labels."""
+        return functional.cross_entropy(self.network.classify(vectors), labels, weight=self.class_weights)
+
+
+class Mixer:
+    """One training run of a method. This base class is plain training.
+
+    Creating a mixer refuses a backbone that it cannot work with. Given the same weights and generator, `select`
+    and `loss` must give the same result, since a resumed run depends on it.
+    """
+
+    mixes_in_batch: ClassVar[bool] = False
+    """Whether `loss` mixes the rows of a batch."""
+    restart_rate: float | None = None
+    """If set, mixing starts from the best plain epoch, on a new schedule at this multiple of the learning rate."""
+    companion_weight: float | None = None
+    """If set, each step takes a batch of original rows and one of mixes, whose loss has this weight."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson = lesson
+
+    def select(self, epoch: int, rng: np.random.Generator) -> Selection:
+        """The rows to add to an epoch, counted from 0."""
+        return Selection()
+
+    def loss(self, batch: Batch) -> Tensor:
+        return batch.loss(batch.vectors(), batch.labels)
+
+
+@dataclass
+class Augmenter(Settings):
+    """A method's settings. This base class is no augmentation."""
+
+    key = "none"
+
+    def _plain_epochs(self, total: int) -> int:
+        """How many of the epochs come before mixing starts. Raises InputError if there are too few."""
+        return 0
+
+    def _check_machine(self) -> None:
+        """Refuse, before any long work, to run without a program or file that the method needs."""
+
+    def _start(self, lesson: Lesson) -> Mixer:
+        return Mixer(lesson)
+
+
+def blend(first: Tensor, second: Tensor, weight: float | Tensor) -> Tensor:
+    """`λ·first + (1 − λ)·second`."""
+    return weight * first + (1 - weight) * second

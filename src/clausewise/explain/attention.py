@@ -1,0 +1,23 @@
+"""Clause attention (ATMIX, Eq. 1): `softmax(R(clause)·R(text) / √d)` over a text's clauses.
+
+Each clause is encoded on its own. The paper writes log-softmax but describes values in [0, 1]; we take the
+softmax, which ranks alike. The scores have no sign: they say what the text's vector resembles, not which class.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clausewise.models.model import Floats, Model, softmax
+from clausewise.text import Span
+
+
+def attention(clauses: Floats, text: Floats) -> Floats:
+    """From R of each clause, shape (clauses, width), and R of their text, shape (width,)."""
+    return softmax((clauses.astype(np.float64) * text).sum(-1) / np.sqrt(len(text)))
+
+
+def represent_spans(model: Model, texts: Sequence[str], spans: Sequence[Sequence[Span]]) -> list[Floats]:
+    """R of every span of every text, each encoded alone; one array of shape (spans, width) a text."""
+    parts = [text[start:end] for text, cuts in zip(texts, spans, strict=True) for start, end in cuts]
+    return np.split(model.represent(parts), np.cumsum([len(cuts) for cuts in spans]))[:-1]

@@ -1,0 +1,93 @@
+"""What every backbone offers, and the three further abilities that some methods ask for."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from clausewise.models.model import Floats
+from clausewise.models.tokens import PieceTokenizer
+
+WEIGHTS = "backbone.safetensors"
+
+
+class Backbone(nn.Module, ABC):
+    """Turns padded token ids (batch, length) and their mask into R, shape (batch, width)."""
+
+    kind: ClassVar[str]
+    title: str
+    """The name to use in messages."""
+    width: int
+    tokenizer: PieceTokenizer
+
+    @abstractmethod
+    def embed(self, ids: Tensor) -> Tensor:
+        """The embedding layer's output, shape (batch, length, features)."""
+
+    @abstractmethod
+    def encode(self, states: Tensor, mask: Tensor) -> Tensor:
+        """R from the embedding layer's output."""
+
+    @abstractmethod
+    def architecture(self) -> dict[str, Any]:
+        """The JSON from which `restore` builds this backbone again."""
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self.encode(self.embed(ids), mask)
+
+    def join(self, first: Floats, second: Floats, share: Floats) -> Floats:
+        """See `Model.join`. Exact for mean pooling of tokens that do not interact."""
+        return first + share * (second - first)
+
+    def lookup_parameters(self) -> list[nn.Parameter]:
+        """Word tables learned from scratch. A row is updated only when its word occurs, so it needs a higher rate."""
+        return []
+
+    def store(self, folder: Path) -> None:
+        """Write the weights into a model folder."""
+        save_file({name: value.cpu().contiguous() for name, value in self.state_dict().items()}, folder / WEIGHTS)
+
+
+class Layered(Backbone):
+    """A stack of layers whose hidden states can be taken out and put back: TMix, and reuse of frozen layers."""
+
+    depth: int
+    frozen: int = 0
+    """How many of the lowest layers do not train."""
+
+    @abstractmethod
+    def advance(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
+        """Run the output of layer `start` through layer `stop`. Layers count from 1; 0 is the embedding layer."""
+
+    @abstractmethod
+    def pool(self, states: Tensor, mask: Tensor) -> Tensor:
+        """R from the last layer's output."""
+
+    def encode(self, states: Tensor, mask: Tensor) -> Tensor:
+        return self.pool(self.advance(states, mask, 0, self.depth), mask)
+
+
+class Attentive(Backbone):
+    """Has self-attention matrices."""
+
+    @abstractmethod
+    def attention(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
+        """Each layer's weights as the mean over its heads, shape (batch, queries, keys)."""
+
+
+class MaxPooled(Backbone):
+    """Takes each channel's maximum over the text, so that every channel is won by some tokens."""
+
+    @abstractmethod
+    def winners(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each channel's maximum, and the `[start, end)` of the tokens that gave it; all (batch, channels)."""
+
+    @abstractmethod
+    def finish(self, pooled: Tensor) -> Tensor:
+        """R from the channels' maxima."""
+
+    def join(self, first: Floats, second: Floats, share: Floats) -> Floats:
+        return np.maximum(first, second)

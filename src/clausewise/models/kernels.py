@@ -1,0 +1,77 @@
+"""The few operations where PyTorch's default choice is slow on a CPU. Each computes what the stock one does."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_ONEDNN = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+_MOST_EXPLICIT_WEIGHTS = 2**23
+
+
+class Linear(nn.Linear):
+    """Predicts through oneDNN, whose fp32 products use the whole vector unit of AMD processors too."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if (
+            _ONEDNN
+            and not torch.is_grad_enabled()
+            and input.is_cpu
+            and input.dtype == torch.float32
+            and not torch.is_autocast_enabled("cpu")
+            and input.numel() >= 32 * self.in_features
+        ):
+            return torch.ops.mkldnn._linear_pointwise(input.contiguous(), self.weight, self.bias, "none", [], "")
+        return super().forward(input)
+
+
+class Dropout(nn.Dropout):
+    """Takes four decisions from each 64-bit random number; the stock CPU kernel draws one number for each."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and input.is_cpu and 0 < self.p < 1):
+            return super().forward(input)
+        bits = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        keep = bits.view(torch.int16)[: input.numel()].view(input.shape) >= int(self.p * 65536) - 32768
+        return input * keep.to(input.dtype).mul_(1 / (1 - self.p))
+
+
+def speed_up(module: nn.Module) -> None:
+    """Give another library's model the kernels above. Its parameters and their names stay as they are."""
+    for child in module.modules():
+        if type(child) is nn.Linear:
+            child.__class__ = Linear
+        elif type(child) is nn.Dropout:
+            child.__class__ = Dropout
+
+
+def attention_weights(query: Tensor, key: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """`softmax(Q·Kᵀ·scale)` over the real keys: (batch, heads, length, features) to (batch, heads, length, length).
+
+    `mask` has shape (batch, 1, 1, length).
+    """
+    scores = (query * scale) @ key.transpose(-1, -2)
+    return (scores + torch.where(mask, 0.0, -torch.inf).to(scores.dtype)).softmax(-1)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float, dropout: float = 0.0) -> Tensor:
+    """The weighted values. On long texts the fused kernel keeps memory linear; on short ones it is slow in bfloat16."""
+    weights = query.shape[:-1].numel() * key.shape[-2]
+    if query.is_cpu and query.dtype != torch.float32 and weights <= _MOST_EXPLICIT_WEIGHTS:
+        return functional.dropout(attention_weights(query, key, mask, scale), dropout) @ value
+    return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout, scale=scale)
+
+
+def masked_maximum(states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Each channel's maximum over the real positions, and where it is: (batch, length, channels) to (batch, channels)."""
+    states = states + torch.where(mask, 0.0, -torch.inf).to(states.dtype)[..., None]
+    # The pooling kernel is vectorised over channels, which `Tensor.max` is not.
+    pooled, where = functional.max_pool2d(states[:, None].permute(0, 3, 1, 2), (1, mask.shape[1]), return_indices=True)
+    return pooled.flatten(1), where.flatten(1)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device multiplies bfloat16 in hardware. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    abilities = torch.cpu.get_capabilities()
+    return device.type == "cpu" and any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))

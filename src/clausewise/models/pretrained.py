@@ -1,0 +1,82 @@
+"""Reading a Hugging Face model and its tokenizer from a local folder."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from tokenizers import Tokenizer
+from transformers import AutoConfig, AutoTokenizer
+
+from clausewise.errors import InputError
+from clausewise.models import hub
+from clausewise.models.kernels import speed_up
+from clausewise.models.tokens import PieceTokenizer
+
+LONGEST_WINDOW = 512
+"""Attention costs the square of the window, so wider encoders also read in pieces of this size."""
+
+_FAILURES = (OSError, ValueError, KeyError, RuntimeError, ImportError, SafetensorError)
+
+
+def read_config(folder: Path, title: str) -> Any:
+    """The model's configuration."""
+    try:
+        return AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    except _FAILURES as error:
+        raise _unreadable(title, error) from error
+
+
+def read_model(auto_class: Any, folder: Path, config: Any, title: str, attention: str) -> Any:
+    """The model in fp32. Weights that the folder lacks would be random, so that is refused."""
+    try:
+        with hub.quiet():
+            model, found = auto_class.from_pretrained(
+                folder,
+                config=config,
+                dtype=torch.float32,
+                attn_implementation=attention,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+            )
+    except _FAILURES as error:
+        raise _unreadable(title, error) from error
+    # A bare encoder's pooler is never used.
+    missing = sorted(name for name in found["missing_keys"] if not name.startswith("pooler."))
+    if missing:
+        raise InputError(f"{title} lacks some of its weights, such as {missing[0]}. Download or save it again.")
+    speed_up(model)
+    return model.eval()
+
+
+def read_tokenizer(folder: Path, model: Any, title: str, max_length: int | None = None) -> PieceTokenizer:
+    """The model's tokenizer, with the window that its position table allows."""
+    try:
+        with hub.quiet():
+            loaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        tokenizer = Tokenizer.from_str(loaded.backend_tokenizer.to_str())
+    except (*_FAILURES, AttributeError) as error:
+        raise _unreadable(f"The tokenizer of {title}", error) from error
+    tokenizer.no_padding()
+    probe = tokenizer.encode("a")
+    content = [place for place, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+    positions = getattr(model.config, "max_position_embeddings", None) or LONGEST_WINDOW
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if getattr(table, "padding_idx", None) is not None:  # RoBERTa's positions start after its padding index.
+        positions -= getattr(table, "padding_idx") + 1  # noqa: B009
+    pad_id = loaded.pad_token_id or 0
+    return PieceTokenizer(
+        tokenizer,
+        pad_id=pad_id,
+        unknown_id=pad_id if loaded.unk_token_id is None else loaded.unk_token_id,
+        prefix=probe.ids[: content[0]],
+        suffix=probe.ids[content[-1] + 1 :],
+        window=min(positions if positions > 0 else LONGEST_WINDOW, LONGEST_WINDOW),
+        max_length=max_length,
+    )
+
+
+def _unreadable(title: str, error: Exception) -> InputError:
+    reason = str(error).strip().partition("\n")[0]
+    return InputError(f"{title} could not be read by the transformers library: {reason}")

@@ -1,0 +1,232 @@
+"""The settings of each backbone, with the training recipe that follows from them and from the data's size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clausewise.errors import InputError
+from clausewise.models import hub
+from clausewise.reporter import Reporter
+from clausewise.settings import Settings, parse_spec, portable_name
+
+if TYPE_CHECKING:
+    from clausewise.models.backbone import Backbone
+
+DEFAULT_ENCODER = "intfloat/e5-small-v2"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How the loop trains a backbone."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    head_rate: float
+    """The head's learning rate, as a multiple of `learning_rate`."""
+    lookup_rate: float = 1.0
+    """The same for a word table learned from scratch."""
+    weight_decay: float = 0.01
+    pieces: int | None = None
+    """The most pieces of one text that a training step reads."""
+
+
+@dataclass(kw_only=True)
+class BackboneSettings(Settings):
+    """What all backbones can set. A learning rate or batch size of None is chosen from the data."""
+
+    max_length: int | None = None
+    dropout: float = 0.0
+    learning_rate: float | None = None
+    batch_size: int | None = None
+
+    def _validate(self) -> None:
+        self._whole("max_length", 3, optional=True)
+        self._number("dropout", 0, 0.9)
+        self._number("learning_rate", 0, 1e6, optional=True, above=True)
+        self._whole("batch_size", 1, optional=True)
+
+    def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
+        """A backbone that is ready to train on these texts."""
+        raise NotImplementedError
+
+    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
+        raise NotImplementedError
+
+
+@dataclass
+class _Named:
+    name: str | Path = DEFAULT_ENCODER
+
+
+@dataclass(kw_only=True)
+class Transformer(BackboneSettings, _Named):
+    """A pretrained Hugging Face encoder.
+
+    Parameters
+    ----------
+    name : a hub name or a folder.
+    pooling : "mean" over the tokens, or the "cls" token.
+    frozen_layers : how many of the lowest layers stay as they are. None: half, or none where layers share
+        their weights. The embeddings train only with 0.
+    train_pieces : the most pieces of a long text that training reads; None for all. Prediction reads all.
+    max_length : cut every text after this many tokens, in prediction too. None: never cut.
+    dropout, learning_rate, batch_size
+    """
+
+    key = "transformer"
+    paths = ("name",)
+
+    pooling: str = "mean"
+    frozen_layers: int | None = None
+    train_pieces: int | None = 4
+
+    def _validate(self) -> None:
+        super()._validate()
+        self._choice("pooling", ("mean", "cls"))
+        self._whole("frozen_layers", 0, optional=True)
+        self._whole("train_pieces", 1, optional=True)
+
+    def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
+        cure = "As a backbone, give an encoder's hub name or folder, or one that needs no download: "
+        folder = hub.locate(self.name, cure + ", ".join(_PRESETS) + ".")
+        from clausewise.models import transformer
+
+        return transformer.build(self, folder, portable_name(self.name))
+
+    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
+        batch_size = self.batch_size or (32 if rows >= 2000 else 16 if rows >= 400 else 8)
+        steps = 400 + 10 * classes
+        epochs = min(6, max(2, round(steps * batch_size / max(rows, 1) * min(1, rows / 4000) ** 0.5)))
+        # Wide encoders, and those that train from the bottom up, need smaller steps.
+        rate = 1.5e-4 * min(1, 384 / backbone.width) ** 1.5 * (1 if getattr(backbone, "frozen", 0) else 0.5)
+        rate = self.learning_rate or rate * (batch_size / 32) ** 0.25
+        return Recipe(epochs, batch_size, rate, head_rate=10, pieces=self.train_pieces)
+
+
+@dataclass(kw_only=True)
+class FromScratch(BackboneSettings):
+    """What the backbones that learn their own vocabulary can set."""
+
+    paths = ("vectors",)
+
+    embedding: int = 100
+    vectors: str | Path | None = None
+    min_count: int | None = None
+    word_dropout: float = 0.2
+
+    def _validate(self) -> None:
+        super()._validate()
+        self._whole("embedding", 1)
+        self._whole("min_count", 1, optional=True)
+        self._number("word_dropout", 0, 0.9)
+        if not isinstance(self.vectors, str | Path | None):
+            raise InputError(f"{self.key}'s vectors must be the path of a text file, not {self.vectors!r}.")
+
+    def _schedule(self, rows: int) -> tuple[int, int]:
+        """Epochs and batch size: small data gets small batches and more passes."""
+        batch_size = self.batch_size or (64 if rows >= 10_000 else 32 if rows >= 1000 else 16 if rows >= 200 else 8)
+        return min(20, max(4, round(900 * batch_size / rows))), batch_size
+
+
+@dataclass(kw_only=True)
+class SANet(FromScratch):
+    """The self-attention network of Letarte et al. (2018). The defaults are its base model.
+
+    Parameters
+    ----------
+    blocks, hidden, embedding : the sizes; the big model has 2, 256 and 200.
+    attention : False gives the baseline without attention.
+    position_scale : the weight of the sinusoidal positions; the poster's is 1.
+    vectors : a GloVe or word2vec text file. Its width replaces `embedding`.
+    min_count : rarer words are unknown. None: chosen from the data's size.
+    word_dropout : the share of words that training reads as unknown.
+    max_length, dropout, learning_rate, batch_size
+    """
+
+    key = "sanet"
+
+    blocks: int = 1
+    hidden: int = 128
+    attention: bool = True
+    position_scale: float = 0.1
+    dropout: float = 0.1
+
+    def _validate(self) -> None:
+        super()._validate()
+        self._whole("blocks", 1)
+        self._whole("hidden", 1)
+        self._choice("attention", (True, False))
+        self._number("position_scale", 0, 100)
+
+    def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
+        from clausewise.models.sanet import SANetBackbone
+        from clausewise.models.words import learn_words
+
+        return SANetBackbone(
+            *learn_words(self, texts, reporter),
+            blocks=int(self.blocks),
+            hidden=int(self.hidden),
+            attention=bool(self.attention),
+            dropout=float(self.dropout),
+            position_scale=float(self.position_scale),
+        )
+
+    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
+        rate = self.learning_rate or 1e-3 * min(1, 128 / self.hidden)
+        return Recipe(*self._schedule(rows), rate, head_rate=1, lookup_rate=5)
+
+
+@dataclass(kw_only=True)
+class TextCNN(FromScratch):
+    """Kim's (2014) convolutional network.
+
+    Parameters
+    ----------
+    filters : the number of filters of each width (3, 4 and 5 words).
+    embedding, vectors, min_count, word_dropout, max_length, dropout, learning_rate, batch_size : as for `SANet`.
+    """
+
+    key = "textcnn"
+
+    embedding: int = 300
+    filters: int = 100
+    dropout: float = 0.5
+
+    def _validate(self) -> None:
+        super()._validate()
+        self._whole("filters", 1)
+
+    def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
+        from clausewise.models.textcnn import TextCNNBackbone
+        from clausewise.models.words import learn_words
+
+        tokenizer, words = learn_words(self, texts, reporter)
+        return TextCNNBackbone(tokenizer, words, filters=int(self.filters), dropout=float(self.dropout))
+
+    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
+        return Recipe(*self._schedule(rows), self.learning_rate or 1e-3, head_rate=1, lookup_rate=3)
+
+
+KINDS: dict[str, type[BackboneSettings]] = {kind.key: kind for kind in (Transformer, SANet, TextCNN)}
+_PRESETS: dict[str, tuple[type[BackboneSettings], dict[str, Any]]] = {
+    "sanet": (SANet, {}),
+    "sanet-big": (SANet, {"blocks": 2, "hidden": 256, "embedding": 200}),
+    "textcnn": (TextCNN, {}),
+}
+
+
+def resolve_backbone(backbone: Any) -> BackboneSettings:
+    """The settings that a name, a `name:key=value` string, a folder or a settings object stands for."""
+    if isinstance(backbone, BackboneSettings):
+        return backbone._build(backbone.get_params())
+    if isinstance(backbone, Path):
+        return Transformer(backbone)
+    if not isinstance(backbone, str):
+        raise InputError(f"backbone must be a name, a folder, or Transformer, SANet or TextCNN, not {backbone!r}.")
+    name, values = parse_spec(backbone)
+    if name.lower() in _PRESETS:
+        kind, preset = _PRESETS[name.lower()]
+        return kind._build(preset | values)
+    return Transformer._build({"name": DEFAULT_ENCODER if name == "auto" else name, **values})

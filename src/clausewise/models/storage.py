@@ -1,0 +1,63 @@
+"""A network's tokenizer and weights, into and out of a saved folder."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import nn
+
+from clausewise.models.backbone import WEIGHTS, Backbone
+from clausewise.models.network import Network, best_device
+from clausewise.models.sanet import SANetBackbone
+from clausewise.models.textcnn import TextCNNBackbone
+from clausewise.models.tokens import PieceTokenizer
+from clausewise.models.words import WordTable
+
+TOKENIZER = "tokenizer.json"
+HEAD = "head.safetensors"
+
+
+def describe(network: Network) -> dict[str, Any]:
+    """The network's part of the manifest."""
+    return {
+        "temperature": network.temperature,
+        "backbone": {"kind": network.backbone.kind, **network.backbone.architecture()},
+        "tokens": network.tokenizer.describe(),
+    }
+
+
+def store(network: Network, folder: Path) -> None:
+    """Write everything but the manifest."""
+    (folder / TOKENIZER).write_text(network.tokenizer.tokenizer.to_str(), encoding="utf-8")
+    network.backbone.store(folder)
+    save_file({name: value.cpu().contiguous() for name, value in network.head.state_dict().items()}, folder / HEAD)
+
+
+def restore(folder: Path, manifest: dict[str, Any]) -> Network:
+    """The saved network, on a GPU if there is one."""
+    tokenizer = PieceTokenizer(
+        Tokenizer.from_str((folder / TOKENIZER).read_text(encoding="utf-8")), **manifest["tokens"]
+    )
+    with torch.random.fork_rng(devices=[]):  # Building a module draws initial weights.
+        backbone = _restore_backbone(folder, dict(manifest["backbone"]), tokenizer)
+        head = nn.Linear(backbone.width, len(manifest["labels"]))
+    head.load_state_dict(load_file(folder / HEAD))
+    network = Network(backbone, head)
+    network.temperature = float(manifest["temperature"])
+    if not network.temperature > 0:
+        raise ValueError("its temperature is not above 0")
+    return network.to(best_device())
+
+
+def _restore_backbone(folder: Path, architecture: dict[str, Any], tokenizer: PieceTokenizer) -> Backbone:
+    kind = architecture.pop("kind")
+    if kind in ("transformer", "finetuned"):
+        from clausewise.models import finetuned, transformer  # transformers takes seconds to import.
+
+        return (transformer if kind == "transformer" else finetuned).restore(folder, architecture, tokenizer)
+    words = WordTable(tokenizer.tokenizer.get_vocab_size(), architecture.pop("embedding"), word_dropout=0)
+    backbone: Backbone = {"sanet": SANetBackbone, "textcnn": TextCNNBackbone}[kind](tokenizer, words, **architecture)
+    backbone.load_state_dict(load_file(folder / WEIGHTS))
+    return backbone

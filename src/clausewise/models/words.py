@@ -1,0 +1,51 @@
+"""The word table that SANet and TextCNN share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from clausewise.models import vocabulary
+from clausewise.models.specs import FromScratch
+from clausewise.models.tokens import PieceTokenizer
+from clausewise.models.vectors import read_vectors
+from clausewise.reporter import Reporter
+
+_SPREAD = 0.1
+_PRETRAINED_SPREAD = 0.4
+_ROWS_TO_DROP_RARE_WORDS = 10_000
+
+
+class WordTable(nn.Embedding):
+    """In training, reads a share of the words as unknown, which also teaches the model that token."""
+
+    def __init__(self, words: int, width: int, word_dropout: float) -> None:
+        super().__init__(words, width, padding_idx=vocabulary.PAD)
+        self.word_dropout = word_dropout
+        with torch.no_grad():
+            self.weight.mul_(_SPREAD)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.training and self.word_dropout:
+            dropped = (torch.rand(input.shape, device=input.device) < self.word_dropout) & (input != vocabulary.PAD)
+            input = input.masked_fill(dropped, vocabulary.UNKNOWN)
+        return super().forward(input)
+
+
+def learn_words(settings: FromScratch, texts: Sequence[str], reporter: Reporter) -> tuple[PieceTokenizer, WordTable]:
+    """The vocabulary of the training texts and its table, started from pretrained vectors where those are given."""
+    keep_rare = settings.vectors is not None or len(texts) < _ROWS_TO_DROP_RARE_WORDS
+    tokenizer = vocabulary.learn(texts, settings.min_count or (1 if keep_rare else 2), settings.max_length)
+    words = tokenizer.tokenizer.get_vocab()
+    if settings.vectors is None:
+        return tokenizer, WordTable(len(words), settings.embedding, settings.word_dropout)
+    found = read_vectors(Path(settings.vectors).expanduser(), words)
+    vectors = torch.from_numpy(np.stack(list(found.values())))
+    table = WordTable(len(words), vectors.shape[1], settings.word_dropout)
+    with torch.no_grad():  # One scale, whichever file they come from, so that one learning rate suits all.
+        scale = _PRETRAINED_SPREAD / vectors.square().mean().sqrt().clamp(min=1e-6)
+        table.weight[[words[word] for word in found]] = vectors * scale
+    reporter.note(f"{len(found):,} of {len(words) - 2:,} words start from pretrained vectors, {vectors.shape[1]} wide.")
+    return tokenizer, table

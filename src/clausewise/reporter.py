@@ -1,0 +1,41 @@
+"""How long work tells its caller what it is doing. The library prints nothing itself."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from clausewise.errors import DataWarning
+
+Advance = Callable[[float], None]
+
+
+def ignore(amount: float) -> None:
+    """An `Advance` for work that nobody is watching."""
+
+
+class Reporter:
+    """Keeps notes, raises warnings and shows no progress. `report.progress` has the one for terminals."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+
+    def status(self, message: str) -> None:
+        """Passing news, such as an epoch's score."""
+
+    def note(self, message: str) -> None:
+        """A choice that was made for the user. A trained model keeps these."""
+        self.notes.append(message)
+        self.status(message)
+
+    def warn(self, message: str) -> None:
+        """Something that is probably wrong."""
+        self.notes.append(message)
+        self._show_warning(message)
+
+    def _show_warning(self, message: str) -> None:
+        warnings.warn(message, DataWarning, stacklevel=4)
+
+    @contextmanager
+    def task(self, description: str, total: float | None) -> Iterator[Advance]:
+        """A piece of work of `total` units; call what it yields with the units just done."""
+        yield ignore

@@ -1,0 +1,123 @@
+"""The small objects that carry a method's settings, and their `name:key=value,...` spelling."""
+
+import dataclasses
+import numbers
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any, ClassVar, Self
+
+from clausewise.errors import InputError
+
+_SPEC = re.compile(r"(?P<name>.+?):(?P<settings>\w+\s*=.*)", re.DOTALL)
+_WORDS = {"none": None, "true": True, "false": False}
+
+
+@dataclasses.dataclass
+class Settings:
+    """A flat dataclass that checks itself and takes part in scikit-learn's `clone` and grid search."""
+
+    key: ClassVar[str]
+    paths: ClassVar[tuple[str, ...]] = ()
+    """Fields that may name a file or folder."""
+
+    def __post_init__(self) -> None:
+        self._validate()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        self._build(self.get_params() | params)
+        vars(self).update(params)
+        return self
+
+    def _validate(self) -> None:
+        """Raise InputError for a value out of range."""
+
+    @classmethod
+    def _build(cls, values: Mapping[str, Any]) -> Self:
+        known = [field.name for field in dataclasses.fields(cls)]
+        for name in values:
+            if name not in known:
+                raise InputError(f"{cls.key} has no setting {name!r}. Its settings are: {', '.join(known)}.")
+        return cls(**values)
+
+    def _describe(self) -> dict[str, Any]:
+        """The settings as JSON for a saved model, which holds no paths, texts or code."""
+        values = {}
+        for name, value in self.get_params().items():
+            if name in self.paths and isinstance(value, str | Path):
+                value = portable_name(value)
+            values[name] = plain(value)
+        return {"kind": self.key, **values}
+
+    def _whole(self, name: str, least: int, *, optional: bool = False) -> None:
+        check_whole(f"{self.key}'s {name}", getattr(self, name), least, optional=optional)
+
+    def _number(self, name: str, low: float, high: float, *, optional: bool = False, above: bool = False) -> None:
+        value = getattr(self, name)
+        if value is None and optional:
+            return
+        real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if not real or not low <= value <= high or (above and value == low):
+            allowed = f"above {low} and at most {high}" if above else f"from {low} to {high}"
+            raise InputError(f"{self.key}'s {name} must be a number {allowed}, not {value!r}.")
+
+    def _choice(self, name: str, allowed: Collection[Any]) -> None:
+        check_choice(f"{self.key}'s {name}", getattr(self, name), allowed)
+
+
+def check_whole(what: str, value: Any, least: int, *, optional: bool = False) -> None:
+    """Refuse anything but a whole number of at least `least`."""
+    if value is None and optional:
+        return
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}.")
+
+
+def check_choice(what: str, value: Any, allowed: Collection[Any]) -> None:
+    """Refuse anything but one of `allowed`."""
+    if value not in list(allowed):
+        raise InputError(f"{what} must be one of {', '.join(map(str, allowed))}, not {value!r}.")
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
+    """Split `atmix:mixnum=3,shortlist=none` into the name and its settings."""
+    match = _SPEC.fullmatch(spec.strip())
+    if not match:
+        return spec.strip(), {}
+    values = {}
+    for item in re.split(r",(?=\s*\w+\s*=)", match["settings"]):
+        name, _, value = item.partition("=")
+        values[name.strip()] = _parse_value(value.strip())
+    return match["name"], values
+
+
+def _parse_value(value: str) -> Any:
+    for number in (int, float):
+        try:
+            return number(value)
+        except ValueError:
+            continue
+    return _WORDS.get(value.lower(), value)
+
+
+def portable_name(name: str | Path) -> str:
+    """A hub name as it is; of a path on this machine, only the last part."""
+    path = Path(name)
+    local = path.is_absolute() or str(name).startswith((".", "~")) or path.exists()
+    return PureWindowsPath(name).name or path.resolve().name if local else str(name)
+
+
+def plain(value: Any) -> Any:
+    """A setting as a JSON value. Data and functions are recorded only as having been given."""
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return "(given)"
