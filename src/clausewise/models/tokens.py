@@ -51,6 +51,11 @@ class PieceTokenizer:
         offsets = np.array(encoding.offsets[: self._limit], dtype=np.int64).reshape(-1, 2)
         return np.array(encoding.ids[: self._limit], dtype=np.int32), offsets
 
+    def word_starts(self, text: str) -> list[int]:
+        """The index of each token that begins a word, as the tokenizer sees words."""
+        words = self.tokenizer.encode(encodable(text), add_special_tokens=False).word_ids[: self._limit]
+        return [index for index, word in enumerate(words) if index == 0 or word != words[index - 1]]
+
     def count_cut(self, texts: Sequence[str]) -> int:
         """How many of the texts lose their end to `max_length`."""
         limit = self._limit

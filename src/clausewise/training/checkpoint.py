@@ -47,7 +47,9 @@ class Checkpoint:
             if partial.is_file():
                 partial.unlink()
             if not self._warned:
-                self.reporter.warn(f"A checkpoint could not be written ({type(error).__name__}). Check the disk's space.")
+                self.reporter.warn(
+                    f"A checkpoint could not be written ({type(error).__name__}). Check the disk's space."
+                )
             self._warned = True
         self._written = time.monotonic()
 

@@ -62,7 +62,9 @@ def find_classes(labels: Sequence[Any], reporter: Reporter) -> list[Any]:
         found = f"every row has the label {labels[0]!r}" if labels else "there is no row with a text and a label"
         raise InputError(f"Training needs at least two classes, but {found}. Add rows, or check the label column.")
     if len(counts) > MOST_CLASSES:
-        raise InputError(f"There are {len(counts):,} classes, and the limit is {MOST_CLASSES:,}. Check the label column.")
+        raise InputError(
+            f"There are {len(counts):,} classes, and the limit is {MOST_CLASSES:,}. Check the label column."
+        )
     if alike := [name for name, times in Counter(map(str, counts)).items() if times > 1]:
         raise InputError(f"The label {alike[0]} occurs both as text and as a number. Give all labels one type.")
     if lone := [label for label, rows in counts.items() if rows == 1]:

@@ -53,7 +53,13 @@ class Trained:
 
 
 def fit(
-    request: Request, texts: Any, labels: Any, validation: Any, checkpoint: Path | None, resume: bool, reporter: Reporter
+    request: Request,
+    texts: Any,
+    labels: Any,
+    validation: Any,
+    checkpoint: Path | None,
+    resume: bool,
+    reporter: Reporter,
 ) -> Trained:
     """Train a new network. Everything that can be refused is refused before the first step."""
     backbone, augmenter = resolve_backbone(request.backbone), _augmenter(request, reporter)
@@ -94,7 +100,6 @@ def fit(
             _attach_checkpoint(loop, checkpoint, resume, training)
         progress = loop.run()
     _judge(progress, lesson, augmenter, classes)
-    network.bfloat16 = request.precision == "bf16"
     training["best_epoch"] = progress.best_epoch
     return Trained(network, classes, training, progress.history, _mix_rows(progress.selections, train, classes))
 

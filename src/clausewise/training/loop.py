@@ -171,7 +171,9 @@ class Loop:
         scores = self._validate()
         if not math.isfinite(scores.get("valid_loss", 0)):
             return False
-        targets = self.lesson.labels if mixer.mixes_in_batch else self.lesson.labels[[m.target for m in selection.mixes]]
+        targets = (
+            self.lesson.labels if mixer.mixes_in_batch else self.lesson.labels[[m.target for m in selection.mixes]]
+        )
         by_class = np.bincount(targets, minlength=len(self.class_names)) / max(1, len(targets))
         record = {
             "epoch": progress.epoch + 1,
@@ -182,7 +184,9 @@ class Loop:
             "targets": selection.targets,
             "skipped": selection.skipped,
             "mixed_rows": len(targets),
-            "class_ratio": {name: float(share) for name, share in zip(self.class_names, by_class, strict=True) if share},
+            "class_ratio": {
+                name: float(share) for name, share in zip(self.class_names, by_class, strict=True) if share
+            },
         }
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum = progress.epoch + 1, 0, 0.0

@@ -1,0 +1,130 @@
+"""What every benchmark needs: the public data, a store that survives a stop, and its place in the docs."""
+
+import gzip
+import json
+import multiprocessing
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+
+from clausewise.cli.process import prepare_process
+from clausewise.data import write_text
+
+ROOT = Path(__file__).parent.parent
+RESULTS = ROOT / "benchmarks" / "results"
+WORK = ROOT / "benchmarks" / "work"
+"""Trained models and other files that are not kept."""
+
+
+def data_path(relative):
+    """A path in the `data` folder of CLAUSEWISE_DATA."""
+    if not os.environ.get("CLAUSEWISE_DATA"):
+        sys.exit("Set CLAUSEWISE_DATA to the folder that holds data/ (see docs/benchmarks.md).")
+    return Path(os.environ["CLAUSEWISE_DATA"]).resolve() / "data" / relative
+
+
+def records(name, split, rows=None):
+    """The first rows of a data set. The files are shuffled, so these are a random sample."""
+    with gzip.open(data_path(f"{name}/{split}.jsonl.gz"), "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in islice(lines, rows)]
+
+
+def labelled(name, split, rows=None):
+    """The same as a pair of texts and labels."""
+    found = records(name, split, rows)
+    return [row["text"] for row in found], [row["label"] for row in found]
+
+
+def provenance():
+    """The commit, hardware and libraries behind a result."""
+    import torch
+
+    commit = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, capture_output=True, text=True)
+    abilities = torch.cpu.get_capabilities()
+    return {
+        "commit": commit.stdout.strip(),
+        "cpu": abilities.get("cpu_name") or platform.processor(),
+        "cores": os.cpu_count(),
+        "threads": torch.get_num_threads(),
+        "bfloat16": bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16")),
+        "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
+        "torch": torch.__version__,
+        "transformers": version("transformers"),
+    }
+
+
+def hardware(record):
+    """A stored result's machine, in words."""
+    return f"{record['cores']} cores of an {record['cpu']}{' with bfloat16' * record['bfloat16']}"
+
+
+class Results:
+    """`results/NAME.json`: one record a run, each written as soon as it is finished."""
+
+    def __init__(self, name):
+        self.path = RESULTS / f"{name}.json"
+        self.runs = json.loads(self.path.read_text(encoding="utf-8")) if self.path.exists() else {}
+
+    def run(self, key, measure):
+        """The stored record, or else `measure()` with its provenance. Delete a record to measure it again."""
+        if key not in self.runs:
+            origin = provenance()
+            self.runs[key] = {**measure(), **origin}
+            lines = (f"{json.dumps(name)}: {json.dumps(_rounded(run))}" for name, run in self.runs.items())
+            write_text(self.path, "{\n" + ",\n".join(lines) + "\n}\n")
+            print(self.path.stem, key, flush=True)
+        return self.runs[key]
+
+
+def _rounded(value):
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    return round(value, 5) if isinstance(value, float) else value
+
+
+def timed_command(*arguments, keep_output=True):
+    """Run the command line in a process of its own. Gives its output, its seconds and its peak memory in GB."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "clausewise", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL) as child:
+        output = child.stdout.read().decode() if keep_output else ""
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"clausewise {arguments[0]} failed")
+    return output, time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def each(function, jobs, workers):
+    """Call `function` on every job. Several workers get one thread each, so their times are not benchmarks."""
+    if workers == 1:
+        prepare_process()
+        for job in jobs:
+            function(job)
+        return
+    os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=prepare_process) as pool:
+        list(pool.map(function, jobs))
+
+
+def table(header, rows):
+    """A Markdown table."""
+    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows])
+
+
+def publish(page, marker, text):
+    """Replace what stands between `<!-- marker -->` and `<!-- end -->` in a page under docs/."""
+    path = ROOT / "docs" / page
+    pattern = re.compile(rf"(<!-- {re.escape(marker)} -->\n).*?(<!-- end -->)", re.DOTALL)
+    content, found = pattern.subn(lambda match: f"{match[1]}{text}\n{match[2]}", path.read_text(encoding="utf-8"))
+    if found != 1:
+        sys.exit(f"docs/{page} must have exactly one <!-- {marker} --> section")
+    write_text(path, content)

@@ -1,0 +1,228 @@
+"""`TextClassifier`: wires the packages together behind scikit-learn's verbs, and computes nothing itself."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from clausewise import saving
+from clausewise.data import as_texts
+from clausewise.errors import InputError
+from clausewise.explain.explanation import Explanation
+from clausewise.explain.methods import explain
+from clausewise.models.attention_maps import AttentionMap, attention_map
+from clausewise.models.model import Floats
+from clausewise.models.network import Network
+from clausewise.reporter import Reporter
+from clausewise.settings import check_choice
+from clausewise.text import Span
+from clausewise.training.examples import class_numbers, is_blank, pair_up, some
+
+if TYPE_CHECKING:
+    from clausewise.augment.base import Augmenter
+    from clausewise.models.specs import BackboneSettings
+
+PRECISIONS = ("auto", "fp32", "bf16")
+
+
+class TextClassifier(ClassifierMixin, BaseEstimator):
+    """A text classifier that shows which clause decided each prediction.
+
+    Parameters
+    ----------
+    backbone : "auto", "sanet", "sanet-big", "textcnn", an encoder's hub name or folder, or a `Transformer`,
+        `SANet` or `TextCNN`. A name may carry settings, as in "sanet:blocks=2".
+    augment : "auto" (ATMIX wherever it applies), "none", "atmix", "mixup", "tmix", "ssmix", "treemix", or an
+        `ATMix`, `Mixup`, `TMix`, `SSMix` or `TreeMix`.
+    class_weight : None, "balanced", or a mapping from label to weight.
+    random_state : the seed. The same data, settings and seed give the same model on the same machine.
+    epochs : the total number; None chooses it from the data's size.
+    precision : "auto" trains in bfloat16 where the hardware has it and predicts in fp32; "fp32" and "bf16" hold
+        for both.
+    verbose : show progress and notes on standard error.
+
+    Attributes
+    ----------
+    classes_ : the labels, in the order of `predict_proba`'s columns.
+    training_ : what each "auto" became, and the best epoch.
+    history_ : one record an epoch.
+    notes_ : the choices made and the warnings given during training.
+    mixes_ : every mixed text that was trained on. It is not saved.
+    """
+
+    def __init__(
+        self,
+        backbone: "str | Path | BackboneSettings" = "auto",
+        augment: "str | Augmenter | None" = "auto",
+        class_weight: Any = None,
+        random_state: int | None = 0,
+        *,
+        epochs: int | None = None,
+        precision: str = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.backbone = backbone
+        self.augment = augment
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.epochs = epochs
+        self.precision = precision
+        self.verbose = verbose
+
+    def fit(
+        self,
+        texts: Any,
+        labels: Any,
+        validation: tuple[Any, Any] | None = None,
+        *,
+        checkpoint: str | Path | None = None,
+        resume: bool = False,
+    ) -> Self:
+        """Train from the start and keep the best epoch.
+
+        `validation` is a pair of texts and labels; without it, a tenth of the rows is held out. With `checkpoint`,
+        the run's state is kept in that file, and `resume=True` continues from it. Delete it once the model is saved.
+        """
+        from clausewise.training.fit import Request, fit
+
+        check_choice("precision", self.precision, PRECISIONS)
+        reporter = self._reporter()
+        path = None if checkpoint is None else Path(checkpoint)
+        trained = fit(Request(**self._settings()), texts, labels, validation, path, resume, reporter)
+        self._adopt(
+            saving.Saved(trained.network, trained.classes, {}, trained.training, trained.history, reporter.notes)
+        )
+        self.mixes_ = trained.mixes
+        return self
+
+    def predict(self, texts: Any) -> NDArray[Any]:
+        """The most probable label of each text. A blank text gets the label of the empty text."""
+        best = self.predict_proba(texts).argmax(1)
+        return self.classes_[best]
+
+    def predict_proba(self, texts: Any) -> Floats:
+        """Shape (texts, classes)."""
+        return self._model.probabilities(self.embed(texts))
+
+    def embed(self, texts: Any) -> Floats:
+        """R(x), the vector that the linear head reads; shape (texts, width)."""
+        model, texts = self._model, as_texts(texts)
+        with self._reporter().task("Reading texts", len(texts)) as advance:
+            return model.represent(texts, advance)
+
+    def abstains(self, texts: Any) -> NDArray[np.bool_]:
+        """True where the prediction should not be used, which is for blank texts."""
+        _ = self._model
+        return np.array([is_blank(text) for text in as_texts(texts)], dtype=bool)
+
+    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+        """Accuracy. A label that the model does not know counts as an error."""
+        texts, labels = pair_up(texts, labels)
+        if not texts:
+            raise InputError("There are no texts to score.")
+        right = self.predict_proba(texts).argmax(1) == class_numbers(labels, self._labels)
+        return float(np.average(right, weights=sample_weight))
+
+    def explain(
+        self,
+        texts: Any,
+        method: str = "auto",
+        unit: str = "clause",
+        label: Any = None,
+        *,
+        clauses: Sequence[Sequence[Span] | None] | None = None,
+    ) -> list[Explanation]:
+        """Score each clause or word of each text.
+
+        `label` is the class to explain, by default the predicted one. `clauses` gives, for each text, the
+        `(start, end)` spans to score in place of our own cuts, or None.
+        """
+        model, texts = self._model, as_texts(texts)
+        number = None if label is None else self._class_number(label)
+        with self._reporter().task("Explaining", len(texts)) as advance:
+            return explain(
+                model, self._labels, texts, method=method, unit=unit, label=number, clauses=clauses, advance=advance
+            )
+
+    def attention(self, text: str, layer: int | None = None) -> AttentionMap:
+        """The backbone's self-attention between the words of one text, in `layer` (from 1; by default the last)."""
+        return attention_map(self._model, as_texts([text])[0], layer)
+
+    def evaluate(
+        self,
+        texts: Any,
+        labels: Any,
+        *,
+        attention: bool = False,
+        explanations: bool = False,
+        method: str = "auto",
+        unit: str = "clause",
+        rationales: Sequence[Sequence[Span] | None] | None = None,
+        clauses: Sequence[Sequence[Span] | None] | None = None,
+        report: str | Path | None = None,
+    ) -> dict[str, Any]:
+        """The scores that `clausewise evaluate --json` prints.
+
+        `attention` adds measures of the backbone's self-attention. `explanations` adds the faithfulness of `method`
+        by `unit` and, given each text's `rationales` (spans that people marked), its agreement with them.
+        `report` is the path of an HTML page to write.
+        """
+        from clausewise.evaluate.evaluation import evaluate
+
+        options = {"method": method, "unit": unit, "rationales": rationales, "clauses": clauses, "report": report}
+        return evaluate(self, texts, labels, attention=attention, explanations=explanations, **options)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model's folder. An earlier model there is replaced; any other folder is refused."""
+        saved = saving.Saved(self._model, self._labels, self._settings(), self.training_, self.history_, self.notes_)
+        saving.save(saved, Path(path).expanduser())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Open a saved folder, or a fine-tuned sequence classifier by folder or hub name."""
+        saved = saving.load(path)
+        classifier = cls(**saved.settings)
+        classifier._adopt(saved)
+        return classifier
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    @property
+    def _model(self) -> Network:
+        if not hasattr(self, "classes_"):
+            raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
+        check_choice("precision", self.precision, PRECISIONS)
+        self._network.bfloat16 = self.precision == "bf16"
+        return self._network
+
+    def _adopt(self, saved: saving.Saved) -> None:
+        self._network, self._labels = saved.network, saved.labels
+        self.training_, self.history_, self.notes_ = saved.training, saved.history, saved.notes
+        self.mixes_: list[dict[str, Any]] = []
+        # Strings stay objects, because NumPy's own string type drops trailing NULs and changes their class.
+        numeric = {type(label) for label in saved.labels} in ({int}, {float}, {bool})
+        self.classes_ = np.array(saved.labels) if numeric else np.fromiter(saved.labels, dtype=object)
+
+    def _class_number(self, label: Any) -> int:
+        number = int(class_numbers([label], self._labels)[0])
+        if number < 0:
+            raise InputError(f"The model has no class {label!r}. Its classes are {some(self._labels, 20)}.")
+        return number
+
+    def _settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params(deep=False).items() if name != "verbose"}
+
+    def _reporter(self) -> Reporter:
+        if not self.verbose:
+            return Reporter()
+        from clausewise.report.progress import TerminalReporter
+
+        return TerminalReporter()

@@ -1,0 +1,71 @@
+"""The command line: one thin file per command. Each imports its heavy parts only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from clausewise import __version__
+from clausewise.cli import attention, compare, demo, evaluate, explain, inspect, predict, train
+from clausewise.cli.process import prepare_process
+from clausewise.errors import InputError
+from clausewise.report.console import tell
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    demo.demo,
+    inspect.inspect,
+    train.train,
+    predict.predict,
+    explain.explain,
+    evaluate.evaluate,
+    compare.compare,
+    attention.attention,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"clausewise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Train a text classifier that shows which clause decided each prediction. Start with: clausewise demo"""
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and give its exit code. A mistake in the input is 2, with a message and no traceback."""
+    try:
+        app(args=arguments, prog_name="clausewise")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except InputError as error:
+        tell(f"Error: {error}", "red")
+        return 2
+    except OSError as error:
+        tell(f"Error: {error.filename or 'reading or writing failed'}: {error.strerror or error}.", "red")
+        return 2
+    return 0
+
+
+def main() -> None:
+    """The `clausewise` program."""
+    prepare_process()
+    sys.exit(run())

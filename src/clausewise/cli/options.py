@@ -1,0 +1,104 @@
+"""The arguments that several commands share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from clausewise import data
+from clausewise.errors import InputError
+from clausewise.report.console import tell
+
+DataArgument = Annotated[
+    str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input.")
+]
+TextsArgument = Annotated[str | None, Argument(metavar="[DATA]", help="A file of texts; - for standard input.")]
+ModelArgument = Annotated[
+    str, Argument(metavar="MODEL", help="A saved model, or a fine-tuned classifier's folder or hub name.")
+]
+InputOption = Annotated[
+    list[str] | None, Option("--input", metavar="TEXT", help="A text, in place of DATA. Repeatable.")
+]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+RawOption = Annotated[bool, Option("--raw", help="In CSV, leave cells that start with = + - or @ as they are.")]
+EpochsOption = Annotated[
+    int | None, Option(metavar="N", help="Epochs in all. By default, chosen from the data's size.")
+]
+PrecisionOption = Annotated[
+    str | None,
+    Option(metavar="auto|fp32|bf16", help="auto trains in bfloat16 where the hardware has it and predicts in fp32."),
+]
+
+
+@dataclasses.dataclass(frozen=True)
+class Reading:
+    """How DATA is read. The fields are the keywords of `clausewise.read`."""
+
+    text: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="The text column, by name or number from 1. Repeatable.")
+    ] = None
+    label: Annotated[str | None, Option(metavar="COLUMN", help="The label column, by name or number from 1.")] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252.")] = None
+    separator: Annotated[str | None, Option(metavar="CHARACTER", help="What separates the columns.")] = None
+    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the columns have names.")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The Excel sheet, by name or number from 1.")] = None
+    label_separator: Annotated[
+        str | None, Option(metavar="CHARACTER", help="What separates several labels in one cell.")
+    ] = None
+
+    def read(self, source: str) -> data.Dataset:
+        """The labelled rows, with what was guessed and skipped told on standard error."""
+        dataset = data.read(source, **vars(self))
+        tell(
+            f"Read {len(dataset):,} rows of {dataset.name}: text from {' + '.join(dataset.text_columns)}, "
+            f"label from {dataset.label_column}."
+        )
+        for note in dataset.notes:
+            tell(note)
+        reasons: dict[str, list[int]] = {}
+        for skipped in dataset.skipped:
+            reasons.setdefault(skipped.reason, []).append(skipped.row)
+        for reason, rows in reasons.items():
+            more = f" and {len(rows) - 10:,} more; `inspect --json` lists all" if len(rows) > 10 else ""
+            tell(f"Skipped ({reason}): row {', '.join(map(str, rows[:10]))}{more}.", "yellow")
+        if dataset.multi_label:
+            raise InputError(
+                f"Rows of {dataset.name} have several labels, and a model learns one label a row. "
+                "Give each row one label, or name another column with --label."
+            )
+        return dataset
+
+    def stream(self, source: str | None, texts: list[str] | None) -> data.RowStream:
+        """The rows of DATA, or of `--input`."""
+        if (source is None) == (not texts):
+            raise InputError('Give either DATA (a file, or - for standard input) or --input "a text".')
+        if source is None:
+            rows = (data.Row(number, text, {"text": text}) for number, text in enumerate(texts or [], start=1))
+            return data.RowStream("--input", ["text"], [], rows)
+        stream = data.stream(source, **vars(self))
+        tell(f"Reading {stream.name}: text from {' + '.join(stream.text_columns)}.")
+        return stream
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Reading`, and pass them to it as its `reading` argument."""
+    shared = inspect.signature(Reading).parameters
+    own = [value for name, value in inspect.signature(command).parameters.items() if name != "reading"]
+    parameters = [value.replace(kind=value.KEYWORD_ONLY) for value in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def wrapper(**options: Any) -> None:
+        command(reading=Reading(**{name: options.pop(name) for name in shared}), **options)
+
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {value.name: value.annotation for value in parameters}
+    return wrapper
+
+
+def input_paths(*sources: str | Path | None) -> list[Path]:
+    """The files and folders among a command's inputs, which no output may overwrite."""
+    return [Path(source) for source in sources if source not in (None, "-") and source and Path(source).exists()]

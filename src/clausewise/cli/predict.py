@@ -1,0 +1,72 @@
+"""`clausewise predict`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from clausewise import data
+from clausewise.cli.options import (
+    InputOption,
+    ModelArgument,
+    PrecisionOption,
+    RawOption,
+    Reading,
+    TextsArgument,
+    input_paths,
+    reads_data,
+)
+from clausewise.cli.shared import chunks, model_files, open_model
+from clausewise.report.console import tell
+
+if TYPE_CHECKING:
+    from clausewise.classifier import TextClassifier
+
+
+@reads_data
+def predict(
+    reading: Reading,
+    model: ModelArgument,
+    source: TextsArgument = None,
+    texts: InputOption = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="A .jsonl, .json, .csv, .tsv, .xlsx or .parquet file."),
+    ] = None,
+    raw: RawOption = False,
+    precision: PrecisionOption = None,
+) -> None:
+    """Predict the label of each text: one row out for each row in."""
+    if output:
+        data.check_output(output, inputs=[*input_paths(source), *model_files(model)])
+    with reading.stream(source, texts) as stream:
+        classifier = open_model(model, precision)
+        if output is None and sys.stdout.isatty():
+            from clausewise.report.terminal import show_predictions
+
+            show_predictions({"text": row.text, **result} for row, result in _predictions(classifier, stream, 256))
+            return
+        from clausewise.report.progress import TerminalReporter
+
+        rows = (data.with_results(row.columns, result) for row, result in _predictions(classifier, stream))
+        count = data.write_rows(TerminalReporter().counting("Predicting", rows), output, raw=raw)
+    if output:
+        tell(f"Wrote {count:,} rows to {output}.")
+
+
+def _predictions(
+    classifier: "TextClassifier", stream: data.RowStream, *size: int
+) -> Iterator[tuple[data.Row, dict[str, Any]]]:
+    labels, names = classifier._labels, [str(label) for label in classifier._labels]
+    for chunk in chunks(stream, classifier, *size):
+        texts = [row.text for row in chunk]
+        results = zip(classifier.predict_proba(texts).tolist(), classifier.abstains(texts).tolist(), strict=True)
+        for row, (shares, abstain) in zip(chunk, results, strict=True):
+            result: dict[str, Any] = dict.fromkeys(["prediction", "confidence", "probabilities"])
+            if row.text.strip():
+                result["confidence"] = max(shares)
+                result["prediction"] = labels[shares.index(result["confidence"])]
+                result["probabilities"] = dict(zip(names, shares, strict=True))
+            yield row, {**result, "abstain": abstain}

@@ -1,0 +1,68 @@
+"""Steps that several commands share."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clausewise import data
+from clausewise.report.console import tell
+
+if TYPE_CHECKING:
+    from clausewise.augment.base import Augmenter
+    from clausewise.classifier import TextClassifier
+
+_ROWS_AT_ONCE = 4096
+_CHARACTERS_AT_ONCE = 1_000_000
+
+
+def open_model(name: str, precision: str | None) -> "TextClassifier":
+    """The model, in fp32 unless another precision is asked for."""
+    from clausewise.classifier import TextClassifier
+
+    return TextClassifier.load(name).set_params(precision=precision or "fp32")
+
+
+def model_files(name: str) -> list[Path]:
+    """The files of a model's folder that an output could be mistaken for."""
+    return list(Path(name).glob("*.json"))
+
+
+def chunks(stream: data.RowStream, classifier: "TextClassifier", size: int = _ROWS_AT_ONCE) -> Iterator[list[data.Row]]:
+    """The rows in lists of bounded size. At the end, the reader's notes and any cut texts are reported."""
+    tokenizer = classifier._model.tokenizer
+    chunk: list[data.Row] = []
+    characters = cut = 0
+    for row in stream:
+        chunk.append(row)
+        characters += len(row.text)
+        if len(chunk) >= size or characters >= _CHARACTERS_AT_ONCE:
+            cut += tokenizer.count_cut([row.text for row in chunk])
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        cut += tokenizer.count_cut([row.text for row in chunk])
+        yield chunk
+    for note in stream.notes:
+        tell(note)
+    if cut:
+        tell(f"The model's max_length cut {cut:,} of the texts after {tokenizer.max_length} tokens.", "yellow")
+
+
+def with_given_trees(augment: str, dataset: data.Dataset) -> "str | Augmenter":
+    """TreeMix takes its trees from the data, where a `tree` column holds them and no other source is named."""
+    from clausewise.augment import TreeMix, resolve_augmenter
+
+    method = resolve_augmenter(augment)
+    trees = {
+        text: record["tree"]
+        for text, record in zip(dataset.texts, dataset.records, strict=True)
+        if isinstance(record.get("tree"), str) and record["tree"].lstrip().startswith("(")
+    }
+    return method.set_params(trees=trees) if isinstance(method, TreeMix) and method.trees is None and trees else augment
+
+
+def print_json(result: dict[str, Any]) -> None:
+    """One object on standard output, in ASCII, so that no control character reaches a terminal."""
+    sys.stdout.write(json.dumps(result, indent=2, default=str).replace("\x7f", "\\u007f") + "\n")

@@ -1,0 +1,109 @@
+"""`clausewise train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from clausewise import data
+from clausewise.cli.options import (
+    DataArgument,
+    EpochsOption,
+    JsonOption,
+    PrecisionOption,
+    RawOption,
+    Reading,
+    input_paths,
+    reads_data,
+)
+from clausewise.cli.shared import print_json, with_given_trees
+from clausewise.errors import InputError
+from clausewise.models import folder
+from clausewise.report.console import console, literal, tell
+
+
+@reads_data
+def train(
+    reading: Reading,
+    source: DataArgument,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save the model in.")],
+    backbone: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="auto, sanet, sanet-big, textcnn, or an encoder's hub name or folder. "
+            "Settings follow a colon: auto:max_length=128,pooling=cls",
+        ),
+    ] = "auto",
+    augment: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="auto, none, atmix, mixup, tmix, ssmix or treemix. Settings follow a colon: atmix:mixnum=3,synnum=2",
+        ),
+    ] = "auto",
+    valid: Annotated[
+        str | None, Option(metavar="FILE", help="Rows that choose the best epoch. By default, a tenth of DATA.")
+    ] = None,
+    epochs: EpochsOption = None,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    class_weight: Annotated[str | None, Option(metavar="balanced", help="Give every class the same weight.")] = None,
+    precision: PrecisionOption = None,
+    resume: Annotated[bool, Option("--resume", help="Continue an interrupted run of the same command.")] = False,
+    save_mixes: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each mixed text with its target, donor and score.")
+    ] = None,
+    raw: RawOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a classifier on a file of labelled texts."""
+    inputs = input_paths(source, valid)
+    folder.check_target(output)
+    data.check_output(output, inputs=inputs, formats=[])
+    if save_mixes:
+        data.check_output(save_mixes, inputs=inputs)
+    dataset = reading.read(source)
+    held_out = reading.read(valid) if valid else None
+    if len(set(dataset.labels)) == 1:
+        raise InputError(
+            f"Training needs at least two classes, but every row of {dataset.name} has the label "
+            f"{dataset.labels[0]!r}. Add rows of another class, or name another column with --label."
+        )
+
+    from clausewise.classifier import TextClassifier
+    from clausewise.training import checkpoint
+
+    method = with_given_trees(augment, dataset)
+    model = TextClassifier(
+        backbone, method, class_weight, seed, epochs=epochs, precision=precision or "auto", verbose=True
+    )
+    state = Path(f"{output.resolve()}.checkpoint")
+    validation = (held_out.texts, held_out.labels) if held_out else None
+    try:
+        model.fit(dataset.texts, dataset.labels, validation, checkpoint=state, resume=resume)
+        model.save(output)
+        if save_mixes:
+            _write_mixes(model.mixes_, save_mixes, raw)
+    except KeyboardInterrupt:
+        again = "Run the same command with --resume to continue." if state.exists() else "No epoch had finished."
+        tell(f"Stopped. {again}", "yellow")
+        raise
+    checkpoint.remove(state)
+    _show({"model": str(output), **model.training_, "history": model.history_, "notes": model.notes_}, as_json)
+
+
+def _write_mixes(mixes: list[dict[str, Any]], path: Path, raw: bool) -> None:
+    data.write_rows(mixes, path, raw=raw)
+    reason = "" if mixes else " Only atmix and treemix make new texts, and only where they find rows to mix."
+    tell(f"Wrote {len(mixes):,} mixed texts to {path}.{reason}")
+
+
+def _show(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+        return
+    best = result["history"][result["best_epoch"] - 1]
+    line = f"Saved {result['model']}: epoch {best['epoch']} of {result['epochs']}"
+    if "valid_accuracy" in best:
+        line += f", {best['valid_accuracy']:.1%} accurate on {result['validation_rows']:,} validation rows"
+    console().print(literal(line + "."), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Scores for labels, explanations and attention, and comparisons over paired seeds."""

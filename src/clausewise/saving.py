@@ -1,0 +1,109 @@
+"""A classifier's parts, into and out of a saved folder, or out of somebody else's fine-tuned model."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from clausewise import __version__
+from clausewise.errors import InputError
+from clausewise.models import folder, hub
+from clausewise.models.network import Network, best_device
+from clausewise.models.specs import KINDS as BACKBONES
+from clausewise.models.storage import describe, restore, store
+from clausewise.settings import Settings, parse_spec, plain, portable_name
+
+_LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
+
+
+@dataclass
+class Saved:
+    """Everything that a saved model holds."""
+
+    network: Network
+    labels: list[Any]
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The classifier's constructor arguments."""
+    training: dict[str, Any] = field(default_factory=dict)
+    history: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def save(saved: Saved, path: Path) -> None:
+    """Write the folder beside `path` and rename it into place."""
+    for label in saved.labels:
+        if not isinstance(label, str | int | float) or (isinstance(label, float) and not math.isfinite(label)):
+            raise InputError(f"The label {label!r} cannot be saved. Use strings, finite numbers or booleans as labels.")
+    manifest = {
+        "task": "single-label",
+        "labels": saved.labels,
+        "settings": {name: _to_json(name, value, saved.training) for name, value in saved.settings.items()},
+        "training": saved.training,
+        **describe(saved.network),
+        "abstention": {},
+        "versions": {"clausewise": __version__, **{name: version(name) for name in _LIBRARIES}},
+        "history": saved.history,
+        "notes": saved.notes,
+    }
+    with folder.writing(path, manifest) as fresh:
+        store(saved.network, fresh)
+
+
+def load(name: str | Path) -> Saved:
+    """A saved folder, or a fine-tuned sequence classifier from a folder or the hub."""
+    path = Path(name).expanduser()
+    found = folder.find(path)
+    if found is None:
+        return _load_foreign(name, path)
+    manifest = folder.read_manifest(found)
+    with folder.reading(found):
+        settings = {name: _from_json(name, value) for name, value in manifest["settings"].items()}
+        rest = (manifest[key] for key in ("training", "history", "notes"))
+        return Saved(restore(found, manifest), manifest["labels"], settings, *rest)
+
+
+def _load_foreign(name: str | Path, path: Path) -> Saved:
+    cure = "Give a folder that `clausewise train` wrote, or a fine-tuned classifier's folder or hub name."
+    if path.is_file():
+        raise InputError(f"{name} is a file, not a model. {cure}")
+    if path.is_dir() and not (path / "config.json").is_file():
+        raise InputError(f"{name} holds no model: it has no {folder.MANIFEST}. {cure}")
+    if not path.is_dir() and (path.is_absolute() or len(path.parts) != 2 or path.parent.is_dir()):
+        # Hub names have an owner. Anything else is a mistyped folder, whose name the hub has no need to learn.
+        raise InputError(f"There is no model at {name}. {cure}")
+    local = hub.locate(name, cure)
+    from clausewise.models.finetuned import open_classifier  # transformers takes seconds to import.
+
+    network, labels = open_classifier(local, portable_name(name))
+    return Saved(network.to(best_device()), labels, {"backbone": str(name)})
+
+
+def _to_json(name: str, value: Any, training: dict[str, Any]) -> Any:
+    if isinstance(value, Settings):
+        return value._describe()
+    if isinstance(value, Mapping):
+        return {"pairs": [[plain(key), plain(weight)] for key, weight in value.items()]}
+    if name == "random_state" and plain(value) == "(given)":
+        return training.get("seed")
+    if name in ("backbone", "augment") and isinstance(value, str | Path):
+        # A spelled-out setting may hold a path of this machine; the resolved settings do not.
+        return training[name] if parse_spec(str(value))[1] and name in training else _portable(value)
+    return plain(value)
+
+
+def _portable(value: str | Path) -> str:
+    return str(value) if isinstance(value, str) and value.isidentifier() else portable_name(value)
+
+
+def _from_json(name: str, value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "pairs" in value:
+        return dict(value["pairs"])
+    from clausewise.augment import KINDS as AUGMENTERS
+
+    values = dict(value)
+    kinds: Mapping[str, type[Settings]] = BACKBONES if name == "backbone" else AUGMENTERS
+    return kinds[values.pop("kind")](**values)

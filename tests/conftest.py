@@ -1,0 +1,72 @@
+"""Fixtures for all tests. Heavy imports wait until a test needs them."""
+
+import functools
+import os
+
+import pytest
+
+# Tiny models gain nothing from threads, and lose much when the machine is busy.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+BACKBONES = ["bert", "albert", "roberta", "distilbert", "electra", "sanet", "textcnn"]
+
+
+@pytest.fixture(scope="session")
+def encoder_folder(tmp_path_factory):
+    """From a family's name (and, for a fine-tuned classifier, a tuple of labels) to a tiny model's folder."""
+    import tiny
+
+    return functools.cache(
+        lambda family, labels=None: tiny.save_encoder(tmp_path_factory.mktemp(family), family, labels)
+    )
+
+
+@pytest.fixture(scope="session")
+def backbone(encoder_folder):
+    """From a name in BACKBONES, and any further settings, to the settings of a tiny backbone."""
+    from clausewise import SANet, TextCNN, Transformer
+
+    def make(name, **settings):
+        if name == "sanet":
+            return SANet(**{"hidden": 32, "embedding": 16, "learning_rate": 5e-3, **settings})
+        if name == "textcnn":
+            return TextCNN(**{"filters": 12, "embedding": 16, "learning_rate": 5e-3, **settings})
+        return Transformer(encoder_folder(name), **{"learning_rate": 3e-3, **settings})
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def trained(backbone):
+    """From a name in BACKBONES to a classifier trained on `tiny.reviews`. Shared, so tests must not change it."""
+    import tiny
+
+    from clausewise import TextClassifier
+
+    return functools.cache(lambda name: TextClassifier(backbone(name), epochs=8).fit(*tiny.reviews(160)))
+
+
+@pytest.fixture(params=BACKBONES)
+def family(request):
+    """Runs a test once for each backbone."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def model_folder(trained, tmp_path_factory):
+    """A saved tiny SANet."""
+    folder = tmp_path_factory.mktemp("saved") / "model"
+    trained("sanet").save(folder)
+    return folder
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the command line in this process. Gives the exit code, standard output and standard error."""
+    from clausewise.cli import run
+
+    def call(*arguments):
+        capfd.readouterr()
+        return run([str(argument) for argument in arguments]), *capfd.readouterr()
+
+    return call

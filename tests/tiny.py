@@ -1,0 +1,56 @@
+"""Tiny real transformers and a small, easily learned data set, made without any download."""
+
+import random
+
+import torch
+import transformers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+GOOD = ["great", "lovely", "superb", "charming"]
+BAD = ["awful", "dull", "dreadful", "clumsy"]
+THINGS = ["film", "plot", "cast", "music", "ending", "script", "hotel", "meal"]
+ASIDES = ["we went on friday", "it rained all day", "my sister came too", "it was two hours long", "we took the bus"]
+WINDOW = 48
+
+_SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+FAMILIES = {
+    "bert": {**_SIZES, "max_position_embeddings": WINDOW},
+    "albert": {**_SIZES, "max_position_embeddings": WINDOW, "embedding_size": 16},
+    "roberta": {**_SIZES, "max_position_embeddings": WINDOW + 1},
+    "distilbert": {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 64, "max_position_embeddings": WINDOW},
+    "electra": {**_SIZES, "max_position_embeddings": WINDOW, "embedding_size": 32},  # Runs whole, not layer by layer.
+}
+
+
+def reviews(count=80, seed=0, noise=0.0):
+    """Texts of three clauses, of which one holds the word that decides the label; `noise` flips labels."""
+    rng = random.Random(seed)
+    texts, labels = [], []
+    for index in range(count):
+        good = index % 2 == 0
+        clauses = [*rng.sample(ASIDES, 2), f"the {rng.choice(THINGS)} was {rng.choice(GOOD if good else BAD)}"]
+        rng.shuffle(clauses)
+        texts.append(", ".join(clauses) + ".")
+        labels.append("good" if good != (rng.random() < noise) else "bad")
+    return texts, labels
+
+
+def save_encoder(folder, family, labels=None):
+    """A randomly initialised encoder with its tokenizer; with `labels`, a sequence classifier."""
+    words = sorted({*GOOD, *BAD, *THINGS, *" ".join(ASIDES).split(), "the", "was", ",", ".", "##ly", "##s"})
+    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *words])}
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    special = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
+    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
+    config = transformers.AutoConfig.for_model(family, vocab_size=len(vocabulary), pad_token_id=0, **FAMILIES[family])
+    config.initializer_range = 0.1
+    if labels:
+        config.id2label = dict(enumerate(labels))
+    kind = transformers.AutoModelForSequenceClassification if labels else transformers.AutoModel
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        kind.from_config(config).save_pretrained(folder)
+    return folder
