@@ -1,0 +1,6 @@
+"""`clausewise attention`."""
+
+
+def attention() -> None:
+    """To be written."""
+    raise NotImplementedError

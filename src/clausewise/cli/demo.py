@@ -1,0 +1,6 @@
+"""`clausewise demo`."""
+
+
+def demo() -> None:
+    """To be written."""
+    raise NotImplementedError

@@ -1,0 +1,87 @@
+"""`clausewise evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from clausewise import data
+from clausewise.cli.explain import MethodOption, UnitOption
+from clausewise.cli.options import (
+    DataArgument,
+    JsonOption,
+    ModelArgument,
+    PrecisionOption,
+    Reading,
+    input_paths,
+    reads_data,
+)
+from clausewise.cli.shared import model_files, open_model, print_json
+from clausewise.cli.spans import spans_in
+from clausewise.report.console import tell
+
+
+@reads_data
+def evaluate(
+    reading: Reading,
+    model: ModelArgument,
+    source: DataArgument,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="The report as .html, or the scores as .json.")
+    ] = None,
+    explanations: Annotated[
+        bool,
+        Option("--explanations", help="Measure the explanations, also against a rationales column if there is one."),
+    ] = False,
+    method: MethodOption = "auto",
+    unit: UnitOption = "clause",
+    attention: Annotated[bool, Option("--attention", help="Measure the backbone's self-attention.")] = False,
+    precision: PrecisionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a model on labelled texts, and write a report on its mistakes."""
+    if output:
+        data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", ".json"])
+    page = output if output and output.name.lower().endswith(".html") else None
+    dataset = reading.read(source)
+    rationales = _column(dataset, "rationales") if explanations else None
+    clauses = _column(dataset, "clauses") if (explanations or page) and unit == "clause" else None
+    classifier = open_model(model, precision).set_params(verbose=True)
+
+    from clausewise.evaluate import evaluation
+
+    scores = evaluation.evaluate(
+        classifier,
+        dataset.texts,
+        dataset.labels,
+        attention=attention,
+        explanations=explanations,
+        method=method,
+        unit=unit,
+        rationales=rationales,
+        clauses=clauses,
+        report=page,
+        origin=evaluation.Origin(_name(model), _name(dataset.name), dataset.rows),
+    )
+    if output and not page:
+        data.write_text(output, json.dumps(scores, indent=2, default=str) + "\n")
+    if as_json:
+        print_json(scores)
+    else:
+        from clausewise.report.terminal_scores import show_scores
+
+        show_scores(scores)
+    if output:
+        tell(f"Wrote {output}.")
+
+
+def _column(dataset: data.Dataset, name: str) -> list[list[tuple[int, int]] | None] | None:
+    rows = zip(dataset.records, dataset.texts, dataset.rows, strict=True)
+    spans = [spans_in(record, name, text, f"{dataset.name}, row {row}") for record, text, row in rows]
+    return spans if any(spans) else None
+
+
+def _name(source: str) -> str:
+    """A report gets passed on, so it names a file without the folders that lead to it."""
+    return Path(source).resolve().name if Path(source).exists() else source

@@ -1,0 +1,33 @@
+"""The terminal view of `predict`. Rows are printed as they arrive."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rich.text import Text
+
+from clausewise.report.console import console
+from clausewise.report.widgets import one_line
+from clausewise.report.wording import percent
+
+_HEAD = "Prediction"
+_WIDEST_LABEL = 32
+
+
+def show_predictions(rows: Iterable[dict[str, Any]]) -> None:
+    """One line a row, with the text cut to the screen. Each row has `text` and the keys of `predict`'s JSON."""
+    screen, width = console(), 0
+    for number, row in enumerate(rows, start=1):
+        if not width:  # The probabilities name every class, so the first row settles the column for all.
+            labels = (one_line(label, _WIDEST_LABEL).cell_len for label in row["probabilities"] or [])
+            width = max(len(_HEAD), max(labels, default=0))
+            screen.print(Text(f"  Row  {_HEAD:<{width}}  Confidence  Text", "bold"), no_wrap=True)
+        blank = row["prediction"] is None
+        label = one_line("(none)" if blank else row["prediction"], _WIDEST_LABEL, "dim" if blank else "bold")
+        label.pad_right(width - label.cell_len)
+        confidence = "" if blank else percent(row["confidence"])
+        remark = "(blank text)" if blank else "(abstains) " if row["abstain"] else ""
+        text = one_line(row["text"], 2 * screen.width)
+        line = Text.assemble((f"{number:>5}  ", "dim"), label, f"  {confidence:>10}  ", (remark, "yellow"), text)
+        screen.print(line, no_wrap=True, overflow="ellipsis")
+    if not width:
+        screen.print(Text("There are no rows.", "dim"))

@@ -1,0 +1,19 @@
+"""Numbers and lists in words, alike on the terminal and on the pages."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`, `2 classes`."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def percent(share: float) -> str:
+    """A confidence, which is never rounded up to certainty."""
+    return f"{min(share, 0.999):.1%}"
+
+
+def some_rows(rows: Sequence[int], most: int = 10) -> str:
+    """`row 3`, or `rows 3, 4 and 20 more`."""
+    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
