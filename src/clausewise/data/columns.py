@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any
 
 from clausewise.data.labels import holds_spans, label_parts
+from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, role_of
 from clausewise.data.profile import Profile
 from clausewise.data.table import Column, Notes, Options, Record, Table, listed
@@ -38,11 +39,12 @@ class Chooser:
 
     def __init__(self, name: str, table: Table, records: list[Record], options: Options, notes: Notes) -> None:
         self.name, self.table, self.options, self.notes = name, table, options, notes
-        # Spread over the file, as it may be sorted by class; an odd step, as classes may alternate.
         self._records = records
+        # Spread over the file, as it may be sorted by class; an odd step, as classes may alternate.
         self._sample = records[:: len(records) // _PROFILED_ROWS | 1]
         self.columns = list(dict.fromkeys([*table.columns, *(key for record in records for key in record)]))
-        self._own = len(self.columns)
+        check_columns(len(self.columns), name)
+        self._own = set(self.columns)
         nested = (name for record in self._sample[:100] for name in _nested_names(record))
         self.columns = list(dict.fromkeys([*self.columns, *nested]))
         self._profiles: dict[str, Profile] = {}
@@ -58,7 +60,7 @@ class Chooser:
     def _role(self, column: str) -> tuple[Role, bool]:
         if not self.table.named:
             return Role.UNKNOWN, False
-        if self.columns.index(column) < self._own:
+        if column in self._own:
             return role_of(column)
         outer, inner = column.partition(".")[0], column.rpartition(".")[2]
         return (Role.ASIDE, False) if role_of(outer)[0] in LABEL_ROLES else (role_of(inner)[0], False)
@@ -74,7 +76,7 @@ class Chooser:
                 return same[0]
         elif not isinstance(wanted, Integral):
             raise InputError(f"{flag} takes a column's name or its number from 1, not {wanted!r}.")
-        if str(wanted).isdecimal() and 1 <= int(wanted) <= self._own:
+        if str(wanted).isdecimal() and 1 <= int(wanted) <= len(self._own):
             return self.columns[int(wanted) - 1]
         raise InputError(
             f"{self.name} has no column {wanted!r}. Give {flag} a name, or a number from 1: it has {self._all()}."
@@ -101,7 +103,11 @@ class Chooser:
             raise InputError(f"{self.name}: no column looks like text. Name it with --text: there are {self._all()}.")
         best = [column for column in ranks if ranks[column] == max(ranks.values())]
         prose = [column for column in ranks if self._profile(column).prose]
-        chosen = prose if prose and not self.table.named else [self._longest(best)]
+        if prose and not self.table.named:
+            longest = max(prose, key=lambda column: self._profile(column).length)
+            chosen = [column for column in prose if column == longest or self._profile(column).variety > 0.5]
+        else:
+            chosen = [self._longest(best)]
         if self._role(chosen[0])[0] is Role.BODY:
             headings = [
                 name for name in ranks if self._role(name)[0] is Role.HEADING and not self._profile(name).repeats
@@ -138,7 +144,8 @@ class Chooser:
         ]
         if rivals:
             raise InputError(
-                f"{self.name}: {listed([first, *rivals])} could each be the text. Choose with --text; repeat it to join them."
+                f"{self.name}: {listed([first, *rivals])} could each be the text. "
+                "Choose with --text; repeat it to join them."
             )
         return first
 
@@ -178,18 +185,28 @@ class Chooser:
             return 0
         if spans:
             return 2.5
-        classes = self._classes(column)
-        few = len(profile.values) <= _FEW_ROWS and classes.words <= 3
-        fractions = classes.numeric and len(classes.counts) > 10 and any("." in key for key in classes.counts)
-        if fractions or not classes.values or (profile.identifies and not (few and role in LABEL_ROLES)):
+        return 0 if profile.identifies and not exact else self._class_rank(column)
+
+    def _class_rank(self, column: str) -> float:
+        """The rank of a column that is not plainly the label, nor plainly something else."""
+        (role, exact), profile, classes = self._role(column), self._profile(column), self._classes(column)
+        measures = classes.numeric and len(classes.counts) > 10 and any("." in key for key in classes.counts)
+        # In a handful of rows no class need repeat, but then "annotation_id" is no class.
+        few = len(profile.values) <= _FEW_ROWS and classes.words <= 3 and not column.lower().endswith("id")
+        if measures or not classes.values or (profile.identifies and not few):
             return 0
         # A column that is mostly empty or never changes gives way to one that is neither.
-        weak = profile.filled < 0.5 or len(classes.counts) == 1
-        if role in LABEL_ROLES and (few or classes.repeats or (exact and classes.words <= 5)):
+        weak = profile.filled < 0.5 or (len(classes.counts) == 1 and len(self._records) > 1)
+        if role in LABEL_ROLES and (few or classes.repeats or profile.variety <= 0.5 or (exact and classes.words <= 5)):
             return 3.5 if weak else 7 if role is Role.LABEL else 6
         if role in (Role.ASIDE, Role.TEXT, Role.BODY):
-            return int(classes.repeats and not weak and self._own == 2)
-        return (2 if weak else 4) if classes.repeats else 1.5 * (few and not weak)
+            # "author" or "language" is the label only where there is nothing else beside the text.
+            return int(
+                classes.repeats and not weak and sum(self._role(name)[0] is not Role.ID for name in self.columns) == 2
+            )
+        if classes.repeats:
+            return 2 if weak else 4
+        return 1.5 * (not weak and (few or profile.variety <= (0.9 if classes.words <= 3 else 0.2)))
 
     def _classes(self, column: str) -> Profile:
         """The profile of single labels, where cells hold several."""

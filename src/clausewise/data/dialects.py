@@ -15,6 +15,7 @@ from clausewise.data.table import Options
 _USUAL = {"\t": 0.4, ";": 0.2, "|": 0.15, ",": 0.1}
 _UNUSUAL = ("|||", "||", ":::", "::", "\x1f", "\x01", "@", "~", "^")
 _ONLY_WITH_LABELS = ("#", ":", " ")
+_LINE_ENDS = 10_000  # of a very long line, this many characters at each end are enough to judge by
 TABLE_SUFFIXES = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 
 
@@ -94,6 +95,8 @@ class _Reading:
         separator = self.dialect.separator
         if self.names == 2 or (self.names and separator in _USUAL):
             return True
+        if self.spaced and self.rows and len(self.rows[0]) == 1 and is_column_name(self.rows[0][0]):
+            return False  # one column of texts with commas in them, under its name
         if separator not in _USUAL or self.spaced:
             varied = any(edge.repeats and len(edge.counts) > 1 for edge in self.edges) and len(self.split) >= 6
             return self.share >= 0.9 and self.labelled and (expected or (varied and not self.spaced))
@@ -116,6 +119,7 @@ class _Reading:
 
 def find_dialect(lines: list[str], suffix: str, options: Options) -> Dialect | None:
     """The dialect of the first lines of a file, or None if they have one column."""
+    lines = [line if len(line) <= 2 * _LINE_ENDS else line[:_LINE_ENDS] + line[-_LINE_ENDS:] for line in lines]
     if options.separator:
         return _read_with(lines, options.separator).dialect
     numbered = any(str(column).isdecimal() and int(column) > 1 for column in options.named)

@@ -37,6 +37,7 @@ def read_parquet(file: IO[bytes], name: str) -> Table:
     except (pa.ArrowException, OSError, ValueError) as error:
         raise damaged(error) from None
     unpacked = sum(parquet.metadata.row_group(at).total_byte_size for at in range(parquet.num_row_groups))
+    unpacked = max(unpacked, 8 * parquet.metadata.num_rows)  # a repeated value is stored once
     check_unpacked(unpacked, size, name, "Save it without compression if you trust it.")
     return Table("parquet", columns, records())
 

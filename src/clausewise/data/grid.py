@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from clausewise.data.header import Cells, extent, find_header, usual_width
+from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, is_column_name, role_of
 from clausewise.data.profile import Profile, is_number
 from clausewise.data.table import Notes, Options, Record, Table, characters, listed, peek, unique_names
@@ -27,6 +28,7 @@ class Grid:
     def table(self, options: Options) -> Table:
         """Find the header and the number of columns."""
         sample, rows = peek((row for row in self.rows if len(row) > 1 or extent(row)), characters)
+        check_columns(usual_width(sample), self.name)
         at = find_header(sample, options)
         start = at + 1 if at is not None else next((at for at, row in enumerate(sample) if extent(row)), 0)
         header = None if at is None else sample[at]
@@ -84,17 +86,24 @@ class _Fitter:
     def __init__(self, grid: Grid, names: list[str], body: list[Cells]) -> None:
         self.grid = grid
         self.names = unique_names(names)
-        fitting = [row for row in body if extent(row) <= len(names) <= len(row)]
-        columns = [Profile(row[at] for row in fitting) for at in range(len(names))]
+        width = len(names)
         roles = [role_of(name)[0] for name in names]
-        places = range(len(names))
-        self.text = max(
-            places, key=lambda at: (roles[at] not in LABEL_ROLES, roles[at] in TEXT_ROLES, columns[at].length)
-        )
-        classes = [at for at in places if at != self.text and (roles[at] in LABEL_ROLES or columns[at].repeats)]
+        fitting = [row for row in body if extent(row) <= width <= len(row)]
+        # Where few rows fit, the longer ones must show where the text is: the other columns line up round it.
+        rows = fitting if len(fitting) > len(body) / 4 else [row for row in body if len(row) >= width]
+        before = [Profile(row[at] for row in rows) for at in range(width)]
+        after = before if rows is fitting else [Profile(row[at - width] for row in rows) for at in range(width)]
+
+        def likeness(at: int) -> tuple[bool, bool, int, float]:
+            lined_up = 0 if rows is fitting else sum(column.repeats for column in before[:at] + after[at + 1 :])
+            return roles[at] not in LABEL_ROLES, roles[at] in TEXT_ROLES, lined_up, before[at].length
+
+        self.text = max(range(width), key=likeness)
+        columns = before[: self.text] + after[self.text :]
+        classes = [at for at in range(width) if at != self.text and (roles[at] in LABEL_ROLES or columns[at].repeats)]
         self.label = max(classes, key=lambda at: (roles[at] in LABEL_ROLES, at), default=None)
         self.labels = set() if self.label is None else set(columns[self.label].counts)
-        self.unused = [self.names[at] for at in places if fitting and not names[at] and not columns[at].values]
+        self.unused = [self.names[at] for at in range(width) if rows and not names[at] and not columns[at].values]
 
     def records(self, rows: Iterable[Cells], header: Cells | None) -> Iterator[Record]:
         number = 0

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from clausewise.data.names import is_column_name, may_be_a_class
+from clausewise.data.names import Role, is_column_name, may_be_a_class, role_of
 from clausewise.data.profile import Profile, count_words, is_number
 from clausewise.data.table import Options
 from clausewise.data.values import is_blank, label_key
@@ -14,6 +14,7 @@ Cells = Sequence[Any]
 _MAX_TITLE_ROWS = 30
 _BODY_ROWS = 300
 _CONVINCING = 1.5
+_PLAIN = ((Role.TEXT, True), (Role.LABEL, True))  # the words "text" and "label", in any language
 
 
 def extent(row: Cells) -> int:
@@ -36,6 +37,10 @@ def _filled(row: Cells) -> int:
     return sum(not is_blank(cell) for cell in row)
 
 
+def _is_plain_header(row: Cells) -> bool:
+    return set(_PLAIN) <= {role_of(cell) for cell in row if isinstance(cell, str) and len(cell) <= 40}
+
+
 def find_header(rows: Sequence[Cells], options: Options) -> int | None:
     """The position of the header among the first rows. Whatever stands above it is a title."""
     if options.header is False:
@@ -45,13 +50,21 @@ def find_header(rows: Sequence[Cells], options: Options) -> int | None:
     for at in candidates if wanted else ():
         if wanted <= {label_key(cell) for cell in rows[at]}:
             return at
+    return _likeliest(rows, candidates, forced=bool(options.header)) if candidates else None
+
+
+def _likeliest(rows: Sequence[Cells], candidates: list[int], *, forced: bool) -> int | None:
     fills = sorted(filter(None, map(_filled, rows)))
-    full = fills[len(fills) * 2 // 3] if fills else 0
+    full = min(fills[len(fills) * 2 // 3], usual_width(rows))
     scores: dict[int, float] = {}
     for at in candidates:
         names = sum(map(is_column_name, rows[at]))
         narrow = _filled(rows[at]) < max(min(2, full), full / 2)
         if narrow and names < 2:
+            continue
+        if _is_plain_header(rows[at]) and min(scores.values(), default=0) > -3:
+            return at
+        if max(scores.values(), default=0) >= _CONVINCING and names < 2:
             continue
         score = _evidence(rows[at], rows[at + 1 : at + 1 + _BODY_ROWS])
         # A full row above the header may be a title with a comma in it, but it takes more to show that.
@@ -61,12 +74,9 @@ def find_header(rows: Sequence[Cells], options: Options) -> int | None:
             scores[at] = min(score, 0)
         if score >= 4 or (score <= -3 and len(scores) > 1):
             break
-    if not scores:
-        return candidates[0] if options.header and candidates else None
-    best = max(scores, key=scores.__getitem__)
-    if scores[best] >= _CONVINCING:
-        return best
-    return min(scores) if options.header else None
+    if max(scores.values(), default=0) >= _CONVINCING:
+        return max(scores, key=scores.__getitem__)
+    return min(scores, default=candidates[0]) if forced else None
 
 
 def _evidence(row: Cells, below: Sequence[Cells]) -> float:
@@ -86,7 +96,10 @@ def _evidence(row: Cells, below: Sequence[Cells]) -> float:
 
 
 def _vote(cell: Any, column: Profile) -> float:
-    if label_key(cell) in column.counts and column.words <= 5:
+    recurs = column.counts[label_key(cell)] if column.words <= 5 else 0
+    if recurs < 2 and is_column_name(cell) and role_of(cell) in _PLAIN:
+        return 5
+    if recurs:
         return -3
     if is_number(cell) or not isinstance(cell, str):
         return -2
@@ -99,12 +112,16 @@ def _vote(cell: Any, column: Profile) -> float:
         # The more rows share few values, the more a new value stands out.
         alone = sum(count == 1 for count in column.counts.values()) / len(column.values)
         return (1 - alone) * (1.2 if len(column.values) >= 8 else 0.8)
+    return _vote_among_texts(cell, column) if column.words >= 2.5 else 0
+
+
+def _vote_among_texts(cell: str, column: Profile) -> float:
     words = count_words(cell)
-    if column.words >= 2.5:
-        if cell.rstrip().endswith(("?", ":")) and words <= 20:
-            return 0
-        if words > 3 or cell.rstrip()[-1] in ".!。！":
-            return -1
-        shorter = sum(count_words(value) <= words for value in column.values) / len(column.values)
-        return 1 - shorter
-    return 0
+    if cell.rstrip().endswith(("?", ":")) and words <= 20:  # as likely a survey's question as an answer
+        return 0
+    if words > 3 or cell.rstrip()[-1] in ".!。！":
+        return -1
+    shorter = sum(count_words(value) <= words for value in column.values) / len(column.values)
+    if words == 1 and not shorter and column.words >= 6 and len(column.values) >= 4:
+        return _CONVINCING
+    return (1 - shorter) / max(1, words) ** 1.5

@@ -78,15 +78,17 @@ def _unwrap(document: Record, name: str, options: Options) -> Iterable[Any] | No
         return [dict(zip(columns, row, strict=False)) if isinstance(row, list) else row for row in document["data"]]
     parts = {key: value for key, value in document.items() if isinstance(value, list) and value}
     tables = [key for key, rows in parts.items() if isinstance(rows[0], dict | list)]
-    flat = len(parts) == len(document) and (
-        not tables or len({len(rows) for rows in parts.values()}) == 1 < len(parts) > len(tables)
-    )
-    if parts and flat:
+    # Among lists of equal length, a list of lists is a column (several labels per row), not a table.
+    side_by_side = len(tables) < len(parts) and len({len(rows) for rows in parts.values()}) == 1
+    objects = any(isinstance(rows[0], dict) for rows in parts.values())
+    if parts and len(parts) == len(document) and (not tables or (side_by_side and not objects)):
         return _from_lists(parts, name, options)
     if tables:
         return _chosen_part(parts, tables, name, options)
     if document and all(isinstance(value, dict) for value in document.values()):
         return _from_objects(document, name, options)
+    if len(document) > 2 and not parts and not any(map(is_column_name, document)):  # text → label, or id → text
+        return [[key, value] for key, value in document.items()]
     return next(iter(parts.values())) if len(parts) == 1 else None
 
 

@@ -125,7 +125,7 @@ def merge_spellings(rows: list[list[Any]], notes: Notes) -> list[list[Any]]:
     for spelling, count in Counter((type(label), label) for row in rows for label in row).items():
         keys[spelling] = label_key(_tidy(spelling[1]))
         spellings[keys[spelling]][spelling] = count
-    chosen = {key: _tidy(counts.most_common(1)[0][0][1]) for key, counts in spellings.items()}
+    chosen = {key: _commonest(counts) for key, counts in spellings.items()}
     kinds = {type(label) for label in chosen.values()}
     given = {kind for kind, _ in keys}
     if given == {int, float}:
@@ -141,9 +141,16 @@ def merge_spellings(rows: list[list[Any]], notes: Notes) -> list[list[Any]]:
     return [list(dict.fromkeys(chosen[keys[type(label), label]] for label in row)) for row in rows]
 
 
+def _commonest(spellings: Counter[tuple[type, Any]]) -> Any:
+    tidied: Counter[Any] = Counter()
+    for (_, label), count in spellings.items():
+        tidied[_tidy(label)] += count
+    return tidied.most_common(1)[0][0]
+
+
 def _tidy(label: Any) -> Any:
     if isinstance(label, bool | int | float):
         return label
     text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
     text = without_surrogates(trim(text)).removeprefix("__label__")
-    return label_key(text) if re.fullmatch(r"-?\d+[.,]0+", text) else text
+    return label_key(text) if re.fullmatch(r"-?\d+[.,]0+|-?\d\.\d+[eE][+-]\d\d", text) else text

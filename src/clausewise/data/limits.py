@@ -8,6 +8,7 @@ MAX_TEXT_CHARS = 2_000_000
 MAX_ROW_CHARS = 32_000_000
 MAX_DOCUMENT_CHARS = 256_000_000
 MAX_JSON_DEPTH = 100
+MAX_COLUMNS = 20_000
 MAX_SHEET_CELLS = 100_000_000
 # A compressed file may unpack to the larger of these two. Prose shrinks about fourfold, a bomb a thousandfold.
 UNPACKED_BYTES = 256 * 2**20
@@ -20,6 +21,12 @@ def check_text(text: str, where: str) -> None:
         raise InputError(
             f"{where}: the text has {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}. Split or shorten it."
         )
+
+
+def check_columns(count: int, name: str) -> None:
+    """Refuse a table that is too wide: most often a file whose line ends were lost."""
+    if count > MAX_COLUMNS:
+        raise InputError(f"{name} has {count:,} columns; the limit is {MAX_COLUMNS:,}. Put each text on its own row.")
 
 
 def row_too_long(where: str) -> InputError:

@@ -32,7 +32,11 @@ def read_lines(decoded: Decoded, options: Options) -> Table:
     if dialect is None:
         return _one_column(sample, lines, suffix in TABLE_SUFFIXES, options, notes, named=suffix != ".txt")
     kind = {",": "csv", ";": "csv", "\t": "tsv"}.get(dialect.separator, "delimited")
-    table = Grid(name, kind, _rows(lines, dialect, notes), notes, dialect.separator, dialect.padded).table(options)
+    if dialect.separator == " ":  # the first word is one column, and the rest of the line the other
+        grid = Grid(name, kind, (line.rstrip("\r\n").split(None, 1) for line in lines), notes, " ")
+    else:
+        grid = Grid(name, kind, _rows(lines, dialect, notes), notes, dialect.separator, dialect.padded)
+    table = grid.table(options)
     if not options.separator and not table.named and (kind == "delimited" or suffix not in TABLE_SUFFIXES):
         notes.append(f"Lines were split at {dialect.separator!r}. For one text per line, give --separator none.")
     return table
@@ -48,9 +52,9 @@ def _rows(lines: Iterator[str], dialect: Dialect, notes: Notes) -> Iterator[list
 def _is_fasttext(sample: list[str]) -> bool:
     filled = [line for line in sample if line.strip()]
     marked = [match[1] for line in filled if (match := _FASTTEXT_LABEL.search(line))]
-    if not marked or (
-        not _FASTTEXT_LABEL.search(filled[0]) and any(map(is_column_name, re.split("[\t,;]", filled[0])))
-    ):
+    if not marked:
+        return False
+    if _PREFIX not in filled[0] and any(map(is_column_name, re.split("[\t,;]", filled[0]))):
         return False
     # `__label__a,text` is a CSV file whose labels have the prefix.
     return len(marked) > len(filled) / 2 > sum(bool(re.search("[,;](?!__)", label)) for label in marked)
@@ -72,7 +76,10 @@ def _one_column(
     has_header = options.header
     if has_header is None:
         role, exact = role_of(first)
-        usual = is_column_name(first) and role in TEXT_ROLES if quoted else exact and role in (Role.TEXT, Role.BODY)
+        usual = exact and role in (Role.TEXT, Role.BODY)
+        if quoted:  # a CSV file most often has a header, so "Customer Review" and "field_1" are enough
+            titled = first.istitle() and len(first.split()) <= 3 and first[-1].isalpha()
+            usual = (role in TEXT_ROLES and (titled or is_column_name(first))) or bool(re.fullmatch(r"\w+_\w+", first))
         asked = any(label_key(column) == label_key(first) for column in options.texts if not str(column).isdecimal())
         has_header = asked or (named and usual and (quoted or len(sample) > 1))
         if has_header and not asked and not quoted:

@@ -50,6 +50,11 @@ class Profile:
     def counts(self) -> Counter[str]:
         return Counter(label_key(str(value)[:200]) for value in self.values)
 
+    @property
+    def variety(self) -> float:
+        """Distinct values per filled cell."""
+        return len(self.counts) / max(1, len(self.values))
+
     @cached_property
     def words(self) -> float:
         return sum(map(count_words, self.values)) / max(1, len(self.values))
@@ -75,7 +80,7 @@ class Profile:
     @cached_property
     def identifies(self) -> bool:
         """Numbers, codes or addresses that hardly repeat. Two or three rows may just be that many classes."""
-        if len(self.counts) <= 0.9 * len(self.values):
+        if self.variety <= 0.9:
             return False
         if self.numeric:
             return len(self.values) > 3 or any(len(key) > 2 for key in self.counts)
@@ -85,9 +90,9 @@ class Profile:
     def repeats(self) -> bool:
         """Short values that recur, as classes do."""
         rows, kinds = len(self.values), len(self.counts)
-        if self.words > 5 or self.dates:
+        if not rows or self.words > 5 or self.dates:
             return False
-        return 0 < kinds <= rows / 2 or (rows <= 40 and kinds <= 0.8 * rows and self.words <= 3)
+        return kinds <= rows / 2 or (rows <= 40 and kinds <= 0.8 * rows and self.words <= 3)
 
     @property
     def wordy(self) -> bool:

@@ -38,6 +38,9 @@ class Splitter:
         self._dialect = dialect
         self._lines = _split_at_cr(lines, dialect.separator)
         self._returned: deque[str] = deque()
+        self._line = 0
+        self._searched = 0  # up to this line, a closing quote was looked for in vain
+        self._searched_twice = 0  # up to this one it is not looked for again, which keeps the time linear
         quote, separator = dialect.quote, re.escape(dialect.separator)
         inside = rf"[^{quote}\\]++|\\.|{quote * 2}" if dialect.backslash else f"[^{quote}]++|{quote * 2}"
         self._open = re.compile(f" *{quote}" if dialect.padded else quote)
@@ -54,7 +57,7 @@ class Splitter:
             lines = [line]
             cells, kind = self._quoted(lines)
             if kind == "stray" or (kind == "needed" and self._swallows(lines, cells)):
-                self._returned.extendleft(reversed(lines[1:]))
+                self._give_back(lines[1:])
                 cells, kind = self._loose(line.rstrip("\r\n")), "stray"
             elif kind == "wrapped" and self._dialect.literal:
                 cells = line.rstrip("\r\n").split(self._dialect.separator)
@@ -62,7 +65,15 @@ class Splitter:
             yield cells
 
     def _next(self) -> str | None:
-        return self._returned.popleft() if self._returned else next(self._lines, None)
+        line = self._returned.popleft() if self._returned else next(self._lines, None)
+        self._line += line is not None
+        return line
+
+    def _give_back(self, lines: list[str]) -> None:
+        self._searched_twice = max(self._searched_twice, min(self._searched, self._line))
+        self._searched = max(self._searched, self._line)
+        self._line -= len(lines)
+        self._returned.extendleft(reversed(lines))
 
     def _quoted(self, lines: list[str]) -> tuple[list[str], str]:
         """Split by the rules of RFC 4180, adding to `lines` those that a quoted cell runs on into."""
@@ -96,7 +107,8 @@ class Splitter:
             parts.append(match[0])
             size += len(match[0]) + 50  # each line also costs memory of its own
             at = match.end()
-            if at < len(lines[-1]) or size > MAX_ROW_CHARS or (line := self._next()) is None:
+            ends = at < len(lines[-1]) or size > MAX_ROW_CHARS or self._line < self._searched_twice
+            if ends or (line := self._next()) is None:
                 break
             lines.append(line)
             at = 0

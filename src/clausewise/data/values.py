@@ -13,6 +13,7 @@ from clausewise.errors import InputError
 
 # Only a fraction of zeros is dropped: "01" and "1.10" are codes, and differ from "1" and "1.1".
 _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2}|\.0+)?")
+_SCIENTIFIC = re.compile(r"-?\d\.\d+e[+-]\d\d")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 _MISSING_TYPES = {"NAType", "NaTType", "MaskedConstant"}
@@ -33,6 +34,8 @@ def label_key(label: Any) -> str:
     if isinstance(label, float) and label.is_integer():
         label = int(label)
     key = unicodedata.normalize("NFC", trim(str(label)).casefold())
+    if _SCIENTIFIC.fullmatch(key):
+        key = format(Decimal(key).normalize(), "f")
     whole = _WHOLE_NUMBER.fullmatch(key)
     return (whole[1] or "") + whole[2] if whole else key
 
@@ -110,7 +113,11 @@ def _column(values: Any, what: str) -> list[Any]:
             f"Put it in a list, as in [{what[:-1]}]; a file is read with clausewise.read(path)."
         )
     shape = getattr(values, "shape", None)
-    if isinstance(values, Mapping | Set) or not isinstance(values, Iterable) or shape == ():
+    if (
+        isinstance(values, Mapping | Set)
+        or shape == ()
+        or not (isinstance(values, Iterable) or hasattr(values, "__getitem__"))
+    ):
         raise InputError(f"{what} must be a list, an array or a column, but is a {type(values).__name__}.")
     if isinstance(shape, tuple) and len(shape) > 1:
         if shape[1:] != (1,):
