@@ -17,7 +17,7 @@ from clausewise.explain.methods import explain
 from clausewise.models.attention_maps import AttentionMap, attention_map
 from clausewise.models.model import Floats
 from clausewise.models.network import Network
-from clausewise.reporter import Reporter
+from clausewise.reporter import Reporter, make_reporter
 from clausewise.settings import check_choice
 from clausewise.text import Span
 from clausewise.training.examples import class_numbers, is_blank, pair_up, some
@@ -221,8 +221,4 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return {name: value for name, value in self.get_params(deep=False).items() if name != "verbose"}
 
     def _reporter(self) -> Reporter:
-        if not self.verbose:
-            return Reporter()
-        from clausewise.report.progress import TerminalReporter
-
-        return TerminalReporter()
+        return make_reporter(self.verbose)

@@ -39,3 +39,12 @@ class Reporter:
     def task(self, description: str, total: float | None) -> Iterator[Advance]:
         """A piece of work of `total` units; call what it yields with the units just done."""
         yield ignore
+
+
+def make_reporter(verbose: bool) -> Reporter:
+    """The reporter behind a `verbose` argument."""
+    if not verbose:
+        return Reporter()
+    from clausewise.report.progress import TerminalReporter
+
+    return TerminalReporter()

@@ -3,7 +3,7 @@
 import dataclasses
 import numbers
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any, ClassVar, Self
 
@@ -92,6 +92,11 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
         name, _, value = item.partition("=")
         values[name.strip()] = _parse_value(value.strip())
     return match["name"], values
+
+
+def split_specs(specs: Iterable[str]) -> list[str]:
+    """Let one option list several names: in `mixup,atmix:mixnum=3,synnum=2,tmix` a comma before `key=` binds."""
+    return [name for spec in specs for name in re.split(r",(?!\s*\w+\s*=)\s*", spec) if name]
 
 
 def _parse_value(value: str) -> Any:

@@ -42,6 +42,7 @@ class ATMix(Augmenter):
     """
 
     key = "atmix"
+    _adds_steps = True
 
     mixnum: int = 2
     synnum: int = 0
@@ -104,11 +105,12 @@ class ATMixer(Mixer):
         wanted = {"misclassified": ~correct, "correct": correct, "all": np.ones_like(correct)}[self.settings.targets]
         targets = rng.permutation(np.flatnonzero(wanted))[: self.settings.max_targets].tolist()
         mixable = sorted(row for row in targets if len(self._clauses(row)) > 1)
+        (drawing,) = rng.spawn(1)  # So that the pools are the same whichever way candidates are then chosen.
         mixes: list[Mix] = []
         skipped = Counter({"one_clause": len(targets) - len(mixable), "no_donor": 0})
         with reporter.task("Choosing ATMIX's mixes", len(mixable)) as advance:
             for label in np.unique(labels[mixable]):
-                pool = self._pool(np.flatnonzero(correct & (labels == label)), vectors, rng)
+                pool = self._pool(np.flatnonzero(correct & (labels == label)), vectors, drawing)
                 for rows in self._groups([row for row in mixable if labels[row] == label]):
                     found = self._mix(rows, pool, vectors, rng)
                     skipped["no_donor"] += len(rows) - len({mix.target for mix in found})

@@ -106,6 +106,8 @@ class Augmenter(Settings):
     """A method's settings. This base class is no augmentation."""
 
     key = "none"
+    _adds_steps: ClassVar[bool] = False
+    """Whether mixes lengthen an epoch, so that `compare` can offer plain training of the same length."""
 
     def _plain_epochs(self, total: int) -> int:
         """How many of the epochs come before mixing starts. Raises InputError if there are too few."""

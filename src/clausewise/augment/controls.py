@@ -58,5 +58,5 @@ class _Resampler(Mixer):
 
     def select(self, epoch: int, rng: np.random.Generator) -> Selection:
         texts = self.lesson.texts
-        drawn = np.resize(rng.permutation(len(texts)), self.rows[epoch])
+        drawn = np.resize(rng.permutation(len(texts)), self.rows[epoch] if epoch < len(self.rows) else 0)
         return Selection([Mix(texts[row], row) for row in drawn.tolist()])

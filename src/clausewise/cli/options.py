@@ -28,6 +28,11 @@ RawOption = Annotated[bool, Option("--raw", help="In CSV, leave cells that start
 EpochsOption = Annotated[
     int | None, Option(metavar="N", help="Epochs in all. By default, chosen from the data's size.")
 ]
+ValidOption = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Rows that choose the best epoch. By default, a tenth of the training rows."),
+]
+ClassWeightOption = Annotated[str | None, Option(metavar="balanced", help="Give every class the same weight.")]
 PrecisionOption = Annotated[
     str | None,
     Option(metavar="auto|fp32|bf16", help="auto trains in bfloat16 where the hardware has it and predicts in fp32."),
@@ -71,6 +76,13 @@ class Reading:
                 "Give each row one label, or name another column with --label."
             )
         return dataset
+
+    def read_pair(self, source: str | None) -> tuple[list[str], list[Any]] | None:
+        """The texts and labels of a further file, if one is named."""
+        if source is None:
+            return None
+        dataset = self.read(source)
+        return dataset.texts, dataset.labels
 
     def stream(self, source: str | None, texts: list[str] | None) -> data.RowStream:
         """The rows of DATA, or of `--input`."""

@@ -7,12 +7,14 @@ from typer import Option
 
 from clausewise import data
 from clausewise.cli.options import (
+    ClassWeightOption,
     DataArgument,
     EpochsOption,
     JsonOption,
     PrecisionOption,
     RawOption,
     Reading,
+    ValidOption,
     input_paths,
     reads_data,
 )
@@ -42,12 +44,10 @@ def train(
             help="auto, none, atmix, mixup, tmix, ssmix or treemix. Settings follow a colon: atmix:mixnum=3,synnum=2",
         ),
     ] = "auto",
-    valid: Annotated[
-        str | None, Option(metavar="FILE", help="Rows that choose the best epoch. By default, a tenth of DATA.")
-    ] = None,
+    valid: ValidOption = None,
     epochs: EpochsOption = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
-    class_weight: Annotated[str | None, Option(metavar="balanced", help="Give every class the same weight.")] = None,
+    class_weight: ClassWeightOption = None,
     precision: PrecisionOption = None,
     resume: Annotated[bool, Option("--resume", help="Continue an interrupted run of the same command.")] = False,
     save_mixes: Annotated[
@@ -63,7 +63,7 @@ def train(
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
     dataset = reading.read(source)
-    held_out = reading.read(valid) if valid else None
+    validation = reading.read_pair(valid)
     if len(set(dataset.labels)) == 1:
         raise InputError(
             f"Training needs at least two classes, but every row of {dataset.name} has the label "
@@ -78,7 +78,6 @@ def train(
         backbone, method, class_weight, seed, epochs=epochs, precision=precision or "auto", verbose=True
     )
     state = Path(f"{output.resolve()}.checkpoint")
-    validation = (held_out.texts, held_out.labels) if held_out else None
     try:
         model.fit(dataset.texts, dataset.labels, validation, checkpoint=state, resume=resume)
         model.save(output)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from clausewise.errors import InputError
 from clausewise.models import hub
@@ -110,6 +110,8 @@ class FromScratch(BackboneSettings):
     """What the backbones that learn their own vocabulary can set."""
 
     paths = ("vectors",)
+    _spread: ClassVar[float] = 0.1
+    """The standard deviation of the initial word vectors."""
 
     embedding: int = 100
     vectors: str | Path | None = None
@@ -127,7 +129,7 @@ class FromScratch(BackboneSettings):
     def _schedule(self, rows: int) -> tuple[int, int]:
         """Epochs and batch size: small data gets small batches and more passes."""
         batch_size = self.batch_size or (64 if rows >= 10_000 else 32 if rows >= 1000 else 16 if rows >= 200 else 8)
-        return min(20, max(4, round(900 * batch_size / rows))), batch_size
+        return min(20, max(5, round(800 * batch_size / rows))), batch_size
 
 
 @dataclass(kw_only=True)
@@ -146,11 +148,13 @@ class SANet(FromScratch):
     """
 
     key = "sanet"
+    _spread = 0.02
 
     blocks: int = 1
     hidden: int = 128
     attention: bool = True
-    position_scale: float = 0.1
+    position_scale: float = 0.02
+    word_dropout: float = 0.4
     dropout: float = 0.1
 
     def _validate(self) -> None:
@@ -174,8 +178,8 @@ class SANet(FromScratch):
         )
 
     def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
-        rate = self.learning_rate or 1e-3 * min(1, 128 / self.hidden)
-        return Recipe(*self._schedule(rows), rate, head_rate=1, lookup_rate=5)
+        wider = max(1, self.hidden / 128)
+        return Recipe(*self._schedule(rows), self.learning_rate or 5e-4 / wider, head_rate=1, lookup_rate=5 * wider)
 
 
 @dataclass(kw_only=True)

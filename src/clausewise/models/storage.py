@@ -57,7 +57,7 @@ def _restore_backbone(folder: Path, architecture: dict[str, Any], tokenizer: Pie
         from clausewise.models import finetuned, transformer  # transformers takes seconds to import.
 
         return (transformer if kind == "transformer" else finetuned).restore(folder, architecture, tokenizer)
-    words = WordTable(tokenizer.tokenizer.get_vocab_size(), architecture.pop("embedding"), word_dropout=0)
+    words = WordTable(tokenizer.tokenizer.get_vocab_size(), architecture.pop("embedding"))
     backbone: Backbone = {"sanet": SANetBackbone, "textcnn": TextCNNBackbone}[kind](tokenizer, words, **architecture)
     backbone.load_state_dict(load_file(folder / WEIGHTS))
     return backbone

@@ -13,7 +13,6 @@ from clausewise.models.tokens import PieceTokenizer
 from clausewise.models.vectors import read_vectors
 from clausewise.reporter import Reporter
 
-_SPREAD = 0.1
 _PRETRAINED_SPREAD = 0.4
 _ROWS_TO_DROP_RARE_WORDS = 10_000
 
@@ -21,11 +20,11 @@ _ROWS_TO_DROP_RARE_WORDS = 10_000
 class WordTable(nn.Embedding):
     """In training, reads a share of the words as unknown, which also teaches the model that token."""
 
-    def __init__(self, words: int, width: int, word_dropout: float) -> None:
+    def __init__(self, words: int, width: int, word_dropout: float = 0.0, spread: float = 1.0) -> None:
         super().__init__(words, width, padding_idx=vocabulary.PAD)
         self.word_dropout = word_dropout
         with torch.no_grad():
-            self.weight.mul_(_SPREAD)
+            self.weight.mul_(spread)
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training and self.word_dropout:
@@ -40,10 +39,10 @@ def learn_words(settings: FromScratch, texts: Sequence[str], reporter: Reporter)
     tokenizer = vocabulary.learn(texts, settings.min_count or (1 if keep_rare else 2), settings.max_length)
     words = tokenizer.tokenizer.get_vocab()
     if settings.vectors is None:
-        return tokenizer, WordTable(len(words), settings.embedding, settings.word_dropout)
+        return tokenizer, WordTable(len(words), settings.embedding, settings.word_dropout, settings._spread)
     found = read_vectors(Path(settings.vectors).expanduser(), words)
     vectors = torch.from_numpy(np.stack(list(found.values())))
-    table = WordTable(len(words), vectors.shape[1], settings.word_dropout)
+    table = WordTable(len(words), vectors.shape[1], settings.word_dropout, settings._spread)
     with torch.no_grad():  # One scale, whichever file they come from, so that one learning rate suits all.
         scale = _PRETRAINED_SPREAD / vectors.square().mean().sqrt().clamp(min=1e-6)
         table.weight[[words[word] for word in found]] = vectors * scale

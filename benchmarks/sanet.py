@@ -1,0 +1,92 @@
+"""The SANet poster's Tables 1 and 2 and Figures 2 to 4, on samples of its seven data sets."""
+
+import argparse
+import json
+
+import numpy as np
+
+from benchmarks.common import WORK, Results, data_path, each, labelled, timed_command
+
+TOPICS = ["ag-news", "dbpedia14", "yahoo-questions"]
+SENTIMENT = ["yelp-polarity", "yelp-full", "amazon-full", "amazon-polarity"]
+DATA = TOPICS + SENTIMENT
+MODELS = {
+    "Baseline (base)": ("sanet:attention=false", 3),
+    "SANet (base)": ("sanet", 3),
+    "Baseline (big)": ("sanet-big:attention=false", 1),
+    "SANet (big)": ("sanet-big", 1),
+}
+ATTENTION_ROWS = 1000
+
+
+def model_folder(name):
+    return WORK / "sanet" / name
+
+
+def measure(name, model, seed):
+    from clausewise import TextClassifier
+
+    classifier = TextClassifier(MODELS[model][0], "none", random_state=seed).fit(*labelled(name, "train"))
+    texts, labels = labelled(name, "test")
+    result = {"accuracy": classifier.score(texts, labels), "test_rows": len(texts), "training": classifier.training_}
+    if model.startswith("SANet"):
+        scores = classifier.evaluate(texts[:ATTENTION_ROWS], labels[:ATTENTION_ROWS], attention=True)
+        result["attention"] = scores["attention"]
+    if model == "SANet (base)" and seed == 0:
+        classifier.save(model_folder(name))
+    return result
+
+
+def describe_data(name):
+    from clausewise.evaluate.floor import tfidf_classifier
+    from clausewise.text import split_words
+
+    texts, labels = labelled(name, "train")
+    lengths = [len(split_words(text)) for text in texts]
+    return {
+        "accuracy": tfidf_classifier().fit(texts, labels).score(*labelled(name, "test")),
+        "train_rows": len(texts),
+        "median_words": float(np.median(lengths)),
+        "lengths": np.bincount(np.minimum(lengths, 400) // 5, minlength=81).tolist(),
+    }
+
+
+def run_data_set(name):
+    results = Results(f"sanet/{name}")
+    results.run("TF-IDF", lambda: describe_data(name))
+    for model, (_, seeds) in MODELS.items():
+        for seed in range(seeds):
+            results.run(f"{model} seed {seed}", lambda model=model, seed=seed: measure(name, model, seed))
+
+
+def measure_cost():
+    """The time to train ag-news, and the memory to train on and read texts of 20,000 words."""
+    folder, long_file = WORK / "sanet" / "timed", WORK / "long.jsonl"
+    options = ["-o", folder, "--backbone", "sanet", "--augment", "none"]
+    _, seconds, _ = timed_command("train", data_path("ag-news/train.jsonl.gz"), *options)
+    words = " ".join(labelled("yelp-polarity", "train", 1000)[0]).split()
+    rows = [{"text": " ".join(words[start : start + 20_000]), "label": f"class {start}"} for start in (0, 20_000)]
+    long_file.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    columns = ["--text", "text", "--label", "label"]
+    _, _, reading = timed_command("predict", folder, long_file, *columns)
+    _, _, training = timed_command("train", long_file, *options, *columns, "--epochs", 1)
+    return {"ag_news_seconds": seconds, "long_predict_gb": reading, "long_train_gb": training}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=["accuracy", "cost", "page"], help="run `cost` alone on the machine")
+    parser.add_argument("--workers", type=int, default=1)
+    arguments = parser.parse_args()
+    if arguments.step == "accuracy":
+        each(run_data_set, SENTIMENT + TOPICS, arguments.workers)
+    elif arguments.step == "cost":
+        Results("sanet/cost").run("cost", measure_cost)
+    else:
+        from benchmarks.sanet_page import write_page
+
+        write_page()
+
+
+if __name__ == "__main__":
+    main()

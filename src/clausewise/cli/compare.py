@@ -1,0 +1,95 @@
+"""`clausewise compare`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from clausewise import data
+from clausewise.cli.options import (
+    ClassWeightOption,
+    DataArgument,
+    EpochsOption,
+    JsonOption,
+    PrecisionOption,
+    Reading,
+    ValidOption,
+    input_paths,
+    reads_data,
+)
+from clausewise.cli.shared import print_json, with_given_trees
+from clausewise.report.console import tell
+from clausewise.settings import split_specs
+
+
+@reads_data
+def compare(
+    reading: Reading,
+    source: DataArgument,
+    backbone: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A backbone, as for train. Repeatable. Default: auto.")
+    ] = None,
+    augment: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="A method to set against plain training, as for train. Repeatable. Default: atmix."
+        ),
+    ] = None,
+    control: Annotated[
+        list[str] | None,
+        Option(
+            metavar="steps|repeat",
+            help="steps: plain training as long as ATMIX's. repeat: the misclassified rows again, unmixed. Repeatable.",
+        ),
+    ] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Runs of each.")] = 3,
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="Rows to score. By default, each seed holds out a fifth of DATA.")
+    ] = None,
+    valid: ValidOption = None,
+    metric: Annotated[str, Option(metavar="accuracy|macro_f1", help="What to compare.")] = "accuracy",
+    epochs: EpochsOption = None,
+    class_weight: ClassWeightOption = None,
+    precision: PrecisionOption = None,
+    runs: Annotated[
+        Path, Option(metavar="FILE", help="Keeps each finished run, so that the same command continues after a stop.")
+    ] = Path("clausewise-runs.jsonl"),
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="An .html or .json file.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find out which backbone or mixing method helps on your data, and whether that is more than luck."""
+    inputs = input_paths(source, test, valid)
+    data.check_output(runs, inputs=inputs, formats=[".jsonl"])
+    if output:
+        data.check_output(output, inputs=inputs, formats=[".html", ".htm", ".json"])
+    dataset = reading.read(source)
+    test_pair, valid_pair = reading.read_pair(test), reading.read_pair(valid)
+
+    from clausewise.evaluate.comparison import compare
+    from clausewise.report.comparison import show_comparison
+
+    to_json = output is not None and output.suffix.lower() == ".json"
+    tell(f"Finished runs are kept in {runs}, and not run again.")
+    result = compare(
+        dataset.texts,
+        dataset.labels,
+        backbones=split_specs(backbone or ["auto"]),
+        augments=[with_given_trees(spec, dataset) for spec in split_specs(augment or ["atmix"])],
+        controls=split_specs(control or []),
+        seeds=seeds,
+        test=test_pair,
+        validation=valid_pair,
+        metric=metric,
+        epochs=epochs,
+        class_weight=class_weight,
+        precision=precision or "auto",
+        runs=runs,
+        report=None if to_json else output,
+        verbose=True,
+    )
+    if output and to_json:
+        data.write_text(output, json.dumps(result, indent=2) + "\n")
+    (print_json if as_json else show_comparison)(result)
+    if output:
+        tell(f"Wrote {output}.")
