@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from clausewise.explain.subject import Subject
+from clausewise.explain.variants import Reader
 from clausewise.models.model import Floats, Model, softmax
 from clausewise.text import Span
 
@@ -21,3 +23,10 @@ def represent_spans(model: Model, texts: Sequence[str], spans: Sequence[Sequence
     """R of every span of every text, each encoded alone; one array of shape (spans, width) a text."""
     parts = [text[start:end] for text, cuts in zip(texts, spans, strict=True) for start, end in cuts]
     return np.split(model.represent(parts), np.cumsum([len(cuts) for cuts in spans]))[:-1]
+
+
+def score(reader: Reader, subjects: Sequence[Subject]) -> list[Floats]:
+    """One weight for each part of each subject."""
+    tokens = [subject.ids[start:end] for subject in subjects for start, end in subject.parts]
+    vectors = np.split(reader.model.represent_tokens(tokens), np.cumsum([len(each.parts) for each in subjects]))
+    return [attention(parts, subject.vector) for subject, parts in zip(subjects, vectors[:-1], strict=True)]

@@ -27,6 +27,27 @@ class Explanation:
     explained: Any
     spans: list[ScoredSpan]
 
+    @property
+    def signed(self) -> bool:
+        """Whether a negative score speaks against the explained class. Attention has only weights."""
+        return self.method != "attention"
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON that `clausewise explain` writes."""
         return {**vars(self), "spans": [span._asdict() for span in self.spans]}
+
+    def _repr_html_(self) -> str:
+        return Explanations([self])._repr_html_()
+
+
+class Explanations(list[Explanation]):
+    """A list that a notebook shows as highlighted text."""
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Explanations(found) if isinstance(index, slice) else found
+
+    def _repr_html_(self) -> str:
+        from clausewise.report.pages import explanations_fragment
+
+        return explanations_fragment(self)

@@ -1,17 +1,63 @@
 """The one way in to every explanation method."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
 
-from clausewise.explain.attention import attention, represent_spans
-from clausewise.explain.explanation import Explanation, ScoredSpan
-from clausewise.models.model import Model
+from clausewise.errors import InputError
+from clausewise.explain.explanation import Explanation, Explanations, ScoredSpan
+from clausewise.explain.spans import checked_spans
+from clausewise.explain.subject import Subject, prepare
+from clausewise.explain.variants import Reader
+from clausewise.models.model import Model, softmax
 from clausewise.reporter import Advance, ignore
 from clausewise.settings import check_choice
 from clausewise.text import Span, split_clauses, split_words
 
-METHODS = ("auto", "attention")
-UNITS = ("clause", "word")
+
+class _Method(NamedTuple):
+    """A method is the module of its name, with a function `score(reader, subjects)`."""
+
+    additive: bool
+    """Whether its scores are shares of a sum."""
+    passes: int
+    """Roughly how often it reads a text. Slow methods take fewer texts at a time, so that progress keeps moving."""
+
+
+_METHODS = {
+    "attention": _Method(additive=True, passes=2),
+    "shapley": _Method(additive=True, passes=16),
+    "occlusion": _Method(additive=False, passes=8),
+    "alone": _Method(additive=False, passes=2),
+    "gradients": _Method(additive=True, passes=32),
+    "cam": _Method(additive=True, passes=2),
+}
+_DEFAULTS = {"clause": "alone", "word": "alone"}
+_CHARACTERS_AT_ONCE = 2**16
+
+METHODS = ("auto", *_METHODS)
+UNITS = tuple(_DEFAULTS)
+
+
+def check(model: Model, method: str, unit: str) -> str:
+    """Refuse an unknown name, or a method that this model cannot serve. Gives the method that `auto` stands for."""
+    check_choice("method", method, METHODS)
+    check_choice("unit", unit, UNITS)
+    backbone = getattr(model, "backbone", None)
+    if method in ("gradients", "cam") and backbone is None:
+        raise InputError(
+            f"The method {method} needs gradients, which an exported model does not have. "
+            "Use the saved model, or another method."
+        )
+    if method == "cam" and backbone is not None:
+        from clausewise.models.backbone import MaxPooled
+
+        if not isinstance(backbone, MaxPooled):
+            raise InputError(
+                f"The method cam credits the words that win a max-pool, and {backbone.title} has none. "
+                "Use it with sanet or textcnn, or choose another method."
+            )
+    return _DEFAULTS[unit] if method == "auto" else method
 
 
 def explain(
@@ -25,22 +71,51 @@ def explain(
     clauses: Sequence[Sequence[Span] | None] | None = None,
     advance: Advance = ignore,
 ) -> list[Explanation]:
-    """Explain each text. `label` is the number of the class to explain; None means the predicted one."""
-    check_choice("method", method, METHODS)
-    check_choice("unit", unit, UNITS)
+    """Explain each text. `label` is the number of the class to explain; None means the predicted one.
+
+    `clauses` replace our own cuts when the unit is the clause. `advance` is called with numbers of texts done.
+    """
+    method = check(model, method, unit)
+    given = checked_spans("clauses", clauses if unit == "clause" else None, texts, disjoint=True)
     split = split_clauses if unit == "clause" else split_words
-    given = clauses if clauses is not None and unit == "clause" else [None] * len(texts)
-    spans = [split(text) if cuts is None else cuts for text, cuts in zip(texts, given, strict=True)]
-    vectors = model.represent(texts, advance)
-    results = []
-    for text, cuts, parts, vector in zip(texts, spans, represent_spans(model, texts, spans), vectors, strict=True):
-        if not text.strip():
-            results.append(Explanation(text, None, None, "attention", unit, None, []))
-            continue
-        probabilities = model.probabilities(vector)
-        predicted = int(probabilities.argmax())
-        scored = [ScoredSpan(*span, float(score)) for span, score in zip(cuts, attention(parts, vector), strict=True)]
-        explained = classes[predicted if label is None else label]
-        confidence = float(probabilities[predicted])
-        results.append(Explanation(text, classes[predicted], confidence, "attention", unit, explained, scored))
+    reader = Reader(model)
+    results = Explanations(Explanation(text, None, None, method, unit, None, []) for text in texts)
+    for group in _groups(texts, _CHARACTERS_AT_ONCE // _METHODS[method].passes):
+        rows = [row for row in group if texts[row].strip()]
+        spans = [split(texts[row]) if (cuts := given[row]) is None else cuts for row in rows]
+        covered = [given[row] is None or _covers(texts[row], cuts) for row, cuts in zip(rows, spans, strict=True)]
+        subjects = prepare(model, [texts[row] for row in rows], spans, covered, label)
+        for row, subject, scored in zip(rows, subjects, _score(reader, method, subjects), strict=True):
+            predicted = int(subject.logits.argmax())
+            confidence = float(softmax(subject.logits)[predicted])
+            explained = classes[subject.target]
+            results[row] = Explanation(subject.text, classes[predicted], confidence, method, unit, explained, scored)
+        advance(len(group))
     return results
+
+
+def _score(reader: Reader, method: str, subjects: Sequence[Subject]) -> Iterator[list[ScoredSpan]]:
+    readable = [subject for subject in subjects if len(subject.parts)]
+    found = iter(import_module(f"clausewise.explain.{method}").score(reader, readable) if readable else [])
+    for subject in subjects:
+        scores = [0.0] * len(subject.spans)
+        if len(subject.parts):
+            scores = subject.spread(next(found), divide=_METHODS[method].additive).tolist()
+        yield [ScoredSpan(*span, value) for span, value in zip(subject.spans, scores, strict=True)]
+
+
+def _groups(texts: Sequence[str], characters: int) -> Iterator[range]:
+    """Runs of rows that hold about that many characters."""
+    start = size = 0
+    for row, text in enumerate(texts, 1):
+        size += len(text) + 1
+        if size >= characters or row == len(texts):
+            yield range(start, row)
+            start, size = row, 0
+
+
+def _covers(text: str, spans: Sequence[Span]) -> bool:
+    """Whether the spans leave out nothing but punctuation and space."""
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    gaps = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return not any(character.isalnum() for gap in gaps for character in gap)

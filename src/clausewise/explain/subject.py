@@ -1,0 +1,90 @@
+"""A text made ready to explain: its tokens, and which of them each clause or word owns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clausewise.models.model import Floats, Model, softmax
+from clausewise.models.tokens import Tokens
+from clausewise.text import Span
+
+Ranges = NDArray[np.int64]
+"""Ordered, disjoint `[start, end)` token ranges, shape (parts, 2)."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Methods score *parts*. A part is one span, or several that the tokenizer cannot tell apart."""
+
+    text: str
+    spans: Sequence[Span]
+    covered: bool
+    """Whether every word of the text is in a span."""
+    ids: Tokens
+    parts: Ranges
+    part_of_span: NDArray[np.int64]
+    """-1 for a span without tokens: one beyond `max_length`, or one that the tokenizer drops."""
+    vector: Floats
+    logits: Floats
+    target: int
+    """The class to explain."""
+
+    def log_odds(self, logits: Floats) -> Floats:
+        """`log(p / (1 − p))` of the target, from (..., classes). Unlike p, it does not saturate."""
+        others = np.delete(logits, self.target, axis=-1)
+        return logits[..., self.target] - np.logaddexp.reduce(others, axis=-1)
+
+    def contrast(self) -> Floats:
+        """The gradient of the log-odds by the logits, at this text: the target against its rivals; (classes,)."""
+        return np.insert(-softmax(np.delete(self.logits, self.target)), self.target, 1)
+
+    def sum_tokens(self, scores: Floats) -> Floats:
+        """From a score for each token to one for each part."""
+        running = np.concatenate([[0], np.cumsum(scores, dtype=np.float64)])
+        return running[self.parts[:, 1]] - running[self.parts[:, 0]]
+
+    def spread(self, scores: Floats, *, divide: bool) -> Floats:
+        """From a score for each part to one for each span. With `divide`, the spans of a part share its score."""
+        if divide:
+            scores = scores / np.bincount(self.part_of_span[self.part_of_span >= 0], minlength=len(scores))
+        return np.append(scores, 0.0)[self.part_of_span]
+
+
+def prepare(
+    model: Model, texts: Sequence[str], spans: Sequence[Sequence[Span]], covered: Sequence[bool], label: int | None
+) -> list[Subject]:
+    """Tokenise and classify the texts. `label` is the class to explain; None means the predicted one."""
+    encoded = [model.tokenizer.encode_with_offsets(text) for text in texts]
+    vectors = model.represent_tokens([ids for ids, _ in encoded])
+    subjects = []
+    for text, cuts, whole, (ids, offsets), vector in zip(texts, spans, covered, encoded, vectors, strict=True):
+        logits = model.logits(vector)
+        target = int(logits.argmax()) if label is None else label
+        subjects.append(Subject(text, cuts, whole, ids, *align(offsets, cuts), vector, logits, target))
+    return subjects
+
+
+def align(offsets: NDArray[np.int64], spans: Sequence[Span]) -> tuple[Ranges, NDArray[np.int64]]:
+    """The parts' token ranges and each span's part, from the tokens' character offsets, shape (tokens, 2).
+
+    A token that straddles two spans goes to the later one, unless that leaves either with none: then they are one part.
+    """
+    edges = np.array(spans, dtype=np.int64).reshape(-1, 2)
+    starts, ends = np.maximum.accumulate(offsets, axis=0).T
+    firsts, lasts = np.searchsorted(ends, edges[:, 0], "right"), np.searchsorted(starts, edges[:, 1], "left")
+    parts: list[list[int]] = []
+    owners = []
+    for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+        if first >= last:
+            owners.append(-1)
+            continue
+        if parts and (first <= parts[-1][0] or last <= parts[-1][1]):
+            parts[-1][1] = last
+        else:
+            if parts:
+                parts[-1][1] = min(parts[-1][1], first)
+            parts.append([first, last])
+        owners.append(len(parts) - 1)
+    return np.array(parts, dtype=np.int64).reshape(-1, 2), np.array(owners, dtype=np.int64)

@@ -1,0 +1,121 @@
+"""The model's logits for many variants of many texts, in shared batches and in bounded memory.
+
+A long text keeps the pieces into which it was first cut. Leaving a clause out changes its own piece, so only that
+one is encoded again. The head is linear, so a text's logits are the weighted mean of its pieces' logits. Pieces are
+therefore handled as *tallies*, `(weight × logits, weight)`, which can be added and subtracted.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clausewise.explain.subject import Ranges
+from clausewise.models.model import Floats, Model
+from clausewise.models.tokens import Tokens
+
+Mask = NDArray[np.bool_]
+"""Which tokens of a text are kept."""
+
+_TOKENS_AT_ONCE = 2**17
+_WORD_TOKENS = 4
+_REMEMBERED_NUMBERS = 2**19
+
+
+class Reader:
+    """Serves one call of `explain`. It remembers word-sized pieces, which recur from text to text."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._width = len(model.bias) + 1
+        self._known: dict[bytes, Floats] = {}
+
+    @cached_property
+    def empty(self) -> Floats:
+        """The logits of the empty text."""
+        return self.model.logits(self.model.represent([""])[0])
+
+    def tallies(self, requests: Sequence[Iterable[Tokens]]) -> list[Floats]:
+        """For each request, the tally of each of its pieces, shape (pieces, classes + 1). An empty piece is zeros."""
+        counts = [0] * len(requests)
+        done: list[Floats] = []
+        waiting: list[Tokens] = []
+        size = 0
+        for index, pieces in enumerate(requests):
+            for piece in pieces:
+                counts[index] += 1
+                waiting.append(piece)
+                size += len(piece) + _WORD_TOKENS
+                if size >= _TOKENS_AT_ONCE:
+                    done.append(self._read(waiting))
+                    waiting, size = [], 0
+        return np.split(np.concatenate([*done, self._read(waiting)]), np.cumsum(counts))[:-1]
+
+    def logits(self, tallies: Floats) -> Floats:
+        """From summed tallies (..., classes + 1) to logits. With no token left, those of the empty text."""
+        weights = tallies[..., -1:]
+        if weights.all():
+            return tallies[..., :-1] / weights
+        return np.where(weights > 0, tallies[..., :-1] / np.maximum(weights, 1), self.empty)
+
+    def _read(self, pieces: Sequence[Tokens]) -> Floats:
+        tallies = np.zeros((len(pieces), self._width))
+        fresh = []
+        for index, piece in enumerate(pieces):
+            if len(piece) <= _WORD_TOKENS and (known := self._known.get(piece.tobytes())) is not None:
+                tallies[index] = known
+            elif len(piece):
+                fresh.append(index)
+        logits = self.model.logits(self.model.represent_pieces([pieces[index] for index in fresh]))
+        weights = np.array([self.model.tokenizer.weight(pieces[index]) for index in fresh])[:, None]
+        tallies[fresh] = np.hstack([logits * weights, weights])
+        for index in fresh:
+            if len(pieces[index]) <= _WORD_TOKENS and len(self._known) * self._width < _REMEMBERED_NUMBERS:
+                self._known[pieces[index].tobytes()] = tallies[index].copy()
+        return tallies
+
+
+class Flips:
+    """Variants of one text, each of which differs from a base in one part: that part is added or taken out."""
+
+    def __init__(self, model: Model, ids: Tokens, parts: Ranges) -> None:
+        self.ids = ids
+        self.parts = parts
+        self.bounds = model.tokenizer.bounds(len(ids))
+        ends = [end for _, end in self.bounds]
+        first, last = np.searchsorted(ends, parts[:, 0], "right"), np.searchsorted(ends, parts[:, 1], "left")
+        self._touched = np.array(
+            [(part, piece) for part in range(len(parts)) for piece in range(first[part], last[part] + 1)]
+        )
+
+    def mask(self, present: Mask) -> Mask:
+        """From the parts that are present to the tokens. Tokens outside all parts are always kept."""
+        steps = np.zeros(len(self.ids) + 1, dtype=np.int64)
+        steps[self.parts[~present, 0]] += 1
+        steps[self.parts[~present, 1]] -= 1
+        return np.cumsum(steps[:-1]) == 0
+
+    def base(self, present: Mask) -> list[Tokens]:
+        """The pieces of the text with only these parts."""
+        kept = self.mask(present)
+        return [self.ids[start:end][kept[start:end]] for start, end in self.bounds]
+
+    def pieces(self, present: Mask) -> Iterator[Tokens]:
+        """The pieces of the base, and then each piece that flipping a part changes."""
+        yield from self.base(present)
+        kept = self.mask(present)
+        for part, piece in self._touched.tolist():
+            start, end = self.bounds[piece]
+            first, last = self.parts[part]
+            flipped = kept[start:end].copy()
+            flipped[max(first - start, 0) : last - start] = not present[part]
+            yield self.ids[start:end][flipped]
+
+    def combine(self, tallies: Floats) -> tuple[Floats, Floats]:
+        """From the tallies of `pieces` to that of the base and those of the flips, shape (parts, classes + 1)."""
+        base, changed = np.split(tallies, [len(self.bounds)])
+        total = base.sum(0)
+        flips = np.tile(total, (len(self.parts), 1))
+        np.add.at(flips, self._touched[:, 0], changed - base[self._touched[:, 1]])
+        return total, flips
