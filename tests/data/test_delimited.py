@@ -207,3 +207,26 @@ def test_short_first_text_with_a_rare_label_is_data(save, reviews):
 def test_many_classes_in_few_rows(save):
     rows = [(f"This is question number {n} for you", f"topic {n % 20}") for n in range(25)]
     assert pairs(read(save(lines("{text},{label}", rows)))) == rows
+
+
+def test_facts_about_the_export_above_a_wider_table(save, reviews):
+    top = "Export\nAuthor,Ann Smith\nMade on,2024-03-01\nRows,12\n\nNr,Antwort,Gruppe\n"
+    assert pairs(read(save(top + lines("{n},{text},{label}", reviews)))) == reviews
+
+
+@pytest.mark.parametrize(
+    ("header", "template"), [("text,label", "{text},{label}"), ('"text,label"', '"{text},{label}"')]
+)
+def test_whole_lines_that_a_spreadsheet_put_in_quotes(save, reviews, header, template):
+    content = f"{header}\n" + lines(template, reviews) + '"""Late, but fine"",good"\n'
+    assert pairs(read(save(content))) == [*reviews, ("Late, but fine", "good")]
+
+
+def test_quoted_text_without_a_label_is_not_such_a_line(save, reviews):
+    dataset = read(save("text,label\n" + lines("{text},{label}", reviews) + '"Late, but fine"\n'))
+    assert (pairs(dataset), len(dataset.skipped)) == (reviews, 1)
+
+
+def test_unknown_header_over_one_word_texts(save):
+    rows = [(f"{first}{last}", first) for first in ("Al", "Bo") for last in "abcdefghijk"]
+    assert pairs(read(save("surname,origin\n" + lines("{text},{label}", rows)))) == rows

@@ -70,7 +70,7 @@ class _Reading:
         """How many usual column names the likeliest header has, up to two."""
         if self.dialect.separator in _ONLY_WITH_LABELS:
             return 2 * any(len(row) > 1 and all(map(is_column_name, row)) for row in self.rows[:1])
-        rows = self.rows[: 1 if self.spaced else 20]
+        rows = self.split[:1] if self.spaced else self.rows[:20]
         counts = [sum(map(is_column_name, row)) if len(row) > 1 and max(map(len, row)) <= 200 else 0 for row in rows]
         if any(count >= max(2, len(row) / 4) for count, row in zip(counts, rows, strict=True)):
             return 2
@@ -90,16 +90,17 @@ class _Reading:
             edge.repeats and edge.filled > 0.5 and edge.words <= most_words for edge in self.edges
         )
 
-    def is_table(self, *, expected: bool) -> bool:
+    def is_table(self, *, expected: bool, labels: bool) -> bool:
         """Unless a table is `expected`, the file may as well be one text per line, and it takes more to split it."""
         separator = self.dialect.separator
         if self.names == 2 or (self.names and separator in _USUAL):
             return True
-        if self.spaced and self.rows and len(self.rows[0]) == 1 and is_column_name(self.rows[0][0]):
-            return False  # one column of texts with commas in them, under its name
         if separator not in _USUAL or self.spaced:
+            # Such a mark is common inside texts, so only a column of classes beside it can make it a separator.
+            if self.share < 0.9 or not self.labelled or (self.spaced and len(self.rows[0]) == 1):
+                return False
             varied = any(edge.repeats and len(edge.counts) > 1 for edge in self.edges) and len(self.split) >= 6
-            return self.share >= 0.9 and self.labelled and (expected or (varied and not self.spaced))
+            return labels or (varied and (expected or not self.spaced))
         if expected:
             return self.share >= 0.6 or (self.regular >= 0.3 and any(edge.repeats for edge in self.edges))
         if self.share < 0.9 or len(self.split) < 2:
@@ -135,7 +136,11 @@ def find_dialect(lines: list[str], suffix: str, options: Options) -> Dialect | N
     wanted = {
         column.strip().casefold() for column in options.named if isinstance(column, str) and not column.isdecimal()
     }
-    tables = [reading for reading in readings if reading.is_table(expected=expected) or _has_names(reading, wanted)]
+    tables = [
+        reading
+        for reading in readings
+        if reading.is_table(expected=expected, labels=labels) or _has_names(reading, wanted)
+    ]
     if not tables:
         return None
     best = max(tables, key=lambda reading: reading.score(suffix) + 2 * _has_names(reading, wanted))
@@ -146,6 +151,11 @@ def _has_names(reading: _Reading, wanted: set[str]) -> bool:
     return bool(wanted) and any(wanted <= {cell.strip().casefold() for cell in row} for row in reading.split[:20])
 
 
+def _width(rows: list[list[str]], separator: str) -> int:
+    names = rows[0][0].split(separator) if rows and len(rows[0]) == 1 else []
+    return len(names) if sum(map(is_column_name, names)) >= 2 else usual_width(rows)  # each line may be in quotes
+
+
 def _read_with(lines: list[str], separator: str) -> _Reading:
     """The reading whose quoting fits best."""
     split = [line for line in lines if separator in line]
@@ -154,7 +164,7 @@ def _read_with(lines: list[str], separator: str) -> _Reading:
     dialect = Dialect(separator, padded=separator != "\t" and spaces >= 0.9 * len(split) > 0)
     dialect = replace(
         dialect,
-        width=usual_width(_Reading.of(lines, dialect).rows),
+        width=_width(_Reading.of(lines, dialect).rows, separator),
         short_cells=frozenset(cell for row in plain for cell in row if 0 < len(cell.strip()) <= 40),
         trusted=False,
     )

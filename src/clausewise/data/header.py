@@ -50,7 +50,18 @@ def find_header(rows: Sequence[Cells], options: Options) -> int | None:
     for at in candidates if wanted else ():
         if wanted <= {label_key(cell) for cell in rows[at]}:
             return at
-    return _likeliest(rows, candidates, forced=bool(options.header)) if candidates else None
+    if not candidates:
+        return None
+    return _below_preamble(rows, candidates) or _likeliest(rows, candidates, forced=bool(options.header))
+
+
+def _below_preamble(rows: Sequence[Cells], candidates: list[int]) -> int | None:
+    """The first row as wide as the table, where narrower ones such as "Author,Ann" come before it."""
+    width, count = Counter(map(extent, rows[candidates[0] :])).most_common(1)[0]
+    at = next((at for at in candidates if extent(rows[at]) >= width), 0)
+    if count < len(rows) / 2 or not at or any(sum(map(is_column_name, row)) >= 2 for row in rows[:at]):
+        return None
+    return at if _evidence(rows[at], rows[at + 1 : at + 1 + _BODY_ROWS]) >= _CONVINCING + 0.5 else None
 
 
 def _likeliest(rows: Sequence[Cells], candidates: list[int], *, forced: bool) -> int | None:
@@ -101,17 +112,17 @@ def _vote(cell: Any, column: Profile) -> float:
         return 5
     if recurs:
         return -3
-    if is_number(cell) or not isinstance(cell, str):
+    if is_number(cell) or not isinstance(cell, str) or Profile([cell]).dates:
         return -2
     if is_column_name(cell):
         like_classes = column.wordy and column.words < 2.5 and not column.identifies
         return 1.2 if like_classes and may_be_a_class(cell) else 2.5
     if column.numeric or column.dates:
-        return 2 if any(map(str.isalpha, cell)) and not Profile([cell]).dates else -2
+        return 2 if any(map(str.isalpha, cell)) else -2
     if column.repeats:
         # The more rows share few values, the more a new value stands out.
         alone = sum(count == 1 for count in column.counts.values()) / len(column.values)
-        return (1 - alone) * (1.2 if len(column.values) >= 8 else 0.8)
+        return (1 - alone) * (1.6 if len(column.values) >= 20 else 1.2 if len(column.values) >= 8 else 0.8)
     return _vote_among_texts(cell, column) if column.words >= 2.5 else 0
 
 

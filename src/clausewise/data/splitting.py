@@ -56,7 +56,9 @@ class Splitter:
                 continue
             lines = [line]
             cells, kind = self._quoted(lines)
-            if kind == "stray" or (kind == "needed" and self._swallows(lines, cells)):
+            if kind == "needed" and len(cells) == 1 and (inner := self._row_inside(cells[0])):
+                cells = inner
+            elif kind == "stray" or (kind == "needed" and self._swallows(lines, cells)):
                 self._give_back(lines[1:])
                 cells, kind = self._loose(line.rstrip("\r\n")), "stray"
             elif kind == "wrapped" and self._dialect.literal:
@@ -75,7 +77,7 @@ class Splitter:
         self._line -= len(lines)
         self._returned.extendleft(reversed(lines))
 
-    def _quoted(self, lines: list[str]) -> tuple[list[str], str]:
+    def _quoted(self, lines: list[str], *, alone: bool = False) -> tuple[list[str], str]:
         """Split by the rules of RFC 4180, adding to `lines` those that a quoted cell runs on into."""
         separator, quote = self._dialect.separator, self._dialect.quote
         cells: list[str] = []
@@ -89,7 +91,7 @@ class Splitter:
                 cells.append(line[at:end])
                 at = end + len(separator)
                 continue
-            body, at = self._read_body(lines, opening.end())
+            body, at = self._read_body(lines, opening.end(), alone or self._line < self._searched_twice)
             if not (closing := self._close.match(lines[-1], at)):
                 return cells, "stray"
             needed = kind == "needed" or any(mark in body for mark in (separator, quote, "\n", "\r"))
@@ -99,7 +101,7 @@ class Splitter:
                 return cells, kind
             at = closing.end()
 
-    def _read_body(self, lines: list[str], at: int) -> tuple[str, int]:
+    def _read_body(self, lines: list[str], at: int, alone: bool) -> tuple[str, int]:
         """A quoted cell up to its next lone quote, and where that is in the last line."""
         parts = []
         size = 0
@@ -107,12 +109,20 @@ class Splitter:
             parts.append(match[0])
             size += len(match[0]) + 50  # each line also costs memory of its own
             at = match.end()
-            ends = at < len(lines[-1]) or size > MAX_ROW_CHARS or self._line < self._searched_twice
-            if ends or (line := self._next()) is None:
+            if alone or at < len(lines[-1]) or size > MAX_ROW_CHARS or (line := self._next()) is None:
                 break
             lines.append(line)
             at = 0
         return "".join(parts), at
+
+    def _row_inside(self, cell: str) -> list[str] | None:
+        """A spreadsheet that expects another separator reads each line as one cell, and saves it in quotes."""
+        dialect = self._dialect
+        if dialect.width < 2 or "\n" in cell:
+            return None
+        cells, kind = self._quoted([cell], alone=True)
+        unspaced = not any(inner.startswith(" ") for inner in cells)
+        return cells if kind != "stray" and len(cells) == dialect.width and unspaced else None
 
     def _swallows(self, lines: list[str], cells: list[str]) -> bool:
         """Whether two stray quotes have paired up by chance, round cells or rows that stand well on their own."""
@@ -120,8 +130,8 @@ class Splitter:
         if dialect.trusted or dialect.width < 2:
             return False
         rows = [line.rstrip("\r\n").split(dialect.separator) for line in lines if line.strip()]
-        if len(rows) == 1:
-            return len(cells) < dialect.width == len(rows[0])
+        if len(rows) == 1:  # a comma between quotes is no surprise, but a tab is
+            return dialect.separator not in (",", ";") and len(cells) < dialect.width == len(rows[0])
         whole = [len(row) >= dialect.width and not dialect.short_cells.isdisjoint(row) for row in rows]
         return whole[0] and whole[-1] and sum(whole) >= 0.8 * len(whole)
 
