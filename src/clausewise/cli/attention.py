@@ -1,6 +1,42 @@
 """`clausewise attention`."""
 
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated
 
-def attention() -> None:
-    """To be written."""
-    raise NotImplementedError
+from typer import Option
+
+from clausewise import data
+from clausewise.cli.options import JsonOption, ModelArgument
+from clausewise.cli.shared import open_model, print_json
+from clausewise.report.console import tell
+
+
+def attention(
+    model: ModelArgument,
+    text: Annotated[str, Option("--input", metavar="TEXT", help="The text to look at.")],
+    layer: Annotated[int | None, Option(metavar="N", help="The layer, from 1. By default, the last.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="The heat map, as .html, .svg or .png.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw the self-attention between the words of one text."""
+    if output:
+        data.check_output(output, formats=[".html", ".svg", ".png"])
+    found = open_model(model, None).attention(text, layer)
+    if output:
+        from clausewise.report.plots import save_attention
+
+        with warnings.catch_warnings(record=True) as caught:
+            save_attention(found, output)
+        for warning in caught:
+            tell(f"Warning: {warning.message}", "yellow")
+        tell(f"Wrote {output}.")
+    if as_json or not (output or sys.stdout.isatty()):
+        print_json({"text": text, "layer": found.layer, "words": found.words, "matrix": found.matrix.tolist()})
+    elif not output:
+        from clausewise.report.terminal_attention import show_attention
+
+        show_attention(found)

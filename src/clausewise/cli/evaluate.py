@@ -20,6 +20,7 @@ from clausewise.cli.options import (
 from clausewise.cli.shared import model_files, open_model, print_json
 from clausewise.cli.spans import spans_in
 from clausewise.report.console import tell
+from clausewise.report.wording import short_name
 
 
 @reads_data
@@ -50,6 +51,7 @@ def evaluate(
     classifier = open_model(model, precision).set_params(verbose=True)
 
     from clausewise.evaluate import evaluation
+    from clausewise.evaluate.findings import Origin
 
     scores = evaluation.evaluate(
         classifier,
@@ -62,7 +64,7 @@ def evaluate(
         rationales=rationales,
         clauses=clauses,
         report=page,
-        origin=evaluation.Origin(_name(model), _name(dataset.name), dataset.rows),
+        origin=Origin(short_name(model), short_name(dataset.name), dataset.rows),
     )
     if output and not page:
         data.write_text(output, json.dumps(scores, indent=2, default=str) + "\n")
@@ -78,10 +80,5 @@ def evaluate(
 
 def _column(dataset: data.Dataset, name: str) -> list[list[tuple[int, int]] | None] | None:
     rows = zip(dataset.records, dataset.texts, dataset.rows, strict=True)
-    spans = [spans_in(record, name, text, f"{dataset.name}, row {row}") for record, text, row in rows]
+    spans = [spans_in(record, name, text, dataset.name, row) for record, text, row in rows]
     return spans if any(spans) else None
-
-
-def _name(source: str) -> str:
-    """A report gets passed on, so it names a file without the folders that lead to it."""
-    return Path(source).resolve().name if Path(source).exists() else source

@@ -1,15 +1,106 @@
 """`clausewise explain`."""
 
-from typing import Annotated
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
+
+from clausewise import data
+from clausewise.cli.options import (
+    InputOption,
+    ModelArgument,
+    PrecisionOption,
+    RawOption,
+    Reading,
+    TextsArgument,
+    input_paths,
+    reads_data,
+)
+from clausewise.cli.shared import chunks, model_files, open_model
+from clausewise.cli.spans import spans_in
+from clausewise.data.output import ROW_FORMATS
+from clausewise.report.console import tell
+from clausewise.report.wording import counted, short_name
+
+if TYPE_CHECKING:
+    from clausewise.classifier import TextClassifier
+    from clausewise.explain.explanation import Explanation
 
 MethodOption = Annotated[
     str, Option(metavar="NAME", help="How to explain: auto, attention, shapley, occlusion, alone, gradients or cam.")
 ]
 UnitOption = Annotated[str, Option(metavar="clause|word", help="What gets a score.")]
 
+# Explaining is slower than predicting, so smaller chunks keep the output and the count moving.
+_ROWS_FOR_A_TERMINAL, _ROWS_FOR_A_FILE = 16, 128
 
-def explain() -> None:
-    """To be written."""
-    raise NotImplementedError
+
+@reads_data
+def explain(
+    reading: Reading,
+    model: ModelArgument,
+    source: TextsArgument = None,
+    texts: InputOption = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="An .html page, or a .jsonl, .json, .csv, .tsv, .xlsx or .parquet file.",
+        ),
+    ] = None,
+    method: MethodOption = "auto",
+    unit: UnitOption = "clause",
+    target: Annotated[
+        str | None, Option("--class", metavar="LABEL", help="The class to explain. By default, the predicted one.")
+    ] = None,
+    raw: RawOption = False,
+    precision: PrecisionOption = None,
+) -> None:
+    """Show which clauses or words decided each prediction."""
+    if output:
+        data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", *ROW_FORMATS])
+    with reading.stream(source, texts) as stream:
+        classifier = open_model(model, precision)
+        options = {"method": method, "unit": unit, "label": target}
+        classifier.explain([], **options)  # Refuses a wrong option before any row is read.
+        if output is None and sys.stdout.isatty():
+            from clausewise.report.terminal_explanations import show_explanations
+
+            show_explanations(result for _, result in _explanations(classifier, stream, options, _ROWS_FOR_A_TERMINAL))
+            return
+        from clausewise.report.progress import TerminalReporter
+
+        results = TerminalReporter().counting(
+            "Explaining", _explanations(classifier, stream, options, _ROWS_FOR_A_FILE)
+        )
+        if output and output.name.lower().endswith(".html"):
+            from clausewise.report.pages import write_explanations
+
+            subtitle = f"Model {short_name(model)}" + (f", texts from {short_name(stream.name)}" if source else "")
+            count = write_explanations((result for _, result in results), output, subtitle=subtitle)
+        else:
+            rows = (_output_row(row, result, stream.text_columns) for row, result in results)
+            count = data.write_rows(rows, output, raw=raw)
+    if output:
+        tell(f"Wrote {counted(count, 'row')} to {output}.")
+
+
+def _explanations(
+    classifier: "TextClassifier", stream: data.RowStream, options: dict[str, Any], size: int
+) -> Iterator[tuple[data.Row, "Explanation"]]:
+    for chunk in chunks(stream, classifier, size):
+        clauses = None
+        if options["unit"] == "clause":
+            clauses = [spans_in(row.columns, "clauses", row.text, stream.name, row.number) for row in chunk]
+        yield from zip(chunk, classifier.explain([row.text for row in chunk], clauses=clauses, **options), strict=True)
+
+
+def _output_row(row: data.Row, explanation: "Explanation", text_columns: list[str]) -> dict[str, Any]:
+    columns, results = row.columns, explanation.to_dict() | {"abstain": explanation.confidence is None}
+    if text_columns == ["text"]:  # The same text: it keeps its place, with no copy as `input_text`.
+        columns = columns | {"text": results.pop("text")}
+    return data.with_results(columns, results)

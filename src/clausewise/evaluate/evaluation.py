@@ -1,28 +1,26 @@
 """Everything that `evaluate` measures, in one result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from clausewise.classifier import TextClassifier
+from clausewise.data import check_output
 from clausewise.errors import InputError
 from clausewise.evaluate.attention import attention_scores
+from clausewise.evaluate.explanations import explanation_scores
+from clausewise.evaluate.findings import Origin, Predictions, investigate
 from clausewise.evaluate.labels import label_scores
+from clausewise.explain.methods import check, explain
+from clausewise.explain.spans import checked_spans
 from clausewise.models.attention_maps import layer_count
+from clausewise.reporter import Reporter
 from clausewise.text import Span
-from clausewise.training.examples import is_blank, pair_up, some, usable
+from clausewise.training.examples import class_numbers, is_blank, pair_up, some, usable
 
 SpanColumn = Sequence[Sequence[Span] | None]
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What a report calls the model and the data, and each text's row in its file."""
-
-    model: str = ""
-    data: str = ""
-    rows: Sequence[int] = ()
 
 
 def evaluate(
@@ -39,37 +37,59 @@ def evaluate(
     report: str | Path | None = None,
     origin: Origin | None = None,
 ) -> dict[str, Any]:
-    """Score the rows that have a text and a label."""
-    model, reporter = classifier._model, classifier._reporter()
+    """Score the rows that have a text and a label. Whatever can be refused is refused before the long work."""
+    model, classes, reporter = classifier._model, classifier._labels, classifier._reporter()
+    page = None if report is None else Path(report).expanduser()
+    if page:
+        check_output(page, formats=[".html"])
+    check(model, method, unit)
     texts, labels = pair_up(texts, labels)
     kept = [not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)]
-    rationales, clauses = _keep("rationales", rationales, kept), _keep("clauses", clauses, kept)
+    rationales = list(compress(checked_spans("rationales", rationales, texts, disjoint=False), kept))
+    clauses = list(compress(checked_spans("clauses", clauses, texts, disjoint=True), kept))
     texts, labels = usable(texts, labels, reporter)
     if not texts:
         raise InputError("There is no row with a text and a label to evaluate.")
     if attention:
         layer_count(model)
-    scores = label_scores(labels, classifier.predict_proba(texts), classifier._labels)
-    if scores["unseen_labels"]:
-        reporter.warn(
-            f"These labels were not in training, so their rows count as errors: {some(scores['unseen_labels'])}. "
-            f"The model's labels are {some(classifier._labels)}."
-        )
-    if cut := model.tokenizer.count_cut(texts):
-        reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
+    probabilities = classifier.predict_proba(texts)
+    scores = label_scores(labels, probabilities, classes)
+    _tell_limits(classifier, texts, scores["unseen_labels"], reporter)
     if attention:
         scores["attention"] = attention_scores(model, texts, reporter)
+    if not (explanations or page):
+        return scores
+    rows = Predictions(texts, class_numbers(labels, scores["labels"]), probabilities)
+    places = range(len(texts)) if explanations else rows.sample(unit)
+    with reporter.task("Explaining", len(places)) as advance:
+        chosen, cuts = [texts[place] for place in places], [clauses[place] for place in places]
+        found = explain(model, classes, chosen, method=method, unit=unit, clauses=cuts, advance=advance)
     if explanations:
-        from clausewise.evaluate.explanations import explanation_scores
+        scores["explanations"] = explanation_scores(
+            model,
+            classes,
+            texts,
+            method=method,
+            unit=unit,
+            rationales=rationales,
+            reporter=reporter,
+            explanations=found,
+        )
+    if page:
+        from clausewise.report.evaluation_page import write_report
 
-        options: dict[str, Any] = {"method": method, "unit": unit, "rationales": rationales, "clauses": clauses}
-        scores["explanations"] = explanation_scores(model, classifier._labels, texts, reporter=reporter, **options)
+        origin = origin or Origin(rows=range(1, len(kept) + 1))
+        origin = replace(origin, rows=list(compress(origin.rows, kept)))
+        findings = investigate(model, origin, rows, dict(zip(places, found, strict=True)), reporter)
+        write_report(page, scores, findings, reporter.notes)
     return scores
 
 
-def _keep(name: str, column: SpanColumn | None, kept: list[bool]) -> SpanColumn | None:
-    if column is None:
-        return None
-    if len(column) != len(kept):
-        raise InputError(f"There are {len(kept):,} texts but {name} for {len(column):,}. Give a list or None for each.")
-    return [spans for spans, keep in zip(column, kept, strict=True) if keep]
+def _tell_limits(classifier: TextClassifier, texts: list[str], unseen: list[Any], reporter: Reporter) -> None:
+    if unseen:
+        reporter.warn(
+            f"These labels were not in training, so their rows count as errors: {some(unseen)}. "
+            f"The model's labels are {some(classifier._labels)}."
+        )
+    if cut := classifier._model.tokenizer.count_cut(texts):
+        reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")

@@ -10,6 +10,7 @@ _METRICS = {
     "sufficiency": "Sufficiency ↓",
     "token_f1": "Token F1 ↑",
     "auprc": "AUPRC ↑",
+    "average_precision": "Average precision ↑",
 }
 
 

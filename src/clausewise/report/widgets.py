@@ -18,12 +18,12 @@ def one_line(value: Any, most: int = 200, style: str = "") -> Text:
     return Text(line if len(line) <= most else line[: most - 1] + "…", style)
 
 
-def bar(share: float, width: int = 24) -> Text:
+def bar(share: float, width: int = 24, style: str = "color(75)") -> Text:
     """A bar of `share` of the width. Anything above zero shows."""
     whole, part = divmod(max(round(share * width * 8), int(share > 0)), 8)
     if console().options.ascii_only:
-        return Text("#" * (whole + bool(part)), "blue")
-    return Text("█" * whole + _EIGHTHS[part].strip(), "blue")
+        return Text("#" * (whole + bool(part)), style)
+    return Text("█" * whole + _EIGHTHS[part].strip(), style)
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[Any]], align: str) -> Table:

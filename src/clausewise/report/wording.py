@@ -1,6 +1,7 @@
 """Numbers and lists in words, alike on the terminal and on the pages."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 
 def counted(count: int, noun: str) -> str:
@@ -17,3 +18,8 @@ def some_rows(rows: Sequence[int], most: int = 10) -> str:
     """`row 3`, or `rows 3, 4 and 20 more`."""
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
+
+
+def short_name(source: str) -> str:
+    """Pages get passed on, so they name a file without the folders that lead to it. A hub name stays whole."""
+    return Path(source).resolve().name if Path(source).exists() else source

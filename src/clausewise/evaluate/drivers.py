@@ -1,0 +1,176 @@
+"""The words and clauses that drive each class across a data set, so that a shortcut stands out.
+
+Counting finds the candidates: in all rows, what goes with a predicted class (by χ²). That shows only company, so the
+model is then asked. Each candidate is removed from a few of its rows, and the fall in the class's log-odds is its
+effect. Log-odds, because a probability near 1 hardly moves when one of two reasons goes. A candidate's pull is its
+effect times how much commoner it is in the class than outside it.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from clausewise.models.model import Floats, Model
+from clausewise.reporter import Reporter
+from clausewise.text import Span, split_clauses, split_words
+
+_SPLITTERS: dict[str, Callable[[str], list[Span]]] = {"word": split_words, "clause": split_clauses}
+_CANDIDATES = {"word": 40, "clause": 12}
+_LISTED = {"word": 10, "clause": 5}
+_STANDOUTS = 8
+_TRIALS = 8
+_ALWAYS_TRIED = 3
+_CHARACTERS = 400_000
+_LEAST_EFFECT = 0.05
+_OUTER_PUNCTUATION = re.compile(r"^\W+|(?<=\w)\W+$")
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A word or clause: the rows that hold it among those predicted as its class and among the others."""
+
+    text: str
+    rows: int
+    other_rows: int
+    effect: float
+    pull: float
+
+
+@dataclass(frozen=True)
+class ClassDrivers:
+    """The drivers of class `number`, strongest first, and how many rows are predicted as it."""
+
+    number: int
+    rows: int
+    words: list[Driver]
+    clauses: list[Driver]
+
+    @property
+    def pull(self) -> float:
+        return max(driver.pull for driver in (*self.words, *self.clauses))
+
+
+@dataclass
+class _Candidate:
+    unit: str
+    key: str
+    number: int
+    rows: list[int]
+    other_rows: int
+    excess: float
+    chi_squared: float
+    rank: int = 0
+    effects: list[float] = field(default_factory=list)
+
+
+def find_drivers(
+    model: Model, texts: Sequence[str], probabilities: Floats, standouts: Sequence[tuple[int, Span]], reporter: Reporter
+) -> list[ClassDrivers]:
+    """The classes that have drivers, the one with the strongest first.
+
+    `standouts` are clauses that weigh much in their own rows, the strongest first. Few clauses occur twice, so these
+    are candidates too.
+    """
+    predicted = probabilities.argmax(1).tolist()
+    sizes = Counter(predicted)
+    alone = defaultdict(list)
+    for row, (start, end) in standouts:
+        alone[predicted[row]].append(_key(texts[row][start:end]))
+    named = {"word": set(), "clause": {key for keys in alone.values() for key in keys[:_STANDOUTS]}}
+    with reporter.task("Counting words and clauses", len(texts)) as advance:
+        holders: dict[str, dict[str, list[int]]] = {unit: defaultdict(list) for unit in _SPLITTERS}
+        for row, text in enumerate(texts):
+            for unit, split in _SPLITTERS.items():
+                for key in dict.fromkeys(_key(text[start:end]) for start, end in split(text)):
+                    holders[unit][key].append(row)
+            advance(1)
+    candidates = [item for unit in _SPLITTERS for item in _candidates(unit, holders[unit], predicted, named[unit])]
+    _measure(model, texts, probabilities, candidates, reporter)
+    found: dict[int, dict[str, list[Driver]]] = defaultdict(lambda: {unit: [] for unit in _SPLITTERS})
+    for item in candidates:
+        if item.effects and (effect := float(np.mean(item.effects))) >= _LEAST_EFFECT:
+            start, end = _places(texts[item.rows[0]], item)[0]
+            shown = item.key if item.unit == "word" else _trim(texts[item.rows[0]][start:end])
+            driver = Driver(shown, len(item.rows), item.other_rows, effect, effect * item.excess)
+            found[item.number][item.unit].append(driver)
+    groups = [
+        ClassDrivers(number, sizes[number], *(_strongest(drivers, _LISTED[unit]) for unit, drivers in units.items()))
+        for number, units in found.items()
+    ]
+    return sorted(groups, key=lambda group: -group.pull)
+
+
+def _trim(part: str) -> str:
+    return part if part.isalnum() else " ".join((_OUTER_PUNCTUATION.sub("", part) or part).split())
+
+
+def _key(part: str) -> str:
+    return _trim(part).lower()
+
+
+def _strongest(drivers: list[Driver], most: int) -> list[Driver]:
+    return sorted(drivers, key=lambda driver: -driver.pull)[:most]
+
+
+def _candidates(unit: str, holders: dict[str, list[int]], predicted: list[int], named: set[str]) -> list[_Candidate]:
+    sizes, total, rng = Counter(predicted), len(predicted), np.random.default_rng(0)
+    by_class = defaultdict(list)
+    for key, rows in holders.items():
+        if len(rows) == 1 and key not in named:
+            continue
+        inside = defaultdict(list)
+        for row in rows:
+            inside[predicted[row]].append(row)
+        for number, own in inside.items():
+            size, others = sizes[number], len(rows) - len(own)
+            excess = len(own) / size - others / (total - size) if size < total else 0.0
+            if excess > 0 and (len(own) > 1 or key in named):
+                chi_squared = excess**2 * size * (total - size) * total / (len(rows) * (total - len(rows)))
+                by_class[number].append(_Candidate(unit, key, number, own, others, excess, chi_squared))
+    chosen = []
+    for items in by_class.values():
+        items.sort(key=lambda item: -item.chi_squared)
+        kept = [item for place, item in enumerate(items) if place < _CANDIDATES[unit] or item.key in named]
+        for rank, item in enumerate(kept):
+            item.rank, item.rows = rank, rng.permutation(item.rows).tolist()
+        chosen += kept
+    return chosen
+
+
+def _measure(
+    model: Model, texts: Sequence[str], probabilities: Floats, candidates: list[_Candidate], reporter: Reporter
+) -> None:
+    """Fill in the effects. Where the budget ends, the likeliest candidates have had the most trials."""
+    queue = [(turn, item, row) for item in candidates for turn, row in enumerate(item.rows[:_TRIALS])]
+    queue.sort(key=lambda trial: (trial[0] + 1) * (trial[1].rank + 1))
+    trials, spent = [], 0
+    for turn, item, row in queue:
+        if spent + len(texts[row]) <= _CHARACTERS or (turn == 0 and item.rank < _ALWAYS_TRIED):
+            trials.append((item, row))
+            spent += len(texts[row])
+    if not trials:
+        return
+    with reporter.task("Finding what drives each class", len(trials)) as advance:
+        vectors = model.represent([_without(texts[row], _places(texts[row], item)) for item, row in trials], advance)
+    for (item, row), vector in zip(trials, vectors, strict=True):
+        after = model.probabilities(vector)
+        item.effects.append(_log_odds(probabilities[row], item.number) - _log_odds(after, item.number))
+
+
+def _places(text: str, item: _Candidate) -> list[Span]:
+    return [(start, end) for start, end in _SPLITTERS[item.unit](text) if _key(text[start:end]) == item.key]
+
+
+def _without(text: str, spans: list[Span]) -> str:
+    """The text less the spans and the space before each."""
+    starts, ends = zip(*spans, strict=True)
+    kept = [text[end:start].rstrip() for end, start in zip((0, *ends), (*starts, len(text)), strict=True)]
+    return "".join(kept).strip()
+
+
+def _log_odds(probabilities: Floats, number: int) -> float:
+    own, others = np.maximum([probabilities[number], np.delete(probabilities, number).sum()], 1e-300)
+    return float(np.log(own) - np.log(others))

@@ -1,0 +1,94 @@
+"""What the report shows beyond the scores. Its cost is bounded, however many rows there are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clausewise.evaluate.drivers import ClassDrivers, find_drivers
+from clausewise.explain.explanation import Explanation
+from clausewise.models.model import Floats, Model
+from clausewise.reporter import Reporter
+from clausewise.text import Span
+
+SHOWN_MISTAKES = 5
+_MOST_ROWS = 500
+_CHARACTERS = {"clause": 60_000, "word": 20_000}
+_MISTAKES_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a report calls the model and the data, and the number of each text's row."""
+
+    model: str = ""
+    data: str = ""
+    rows: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The evaluated rows. `labels` are numbers of classes, and `probabilities` has shape (rows, classes)."""
+
+    texts: Sequence[str]
+    labels: NDArray[np.int64]
+    probabilities: Floats
+
+    @property
+    def predicted(self) -> NDArray[np.int64]:
+        return self.probabilities.argmax(1)
+
+    @property
+    def confidence(self) -> Floats:
+        return self.probabilities.max(1)
+
+    def mistakes(self) -> list[int]:
+        """The places of the wrong rows, the most confident first."""
+        order = np.argsort(-self.confidence, kind="stable")
+        return order[(self.labels != self.predicted)[order]].tolist()
+
+    def sample(self, unit: str) -> list[int]:
+        """The places of the rows to explain: the most confident mistakes, then rows at random, within a budget.
+
+        The mistakes that the page opens with are always among them.
+        """
+        mistakes = self.mistakes()
+        shuffled = np.random.default_rng(0).permutation(len(self.texts)).tolist()
+        chosen = dict.fromkeys(mistakes[:SHOWN_MISTAKES] or shuffled[:1])
+        spent = sum(len(self.texts[place]) for place in chosen)
+        for places, share in ((mistakes, _MISTAKES_SHARE), (shuffled, 1.0)):
+            for place in (place for place in places if place not in chosen):
+                if len(chosen) >= share * _MOST_ROWS or spent >= share * _CHARACTERS[unit]:
+                    break
+                chosen[place] = None
+                spent += len(self.texts[place])
+        return list(chosen)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`explanations` holds those of all rows or of a sample, by the rows' places."""
+
+    origin: Origin
+    rows: Predictions
+    explanations: dict[int, Explanation]
+    drivers: list[ClassDrivers]
+
+
+def investigate(
+    model: Model, origin: Origin, rows: Predictions, explanations: dict[int, Explanation], reporter: Reporter
+) -> Findings:
+    """Add what drives each class, in all the rows."""
+    drivers = find_drivers(model, rows.texts, rows.probabilities, _standouts(explanations), reporter)
+    return Findings(origin, rows, explanations, drivers)
+
+
+def _standouts(explanations: dict[int, Explanation]) -> list[tuple[int, Span]]:
+    """The top clause of each row that has several, the highest score first."""
+    tops = [
+        (place, max(item.spans, key=lambda span: span.score))
+        for place, item in explanations.items()
+        if item.unit == "clause" and len(item.spans) > 1
+    ]
+    return [(place, (span.start, span.end)) for place, span in sorted(tops, key=lambda top: -top[1].score)]

@@ -1,0 +1,66 @@
+"""HTML pages: each is one file that loads nothing. Templates escape every value."""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from clausewise import __version__
+from clausewise.data import replacing
+from clausewise.explain.explanation import Explanation
+from clausewise.report.highlights import runs
+from clausewise.report.wording import counted, percent
+
+# What neither HTML nor XML can hold: most control characters, halves of surrogate pairs, and two non-characters.
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def showable(text: str) -> str:
+    """The text with U+FFFD in place of each character that a page cannot hold."""
+    return _UNSHOWABLE.sub("\ufffd", text)
+
+
+def render(template_name: str, **context: Any) -> str:
+    """Fill one of `templates/`. A page extends `base.html`, whose blocks are `title`, `body` and `script`."""
+    return showable(_environment().get_template(template_name).render(context))
+
+
+def explanations_fragment(explanations: Sequence[Explanation]) -> str:
+    """Highlighted texts for a notebook. It has no script, styles only itself and follows the notebook's theme."""
+    return render("fragment.html", explanations=explanations)
+
+
+def write_explanations(explanations: Iterable[Explanation], path: str | Path, *, subtitle: str = "") -> int:
+    """Write the page of `explain` while the explanations arrive, in constant memory, and return their number."""
+    count = 0
+
+    def tally(explanation: Explanation) -> Explanation:
+        nonlocal count
+        count += 1
+        return explanation
+
+    rest = map(tally, explanations)
+    first = next(rest, None)
+    context = {"first": first, "explanations": chain([first] if first else [], rest), "subtitle": subtitle}
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(map(showable, _environment().get_template("explanations.html").generate(context)))
+    return count
+
+
+@functools.cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("clausewise.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["version"] = __version__
+    environment.filters.update(runs=runs, counted=counted, percent=percent)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment

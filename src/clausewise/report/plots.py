@@ -1,0 +1,167 @@
+"""Plots. They are drawn on figures of their own, so pyplot's state is never touched."""
+
+import io
+import math
+import re
+import threading
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
+
+from clausewise import data
+from clausewise.errors import DataWarning
+from clausewise.report import fonts
+from clausewise.report.pages import render, showable
+from clausewise.report.terminal_attention import strongest_links
+from clausewise.report.widgets import one_line
+
+if TYPE_CHECKING:
+    from clausewise.models.attention_maps import AttentionMap
+
+ATTENTION_FORMATS = (".html", ".svg", ".png")
+BLUE, ORANGE = "#2f8ae8", "#f08214"
+"""The pages' two colours, which read on light and dark and with any kind of colour blindness."""
+
+_MOST_WORDS_ON_AN_AXIS = 100
+_LONGEST_WORD = 24
+_THEMED = {"#000000": "currentColor", "#ffffff": "var(--surface)", "#b0b0b0": "var(--line)", "#cccccc": "var(--line)"}
+_SAVING = threading.Lock()
+
+
+def inline_svg(figure: Figure) -> str:
+    """The figure as markup for a page. What is black, white or a grid line follows the page's theme.
+
+    Its text stays text, for the browser to draw in any script, and a `$` in it is never mathematics.
+    """
+    powers = [axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis) if axis.get_scale() != "linear"]
+    for text in set(figure.findobj(Text)) - {text for axis in powers for text in axis.get_ticklabels(which="both")}:
+        text.set_parse_math(False)
+    root = ElementTree.fromstring(_svg(figure, transparent=True))
+    for node in root.iter():
+        # HTML knows SVG's names without their namespaces.
+        node.tag = node.tag.rpartition("}")[2]
+        node.attrib = {name.rpartition("}")[2]: value for name, value in node.attrib.items()}
+        if node.tag == "g":
+            node.attrib.pop("id", None)  # They would repeat in the next plot on the page.
+        elif node.tag == "style":
+            node.text = ".plot * { stroke-linejoin: round }"
+        if style := node.get("style"):
+            colours = "#000000" if node.tag == "text" else "|".join(_THEMED)
+            node.set("style", re.sub(colours, lambda colour: _THEMED[colour[0]], style))
+    root.attrib.update({"class": "plot", "fill": "currentColor", "role": "img"})
+    if label := figure.get_label():
+        root.set("aria-label", str(label))
+    return Markup(ElementTree.tostring(root, encoding="unicode"))
+
+
+def calibration_figure(confidence: NDArray[np.floating], right: NDArray[np.bool_]) -> Figure:
+    """Accuracy against confidence, in the ten bins of the calibration error."""
+    bins = np.clip(np.ceil(confidence * 10) - 1, 0, 9)
+    groups = [bins == number for number in np.unique(bins)]
+    sure, accurate, share = np.array([(confidence[rows].mean(), right[rows].mean(), rows.mean()) for rows in groups]).T
+    figure = Figure(figsize=(3.3, 1.75), layout="constrained")
+    figure.set_label("Accuracy against confidence")
+    axes = figure.subplots()
+    start = min(0.5, bins.min() / 10)
+    axes.plot([start, 1], [start, 1], color="black", alpha=0.5, linewidth=0.8, linestyle="--")
+    axes.plot(sure, accurate, color=BLUE, linewidth=1.2)
+    axes.scatter(sure, accurate, s=10 + 130 * share, color=BLUE, linewidths=0, zorder=3, clip_on=False)
+    axes.set(xlim=(start, 1), ylim=(0, 1), yticks=[0, 0.5, 1])
+    for axis, name in ((axes.xaxis, "Confidence"), (axes.yaxis, "Accuracy")):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axis.set_label_text(name, fontsize=8.5)
+    axes.tick_params(length=0, labelsize=8, pad=5)
+    axes.spines[:].set_visible(False)
+    axes.grid(linewidth=0.6)
+    return figure
+
+
+def attention_axes(axes: Axes, attention_map: "AttentionMap") -> AxesImage:
+    """Draw the heat map with its words on the axes, and return the image, for a colour bar.
+
+    A row is the word that attends. A long text names every so-manyth word.
+    """
+    image = axes.imshow(attention_map.matrix, cmap="viridis", vmin=0, interpolation="none")
+    places, words = _named_words(attention_map)
+    side = min(axes.bbox.width, axes.bbox.height) * 72 / axes.figure.dpi
+    style: dict[str, Any] = {
+        "parse_math": False,
+        "usetex": False,
+        "fontfamily": [*fonts.covering(words)[0], "sans-serif"],
+        "fontsize": min(10, max(3, 0.85 * side / len(places))),
+    }
+    axes.set_xticks(places, words, rotation=90, ha="right", va="center", rotation_mode="anchor", **style)
+    axes.set_yticks(places, words, **style)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return image
+
+
+def save_attention(attention_map: "AttentionMap", path: str | Path) -> None:
+    """Write the heat map as a page (.html) or a picture (.svg, .png)."""
+    path = Path(path).expanduser()
+    data.check_output(path, formats=ATTENTION_FORMATS)
+    figure, name = _attention_figure(attention_map), path.name.lower()
+    if name.endswith(".html"):
+        context = {"layer": attention_map.layer, "links": strongest_links(attention_map), "plot": inline_svg(figure)}
+        data.write_text(path, render("attention.html", **context))
+        return
+    figure.axes[0].set_title(figure.get_label(), fontsize=11)
+    if name.endswith(".svg"):
+        data.write_text(path, _svg(figure, bbox_inches="tight"))
+        return
+    with data.replacing(path) as temporary:
+        _save(figure, temporary, format="png", dpi=150, bbox_inches="tight")
+    if missing := fonts.covering(_named_words(attention_map)[1])[1]:
+        warnings.warn(
+            f"No installed font can draw {' '.join(sorted(missing)[:10])}, so {path} shows boxes there. "
+            "Write .html or .svg, which the browser draws.",
+            DataWarning,
+            stacklevel=2,
+        )
+
+
+def _named_words(attention_map: "AttentionMap") -> tuple[range, list[str]]:
+    count = len(attention_map.words)
+    places = range(0, count, math.ceil(count / _MOST_WORDS_ON_AN_AXIS))
+    return places, [one_line(attention_map.words[place], _LONGEST_WORD).plain for place in places]
+
+
+def _attention_figure(attention_map: "AttentionMap") -> Figure:
+    places, words = _named_words(attention_map)
+    side = min(12, max(3, 0.26 * len(places))) + 0.09 * max(map(len, words)) + 0.6
+    figure = Figure(figsize=(side + 1, side), layout="constrained")
+    figure.set_label(f"Self-attention in layer {attention_map.layer}")
+    axes = figure.subplots()
+    image = attention_axes(axes, attention_map)
+    axes.set(ylabel="This word", xlabel="attends to this word")
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10])
+    scale = figure.colorbar(image, ax=axes, shrink=0.6, aspect=25, ticks=ticks, format=PercentFormatter(1))
+    scale.set_label("Share of the word's attention")
+    scale.ax.spines[:].set_visible(False)
+    return figure
+
+
+def _svg(figure: Figure, **options: Any) -> str:
+    target = io.StringIO()
+    _save(figure, target, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]), **options)
+    return showable(target.getvalue())
+
+
+def _save(figure: Figure, target: Any, **options: Any) -> None:
+    # matplotlib takes these two only as global settings. The fixed salt makes equal figures equal files.
+    settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "clausewise"}
+    with _SAVING, matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        figure.savefig(target, **options)

@@ -1,0 +1,28 @@
+"use strict";
+const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+const [search, predicted, count] = ["search", "predicted", "count"].map((id) => document.getElementById(id));
+const rows = [...document.querySelectorAll(".cw-row")].map((node) => ({
+  node,
+  text: fold(node.querySelector(".cw-text").textContent),
+  label: node.querySelector(".cw-prediction")?.textContent,
+}));
+
+function update() {
+  const sought = fold(search.value).trim();
+  let shown = 0;
+  for (const row of rows) {
+    const matches = row.text.includes(sought) && (!predicted.value || row.label === predicted.value);
+    row.node.hidden = !matches;
+    shown += matches;
+  }
+  const all = `${rows.length.toLocaleString("en")} ${rows.length === 1 ? "text" : "texts"}`;
+  count.textContent = shown === rows.length ? all : `${shown.toLocaleString("en")} of ${all}`;
+}
+
+for (const label of [...new Set(rows.map((row) => row.label))].filter(Boolean).sort()) {
+  predicted.add(new Option(label, label));
+}
+const controls = document.querySelector(".controls");
+controls.addEventListener("input", update);
+controls.hidden = false;
+update();

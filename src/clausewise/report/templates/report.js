@@ -1,0 +1,83 @@
+"use strict";
+// Lists the rows a page at a time. Users' text enters the document only as text nodes.
+const PAGE = 25;
+const byId = (id) => document.getElementById(id);
+const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+const data = JSON.parse(byId("data").textContent);
+const rows = data.rows.map(([number, label, predicted, confidence, body]) => {
+  const runs = typeof body === "string" ? null : body;
+  return { number, label, predicted, confidence, runs, text: runs ? runs.map((run) => run[0]).join("") : body };
+});
+const filters = Object.fromEntries(["search", "label", "predicted", "outcome", "order"].map((id) => [id, byId(id)]));
+const orders = {
+  "": (a, b) => !a.runs - !b.runs,
+  row: (a, b) => a.number - b.number,
+  sure: (a, b) => b.confidence - a.confidence,
+  unsure: (a, b) => a.confidence - b.confidence,
+};
+let matching = [];
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  for (const child of children) node.append(child);
+  return node;
+}
+
+function named(role, label, ...rest) {
+  const name = element("b", "", element("bdi", "", data.labels[label]));
+  return element("span", "", element("span", "cw-quiet", role), " ", name, ...rest);
+}
+
+function item(row) {
+  const right = row.label === row.predicted;
+  const head = element(
+    "div",
+    "cw-head",
+    element("span", "cw-quiet", `Row ${row.number}`),
+    right ? element("span", "right", "✓ right") : element("span", "wrong", "✗ wrong"),
+    named("predicted", row.predicted, ` ${(100 * Math.min(row.confidence, 0.999)).toFixed(1)}%`),
+    ...(right ? [] : [named("label", row.label)]),
+  );
+  const text = element("p", `cw-text by-${data.unit}`);
+  text.dir = "auto";
+  for (const [part, tone, shade, score] of row.runs ?? [[row.text]]) {
+    text.append(tone ? Object.assign(element("mark", `${tone} s${shade}`, part), { title: score }) : part);
+  }
+  return element("li", "cw-row", head, text);
+}
+
+function showMore() {
+  const shown = byId("list").childElementCount;
+  byId("list").append(...matching.slice(shown, shown + PAGE).map(item));
+  byId("more").hidden = shown + PAGE >= matching.length;
+}
+
+function update() {
+  const [search, label, predicted, outcome, order] = Object.values(filters).map((filter) => filter.value);
+  const sought = fold(search).trim();
+  matching = rows.filter(
+    (row) =>
+      (!label || row.label === +label) &&
+      (!predicted || row.predicted === +predicted) &&
+      (!outcome || (row.label === row.predicted) === (outcome === "right")) &&
+      (!sought || (row.folded ??= fold(row.text)).includes(sought)),
+  );
+  matching.sort(orders[order]);
+  const wrong = matching.filter((row) => row.label !== row.predicted).length;
+  const [some, all, mistakes] = [matching.length, rows.length, wrong].map((count) => count.toLocaleString("en"));
+  byId("count").textContent = `${some} of ${all} ${rows.length === 1 ? "row" : "rows"}, ${mistakes} wrong`;
+  byId("list").replaceChildren();
+  showMore();
+}
+
+document.querySelector(".controls").addEventListener("input", update);
+byId("more").addEventListener("click", showMore);
+// A link to the list names its filters in data attributes, and clears the others.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest('a[href="#rows"]');
+  if (!link) return;
+  for (const [name, filter] of Object.entries(filters)) filter.value = link.dataset[name] ?? "";
+  update();
+});
+update();

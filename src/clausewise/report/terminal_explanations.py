@@ -1,0 +1,80 @@
+"""The terminal view of `explain`: the highlighted text, then its strongest spans in a list that needs no colour."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from clausewise.explain.explanation import Explanation
+from clausewise.report.console import console, literal
+from clausewise.report.highlights import Run, runs, scored_runs
+from clausewise.report.widgets import bar, one_line
+from clausewise.report.wording import percent
+
+# Dark letters on blue, orange and violet read on light and dark terminals, and with any kind of colour blindness.
+_BACKGROUNDS = {"for": (195, 153, 117, 75), "against": (230, 223, 215, 208), "weight": (189, 183, 177, 141)}
+_MOST_LISTED = 6
+_BAR = 10
+
+
+def show_explanations(explanations: Iterable[Explanation]) -> None:
+    """Print each as it arrives."""
+    screen, rest = console(), iter(explanations)
+    first = next(rest, None)
+    if first is None:
+        screen.print(Text("There are no rows.", "dim"))
+        return
+    screen.print(_legend(first))
+    for number, explanation in enumerate(chain([first], rest), start=1):
+        screen.print()
+        screen.print(_head(number, explanation))
+        if explanation.spans:
+            text = Text.assemble(*(literal(run.text, _style(run)) for run in runs(explanation)))
+            screen.print(Padding.indent(text, 3))
+            screen.print(Padding.indent(_strongest(explanation), 3))
+
+
+def _style(run: Run) -> str:
+    return f"color(16) on color({_BACKGROUNDS[run.tone][run.shade - 1]})" if run.shade else ""
+
+
+def _legend(explanation: Explanation) -> Text:
+    start = f"By {explanation.unit}, method {explanation.method}: "
+    if not explanation.signed:
+        attention = ("attention", _style(Run("", "weight", 3)))
+        return Text.assemble(start, attention, " shows what matters, not which way it points.")
+    support, against = _style(Run("", "for", 3)), _style(Run("", "against", 3))
+    return Text.assemble(start, "evidence ", ("+ for", support), " and ", ("- against", against), " the class.")
+
+
+def _head(number: int, explanation: Explanation) -> Text:
+    head = Text.assemble((f"{number}. ", "dim"))
+    if explanation.confidence is None:
+        return head.append("(blank text)", "yellow")
+    head.append(one_line(explanation.prediction, style="bold")).append(f"  {percent(explanation.confidence)}")
+    if explanation.signed and explanation.explained != explanation.prediction:
+        head.append("  evidence is about ", "dim").append(one_line(explanation.explained, style="bold"))
+    return head
+
+
+def _strongest(explanation: Explanation) -> Table:
+    """The spans of greatest weight, the best support first. The strongest one against is always among them."""
+    scores, spans = [span.score for span in explanation.spans], scored_runs(explanation)
+    listed = sorted(range(len(scores)), key=lambda place: -abs(scores[place]))[:_MOST_LISTED]
+    lowest = scores.index(min(scores))
+    if spans[lowest].tone == "against" and spans[lowest].shade and lowest not in listed:
+        listed[-1] = lowest
+    most = max(map(abs, scores)) or 1.0
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(width=_BAR, no_wrap=True)
+    table.add_column(overflow="fold")
+    for place in sorted(listed, key=lambda place: -scores[place]):
+        run = spans[place]
+        colour = f"color({_BACKGROUNDS[run.tone][-1]})"
+        table.add_row(Text(run.score), bar(abs(scores[place]) / most, _BAR, colour), one_line(run.text, 120))
+    if len(scores) > len(listed):
+        table.add_row("", "", Text(f"and {len(scores) - len(listed):,} weaker", "dim"))
+    return table
