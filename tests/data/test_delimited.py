@@ -42,6 +42,7 @@ def test_mixed_line_ends_and_a_stray_cr(save):
         "sep=,\ntext,label\n",
         "\n\n TEXT , Label \n",
         "0,1\n",
+        "Part A,Part B\nwhat,mood\n",
         "Customer reviews\ntext, label\n",
         "v1,v2,,,\n",
         "What did you think of your order?,Sentiment\n",

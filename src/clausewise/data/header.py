@@ -76,6 +76,10 @@ def _likeliest(rows: Sequence[Cells], candidates: list[int], *, forced: bool) ->
         if _is_plain_header(rows[at]) and min(scores.values(), default=0) > -3:
             return at
         if max(scores.values(), default=0) >= _CONVINCING and names < 2:
+            # Under a row that only groups the columns, the next one names them.
+            grouped = scores.get(at - 1, 0) >= _CONVINCING and not any(map(is_column_name, rows[at - 1]))
+            if grouped and _evidence(rows[at], rows[at + 1 : at + 1 + _BODY_ROWS]) >= _CONVINCING + 0.5:
+                return at
             continue
         score = _evidence(rows[at], rows[at + 1 : at + 1 + _BODY_ROWS])
         # A full row above the header may be a title with a comma in it, but it takes more to show that.
@@ -83,7 +87,7 @@ def _likeliest(rows: Sequence[Cells], candidates: list[int], *, forced: bool) ->
             scores[at] = score
         else:
             scores[at] = min(score, 0)
-        if score >= 4 or (score <= -3 and len(scores) > 1):
+        if (score >= 4 and names) or (score <= -3 and len(scores) > 1):
             break
     if max(scores.values(), default=0) >= _CONVINCING:
         return max(scores, key=scores.__getitem__)
