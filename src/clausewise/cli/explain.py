@@ -65,7 +65,7 @@ def explain(
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", *ROW_FORMATS])
     with reading.stream(source, texts) as stream:
         classifier = open_model(model, precision)
-        options = {"method": method, "unit": unit, "label": target}
+        options: dict[str, Any] = {"method": method, "unit": unit, "label": target}
         classifier.explain([], **options)  # Refuses a wrong option before any row is read.
         if output is None and sys.stdout.isatty():
             from clausewise.report.terminal_explanations import show_explanations

@@ -117,7 +117,7 @@ def save_attention(attention_map: "AttentionMap", path: str | Path) -> None:
         context = {"layer": attention_map.layer, "links": strongest_links(attention_map), "plot": inline_svg(figure)}
         data.write_text(path, render("attention.html", **context))
         return
-    figure.axes[0].set_title(figure.get_label(), fontsize=11)
+    figure.axes[0].set_title(str(figure.get_label()), fontsize=11)
     if name.endswith(".svg"):
         data.write_text(path, _svg(figure, bbox_inches="tight"))
         return

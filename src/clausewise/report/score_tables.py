@@ -29,9 +29,9 @@ def headline(scores: dict[str, Any]) -> list[tuple[str, str, str]]:
     commonest = max(item["support"] for item in scores["per_class"].values()) / scores["rows"]
     wrong = round((1 - scores["accuracy"]) * scores["rows"])
     return [
-        ("Accuracy", f"{scores['accuracy']:.1%}", f"the commonest label alone gives {commonest:.1%}"),
+        ("Accuracy", f"{scores['accuracy']:.1%}", f"commonest label: {commonest:.1%}"),
         ("Macro F1", f"{scores['macro_f1']:.1%}", "every class counts equally"),
-        ("Calibration error", f"{scores['ece']:.1%}", "the gap between confidence and accuracy"),
+        ("Calibration error", f"{scores['ece']:.1%}", "confidence against accuracy"),
         ("Mistakes", f"{wrong:,}", f"in {counted(scores['rows'], 'row')}"),
     ]
 
@@ -63,7 +63,7 @@ def confusions(scores: dict[str, Any], most: int) -> list[tuple[int, int, int]]:
 
 def measures(scores: dict[str, Any]) -> list[ScoreTable]:
     """The tables of whichever further measures were asked for."""
-    makers = {"attention": _attention, "explanations": _explanations}
+    makers = {"explanations": _explanations, "attention": _attention}
     return [make(scores[key]) for key, make in makers.items() if key in scores]
 
 
@@ -103,4 +103,4 @@ def _explanations(scores: dict[str, Any]) -> ScoreTable:
 
 
 def _number(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
+    return "n/a" if value is None else f"{value:z.3f}"

@@ -46,7 +46,7 @@ def _legend(explanation: Explanation) -> Text:
         attention = ("attention", _style(Run("", "weight", 3)))
         return Text.assemble(start, attention, " shows what matters, not which way it points.")
     support, against = _style(Run("", "for", 3)), _style(Run("", "against", 3))
-    return Text.assemble(start, "evidence ", ("+ for", support), " and ", ("- against", against), " the class.")
+    return Text.assemble(start, "evidence ", ("+ for", support), " and ", ("- against", against), " the class shown.")
 
 
 def _head(number: int, explanation: Explanation) -> Text:
