@@ -14,7 +14,7 @@ SST = ("sst2", "sst5")
 LONG = ("imdb", "yelp-polarity", "yelp-full")
 BERT, ALBERT = "google-bert/bert-base-uncased", "albert/albert-base-v2"
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
-TARGET_CAP = 150
+TARGET_CAP = 100
 
 
 @dataclass
@@ -43,9 +43,9 @@ def encoder(name, pooling, length, dropout, rate, batch, frozen):
     )
 
 
-def textcnn(batch, word_dropout):
+def textcnn(embedding, batch, word_dropout):
     return (
-        f"textcnn:embedding=300,filters=100,dropout=0.5,max_length=128,learning_rate=0.001,batch_size={batch},"
+        f"textcnn:embedding={embedding},filters=100,dropout=0.5,max_length=128,learning_rate=0.001,batch_size={batch},"
         f"min_count=2,word_dropout={word_dropout}"
     )
 
@@ -80,9 +80,9 @@ def paper_rows(data):
 
 
 def cpu():
-    small, cnn = encoder(SMALL, "mean", 128, 0, 1.5e-4, 32, 3), textcnn(50, 0.2)
+    small, cnn = encoder(SMALL, "mean", 128, 0, 2e-4, 32, 4), textcnn(100, 50, 0.2)
     bases = {
-        "bert": encoder(BERT, "mean", 128, 0, 5e-5, 16, 6),
+        "bert": encoder(BERT, "mean", 128, 0, 5e-5, 16, 8),
         "albert": encoder(ALBERT, "mean", 128, 0, 2e-5, 16, 0),
     }
     controls = ["steps", "repeat"]
@@ -97,7 +97,7 @@ def cpu():
         Experiment("table-3-textcnn", "imdb", cnn, 3, 3, table_3(), 5000, 5000),
         Experiment("figure-5", "imdb", cnn, 3, 3, {"ATMIX": atmix(shortlist=None)}, 5000, 5000),
         Experiment("figure-5", "sst2", cnn, 5, 3, {"ATMIX": atmix(shortlist=None)}),
-        *(Experiment(f"table-3-{name}", "sst2", base, 2, 1, table_3([2]), 800) for name, base in bases.items()),
+        *(Experiment(f"table-3-{name}", "sst2", base, 2, 1, table_3([2]), 600, 1000) for name, base in bases.items()),
     ]
 
 
@@ -112,7 +112,7 @@ def full():
     def experiment(name, data, backbone, methods):
         return Experiment(name, data, backbone, 10, 5, methods, paper_rows(data))
 
-    backbones = {"textcnn": lambda data: textcnn(16, 0), "albert": albert, "bert": bert}
+    backbones = {"textcnn": lambda data: textcnn(300, 16, 0), "albert": albert, "bert": bert}
     return [
         *(experiment("table-2", data, bert(data), table_2(data, shortlist=None)) for data in SST + LONG),
         *(

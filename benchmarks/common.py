@@ -21,6 +21,10 @@ ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
 WORK = ROOT / "benchmarks" / "work"
 """Trained models and other files that are not kept."""
+COMMIT = subprocess.run(
+    ["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, capture_output=True, text=True
+).stdout.strip()
+"""Taken at the start, since a long benchmark goes on running that code whatever is committed later."""
 
 
 def data_path(relative):
@@ -46,10 +50,9 @@ def provenance():
     """The commit, hardware and libraries behind a result."""
     import torch
 
-    commit = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, capture_output=True, text=True)
     abilities = torch.cpu.get_capabilities()
     return {
-        "commit": commit.stdout.strip(),
+        "commit": COMMIT,
         "cpu": abilities.get("cpu_name") or platform.processor(),
         "cores": os.cpu_count(),
         "threads": torch.get_num_threads(),

@@ -96,7 +96,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self._adopt(
             saving.Saved(trained.network, trained.classes, {}, trained.training, trained.history, reporter.notes)
         )
-        self.mixes_ = trained.mixes
+        self.mixes_: list[dict[str, Any]] = trained.mixes
         return self
 
     def predict(self, texts: Any) -> NDArray[Any]:
@@ -173,7 +173,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         from clausewise.evaluate.evaluation import evaluate
 
-        options = {"method": method, "unit": unit, "rationales": rationales, "clauses": clauses, "report": report}
+        options: dict[str, Any] = {
+            "method": method,
+            "unit": unit,
+            "rationales": rationales,
+            "clauses": clauses,
+            "report": report,
+        }
         return evaluate(self, texts, labels, attention=attention, explanations=explanations, **options)
 
     def save(self, path: str | Path) -> None:
@@ -200,13 +206,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         if not hasattr(self, "classes_"):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
         check_choice("precision", self.precision, PRECISIONS)
-        self._network.bfloat16 = self.precision == "bf16"
+        self._network.in_bfloat16 = self.precision == "bf16"
         return self._network
 
     def _adopt(self, saved: saving.Saved) -> None:
         self._network, self._labels = saved.network, saved.labels
         self.training_, self.history_, self.notes_ = saved.training, saved.history, saved.notes
-        self.mixes_: list[dict[str, Any]] = []
+        self.mixes_ = []
         # Strings stay objects, because NumPy's own string type drops trailing NULs and changes their class.
         numeric = {type(label) for label in saved.labels} in ({int}, {float}, {bool})
         self.classes_ = np.array(saved.labels) if numeric else np.fromiter(saved.labels, dtype=object)

@@ -109,6 +109,7 @@ class PhraseMixer(Mixer):
         if given is None:
             with self.lesson.reporter.task("Parsing", len(texts)) as advance:
                 return "link-grammar", LinkGrammar().parse(texts, advance)
+        find: Callable[[str], str | None]
         if isinstance(given, str | Path):
             source, find = Path(given).name, TreeFile(Path(given).expanduser()).get
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -25,6 +26,12 @@ class AttentionMap:
     words: list[str]
     matrix: Floats
     layer: int
+
+    def save(self, path: str | Path) -> None:
+        """Draw the heat map in an .html, .svg or .png file."""
+        from clausewise.report.plots import save_attention
+
+        save_attention(self, path)
 
 
 def layer_count(model: Model) -> int:

@@ -21,6 +21,8 @@ class Backbone(nn.Module, ABC):
     title: str
     """The name to use in messages."""
     width: int
+    frozen: int = 0
+    """How many of the lowest layers do not train."""
     tokenizer: PieceTokenizer
 
     @abstractmethod
@@ -55,8 +57,6 @@ class Layered(Backbone):
     """A stack of layers whose hidden states can be taken out and put back: TMix, and reuse of frozen layers."""
 
     depth: int
-    frozen: int = 0
-    """How many of the lowest layers do not train."""
 
     @abstractmethod
     def advance(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:

@@ -24,7 +24,7 @@ class Network(nn.Module, Model):
         self.backbone = backbone
         self.head = head
         self.tokenizer = backbone.tokenizer
-        self.bfloat16 = False
+        self.in_bfloat16 = False
         self._frozen_states: dict[bytes, Tensor] = {}
         self.eval()
 
@@ -49,7 +49,7 @@ class Network(nn.Module, Model):
 
     def precision(self) -> AbstractContextManager[Any]:
         """The context in which the backbone runs: bfloat16 products if they are switched on."""
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16)
 
     def pad(self, pieces: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         """Ids and mask on the device, both (pieces, length)."""
@@ -117,7 +117,7 @@ class Network(nn.Module, Model):
         ids, mask = self.pad(pieces)
         with torch.no_grad(), self.precision():
             states = backbone.advance(backbone.embed(ids), mask, 0, backbone.frozen)
-        states = states.to(torch.bfloat16 if self.bfloat16 else torch.float32)
+        states = states.to(torch.bfloat16 if self.in_bfloat16 else torch.float32)
         return list(states[mask].split(mask.sum(1).tolist()))
 
     def _layered(self) -> Layered:

@@ -100,7 +100,7 @@ class Transformer(BackboneSettings, _Named):
         steps = 400 + 10 * classes
         epochs = min(6, max(2, round(steps * batch_size / max(rows, 1) * min(1, rows / 4000) ** 0.5)))
         # Wide encoders, and those that train from the bottom up, need smaller steps.
-        rate = 1.5e-4 * min(1, 384 / backbone.width) ** 1.5 * (1 if getattr(backbone, "frozen", 0) else 0.5)
+        rate = 1.5e-4 * min(1, 384 / backbone.width) ** 1.5 * (1 if backbone.frozen else 0.5)
         rate = self.learning_rate or rate * (batch_size / 32) ** 0.25
         return Recipe(epochs, batch_size, rate, head_rate=10, pieces=self.train_pieces)
 

@@ -69,7 +69,7 @@ class Encoder(Attentive):
         lists = (child for child in self.model.modules() if isinstance(child, nn.ModuleList))
         return next((list(child) for child in lists if len(child) == depth), [])
 
-    def freeze(self, count: int | None) -> int:
+    def freeze(self, count: int | None) -> None:
         """Freeze the embeddings and the lowest `count` layers (None: half). With 0, everything trains."""
         layers = self.layers()
         shared = len(set(layers)) < len(layers)
@@ -78,12 +78,11 @@ class Encoder(Attentive):
         if count is not None and count > len(layers):
             raise InputError(f"frozen_layers is {count}, but {self.title} has {len(layers)} layers that can freeze.")
         if count == 0:
-            return 0
-        count = count or (0 if shared else len(layers) // 2)
-        self._fixed = [*self._embedding_modules(), *layers[:count]]
+            return
+        self.frozen = int(count or (0 if shared else len(layers) // 2))
+        self._fixed = [*self._embedding_modules(), *layers[: self.frozen]]
         for module in self._fixed:
             module.requires_grad_(False)
-        return count
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -132,10 +131,6 @@ class LayeredEncoder(Encoder, Layered):
 
     def layers(self) -> list[nn.Module]:
         return self._layers
-
-    def freeze(self, count: int | None) -> int:
-        self.frozen = super().freeze(count)
-        return self.frozen
 
     def _embedding_modules(self) -> list[nn.Module]:
         projection = getattr(getattr(self.model, "encoder", None), "embedding_hidden_mapping_in", None)

@@ -78,7 +78,7 @@ def fit(
     with torch.random.fork_rng(devices=[] if device.type == "cpu" else [device], device_type=device.type):
         seed_torch(rng, device)
         network = _network(backbone, train, len(classes), reporter).to(device)
-        network.bfloat16 = request.precision == "bf16" or (request.precision == "auto" and has_bfloat16(device))
+        network.in_bfloat16 = request.precision == "bf16" or (request.precision == "auto" and has_bfloat16(device))
         recipe = backbone._recipe(network.backbone, len(train.texts), len(classes))
         recipe = replace(recipe, epochs=int(request.epochs or recipe.epochs))
         lesson = Lesson(network, train.texts, network.tokenizer.encode(train.texts), train.labels, seed, reporter)
@@ -88,8 +88,8 @@ def fit(
             "backbone": backbone._describe(),
             "augment": augmenter._describe(),
             **json.loads(json.dumps(asdict(recipe), default=float)),
-            "frozen_layers": getattr(network.backbone, "frozen", 0),
-            "precision": "bf16" if network.bfloat16 else "fp32",
+            "frozen_layers": network.backbone.frozen,
+            "precision": "bf16" if network.in_bfloat16 else "fp32",
             "class_weight": None if weights is None else weights.tolist(),
             "seed": seed,
             "rows": len(train.texts),
@@ -174,7 +174,7 @@ def _attach_checkpoint(loop: Loop, path: Path, resume: bool, training: dict[str,
     rows = [lesson.texts, lesson.labels.tolist(), valid.texts, valid.labels.tolist(), loop.class_names]
     start = hashlib.sha256()
     for value in loop.optimizer.parameters.values():
-        start.update(value.detach().cpu().contiguous().numpy())
+        start.update(value.detach().cpu().contiguous().numpy().data)
     identity = {"data": hashlib.sha256(json.dumps(rows).encode()).hexdigest(), **training}
     loop.checkpoint = checkpoints.Checkpoint(path, identity | {"initial weights": start.hexdigest()}, lesson.reporter)
     if resume and path.exists():

@@ -190,20 +190,10 @@ class Loop:
         }
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum = progress.epoch + 1, 0, 0.0
-        if self._is_best(progress.history, progress.best_epoch):
+        if is_best(progress.history, progress.best_epoch):
             progress.best_epoch, self._best = progress.epoch, self.optimizer.weights()
         self.lesson.reporter.status(_summary(record))
         return True
-
-    @staticmethod
-    def _is_best(history: list[dict[str, Any]], best_epoch: int) -> bool:
-        """Accuracy decides, then loss. The first epoch with mixes displaces every earlier one."""
-        *earlier, latest = history
-        first_mixes = latest["mixed_rows"] and not any(record["mixed_rows"] for record in earlier)
-        if not earlier or first_mixes or "valid_loss" not in latest:
-            return True
-        best = history[best_epoch - 1]
-        return (latest["valid_accuracy"], -latest["valid_loss"]) > (best["valid_accuracy"], -best["valid_loss"])
 
     def _validate(self) -> dict[str, float]:
         labels = self.validation.labels
@@ -237,7 +227,7 @@ class Loop:
 
     def _save(self) -> None:
         if self.checkpoint:
-            parts = {"weights": self.optimizer.parameters, "moments": self.optimizer.moments(), "best": self._best}
+            parts = {"weights": self.optimizer.weights(), "moments": self.optimizer.moments(), "best": self._best}
             tensors = {f"{prefix}/{name}": value for prefix, part in parts.items() for name, value in part.items()}
             self.checkpoint.write(tensors, asdict(self.progress))
 
@@ -246,6 +236,19 @@ class Loop:
 
     def _tensor(self, values: NDArray[np.float64]) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.network.device)
+
+
+def is_best(history: list[dict[str, Any]], best_epoch: int) -> bool:
+    """Whether the latest epoch is to be kept. Accuracy decides, then loss.
+
+    The first epoch with mixes displaces every earlier one.
+    """
+    *earlier, latest = history
+    first_mixes = latest["mixed_rows"] and not any(record["mixed_rows"] for record in earlier)
+    if not earlier or first_mixes or "valid_loss" not in latest:
+        return True
+    best = history[best_epoch - 1]
+    return (latest["valid_accuracy"], -latest["valid_loss"]) > (best["valid_accuracy"], -best["valid_loss"])
 
 
 def seed_torch(rng: np.random.Generator, device: torch.device) -> None:
