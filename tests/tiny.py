@@ -54,3 +54,9 @@ def save_encoder(folder, family, labels=None):
         torch.manual_seed(0)
         kind.from_config(config).save_pretrained(folder)
     return folder
+
+
+def tree(text):
+    """A bracketed tree of one of `reviews`' texts, with one phrase a clause."""
+    phrases = (" ".join(f"(W {word})" for word in clause.split()) for clause in text.split(", "))
+    return "(S " + " (P ,) ".join(f"(C {phrase})" for phrase in phrases) + ")"

@@ -1,0 +1,153 @@
+"""ATMIX on a model small enough to work out by hand: R is the mean of two-dimensional word vectors."""
+
+import math
+
+import needs
+import numpy as np
+import pytest
+import tiny
+import torch
+
+from clausewise import ATMix, InputError, TextClassifier
+from clausewise.augment import dsa
+from clausewise.augment.base import Lesson
+from clausewise.explain.attention import attention
+from clausewise.models import vocabulary
+from clausewise.models.backbone import Backbone
+from clausewise.models.network import Network
+from clausewise.reporter import Reporter
+from clausewise.text import WordNet
+
+# The first coordinate speaks for class 1 and against class 0; the second is about neither.
+WORDS = {"superb": (8, 0), "awful": (-6, 0), "nice": (2, 0), "okay": (1, 1), "long": (0, 1), "poor": (-1, 0)}
+ROWS = [
+    ("nice, awful!", 1),  # Misclassified, because of its second clause.
+    ("superb, nice.", 1),
+    ("okay; superb.", 1),
+    ("long, superb.", 1),
+    ("awful, poor.", 0),
+    ("awful", 1),  # Misclassified, with one clause.
+]
+
+
+class Bag(Backbone):
+    """Punctuation has no vector."""
+
+    def __init__(self):
+        super().__init__()
+        self.width, self.tokenizer = 2, vocabulary.learn([" ".join(WORDS)], 1, None)
+        self.table = torch.zeros(len(WORDS) + 2, 2)
+        for word, vector in WORDS.items():
+            self.table[self.tokenizer.tokenizer.token_to_id(word)] = torch.tensor(vector, dtype=torch.float32)
+
+    def embed(self, ids):
+        return self.table[ids]
+
+    def encode(self, states, mask):
+        return states.sum(1) / states.any(-1).sum(1, keepdim=True).clamp(min=1)
+
+    def architecture(self):
+        return {}
+
+
+def bag():
+    head = torch.nn.Linear(2, 2)
+    head.load_state_dict({"weight": torch.tensor([[-1.0, 0], [1, 0]]), "bias": torch.zeros(2)})
+    return Network(Bag(), head)
+
+
+def select(rows=ROWS, network=None, **settings):
+    network = network or bag()
+    texts, labels = [text for text, _ in rows], np.array([label for _, label in rows])
+    lesson = Lesson(network, texts, network.tokenizer.encode(texts), labels, 0, Reporter())
+    return ATMix(**settings)._start(lesson).select(1, np.random.default_rng(0))
+
+
+def test_the_attention_formula():
+    scores = attention(np.array([[1.0, 0, 0, 0], [0, 1, 0, 0]]), np.array([2 * math.log(3), 0, 0, 0]))
+    assert scores == pytest.approx([0.75, 0.25])
+
+
+def test_the_top_clause_leaves_the_donors_lowest_arrives_and_dsa_ranks_by_cosine():
+    selection = select(mixnum=5, shortlist=None)
+    assert [(mix.text, mix.target, mix.donor) for mix in selection.mixes] == [
+        ("nice, nice!", 0, 1),
+        ("nice, okay!", 0, 2),
+        ("nice, long!", 0, 3),
+    ]
+    # R moves from (-2, 0) to (2, 0), (1.5, 0.5) and (1, 0.5); W's row is (1, 0).
+    expected = [1, 3.5 / math.hypot(3.5, 0.5), 3 / math.hypot(3, 0.5)]
+    assert [mix.score for mix in selection.mixes] == pytest.approx(expected)
+    assert (selection.targets, selection.skipped) == (2, {"one_clause": 1, "no_donor": 0})
+
+
+def test_ascent_prefers_the_hardest_candidate():
+    assert [mix.text for mix in select(mixnum=1, selection="ascent").mixes] == ["nice, long!"]
+
+
+def test_the_ascent_direction_is_the_loss_gradient():
+    network = Network(Bag(), torch.nn.Linear(2, 3))
+    vector = torch.tensor([0.3, -1.2], requires_grad=True)
+    torch.nn.functional.cross_entropy(network.head(vector), torch.tensor(2)).backward()
+    towards = dsa.direction(network, vector.detach().numpy(), 2, "ascent")
+    assert dsa.cosines(vector.grad.numpy()[None], np.zeros(2), towards) == pytest.approx([1])
+
+
+def test_random_selection_scores_nothing():
+    assert [mix.score for mix in select(selection="random").mixes] == [None, None]
+
+
+def test_a_shortlist_of_one_finds_the_exact_best_and_encodes_only_that():
+    assert select(mixnum=1, shortlist=1).mixes == select(mixnum=1, shortlist=None).mixes
+
+
+def test_screening_keeps_most_of_the_exact_gain_on_a_real_backbone(trained, family):
+    texts, labels = tiny.reviews(120, seed=3, noise=0.15)
+    rows, network = list(zip(texts, [int(label == "good") for label in labels], strict=True)), trained(family)._model
+    exact, screened = ([m.score for m in select(rows, network, shortlist=size).mixes] for size in (None, 8))
+    assert len(exact) == len(screened) > 10
+    assert (np.array(screened) <= np.array(exact) + 1e-3).all()
+    assert np.mean(screened) > np.mean(exact) - 0.05
+
+
+@pytest.mark.parametrize(("targets", "expected"), [("correct", {1, 2, 3}), ("all", {0, 1, 2, 3})])
+def test_other_targets(targets, expected):
+    selection = select(targets=targets)
+    assert {mix.target for mix in selection.mixes} == expected
+    assert selection.skipped["no_donor"] == 1  # Row 4 is the only donor of its class, and not its own.
+
+
+def test_donors_with_several_clauses_come_first_and_limits_hold():
+    assert {mix.donor for mix in select([*ROWS[:2], *[("superb", 1)] * 9], donors=1).mixes} == {1}
+    assert select(targets="all", max_targets=3).targets == 3
+
+
+def test_a_class_without_donors_is_skipped():
+    selection = select([ROWS[0], ROWS[4]])
+    assert (selection.mixes, selection.skipped["no_donor"]) == ([], 1)
+
+
+def test_synonyms_change_the_text_that_is_scored():
+    try:
+        WordNet.load()
+    except InputError:
+        needs.require(False, "wordnet-base")
+    network = bag()
+    mixes = select(network=network, synnum=2).mixes
+    assert not {mix.text for mix in mixes} & {mix.text for mix in select(mixnum=5).mixes}
+    moved = network.represent([mix.text for mix in mixes])
+    assert [mix.score for mix in mixes] == pytest.approx(dsa.cosines(moved, np.array([-2, 0]), np.array([1, 0])))
+
+
+def test_each_epoch_trains_on_its_own_mixes_alone_and_donors_share_the_label(backbone):
+    texts, labels = tiny.reviews(80, noise=0.25)
+    model = TextClassifier(backbone("textcnn", learning_rate=0.02, dropout=0, batch_size=4), epochs=4).fit(
+        texts, labels
+    )
+    counts = [sum(mix["epoch"] == epoch for mix in model.mixes_) for epoch in (1, 2, 3, 4)]
+    assert counts[0] == 0 < min(counts[1:])
+    assert [record["mixed_rows"] for record in model.history_] == counts
+    assert [record["rows"] - model.training_["rows"] for record in model.history_] == counts
+    assert all(mix["donor_label"] == mix["label"] and mix["target"] in texts for mix in model.mixes_)
+    good = sum(mix["label"] == "good" for mix in model.mixes_ if mix["epoch"] == 4)
+    assert model.history_[3]["class_ratio"].get("good", 0) == pytest.approx(good / counts[3])

@@ -1,0 +1,105 @@
+"""Our way through an encoder must give what the transformers library gives."""
+
+import numpy as np
+import pytest
+import tiny
+import torch
+import transformers
+
+from clausewise import InputError, TextClassifier, Transformer
+from clausewise.models.network import Network
+from clausewise.reporter import Reporter, ignore
+
+TEXTS = ["the film was great, we took the bus.", "dull"]
+each_family = pytest.mark.parametrize("name", tiny.FAMILIES)
+
+
+def network(folder, **settings):
+    backbone = Transformer(folder, **settings)._create([], Reporter())
+    return Network(backbone, torch.nn.Linear(backbone.width, 2))
+
+
+def stock(auto_class, folder, text):
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)(text, return_tensors="pt")
+    model = auto_class.from_pretrained(folder, attn_implementation="eager")
+    with torch.no_grad():
+        return model(inputs["input_ids"], output_attentions=True)
+
+
+@each_family
+def test_pooling_and_attention_match_the_library(encoder_folder, name):
+    folder = encoder_folder(name)
+    expected = stock(transformers.AutoModel, folder, TEXTS[0])
+    states, model = expected.last_hidden_state[0], network(folder)
+    np.testing.assert_allclose(model.represent(TEXTS)[0], states.mean(0), atol=1e-5)
+    np.testing.assert_allclose(network(folder, pooling="cls").represent(TEXTS)[0], states[0], atol=1e-5)
+    ours = model.backbone.attention(*model.pad(model.tokenizer.encode(TEXTS)))[1][0, : len(states), : len(states)]
+    np.testing.assert_allclose(ours.detach(), expected.attentions[1][0].mean(0), atol=1e-5)
+
+
+@each_family
+def test_the_window_is_as_wide_as_the_position_table_allows(encoder_folder, name):
+    model = network(encoder_folder(name))
+    assert model.tokenizer.window == tiny.WINDOW
+    halves = ["great " * (tiny.WINDOW - 2), "dull " * (tiny.WINDOW - 2)]
+    np.testing.assert_allclose(model.represent(["".join(halves)])[0], model.represent(halves).mean(0), atol=1e-5)
+
+
+@each_family
+def test_only_the_upper_layers_train(encoder_folder, trained, name):
+    start, end = network(encoder_folder(name)).backbone, trained(name)._model.backbone.cpu()
+
+    def changed(part):
+        pairs = zip(part(start).parameters(), part(end).parameters(), strict=True)
+        return any(not torch.equal(*pair) for pair in pairs)
+
+    assert not changed(lambda backbone: backbone.model.embeddings)
+    assert changed(lambda backbone: backbone.layers()[0]) == (name == "albert")
+    assert changed(lambda backbone: backbone.layers()[1])
+    assert trained(name).training_["frozen_layers"] == (0 if name == "albert" else 1)
+
+
+def test_impossible_freezing_is_refused(encoder_folder):
+    with pytest.raises(InputError, match="share their weights"):
+        network(encoder_folder("albert"), frozen_layers=1)
+    with pytest.raises(InputError, match="has 2 layers"):
+        network(encoder_folder("bert"), frozen_layers=3)
+
+
+@pytest.mark.parametrize("room", [2**30, 1])
+def test_reusing_the_frozen_layers_changes_nothing(encoder_folder, monkeypatch, room):
+    monkeypatch.setattr("clausewise.models.network.CACHE_BYTES", room)
+    model, texts = network(encoder_folder("bert")), tiny.reviews(300)[0]
+    expected = model.represent(texts)
+    model.remember(model.tokenizer.encode(texts[::2] + texts[1:100:2]), ignore)
+    assert (len(model._frozen_states) > 150) == (room > 1)
+    np.testing.assert_allclose(model.represent(texts), expected, atol=1e-5)
+
+
+def test_cuts_are_reported(backbone):
+    texts, labels = tiny.reviews(8)
+    model = TextClassifier(backbone("bert", max_length=8), "none", epochs=1).fit(texts, labels)
+    assert "max_length cuts 8 of 8 training texts after 8 tokens." in model.notes_
+    assert np.array_equal(*model.embed(["the film was great , we took", "the film was great , we went"]))
+    model = TextClassifier(backbone("bert", train_pieces=2), "none", epochs=1).fit([t * 9 for t in texts], labels)
+    assert any("training reads 2 evenly spaced pieces" in note for note in model.notes_)
+
+
+@each_family
+def test_a_fine_tuned_classifier_gives_its_own_probabilities(encoder_folder, name, tmp_path):
+    folder = encoder_folder(name, ("no", "maybe", "yes"))
+    expected = [stock(transformers.AutoModelForSequenceClassification, folder, text).logits[0] for text in TEXTS]
+    model = TextClassifier.load(folder)
+    assert model.classes_.tolist() == ["no", "maybe", "yes"]
+    np.testing.assert_allclose(model.predict_proba(TEXTS), torch.stack(expected).softmax(1), atol=1e-5)
+    model.save(tmp_path / "m")
+    assert np.array_equal(TextClassifier.load(tmp_path / "m").predict_proba(TEXTS), model.predict_proba(TEXTS))
+
+
+def test_a_bare_encoder_is_no_model_and_pickled_weights_are_not_read(encoder_folder, tmp_path):
+    with pytest.raises(InputError, match="not a fine-tuned classifier"):
+        TextClassifier.load(encoder_folder("bert"))
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "pytorch_model.bin").write_bytes(b"")
+    with pytest.raises(InputError, match="no safetensors weights"):
+        network(tmp_path)

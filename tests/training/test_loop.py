@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+import tiny
+
+from clausewise import InputError, TextClassifier
+from clausewise.errors import DataWarning
+from clausewise.models.specs import resolve_backbone
+from clausewise.training.examples import class_numbers, class_weights, hold_out
+from clausewise.training.loop import is_best
+
+
+def test_the_split_is_stratified_and_spares_small_classes():
+    labels = np.array([0] * 100 + [1] * 20 + [2] * 5 + [3])
+    kept, held = hold_out([f"text {row}" for row in range(len(labels))], labels, np.random.default_rng(0))
+    assert np.bincount(labels[held], minlength=4).tolist() == [10, 2, 1, 0]
+    assert sorted(kept + held) == list(range(len(labels)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_never_straddle_the_split(seed):
+    texts = [f"Text {row}" for row in range(40)] + [f" text  {row}" for row in range(40)]
+    labels = np.array([0, 1] * 20 + [0] * 40)
+    kept, held = hold_out(texts, labels, np.random.default_rng(seed))
+    assert held
+    assert not {row % 40 for row in kept} & {row % 40 for row in held}
+
+
+def test_labels_from_another_file_find_their_class():
+    assert class_numbers(["1", 2.0, "Spam ", "eggs"], [1, 2, "spam"]).tolist() == [0, 1, 2, -1]
+
+
+def test_balanced_weights_by_hand():
+    assert class_weights("balanced", np.array([0, 0, 0, 1]), ["a", "b"]) == pytest.approx([2 / 3, 2])
+
+
+def test_class_weights_move_an_undecidable_text(backbone):
+    def share(weight):
+        model = TextClassifier(backbone("textcnn"), "none", weight, epochs=6)
+        return model.fit(["same text"] * 40, ["a"] * 36 + ["b"] * 4).predict_proba(["same text"])[0, 1]
+
+    assert share(None) < 0.25 < 0.35 < share("balanced")
+
+
+def test_small_data_gets_smaller_batches_and_more_epochs(trained):
+    for name, kind in (("auto", "bert"), ("sanet", "sanet")):
+        few, many = (resolve_backbone(name)._recipe(trained(kind)._model.backbone, rows, 2) for rows in (100, 10_000))
+        assert few.epochs > many.epochs >= 2
+        assert few.batch_size < many.batch_size
+
+
+def record(accuracy, loss=1.0, mixed=0):
+    return {"valid_accuracy": accuracy, "valid_loss": loss, "mixed_rows": mixed}
+
+
+def test_accuracy_then_loss_choose_the_epoch_and_plain_epochs_give_way():
+    assert not is_best([record(0.9), record(0.8, loss=0.1)], 1)
+    assert is_best([record(0.9), record(0.9, loss=0.5)], 1)
+    assert is_best([record(0.9), record(0.5, mixed=4)], 1)
+    assert not is_best([record(0.9), record(0.6, mixed=4), record(0.5, mixed=4)], 2)
+
+
+def test_the_best_epochs_weights_are_kept(backbone):
+    texts, labels = tiny.reviews(60)
+    flipped = ["good" if label == "bad" else "bad" for label in labels]
+    model = TextClassifier(backbone("textcnn"), "none", epochs=5, precision="fp32").fit(texts, labels, (texts, flipped))
+    best = model.history_[model.training_["best_epoch"] - 1]
+    assert best["epoch"] < 5
+    chances = model.predict_proba(texts)[np.arange(60), class_numbers(flipped, model.classes_)]
+    assert -np.log(chances).mean() == pytest.approx(best["valid_loss"], abs=1e-4)
+
+
+def test_splitting_a_step_into_parts_changes_nothing(backbone, monkeypatch):
+    def fit():
+        model = TextClassifier(backbone("bert"), "none", epochs=1, precision="fp32")
+        return model.fit(*tiny.reviews(30)).predict_proba(["the film was great"])
+
+    whole = fit()
+    monkeypatch.setattr("clausewise.training.loop._TOKENS_AT_ONCE", 50)
+    np.testing.assert_allclose(fit(), whole, atol=1e-3)
+
+
+def test_one_epoch_of_auto_is_plain_and_says_so(backbone):
+    model = TextClassifier(backbone("sanet"), epochs=1).fit(*tiny.reviews(20))
+    assert model.training_["augment"] == {"kind": "none"}
+    assert "ATMIX needs two epochs" in model.notes_[0]
+
+
+def test_blank_rows_and_lone_classes_train_with_warnings(backbone):
+    texts, labels = tiny.reviews(20)
+    with pytest.warns(DataWarning) as caught:
+        model = TextClassifier(backbone("sanet"), epochs=2).fit([*texts, " ", "a", "b"], [*labels, "good", None, "odd"])
+    assert "(2 in all): 21, 22" in str(caught[0].message)
+    assert "one row" in str(caught[1].message)
+    assert model.classes_.tolist() == ["bad", "good", "odd"]
+
+
+def test_a_model_that_predicts_one_class_is_reported(backbone):
+    with pytest.warns(DataWarning, match="predicts one class, 'a'"):
+        TextClassifier(backbone("textcnn"), "none", epochs=4).fit(["same text"] * 40, ["a"] * 36 + ["b"] * 4)
+
+
+def test_a_diverging_loss_is_reported(backbone):
+    with pytest.raises(InputError, match=r"diverged.*learning_rate"):
+        TextClassifier(backbone("textcnn", learning_rate=1e6), "none", epochs=2).fit(*tiny.reviews(200))
+    with pytest.warns(DataWarning, match="diverged"):
+        TextClassifier(backbone("textcnn", learning_rate=3), "none", epochs=1).fit(*tiny.reviews(80, noise=0.3))
