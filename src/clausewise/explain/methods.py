@@ -25,6 +25,7 @@ class _Method(NamedTuple):
 
 
 _METHODS = {
+    "combined": _Method(additive=False, passes=3),
     "attention": _Method(additive=True, passes=2),
     "shapley": _Method(additive=True, passes=16),
     "occlusion": _Method(additive=False, passes=8),
@@ -32,11 +33,11 @@ _METHODS = {
     "gradients": _Method(additive=True, passes=32),
     "cam": _Method(additive=True, passes=2),
 }
-_DEFAULTS = {"clause": "alone", "word": "alone"}
+_DEFAULT = "combined"
 _CHARACTERS_AT_ONCE = 2**16
 
 METHODS = ("auto", *_METHODS)
-UNITS = tuple(_DEFAULTS)
+UNITS = ("clause", "word")
 
 
 def check(model: Model, method: str, unit: str) -> str:
@@ -57,7 +58,7 @@ def check(model: Model, method: str, unit: str) -> str:
                 f"The method cam credits the words that win a max-pool, and {backbone.title} has none. "
                 "Use it with sanet or textcnn, or choose another method."
             )
-    return _DEFAULTS[unit] if method == "auto" else method
+    return _DEFAULT if method == "auto" else method
 
 
 def explain(

@@ -14,10 +14,14 @@ from clausewise.models.model import Floats
 
 def score(reader: Reader, subjects: Sequence[Subject]) -> list[Floats]:
     """One score for each part of each subject."""
-    plans = [Flips(reader.model, subject.ids, subject.parts) for subject in subjects]
-    answers = reader.tallies([plan.pieces(np.ones(len(plan.parts), dtype=bool)) for plan in plans])
-    scores = []
-    for subject, plan, tallies in zip(subjects, plans, answers, strict=True):
-        whole, without = (subject.log_odds(reader.logits(tally)) for tally in plan.combine(tallies))
+    return deletions(reader, [(subject, Flips(reader.model, subject.ids, subject.parts)) for subject in subjects])
+
+
+def deletions(reader: Reader, plans: Sequence[tuple[Subject, Flips]]) -> list[Floats]:
+    """The fall in the subject's log-odds when each part is deleted from the tokens that its `Flips` holds."""
+    answers = reader.tallies([flips.pieces(np.ones(len(flips.parts), dtype=bool)) for _, flips in plans])
+    scores: list[Floats] = []
+    for (subject, flips), tallies in zip(plans, answers, strict=True):
+        whole, without = (subject.log_odds(reader.logits(tally)) for tally in flips.combine(tallies))
         scores.append(whole - without)
     return scores

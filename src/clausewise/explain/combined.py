@@ -1,0 +1,61 @@
+"""The default: a weighted mean of what a part says alone and what deleting it takes from its passage, in log-odds.
+
+Reading a part alone finds evidence that the text repeats, but misses a "not" before it. Deleting it is the reverse.
+A short text is one passage. In a longer one each clause is a passage, so by clause the two scores are the same and
+cost one pass. By word, passages shrink as the text grows, which bounds the cost of the deletions.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from clausewise.explain import alone
+from clausewise.explain.occlusion import deletions
+from clausewise.explain.subject import Subject
+from clausewise.explain.variants import Flips, Reader
+from clausewise.models.model import Floats
+from clausewise.text import split_clauses
+
+DELETION_WEIGHT = 0.75
+PASSAGE_TOKENS = 64
+_TOKENS_A_TEXT = 8192
+
+
+def score(reader: Reader, subjects: Sequence[Subject]) -> list[Floats]:
+    """One score for each part of each subject."""
+    return [single + DELETION_WEIGHT * (deleted - single) for single, deleted in terms(reader, subjects)]
+
+
+def terms(reader: Reader, subjects: Sequence[Subject]) -> list[tuple[Floats, Floats]]:
+    """For each subject: its parts' scores alone, and when deleted from their passages."""
+    singles = alone.score(reader, subjects)
+    deleted = [scores.copy() for scores in singles]  # Deleting a passage's only part leaves the empty text.
+    runs = [(row, *run) for row, subject in enumerate(subjects) for run in passages(subject) if run[1] - run[0] > 1]
+    plans = [(subjects[row], _flips(reader, subjects[row], start, end)) for row, start, end in runs]
+    for (row, start, end), scores in zip(runs, deletions(reader, plans), strict=True):
+        deleted[row][start:end] = scores
+    return list(zip(singles, deleted, strict=True))
+
+
+def passages(subject: Subject) -> list[tuple[int, int]]:
+    """`[start, end)` runs of parts. A clause that is too long is cut into runs of equally many parts."""
+    parts = subject.parts
+    if len(subject.ids) <= PASSAGE_TOKENS:
+        return [(0, len(parts))]
+    most = max(1, min(PASSAGE_TOKENS, _TOKENS_A_TEXT // len(parts)))
+    owners, first_spans = np.unique(subject.part_of_span, return_index=True)
+    starts = [subject.spans[index][0] for index in first_spans[owners >= 0]]
+    breaks = np.searchsorted(starts, [end for _, end in split_clauses(subject.text)])
+    cuts = [0]
+    for start, end in pairwise(sorted({0, *breaks.tolist(), len(parts)})):
+        count = min(end - start, -(-int(parts[end - 1, 1] - parts[start, 0]) // most))
+        cuts.extend(start + (end - start) * (index + 1) // count for index in range(count))
+    return list(pairwise(cuts))
+
+
+def _flips(reader: Reader, subject: Subject, start: int, end: int) -> Flips:
+    """A passage runs up to the next one, so it keeps its closing punctuation."""
+    first = subject.parts[start, 0] if start else 0
+    last = subject.parts[end, 0] if end < len(subject.parts) else len(subject.ids)
+    return Flips(reader.model, subject.ids[first:last], subject.parts[start:end] - first)
