@@ -36,14 +36,25 @@ def test_effect_and_pull_by_hand():
 
 
 def test_a_word_that_only_keeps_company_is_not_listed():
-    found = drivers(Adding(fine=1, vile=-1), ["fine monday"] * 5 + ["vile friday"] * 5)
+    found = drivers(Adding(fine=1, vile=-1), ["fine monday", "monday was fine"] * 3 + ["vile friday"] * 5)
     assert [word.text for word in found[1].words] == ["fine"]
 
 
 def test_a_shortcut_shows_beside_honest_evidence_that_saturates_the_probability():
-    found = drivers(Adding(fine=15, acme=20, vile=-15), ["fine, by Acme."] * 5 + ["vile"] * 5)
+    found = drivers(Adding(fine=15, acme=20, vile=-15), ["fine, by Acme."] * 3 + ["vile"] * 5)
     assert found[1].words[0].text == "acme"
     assert found[1].clauses[0].effect == pytest.approx(20)
+
+
+@pytest.mark.parametrize("signature", ["sent by acme", "来自手机"])
+def test_words_that_stand_in_for_each_other_are_tried_as_a_phrase(signature):
+    class Saturating(Adding):
+        def represent(self, texts, advance=None):
+            return np.array([[0.0, 4.0 if signature[:2] in text or signature[-2:] in text else -1.0] for text in texts])
+
+    dishes = ["soup", "stew", "pie", "flan", "tart"]
+    found = drivers(Saturating(), [f"{dish} {signature}" for dish in dishes] + dishes)
+    assert [(word.text, word.rows, word.effect) for word in found[1].words] == [(signature, 5, pytest.approx(5))]
 
 
 def test_a_clause_that_occurs_once_is_listed_only_when_it_stands_out():
@@ -58,7 +69,10 @@ def test_one_predicted_class_has_no_drivers():
 
 def test_long_texts_are_read_within_a_budget():
     model = Adding(fine=1, vile=-1)
-    texts = [" ".join([word, *(f"{word[0]}{place}" for place in range(600))]) for word in ["fine", "vile"] * 10]
+    texts = [
+        " ".join(np.random.default_rng(row).permutation([word, *(f"{word[0]}{place:0100}" for place in range(30))]))
+        for row, word in enumerate(["fine", "vile"] * 10)
+    ]
     assert drivers(model, texts)[1].words[0].text == "fine"
     assert model.read < 450_000
 

@@ -11,7 +11,7 @@ from clausewise.report.pages import render
 from clausewise.report.plots import calibration_figure, inline_svg
 
 _LARGEST_MATRIX = 100
-_MOST_CONFUSIONS = 9
+_MOST_CONFUSIONS = 6
 
 
 def write_report(path: Path, scores: dict[str, Any], findings: Findings, notes: list[str]) -> None:
@@ -27,6 +27,7 @@ def write_report(path: Path, scores: dict[str, Any], findings: Findings, notes: 
         labels=labels,
         headline=score_tables.headline(scores),
         classes=score_tables.per_class(scores),
+        compact=len(labels) <= 4 and sum(map(len, labels)) <= 26,  # The matrix fits a third of the page.
         matrix=scores["confusion"] if len(labels) <= _LARGEST_MATRIX else None,
         confusions=score_tables.confusions(scores, _MOST_CONFUSIONS),
         calibration=inline_svg(calibration_figure(rows.confidence, rows.labels == rows.predicted)),

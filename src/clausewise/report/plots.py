@@ -77,7 +77,8 @@ def calibration_figure(confidence: NDArray[np.floating], right: NDArray[np.bool_
     axes.plot([start, 1], [start, 1], color="black", alpha=0.5, linewidth=0.8, linestyle="--")
     axes.plot(sure, accurate, color=BLUE, linewidth=1.2)
     axes.scatter(sure, accurate, s=10 + 130 * share, color=BLUE, linewidths=0, zorder=3, clip_on=False)
-    axes.set(xlim=(start, 1), ylim=(0, 1), yticks=[0, 0.5, 1])
+    bottom = 0.5 if min(start, accurate.min()) >= 0.5 else 0
+    axes.set(xlim=(start, 1), ylim=(bottom, 1), yticks=np.linspace(bottom, 1, 3))
     for axis, name in ((axes.xaxis, "Confidence"), (axes.yaxis, "Accuracy")):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
         axis.set_label_text(name, fontsize=8.5)
@@ -119,10 +120,10 @@ def save_attention(attention_map: "AttentionMap", path: str | Path) -> None:
         return
     figure.axes[0].set_title(str(figure.get_label()), fontsize=11)
     if name.endswith(".svg"):
-        data.write_text(path, _svg(figure, bbox_inches="tight"))
+        data.write_text(path, _svg(figure, bbox_inches="tight", pad_inches=0.2))
         return
     with data.replacing(path) as temporary:
-        _save(figure, temporary, format="png", dpi=150, bbox_inches="tight")
+        _save(figure, temporary, format="png", dpi=150, bbox_inches="tight", pad_inches=0.2)
     if missing := fonts.covering(_named_words(attention_map)[1])[1]:
         warnings.warn(
             f"No installed font can draw {' '.join(sorted(missing)[:10])}, so {path} shows boxes there. "
@@ -141,7 +142,7 @@ def _named_words(attention_map: "AttentionMap") -> tuple[range, list[str]]:
 def _attention_figure(attention_map: "AttentionMap") -> Figure:
     places, words = _named_words(attention_map)
     side = min(12, max(3, 0.26 * len(places))) + 0.09 * max(map(len, words)) + 0.6
-    figure = Figure(figsize=(side + 1, side), layout="constrained")
+    figure = Figure(figsize=(side + 1, side), layout="compressed")
     figure.set_label(f"Self-attention in layer {attention_map.layer}")
     axes = figure.subplots()
     image = attention_axes(axes, attention_map)

@@ -22,8 +22,8 @@ def show_predictions(rows: Iterable[dict[str, Any]]) -> None:
             width = max(len(_HEAD), max(labels, default=0))
             screen.print(Text(f"  Row  {_HEAD:<{width}}  Confidence  Text", "bold"), no_wrap=True)
         blank = row["prediction"] is None
-        label = one_line("(none)" if blank else row["prediction"], _WIDEST_LABEL, "dim" if blank else "bold")
-        label.pad_right(width - label.cell_len)
+        label = one_line("(none)" if blank else row["prediction"], style="dim" if blank else "bold")
+        label.pad_right(max(0, width - label.cell_len))  # A longer label is not cut: it is the result.
         confidence = "" if blank else percent(row["confidence"])
         remark = "(blank text)" if blank else "(abstains) " if row["abstain"] else ""
         text = one_line(row["text"], 2 * screen.width)
