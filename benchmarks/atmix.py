@@ -180,7 +180,7 @@ def main():
     else:
         from benchmarks.atmix_page import write_page
 
-        write_page(stored(arguments.preset), arguments.preset)
+        write_page(stored(arguments.preset))
 
 
 if __name__ == "__main__":
