@@ -70,14 +70,20 @@ def _load_foreign(name: str | Path, path: Path) -> Saved:
         raise InputError(f"{name} is a file, not a model. {cure}")
     if path.is_dir() and not (path / "config.json").is_file():
         raise InputError(f"{name} holds no model: it has no {folder.MANIFEST}. {cure}")
-    if not path.is_dir() and (path.is_absolute() or len(path.parts) != 2 or path.parent.is_dir()):
-        # Hub names have an owner. Anything else is a mistyped folder, whose name the hub has no need to learn.
+    if not path.is_dir() and not _may_be_on_the_hub(path):
         raise InputError(f"There is no model at {name}. {cure}")
     local = hub.locate(name, cure)
     from clausewise.models.finetuned import open_classifier  # transformers takes seconds to import.
 
     network, labels = open_classifier(local, portable_name(name))
     return Saved(network.to(best_device()), labels, {"backbone": str(name)})
+
+
+def _may_be_on_the_hub(path: Path) -> bool:
+    """`owner/name`, or one of the long old names without an owner. Anything else is a mistyped folder."""
+    if len(path.parts) == 1:
+        return path.name.count("-") >= 2
+    return len(path.parts) == 2 and not path.parent.is_dir()
 
 
 def _to_json(name: str, value: Any, training: dict[str, Any]) -> Any:

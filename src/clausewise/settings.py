@@ -35,6 +35,9 @@ class Settings:
     def _validate(self) -> None:
         """Raise InputError for a value out of range."""
 
+    def _check_machine(self) -> None:
+        """Refuse, before any long work, to run without a program, file or download that these settings need."""
+
     @classmethod
     def _build(cls, values: Mapping[str, Any]) -> Self:
         known = [field.name for field in dataclasses.fields(cls)]

@@ -188,7 +188,7 @@ class ATMixer(Mixer):
         for row, rest, vector in zip(rows, rests, self.model.represent_tokens(rests), strict=True):
             share = (pool.lengths / np.maximum(1, pool.lengths + len(rest))).astype(np.float32)
             orders.append(
-                dsa.ranking(self._scores(row, self.model.join(vector, pool.vectors, share[:, None]), vectors))
+                dsa.ranking(self._scores(row, self.model.backbone.join(vector, pool.vectors, share[:, None]), vectors))
             )
         return orders
 

@@ -113,9 +113,6 @@ class Augmenter(Settings):
         """How many of the epochs come before mixing starts. Raises InputError if there are too few."""
         return 0
 
-    def _check_machine(self) -> None:
-        """Refuse, before any long work, to run without a program or file that the method needs."""
-
     def _start(self, lesson: Lesson) -> Mixer:
         return Mixer(lesson)
 

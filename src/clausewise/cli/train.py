@@ -72,14 +72,18 @@ def train(
 
     from clausewise.classifier import TextClassifier
     from clausewise.training import checkpoint
+    from clausewise.training.team import Team
 
+    writes = Team().rank == 0  # Under torchrun, the other processes only compute.
     method = with_given_trees(augment, dataset)
     model = TextClassifier(
-        backbone, method, class_weight, seed, epochs=epochs, precision=precision or "auto", verbose=True
+        backbone, method, class_weight, seed, epochs=epochs, precision=precision or "auto", verbose=writes
     )
     state = Path(f"{output.resolve()}.checkpoint")
     try:
         model.fit(dataset.texts, dataset.labels, validation, checkpoint=state, resume=resume)
+        if not writes:
+            return
         model.save(output)
         if save_mixes:
             _write_mixes(model.mixes_, save_mixes, raw)

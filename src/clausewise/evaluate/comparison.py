@@ -100,6 +100,9 @@ def compare(
     trials = Trials(examples, given[0], given[1], classes, epochs, class_weight, precision, log, reporter)
     train_rows, test_rows = (len(part.texts) for part in trials.split(0))
 
+    for entry in entries:
+        if entry.backbone:
+            entry.backbone._check_machine()
     for seed in range(seeds):  # Seed by seed, so that what a stopped comparison has finished is paired.
         for entry in entries:
             _run(entry, trials, seed)

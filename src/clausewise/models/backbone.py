@@ -41,7 +41,7 @@ class Backbone(nn.Module, ABC):
         return self.encode(self.embed(ids), mask)
 
     def join(self, first: Floats, second: Floats, share: Floats) -> Floats:
-        """See `Model.join`. Exact for mean pooling of tokens that do not interact."""
+        """Estimate R of two texts put together from their own; `share` is the second's part of the tokens."""
         return first + share * (second - first)
 
     def lookup_parameters(self) -> list[nn.Parameter]:

@@ -5,6 +5,7 @@ Whatever needs only R and W (prediction, clause attention, DSA, occlusion) is wr
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,21 @@ from clausewise.models.tokens import PieceTokenizer, Tokens
 from clausewise.reporter import Advance, ignore
 
 Floats = NDArray[np.floating]
+Item = TypeVar("Item")
 
 _TEXTS_AT_ONCE = 8192
+
+
+class Workers:
+    """Who runs a model's batches: this process alone, except while several train it together."""
+
+    def share(self, items: list[Item]) -> list[Item]:
+        """This process's part of a list that every process has."""
+        return items
+
+    def total(self, values: Floats) -> Floats:
+        """The sum over the processes."""
+        return values
 
 
 class Model(ABC):
@@ -23,6 +37,7 @@ class Model(ABC):
 
     tokenizer: PieceTokenizer
     temperature: float = 1.0
+    workers: Workers = Workers()
 
     @property
     @abstractmethod
@@ -37,10 +52,6 @@ class Model(ABC):
     @abstractmethod
     def run(self, pieces: Sequence[Tokens]) -> Floats:
         """The vectors of one batch of pieces, shape (pieces, width)."""
-
-    @abstractmethod
-    def join(self, first: Floats, second: Floats, share: Floats) -> Floats:
-        """Estimate R of two texts put together from their vectors; `share` is the second's part of the tokens."""
 
     def represent(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
         """R(x) of each text, shape (texts, width). `advance` is called with numbers of texts done."""
@@ -66,13 +77,15 @@ class Model(ABC):
         places: dict[bytes, int] = {}
         index = [places.setdefault(piece.tobytes(), len(places)) for piece in pieces]
         distinct = [np.frombuffer(key, dtype=np.int32) for key in places]
-        lengths = [self.tokenizer.weight(piece) for piece in distinct]
+        mine = self.workers.share(list(range(len(distinct))))
+        lengths = [self.tokenizer.weight(distinct[item]) for item in mine]
         total = sum(lengths)
-        vectors = np.empty((len(distinct), self.weights.shape[1]), dtype=np.float32)
+        vectors = np.zeros((len(distinct), self.weights.shape[1]), dtype=np.float32)
         for batch in by_length(lengths):
-            vectors[batch] = self.run([distinct[item] for item in batch])
-            advance(sum(lengths[item] for item in batch) / total)
-        return vectors[index]
+            items = [mine[place] for place in batch]
+            vectors[items] = self.run([distinct[item] for item in items])
+            advance(sum(lengths[place] for place in batch) / total)
+        return self.workers.total(vectors)[index]
 
     def logits(self, vectors: Floats) -> Floats:
         """`(W·R + b) / T`, shape (..., classes)."""

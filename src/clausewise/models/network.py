@@ -44,9 +44,6 @@ class Network(nn.Module, Model):
         with torch.no_grad(), self.precision():
             return self.encode(pieces).cpu().numpy()
 
-    def join(self, first: Floats, second: Floats, share: Floats) -> Floats:
-        return self.backbone.join(first, second, share)
-
     def precision(self) -> AbstractContextManager[Any]:
         """The context in which the backbone runs: bfloat16 products if they are switched on."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16)

@@ -88,9 +88,15 @@ class Transformer(BackboneSettings, _Named):
         self._whole("frozen_layers", 0, optional=True)
         self._whole("train_pieces", 1, optional=True)
 
-    def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
+    def _check_machine(self) -> None:
+        self._locate()
+
+    def _locate(self) -> Path:
         cure = "As a backbone, give an encoder's hub name or folder, or one that needs no download: "
-        folder = hub.locate(self.name, cure + ", ".join(_PRESETS) + ".")
+        return hub.locate(self.name, cure + ", ".join(_PRESETS) + ".")
+
+    def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
+        folder = self._locate()
         from clausewise.models import transformer
 
         return transformer.build(self, folder, portable_name(self.name))

@@ -161,7 +161,6 @@ def restore(folder: Path, architecture: dict[str, Any], tokenizer: PieceTokenize
 def _read(folder: Path, config: Any, title: str) -> tuple[Any, type[Encoder]]:
     if config.model_type not in _LAYERS:
         return pretrained.read_model(AutoModel, folder, config, title, "eager"), Encoder
-    AttentionInterface.register(_ATTENTION, _attention)
     model = pretrained.read_model(AutoModel, folder, config, title, _ATTENTION)
     model.pooler = None
     return model, LayeredEncoder
@@ -192,3 +191,7 @@ def _attention(
     if seen is not None:
         seen.append(attention_weights(query, key, mask, scaling).mean(1))
     return attend(query, key, value, mask, scaling, dropout).transpose(1, 2).contiguous(), None
+
+
+# On import, so that a model copied into another process by joblib finds it too. It changes no other model.
+AttentionInterface.register(_ATTENTION, _attention)

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from accelerate import PartialState
 from torch import nn
 
 from clausewise.augment import resolve_augmenter
@@ -24,6 +23,7 @@ from clausewise.settings import check_whole
 from clausewise.training import checkpoint as checkpoints
 from clausewise.training.examples import Examples, class_numbers, class_weights, find_classes, hold_out, some, usable
 from clausewise.training.loop import Loop, Progress, seed_torch
+from clausewise.training.team import Team
 
 _ROWS_TO_JUDGE = 200
 
@@ -74,7 +74,8 @@ def fit(
     elif resume:
         raise InputError("resume needs the path of the checkpoint. Pass checkpoint= as in the interrupted run.")
 
-    device = PartialState().device
+    team = Team()
+    device = team.device
     with torch.random.fork_rng(devices=[] if device.type == "cpu" else [device], device_type=device.type):
         seed_torch(rng, device)
         network = _network(backbone, train, len(classes), reporter).to(device)
@@ -83,7 +84,7 @@ def fit(
         recipe = replace(recipe, epochs=int(request.epochs or recipe.epochs))
         lesson = Lesson(network, train.texts, network.tokenizer.encode(train.texts), train.labels, seed, reporter)
         mixer = augmenter._start(lesson)
-        loop = Loop(mixer, recipe, augmenter._plain_epochs(recipe.epochs), valid, [*map(str, classes)], weights)
+        loop = Loop(team, mixer, recipe, augmenter._plain_epochs(recipe.epochs), valid, [*map(str, classes)], weights)
         training = {
             "backbone": backbone._describe(),
             "augment": augmenter._describe(),
@@ -96,8 +97,10 @@ def fit(
             "validation_rows": len(valid.texts),
         }
         _announce(training, lesson, recipe)
+        identity = _identity(loop, training)
         if checkpoint:
-            _attach_checkpoint(loop, checkpoint, resume, training)
+            _attach_checkpoint(loop, checkpoints.Checkpoint(checkpoint, identity, reporter), resume)
+        team.agree("starting point", [identity, loop.progress.epoch, loop.progress.step])
         progress = loop.run()
     _judge(progress, lesson, augmenter, classes)
     training["best_epoch"] = progress.best_epoch
@@ -169,16 +172,21 @@ def _announce(training: dict[str, Any], lesson: Lesson, recipe: Recipe) -> None:
         )
 
 
-def _attach_checkpoint(loop: Loop, path: Path, resume: bool, training: dict[str, Any]) -> None:
+def _identity(loop: Loop, training: dict[str, Any]) -> dict[str, Any]:
+    """Everything that decides the run's result."""
     lesson, valid = loop.lesson, loop.validation
     rows = [lesson.texts, lesson.labels.tolist(), valid.texts, valid.labels.tolist(), loop.class_names]
     start = hashlib.sha256()
     for value in loop.optimizer.parameters.values():
         start.update(value.detach().cpu().contiguous().numpy().data)
-    identity = {"data": hashlib.sha256(json.dumps(rows).encode()).hexdigest(), **training}
-    loop.checkpoint = checkpoints.Checkpoint(path, identity | {"initial weights": start.hexdigest()}, lesson.reporter)
+    data = hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+    return {"data": data, **training, "initial weights": start.hexdigest(), "processes": loop.team.size}
+
+
+def _attach_checkpoint(loop: Loop, checkpoint: checkpoints.Checkpoint, resume: bool) -> None:
+    loop.checkpoint, lesson, path = checkpoint, loop.lesson, checkpoint.path
     if resume and path.exists():
-        loop.resume(loop.checkpoint)
+        loop.resume(checkpoint)
         progress = loop.progress
         lesson.reporter.status(f"Resuming after {progress.epoch} of the epochs and {progress.step} further steps.")
     elif resume:

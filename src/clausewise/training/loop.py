@@ -17,13 +17,18 @@ from clausewise.augment.base import Batch, Mix, Mixer, Selection
 from clausewise.errors import InputError
 from clausewise.models import batching
 from clausewise.models.specs import Recipe
+from clausewise.models.tokens import Tokens
 from clausewise.training.checkpoint import Checkpoint
 from clausewise.training.examples import Examples
 from clausewise.training.optimizer import Optimizer
+from clausewise.training.team import Team
 
 _TOKENS_AT_ONCE = 4096
 """A step's rows go through the network in parts of this size, which bounds memory on long texts."""
 _SELECTING, _ORDERING, _STEPPING = range(3)
+
+Step = list[tuple[list[int], float]]
+"""The batches of one step, as row numbers, each with the weight of its loss."""
 
 
 @dataclass
@@ -43,6 +48,7 @@ class Progress:
 class Loop:
     """Trains `mixer.lesson.network` and leaves it with the weights of its best epoch."""
 
+    team: Team
     mixer: Mixer
     recipe: Recipe
     plain_epochs: int
@@ -63,6 +69,7 @@ class Loop:
 
     def run(self) -> Progress:
         self._remember_frozen_layers()
+        self.network.workers = self.team
         try:
             while self.progress.epoch < self.recipe.epochs:
                 if not self._train_epoch():
@@ -72,6 +79,7 @@ class Loop:
         finally:
             self.network.eval()
             self.network.forget()
+            del self.network.workers
         self.optimizer.set_weights(self._best)
         return self.progress
 
@@ -110,17 +118,7 @@ class Loop:
         with self.lesson.reporter.task(f"Epoch {epoch + 1} of {self.recipe.epochs}", len(steps)) as advance:
             advance(progress.step)
             while progress.step < len(steps):
-                rng = self._rng(_STEPPING, epoch, progress.step)
-                seed_torch(rng, self.network.device)
-                for chosen, weight in steps[progress.step]:
-                    for part in batching.by_length([lengths[row] for row in chosen], _TOKENS_AT_ONCE, least=2):
-                        part = [chosen[place] for place in part]
-                        labels = self._tensor(self._soft_labels(part, mixes))
-                        batch = Batch(self.network, [rows[row] for row in part], labels, self._weights, rng)
-                        with self.network.precision():
-                            loss = mixer.loss(batch) * (weight * len(part) / len(chosen))
-                        loss.backward()
-                        progress.loss_sum += loss.item()
+                progress.loss_sum += self._backward(mixer, steps[progress.step], rows, lengths)
                 stepped = self.optimizer.step(*self._schedule(epoch + (progress.step + 0.5) / len(steps)))
                 if not (stepped and math.isfinite(progress.loss_sum)):
                     return False
@@ -131,10 +129,24 @@ class Loop:
         self.network.eval()
         return self._end_epoch(mixer)
 
-    def _plan(
-        self, lengths: list[int], companion: float | None, rng: np.random.Generator
-    ) -> list[list[tuple[list[int], float]]]:
-        """The epoch's steps, each a list of batches with the weights of their losses."""
+    def _backward(self, mixer: Mixer, step: Step, rows: list[list[Tokens]], lengths: list[int]) -> float:
+        """Leave one step's gradients on the parameters, and give its loss."""
+        rng = self._rng(_STEPPING + self.team.rank, self.progress.epoch, self.progress.step)
+        seed_torch(rng, self.network.device)
+        total = 0.0
+        for chosen, weight in step:
+            mine = self.team.share(chosen)
+            for places in batching.by_length([lengths[row] for row in mine], _TOKENS_AT_ONCE, least=2):
+                part = [mine[place] for place in places]
+                labels = self._tensor(self._soft_labels(part, self.progress.selections[-1].mixes))
+                batch = Batch(self.network, [rows[row] for row in part], labels, self._weights, rng)
+                with self.network.precision():
+                    loss = mixer.loss(batch) * (weight * len(part) / len(chosen))
+                loss.backward()
+                total += loss.item()
+        return self.team.total_gradients(self.optimizer.parameters.values(), total)
+
+    def _plan(self, lengths: list[int], companion: float | None, rng: np.random.Generator) -> list[Step]:
         size, count = self.recipe.batch_size, len(self._originals)
         if companion is None:
             return [[(rows, 1.0)] for rows in batching.shuffled(lengths, size, rng)]
@@ -226,7 +238,7 @@ class Loop:
                 self.network.remember(pieces, advance)
 
     def _save(self) -> None:
-        if self.checkpoint:
+        if self.checkpoint and self.team.rank == 0:
             parts = {"weights": self.optimizer.weights(), "moments": self.optimizer.moments(), "best": self._best}
             tensors = {f"{prefix}/{name}": value for prefix, part in parts.items() for name, value in part.items()}
             self.checkpoint.write(tensors, asdict(self.progress))
