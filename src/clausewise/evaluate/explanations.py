@@ -57,7 +57,9 @@ def explanation_scores(
         scores = faithfulness_scores(model, explanations, [method, "random", "longest"], advance)
     count, agreed = agreement_scores(explanations, [marked[row] for row in rows], list(scores))
     if unusable := sum(bool(marked[row]) for row in rows) - count:
-        reporter.note(f"The rationales of {unusable:,} rows touch no scored word, so agreement leaves them out.")
+        reporter.note(
+            f"The rationales of {unusable:,} row{'s' * (unusable > 1)} touch no scored word, and are left out."
+        )
     return {
         "method": method,
         "unit": unit,
