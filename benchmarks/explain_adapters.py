@@ -34,6 +34,8 @@ class MeanPooledForSequenceClassification(BertPreTrainedModel):
 
 
 class Peers:
+    """Each method named after a library builds its explainer, and gives a function of a text and a class."""
+
     def __init__(self, folder, network):
         self.tokenizer = AutoTokenizer.from_pretrained(SMALL)
         self.model = MeanPooledForSequenceClassification(folder, network).eval()
