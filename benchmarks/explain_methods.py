@@ -17,8 +17,8 @@ from clausewise.text import split_words
 
 FAST, SLOW, BASELINES = ["combined", "alone", "attention"], ["occlusion", "shapley", "gradients"], ["random", "longest"]
 ON_SANET = ["cam", "combined"]
-WORD_SENTENCES = 60
-TIMED_SENTENCES = 20
+WORD_SENTENCES = 40
+TIMED_SENTENCES = 12
 FEW_REVIEWS = 10
 
 
@@ -69,7 +69,7 @@ def speed(model, unit, method):
 
     sentences = column(records("sst2-evidence", "dev", TIMED_SENTENCES + 1), "text")
     seconds(sentences[-1:])  # Warms up.
-    result = {"sentence": seconds(sentences[:-1]), "500 words": seconds([opening(500)])}
+    result = {"sentence": seconds(sentences[:-1]), "200 words": seconds([opening(200)])}
     return result | ({"3000 words": seconds([opening(3000)])} if method == "combined" else {})
 
 
@@ -103,11 +103,11 @@ def report(runs, times):
         cells += [figure(model, "reviews", unit, method, name) for name in ("acc@1@1", "acc@3@3", "average_precision")]
         cells.append(figure("small", "few reviews", unit, method, "average_precision") if model == "default" else "–")
         timed = times.get(f"{model} {unit} {method}")
-        cells += [f"{1000 * timed['sentence']:.1f}", f"{timed['500 words']:.2f}"] if timed else ["–", "–"]
+        cells += [f"{1000 * timed['sentence']:.1f}", f"{timed['200 words']:.2f}"] if timed else ["–", "–"]
         name = f"*{method}*" if method in BASELINES else f"`{method}`" + " (SANet)" * (model == "sanet")
         rows.append([unit, f"**{name}**" if (model, method) == ("default", "combined") else name, *cells])
     header = ["Unit", "Method", "Sentences: ACC@1@1", "Comprehensiveness", "Sufficiency ↓", "Reviews: ACC@1@1"]
-    header += ["ACC@3@3", "AP", "AP, small model", "ms a sentence", "s for 500 words"]
+    header += ["ACC@3@3", "AP", "AP, small model", "ms a sentence", "s for 200 words"]
     text = table(header, rows)
     if all(long := [times.get(f"default {unit} combined") for unit in UNITS]):
         text += (

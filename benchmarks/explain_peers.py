@@ -1,8 +1,10 @@
-"""Our explanations beside SHAP, LIME, Captum and Interpreto: one run, one model, the same sentences.
+"""Our explanations beside SHAP, LIME, Captum and Interpreto: one model and the same sentences.
 
-Needs `pip install -r benchmarks/requirements.txt`. Run it alone on the machine.
+Needs `pip install -r benchmarks/requirements.txt`. Run the `time` part alone on the machine.
 """
 
+import argparse
+import functools
 import time
 from importlib.metadata import version
 
@@ -15,7 +17,8 @@ from clausewise.evaluate.agreement import ranked
 from clausewise.evaluate.faithfulness import faithfulness
 from clausewise.text import split_words
 
-SENTENCES = 50
+SENTENCES = 40
+TIMED_SENTENCES = 10
 PEERS = {
     "shap": "SHAP, default text explainer",
     "lime": "LIME, 500 samples",
@@ -30,93 +33,86 @@ OURS = {
     "clause auto": "**ours, default**",
     "clause shapley": "ours, `shapley`",
 }
+TITLES = {f"word {name}": title for name, title in PEERS.items()} | OURS
 
 
-def measure():
+@functools.cache
+def explainers():
+    """The classifier, and for each explainer a function from a text to its spans and their scores."""
     from benchmarks.explain_adapters import Peers, by_word
 
     classifier = small_model()
     peers = Peers(SMALL_FOLDER, classifier._model)
-    texts = column(records("sst2", "test", SENTENCES + 1), "text")
+    texts = sentences(SENTENCES + 1)
     probabilities = classifier.predict_proba(texts)
     np.testing.assert_allclose(peers.probabilities(texts), probabilities, atol=1e-4)
     targets = dict(zip(texts, probabilities.argmax(1).tolist(), strict=True))
-    warm_up, texts = texts[-1], texts[:-1]
 
-    def theirs(name):
-        explain = getattr(peers, name)()
+    def theirs(explain, text):
+        words = split_words(text)
+        return words, by_word(words, explain(text, targets[text]))
 
-        def scored(text):
-            words = split_words(text)
-            return words, by_word(words, explain(text, targets[text]))
+    def ours(unit, method, text):
+        spans = classifier.explain([text], method, unit)[0].spans
+        return [span[:2] for span in spans], [span.score for span in spans]
 
-        return scored
+    found = {f"word {name}": functools.partial(theirs, getattr(peers, name)()) for name in PEERS}
+    return classifier, found | {key: functools.partial(ours, *key.split()) for key in OURS}
 
-    def ours(unit, method):
-        def scored(text):
-            spans = classifier.explain([text], method, unit)[0].spans
-            return [span[:2] for span in spans], [span.score for span in spans]
 
-        return scored
+def sentences(count):
+    return column(records("sst2", "test", count), "text")
 
-    explainers = {f"word {name}": theirs(name) for name in PEERS} | {key: ours(*key.split()) for key in OURS}
-    seconds, rankings = dict.fromkeys(explainers, 0.0), [[] for _ in texts]
-    for explain in explainers.values():
-        explain(warm_up)
-    for text, several in zip(texts, rankings, strict=True):  # In turns, so that a slow minute slows all alike.
-        for key, explain in explainers.items():
+
+def quality(key):
+    (classifier, functions), texts = explainers(), sentences(SENTENCES)
+    rankings = [[[spans[index] for index in ranked(np.array(scores))]] for spans, scores in map(functions[key], texts)]
+    falls = faithfulness(classifier._model, texts, rankings)[:, 0]
+    return {"comprehensiveness": falls[:, 0].tolist(), "sufficiency": falls[:, 1].mean()}
+
+
+def speed():
+    functions = explainers()[1]
+    seconds = dict.fromkeys(functions, 0.0)
+    for explain in functions.values():
+        explain(sentences(SENTENCES + 1)[-1])  # Warms up.
+    for text in sentences(TIMED_SENTENCES):  # In turns, so that a slow moment slows all alike.
+        for key, explain in functions.items():
             start = time.perf_counter()
-            spans, scores = explain(text)
-            seconds[key] += (time.perf_counter() - start) / len(texts)
-            several.append([spans[index] for index in ranked(np.array(scores))])
-    falls = faithfulness(classifier._model, texts, rankings)
-    gaps = falls[:, :, 0] - falls[:, :1, 0]
-    return {
-        "sentences": len(texts),
-        "versions": {name: version(name) for name in PEERS},
-        "explainers": {
-            key: {
-                "seconds": seconds[key],
-                "comprehensiveness": falls[:, index, 0].mean(),
-                "sufficiency": falls[:, index, 1].mean(),
-                "gap_error": gaps[:, index].std(ddof=1) / len(texts) ** 0.5,
-            }
-            for index, key in enumerate(explainers)
-        },
-    }
+            explain(text)
+            seconds[key] += (time.perf_counter() - start) / TIMED_SENTENCES
+    return {"seconds": seconds, "versions": {name: version(name) for name in PEERS}}
+
+
+def report(runs):
+    seconds, shap, rows = runs["time"]["seconds"], np.array(runs["word shap"]["comprehensiveness"]), []
+    for key, title in TITLES.items():
+        unit, falls = key.split()[0], np.array(runs[key]["comprehensiveness"])
+        gap = f"{(falls - shap).mean():+.3f} ± {(falls - shap).std(ddof=1) / len(falls) ** 0.5:.3f}"
+        gap = "" if key == "word shap" else gap if unit == "word" else "other unit"
+        times = [f"{1000 * seconds[key]:,.0f}", f"{seconds['word shap'] / seconds[key]:.1f}×"]
+        rows.append([title, unit, *times, f"{falls.mean():.3f}", gap, f"{runs[key]['sufficiency']:.3f}"])
+    header = ["Explainer", "Unit", "ms a sentence", "Speed, SHAP = 1", "Comprehensiveness", "Less SHAP's"]
+    versions = ", ".join(f"{name} {number}" for name, number in runs["time"]["versions"].items())
+    note = (
+        f"The first {SENTENCES} sst2 test sentences; ± is the paired standard error. Times are for the first "
+        f"{TIMED_SENTENCES}, one sentence a call, on {hardware(runs['time'])}. Versions: {versions}."
+    )
+    publish("explanations.md", "peers", f"{table([*header, 'Sufficiency ↓'], rows)}\n\n{note}")
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["quality", "time"], help="quality, time, or both")
+    parts = parser.parse_args().parts
     prepare_process()
-    run = Results("explain_peers").run("sst2", measure)
-    titles = {f"word {name}": title for name, title in PEERS.items()} | OURS
-    shap, rows = run["explainers"]["word shap"], []
-    for key, found in run["explainers"].items():
-        unit = key.split()[0]
-        gap = f"{found['comprehensiveness'] - shap['comprehensiveness']:+.3f} ± {found['gap_error']:.3f}"
-        rows.append(
-            [
-                titles[key],
-                unit,
-                f"{1000 * found['seconds']:,.0f}",
-                f"{shap['seconds'] / found['seconds']:.1f}×",
-                f"{found['comprehensiveness']:.3f}",
-                "" if found is shap else gap if unit == "word" else "other unit",
-                f"{found['sufficiency']:.3f}",
-            ]
-        )
-    header = [
-        "Explainer",
-        "Unit",
-        "ms a sentence",
-        "Speed, SHAP = 1",
-        "Comprehensiveness",
-        "Less SHAP's",
-        "Sufficiency ↓",
-    ]
-    versions = ", ".join(f"{name} {number}" for name, number in run["versions"].items())
-    note = f"{run['sentences']} sst2 test sentences, on {hardware(run)}; {versions}. ± is the paired standard error."
-    publish("explanations.md", "peers", f"{table(header, rows)}\n\n{note}")
+    results = Results("explain_peers")
+    for key in TITLES if "quality" in parts else []:
+        results.run(key, functools.partial(quality, key))
+    if "time" in parts:
+        results.run("time", speed)
+    if {*TITLES, "time"} <= results.runs.keys():
+        report(results.runs)
 
 
 if __name__ == "__main__":
