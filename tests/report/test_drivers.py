@@ -74,7 +74,7 @@ def test_long_texts_are_read_within_a_budget():
         for row, word in enumerate(["fine", "vile"] * 10)
     ]
     assert drivers(model, texts)[1].words[0].text == "fine"
-    assert model.read < 450_000
+    assert model.read < 320_000
 
 
 def test_the_sample_starts_with_the_most_confident_mistakes_and_is_bounded():

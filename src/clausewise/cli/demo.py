@@ -13,6 +13,7 @@ from clausewise.report.console import console, literal, tell
 
 _EXAMPLES = Path(__file__).parent.parent / "demo_data"
 _TESTED_ROWS = 50
+_LITTLE_BETTER_THAN_CHANCE = 0.65
 _CREDIT = "The examples are model-written and model-labelled: they show the program at work and are no benchmark."
 _ABOUT = f"`clausewise demo` wrote this folder, and replaces the model and the pages at each run.\n{_CREDIT}\n"
 
@@ -55,6 +56,8 @@ Pages       {page}
 Try a text  clausewise explain {shlex.quote(str(saved))} --input "Slow service, but a lovely meal."
 Your data   clausewise train YOUR_FILE.csv -o my-model"""
     console().print(literal(summary), soft_wrap=True)  # Unbroken lines can be copied.
+    if scores["accuracy"] < _LITTLE_BETTER_THAN_CHANCE:
+        tell(f"A backbone that is not pretrained needs thousands of rows, and these are {cut}.", "yellow")
 
 
 def _check_folder(output: Path) -> None:

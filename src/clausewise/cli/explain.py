@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from clausewise.explain.explanation import Explanation
 
 MethodOption = Annotated[
-    str, Option(metavar="NAME", help="How to explain: auto, attention, shapley, occlusion, alone, gradients or cam.")
+    str, Option(metavar="NAME", help="auto, combined, attention, shapley, occlusion, alone, gradients or cam.")
 ]
 UnitOption = Annotated[str, Option(metavar="clause|word", help="What gets a score.")]
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from clausewise.explain.explanation import Explanation
 
 SHADES = 4
-_FAINTEST = 0.08
+# A text has few clauses, and a weak one against is worth seeing. Among its many words, the weak ones are noise.
+_FAINTEST = {"clause": 0.025, "word": 0.08}
 
 
 class Run(NamedTuple):
@@ -35,7 +36,7 @@ def scored_runs(explanation: Explanation) -> list[Run]:
     for start, end, score in explanation.spans:
         strength = (abs(score) - least) / (most - least) if most else 0.0
         tone = "weight" if not signed else "against" if score < 0 else "for"
-        shade = math.ceil(strength * SHADES) if strength >= _FAINTEST else 0
+        shade = math.ceil(strength * SHADES) if strength >= _FAINTEST[explanation.unit] else 0
         runs.append(Run(explanation.text[start:end], tone, shade, f"{score:{'+' * signed}z.{digits}f}"))
     return runs
 
