@@ -2,7 +2,9 @@
 
 import functools
 import os
+import shutil
 
+import needs
 import pytest
 
 # Tiny models gain nothing from threads, and lose much when the machine is busy.
@@ -70,3 +72,17 @@ def cli(capfd):
         return run([str(argument) for argument in arguments]), *capfd.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One for each module: while Playwright runs, no other test can start an event loop."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    needs.require(path, "chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+        chromium = playwright.chromium.launch(executable_path=path, args=flags)
+        yield chromium
+        chromium.close()

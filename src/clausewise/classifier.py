@@ -15,8 +15,7 @@ from clausewise.errors import InputError
 from clausewise.explain.explanation import Explanation
 from clausewise.explain.methods import explain
 from clausewise.models.attention_maps import AttentionMap, attention_map
-from clausewise.models.model import Floats
-from clausewise.models.network import Network
+from clausewise.models.model import Floats, Model
 from clausewise.reporter import Reporter, make_reporter
 from clausewise.settings import check_choice
 from clausewise.text import Span
@@ -184,12 +183,23 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: str | Path) -> None:
         """Write the model's folder. An earlier model there is replaced; any other folder is refused."""
-        saved = saving.Saved(self._model, self._labels, self._settings(), self.training_, self.history_, self.notes_)
-        saving.save(saved, Path(path).expanduser())
+        saving.save(self._saved(), Path(path).expanduser())
+
+    def export(
+        self, path: str | Path, format: str = "onnx", *, texts: Any = None, labels: Any = None, force: bool = False
+    ) -> dict[str, Any]:
+        """Write the model as "onnx", "onnx-int8" or "sentence-transformers", and give the result of checking it.
+
+        The check runs on `texts` if given. With `labels`, an int8 export that loses more than one point of accuracy
+        is refused unless `force` is set.
+        """
+        from clausewise.deploy.export import export
+
+        return export(self, path, format, texts, labels, force)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Open a saved folder, or a fine-tuned sequence classifier by folder or hub name."""
+        """Open a saved folder, an ONNX export, or a fine-tuned sequence classifier by folder or hub name."""
         saved = saving.load(path)
         classifier = cls(**saved.settings)
         classifier._adopt(saved)
@@ -202,15 +212,18 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     @property
-    def _model(self) -> Network:
+    def _model(self) -> Model:
         if not hasattr(self, "classes_"):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
         check_choice("precision", self.precision, PRECISIONS)
-        self._network.in_bfloat16 = self.precision == "bf16"
-        return self._network
+        self._fitted.in_bfloat16 = self.precision == "bf16"
+        return self._fitted
+
+    def _saved(self) -> saving.Saved:
+        return saving.Saved(self._model, self._labels, self._settings(), self.training_, self.history_, self.notes_)
 
     def _adopt(self, saved: saving.Saved) -> None:
-        self._network, self._labels = saved.network, saved.labels
+        self._fitted, self._labels = saved.model, saved.labels
         self.training_, self.history_, self.notes_ = saved.training, saved.history, saved.notes
         self.mixes_ = []
         # Strings stay objects, because NumPy's own string type drops trailing NULs and changes their class.

@@ -1,4 +1,7 @@
-"""A classifier's parts, into and out of a saved folder, or out of somebody else's fine-tuned model."""
+"""A classifier's parts, into and out of a saved folder, or out of somebody else's fine-tuned model.
+
+torch is imported only where it is needed, so that an ONNX export opens without it.
+"""
 
 import math
 from collections.abc import Mapping
@@ -7,12 +10,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from tokenizers import Tokenizer
+
 from clausewise import __version__
 from clausewise.errors import InputError
 from clausewise.models import folder, hub
-from clausewise.models.network import Network, best_device
+from clausewise.models.model import Model
+from clausewise.models.onnx import OnnxModel
 from clausewise.models.specs import KINDS as BACKBONES
-from clausewise.models.storage import describe, restore, store
+from clausewise.models.tokens import PieceTokenizer
 from clausewise.settings import Settings, parse_spec, plain, portable_name
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
@@ -22,7 +28,7 @@ _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
 class Saved:
     """Everything that a saved model holds."""
 
-    network: Network
+    model: Model
     labels: list[Any]
     settings: dict[str, Any] = field(default_factory=dict)
     """The classifier's constructor arguments."""
@@ -31,37 +37,65 @@ class Saved:
     notes: list[str] = field(default_factory=list)
 
 
-def save(saved: Saved, path: Path) -> None:
-    """Write the folder beside `path` and rename it into place."""
+def manifest(saved: Saved) -> dict[str, Any]:
+    """What `clausewise.json` says of a model, whatever form its backbone is stored in."""
     for label in saved.labels:
         if not isinstance(label, str | int | float) or (isinstance(label, float) and not math.isfinite(label)):
             raise InputError(f"The label {label!r} cannot be saved. Use strings, finite numbers or booleans as labels.")
-    manifest = {
+    return {
         "task": "single-label",
         "labels": saved.labels,
         "settings": {name: _to_json(name, value, saved.training) for name, value in saved.settings.items()},
         "training": saved.training,
-        **describe(saved.network),
+        "temperature": saved.model.temperature,
+        "tokens": saved.model.tokenizer.describe(),
         "abstention": {},
         "versions": {"clausewise": __version__, **{name: version(name) for name in _LIBRARIES}},
         "history": saved.history,
         "notes": saved.notes,
     }
-    with folder.writing(path, manifest) as fresh:
-        store(saved.network, fresh)
+
+
+def save(saved: Saved, path: Path) -> None:
+    """Write the folder beside `path` and rename it into place."""
+    from clausewise.models.network import Network
+    from clausewise.models.storage import store
+
+    if not isinstance(network := saved.model, Network):
+        raise InputError("An exported model cannot be saved again. Copy its folder instead.")
+    backbone = {"kind": network.backbone.kind, **network.backbone.architecture()}
+    with folder.writing(path, manifest(saved) | {"backbone": backbone}) as fresh:
+        store(network, fresh)
 
 
 def load(name: str | Path) -> Saved:
-    """A saved folder, or a fine-tuned sequence classifier from a folder or the hub."""
+    """A saved folder, an ONNX export, or a fine-tuned sequence classifier from a folder or the hub."""
     path = Path(name).expanduser()
     found = folder.find(path)
     if found is None:
         return _load_foreign(name, path)
-    manifest = folder.read_manifest(found)
+    stated = folder.read_manifest(found)
     with folder.reading(found):
-        settings = {name: _from_json(name, value) for name, value in manifest["settings"].items()}
-        rest = (manifest[key] for key in ("training", "history", "notes"))
-        return Saved(restore(found, manifest), manifest["labels"], settings, *rest)
+        model, settings = _restore(found, stated), stated["settings"]
+        if len(model.bias) != len(stated["labels"]) or not model.temperature > 0:
+            raise ValueError("its labels or temperature do not fit its weights")
+        if isinstance(model, OnnxModel):  # The methods' settings objects need torch.
+            settings = {name: value for name, value in settings.items() if not isinstance(value, dict)}
+        settings = {name: _from_json(name, value) for name, value in settings.items()}
+        return Saved(model, stated["labels"], settings, *(stated[key] for key in ("training", "history", "notes")))
+
+
+def _restore(found: Path, stated: dict[str, Any]) -> Model:
+    kind = stated["backbone"]["kind"]
+    if kind == "sentence-transformers":
+        raise InputError(f"{found} is an export for sentence-transformers. Open it there, or use the trained model.")
+    words = Tokenizer.from_str((found / folder.TOKENIZER).read_text(encoding="utf-8"))
+    tokenizer = PieceTokenizer(words, **stated["tokens"])
+    if kind == "onnx":
+        return OnnxModel(found, tokenizer, stated["temperature"])
+    from clausewise.models.storage import restore
+
+    return restore(found, stated, tokenizer)
 
 
 def _load_foreign(name: str | Path, path: Path) -> Saved:
@@ -74,6 +108,7 @@ def _load_foreign(name: str | Path, path: Path) -> Saved:
         raise InputError(f"There is no model at {name}. {cure}")
     local = hub.locate(name, cure)
     from clausewise.models.finetuned import open_classifier  # transformers takes seconds to import.
+    from clausewise.models.network import best_device
 
     network, labels = open_classifier(local, portable_name(name))
     return Saved(network.to(best_device()), labels, {"backbone": str(name)})

@@ -1,23 +1,6 @@
-"""A headless Chromium for the pages."""
+"""A browser tab for the pages."""
 
-import shutil
-
-import needs
 import pytest
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """One for each module: while Playwright runs, no other test can start an event loop."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    needs.require(path, "chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-        chromium = playwright.chromium.launch(executable_path=path, args=flags)
-        yield chromium
-        chromium.close()
 
 
 @pytest.fixture(scope="module")

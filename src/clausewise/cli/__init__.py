@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from clausewise import __version__
-from clausewise.cli import attention, compare, demo, evaluate, explain, inspect, predict, train
+from clausewise.cli import attention, compare, demo, evaluate, explain, export, inspect, predict, serve, train
 from clausewise.cli.process import prepare_process
 from clausewise.errors import InputError
 from clausewise.report.console import tell
@@ -29,6 +29,8 @@ for command in (
     evaluate.evaluate,
     compare.compare,
     attention.attention,
+    export.export,
+    serve.serve,
 ):
     app.command()(command)
 

@@ -75,7 +75,7 @@ def explain(
         from clausewise.report.progress import TerminalReporter
 
         results = TerminalReporter().counting(
-            "Explaining", _explanations(classifier, stream, options, _ROWS_FOR_A_FILE)
+            "Explaining", _explanations(classifier, stream, options, _ROWS_FOR_A_FILE), reading.count(source)
         )
         if output and output.name.lower().endswith(".html"):
             from clausewise.report.pages import write_explanations
@@ -100,7 +100,9 @@ def _explanations(
 
 
 def _output_row(row: data.Row, explanation: "Explanation", text_columns: list[str]) -> dict[str, Any]:
-    columns, results = row.columns, explanation.to_dict() | {"abstain": explanation.confidence is None}
+    from clausewise.results import explanation_row
+
+    columns, results = row.columns, explanation_row(explanation)
     if text_columns == ["text"]:  # The same text: it keeps its place, with no copy as `input_text`.
         columns = columns | {"text": results.pop("text")}
     return data.with_results(columns, results)

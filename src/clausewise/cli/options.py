@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,7 +19,8 @@ DataArgument = Annotated[
 ]
 TextsArgument = Annotated[str | None, Argument(metavar="[DATA]", help="A file of texts; - for standard input.")]
 ModelArgument = Annotated[
-    str, Argument(metavar="MODEL", help="A saved model, or a fine-tuned classifier's folder or hub name.")
+    str,
+    Argument(metavar="MODEL", help="A saved model, an ONNX export, or a fine-tuned classifier's folder or hub name."),
 ]
 InputOption = Annotated[
     list[str] | None, Option("--input", metavar="TEXT", help="A text, in place of DATA. Repeatable.")
@@ -92,8 +94,16 @@ class Reading:
             rows = (data.Row(number, text, {"text": text}) for number, text in enumerate(texts or [], start=1))
             return data.RowStream("--input", ["text"], [], rows)
         stream = data.stream(source, **vars(self))
-        tell(f"Reading {stream.name}: text from {' + '.join(stream.text_columns)}.")
+        if stream.text_columns:
+            tell(f"Reading {stream.name}: text from {' + '.join(stream.text_columns)}.")
         return stream
+
+    def count(self, source: str | None) -> int | None:
+        """The rows of DATA, where a person is watching the progress and DATA can be read twice."""
+        if source in (None, "-") or not sys.stderr.isatty() or not (Path(str(source)).is_file()):
+            return None
+        with data.stream(source, **vars(self)) as stream:
+            return sum(1 for _ in stream)
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -51,7 +51,7 @@ def predict(
         from clausewise.report.progress import TerminalReporter
 
         rows = (data.with_results(row.columns, result) for row, result in _predictions(classifier, stream))
-        count = data.write_rows(TerminalReporter().counting("Predicting", rows), output, raw=raw)
+        count = data.write_rows(TerminalReporter().counting("Predicting", rows, reading.count(source)), output, raw=raw)
     if output:
         tell(f"Wrote {count:,} rows to {output}.")
 
@@ -59,14 +59,7 @@ def predict(
 def _predictions(
     classifier: "TextClassifier", stream: data.RowStream, *size: int
 ) -> Iterator[tuple[data.Row, dict[str, Any]]]:
-    labels, names = classifier._labels, [str(label) for label in classifier._labels]
+    from clausewise.results import prediction_rows
+
     for chunk in chunks(stream, classifier, *size):
-        texts = [row.text for row in chunk]
-        results = zip(classifier.predict_proba(texts).tolist(), classifier.abstains(texts).tolist(), strict=True)
-        for row, (shares, abstain) in zip(chunk, results, strict=True):
-            result: dict[str, Any] = dict.fromkeys(["prediction", "confidence", "probabilities"])
-            if row.text.strip():
-                result["confidence"] = max(shares)
-                result["prediction"] = labels[shares.index(result["confidence"])]
-                result["probabilities"] = dict(zip(names, shares, strict=True))
-            yield row, {**result, "abstain": abstain}
+        yield from zip(chunk, prediction_rows(classifier, [row.text for row in chunk]), strict=True)

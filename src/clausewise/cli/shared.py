@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from clausewise.augment.base import Augmenter
     from clausewise.classifier import TextClassifier
 
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 2048
 _CHARACTERS_AT_ONCE = 1_000_000
 
 

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from clausewise.errors import InputError
-from clausewise.models.backbone import Attentive
 from clausewise.models.batching import by_length
 from clausewise.models.model import Floats, Model
-from clausewise.models.network import Network
 from clausewise.models.tokens import Tokens
 from clausewise.settings import check_whole
 
@@ -36,11 +33,10 @@ class AttentionMap:
 
 def layer_count(model: Model) -> int:
     """The number of layers with self-attention. A backbone without any is refused."""
-    title = model.backbone.title if isinstance(model, Network) else "This model"
-    count = len(_run(model, model.tokenizer.encode([""])))
+    count = len(model.attention(model.tokenizer.encode([""])))
     if not count:
         raise InputError(
-            f"{title} has no self-attention layer, so it has no attention matrix. Use sanet or a transformer for "
+            f"{model.title} has no self-attention matrix to show. Use sanet or a transformer for "
             "that; `explain` works with every backbone."
         )
     return count
@@ -62,7 +58,7 @@ def token_matrices(model: Model, pieces: Sequence[Tokens]) -> Iterator[tuple[int
     """
     start = len(model.tokenizer.prefix)
     for batch in by_length([model.tokenizer.weight(piece) for piece in pieces]):
-        layers = _run(model, [pieces[index] for index in batch])
+        layers = model.attention([pieces[index] for index in batch])
         for row, index in enumerate(batch):
             if size := len(pieces[index]):
                 inner = [layer[row, start : start + size, start : start + size] for layer in layers]
@@ -85,10 +81,3 @@ def attention_map(model: Model, text: str, layer: int | None = None) -> Attentio
     merged = np.add.reduceat(np.add.reduceat(matrix, starts, axis=1), starts, axis=0)
     words = [text[offsets[first, 0] : offsets[end - 1, 1]].strip() for first, end in zip(starts, ends, strict=True)]
     return AttentionMap(words, merged / np.subtract(ends, starts)[:, None], layer)
-
-
-def _run(model: Model, pieces: Sequence[Tokens]) -> list[Floats]:
-    if not isinstance(model, Network) or not isinstance(model.backbone, Attentive):
-        return []
-    with torch.no_grad():
-        return [layer.float().cpu().numpy() for layer in model.backbone.attention(*model.pad(pieces))]

@@ -18,7 +18,7 @@ class Backbone(nn.Module, ABC):
     """Turns padded token ids (batch, length) and their mask into R, shape (batch, width)."""
 
     kind: ClassVar[str]
-    title: str
+    title: str = "This backbone"
     """The name to use in messages."""
     width: int
     frozen: int = 0

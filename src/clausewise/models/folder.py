@@ -15,6 +15,9 @@ from clausewise.errors import InputError
 
 FORMAT = 1
 MANIFEST = "clausewise.json"
+TOKENIZER = "tokenizer.json"
+HEAD = "head.safetensors"
+_WEIGHTS = (".safetensors", ".onnx")
 
 
 def find(path: Path) -> Path | None:
@@ -110,7 +113,7 @@ def _seal(folder: Path, manifest: dict[str, Any]) -> None:
     files = sorted(file for file in folder.rglob("*") if file.is_file())
     # Only weights get a digest: version control may change a text file's line ends, and that does no harm.
     digests = {
-        file.relative_to(folder).as_posix(): _digest(file) if file.suffix == ".safetensors" else None for file in files
+        file.relative_to(folder).as_posix(): _digest(file) if file.suffix in _WEIGHTS else None for file in files
     }
     text = json.dumps({"format": FORMAT, **manifest, "files": digests}, indent=2, allow_nan=False)
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")

@@ -14,7 +14,7 @@ class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if (
             _ONEDNN
-            and not torch.is_grad_enabled()
+            and not (torch.is_grad_enabled() or torch.compiler.is_exporting())
             and input.is_cpu
             and input.dtype == torch.float32
             and not torch.is_autocast_enabled("cpu")
@@ -55,8 +55,8 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor, scale: float) ->
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float, dropout: float = 0.0) -> Tensor:
     """The weighted values. On long texts the fused kernel keeps memory linear; on short ones it is slow in bfloat16."""
-    weights = query.shape[:-1].numel() * key.shape[-2]
-    if query.is_cpu and query.dtype != torch.float32 and weights <= _MOST_EXPLICIT_WEIGHTS:
+    reduced = query.is_cpu and query.dtype != torch.float32
+    if reduced and query.shape[:-1].numel() * key.shape[-2] <= _MOST_EXPLICIT_WEIGHTS:
         return functional.dropout(attention_weights(query, key, mask, scale), dropout) @ value
     return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout, scale=scale)
 
@@ -64,6 +64,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float
 def masked_maximum(states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """Each channel's maximum over the real positions, and where it is: (batch, length, channels) to (batch, channels)."""
     states = states + torch.where(mask, 0.0, -torch.inf).to(states.dtype)[..., None]
+    if torch.compiler.is_exporting():  # ONNX's pooling needs a fixed size.
+        return states.amax(1), states.argmax(1)
     # The pooling kernel is vectorised over channels, which `Tensor.max` is not.
     pooled, where = functional.max_pool2d(states[:, None].permute(0, 3, 1, 2), (1, mask.shape[1]), return_indices=True)
     return pooled.flatten(1), where.flatten(1)

@@ -35,9 +35,13 @@ class Workers:
 class Model(ABC):
     """Runs in evaluation mode, keeps no state between calls, and may be called from several threads."""
 
+    title: str
+    """The name to use in messages."""
     tokenizer: PieceTokenizer
     temperature: float = 1.0
     workers: Workers = Workers()
+    in_bfloat16: bool = False
+    """Whether to multiply in bfloat16. An exported graph keeps the precision that it was written in."""
 
     @property
     @abstractmethod
@@ -52,6 +56,10 @@ class Model(ABC):
     @abstractmethod
     def run(self, pieces: Sequence[Tokens]) -> Floats:
         """The vectors of one batch of pieces, shape (pieces, width)."""
+
+    def attention(self, pieces: Sequence[Tokens]) -> list[Floats]:
+        """Each layer's self-attention for one batch, shape (pieces, length, length); none if there is none to see."""
+        return []
 
     def represent(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
         """R(x) of each text, shape (texts, width). `advance` is called with numbers of texts done."""

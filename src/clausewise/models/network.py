@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from clausewise.models.backbone import Backbone, Layered
+from clausewise.models.backbone import Attentive, Backbone, Layered
 from clausewise.models.batching import by_length
 from clausewise.models.model import Floats, Model
 from clausewise.models.tokens import Tokens
@@ -23,8 +23,8 @@ class Network(nn.Module, Model):
         super().__init__()
         self.backbone = backbone
         self.head = head
+        self.title = backbone.title
         self.tokenizer = backbone.tokenizer
-        self.in_bfloat16 = False
         self._frozen_states: dict[bytes, Tensor] = {}
         self.eval()
 
@@ -43,6 +43,12 @@ class Network(nn.Module, Model):
     def run(self, pieces: Sequence[Tokens]) -> Floats:
         with torch.no_grad(), self.precision():
             return self.encode(pieces).cpu().numpy()
+
+    def attention(self, pieces: Sequence[Tokens]) -> list[Floats]:
+        if not isinstance(self.backbone, Attentive):
+            return []
+        with torch.no_grad():
+            return [layer.float().cpu().numpy() for layer in self.backbone.attention(*self.pad(pieces))]
 
     def precision(self) -> AbstractContextManager[Any]:
         """The context in which the backbone runs: bfloat16 products if they are switched on."""

@@ -5,49 +5,37 @@ from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
-from tokenizers import Tokenizer
 from torch import nn
 
 from clausewise.models.backbone import WEIGHTS, Backbone
+from clausewise.models.folder import HEAD, TOKENIZER
 from clausewise.models.network import Network, best_device
 from clausewise.models.sanet import SANetBackbone
 from clausewise.models.textcnn import TextCNNBackbone
 from clausewise.models.tokens import PieceTokenizer
 from clausewise.models.words import WordTable
 
-TOKENIZER = "tokenizer.json"
-HEAD = "head.safetensors"
-
-
-def describe(network: Network) -> dict[str, Any]:
-    """The network's part of the manifest."""
-    return {
-        "temperature": network.temperature,
-        "backbone": {"kind": network.backbone.kind, **network.backbone.architecture()},
-        "tokens": network.tokenizer.describe(),
-    }
-
 
 def store(network: Network, folder: Path) -> None:
     """Write everything but the manifest."""
-    (folder / TOKENIZER).write_text(network.tokenizer.tokenizer.to_str(), encoding="utf-8")
     network.backbone.store(folder)
+    store_ends(network, folder)
+
+
+def store_ends(network: Network, folder: Path) -> None:
+    """Write the tokenizer and the head, which an ONNX export keeps as they are."""
+    (folder / TOKENIZER).write_text(network.tokenizer.tokenizer.to_str(), encoding="utf-8")
     save_file({name: value.cpu().contiguous() for name, value in network.head.state_dict().items()}, folder / HEAD)
 
 
-def restore(folder: Path, manifest: dict[str, Any]) -> Network:
+def restore(folder: Path, manifest: dict[str, Any], tokenizer: PieceTokenizer) -> Network:
     """The saved network, on a GPU if there is one."""
-    tokenizer = PieceTokenizer(
-        Tokenizer.from_str((folder / TOKENIZER).read_text(encoding="utf-8")), **manifest["tokens"]
-    )
     with torch.random.fork_rng(devices=[]):  # Building a module draws initial weights.
         backbone = _restore_backbone(folder, dict(manifest["backbone"]), tokenizer)
         head = nn.Linear(backbone.width, len(manifest["labels"]))
     head.load_state_dict(load_file(folder / HEAD))
     network = Network(backbone, head)
-    network.temperature = float(manifest["temperature"])
-    if not network.temperature > 0:
-        raise ValueError("its temperature is not above 0")
+    network.temperature = manifest["temperature"]
     return network.to(best_device())
 
 

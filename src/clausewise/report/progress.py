@@ -42,9 +42,9 @@ class TerminalReporter(Reporter):
             bar = bars.add_task("", total=total)
             yield lambda amount: bars.advance(bar, amount)
 
-    def counting(self, description: str, items: Iterable[Item]) -> Iterator[Item]:
-        """Pass the items on, showing how many have gone by. For a stream, whose length is not known."""
-        with self.task(description, None) as advance:
+    def counting(self, description: str, items: Iterable[Item], total: int | None) -> Iterator[Item]:
+        """Pass the items on, showing how many have gone by. With a `total`, also the time left."""
+        with self.task(description, total) as advance:
             for count, item in enumerate(items, start=1):
                 yield item
                 if count % 32 == 0:

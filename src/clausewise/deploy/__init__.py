@@ -1,0 +1,1 @@
+"""Shipping a model: exports and the server."""

@@ -1,0 +1,86 @@
+"""A network as an ONNX graph, in fp32 or with 8-bit weights."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from clausewise.errors import InputError
+from clausewise.models.network import Network
+from clausewise.models.onnx import INPUTS, OUTPUTS
+
+_LARGEST_FILE = 2**31 - 2**24
+
+
+class _Graph(nn.Module):
+    """One piece a row. The probabilities are for programs that run the graph without clausewise."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
+        vectors, head = self.network.backbone(input_ids, attention_mask != 0), self.network.head
+        logits = (vectors[:, None] * head.weight).sum(-1) + head.bias  # Not a matrix product, so it stays in fp32.
+        return vectors, (logits / self.network.temperature).softmax(-1)
+
+
+def write_graph(network: Network, path: Path, *, int8: bool) -> None:
+    """Write one file that takes any number of rows of any length within the window."""
+    if sum(value.nbytes for value in network.parameters()) > _LARGEST_FILE:
+        raise InputError(f"{network.backbone.title} is too large for one ONNX file (2 GB). Use the saved model.")
+    ids, mask = network.pad(network.tokenizer.encode(["one two three four five six seven", "one", "two"]))
+    shape = {0: "rows", 1: "tokens"}
+    with _quiet():
+        try:
+            program = torch.onnx.export(
+                _Graph(network).eval(),
+                (ids, mask.long()),
+                input_names=INPUTS,
+                output_names=OUTPUTS,
+                dynamic_shapes=(shape, shape),
+                verbose=False,
+            )
+        except torch.onnx.OnnxExporterError as error:
+            raise InputError(
+                f"PyTorch cannot express {network.backbone.title} in ONNX. Use the saved model."
+            ) from error
+        graph = program.model_proto  # type: ignore[union-attr]
+        _forget_origins(graph)
+        if int8:
+            _quantise(graph, path)
+        else:
+            onnx.save(graph, path)
+
+
+def _forget_origins(model: onnx.ModelProto) -> None:
+    """The exporter notes source paths on every node, and shapes that the quantiser then disagrees with."""
+    graph = model.graph
+    del graph.value_info[:]
+    for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        del item.metadata_props[:]
+
+
+def _quantise(model: onnx.ModelProto, path: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+
+    # Seven bits of range, since processors without VNNI overflow on eight. Integer convolutions would be slower.
+    quantize_dynamic(model, path, op_types_to_quantize=["MatMul", "Gather"], per_channel=True, reduce_range=True)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Both tools log advice that is meant for their own developers."""
+    level = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.disable(level)

@@ -1,0 +1,43 @@
+"""An exported model on ONNX Runtime. It needs no torch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from clausewise import extras
+from clausewise.models.folder import HEAD
+from clausewise.models.model import Floats, Model
+from clausewise.models.tokens import PieceTokenizer, Tokens
+
+GRAPH = "model.onnx"
+INPUTS = ("input_ids", "attention_mask")
+OUTPUTS = ("vectors", "probabilities")
+
+
+class OnnxModel(Model):
+    """The graph gives each piece's vector; pooling the pieces and the head are `Model`'s, as for any other."""
+
+    title = "An ONNX export"
+
+    def __init__(self, folder: Path, tokenizer: PieceTokenizer, temperature: float) -> None:
+        extras.require("onnx", "Running an ONNX model", "onnxruntime")
+        import onnxruntime
+
+        self.tokenizer = tokenizer
+        self.temperature = temperature
+        self._head = load_file(folder / HEAD)
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, providers=["CPUExecutionProvider"])
+
+    @property
+    def weights(self) -> Floats:
+        return self._head["weight"]
+
+    @property
+    def bias(self) -> Floats:
+        return self._head["bias"]
+
+    def run(self, pieces: Sequence[Tokens]) -> Floats:
+        ids, mask = self.tokenizer.pad(pieces)
+        return self._session.run(OUTPUTS[:1], dict(zip(INPUTS, (ids, mask.astype(np.int64)), strict=True)))[0]

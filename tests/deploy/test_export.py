@@ -1,0 +1,109 @@
+import functools
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny
+
+from clausewise import InputError, TextClassifier
+from clausewise.data import write_rows
+from clausewise.deploy import export, onnx_graph
+
+TEXTS = ["great", "", "the plot was dull, we took the bus.", "it rained all day, the cast was superb. " * 30]
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def exported(trained, tmp_path_factory):
+    @functools.cache
+    def make(name, format):
+        folder = tmp_path_factory.mktemp("export") / "model-int8"
+        texts, labels = tiny.reviews(200, seed=4)
+        return folder, trained(name).export(folder, format, texts=texts, labels=labels, force=True)
+
+    return make
+
+
+def test_onnx_answers_as_the_source_does(trained, exported, family):
+    source, model = trained(family), TextClassifier.load(exported(family, "onnx")[0])
+    np.testing.assert_allclose(model.predict_proba(TEXTS), source.predict_proba(TEXTS), atol=1e-4)
+    np.testing.assert_allclose(model.predict_proba(TEXTS[:1]), source.predict_proba(TEXTS[:1]), atol=1e-4)
+    ours, theirs = (each.explain(TEXTS[2:3], "shapley")[0].spans for each in (source, model))
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["bert", "sanet", "textcnn"])
+def test_int8_reports_its_agreement_and_holds_no_path(exported, name):
+    folder, result = exported(name, "onnx-int8")
+    assert result["largest_difference"] > 0
+    assert result["agreement"] >= 0.9
+    assert result["accuracy"] == TextClassifier.load(folder).score(*tiny.reviews(200, seed=4))
+    assert str(ROOT).encode() not in (folder / "model.onnx").read_bytes()
+
+
+def test_an_export_that_fails_its_check_is_not_kept(trained, exported, tmp_path, monkeypatch):
+    graph = (exported("sanet", "onnx")[0] / "model.onnx").read_bytes()
+    monkeypatch.setattr(onnx_graph, "write_graph", lambda _, path, int8: path.write_bytes(graph))
+    run = export.OnnxModel.run
+    monkeypatch.setattr(export.OnnxModel, "run", lambda self, pieces: 0 * run(self, pieces))
+    texts, labels = tiny.reviews(20)
+    with pytest.raises(InputError, match="more than 1e-04"):
+        trained("sanet").export(tmp_path / "out")
+    with pytest.raises(InputError, match="more than one point"):
+        trained("sanet").export(tmp_path / "out", "onnx-int8", texts=texts, labels=labels)
+    assert list(tmp_path.iterdir()) == []
+    assert (
+        trained("sanet").export(tmp_path / "out", "onnx-int8", texts=texts, labels=labels, force=True)["accuracy"]
+        == 0.5
+    )
+
+
+def test_the_commands_run_an_export_without_torch(exported, tmp_path):
+    write_rows(({"text": t, "label": y} for t, y in zip(*tiny.reviews(10), strict=True)), tmp_path / "d.csv")
+    code = """
+import sys
+from clausewise.cli import run
+import clausewise.deploy.server
+for extra in (["predict"], ["explain"], ["evaluate", "--explanations", "-o", "report.html"]):
+    assert run([extra[0], sys.argv[1], "d.csv", *extra[1:]]) == 0
+assert run(["evaluate", sys.argv[1], "d.csv", "--attention"]) == 2
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code, exported("bert", "onnx")[0]], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("name", ["bert", "sanet"])
+def test_the_documented_lines_need_no_clausewise(exported, name):
+    folder, _ = exported(name, "onnx-int8")
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "deploy.md").read_text(encoding="utf-8"), re.DOTALL)
+    code += "import sys; assert 'clausewise' not in sys.modules"
+    output = subprocess.run([sys.executable, "-c", code], cwd=folder.parent, check=True, capture_output=True, text=True)
+    model, (label, confidence) = TextClassifier.load(folder), output.stdout.split()
+    assert label == model.predict(["The film was great."])[0]
+    assert float(confidence) == pytest.approx(model.predict_proba(["The film was great."]).max(), abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["bert", "distilbert"])
+def test_sentence_transformers_loads_its_export(cli, trained, name, tmp_path):
+    from scipy.special import softmax
+    from sentence_transformers import SentenceTransformer
+
+    trained(name).save(tmp_path / "m")
+    code, output, errors = cli("export", tmp_path / "m", "-o", tmp_path / "st", "--format", export.FORMATS[2], "--json")
+    assert (code, json.loads(output)["truncated_rows"]) == (0, 1)
+    assert "cuts every text after 48 tokens" in errors
+    logits = SentenceTransformer(str(tmp_path / "st"), device="cpu").encode(TEXTS[:3])
+    np.testing.assert_allclose(softmax(logits, 1), trained(name).predict_proba(TEXTS[:3]), atol=1e-4)
+
+
+def test_impossible_exports_are_refused(trained, exported, model_folder, tmp_path):
+    with pytest.raises(InputError, match="this is SANet"):
+        trained("sanet").export(tmp_path / "out", "sentence-transformers")
+    with pytest.raises(InputError, match="holds a trained model"):
+        trained("sanet").export(model_folder)
+    with pytest.raises(InputError, match="an export already"):
+        TextClassifier.load(exported("sanet", "onnx")[0]).export(tmp_path / "out")
