@@ -86,7 +86,8 @@ class PhraseMixer(Mixer):
         self.skipped = {"unparsed": len(trees) - len(self.trees), "no_phrase": len(self.trees) - len(self.candidates)}
         summary = (
             f"{self.skipped['unparsed']:,} of {len(trees):,} rows have no tree from {source}, and "
-            f"{self.skipped['no_phrase']:,} more have no phrase of {settings.low:.0%} to {settings.high:.0%} of their words"
+            f"{self.skipped['no_phrase']:,} more have no phrase of "
+            f"{settings.low:.0%} to {settings.high:.0%} of their words"
         )
         if len(self.candidates) < 2:
             raise InputError(f"TreeMix has nothing to mix: {summary}. Raise treemix:high=, or choose another method.")

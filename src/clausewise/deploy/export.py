@@ -123,9 +123,7 @@ def _judge(result: dict[str, Any], force: bool, reporter: Reporter) -> None:
                 f"{FP32_TOLERANCE:.0e}, so it was not kept. Use the saved model, or another format."
             )
     elif result["accuracy"] is None:
-        reporter.warn(
-            "What 8 bits cost in accuracy is unchecked. Give labelled rows that the model was not trained on."
-        )
+        reporter.warn("What 8 bits cost in accuracy is unchecked. Give labelled rows that it has not seen.")
     elif result["source_accuracy"] - result["accuracy"] > INT8_LOSS + 1e-9 and not force:
         raise InputError(
             f"In 8 bits, accuracy falls from {result['source_accuracy']:.1%} to {result['accuracy']:.1%}, more than one "

@@ -18,8 +18,8 @@ from clausewise.models.model import Floats, softmax
 from clausewise.models.network import Network
 from clausewise.models.transformer import FOLDER, Encoder
 
-_README = """A text classifier exported by clausewise. `SentenceTransformer(folder).encode(texts)` gives one logit for each
-label in `labels.json`; their softmax is the probabilities. Texts are cut after {window} tokens.
+_README = """A text classifier exported by clausewise. `SentenceTransformer(folder).encode(texts)` gives one logit
+for each label in `labels.json`; their softmax is the probabilities. Texts are cut after {window} tokens.
 """
 
 

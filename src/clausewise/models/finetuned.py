@@ -65,7 +65,7 @@ def open_classifier(folder: Path, title: str) -> tuple[Network, list[str]]:
     config = pretrained.read_config(folder, title)
     if not any(name.endswith("ForSequenceClassification") for name in config.architectures or []):
         raise InputError(
-            f"{title} is not a fine-tuned classifier. To make one from it, run: clausewise train DATA --backbone {title}"
+            f"{title} is not a fine-tuned classifier. To make one, run: clausewise train DATA --backbone {title}"
         )
     if config.num_labels < 2 or config.problem_type in ("regression", "multi_label_classification"):
         raise InputError(f"{title} gives independent scores, not one class for each text, so it cannot be used.")

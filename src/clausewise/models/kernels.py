@@ -62,7 +62,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float
 
 
 def masked_maximum(states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Each channel's maximum over the real positions, and where it is: (batch, length, channels) to (batch, channels)."""
+    """Each channel's maximum over the real positions, and its place; both (batch, channels)."""
     states = states + torch.where(mask, 0.0, -torch.inf).to(states.dtype)[..., None]
     if torch.compiler.is_exporting():  # ONNX's pooling needs a fixed size.
         return states.amax(1), states.argmax(1)

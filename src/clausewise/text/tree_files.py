@@ -3,9 +3,11 @@
 import gzip
 import re
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from clausewise.errors import InputError
+from clausewise.text.phrases import read_tree
 
 _LEAF = re.compile(r"\([^\s()]+\s+([^()]+)\)")
 _NOT_A_WORD = re.compile(r"-[LR][RSC]B-|[\W_]+")
@@ -21,13 +23,16 @@ class TreeFile:
         except (OSError, EOFError, UnicodeError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"The trees in {path} cannot be read: {reason}. Give a UTF-8 text file.") from error
-        self._trees: dict[str, str] = {}
+        self._trees: dict[str, list[str]] = {}
         for number, line in enumerate(lines, start=1):
             if line.strip() and (not line.lstrip().startswith("(") or line.count("(") != line.count(")")):
                 raise InputError(f"{path}, line {number}: not a bracketed tree. Put one whole tree on each line.")
-            self._trees[_NOT_A_WORD.sub("", " ".join(_LEAF.findall(line)))] = line
-        self._trees.pop("", None)
+            self._trees.setdefault(_NOT_A_WORD.sub("", " ".join(_LEAF.findall(line))), []).append(line)
 
     def get(self, text: str) -> str | None:
         """The text's tree, if the file has one."""
-        return self._trees.get(_NOT_A_WORD.sub("", text))
+        for tree in self._trees.get(_NOT_A_WORD.sub("", text), []):
+            with suppress(InputError):  # That of a text with the same letters and other punctuation.
+                read_tree(text, tree)
+                return tree
+        return None

@@ -169,7 +169,7 @@ class Loop:
         return self.mixer.restart_rate is not None and self.plain_epochs > 0
 
     def _schedule(self, epochs_done: float) -> tuple[float, float]:
-        """The share of the schedule that has passed, and the rate's multiple. Epochs vary in size, so steps won't do."""
+        """The share of the schedule that has passed, and the rate's multiple. It goes by epochs, whose steps vary."""
         if not self._restarts:
             return epochs_done / self.recipe.epochs, 1.0
         if epochs_done < self.plain_epochs:
