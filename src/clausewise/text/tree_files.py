@@ -10,7 +10,7 @@ from clausewise.errors import InputError
 from clausewise.text.phrases import read_tree
 
 _LEAF = re.compile(r"\([^\s()]+\s+([^()]+)\)")
-_NOT_A_WORD = re.compile(r"-[LR][RSC]B-|[\W_]+")
+_NOT_A_WORD = re.compile(r"-[LR][RSC]B-|[\W_]")
 
 
 class TreeFile:
