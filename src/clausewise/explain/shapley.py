@@ -6,8 +6,8 @@ clause is gone.
 
 Up to EXACT parts, every subset is read. Above that, a value is the mean over context sizes of the part's mean effect
 in a random context of that size (stratified sampling; Maleki et al., 2013). Small contexts are cheap to read and hold
-most of the effect, so they get most of the draws. Contexts stop growing at 31 parts, which keeps the cost linear;
-the estimates are then rescaled to the exact sum.
+most of the effect, so they get most of the draws. Contexts stop growing at 31 parts, which keeps the cost linear.
+Last, the estimates are rescaled to the exact sum.
 """
 
 from collections.abc import Iterator, Sequence
@@ -83,8 +83,8 @@ class _Exact(_Game):
 class _Sampled(_Game):
     """Each draw is one random subset, with every part flipped in turn.
 
-    A part outside a subset of k parts meets a context of k, and one inside it a context of k − 1. Weighting the two
-    cases by their chances makes the estimate unbiased.
+    A part outside a subset of k parts meets a context of k, and one inside it a context of k − 1. With k uniform
+    from 0 to n, every context size is equally likely, as the Shapley value asks.
     """
 
     def draws(self) -> Iterator[tuple[Mask, float]]:
