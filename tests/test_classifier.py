@@ -144,3 +144,17 @@ def test_bfloat16_prediction_is_close_but_not_equal(trained, tmp_path):
     exact = model.embed(texts)
     rough = model.set_params(precision="bf16").embed(texts)
     assert 0 < np.abs(exact - rough).max() < 0.1
+
+
+def test_spellings_of_a_label_are_merged_and_unlabelled_rows_are_not_scored(model):
+    texts, labels = tiny.reviews(60)
+    with pytest.warns(UserWarning, match="merged: 'Good '"):
+        model.fit(texts, ["Good ", *labels[1:]])
+    assert model.classes_.tolist() == ["bad", "good"]
+    assert model.score([*texts, "great"], [*labels, None]) == model.evaluate(texts, labels)["accuracy"]
+
+
+def test_numpy_numbers_in_settings_can_be_saved(model, tmp_path):
+    model.set_params(backbone__embedding=np.int64(8), backbone__max_length=np.int64(9), epochs=np.int64(1))
+    model.fit(*tiny.reviews(20)).save(tmp_path / "m")
+    assert TextClassifier.load(tmp_path / "m").backbone.max_length == 9

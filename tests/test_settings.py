@@ -25,5 +25,5 @@ def test_one_option_may_list_several_specs():
 
 
 def test_only_the_last_part_of_a_local_path_is_kept(tmp_path):
-    assert portable_name(tmp_path / "encoder") == "encoder"
+    assert portable_name(tmp_path / "encoder") == "./encoder"
     assert portable_name("owner/model") == "owner/model"

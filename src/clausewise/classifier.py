@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from clausewise import saving
-from clausewise.data import as_texts
+from clausewise.data import as_texts, is_blank
 from clausewise.errors import InputError
 from clausewise.explain.explanation import Explanation
 from clausewise.explain.methods import explain
@@ -19,7 +19,7 @@ from clausewise.models.model import Floats, Model
 from clausewise.reporter import Reporter, make_reporter
 from clausewise.settings import check_choice
 from clausewise.text import Span
-from clausewise.training.examples import class_numbers, is_blank, pair_up, some
+from clausewise.training.examples import class_numbers, pair_up, some
 
 if TYPE_CHECKING:
     from clausewise.augment.base import Augmenter
@@ -90,7 +90,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
         check_choice("precision", self.precision, PRECISIONS)
         reporter = self._reporter()
-        path = None if checkpoint is None else Path(checkpoint)
+        path = None if checkpoint is None else Path(checkpoint).expanduser()
         trained = fit(Request(**self._settings()), texts, labels, validation, path, resume, reporter)
         self._adopt(
             saving.Saved(trained.network, trained.classes, {}, trained.training, trained.history, reporter.notes)
@@ -119,12 +119,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return np.array([is_blank(text) for text in as_texts(texts)], dtype=bool)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
-        """Accuracy. A label that the model does not know counts as an error."""
+        """Accuracy on the rows that have a text and a label. A label unknown to the model counts as an error."""
         texts, labels = pair_up(texts, labels)
-        if not texts:
-            raise InputError("There are no texts to score.")
+        kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)])
+        if not kept.any():
+            raise InputError("There is no row with a text and a label to score.")
         right = self.predict_proba(texts).argmax(1) == class_numbers(labels, self._labels)
-        return float(np.average(right, weights=sample_weight))
+        return float(np.average(right, weights=kept if sample_weight is None else kept * np.asarray(sample_weight)))
 
     def explain(
         self,

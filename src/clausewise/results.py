@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from clausewise.classifier import TextClassifier
+from clausewise.data import is_blank
 from clausewise.explain.explanation import Explanation
 
 
@@ -14,7 +15,7 @@ def prediction_rows(classifier: TextClassifier, texts: Sequence[str]) -> list[di
     rows = []
     for text, shares, abstain in results:
         row: dict[str, Any] = dict.fromkeys(["prediction", "confidence", "probabilities"])
-        if text.strip():
+        if not is_blank(text):
             row["confidence"] = max(shares)
             row["prediction"] = labels[shares.index(row["confidence"])]
             row["probabilities"] = dict(zip(names, shares, strict=True))

@@ -4,7 +4,7 @@ torch is imported only where it is needed, so that an ONNX export opens without 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +19,7 @@ from clausewise.models.model import Model
 from clausewise.models.onnx import OnnxModel
 from clausewise.models.specs import KINDS as BACKBONES
 from clausewise.models.tokens import PieceTokenizer
-from clausewise.settings import Settings, parse_spec, plain, portable_name
+from clausewise.settings import GIVEN, Settings, parse_spec, plain, portable_name
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
 
@@ -37,11 +37,16 @@ class Saved:
     notes: list[str] = field(default_factory=list)
 
 
-def manifest(saved: Saved) -> dict[str, Any]:
-    """What `clausewise.json` says of a model, whatever form its backbone is stored in."""
-    for label in saved.labels:
+def check_labels(labels: Iterable[Any]) -> None:
+    """Refuse labels that JSON cannot hold."""
+    for label in labels:
         if not isinstance(label, str | int | float) or (isinstance(label, float) and not math.isfinite(label)):
             raise InputError(f"The label {label!r} cannot be saved. Use strings, finite numbers or booleans as labels.")
+
+
+def manifest(saved: Saved) -> dict[str, Any]:
+    """What `clausewise.json` says of a model, whatever form its backbone is stored in."""
+    check_labels(saved.labels)
     return {
         "task": "single-label",
         "labels": saved.labels,
@@ -110,7 +115,7 @@ def _load_foreign(name: str | Path, path: Path) -> Saved:
     from clausewise.models.finetuned import open_classifier  # transformers takes seconds to import.
     from clausewise.models.network import best_device
 
-    network, labels = open_classifier(local, portable_name(name))
+    network, labels = open_classifier(local, portable_name(name).removeprefix("./"))
     return Saved(network.to(best_device()), labels, {"backbone": str(name)})
 
 
@@ -126,7 +131,7 @@ def _to_json(name: str, value: Any, training: dict[str, Any]) -> Any:
         return value._describe()
     if isinstance(value, Mapping):
         return {"pairs": [[plain(key), plain(weight)] for key, weight in value.items()]}
-    if name == "random_state" and plain(value) == "(given)":
+    if name == "random_state" and plain(value) == GIVEN:
         return training.get("seed")
     if name in ("backbone", "augment") and isinstance(value, str | Path):
         # A spelled-out setting may hold a path of this machine; the resolved settings do not.

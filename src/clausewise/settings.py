@@ -9,6 +9,9 @@ from typing import Any, ClassVar, Self
 
 from clausewise.errors import InputError
 
+GIVEN = "(given)"
+"""What a saved model records in place of a setting that was data or a function."""
+
 _SPEC = re.compile(r"(?P<name>.+?):(?P<settings>\w+\s*=.*)", re.DOTALL)
 _WORDS = {"none": None, "true": True, "false": False}
 
@@ -44,7 +47,13 @@ class Settings:
         for name in values:
             if name not in known:
                 raise InputError(f"{cls.key} has no setting {name!r}. Its settings are: {', '.join(known)}.")
-        return cls(**values)
+        # NumPy's numbers, as in a search grid, would later fail in JSON.
+        return cls(
+            **{
+                name: value.item() if isinstance(value, numbers.Number) and hasattr(value, "item") else value
+                for name, value in values.items()
+            }
+        )
 
     def _describe(self) -> dict[str, Any]:
         """The settings as JSON for a saved model, which holds no paths, texts or code."""
@@ -112,10 +121,10 @@ def _parse_value(value: str) -> Any:
 
 
 def portable_name(name: str | Path) -> str:
-    """A hub name as it is; of a path on this machine, only the last part."""
+    """A hub name as it is; of a path on this machine, `./` and the last part, which is never taken for a hub name."""
     path = Path(name)
     local = path.is_absolute() or str(name).startswith((".", "~")) or path.exists()
-    return PureWindowsPath(name).name or path.resolve().name if local else str(name)
+    return f"./{PureWindowsPath(name).name or path.resolve().name}" if local else str(name)
 
 
 def plain(value: Any) -> Any:
@@ -128,4 +137,4 @@ def plain(value: Any) -> Any:
         return float(value)
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    return "(given)"
+    return GIVEN

@@ -1,5 +1,6 @@
 import functools
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -107,3 +108,18 @@ def test_impossible_exports_are_refused(trained, exported, model_folder, tmp_pat
         trained("sanet").export(model_folder)
     with pytest.raises(InputError, match="an export already"):
         TextClassifier.load(exported("sanet", "onnx")[0]).export(tmp_path / "out")
+
+
+def test_a_class_named_export_does_not_unprotect_a_model(backbone, tmp_path):
+    texts, labels = tiny.reviews(20)
+    model = TextClassifier(backbone("sanet"), "mixup", epochs=1).fit(
+        texts, [y.replace("good", "export") for y in labels]
+    )
+    model.save(tmp_path / "m")
+    with pytest.raises(InputError, match="holds a trained model"):
+        model.export(tmp_path / "m")
+
+
+def test_joblib_can_copy_an_export(exported):
+    model = TextClassifier.load(exported("sanet", "onnx")[0])
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).embed(TEXTS), model.embed(TEXTS))

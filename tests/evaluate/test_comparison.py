@@ -1,9 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 import tiny
 
-from clausewise import ATMix, InputError, compare
+from clausewise import ATMix, InputError, TreeMix, compare
 from clausewise.data import write_rows
 from clausewise.evaluate import trials
 from clausewise.evaluate.paired import paired_difference
@@ -84,3 +85,10 @@ def test_the_command_scores_a_fixed_test_set_and_draws_a_page(cli, tmp_path, mon
     code, output, _ = cli(*command)
     assert code == 0
     assert "TF-IDF" in output
+
+
+def test_two_parsers_are_never_taken_for_one():
+    methods = [TreeMix(trees=lambda text: tiny.tree(text), high=0.5), TreeMix(trees=lambda text: None, high=0.5)]
+    weights = {np.str_("good"): np.float32(2)}
+    result = compare(*DATA, backbones=CNN, augments=methods, seeds=1, epochs=1, class_weight=weights)
+    assert [bool(line["refused"]) for line in result["results"]] == [False, False, True, False]

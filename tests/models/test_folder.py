@@ -69,7 +69,9 @@ def test_a_folder_that_is_no_model_is_left_alone(trained, tmp_path):
 
 def test_replacing_a_model_keeps_the_users_files_and_drops_the_old_weights(trained, saved):
     (saved / "notes.txt").write_text("mine")
+    (saved / ".git" / "refs").mkdir(parents=True)
     trained("bert").save(saved)
+    assert (saved / ".git" / "refs").is_dir()
     assert (saved / "notes.txt").read_text() == "mine"
     assert not (saved / "backbone.safetensors").exists()
     assert [path.name for path in saved.parent.iterdir()] == ["m"]

@@ -1,5 +1,7 @@
 """Our way through an encoder must give what the transformers library gives."""
 
+import pickle
+
 import numpy as np
 import pytest
 import tiny
@@ -103,3 +105,19 @@ def test_a_bare_encoder_is_no_model_and_pickled_weights_are_not_read(encoder_fol
     (tmp_path / "pytorch_model.bin").write_bytes(b"")
     with pytest.raises(InputError, match="no safetensors weights"):
         network(tmp_path)
+
+
+def test_unnamed_labels_are_the_numbers(encoder_folder):
+    assert TextClassifier.load(encoder_folder("bert", ("LABEL_0", "LABEL_1"))).classes_.tolist() == [0, 1]
+
+
+def test_an_encoder_that_reads_its_padding_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setitem(tiny.FAMILIES, "convbert", tiny.FAMILIES["electra"])
+    with pytest.raises(InputError, match="Padding changes the results"):
+        network(tiny.save_encoder(tmp_path, "convbert"))
+
+
+@pytest.mark.parametrize("name", ["bert", "electra"])
+def test_joblib_can_copy_a_model_that_has_shown_its_attention(trained, name):
+    trained(name).attention("great")
+    assert np.array_equal(pickle.loads(pickle.dumps(trained(name))).embed(TEXTS), trained(name).embed(TEXTS))

@@ -104,3 +104,9 @@ def test_a_diverging_loss_is_reported(backbone):
         TextClassifier(backbone("textcnn", learning_rate=1e6), "none", epochs=2).fit(*tiny.reviews(200))
     with pytest.warns(DataWarning, match="diverged"):
         TextClassifier(backbone("textcnn", learning_rate=3), "none", epochs=1).fit(*tiny.reviews(80, noise=0.3))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_much_repeated_text_does_not_empty_its_class(seed):
+    texts = ["ok"] * 500 + [f"text {row}" for row in range(20)]
+    assert len(hold_out(texts, np.array([0] * 510 + [1] * 10), np.random.default_rng(seed))[1]) == 2

@@ -4,7 +4,7 @@ A method may add rows to an epoch (`Mixer.select`), change how a batch's loss is
 """
 
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,6 +92,10 @@ class Mixer:
 
     def __init__(self, lesson: Lesson) -> None:
         self.lesson = lesson
+
+    def further_data(self) -> list[Any]:
+        """What else the method read, as JSON; a run is not resumed if that has changed."""
+        return []
 
     def select(self, epoch: int, rng: np.random.Generator) -> Selection:
         """The rows to add to an epoch, counted from 0."""

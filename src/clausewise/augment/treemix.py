@@ -11,11 +11,13 @@ We follow the paper where its code departs from it: the bounds are inclusive, an
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from clausewise.augment.base import Augmenter, Lesson, Mix, Mixer, Selection
 from clausewise.errors import InputError
+from clausewise.settings import GIVEN
 from clausewise.text import LinkGrammar, Phrases, Span, read_tree
 from clausewise.text.tree_files import TreeFile
 
@@ -52,6 +54,8 @@ class TreeMix(Augmenter):
             raise InputError(f"treemix's trees must be a file, a mapping or a function, not {self.trees!r}.")
 
     def _check_machine(self) -> None:
+        if self.trees == GIVEN:
+            raise InputError("A saved model does not keep TreeMix's trees. Set augment again to train it anew.")
         if self.trees is None:
             LinkGrammar.check()
 
@@ -92,6 +96,9 @@ class PhraseMixer(Mixer):
         if len(self.candidates) < 2:
             raise InputError(f"TreeMix has nothing to mix: {summary}. Raise treemix:high=, or choose another method.")
         lesson.reporter.note(f"TreeMix: {summary}.")
+
+    def further_data(self) -> list[Any]:
+        return list(self.candidates.items())
 
     def select(self, epoch: int, rng: np.random.Generator) -> Selection:
         # Drawing each part again from its own seed gives the same fixed set without keeping it.

@@ -71,9 +71,11 @@ def train(
         )
 
     from clausewise.classifier import TextClassifier
+    from clausewise.saving import check_labels
     from clausewise.training import checkpoint
     from clausewise.training.team import Team
 
+    check_labels(dataset.labels)
     writes = Team().rank == 0  # Under torchrun, the other processes only compute.
     method = with_given_trees(augment, dataset)
     model = TextClassifier(

@@ -56,7 +56,7 @@ def export(
 
 def _check_target(path: Path) -> None:
     folder.check_target(path)
-    if (found := folder.find(path)) and '"export":' not in (found / folder.MANIFEST).read_text(errors="replace"):
+    if (found := folder.find(path)) and "export" not in folder.peek_manifest(found):
         raise InputError(f"{path} holds a trained model, which an export does not replace. Choose another folder.")
 
 

@@ -20,7 +20,7 @@ from clausewise.evaluate.trials import Trials
 from clausewise.models.specs import BackboneSettings, resolve_backbone
 from clausewise.reporter import Reporter, make_reporter
 from clausewise.settings import Settings, check_choice, check_whole
-from clausewise.training.examples import Examples, class_numbers, class_weights, find_classes, some, usable
+from clausewise.training.examples import Examples, class_numbers, find_classes, some, usable
 
 CONTROLS = ("steps", "repeat")
 METRICS = ("accuracy", "macro_f1")
@@ -87,6 +87,7 @@ def compare(
     check_whole("epochs", epochs, 1, optional=True)
     check_choice("metric", metric, METRICS)
     check_choice("precision", precision, PRECISIONS)
+    report = Path(report).expanduser() if report else None
     if report:
         check_output(report, formats=[".html", ".htm"])
     entries = _entries(_listed(backbones), _listed(augments), _listed(controls))
@@ -94,9 +95,8 @@ def compare(
     texts, labels = usable(texts, labels, reporter)
     classes = find_classes(labels, reporter)
     examples = Examples(texts, class_numbers(labels, classes))
-    class_weights(class_weight, examples.labels, classes)
     given = [_given(pair, name, classes, reporter) for pair, name in ((test, "test"), (validation, "validation"))]
-    log = RunLog(Path(runs) if runs else None)
+    log = RunLog(Path(runs).expanduser() if runs else None)
     trials = Trials(examples, given[0], given[1], classes, epochs, class_weight, precision, log, reporter)
     train_rows, test_rows = (len(part.texts) for part in trials.split(0))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clausewise.classifier import TextClassifier
-from clausewise.data import check_output
+from clausewise.data import check_output, is_blank
 from clausewise.errors import InputError
 from clausewise.evaluate.attention import attention_scores
 from clausewise.evaluate.explanations import explanation_scores
@@ -18,7 +18,7 @@ from clausewise.explain.spans import checked_spans
 from clausewise.models.attention_maps import layer_count
 from clausewise.reporter import Reporter
 from clausewise.text import Span
-from clausewise.training.examples import class_numbers, is_blank, pair_up, some, usable
+from clausewise.training.examples import class_numbers, pair_up, some, usable
 
 SpanColumn = Sequence[Sequence[Span] | None]
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +53,8 @@ class Trials:
 
     def __post_init__(self) -> None:
         parts = [part and [part.texts, part.labels.tolist()] for part in (self.examples, self.test, self.validation)]
-        self._data = _digest([parts, self.classes, self.class_weight])
+        weights = class_weights(self.class_weight, self.examples.labels, self.classes)
+        self._data = _digest([parts, self.classes, None if weights is None else weights.tolist()])
 
     def split(self, seed: int) -> tuple[Examples, Examples]:
         """The rows to train on and the rows to score."""
@@ -127,7 +129,7 @@ def _identity(value: Any) -> Any:
         return [value.key, values]
     if isinstance(value, Mapping):
         return dict(value)
-    return f"{value.__module__}.{value.__qualname__}" if hasattr(value, "__qualname__") else str(value)
+    return uuid.uuid4().hex if callable(value) else str(value)  # Nothing tells whether a function has changed.
 
 
 def _file_digest(file: Path) -> str:

@@ -24,6 +24,8 @@ class Finetuned(Encoder):
 
     def __init__(self, model: Any, tokenizer: PieceTokenizer, title: str) -> None:
         super().__init__(model, tokenizer, title, pooling="own")
+        if getattr(model.config, "is_encoder_decoder", False):  # BART counts end tokens, so a text must spell none.
+            tokenizer.tokenizer.encode_special_tokens = True
         classes = model.config.num_labels
         layers = [(name, child) for name, child in model.named_modules() if isinstance(child, nn.Linear)]
         if not layers or layers[-1][1].out_features != classes:
@@ -60,7 +62,7 @@ class Finetuned(Encoder):
             self.model.save_pretrained(folder / FOLDER, state_dict=self.model.state_dict() | last)
 
 
-def open_classifier(folder: Path, title: str) -> tuple[Network, list[str]]:
+def open_classifier(folder: Path, title: str) -> tuple[Network, list[Any]]:
     """The network and its labels."""
     config = pretrained.read_config(folder, title)
     if not any(name.endswith("ForSequenceClassification") for name in config.architectures or []):
@@ -71,9 +73,12 @@ def open_classifier(folder: Path, title: str) -> tuple[Network, list[str]]:
         raise InputError(f"{title} gives independent scores, not one class for each text, so it cannot be used.")
     model = pretrained.read_model(AutoModelForSequenceClassification, folder, config, title, "eager")
     backbone = Finetuned(model, pretrained.read_tokenizer(folder, model, title), title)
-    if getattr(config, "pad_token_id", None) is None:
-        config.pad_token_id = model.config.pad_token_id = backbone.tokenizer.pad_id
-    return Network(backbone, backbone.own_head()), [config.id2label[index] for index in range(config.num_labels)]
+    model.config.pad_token_id = backbone.tokenizer.pad_id
+    pretrained.check_padding(backbone)
+    # LABEL_0, LABEL_1 and so on mean that it was trained on the numbers.
+    names = [config.id2label[index] for index in range(config.num_labels)]
+    labels = [*range(len(names))] if names == [f"LABEL_{index}" for index in range(len(names))] else names
+    return Network(backbone, backbone.own_head()), labels
 
 
 def restore(folder: Path, architecture: dict[str, Any], tokenizer: PieceTokenizer) -> Finetuned:

@@ -95,6 +95,14 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def peek_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest unchecked; empty if it cannot be read."""
+    try:
+        return dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8")))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
 @contextmanager
 def reading(folder: Path) -> Iterator[None]:
     """Report whatever goes wrong inside as damage to the folder."""
@@ -128,18 +136,19 @@ def _carry_over(old: Path, new: Path) -> None:
     ours = _files_of(old)
     for item in old.rglob("*"):
         name = item.relative_to(old)
-        if (item.is_symlink() or item.is_file()) and name.as_posix() not in ours and not (new / name).exists():
+        if item.is_dir() and not item.is_symlink() and not any(item.iterdir()):  # git needs its empty folders.
+            (new / name).mkdir(parents=True, exist_ok=True)
+        elif (item.is_symlink() or item.is_file()) and name.as_posix() not in ours and not (new / name).exists():
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(item, new / name, follow_symlinks=False)
 
 
 def _files_of(folder: Path) -> set[str]:
     """The files that make up the model in a folder; none if it holds no model."""
-    try:
-        return {MANIFEST, *json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        damaged_model = (folder / MANIFEST).is_file() and any(folder.glob("*.safetensors"))
-        return {MANIFEST} if damaged_model else set()
+    if isinstance(files := peek_manifest(folder).get("files"), dict):
+        return {MANIFEST, *files}
+    damaged_model = (folder / MANIFEST).is_file() and any(folder.glob("*.safetensors"))
+    return {MANIFEST} if damaged_model else set()
 
 
 def _digest(file: Path) -> str:

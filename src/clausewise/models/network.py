@@ -130,7 +130,5 @@ class Network(nn.Module, Model):
 
 
 def best_device() -> torch.device:
-    """A GPU when there is one."""
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    """A CUDA GPU when there is one."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -27,8 +28,13 @@ class OnnxModel(Model):
 
         self.tokenizer = tokenizer
         self.temperature = temperature
+        self._folder = folder.resolve()
         self._head = load_file(folder / HEAD)
         self._session = onnxruntime.InferenceSession(folder / GRAPH, providers=["CPUExecutionProvider"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A session cannot be copied into another process, so joblib and its like open the folder again there."""
+        return OnnxModel, (self._folder, self.tokenizer, self.temperature)
 
     @property
     def weights(self) -> Floats:

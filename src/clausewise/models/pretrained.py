@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoTokenizer
 
 from clausewise.errors import InputError
 from clausewise.models import hub
+from clausewise.models.backbone import Backbone
 from clausewise.models.kernels import speed_up
 from clausewise.models.tokens import PieceTokenizer
 
@@ -65,7 +66,9 @@ def read_tokenizer(folder: Path, model: Any, title: str, max_length: int | None 
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if getattr(table, "padding_idx", None) is not None:  # RoBERTa's positions start after its padding index.
         positions -= getattr(table, "padding_idx") + 1  # noqa: B009
-    pad_id = loaded.pad_token_id or 0
+    # A GPT-style classifier finds a text's end by the padding id in its configuration, so that one comes first.
+    known = (getattr(model.config, "pad_token_id", None), loaded.pad_token_id, loaded.eos_token_id, 0)
+    pad_id = next(token for token in known if isinstance(token, int) and token >= 0)
     return PieceTokenizer(
         tokenizer,
         pad_id=pad_id,
@@ -75,6 +78,17 @@ def read_tokenizer(folder: Path, model: Any, title: str, max_length: int | None 
         window=min(positions if positions > 0 else LONGEST_WINDOW, LONGEST_WINDOW),
         max_length=max_length,
     )
+
+
+def check_padding(backbone: Backbone) -> None:
+    """Refuse a model, such as XLNet or ConvBERT, whose result for a text would depend on its batch mates."""
+    short, long = backbone.tokenizer.encode(["a short text", "a much longer text " * 4])
+    ids, mask = map(torch.from_numpy, backbone.tokenizer.pad([short, long]))
+    length = backbone.tokenizer.weight(short)
+    with torch.no_grad():
+        padded, bare = backbone(ids[:1], mask[:1]), backbone(ids[:1, :length], mask[:1, :length])
+    if (padded - bare).norm() > 1e-3 * bare.norm():
+        raise InputError(f"Padding changes the results of {backbone.title}, so it cannot be used. Choose another.")
 
 
 def _unreadable(title: str, error: Exception) -> InputError:

@@ -99,7 +99,7 @@ class Transformer(BackboneSettings, _Named):
         folder = self._locate()
         from clausewise.models import transformer
 
-        return transformer.build(self, folder, portable_name(self.name))
+        return transformer.build(self, folder, portable_name(self.name).removeprefix("./"))
 
     def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
         batch_size = self.batch_size or (32 if rows >= 2000 else 16 if rows >= 400 else 8)
@@ -176,11 +176,11 @@ class SANet(FromScratch):
 
         return SANetBackbone(
             *learn_words(self, texts, reporter),
-            blocks=int(self.blocks),
-            hidden=int(self.hidden),
+            blocks=self.blocks,
+            hidden=self.hidden,
             attention=bool(self.attention),
-            dropout=float(self.dropout),
-            position_scale=float(self.position_scale),
+            dropout=self.dropout,
+            position_scale=self.position_scale,
         )
 
     def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
@@ -213,7 +213,7 @@ class TextCNN(FromScratch):
         from clausewise.models.words import learn_words
 
         tokenizer, words = learn_words(self, texts, reporter)
-        return TextCNNBackbone(tokenizer, words, filters=int(self.filters), dropout=float(self.dropout))
+        return TextCNNBackbone(tokenizer, words, filters=self.filters, dropout=self.dropout)
 
     def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
         return Recipe(*self._schedule(rows), self.learning_rate or 1e-3, head_rate=1, lookup_rate=3)

@@ -1,6 +1,5 @@
 """Texts to token ids, and token ids to the pieces that a backbone reads at once."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from clausewise.data.values import is_blank, without_surrogates
 from clausewise.models.batching import padded
 
 Tokens = NDArray[np.int32]
 """The ids of a text or of a piece, without special tokens."""
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _CHUNK = 512
 
 
@@ -119,6 +118,4 @@ class PieceTokenizer:
 
 def encodable(text: str) -> str:
     """A blank text is the empty text; half of a surrogate pair, which JSON allows, keeps its place as U+FFFD."""
-    if text.isspace():
-        return ""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return "" if is_blank(text) else without_surrogates(text)

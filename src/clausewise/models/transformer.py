@@ -4,6 +4,7 @@ Any encoder runs whole (`Encoder`). The BERT family also runs layer by layer (`L
 needs and which lets training reuse the frozen layers' output.
 """
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
@@ -60,8 +61,11 @@ class Encoder(Attentive):
         return (states.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
     def attention(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
-        layers = self.model(input_ids=ids, attention_mask=mask.long(), output_attentions=True).attentions
-        return [weights.mean(1) for weights in layers or []]
+        # Asking for attention leaves hooks that cannot be pickled, so ask a copy that shares the weights.
+        tensors = (*self.model.parameters(), *self.model.buffers())
+        twin = copy.deepcopy(self.model, {id(tensor): tensor for tensor in tensors})
+        layers = twin(input_ids=ids, attention_mask=mask.long(), output_attentions=True).attentions or []
+        return [weights.mean(1) for weights in layers if weights.shape[-2:] == (ids.shape[1],) * 2]  # Not banded.
 
     def layers(self) -> list[nn.Module]:
         """The encoder's layers from the lowest up; none where it keeps no list of them."""
@@ -147,6 +151,7 @@ def build(settings: Transformer, folder: Path, title: str) -> Encoder:
     model, kind = _read(folder, config, title)
     tokenizer = pretrained.read_tokenizer(folder, model, title, settings.max_length)
     encoder = kind(model, tokenizer, title, settings.pooling)
+    pretrained.check_padding(encoder)
     encoder.freeze(settings.frozen_layers)
     return encoder
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.data import as_labels, as_texts, label_key, text_key
+from clausewise.data import as_labels, as_texts, is_blank, label_key, text_key
 from clausewise.errors import InputError
 from clausewise.reporter import Reporter
 
@@ -40,11 +40,6 @@ def pair_up(texts: Any, labels: Any) -> tuple[list[str], list[Any]]:
     return texts, labels
 
 
-def is_blank(value: Any) -> bool:
-    """Whether a text or label is missing."""
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
 def usable(texts: Any, labels: Any, reporter: Reporter) -> tuple[list[str], list[Any]]:
     """The rows that have both a text and a label; the others are reported."""
     pairs = list(zip(*pair_up(texts, labels), strict=True))
@@ -57,7 +52,7 @@ def usable(texts: Any, labels: Any, reporter: Reporter) -> tuple[list[str], list
 
 def find_classes(labels: Sequence[Any], reporter: Reporter) -> list[Any]:
     """The distinct labels in sorted order, refused if nothing can be learned from them."""
-    counts = Counter(labels)
+    counts = _merge_spellings(Counter(labels), reporter)
     if len(counts) < 2:
         found = f"every row has the label {labels[0]!r}" if labels else "there is no row with a text and a label"
         raise InputError(f"Training needs at least two classes, but {found}. Add rows, or check the label column.")
@@ -73,6 +68,17 @@ def find_classes(labels: Sequence[Any], reporter: Reporter) -> list[Any]:
         return sorted(counts)
     except TypeError:
         return sorted(counts, key=str)
+
+
+def _merge_spellings(counts: Counter[Any], reporter: Reporter) -> Counter[Any]:
+    """As the file reader does: of strings that differ only in case or outer spaces, the commonest stands for all."""
+    commonest: dict[str, str] = {}
+    merged: Counter[Any] = Counter()
+    for label, rows in counts.most_common():
+        merged[commonest.setdefault(label_key(label), label) if isinstance(label, str) else label] += rows
+    if others := [label for label in counts if label not in merged]:
+        reporter.warn(f"Labels that differ from a commoner one only in case or spacing are merged: {some(others)}.")
+    return merged
 
 
 def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> NDArray[np.int64]:
@@ -107,7 +113,8 @@ def hold_out(
 ) -> tuple[list[int], list[int]]:
     """The rows to keep and the rows held out: the same share of each class, by default a tenth.
 
-    Copies of a text stay on one side, and every class keeps a row. A very small class gives up none.
+    Copies of a text stay on one side, and every class keeps a row. A very small class gives up none, and a text
+    with more copies than its class should give up is kept.
     """
     share = share or min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / len(texts))
     copies = defaultdict(list)
@@ -119,6 +126,8 @@ def hold_out(
             by_class[labels[rows[0]]].append(rows)
     held: set[int] = set()
     for _, groups in sorted(by_class.items()):
+        most_copies = max(2, share * sum(map(len, groups)))
+        groups = [rows for rows in groups if len(rows) <= most_copies]
         count = max(round(share * len(groups)), len(groups) >= _FEWEST_TO_SPARE_ONE)
         held.update(row for place in rng.permutation(len(groups))[:count] for row in groups[place])
     return [row for row in range(len(texts)) if row not in held], sorted(held)

@@ -88,7 +88,7 @@ def fit(
         training = {
             "backbone": backbone._describe(),
             "augment": augmenter._describe(),
-            **json.loads(json.dumps(asdict(recipe), default=float)),
+            **asdict(recipe),
             "frozen_layers": network.backbone.frozen,
             "precision": "bf16" if network.in_bfloat16 else "fp32",
             "class_weight": None if weights is None else weights.tolist(),
@@ -176,11 +176,13 @@ def _identity(loop: Loop, training: dict[str, Any]) -> dict[str, Any]:
     """Everything that decides the run's result."""
     lesson, valid = loop.lesson, loop.validation
     rows = [lesson.texts, lesson.labels.tolist(), valid.texts, valid.labels.tolist(), loop.class_names]
+    rows.append(loop.mixer.further_data())
     start = hashlib.sha256()
     for value in loop.optimizer.parameters.values():
         start.update(value.detach().cpu().contiguous().numpy().data)
     data = hashlib.sha256(json.dumps(rows).encode()).hexdigest()
-    return {"data": data, **training, "initial weights": start.hexdigest(), "processes": loop.team.size}
+    rest = {"initial weights": start.hexdigest(), "processes": loop.team.size}
+    return {"data": data, **training, **rest}
 
 
 def _attach_checkpoint(loop: Loop, checkpoint: checkpoints.Checkpoint, resume: bool) -> None:

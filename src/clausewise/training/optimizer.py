@@ -30,7 +30,7 @@ class Optimizer:
         """Apply the gradients at `elapsed` (0 to 1) of a warm-up and linear decay. False if they are not finite."""
         for group, peak in zip(self._adam.param_groups, self._peaks, strict=True):
             group["lr"] = peak * multiple * min(elapsed / _WARM_UP, (1 - elapsed) / (1 - _WARM_UP))
-        finite = bool(nn.utils.clip_grad_norm_(self.parameters.values(), _LARGEST_GRADIENT, foreach=True).isfinite())
+        finite = bool(nn.utils.clip_grad_norm_(self.parameters.values(), _LARGEST_GRADIENT).isfinite())
         if finite:
             self._adam.step()
         self._adam.zero_grad()
