@@ -40,7 +40,7 @@ def spread(values):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     seeds = range(parser.parse_args().seeds)
     prepare_process()
     results = Results("explain_table5")
@@ -56,7 +56,7 @@ def main():
         scores = [spread([results.runs["Plain 0"][data][name][metric]]) for data, metric in COLUMNS]
         rows.append([f"*{name} clause*", "", *scores, ""])
     header = ["Training", "sst2 dev accuracy", "Sentences ACC@1@1", "Reviews ACC@1@1", "Reviews ACC@3@3", "The paper's"]
-    note = f"Percentages: the mean and standard deviation of {len(seeds)} seeds."
+    note = f"Percentages; {f'the mean and standard deviation of {len(seeds)} seeds' if len(seeds) > 1 else 'one seed'}."
     publish("explanations.md", "table 5", f"{table(header, rows)}\n\n{note}")
 
 
