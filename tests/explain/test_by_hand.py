@@ -133,3 +133,9 @@ def test_progress_counts_every_text(lexicon):
     explain(lexicon(), ["bad", "good"], [FILLER * 300, "", "great"] * 20, advance=done.append)
     assert sum(done) == 60
     assert len(done) > 1
+
+
+def test_the_default_reads_no_variant_twice(scores, lexicon):
+    model = lexicon()
+    scores("great film, dull", "auto", model=model)
+    assert model.read == [4, 0, 3, 1]  # The text, the empty text, and each clause.

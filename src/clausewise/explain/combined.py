@@ -10,8 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from clausewise.explain import alone
-from clausewise.explain.occlusion import deletions
+from clausewise.explain import alone, occlusion
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import Flips, Reader
 from clausewise.models.model import Floats
@@ -29,12 +28,14 @@ def score(reader: Reader, subjects: Sequence[Subject]) -> list[Floats]:
 
 def terms(reader: Reader, subjects: Sequence[Subject]) -> list[tuple[Floats, Floats]]:
     """For each subject: its parts' scores alone, and when deleted from their passages."""
-    singles = alone.score(reader, subjects)
-    deleted = [scores.copy() for scores in singles]  # Deleting a passage's only part leaves the empty text.
     runs = [(row, *run) for row, subject in enumerate(subjects) for run in passages(subject) if run[1] - run[0] > 1]
-    plans = [(subjects[row], _flips(reader, subjects[row], start, end)) for row, start, end in runs]
-    for (row, start, end), scores in zip(runs, deletions(reader, plans), strict=True):
-        deleted[row][start:end] = scores
+    plans = [_flips(reader, subjects[row], start, end) for row, start, end in runs]
+    # One request, since the two overlap: deleting one of two clauses leaves the other alone.
+    answers = reader.tallies([*(alone.pieces(reader, subject) for subject in subjects), *map(occlusion.pieces, plans)])
+    singles = [alone.values(reader, subject, answers[row]) for row, subject in enumerate(subjects)]
+    deleted = [scores.copy() for scores in singles]  # Deleting a passage's only part leaves the empty text.
+    for (row, start, end), flips, tallies in zip(runs, plans, answers[len(subjects) :], strict=True):
+        deleted[row][start:end] = occlusion.values(reader, subjects[row], flips, tallies)
     return list(zip(singles, deleted, strict=True))
 
 

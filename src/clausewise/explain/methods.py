@@ -85,7 +85,9 @@ def explain(
         rows = [row for row in group if texts[row].strip()]
         spans = [split(texts[row]) if (cuts := given[row]) is None else cuts for row in rows]
         covered = [given[row] is None or _covers(texts[row], cuts) for row, cuts in zip(rows, spans, strict=True)]
-        subjects = prepare(model, [texts[row] for row in rows], spans, covered, label)
+        # Most methods compare with the empty text, which costs least as a row of this batch.
+        *subjects, empty = prepare(model, [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True], label)
+        reader.know([*subjects, empty])
         for row, subject, scored in zip(rows, subjects, _score(reader, method, subjects), strict=True):
             predicted = int(subject.logits.argmax())
             confidence = float(softmax(subject.logits)[predicted])

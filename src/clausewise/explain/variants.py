@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.explain.subject import Ranges
+from clausewise.explain.subject import Ranges, Subject
 from clausewise.models.model import Floats, Model
 from clausewise.models.tokens import Tokens
 
@@ -20,6 +20,7 @@ Mask = NDArray[np.bool_]
 
 _TOKENS_AT_ONCE = 2**17
 _WORD_TOKENS = 4
+_FEW_WORDS = 8
 _REMEMBERED_NUMBERS = 2**19
 
 
@@ -28,13 +29,19 @@ class Reader:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._width = len(model.bias) + 1
-        self._known: dict[bytes, Floats] = {}
+        self._classes = len(model.bias)
+        self._words: dict[bytes, Floats] = {}
+        self._texts: dict[bytes, Floats] = {}
+
+    def know(self, subjects: Iterable[Subject]) -> None:
+        """Take over the logits of the texts in hand that are one piece, so as not to read them again."""
+        bounds = self.model.tokenizer.bounds
+        self._texts = {each.ids.tobytes(): each.logits for each in subjects if len(bounds(len(each.ids))) == 1}
 
     @cached_property
     def empty(self) -> Floats:
         """The logits of the empty text."""
-        return self.model.logits(self.model.represent([""])[0])
+        return self._texts[b""] if b"" in self._texts else self.model.logits(self.model.represent([""])[0])
 
     def tallies(self, requests: Sequence[Iterable[Tokens]]) -> list[Floats]:
         """For each request, the tally of each of its pieces, shape (pieces, classes + 1). An empty piece is zeros."""
@@ -60,20 +67,19 @@ class Reader:
         return np.where(weights > 0, tallies[..., :-1] / np.maximum(weights, 1), self.empty)
 
     def _read(self, pieces: Sequence[Tokens]) -> Floats:
-        tallies = np.zeros((len(pieces), self._width))
-        fresh = []
-        for index, piece in enumerate(pieces):
-            if len(piece) <= _WORD_TOKENS and (known := self._known.get(piece.tobytes())) is not None:
-                tallies[index] = known
-            elif len(piece):
-                fresh.append(index)
-        logits = self.model.logits(self.model.represent_pieces([pieces[index] for index in fresh]))
-        weights = np.array([self.model.tokenizer.weight(pieces[index]) for index in fresh])[:, None]
-        tallies[fresh] = np.hstack([logits * weights, weights])
-        for index in fresh:
-            if len(pieces[index]) <= _WORD_TOKENS and len(self._known) * self._width < _REMEMBERED_NUMBERS:
-                self._known[pieces[index].tobytes()] = tallies[index].copy()
-        return tallies
+        keys = [piece.tobytes() for piece in pieces]
+        found = {key: self._words.get(key, self._texts.get(key)) for key in keys}
+        fresh = {key: piece for key, piece in zip(keys, pieces, strict=True) if key and found[key] is None}
+        words = {key: piece for key, piece in fresh.items() if len(piece) <= _WORD_TOKENS}
+        # In one batch, a sentence's many words would each be padded to the sentence's length.
+        lots = [words, {key: fresh[key] for key in fresh if key not in words}] if len(words) > _FEW_WORDS else [fresh]
+        for lot in lots:
+            found.update(zip(lot, self.model.logits(self.model.represent_pieces(list(lot.values()))), strict=True))
+        if len(self._words) * self._classes < _REMEMBERED_NUMBERS:
+            self._words.update({key: np.array(found[key]) for key in words})
+        found[b""] = np.zeros(self._classes)
+        weights = np.array([self.model.tokenizer.weight(piece) if len(piece) else 0 for piece in pieces])[:, None]
+        return np.hstack([np.array([found[key] for key in keys]).reshape(-1, self._classes) * weights, weights])
 
 
 class Flips:
