@@ -139,3 +139,11 @@ def test_the_default_reads_no_variant_twice(scores, lexicon):
     model = lexicon()
     scores("great film, dull", "auto", model=model)
     assert model.read == [4, 0, 3, 1]  # The text, the empty text, and each clause.
+
+
+@pytest.mark.parametrize("method", ["auto", "occlusion", "attention"])
+def test_a_clause_in_the_last_piece_decides_and_gets_the_top_score(lexicon, method):
+    texts = ["a film a film a film a film a film, " * 210 + ending for ending in ("great plot.", "dull plot.")]
+    found = explain(lexicon(window=64), ["bad", "good"], texts, method=method)
+    assert [each.prediction for each in found] == ["good", "bad"]
+    assert all(max(each.spans, key=lambda span: span.score) == each.spans[-1] for each in found)
