@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from clausewise.data import is_blank
 from clausewise.errors import InputError
 from clausewise.explain.explanation import Explanation, Explanations, ScoredSpan
 from clausewise.explain.spans import checked_spans
@@ -82,7 +83,7 @@ def explain(
     reader = Reader(model)
     results = Explanations(Explanation(text, None, None, method, unit, None, []) for text in texts)
     for group in _groups(texts, _CHARACTERS_AT_ONCE // _METHODS[method].passes):
-        rows = [row for row in group if texts[row].strip()]
+        rows = [row for row in group if not is_blank(texts[row])]
         spans = [split(texts[row]) if (cuts := given[row]) is None else cuts for row in rows]
         covered = [given[row] is None or _covers(texts[row], cuts) for row, cuts in zip(rows, spans, strict=True)]
         # Most methods compare with the empty text, which costs least as a row of this batch.
