@@ -126,6 +126,6 @@ def _judge(result: dict[str, Any], force: bool, reporter: Reporter) -> None:
         reporter.warn("What 8 bits cost in accuracy is unchecked. Give labelled rows that it has not seen.")
     elif result["source_accuracy"] - result["accuracy"] > INT8_LOSS + 1e-9 and not force:
         raise InputError(
-            f"In 8 bits, accuracy falls from {result['source_accuracy']:.1%} to {result['accuracy']:.1%}, more than one "
-            "point, so the export was not kept. Use --format onnx, or --force to keep it."
+            f"In 8 bits, accuracy falls from {result['source_accuracy']:.1%} to {result['accuracy']:.1%}, more than "
+            "one point, so the export was not kept. Use --format onnx, or --force to keep it."
         )
