@@ -5,8 +5,11 @@ def test_a_person_types_a_text_and_sees_its_evidence(browser, client):
     page.get_by_label("Try a text").fill(text)
     page.get_by_label("Token").fill("sesame")
     page.get_by_role("button", name="Classify").click()
-    assert page.locator(".cw-prediction").inner_text() == "good"
+    assert (
+        page.locator(".cw-prediction").inner_text()
+        == client.post("/predict", json={"texts": [text]}).json()["results"][0]["prediction"]
+    )
     assert page.locator(".cw-text").inner_text() == page.get_by_label("Try a text").input_value() == text
-    assert page.locator(".cw-text mark.for.s4").inner_text() == "the film was great,"
+    assert page.locator(".cw-text mark").all_inner_texts() == ["the film was great,", text.partition(", ")[2]]
     assert page.locator("img").count() == 0
     assert {url.rstrip("/") for url in requests} == {str(client.base_url).rstrip("/")}

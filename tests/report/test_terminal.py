@@ -49,8 +49,9 @@ def test_without_colour_the_list_tells_for_from_against(capsys):
 
 def test_for_and_against_get_different_colours(capsys, colour):
     show_explanations([by_word("lovely slow", [1, -1])])
-    backgrounds = {word: code for code, word in re.findall(r"48;5;(\d+)m(\w+)", capsys.readouterr().out)}
-    assert backgrounds["lovely"] != backgrounds["slow"]
+    # Rich keeps a style's code from its first use, so an earlier test decides whether this is 256 colours or 16.
+    first, second = re.search(r"\[([\d;]+)mlovely\S* \S([\d;\[]+)mslow", capsys.readouterr().out).groups()
+    assert first != second.lstrip("[")
 
 
 def test_texts_and_labels_cannot_command_the_terminal(capsys, colour):

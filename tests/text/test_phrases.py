@@ -67,8 +67,8 @@ def test_another_texts_tree_is_refused(tree):
 
 
 def test_the_sentiment_treebank_aligns():
-    with gzip.open(needs.shared("sst-trees/train.txt.gz"), "rt", encoding="utf-8") as file:
+    with gzip.open(needs.shared("data/sst-trees/train.txt.gz"), "rt", encoding="utf-8") as file:
         trees = file.readlines()
-    with gzip.open(needs.shared("sst5/train.jsonl.gz"), "rt", encoding="utf-8") as file:
+    with gzip.open(needs.shared("data/sst5/train.jsonl.gz"), "rt", encoding="utf-8") as file:
         for row in map(json.loads, islice(file, 2000)):
             assert leaves(row["text"], trees[row["tree"]]) == row["text"].split(" ")
