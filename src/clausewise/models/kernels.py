@@ -6,6 +6,8 @@ from torch.nn import functional
 
 _ONEDNN = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _MOST_EXPLICIT_WEIGHTS = 2**23
+_CACHED_WEIGHTS = 2**21
+"""About as many attention weights as stay in the processor's cache between the products and the softmax."""
 
 
 class Linear(nn.Linear):
@@ -54,11 +56,13 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor, scale: float) ->
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float, dropout: float = 0.0) -> Tensor:
-    """The weighted values. On long texts the fused kernel keeps memory linear; on short ones it is slow in bfloat16."""
-    reduced = query.is_cpu and query.dtype != torch.float32
-    if reduced and query.shape[:-1].numel() * key.shape[-2] <= _MOST_EXPLICIT_WEIGHTS:
-        return functional.dropout(attention_weights(query, key, mask, scale), dropout) @ value
-    return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout, scale=scale)
+    """The weighted values. The fused kernel keeps memory linear in the length, but in bfloat16 it trains slowly."""
+    weights_a_row = query.shape[1] * query.shape[2] * key.shape[2]
+    if not query.is_cpu or query.dtype == torch.float32 or weights_a_row > _MOST_EXPLICIT_WEIGHTS:
+        return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout, scale=scale)
+    rows = max(1, _CACHED_WEIGHTS // weights_a_row)
+    parts = zip(*(tensor.split(rows) for tensor in (query, key, value, mask)), strict=True)
+    return torch.cat([functional.dropout(attention_weights(q, k, m, scale), dropout) @ v for q, k, v, m in parts])
 
 
 def masked_maximum(states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
