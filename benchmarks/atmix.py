@@ -95,7 +95,7 @@ def cpu():
             for data in LONG
         ),
         Experiment("table-3-textcnn", "imdb", cnn, 3, 3, table_3(), 5000, 5000),
-        Experiment("figure-5", "imdb", cnn, 3, 3, {"ATMIX": atmix(shortlist=None)}, 5000, 5000),
+        Experiment("figure-5", "imdb", cnn, 3, 3, {"ATMIX": atmix(shortlist=None)}, 600, 1000),
         Experiment("figure-5", "sst2", cnn, 5, 3, {"ATMIX": atmix(shortlist=None)}),
         *(Experiment(f"table-3-{name}", "sst2", base, 2, 1, table_3([2]), 600, 1000) for name, base in bases.items()),
     ]
