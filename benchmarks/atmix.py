@@ -39,7 +39,7 @@ def atmix(mixnum=2, synnum=0, targets="misclassified", selection="weights", shor
 def encoder(name, pooling, length, dropout, rate, batch, frozen):
     return (
         f"{name}:pooling={pooling},max_length={length},dropout={dropout},learning_rate={rate},batch_size={batch},"
-        f"frozen_layers={frozen},train_pieces=none"
+        f"frozen_layers={frozen},train_pieces=none,thin_beyond=none,probe=false"
     )
 
 
@@ -136,6 +136,7 @@ def measure(preset, experiment):
         controls=experiment.controls,
         seeds=experiment.seeds,
         epochs=experiment.epochs,
+        class_weight="none",
         precision="auto",
         runs=WORK / f"atmix-{preset}-{experiment.data}.jsonl",  # Experiments share their plain runs.
         verbose=True,

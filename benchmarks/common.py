@@ -13,9 +13,10 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from clausewise.cli.process import prepare_process
-from clausewise.data import write_text
+from clausewise.data import write_rows, write_text
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
@@ -73,13 +74,17 @@ class Results:
 
     def __init__(self, name):
         self.path = RESULTS / f"{name}.json"
-        self.runs = json.loads(self.path.read_text(encoding="utf-8")) if self.path.exists() else {}
+        self.runs = self._stored()
+
+    def _stored(self):
+        return json.loads(self.path.read_text(encoding="utf-8")) if self.path.exists() else {}
 
     def run(self, key, measure):
         """The stored record, or else `measure()` with its provenance. Delete a record to measure it again."""
         if key not in self.runs:
             origin = provenance()
-            self.runs[key] = {**measure(), **origin}
+            record = {**measure(), **origin}
+            self.runs = self._stored() | {key: record}  # Another worker may have added runs meanwhile.
             lines = (f"{json.dumps(name)}: {json.dumps(_rounded(run))}" for name, run in self.runs.items())
             write_text(self.path, "{\n" + ",\n".join(lines) + "\n}\n")
             print(self.path.stem, key, flush=True)
@@ -94,16 +99,38 @@ def _rounded(value):
     return round(value, 5) if isinstance(value, float) else value
 
 
+class Usage(NamedTuple):
+    """What a finished process wrote and took."""
+
+    output: str
+    seconds: float
+    cpu_seconds: float
+    peak_gb: float
+
+
 def timed_command(*arguments, keep_output=True):
-    """Run the command line in a process of its own. Gives its output, its seconds and its peak memory in GB."""
+    """Run the command line in a process of its own."""
+    return timed_module("clausewise", *arguments, keep_output=keep_output)
+
+
+def timed_module(module, *arguments, keep_output=True):
+    """Run `python -m module` in a process of its own."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "clausewise", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL) as child:
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL) as child:
         output = child.stdout.read().decode() if keep_output else ""
         _, status, usage = os.wait4(child.pid, 0)
     if status:
-        sys.exit(f"clausewise {arguments[0]} failed")
-    return output, time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+        sys.exit(f"{module} {arguments[0]} failed")
+    memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return Usage(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, memory)
+
+
+def as_file(name, split, rows=None):
+    """The first rows of a data set as a file in work/, with no column but text and label."""
+    path = WORK / f"{name}-{split}-{rows or 'all'}.jsonl"
+    write_rows(({"text": row["text"], "label": row["label"]} for row in records(name, split, rows)), path)
+    return path
 
 
 def each(function, jobs, workers):

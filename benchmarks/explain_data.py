@@ -74,7 +74,7 @@ def default_model():
     from clausewise import TextClassifier
 
     if not (WORK / "sst2").exists():
-        sys.exit("Train the model first: python -m benchmarks.default_model sst2")
+        sys.exit("Train the model first: python -m benchmarks.accuracy sst2")
     return TextClassifier.load(WORK / "sst2")
 
 

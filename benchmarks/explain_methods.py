@@ -1,6 +1,6 @@
 """Every explanation method: agreement with people, faithfulness and time.
 
-Needs the model of `python -m benchmarks.default_model sst2`. Run the `time` part alone on the machine.
+Needs the model of `python -m benchmarks.accuracy sst2`. Run the `time` part alone on the machine.
 """
 
 import argparse

@@ -63,13 +63,13 @@ def measure_cost():
     """The time to train ag-news, and the memory to train on and read texts of 20,000 words."""
     folder, long_file = WORK / "sanet" / "timed", WORK / "long.jsonl"
     options = ["-o", folder, "--backbone", "sanet", "--augment", "none"]
-    _, seconds, _ = timed_command("train", data_path("ag-news/train.jsonl.gz"), *options)
+    seconds = timed_command("train", data_path("ag-news/train.jsonl.gz"), *options).seconds
     words = " ".join(labelled("yelp-polarity", "train", 1000)[0]).split()
     rows = [{"text": " ".join(words[start : start + 20_000]), "label": f"class {start}"} for start in (0, 20_000)]
     long_file.write_text("".join(json.dumps(row) + "\n" for row in rows))
     columns = ["--text", "text", "--label", "label"]
-    _, _, reading = timed_command("predict", folder, long_file, *columns)
-    _, _, training = timed_command("train", long_file, *options, *columns, "--epochs", 1)
+    reading = timed_command("predict", folder, long_file, *columns).peak_gb
+    training = timed_command("train", long_file, *options, *columns, "--epochs", 1).peak_gb
     return {"ag_news_seconds": seconds, "long_predict_gb": reading, "long_train_gb": training}
 
 

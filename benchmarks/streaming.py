@@ -16,7 +16,7 @@ def measure(command, size):
     file, texts = WORK / f"streaming-{size}.csv", labelled("trec6", "train")[0]
     if not file.exists():
         write_rows(({"id": row, "text": text} for row, text in enumerate(islice(cycle(texts), size))), file)
-    _, seconds, memory = timed_command(command, MODEL, file, keep_output=False)
+    _, seconds, _, memory = timed_command(command, MODEL, file, keep_output=False)
     return {"seconds": seconds, "peak_gb": memory}
 
 

@@ -15,17 +15,15 @@ from clausewise.errors import InputError
 from clausewise.explain.explanation import Explanation
 from clausewise.explain.methods import explain
 from clausewise.models.attention_maps import AttentionMap, attention_map
-from clausewise.models.model import Floats, Model
+from clausewise.models.model import PRECISIONS, Floats, Model, agree, named
 from clausewise.reporter import Reporter, make_reporter
-from clausewise.settings import check_choice
+from clausewise.settings import check_choice, check_share
 from clausewise.text import Span
-from clausewise.training.examples import class_numbers, pair_up, some
+from clausewise.training.examples import check_label_form, class_numbers, number_labels, pair_up, some, unknown_labels
 
 if TYPE_CHECKING:
     from clausewise.augment.base import Augmenter
     from clausewise.models.specs import BackboneSettings
-
-PRECISIONS = ("auto", "fp32", "bf16")
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -37,8 +35,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         `SANet` or `TextCNN`. A name may carry settings, as in "sanet:blocks=2".
     augment : "auto" (ATMIX wherever it applies), "none", "atmix", "mixup", "tmix", "ssmix", "treemix", or an
         `ATMix`, `Mixup`, `TMix`, `SSMix` or `TreeMix`.
-    class_weight : None, "balanced", or a mapping from label to weight.
+    class_weight : "balanced", "none", or a mapping from label to weight. None favours small classes only where they
+        are very small.
     random_state : the seed. The same data, settings and seed give the same model on the same machine.
+    preset : "fast", "balanced" or "best": the encoder that "auto" stands for, and how long to train.
+    target_accuracy : abstain on as many texts as it takes for the rest to be this accurate. None: on about a tenth.
+        It may be changed after training.
     epochs : the total number; None chooses it from the data's size.
     precision : "auto" trains in bfloat16 where the hardware has it and predicts in fp32; "fp32" and "bf16" hold
         for both.
@@ -60,6 +62,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         class_weight: Any = None,
         random_state: int | None = 0,
         *,
+        preset: str = "balanced",
+        target_accuracy: float | None = None,
         epochs: int | None = None,
         precision: str = "auto",
         verbose: bool = False,
@@ -68,6 +72,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.augment = augment
         self.class_weight = class_weight
         self.random_state = random_state
+        self.preset = preset
+        self.target_accuracy = target_accuracy
         self.epochs = epochs
         self.precision = precision
         self.verbose = verbose
@@ -78,20 +84,33 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         labels: Any,
         validation: tuple[Any, Any] | None = None,
         *,
+        teacher: "TextClassifier | str | Path | None" = None,
+        unlabelled: Any = None,
         checkpoint: str | Path | None = None,
         resume: bool = False,
     ) -> Self:
         """Train from the start and keep the best epoch.
 
-        `validation` is a pair of texts and labels; without it, a tenth of the rows is held out. With `checkpoint`,
-        the run's state is kept in that file, and `resume=True` continues from it. Delete it once the model is saved.
+        A row's label may be a list of labels. `validation` is a pair of texts and labels; without it, some rows are
+        held out. A `teacher` (a trained classifier, or what `load` opens) labels mixes of the texts, and any
+        `unlabelled` texts, for this model to learn from. With `checkpoint`, the run's state is kept in that file,
+        and `resume=True` continues from it. Delete it once the model is saved.
         """
-        from clausewise.training.fit import Request, fit
+        from clausewise.training.choices import Request
+        from clausewise.training.fit import fit
 
-        check_choice("precision", self.precision, PRECISIONS)
-        reporter = self._reporter()
+        self._check_settings()
+        reporter, settings = self._reporter(), self._settings()
+        del settings["target_accuracy"]
+        if teacher is not None:
+            teacher = teacher if isinstance(teacher, TextClassifier) else TextClassifier.load(teacher)
+            settings["teacher"] = teacher._model, teacher._labels
+        request = Request(**settings, unlabelled=[] if unlabelled is None else as_texts(unlabelled))
         path = None if checkpoint is None else Path(checkpoint).expanduser()
-        trained = fit(Request(**self._settings()), texts, labels, validation, path, resume, reporter)
+        trained = fit(request, texts, labels, validation, path, resume, reporter)
+        trained.network.target_accuracy = self.target_accuracy
+        if shortfall := trained.network.shortfall():
+            reporter.warn(shortfall)
         self._adopt(
             saving.Saved(trained.network, trained.classes, {}, trained.training, trained.history, reporter.notes)
         )
@@ -99,12 +118,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, texts: Any) -> NDArray[Any]:
-        """The most probable label of each text. A blank text gets the label of the empty text."""
-        best = self.predict_proba(texts).argmax(1)
-        return self.classes_[best]
+        """The most probable label of each text, or its list of labels. A blank text is read as the empty text."""
+        predicted, _ = self._model.decide(self.predict_proba(texts))
+        if predicted.ndim == 1:
+            return self.classes_[predicted]
+        return np.fromiter(named(predicted, self._labels), dtype=object)
 
     def predict_proba(self, texts: Any) -> Floats:
-        """Shape (texts, classes)."""
+        """Shape (texts, classes). With several labels a row, each is a probability of its own."""
         return self._model.probabilities(self.embed(texts))
 
     def embed(self, texts: Any) -> Floats:
@@ -114,9 +135,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             return model.represent(texts, advance)
 
     def abstains(self, texts: Any) -> NDArray[np.bool_]:
-        """True where the prediction should not be used, which is for blank texts."""
-        _ = self._model
-        return np.array([is_blank(text) for text in as_texts(texts)], dtype=bool)
+        """True where the prediction should not be used: the text is blank or unfamiliar, or the model is unsure."""
+        return self.doubt(texts) > 0
+
+    def doubt(self, texts: Any) -> Floats:
+        """The score behind `abstains`, which is true above 0. It is infinite for a blank text."""
+        texts = as_texts(texts)
+        return np.where([is_blank(text) for text in texts], np.inf, self._model.judge(self.embed(texts)).doubt)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that have a text and a label. A label unknown to the model counts as an error."""
@@ -124,7 +149,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)])
         if not kept.any():
             raise InputError("There is no row with a text and a label to score.")
-        right = self.predict_proba(texts).argmax(1) == class_numbers(labels, self._labels)
+        model = self._model
+        check_label_form(labels, model.multi_label)
+        predicted, _ = model.decide(self.predict_proba(texts))
+        right = agree(predicted, number_labels(labels, self._labels, model.multi_label))
+        if model.multi_label:
+            right &= [not unknown_labels([row], self._labels) for row in labels]
         return float(np.average(right, weights=kept if sample_weight is None else kept * np.asarray(sample_weight)))
 
     def explain(
@@ -201,7 +231,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Open a saved folder, an ONNX export, or a fine-tuned sequence classifier by folder or hub name."""
-        saved = saving.load(path)
+        return cls._from_saved(saving.load(path))
+
+    @classmethod
+    def _from_saved(cls, saved: saving.Saved) -> Self:
         classifier = cls(**saved.settings)
         classifier._adopt(saved)
         return classifier
@@ -216,9 +249,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _model(self) -> Model:
         if not hasattr(self, "classes_"):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
-        check_choice("precision", self.precision, PRECISIONS)
-        self._fitted.in_bfloat16 = self.precision == "bf16"
+        self._check_settings()
+        self._fitted.in_bfloat16, self._fitted.target_accuracy = self.precision == "bf16", self.target_accuracy
         return self._fitted
+
+    def _check_settings(self) -> None:
+        check_choice("precision", self.precision, PRECISIONS)
+        check_share("target_accuracy", self.target_accuracy)
 
     def _saved(self) -> saving.Saved:
         return saving.Saved(self._model, self._labels, self._settings(), self.training_, self.history_, self.notes_)

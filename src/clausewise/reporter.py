@@ -16,6 +16,9 @@ def ignore(amount: float) -> None:
 class Reporter:
     """Keeps notes, raises warnings and shows no progress. `report.progress` has the one for terminals."""
 
+    watched = False
+    """Whether anybody sees `status`."""
+
     def __init__(self) -> None:
         self.notes: list[str] = []
 
@@ -39,6 +42,19 @@ class Reporter:
     def task(self, description: str, total: float | None) -> Iterator[Advance]:
         """A piece of work of `total` units; call what it yields with the units just done."""
         yield ignore
+
+    def bars_only(self) -> "Reporter":
+        """For a run within a run: its progress shows here, and its notes stay with it."""
+        return _BarsOnly(self)
+
+
+class _BarsOnly(Reporter):
+    def __init__(self, outer: Reporter) -> None:
+        super().__init__()
+        self.task = outer.task  # type: ignore[method-assign]
+
+    def _show_warning(self, message: str) -> None:
+        pass
 
 
 def make_reporter(verbose: bool) -> Reporter:

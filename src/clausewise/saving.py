@@ -10,11 +10,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from clausewise import __version__
 from clausewise.errors import InputError
 from clausewise.models import folder, hub
+from clausewise.models.abstention import Abstention
 from clausewise.models.model import Model
 from clausewise.models.onnx import OnnxModel
 from clausewise.models.specs import KINDS as BACKBONES
@@ -47,14 +49,17 @@ def check_labels(labels: Iterable[Any]) -> None:
 def manifest(saved: Saved) -> dict[str, Any]:
     """What `clausewise.json` says of a model, whatever form its backbone is stored in."""
     check_labels(saved.labels)
+    model = saved.model
+    limits = model.abstention.limits(model.target_accuracy) if model.abstention else ()
     return {
-        "task": "single-label",
+        "task": "multi-label" if model.multi_label else "single-label",
         "labels": saved.labels,
         "settings": {name: _to_json(name, value, saved.training) for name, value in saved.settings.items()},
         "training": saved.training,
-        "temperature": saved.model.temperature,
-        "tokens": saved.model.tokenizer.describe(),
-        "abstention": {},
+        "temperature": model.temperature,
+        "thresholds": None if model.thresholds is None else model.thresholds.tolist(),
+        "tokens": model.tokenizer.describe(),
+        "abstention": dict(zip(("least_confidence", "most_distance"), limits, strict=False)),
         "versions": {"clausewise": __version__, **{name: version(name) for name in _LIBRARIES}},
         "history": saved.history,
         "notes": saved.notes,
@@ -82,8 +87,7 @@ def load(name: str | Path) -> Saved:
     stated = folder.read_manifest(found)
     with folder.reading(found):
         model, settings = _restore(found, stated), stated["settings"]
-        if len(model.bias) != len(stated["labels"]) or not model.temperature > 0:
-            raise ValueError("its labels or temperature do not fit its weights")
+        _calibrate(model, found, stated)
         if isinstance(model, OnnxModel):  # The methods' settings objects need torch.
             settings = {name: value for name, value in settings.items() if not isinstance(value, dict)}
         settings = {name: _from_json(name, value) for name, value in settings.items()}
@@ -97,10 +101,21 @@ def _restore(found: Path, stated: dict[str, Any]) -> Model:
     words = Tokenizer.from_str((found / folder.TOKENIZER).read_text(encoding="utf-8"))
     tokenizer = PieceTokenizer(words, **stated["tokens"])
     if kind == "onnx":
-        return OnnxModel(found, tokenizer, stated["temperature"])
+        return OnnxModel(found, tokenizer)
     from clausewise.models.storage import restore
 
     return restore(found, stated, tokenizer)
+
+
+def _calibrate(model: Model, found: Path, stated: dict[str, Any]) -> None:
+    model.temperature = stated["temperature"]
+    if stated["task"] == "multi-label":
+        model.thresholds = np.array(stated["thresholds"], dtype=float).reshape(model.bias.shape)
+    if len(model.bias) != len(stated["labels"]) or not model.temperature > 0:
+        raise ValueError("its labels or temperature do not fit its weights")
+    if stated["abstention"]:
+        model.abstention = Abstention.restore(found)
+        model.target_accuracy = stated["settings"].get("target_accuracy")
 
 
 def _load_foreign(name: str | Path, path: Path) -> Saved:

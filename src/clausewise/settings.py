@@ -88,6 +88,12 @@ def check_whole(what: str, value: Any, least: int, *, optional: bool = False) ->
         raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}.")
 
 
+def check_share(what: str, value: Any) -> None:
+    """Refuse anything but None or a number between 0 and 1."""
+    if value is not None and not (isinstance(value, numbers.Real) and 0 < float(value) < 1):
+        raise InputError(f"{what} must be a number between 0 and 1, such as 0.95, not {value!r}.")
+
+
 def check_choice(what: str, value: Any, allowed: Collection[Any]) -> None:
     """Refuse anything but one of `allowed`."""
     if value not in list(allowed):

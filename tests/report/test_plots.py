@@ -9,7 +9,8 @@ from clausewise import InputError
 from clausewise.errors import DataWarning
 from clausewise.models.attention_maps import AttentionMap
 from clausewise.report import fonts
-from clausewise.report.plots import attention_axes, calibration_figure, inline_svg, save_attention
+from clausewise.report.plots import attention_axes, inline_svg, save_attention
+from clausewise.report.trust_plots import calibration_figure
 
 
 def heat(words):

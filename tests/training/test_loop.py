@@ -4,9 +4,10 @@ import tiny
 
 from clausewise import InputError, TextClassifier
 from clausewise.errors import DataWarning
-from clausewise.models.specs import resolve_backbone
-from clausewise.training.examples import class_numbers, class_weights, hold_out
+from clausewise.models.specs import Size, resolve_backbone
+from clausewise.training.examples import class_numbers, class_weights
 from clausewise.training.loop import is_best
+from clausewise.training.splits import hold_out
 
 
 def test_the_split_is_stratified_and_spares_small_classes():
@@ -38,13 +39,16 @@ def test_class_weights_move_an_undecidable_text(backbone):
         model = TextClassifier(backbone("textcnn"), "none", weight, epochs=6)
         return model.fit(["same text"] * 40, ["a"] * 36 + ["b"] * 4).predict_proba(["same text"])[0, 1]
 
-    assert share(None) < 0.25 < 0.35 < share("balanced")
+    assert share("none") < share(None) < 0.35 < share("balanced")
 
 
 def test_small_data_gets_smaller_batches_and_more_epochs(trained):
     for name, kind in (("auto", "bert"), ("sanet", "sanet")):
-        few, many = (resolve_backbone(name)._recipe(trained(kind)._model.backbone, rows, 2) for rows in (100, 10_000))
-        assert few.epochs > many.epochs >= 2
+        few, many = (
+            resolve_backbone(name)._recipe(trained(kind)._model.backbone, Size(rows, 2, 20 * rows))
+            for rows in (100, 10_000)
+        )
+        assert few.epochs > many.epochs / many.parts >= 1
         assert few.batch_size < many.batch_size
 
 

@@ -24,6 +24,7 @@ from clausewise.models.model import Floats
 from clausewise.text import Span, WordNet, split_clauses, swap_clause
 
 _CANDIDATES_AT_ONCE = 4096
+_ROWS_AT_ONCE = 512
 
 
 @dataclass(kw_only=True)
@@ -73,6 +74,11 @@ class ATMix(Augmenter):
             WordNet.load()
 
     def _start(self, lesson: Lesson) -> Mixer:
+        if lesson.network.multi_label:
+            raise InputError(
+                "ATMIX needs one label a row, and these rows have several. Use --augment auto, mixup, tmix, ssmix "
+                "or treemix."
+            )
         return ATMixer(lesson, self)
 
 
@@ -99,11 +105,7 @@ class ATMixer(Mixer):
 
     def select(self, epoch: int, rng: np.random.Generator) -> Selection:
         labels, reporter = self.lesson.labels, self.lesson.reporter
-        with reporter.task("Finding ATMIX's targets", len(labels)) as advance:
-            vectors = self.model.represent_tokens(self.lesson.tokens, advance)
-        correct = self.model.logits(vectors).argmax(1) == labels
-        wanted = {"misclassified": ~correct, "correct": correct, "all": np.ones_like(correct)}[self.settings.targets]
-        targets = rng.permutation(np.flatnonzero(wanted))[: self.settings.max_targets].tolist()
+        targets, correct, vectors = self._classify(rng)
         mixable = sorted(row for row in targets if len(self._clauses(row)) > 1)
         (drawing,) = rng.spawn(1)  # So that the pools are the same whichever way candidates are then chosen.
         mixes: list[Mix] = []
@@ -117,6 +119,31 @@ class ATMixer(Mixer):
                     mixes += found
                     advance(len(rows))
         return Selection(mixes, len(targets), dict(skipped))
+
+    def _classify(self, rng: np.random.Generator) -> tuple[list[int], NDArray[np.bool_], Floats]:
+        """The targets, which rows are known to be correct, and R of the rows read.
+
+        With a cap on the targets, rows are read in random order until there are enough targets and donors.
+        """
+        labels, settings = self.lesson.labels, self.settings
+        order, targets = rng.permutation(len(labels)), []
+        correct = np.zeros(len(labels), dtype=bool)
+        vectors = np.zeros((len(labels), self.model.weights.shape[1]), dtype=np.float32)
+        for_donors = 2 * settings.donors * len(self.model.weights)
+        size = len(labels) if settings.max_targets is None else _ROWS_AT_ONCE
+        with self.lesson.reporter.task("Finding ATMIX's targets", len(labels)) as advance:
+            for start in range(0, len(labels), size):
+                rows = order[start : start + size]
+                vectors[rows] = self.model.represent_tokens([self.lesson.tokens[row] for row in rows], advance)
+                correct[rows] = self.model.logits(vectors[rows]).argmax(1) == labels[rows]
+                targets += self._wanted(rows, correct[rows], vectors[rows]).tolist()
+                if len(targets) >= (settings.max_targets or np.inf) and start + size >= for_donors:
+                    break
+        return targets[: settings.max_targets], correct, vectors
+
+    def _wanted(self, rows: NDArray[np.intp], correct: NDArray[np.bool_], vectors: Floats) -> NDArray[np.intp]:
+        """Which of these rows are targets."""
+        return {"misclassified": rows[~correct], "correct": rows[correct], "all": rows}[self.settings.targets]
 
     def _clauses(self, row: int) -> list[Span]:
         """A row's clauses, as far as the model reads."""

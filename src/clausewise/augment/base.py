@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from clausewise.augment.teacher import Taught
+from clausewise.models.model import Labels
 from clausewise.models.network import Network
 from clausewise.models.tokens import Tokens
 from clausewise.reporter import Reporter
@@ -24,9 +25,10 @@ class Lesson:
     network: Network
     texts: list[str]
     tokens: list[Tokens]
-    labels: NDArray[np.int64]
+    labels: Labels
     seed: int
     reporter: Reporter
+    taught: Taught | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,12 @@ class Batch:
 
     def loss(self, vectors: Tensor, labels: Tensor) -> Tensor:
         """The mean cross-entropy of the head on these vectors against soft labels."""
-        return functional.cross_entropy(self.network.classify(vectors), labels, weight=self.class_weights)
+        logits = self.network.classify(vectors)
+        if self.network.multi_label:
+            return functional.binary_cross_entropy_with_logits(logits, labels, pos_weight=self.class_weights) * len(
+                labels.T
+            )
+        return functional.cross_entropy(logits, labels, weight=self.class_weights)
 
 
 class Mixer:

@@ -14,6 +14,7 @@ from clausewise.cli.options import (
     ModelArgument,
     PrecisionOption,
     Reading,
+    TargetAccuracyOption,
     input_paths,
     reads_data,
 )
@@ -38,6 +39,7 @@ def evaluate(
     method: MethodOption = "auto",
     unit: UnitOption = "clause",
     attention: Annotated[bool, Option("--attention", help="Measure the backbone's self-attention.")] = False,
+    target_accuracy: TargetAccuracyOption = None,
     precision: PrecisionOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -48,7 +50,7 @@ def evaluate(
     dataset = reading.read(source)
     rationales = _column(dataset, "rationales") if explanations else None
     clauses = _column(dataset, "clauses") if (explanations or page) and unit == "clause" else None
-    classifier = open_model(model, precision).set_params(verbose=True)
+    classifier = open_model(model, precision, target_accuracy).set_params(verbose=True)
 
     from clausewise.evaluate import evaluation
     from clausewise.evaluate.findings import Origin

@@ -14,6 +14,7 @@ from clausewise.cli.options import (
     PrecisionOption,
     RawOption,
     Reading,
+    TargetAccuracyOption,
     TextsArgument,
     input_paths,
     reads_data,
@@ -58,13 +59,14 @@ def explain(
         str | None, Option("--class", metavar="LABEL", help="The class to explain. By default, the predicted one.")
     ] = None,
     raw: RawOption = False,
+    target_accuracy: TargetAccuracyOption = None,
     precision: PrecisionOption = None,
 ) -> None:
     """Show which clauses or words decided each prediction."""
     if output:
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", *ROW_FORMATS])
     with reading.stream(source, texts) as stream:
-        classifier = open_model(model, precision)
+        classifier = open_model(model, precision, target_accuracy)
         options: dict[str, Any] = {"method": method, "unit": unit, "label": target}
         classifier.explain([], **options)  # Refuses a wrong option before any row is read.
         if output is None and sys.stdout.isatty():
@@ -92,7 +94,7 @@ def explain(
 def _explanations(
     classifier: "TextClassifier", stream: data.RowStream, options: dict[str, Any], size: int
 ) -> Iterator[tuple[data.Row, "Explanation"]]:
-    for chunk in chunks(stream, classifier, size):
+    for chunk in chunks(stream, classifier._model, size):
         clauses = None
         if options["unit"] == "clause":
             clauses = [spans_in(row.columns, "clauses", row.text, stream.name, row.number) for row in chunk]
@@ -100,9 +102,7 @@ def _explanations(
 
 
 def _output_row(row: data.Row, explanation: "Explanation", text_columns: list[str]) -> dict[str, Any]:
-    from clausewise.results import explanation_row
-
-    columns, results = row.columns, explanation_row(explanation)
+    columns, results = row.columns, explanation.to_dict()
     if text_columns == ["text"]:  # The same text: it keeps its place, with no copy as `input_text`.
         columns = columns | {"text": results.pop("text")}
     return data.with_results(columns, results)

@@ -32,9 +32,19 @@ EpochsOption = Annotated[
 ]
 ValidOption = Annotated[
     str | None,
-    Option(metavar="FILE", help="Rows that choose the best epoch. By default, a tenth of the training rows."),
+    Option(metavar="FILE", help="Rows that choose the best epoch and calibrate. By default, some of DATA."),
 ]
-ClassWeightOption = Annotated[str | None, Option(metavar="balanced", help="Give every class the same weight.")]
+ClassWeightOption = Annotated[
+    str | None,
+    Option(
+        metavar="balanced|none",
+        help="Weigh all classes, or all rows, alike. By default, tiny classes weigh more.",
+    ),
+]
+TargetAccuracyOption = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="Abstain until the rest is this accurate, such as 0.95. By default, on a tenth."),
+]
 PrecisionOption = Annotated[
     str | None,
     Option(metavar="auto|fp32|bf16", help="auto trains in bfloat16 where the hardware has it and predicts in fp32."),
@@ -72,11 +82,6 @@ class Reading:
         for reason, rows in reasons.items():
             more = f" and {len(rows) - 10:,} more; `inspect --json` lists all" if len(rows) > 10 else ""
             tell(f"Skipped ({reason}): row {', '.join(map(str, rows[:10]))}{more}.", "yellow")
-        if dataset.multi_label:
-            raise InputError(
-                f"Rows of {dataset.name} have several labels, and a model learns one label a row. "
-                "Give each row one label, or name another column with --label."
-            )
         return dataset
 
     def read_pair(self, source: str | None) -> tuple[list[str], list[Any]] | None:
@@ -85,6 +90,17 @@ class Reading:
             return None
         dataset = self.read(source)
         return dataset.texts, dataset.labels
+
+    def read_texts(self, source: str | None) -> list[str] | None:
+        """The texts of a further file, if one is named. It may lack the columns that were named for DATA."""
+        if source is None:
+            return None
+        try:
+            stream = dataclasses.replace(self, label=None).stream(source, None)
+        except InputError:
+            stream = Reading().stream(source, None)
+        with stream:
+            return [row.text for row in stream]
 
     def stream(self, source: str | None, texts: list[str] | None) -> data.RowStream:
         """The rows of DATA, or of `--input`."""

@@ -14,15 +14,16 @@ from clausewise.cli.options import (
     PrecisionOption,
     RawOption,
     Reading,
+    TargetAccuracyOption,
     TextsArgument,
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import chunks, model_files, open_model
+from clausewise.cli.shared import chunks, model_files, open_saved
 from clausewise.report.console import tell
 
 if TYPE_CHECKING:
-    from clausewise.classifier import TextClassifier
+    from clausewise.saving import Saved
 
 
 @reads_data
@@ -36,30 +37,29 @@ def predict(
         Option("--output", "-o", metavar="FILE", help="A .jsonl, .json, .csv, .tsv, .xlsx or .parquet file."),
     ] = None,
     raw: RawOption = False,
+    target_accuracy: TargetAccuracyOption = None,
     precision: PrecisionOption = None,
 ) -> None:
     """Predict the label of each text: one row out for each row in."""
     if output:
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)])
     with reading.stream(source, texts) as stream:
-        classifier = open_model(model, precision)
+        saved = open_saved(model, precision, target_accuracy)
         if output is None and sys.stdout.isatty():
             from clausewise.report.terminal import show_predictions
 
-            show_predictions({"text": row.text, **result} for row, result in _predictions(classifier, stream, 256))
+            show_predictions({"text": row.text, **result} for row, result in _predictions(saved, stream, 256))
             return
         from clausewise.report.progress import TerminalReporter
 
-        rows = (data.with_results(row.columns, result) for row, result in _predictions(classifier, stream))
+        rows = (data.with_results(row.columns, result) for row, result in _predictions(saved, stream))
         count = data.write_rows(TerminalReporter().counting("Predicting", rows, reading.count(source)), output, raw=raw)
     if output:
         tell(f"Wrote {count:,} rows to {output}.")
 
 
-def _predictions(
-    classifier: "TextClassifier", stream: data.RowStream, *size: int
-) -> Iterator[tuple[data.Row, dict[str, Any]]]:
+def _predictions(saved: "Saved", stream: data.RowStream, *size: int) -> Iterator[tuple[data.Row, dict[str, Any]]]:
     from clausewise.results import prediction_rows
 
-    for chunk in chunks(stream, classifier, *size):
-        yield from zip(chunk, prediction_rows(classifier, [row.text for row in chunk]), strict=True)
+    for chunk in chunks(stream, saved.model, *size):
+        yield from zip(chunk, prediction_rows(saved.model, saved.labels, [row.text for row in chunk]), strict=True)

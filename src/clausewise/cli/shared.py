@@ -8,20 +8,39 @@ from typing import TYPE_CHECKING, Any
 
 from clausewise import data
 from clausewise.report.console import tell
+from clausewise.settings import check_choice, check_share
 
 if TYPE_CHECKING:
     from clausewise.augment.base import Augmenter
     from clausewise.classifier import TextClassifier
+    from clausewise.models.model import Model
+    from clausewise.saving import Saved
 
 _ROWS_AT_ONCE = 2048
 _CHARACTERS_AT_ONCE = 1_000_000
 
 
-def open_model(name: str, precision: str | None) -> "TextClassifier":
-    """The model, in fp32 unless another precision is asked for."""
+def open_saved(name: str, precision: str | None, target_accuracy: float | None = None) -> "Saved":
+    """The model, in fp32 unless another precision is asked for. It needs no scikit-learn, which is slow to import."""
+    from clausewise import saving
+    from clausewise.models.model import PRECISIONS
+
+    check_choice("precision", precision or "fp32", PRECISIONS)
+    check_share("--target-accuracy", target_accuracy)
+    saved = saving.load(name)
+    model = saved.model
+    model.in_bfloat16, model.target_accuracy = precision == "bf16", target_accuracy or model.target_accuracy
+    saved.settings |= {"precision": precision or "fp32", "target_accuracy": model.target_accuracy}
+    if shortfall := model.shortfall():
+        tell(f"Warning: {shortfall}", "yellow")
+    return saved
+
+
+def open_model(name: str, precision: str | None, target_accuracy: float | None = None) -> "TextClassifier":
+    """The same as a classifier."""
     from clausewise.classifier import TextClassifier
 
-    return TextClassifier.load(name).set_params(precision=precision or "fp32")
+    return TextClassifier._from_saved(open_saved(name, precision, target_accuracy))
 
 
 def model_files(name: str) -> list[Path]:
@@ -29,9 +48,9 @@ def model_files(name: str) -> list[Path]:
     return list(Path(name).glob("*.json"))
 
 
-def chunks(stream: data.RowStream, classifier: "TextClassifier", size: int = _ROWS_AT_ONCE) -> Iterator[list[data.Row]]:
+def chunks(stream: data.RowStream, model: "Model", size: int = _ROWS_AT_ONCE) -> Iterator[list[data.Row]]:
     """The rows in lists of bounded size. At the end, the reader's notes and any cut texts are reported."""
-    tokenizer = classifier._model.tokenizer
+    tokenizer = model.tokenizer
     chunk: list[data.Row] = []
     characters = cut = 0
     for row in stream:

@@ -14,6 +14,7 @@ from clausewise.cli.options import (
     PrecisionOption,
     RawOption,
     Reading,
+    TargetAccuracyOption,
     ValidOption,
     input_paths,
     reads_data,
@@ -44,10 +45,18 @@ def train(
             help="auto, none, atmix, mixup, tmix, ssmix or treemix. Settings follow a colon: atmix:mixnum=3,synnum=2",
         ),
     ] = "auto",
+    preset: Annotated[
+        str, Option(metavar="fast|balanced|best", help="Time against accuracy. best takes a base-size encoder.")
+    ] = "balanced",
+    teacher: Annotated[
+        str | None, Option(metavar="MODEL", help="A stronger model that labels clause mixes for sanet or textcnn.")
+    ] = None,
+    unlabelled: Annotated[str | None, Option(metavar="FILE", help="Further texts for the teacher to label.")] = None,
     valid: ValidOption = None,
     epochs: EpochsOption = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
     class_weight: ClassWeightOption = None,
+    target_accuracy: TargetAccuracyOption = None,
     precision: PrecisionOption = None,
     resume: Annotated[bool, Option("--resume", help="Continue an interrupted run of the same command.")] = False,
     save_mixes: Annotated[
@@ -57,14 +66,15 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a classifier on a file of labelled texts."""
-    inputs = input_paths(source, valid)
+    inputs = input_paths(source, valid, unlabelled, teacher)
     folder.check_target(output)
     data.check_output(output, inputs=inputs, formats=[])
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
     dataset = reading.read(source)
     validation = reading.read_pair(valid)
-    if len(set(dataset.labels)) == 1:
+    further = reading.read_texts(unlabelled)
+    if not dataset.multi_label and len(set(dataset.labels)) == 1:
         raise InputError(
             f"Training needs at least two classes, but every row of {dataset.name} has the label "
             f"{dataset.labels[0]!r}. Add rows of another class, or name another column with --label."
@@ -73,17 +83,34 @@ def train(
     from clausewise.classifier import TextClassifier
     from clausewise.saving import check_labels
     from clausewise.training import checkpoint
+    from clausewise.training.examples import flattened
     from clausewise.training.team import Team
 
-    check_labels(dataset.labels)
+    check_labels(flattened(dataset.labels))
     writes = Team().rank == 0  # Under torchrun, the other processes only compute.
     method = with_given_trees(augment, dataset)
     model = TextClassifier(
-        backbone, method, class_weight, seed, epochs=epochs, precision=precision or "auto", verbose=writes
+        backbone,
+        method,
+        class_weight,
+        seed,
+        preset=preset,
+        target_accuracy=target_accuracy,
+        epochs=epochs,
+        precision=precision or "auto",
+        verbose=writes,
     )
     state = Path(f"{output.resolve()}.checkpoint")
     try:
-        model.fit(dataset.texts, dataset.labels, validation, checkpoint=state, resume=resume)
+        model.fit(
+            dataset.texts,
+            dataset.labels,
+            validation,
+            teacher=teacher,
+            unlabelled=further,
+            checkpoint=state,
+            resume=resume,
+        )
         if not writes:
             return
         model.save(output)
@@ -99,7 +126,7 @@ def train(
 
 def _write_mixes(mixes: list[dict[str, Any]], path: Path, raw: bool) -> None:
     data.write_rows(mixes, path, raw=raw)
-    reason = "" if mixes else " Only atmix and treemix make new texts, and only where they find rows to mix."
+    reason = "" if mixes else " Only a teacher makes new texts, or atmix and treemix where they find rows to mix."
     tell(f"Wrote {len(mixes):,} mixed texts to {path}.{reason}")
 
 
@@ -107,8 +134,8 @@ def _show(result: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(result)
         return
-    best = result["history"][result["best_epoch"] - 1]
-    line = f"Saved {result['model']}: epoch {best['epoch']} of {result['epochs']}"
-    if "valid_accuracy" in best:
-        line += f", {best['valid_accuracy']:.1%} accurate on {result['validation_rows']:,} validation rows"
+    line = f"Saved {result['model']}: epoch {result['best_epoch']} of {result['epochs']}"
+    if result["held_out_rows"]:
+        kind = "validation" if result["validation_rows"] else "out-of-fold"
+        line += f", {result['held_out_accuracy']:.1%} accurate on {result['held_out_rows']:,} {kind} rows"
     console().print(literal(line + "."), soft_wrap=True)

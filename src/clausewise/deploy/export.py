@@ -11,13 +11,13 @@ from clausewise import data, extras, saving
 from clausewise.classifier import TextClassifier
 from clausewise.errors import InputError
 from clausewise.models import folder, storage
-from clausewise.models.model import Floats
+from clausewise.models.model import Floats, agree
 from clausewise.models.network import Network
 from clausewise.models.onnx import GRAPH, OnnxModel
 from clausewise.models.tokens import encodable
 from clausewise.reporter import Reporter
 from clausewise.settings import check_choice
-from clausewise.training.examples import class_numbers, usable
+from clausewise.training.examples import check_label_form, number_labels, unknown_labels, usable
 
 FORMATS = ("onnx", "onnx-int8", "sentence-transformers")
 FP32_TOLERANCE = 1e-4
@@ -69,7 +69,13 @@ def _rows(texts: Any, labels: Any, classifier: TextClassifier, reporter: Reporte
     texts, labels = (data.as_texts(texts), None) if labels is None else usable(texts, labels, reporter)
     if not texts:
         raise InputError("There are no rows to check the export on.")
-    return texts, None if labels is None else class_numbers(labels, classifier._labels)
+    if labels is None:
+        return texts, None
+    several = classifier._model.multi_label
+    check_label_form(labels, several)
+    if len(unknown_labels(labels, classifier._labels)) == len(unknown_labels(labels, [])):
+        raise InputError("None of the given rows has a label that the model knows, so they cannot check the export.")
+    return texts, number_labels(labels, classifier._labels, several)
 
 
 def _write_onnx(network: Network, fresh: Path, *, int8: bool) -> Predict:
@@ -78,8 +84,8 @@ def _write_onnx(network: Network, fresh: Path, *, int8: bool) -> Predict:
 
     storage.store_ends(network, fresh)
     write_graph(network, fresh / GRAPH, int8=int8)
-    model = OnnxModel(fresh, network.tokenizer, network.temperature)
-    return lambda texts: model.probabilities(model.represent(texts))
+    model = OnnxModel(fresh, network.tokenizer)
+    return lambda texts: network.probabilities(model.represent(texts))
 
 
 def _write_modules(
@@ -94,7 +100,7 @@ def _write_modules(
     reporter.note(f"sentence-transformers cuts every text after {window} tokens; it does not read pieces.")
     predict = sentence_encoder.open_modules(fresh)
     whole = [tokenizer.weight(ids) <= window for ids in tokenizer.encode(texts)]
-    return lambda texts: predict([encodable(text) for text in texts]), whole
+    return lambda texts: network.from_logits(predict([encodable(text) for text in texts])), whole
 
 
 def _check(network: Network, predict: Predict, texts: list[str], gold: Any, comparable: list[bool]) -> dict[str, Any]:
@@ -104,14 +110,15 @@ def _check(network: Network, predict: Predict, texts: list[str], gold: Any, comp
     alone = np.vstack([predict([text]) for text in texts[:_ROWS_ALONE]])
     if not np.isfinite(theirs).all():
         raise InputError("The export gives probabilities that are not numbers, so it was not kept.")
+    exported, source = network.decide(theirs)[0], network.decide(ours)[0]
     return {
         "rows": len(texts),
         "truncated_rows": comparable.count(False),
         "largest_difference": float(np.abs(theirs - ours)[comparable].max()),
         "batch_drift": float(np.abs(theirs[:_ROWS_ALONE] - alone).max()),
-        "agreement": float(np.mean(theirs.argmax(1) == ours.argmax(1))),
-        "accuracy": None if gold is None else float(np.mean(theirs.argmax(1) == gold)),
-        "source_accuracy": None if gold is None else float(np.mean(ours.argmax(1) == gold)),
+        "agreement": float(agree(exported, source).mean()),
+        "accuracy": None if gold is None else float(agree(exported, gold).mean()),
+        "source_accuracy": None if gold is None else float(agree(source, gold).mean()),
     }
 
 

@@ -28,7 +28,8 @@ class _Graph(nn.Module):
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
         vectors, head = self.network.backbone(input_ids, attention_mask != 0), self.network.head
         logits = (vectors[:, None] * head.weight).sum(-1) + head.bias  # Not a matrix product, so it stays in fp32.
-        return vectors, (logits / self.network.temperature).softmax(-1)
+        logits = logits / self.network.temperature
+        return vectors, logits.sigmoid() if self.network.multi_label else logits.softmax(-1)
 
 
 def write_graph(network: Network, path: Path, *, int8: bool) -> None:

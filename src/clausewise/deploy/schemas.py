@@ -24,7 +24,7 @@ class ExplainRequest(PredictRequest):
 
 class _Result(BaseModel):
     text: str
-    prediction: Label | None
+    prediction: Label | list[Label] | None
     confidence: float | None
     abstain: bool
 

@@ -14,13 +14,14 @@ from transformers import PreTrainedTokenizerFast
 
 from clausewise.errors import InputError
 from clausewise.models import hub
-from clausewise.models.model import Floats, softmax
+from clausewise.models.model import Floats
 from clausewise.models.network import Network
 from clausewise.models.transformer import FOLDER, Encoder
 
 _README = """A text classifier exported by clausewise. `SentenceTransformer(folder).encode(texts)` gives one logit
-for each label in `labels.json`; their softmax is the probabilities. Texts are cut after {window} tokens.
+for each label in `labels.json`; their {link} is the probabilities. Texts are cut after {window} tokens.
 """
+_THRESHOLDS = "A label is predicted from its probability in `thresholds` of `clausewise.json` on.\n"
 
 
 def window(network: Network) -> int:
@@ -52,11 +53,12 @@ def write_modules(network: Network, labels: Sequence[Any], folder: Path) -> None
         ]
         SentenceTransformer(modules=modules, device="cpu").save(str(folder), create_model_card=False)
     (folder / "labels.json").write_text(json.dumps(list(labels)) + "\n", encoding="utf-8")
-    (folder / "README.md").write_text(_README.format(window=window(network)), encoding="utf-8")
+    about = _README.format(window=window(network), link="sigmoid" if network.multi_label else "softmax")
+    (folder / "README.md").write_text(about + _THRESHOLDS * network.multi_label, encoding="utf-8")
 
 
 def open_modules(folder: Path) -> Callable[[list[str]], Floats]:
-    """The export's probabilities, as the library itself computes them."""
+    """The export's logits, as the library itself computes them."""
     with hub.quiet():
         model = SentenceTransformer(str(folder), device="cpu")
-    return lambda texts: softmax(model.encode(texts, show_progress_bar=False).astype(float))
+    return lambda texts: model.encode(texts, show_progress_bar=False).astype(float)

@@ -16,7 +16,7 @@ from clausewise.deploy.batcher import Batcher, Overloaded
 from clausewise.deploy.guard import Guard, is_token
 from clausewise.errors import InputError
 from clausewise.report.pages import render
-from clausewise.results import explanation_row, prediction_rows
+from clausewise.results import prediction_rows
 
 _BUSY = "The server has too many requests waiting. Try again in a moment."
 
@@ -37,7 +37,7 @@ def create_app(classifier: TextClassifier, limits: Limits, token: str | None = N
     app.add_middleware(Guard, token=token, most_bytes=limits.body_bytes)
     for kind in (InputError, RequestValidationError, Overloaded):
         app.add_exception_handler(kind, _refusal)
-    predictor = Batcher(lambda _, texts: prediction_rows(classifier, texts), limits.queue)
+    predictor = Batcher(lambda _, texts: prediction_rows(classifier._model, classifier._labels, texts), limits.queue)
     explainer = Batcher(lambda options, texts: list(classifier.explain(texts, *options)), limits.queue)
 
     def counted(texts: list[str]) -> list[str]:
@@ -60,7 +60,7 @@ def create_app(classifier: TextClassifier, limits: Limits, token: str | None = N
     async def explain(request: schemas.ExplainRequest) -> Response:
         """The label of each text, and the score of each of its clauses or words."""
         found = await explainer.submit((request.method, request.unit, request.label), counted(request.texts))
-        return _json({"results": [explanation_row(explanation) for explanation in found]})
+        return _json({"results": [explanation.to_dict() for explanation in found]})
 
     @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
     async def page(request: Request) -> Response:

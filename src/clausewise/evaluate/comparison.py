@@ -11,16 +11,24 @@ import numpy as np
 from clausewise.augment import resolve_augmenter
 from clausewise.augment.base import Augmenter
 from clausewise.augment.controls import Repeat, SameSteps
-from clausewise.classifier import PRECISIONS
 from clausewise.data import check_output, write_text
 from clausewise.errors import InputError
 from clausewise.evaluate.paired import paired_difference
 from clausewise.evaluate.run_log import RunLog
 from clausewise.evaluate.trials import Trials
+from clausewise.models.model import PRECISIONS
 from clausewise.models.specs import BackboneSettings, resolve_backbone
 from clausewise.reporter import Reporter, make_reporter
 from clausewise.settings import Settings, check_choice, check_whole
-from clausewise.training.examples import Examples, class_numbers, find_classes, some, usable
+from clausewise.training.examples import (
+    Examples,
+    check_label_form,
+    class_numbers,
+    prepare,
+    some,
+    unknown_labels,
+    usable,
+)
 
 CONTROLS = ("steps", "repeat")
 METRICS = ("accuracy", "macro_f1")
@@ -92,9 +100,9 @@ def compare(
         check_output(report, formats=[".html", ".htm"])
     entries = _entries(_listed(backbones), _listed(augments), _listed(controls))
     reporter = make_reporter(verbose)
-    texts, labels = usable(texts, labels, reporter)
-    classes = find_classes(labels, reporter)
-    examples = Examples(texts, class_numbers(labels, classes))
+    examples, classes = prepare(texts, labels, reporter)
+    if examples.multi_label:
+        raise InputError("compare needs one label a row, and these rows have several. Use train and evaluate.")
     given = [_given(pair, name, classes, reporter) for pair, name in ((test, "test"), (validation, "validation"))]
     log = RunLog(Path(runs).expanduser() if runs else None)
     trials = Trials(examples, given[0], given[1], classes, epochs, class_weight, precision, log, reporter)
@@ -131,8 +139,8 @@ def _given(pair: Any, name: str, classes: list[Any], reporter: Reporter) -> Exam
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise InputError(f"{name} must be a pair: (texts, labels).")
     texts, labels = usable(pair[0], pair[1], reporter)
-    numbers = class_numbers(labels, classes)
-    unseen = list(dict.fromkeys(label for label, number in zip(labels, numbers, strict=True) if number < 0))
+    check_label_form(labels, multi_label=False)
+    numbers, unseen = class_numbers(labels, classes), unknown_labels(labels, classes)
     if not (numbers >= 0).any():
         raise InputError(f"No {name} row has one of the training labels ({some(classes)}). Check the label column.")
     if unseen:
@@ -167,7 +175,7 @@ def _distinct(requests: list[Any], resolve: Any) -> list[tuple[str, Any]]:
     found: list[tuple[str, Any]] = []
     for request in requests:
         settings = resolve(request)
-        if settings not in [known for _, known in found]:
+        if (settings, request == "auto") not in [(known, name == "auto") for name, known in found]:
             found.append((request if isinstance(request, str) else _spelled(settings), settings))
     return found
 
@@ -189,14 +197,14 @@ def _run(entry: _Entry, trials: Trials, seed: int) -> None:
     if entry.backbone is None:
         entry.runs.append(trials.floor(seed))
         return
-    augment = entry.augment
+    augment: Augmenter | str = "auto" if entry.name == "auto" else entry.augment  # Its bounds follow from the data.
     if entry.steps_of:
         model = entry.steps_of.runs[seed]
-        augment = SameSteps(rows=[epoch["rows"] - model["training"]["rows"] for epoch in model["history"]])
+        augment = SameSteps(rows=[epoch["mixed_rows"] for epoch in model["history"]])
     try:
         entry.runs.append(trials.network(entry.title, entry.backbone, augment, seed))
     except InputError as error:
-        if augment.key == "none":  # The backbone itself cannot train, so nothing can be set against it.
+        if entry.name == "none":  # The backbone itself cannot train, so nothing can be set against it.
             raise
         entry.refused = str(error)
         trials.reporter.status(f"{entry.title} is left out: {error}")

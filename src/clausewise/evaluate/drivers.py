@@ -79,7 +79,7 @@ def find_drivers(
     `standouts` are clauses that weigh much in their own rows, the strongest first. Few clauses occur twice, so these
     are candidates too.
     """
-    predicted = probabilities.argmax(1).tolist()
+    predicted = model.leading(probabilities).tolist()
     sizes = Counter(predicted)
     alone = defaultdict(list)
     for row, (start, end) in standouts:
@@ -196,7 +196,7 @@ def _measure(
         vectors = model.represent([_without(texts[row], _places(texts[row], item)) for item, row in trials], advance)
     for (item, row), vector in zip(trials, vectors, strict=True):
         after = model.probabilities(vector)
-        item.effects.append(_log_odds(probabilities[row], item.number) - _log_odds(after, item.number))
+        item.effects.append(_log_odds(model, probabilities[row], item.number) - _log_odds(model, after, item.number))
 
 
 def _places(text: str, item: _Candidate) -> list[Span]:
@@ -212,6 +212,7 @@ def _without(text: str, spans: list[Span]) -> str:
     return "".join(kept).strip()
 
 
-def _log_odds(probabilities: Floats, number: int) -> float:
-    own, others = np.maximum([probabilities[number], np.delete(probabilities, number).sum()], 1e-300)
+def _log_odds(model: Model, probabilities: Floats, number: int) -> float:
+    rest = max(1 - probabilities[number], 1e-16) if model.multi_label else np.delete(probabilities, number).sum()
+    own, others = np.maximum([probabilities[number], rest], 1e-300)
     return float(np.log(own) - np.log(others))

@@ -12,13 +12,13 @@ from clausewise.errors import InputError
 from clausewise.evaluate.attention import attention_scores
 from clausewise.evaluate.explanations import explanation_scores
 from clausewise.evaluate.findings import Origin, Predictions, investigate
-from clausewise.evaluate.labels import label_scores
+from clausewise.evaluate.labels import gold_and_predicted, label_scores
 from clausewise.explain.methods import check, explain
 from clausewise.explain.spans import checked_spans
 from clausewise.models.attention_maps import layer_count
 from clausewise.reporter import Reporter
 from clausewise.text import Span
-from clausewise.training.examples import class_numbers, pair_up, some, usable
+from clausewise.training.examples import check_label_form, pair_up, some, usable
 
 SpanColumn = Sequence[Sequence[Span] | None]
 
@@ -50,16 +50,17 @@ def evaluate(
     texts, labels = usable(texts, labels, reporter)
     if not texts:
         raise InputError("There is no row with a text and a label to evaluate.")
+    check_label_form(labels, model.multi_label)
     if attention:
         layer_count(model)
-    probabilities = classifier.predict_proba(texts)
-    scores = label_scores(labels, probabilities, classes)
+    verdicts = model.judge(classifier.embed(texts))
+    scores = label_scores(labels, verdicts, classes)
     _tell_limits(classifier, texts, scores["unseen_labels"], reporter)
     if attention:
         scores["attention"] = attention_scores(model, texts, reporter)
     if not (explanations or page):
         return scores
-    rows = Predictions(texts, class_numbers(labels, scores["labels"]), probabilities)
+    rows = Predictions(texts, *gold_and_predicted(labels, verdicts, scores["labels"]), verdicts)
     places = range(len(texts)) if explanations else rows.sample(unit)
     with reporter.task("Explaining", len(places)) as advance:
         chosen, cuts = [texts[place] for place in places], [clauses[place] for place in places]

@@ -31,8 +31,9 @@ def faithfulness(model: Model, texts: Sequence[str], rankings: Sequence[Sequence
     ]
     probabilities = model.probabilities(model.represent(list(places)))
     whole = probabilities[[places[text] for text in texts]]
-    predicted = whole.argmax(1)[:, None, None, None]
-    return whole.max(1)[:, None, None] - probabilities[np.array(index), predicted].mean(2)
+    predicted = model.leading(whole)
+    before = whole[np.arange(len(texts)), predicted]
+    return before[:, None, None] - probabilities[np.array(index), predicted[:, None, None, None]].mean(2)
 
 
 def without(text: str, spans: Sequence[Span]) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from clausewise.evaluate.drivers import ClassDrivers, find_drivers
 from clausewise.explain.explanation import Explanation
-from clausewise.models.model import Floats, Model
+from clausewise.models.model import Labels, Model, Verdicts, agree
 from clausewise.reporter import Reporter
 from clausewise.text import Span
 
@@ -29,24 +29,21 @@ class Origin:
 
 @dataclass(frozen=True)
 class Predictions:
-    """The evaluated rows. `labels` are numbers of classes, and `probabilities` has shape (rows, classes)."""
+    """The evaluated rows. `labels` and `predicted` also number the labels that the model does not know."""
 
     texts: Sequence[str]
-    labels: NDArray[np.int64]
-    probabilities: Floats
+    labels: Labels
+    predicted: Labels
+    verdicts: Verdicts
 
     @property
-    def predicted(self) -> NDArray[np.int64]:
-        return self.probabilities.argmax(1)
-
-    @property
-    def confidence(self) -> Floats:
-        return self.probabilities.max(1)
+    def right(self) -> NDArray[np.bool_]:
+        return agree(self.labels, self.predicted)
 
     def mistakes(self) -> list[int]:
         """The places of the wrong rows, the most confident first."""
-        order = np.argsort(-self.confidence, kind="stable")
-        return order[(self.labels != self.predicted)[order]].tolist()
+        order = np.argsort(-self.verdicts.confidence, kind="stable")
+        return order[~self.right[order]].tolist()
 
     def sample(self, unit: str) -> list[int]:
         """The places of the rows to explain: the most confident mistakes, then rows at random, within a budget.
@@ -80,7 +77,7 @@ def investigate(
     model: Model, origin: Origin, rows: Predictions, explanations: dict[int, Explanation], reporter: Reporter
 ) -> Findings:
     """Add what drives each class, in all the rows."""
-    drivers = find_drivers(model, rows.texts, rows.probabilities, _standouts(explanations), reporter)
+    drivers = find_drivers(model, rows.texts, rows.verdicts.probabilities, _standouts(explanations), reporter)
     return Findings(origin, rows, explanations, drivers)
 
 

@@ -5,30 +5,37 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import precision_recall_fscore_support
 
-from clausewise.models.model import Floats
-from clausewise.training.examples import class_numbers
+from clausewise.models.model import Floats, Labels, Verdicts, agree, indicators
+from clausewise.training.examples import number_labels, unknown_labels
 
 _BINS = 10
 
 
-def label_scores(labels: Sequence[Any], probabilities: Floats, classes: Sequence[Any]) -> dict[str, Any]:
+def label_scores(labels: Sequence[Any], verdicts: Verdicts, classes: Sequence[Any]) -> dict[str, Any]:
     """The JSON of `evaluate`. Labels that the model does not know become classes that it never predicts."""
-    known = class_numbers(labels, classes)
-    unseen = list(dict.fromkeys(label for label, number in zip(labels, known, strict=True) if number < 0))
+    unseen = unknown_labels(labels, classes)
     names = [*classes, *unseen]
-    gold, predicted = class_numbers(labels, names), probabilities.argmax(1)
-    precision, recall, f1, support = precision_recall_fscore_support(
-        gold, predicted, labels=range(len(names)), zero_division=0
-    )
-    confusion = np.zeros((len(names), len(names)), dtype=np.int64)
-    np.add.at(confusion, (gold, predicted), 1)
+    gold, predicted = gold_and_predicted(labels, verdicts, names)
+    truth, said = indicators(gold, len(names)), indicators(predicted, len(names))
+    hits, support, claims = (truth & said).sum(0), truth.sum(0), said.sum(0)
+    precision, recall = hits / np.maximum(claims, 1), hits / np.maximum(support, 1)
+    f1, present = 2 * hits / np.maximum(support + claims, 1), support + claims > 0
+    right, answered = agree(gold, predicted), ~verdicts.abstain
+    if gold.ndim == 1:
+        confusion = np.zeros((len(names), len(names)), dtype=np.int64)
+        np.add.at(confusion, (gold, predicted), 1)
+    else:
+        cells = [len(gold) - support - claims + hits, claims - hits, support - hits, hits]
+        confusion = np.stack(cells, axis=1).reshape(-1, 2, 2)
     return {
         "rows": len(gold),
-        "accuracy": float(np.mean(gold == predicted)),
-        "macro_f1": float(f1[np.union1d(gold, predicted)].mean()),
-        "ece": calibration_error(probabilities.max(1), gold == predicted),
+        "accuracy": float(right.mean()),
+        "macro_f1": float(f1[present].mean()) if present.any() else 1.0,
+        "ece": calibration_error(*stated_and_true(gold, verdicts)),
+        "coverage": float(answered.mean()),
+        "covered_accuracy": float(right[answered].mean()) if answered.any() else None,
+        "multi_label": gold.ndim == 2,
         "labels": names,
         "per_class": {
             str(name): {"precision": float(p), "recall": float(r), "f1": float(f), "support": int(rows)}
@@ -37,6 +44,21 @@ def label_scores(labels: Sequence[Any], probabilities: Floats, classes: Sequence
         "confusion": confusion.tolist(),
         "unseen_labels": unseen,
     }
+
+
+def gold_and_predicted(labels: Sequence[Any], verdicts: Verdicts, names: Sequence[Any]) -> tuple[Labels, Labels]:
+    """Both over `names`, which start with the model's classes."""
+    predicted = verdicts.predicted
+    if several := predicted.ndim == 2:
+        predicted = np.pad(predicted, ((0, 0), (0, len(names) - predicted.shape[1])))
+    return number_labels(labels, names, several), predicted
+
+
+def stated_and_true(gold: Labels, verdicts: Verdicts) -> tuple[Floats, NDArray[np.bool_]]:
+    """What calibration compares: each row's confidence or, with several labels a row, each label's probability."""
+    if gold.ndim == 1:
+        return verdicts.confidence, gold == verdicts.predicted
+    return verdicts.probabilities.ravel(), gold[:, : verdicts.probabilities.shape[1]].ravel()
 
 
 def calibration_error(confidence: Floats, right: NDArray[np.bool_]) -> float:

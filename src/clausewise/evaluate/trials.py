@@ -17,24 +17,16 @@ from clausewise.augment.base import Augmenter
 from clausewise.errors import InputError
 from clausewise.evaluate.floor import tfidf_classifier
 from clausewise.evaluate.run_log import RunLog
+from clausewise.models.model import named
 from clausewise.models.specs import BackboneSettings
 from clausewise.reporter import Reporter
 from clausewise.settings import Settings
-from clausewise.training.examples import Examples, class_weights, hold_out
-from clausewise.training.fit import Request, fit
+from clausewise.training.choices import Request
+from clausewise.training.examples import Examples, class_numbers, class_weights
+from clausewise.training.fit import fit
+from clausewise.training.splits import hold_out
 
 TEST_SHARE = 0.2
-
-
-class _BarsOnly(Reporter):
-    """Shows a run's progress through the comparison's reporter, and keeps its notes for the log."""
-
-    def __init__(self, outer: Reporter) -> None:
-        super().__init__()
-        self.task = outer.task  # type: ignore[method-assign]
-
-    def _show_warning(self, message: str) -> None:
-        pass
 
 
 @dataclass
@@ -54,7 +46,7 @@ class Trials:
     def __post_init__(self) -> None:
         parts = [part and [part.texts, part.labels.tolist()] for part in (self.examples, self.test, self.validation)]
         weights = class_weights(self.class_weight, self.examples.labels, self.classes)
-        self._data = _digest([parts, self.classes, None if weights is None else weights.tolist()])
+        self._data = _digest([parts, self.classes, self.class_weight if weights is None else weights.tolist()])
 
     def split(self, seed: int) -> tuple[Examples, Examples]:
         """The rows to train on and the rows to score."""
@@ -75,18 +67,18 @@ class Trials:
 
         return self._logged(["tf-idf"], seed if self.test is None else 0, "TF-IDF", run)
 
-    def network(self, title: str, backbone: BackboneSettings, augment: Augmenter, seed: int) -> dict[str, Any]:
+    def network(self, title: str, backbone: BackboneSettings, augment: Augmenter | str, seed: int) -> dict[str, Any]:
         """One backbone's run with one method."""
 
         def run(train: Examples, test: Examples) -> tuple[Any, dict[str, Any]]:
-            reporter = _BarsOnly(self.reporter)
-            weights = class_weights(self.class_weight, train.labels, self.classes)
-            by_number = None if weights is None else dict(enumerate(weights))
-            request = Request(backbone, augment, by_number, seed, self.epochs, self.precision)
-            given = self.validation and (self.validation.texts, self.validation.labels)
-            trained = fit(request, train.texts, train.labels, given, None, False, reporter)
+            reporter = self.reporter.bars_only()
+            request = Request(backbone, augment, self.class_weight, seed, self.epochs, self.precision, calibrate=False)
+            valid = self.validation and self.validation.take(np.flatnonzero(self.validation.labels >= 0).tolist())
+            given = valid and (valid.texts, named(valid.labels, self.classes))
+            trained = fit(request, train.texts, named(train.labels, self.classes), given, None, False, reporter)
             with reporter.task("Scoring", len(test.texts)) as advance:
-                predicted = trained.network.logits(trained.network.represent(test.texts, advance)).argmax(1)
+                best = trained.network.logits(trained.network.represent(test.texts, advance)).argmax(1)
+            predicted = class_numbers(trained.classes, self.classes)[best]
             return predicted, {"training": trained.training, "history": trained.history, "notes": reporter.notes}
 
         return self._logged([backbone, augment, self.epochs, self.precision], seed, title, run)

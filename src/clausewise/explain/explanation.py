@@ -16,7 +16,8 @@ class ScoredSpan(NamedTuple):
 class Explanation:
     """One text's prediction and the score of each of its clauses or words, in text order.
 
-    `explained` is the class that the scores are about. A blank text has no prediction and no spans.
+    `explained` is the class that the scores are about. With several labels a row, `prediction` is a list.
+    A blank text has no prediction and no spans.
     """
 
     text: str
@@ -26,6 +27,7 @@ class Explanation:
     unit: str
     explained: Any
     spans: list[ScoredSpan]
+    abstain: bool = False
 
     @property
     def signed(self) -> bool:

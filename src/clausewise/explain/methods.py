@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from clausewise.data import is_blank
 from clausewise.errors import InputError
 from clausewise.explain.explanation import Explanation, Explanations, ScoredSpan
 from clausewise.explain.spans import checked_spans
 from clausewise.explain.subject import Subject, prepare
 from clausewise.explain.variants import Reader
-from clausewise.models.model import Model, softmax
+from clausewise.models.model import Model, named
 from clausewise.reporter import Advance, ignore
 from clausewise.settings import check_choice
 from clausewise.text import Span, split_clauses, split_words
@@ -81,7 +83,7 @@ def explain(
     given = checked_spans("clauses", clauses if unit == "clause" else None, texts, disjoint=True)
     split = split_clauses if unit == "clause" else split_words
     reader = Reader(model)
-    results = Explanations(Explanation(text, None, None, method, unit, None, []) for text in texts)
+    results = Explanations(Explanation(text, None, None, method, unit, None, [], True) for text in texts)
     for group in _groups(texts, _CHARACTERS_AT_ONCE // _METHODS[method].passes):
         rows = [row for row in group if not is_blank(texts[row])]
         spans = [split(texts[row]) if (cuts := given[row]) is None else cuts for row in rows]
@@ -89,11 +91,14 @@ def explain(
         # Most methods compare with the empty text, which costs least as a row of this batch.
         *subjects, empty = prepare(model, [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True], label)
         reader.know([*subjects, empty])
-        for row, subject, scored in zip(rows, subjects, _score(reader, method, subjects), strict=True):
-            predicted = int(subject.logits.argmax())
-            confidence = float(softmax(subject.logits)[predicted])
+        verdicts = model.judge(np.stack([subject.vector for subject in (*subjects, empty)]))
+        said = zip(named(verdicts.predicted, classes), verdicts.confidence.tolist(), verdicts.abstain, strict=True)
+        scores = _score(reader, method, subjects)
+        for row, subject, scored, (prediction, confidence, abstain) in zip(rows, subjects, scores, said, strict=False):
             explained = classes[subject.target]
-            results[row] = Explanation(subject.text, classes[predicted], confidence, method, unit, explained, scored)
+            results[row] = Explanation(
+                subject.text, prediction, confidence, method, unit, explained, scored, bool(abstain)
+            )
         advance(len(group))
     return results
 

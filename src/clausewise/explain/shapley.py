@@ -18,7 +18,7 @@ import numpy as np
 
 from clausewise.explain.subject import Ranges, Subject
 from clausewise.explain.variants import Flips, Mask, Reader
-from clausewise.models.model import Floats, softmax
+from clausewise.models.model import Floats
 from clausewise.models.tokens import Tokens
 
 EXACT = 8
@@ -52,7 +52,7 @@ class _Game:
         self.flips = Flips(reader.model, subject.ids, _with_punctuation(subject))
 
     def worth(self, tallies: Floats) -> Floats:
-        return softmax(self.reader.logits(tallies))[..., self.subject.target]
+        return self.reader.model.from_logits(self.reader.logits(tallies))[..., self.subject.target]
 
     def pieces(self) -> Iterator[Tokens]:
         raise NotImplementedError
@@ -105,7 +105,9 @@ class _Sampled(_Game):
             base, flipped = map(self.worth, self.flips.combine(answer))
             estimates += np.where(present, base - flipped, flipped - base) * sizes / (self.count + 1)
             starts.append(base)
-        return rescale(estimates, float(softmax(self.subject.logits)[self.subject.target] - starts[0]))
+        return rescale(
+            estimates, float(self.reader.model.from_logits(self.subject.logits)[self.subject.target] - starts[0])
+        )
 
 
 def _with_punctuation(subject: Subject) -> Ranges:

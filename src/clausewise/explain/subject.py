@@ -30,15 +30,20 @@ class Subject:
     logits: Floats
     target: int
     """The class to explain."""
+    independent: bool = False
+    """Whether each label is its own yes or no, and so has no rivals."""
 
     def log_odds(self, logits: Floats) -> Floats:
         """`log(p / (1 − p))` of the target, from (..., classes). Unlike p, it does not saturate."""
+        if self.independent:
+            return logits[..., self.target]
         others = np.delete(logits, self.target, axis=-1)
         return logits[..., self.target] - np.logaddexp.reduce(others, axis=-1)
 
     def contrast(self) -> Floats:
         """The gradient of the log-odds by the logits, at this text: the target against its rivals; (classes,)."""
-        return np.insert(-softmax(np.delete(self.logits, self.target)), self.target, 1)
+        others = np.delete(self.logits, self.target)
+        return np.insert(np.zeros_like(others) if self.independent else -softmax(others), self.target, 1)
 
     def sum_tokens(self, scores: Floats) -> Floats:
         """From a score for each token to one for each part."""
@@ -61,8 +66,10 @@ def prepare(
     subjects = []
     for text, cuts, whole, (ids, offsets), vector in zip(texts, spans, covered, encoded, vectors, strict=True):
         logits = model.logits(vector)
-        target = int(logits.argmax()) if label is None else label
-        subjects.append(Subject(text, cuts, whole, ids, *align(offsets, cuts), vector, logits, target))
+        target = int(model.leading(model.from_logits(logits))) if label is None else label
+        subjects.append(
+            Subject(text, cuts, whole, ids, *align(offsets, cuts), vector, logits, target, model.multi_label)
+        )
     return subjects
 
 

@@ -6,6 +6,7 @@ Its last linear layer becomes W and that layer's input becomes R, so the probabi
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
@@ -69,8 +70,8 @@ def open_classifier(folder: Path, title: str) -> tuple[Network, list[Any]]:
         raise InputError(
             f"{title} is not a fine-tuned classifier. To make one, run: clausewise train DATA --backbone {title}"
         )
-    if config.num_labels < 2 or config.problem_type in ("regression", "multi_label_classification"):
-        raise InputError(f"{title} gives independent scores, not one class for each text, so it cannot be used.")
+    if config.num_labels < 2 or config.problem_type == "regression":
+        raise InputError(f"{title} gives a score, not classes, so it cannot be used.")
     model = pretrained.read_model(AutoModelForSequenceClassification, folder, config, title, "eager")
     backbone = Finetuned(model, pretrained.read_tokenizer(folder, model, title), title)
     model.config.pad_token_id = backbone.tokenizer.pad_id
@@ -78,7 +79,10 @@ def open_classifier(folder: Path, title: str) -> tuple[Network, list[Any]]:
     # LABEL_0, LABEL_1 and so on mean that it was trained on the numbers.
     names = [config.id2label[index] for index in range(config.num_labels)]
     labels = [*range(len(names))] if names == [f"LABEL_{index}" for index in range(len(names))] else names
-    return Network(backbone, backbone.own_head()), labels
+    network = Network(backbone, backbone.own_head())
+    if config.problem_type == "multi_label_classification":
+        network.thresholds = np.full(len(labels), 0.5)
+    return network, labels
 
 
 def restore(folder: Path, architecture: dict[str, Any], tokenizer: PieceTokenizer) -> Finetuned:

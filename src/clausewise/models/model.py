@@ -5,18 +5,23 @@ Whatever needs only R and W (prediction, clause attention, DSA, occlusion) is wr
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clausewise.models.abstention import Abstention
 from clausewise.models.batching import by_length
 from clausewise.models.tokens import PieceTokenizer, Tokens
 from clausewise.reporter import Advance, ignore
 
 Floats = NDArray[np.floating]
+Labels = NDArray[Any]
+"""Numbers of classes, shape (rows,); with several labels a row, booleans of shape (rows, classes)."""
 Item = TypeVar("Item")
 
+PRECISIONS = ("auto", "fp32", "bf16")
 _TEXTS_AT_ONCE = 8192
 
 
@@ -32,6 +37,20 @@ class Workers:
         return values
 
 
+@dataclass(frozen=True)
+class Verdicts:
+    """What a model says of some texts."""
+
+    probabilities: Floats
+    predicted: Labels
+    confidence: Floats
+    doubt: Floats
+
+    @property
+    def abstain(self) -> NDArray[np.bool_]:
+        return self.doubt > 0
+
+
 class Model(ABC):
     """Runs in evaluation mode, keeps no state between calls, and may be called from several threads."""
 
@@ -39,6 +58,10 @@ class Model(ABC):
     """The name to use in messages."""
     tokenizer: PieceTokenizer
     temperature: float = 1.0
+    thresholds: Floats | None = None
+    """With several labels a row, the probability from which each label is predicted."""
+    abstention: Abstention | None = None
+    target_accuracy: float | None = None
     workers: Workers = Workers()
     in_bfloat16: bool = False
     """Whether to multiply in bfloat16. An exported graph keeps the precision that it was written in."""
@@ -102,7 +125,67 @@ class Model(ABC):
 
     def probabilities(self, vectors: Floats) -> Floats:
         """Shape (..., classes)."""
-        return softmax(self.logits(vectors))
+        return self.from_logits(self.logits(vectors))
+
+    @property
+    def multi_label(self) -> bool:
+        return self.thresholds is not None
+
+    def from_logits(self, logits: Floats) -> Floats:
+        """Probabilities that sum to 1 or, with several labels a row, independent ones."""
+        return sigmoid(logits) if self.multi_label else softmax(logits)
+
+    def decide(self, probabilities: Floats) -> tuple[Labels, Floats]:
+        """The predictions and their confidence, which with several labels is that of the least sure yes or no."""
+        if self.thresholds is None:
+            return probabilities.argmax(-1), probabilities.max(-1)
+        chosen = probabilities >= self.thresholds
+        return chosen, np.where(chosen, probabilities, 1 - probabilities).min(-1)
+
+    def leading(self, probabilities: Floats) -> NDArray[np.int64]:
+        """The one class that stands for each prediction: the most probable, and a predicted one if there is any."""
+        chosen = 0 if self.thresholds is None else probabilities >= self.thresholds
+        return (probabilities + chosen).argmax(-1)
+
+    def judge(self, vectors: Floats) -> Verdicts:
+        """Everything that follows from R. A model that has no held-out rows to go by never abstains."""
+        probabilities = self.probabilities(vectors)
+        predicted, confidence = self.decide(probabilities)
+        doubt = self.abstention.doubt(confidence, vectors, self.target_accuracy) if self.abstention else -confidence
+        return Verdicts(probabilities, predicted, confidence, doubt)
+
+    def shortfall(self) -> str | None:
+        """What to tell a user who asks for an accuracy that the held-out rows cannot vouch for."""
+        if self.target_accuracy is None or (self.abstention and self.abstention.reaches(self.target_accuracy)):
+            return None
+        if self.abstention is None:
+            return "This model has no held-out rows by which to aim for an accuracy, so only blank texts abstain."
+        return (
+            f"No part of the {len(self.abstention.right):,} held-out rows shows an accuracy of "
+            f"{self.target_accuracy:.1%}, so nearly every text abstains. Ask for less, or train on more rows."
+        )
+
+
+def named(predicted: Labels, classes: Sequence[Any]) -> list[Any]:
+    """Each row's label, or its list of labels."""
+    if predicted.ndim == 1:
+        return [classes[number] for number in predicted.tolist()]
+    return [[classes[number] for number in np.flatnonzero(row)] for row in predicted]
+
+
+def indicators(labels: Labels, classes: int) -> NDArray[np.bool_]:
+    """Either form of labels in the shape (rows, classes)."""
+    return labels if labels.ndim == 2 else labels[:, None] == np.arange(classes)
+
+
+def agree(first: Labels, second: Labels) -> NDArray[np.bool_]:
+    """Which rows match exactly."""
+    return first == second if first.ndim == 1 else (first == second).all(1)
+
+
+def sigmoid(scores: Floats) -> Floats:
+    """Without overflow."""
+    return np.exp(-np.logaddexp(0, -scores))
 
 
 def softmax(scores: Floats) -> Floats:

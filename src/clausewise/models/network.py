@@ -10,14 +10,18 @@ from torch import Tensor, nn
 from clausewise.models.backbone import Attentive, Backbone, Layered
 from clausewise.models.batching import by_length
 from clausewise.models.model import Floats, Model
+from clausewise.models.thinning import thin
 from clausewise.models.tokens import Tokens
-from clausewise.reporter import Advance
+from clausewise.reporter import Advance, ignore
 
 CACHE_BYTES = 2**30
 
 
 class Network(nn.Module, Model):
     """Adds to `Model` what training and the gradient methods need: tensors that carry gradients."""
+
+    thin_beyond: int | None = None
+    """In training, the layers above the frozen ones read a sample of the tokens of any longer piece."""
 
     def __init__(self, backbone: Backbone, head: nn.Linear) -> None:
         super().__init__()
@@ -39,6 +43,9 @@ class Network(nn.Module, Model):
     @property
     def bias(self) -> Floats:
         return self.head.bias.detach().cpu().numpy()
+
+    def set_head(self, weights: Floats, bias: Floats) -> None:
+        self.head.load_state_dict({"weight": torch.tensor(weights), "bias": torch.tensor(bias)})
 
     def run(self, pieces: Sequence[Tokens]) -> Floats:
         with torch.no_grad(), self.precision():
@@ -71,13 +78,18 @@ class Network(nn.Module, Model):
         backbone = self._layered()
         ids, mask = self.pad(pieces)
         known = [self._frozen_states.get(piece.tobytes()) for piece in pieces] if self._frozen_states else []
-        if not any(states is not None for states in known):
+        if any(states is not None for states in known):
+            missing = [piece for piece, states in zip(pieces, known, strict=True) if states is None]
+            fresh = iter(self._run_frozen(missing) if missing else [])
+            tokens = torch.cat([next(fresh) if states is None else states for states in known]).float()
+            states = tokens.new_zeros(*mask.shape, tokens.shape[1]).index_put_((mask,), tokens)
+        elif layer >= backbone.frozen:
+            states = backbone.advance(backbone.embed(ids), mask, 0, backbone.frozen)
+        else:
             return backbone.advance(backbone.embed(ids), mask, 0, layer), mask
-        missing = [piece for piece, states in zip(pieces, known, strict=True) if states is None]
-        fresh = iter(self._run_frozen(missing) if missing else [])
-        tokens = torch.cat([next(fresh) if states is None else states for states in known]).float()
-        padded = tokens.new_zeros(*mask.shape, tokens.shape[1]).index_put_((mask,), tokens)
-        return backbone.advance(padded, mask, backbone.frozen, layer), mask
+        if self.training and backbone.frozen and self.thin_beyond:
+            states, mask = thin(states, mask, self.thin_beyond)
+        return backbone.advance(states, mask, backbone.frozen, layer), mask
 
     def pool_pieces(self, vectors: Tensor, texts: Sequence[Sequence[Tokens]]) -> Tensor:
         """From one vector a piece to one a text, as `represent_tokens` does."""
@@ -96,21 +108,21 @@ class Network(nn.Module, Model):
     def has_frozen_layers(self) -> bool:
         return isinstance(self.backbone, Layered) and self.backbone.frozen > 0
 
-    def remember(self, pieces: Sequence[Tokens], advance: Advance) -> None:
+    def remember(self, pieces: Sequence[Tokens], advance: Advance = ignore) -> None:
         """Run the frozen layers over these pieces once, and reuse their output until `forget`.
 
         Pieces beyond CACHE_BYTES are computed afresh each time. Filling the cache in one fixed pass, and never
-        during an epoch, makes a resumed run round exactly as an uninterrupted one.
+        during an epoch, makes a resumed run round exactly as an uninterrupted one. `advance` gets shares.
         """
         lengths = [self.tokenizer.weight(piece) for piece in pieces]
-        room = CACHE_BYTES
+        room, total = CACHE_BYTES, sum(lengths)
         for batch in by_length(lengths):
             if room > 0:
                 chosen = [pieces[index] for index in batch]
                 for piece, states in zip(chosen, self._run_frozen(chosen), strict=True):
                     self._frozen_states[piece.tobytes()] = states
                     room -= states.nbytes
-            advance(sum(lengths[index] for index in batch))
+            advance(sum(lengths[index] for index in batch) / total)
 
     def forget(self) -> None:
         self._frozen_states = {}

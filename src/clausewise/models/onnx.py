@@ -22,19 +22,19 @@ class OnnxModel(Model):
 
     title = "An ONNX export"
 
-    def __init__(self, folder: Path, tokenizer: PieceTokenizer, temperature: float) -> None:
+    def __init__(self, folder: Path, tokenizer: PieceTokenizer) -> None:
         extras.require("onnx", "Running an ONNX model", "onnxruntime")
         import onnxruntime
 
         self.tokenizer = tokenizer
-        self.temperature = temperature
         self._folder = folder.resolve()
         self._head = load_file(folder / HEAD)
         self._session = onnxruntime.InferenceSession(folder / GRAPH, providers=["CPUExecutionProvider"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be copied into another process, so joblib and its like open the folder again there."""
-        return OnnxModel, (self._folder, self.tokenizer, self.temperature)
+        state = {name: value for name, value in vars(self).items() if name != "_session"}
+        return OnnxModel, (self._folder, self.tokenizer), state
 
     @property
     def weights(self) -> Floats:

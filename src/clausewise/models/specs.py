@@ -1,19 +1,30 @@
 """The settings of each backbone, with the training recipe that follows from them and from the data's size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from clausewise.errors import InputError
 from clausewise.models import hub
+from clausewise.models.presets import Preset
 from clausewise.reporter import Reporter
 from clausewise.settings import Settings, parse_spec, portable_name
 
 if TYPE_CHECKING:
     from clausewise.models.backbone import Backbone
 
-DEFAULT_ENCODER = "intfloat/e5-small-v2"
+FEW_ROWS_A_CLASS = 50
+_TOKENS_A_RUN = 600_000
+"""Beyond this, a further pass over the rows gains too little for its time."""
+
+
+class Size(NamedTuple):
+    """How much there is to train on."""
+
+    rows: int
+    classes: int
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,17 @@ class Recipe:
     weight_decay: float = 0.01
     pieces: int | None = None
     """The most pieces of one text that a training step reads."""
+    parts: int = 1
+    """So many epochs make one pass over the rows. With 2, a single pass still has a first half to find targets in."""
+    probe: bool = False
+    """Whether the head starts as a logistic regression on the untrained backbone."""
+    thin_beyond: int | None = None
+
+    def for_gpu(self, rows: int) -> Self:
+        """Batches up to four times as large, as long as 400 steps remain."""
+        steps = rows * self.epochs / (self.parts * self.batch_size)
+        times = 4 if steps >= 1600 else 2 if steps >= 800 else 1
+        return replace(self, batch_size=times * self.batch_size, thin_beyond=None)
 
 
 @dataclass(kw_only=True)
@@ -47,17 +69,22 @@ class BackboneSettings(Settings):
         self._number("learning_rate", 0, 1e6, optional=True, above=True)
         self._whole("batch_size", 1, optional=True)
 
+    def _settle(self, texts: Sequence[str], preset: Preset, reporter: Reporter) -> Self:
+        """These settings with `auto` replaced by what it stands for."""
+        return self
+
     def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         """A backbone that is ready to train on these texts."""
         raise NotImplementedError
 
-    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
+    def _recipe(self, backbone: "Backbone", size: Size, length: float = 1.0) -> Recipe:
+        """`length` is the preset's multiple of the usual number of steps."""
         raise NotImplementedError
 
 
 @dataclass
 class _Named:
-    name: str | Path = DEFAULT_ENCODER
+    name: str | Path = "auto"
 
 
 @dataclass(kw_only=True)
@@ -66,11 +93,14 @@ class Transformer(BackboneSettings, _Named):
 
     Parameters
     ----------
-    name : a hub name or a folder.
+    name : a hub name, a folder, or "auto", which the preset and the texts' language decide.
     pooling : "mean" over the tokens, or the "cls" token.
-    frozen_layers : how many of the lowest layers stay as they are. None: half, or none where layers share
-        their weights. The embeddings train only with 0.
+    frozen_layers : how many of the lowest layers stay as they are. None: half, a third from 2,500 rows on,
+        or none where layers share their weights. The embeddings train only with 0.
     train_pieces : the most pieces of a long text that training reads; None for all. Prediction reads all.
+    thin_beyond : in training, the layers above the frozen ones read this many tokens of a piece and a random
+        quarter of the rest. None: all, as in prediction.
+    probe : start the head as a logistic regression on the encoder's vectors, not at random.
     max_length : cut every text after this many tokens, in prediction too. None: never cut.
     dropout, learning_rate, batch_size
     """
@@ -81,34 +111,61 @@ class Transformer(BackboneSettings, _Named):
     pooling: str = "mean"
     frozen_layers: int | None = None
     train_pieces: int | None = 4
+    thin_beyond: int | None = 48
+    probe: bool = True
 
     def _validate(self) -> None:
         super()._validate()
         self._choice("pooling", ("mean", "cls"))
         self._whole("frozen_layers", 0, optional=True)
         self._whole("train_pieces", 1, optional=True)
+        self._whole("thin_beyond", 4, optional=True)
+        self._choice("probe", (True, False))
 
     def _check_machine(self) -> None:
-        self._locate()
+        if self.name != "auto":
+            self._locate()
+
+    def _settle(self, texts: Sequence[str], preset: Preset, reporter: Reporter) -> Self:
+        if self.name != "auto":
+            return self
+        from clausewise.text import foreign_language
+
+        if language := foreign_language(texts):
+            reporter.note(f"The texts are not all English ({language}), so the encoder is {preset.multilingual}.")
+        frozen = preset.frozen_layers if self.frozen_layers is None else self.frozen_layers
+        return replace(self, name=preset.multilingual if language else preset.english, frozen_layers=frozen)
 
     def _locate(self) -> Path:
         cure = "As a backbone, give an encoder's hub name or folder, or one that needs no download: "
-        return hub.locate(self.name, cure + ", ".join(_PRESETS) + ".")
+        return hub.locate(self.name, cure + ", ".join(_NAMED) + ".")
 
     def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         folder = self._locate()
         from clausewise.models import transformer
 
-        return transformer.build(self, folder, portable_name(self.name).removeprefix("./"))
+        return transformer.build(self, folder, portable_name(self.name).removeprefix("./"), len(texts))
 
-    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
-        batch_size = self.batch_size or (32 if rows >= 2000 else 16 if rows >= 400 else 8)
-        steps = 400 + 10 * classes
-        epochs = min(6, max(2, round(steps * batch_size / max(rows, 1) * min(1, rows / 4000) ** 0.5)))
+    def _recipe(self, backbone: "Backbone", size: Size, length: float = 1.0) -> Recipe:
+        rows, classes, tokens = size
+        batch_size = self.batch_size or (32 if rows >= max(2000, tokens / 100) else 16 if rows >= 400 else 8)
+        if rows < FEW_ROWS_A_CLASS * classes:  # The head learns most of what these can teach before the first step.
+            wanted = min(4, max(100 * batch_size / rows, rows / classes / 10, 2))
+        else:
+            wanted = min(6, 180 * classes**0.5 * min(1, rows / 4000) ** 0.5 * batch_size / rows)
+        passes = max(round(length * min(wanted, _TOKENS_A_RUN / max(tokens, 1))), 1 if rows >= 1000 else 2)
         # Wide encoders, and those that train from the bottom up, need smaller steps.
-        rate = 1.5e-4 * min(1, 384 / backbone.width) ** 1.5 * (1 if backbone.frozen else 0.5)
-        rate = self.learning_rate or rate * (batch_size / 32) ** 0.25
-        return Recipe(epochs, batch_size, rate, head_rate=10, pieces=self.train_pieces)
+        rate = 1.5e-4 * min(1, 384 / backbone.width) ** 1.5 * (0.5 + min(backbone.frozen_share, 0.75))
+        return Recipe(
+            max(2, passes),
+            batch_size,
+            self.learning_rate or rate * (batch_size / 32) ** 0.25,
+            head_rate=10,
+            pieces=self.train_pieces,
+            parts=2 if passes == 1 else 1,
+            probe=bool(self.probe),
+            thin_beyond=self.thin_beyond if backbone.frozen else None,
+        )
 
 
 @dataclass(kw_only=True)
@@ -132,10 +189,11 @@ class FromScratch(BackboneSettings):
         if not isinstance(self.vectors, str | Path | None):
             raise InputError(f"{self.key}'s vectors must be the path of a text file, not {self.vectors!r}.")
 
-    def _schedule(self, rows: int) -> tuple[int, int]:
+    def _schedule(self, size: Size, length: float) -> tuple[int, int]:
         """Epochs and batch size: small data gets small batches and more passes."""
+        rows = size.rows
         batch_size = self.batch_size or (64 if rows >= 10_000 else 32 if rows >= 1000 else 16 if rows >= 200 else 8)
-        return min(20, max(5, round(800 * batch_size / rows))), batch_size
+        return round(length * min(20, max(5, round(800 * batch_size / rows)))), batch_size
 
 
 @dataclass(kw_only=True)
@@ -183,9 +241,10 @@ class SANet(FromScratch):
             position_scale=self.position_scale,
         )
 
-    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
+    def _recipe(self, backbone: "Backbone", size: Size, length: float = 1.0) -> Recipe:
         wider = max(1, self.hidden / 128)
-        return Recipe(*self._schedule(rows), self.learning_rate or 5e-4 / wider, head_rate=1, lookup_rate=5 * wider)
+        rate = self.learning_rate or 5e-4 / wider
+        return Recipe(*self._schedule(size, length), rate, head_rate=1, lookup_rate=5 * wider)
 
 
 @dataclass(kw_only=True)
@@ -215,12 +274,12 @@ class TextCNN(FromScratch):
         tokenizer, words = learn_words(self, texts, reporter)
         return TextCNNBackbone(tokenizer, words, filters=self.filters, dropout=self.dropout)
 
-    def _recipe(self, backbone: "Backbone", rows: int, classes: int) -> Recipe:
-        return Recipe(*self._schedule(rows), self.learning_rate or 1e-3, head_rate=1, lookup_rate=3)
+    def _recipe(self, backbone: "Backbone", size: Size, length: float = 1.0) -> Recipe:
+        return Recipe(*self._schedule(size, length), self.learning_rate or 1e-3, head_rate=1, lookup_rate=3)
 
 
 KINDS: dict[str, type[BackboneSettings]] = {kind.key: kind for kind in (Transformer, SANet, TextCNN)}
-_PRESETS: dict[str, tuple[type[BackboneSettings], dict[str, Any]]] = {
+_NAMED: dict[str, tuple[type[BackboneSettings], dict[str, Any]]] = {
     "sanet": (SANet, {}),
     "sanet-big": (SANet, {"blocks": 2, "hidden": 256, "embedding": 200}),
     "textcnn": (TextCNN, {}),
@@ -236,7 +295,7 @@ def resolve_backbone(backbone: Any) -> BackboneSettings:
     if not isinstance(backbone, str):
         raise InputError(f"backbone must be a name, a folder, or Transformer, SANet or TextCNN, not {backbone!r}.")
     name, values = parse_spec(backbone)
-    if name.lower() in _PRESETS:
-        kind, preset = _PRESETS[name.lower()]
-        return kind._build(preset | values)
-    return Transformer._build({"name": DEFAULT_ENCODER if name == "auto" else name, **values})
+    if name.lower() in _NAMED:
+        kind, sizes = _NAMED[name.lower()]
+        return kind._build(sizes | values)
+    return Transformer._build({"name": name, **values})

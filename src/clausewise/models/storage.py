@@ -23,7 +23,9 @@ def store(network: Network, folder: Path) -> None:
 
 
 def store_ends(network: Network, folder: Path) -> None:
-    """Write the tokenizer and the head, which an ONNX export keeps as they are."""
+    """Write the tokenizer, the head and what abstaining needs, which an ONNX export keeps as they are."""
+    if network.abstention:
+        network.abstention.store(folder)
     (folder / TOKENIZER).write_text(network.tokenizer.tokenizer.to_str(), encoding="utf-8")
     save_file({name: value.cpu().contiguous() for name, value in network.head.state_dict().items()}, folder / HEAD)
 
@@ -34,9 +36,7 @@ def restore(folder: Path, manifest: dict[str, Any], tokenizer: PieceTokenizer) -
         backbone = _restore_backbone(folder, dict(manifest["backbone"]), tokenizer)
         head = nn.Linear(backbone.width, len(manifest["labels"]))
     head.load_state_dict(load_file(folder / HEAD))
-    network = Network(backbone, head)
-    network.temperature = manifest["temperature"]
-    return network.to(best_device())
+    return Network(backbone, head).to(best_device())
 
 
 def _restore_backbone(folder: Path, architecture: dict[str, Any], tokenizer: PieceTokenizer) -> Backbone:

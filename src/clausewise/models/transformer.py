@@ -21,6 +21,7 @@ from clausewise.models.tokens import PieceTokenizer
 
 FOLDER = "encoder"
 _ATTENTION = "clausewise"
+_MANY_ROWS = 2500
 
 
 def _albert_layers(model: Any) -> list[nn.Module]:
@@ -39,6 +40,7 @@ class Encoder(Attentive):
     """Pools an encoder's last hidden states: their mean, or the first token's."""
 
     kind = "transformer"
+    pretrained = True
 
     def __init__(self, model: Any, tokenizer: PieceTokenizer, title: str, pooling: str) -> None:
         super().__init__()
@@ -73,8 +75,11 @@ class Encoder(Attentive):
         lists = (child for child in self.model.modules() if isinstance(child, nn.ModuleList))
         return next((list(child) for child in lists if len(child) == depth), [])
 
-    def freeze(self, count: int | None) -> None:
-        """Freeze the embeddings and the lowest `count` layers (None: half). With 0, everything trains."""
+    def freeze(self, count: int | None, rows: int) -> None:
+        """Freeze the embeddings and the lowest `count` layers. With 0, everything trains.
+
+        None means half of them, or a third where there are rows enough to train more.
+        """
         layers = self.layers()
         shared = len(set(layers)) < len(layers)
         if shared and count:
@@ -83,7 +88,10 @@ class Encoder(Attentive):
             raise InputError(f"frozen_layers is {count}, but {self.title} has {len(layers)} layers that can freeze.")
         if count == 0:
             return
-        self.frozen = int(count or (0 if shared else len(layers) // 2))
+        self.frozen = int(
+            count or (0 if shared else max(len(layers) > 1, len(layers) // (3 if rows >= _MANY_ROWS else 2)))
+        )
+        self.frozen_share = self.frozen / max(1, len(layers))
         self._fixed = [*self._embedding_modules(), *layers[: self.frozen]]
         for module in self._fixed:
             module.requires_grad_(False)
@@ -141,7 +149,7 @@ class LayeredEncoder(Encoder, Layered):
         return [self.model.embeddings] if projection is None else [self.model.embeddings, projection]
 
 
-def build(settings: Transformer, folder: Path, title: str) -> Encoder:
+def build(settings: Transformer, folder: Path, title: str, rows: int) -> Encoder:
     """A pretrained encoder, set up for training."""
     config = pretrained.read_config(folder, title)
     _refuse_other_models(config, title)
@@ -152,7 +160,7 @@ def build(settings: Transformer, folder: Path, title: str) -> Encoder:
     tokenizer = pretrained.read_tokenizer(folder, model, title, settings.max_length)
     encoder = kind(model, tokenizer, title, settings.pooling)
     pretrained.check_padding(encoder)
-    encoder.freeze(settings.frozen_layers)
+    encoder.freeze(settings.frozen_layers, rows)
     return encoder
 
 

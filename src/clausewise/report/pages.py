@@ -13,7 +13,7 @@ from clausewise import __version__
 from clausewise.data import replacing
 from clausewise.explain.explanation import Explanation
 from clausewise.report.highlights import runs
-from clausewise.report.wording import counted, percent
+from clausewise.report.wording import counted, label_names, percent
 
 # What neither HTML nor XML can hold: most control characters, halves of surrogate pairs, and two non-characters.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -61,6 +61,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["version"] = __version__
-    environment.filters.update(runs=runs, counted=counted, percent=percent)
+    environment.filters.update(runs=runs, counted=counted, percent=percent, label_names=label_names)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment

@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 import matplotlib
-import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from numpy.typing import NDArray
 
 from clausewise import data
 from clausewise.errors import DataWarning
@@ -63,29 +61,6 @@ def inline_svg(figure: Figure) -> str:
     if label := figure.get_label():
         root.set("aria-label", str(label))
     return Markup(ElementTree.tostring(root, encoding="unicode"))
-
-
-def calibration_figure(confidence: NDArray[np.floating], right: NDArray[np.bool_]) -> Figure:
-    """Accuracy against confidence, in the ten bins of the calibration error."""
-    bins = np.clip(np.ceil(confidence * 10) - 1, 0, 9)
-    groups = [bins == number for number in np.unique(bins)]
-    sure, accurate, share = np.array([(confidence[rows].mean(), right[rows].mean(), rows.mean()) for rows in groups]).T
-    figure = Figure(figsize=(3.3, 1.75), layout="constrained")
-    figure.set_label("Accuracy against confidence")
-    axes = figure.subplots()
-    start = min(0.5, bins.min() / 10)
-    axes.plot([start, 1], [start, 1], color="black", alpha=0.5, linewidth=0.8, linestyle="--")
-    axes.plot(sure, accurate, color=BLUE, linewidth=1.2)
-    axes.scatter(sure, accurate, s=10 + 130 * share, color=BLUE, linewidths=0, zorder=3, clip_on=False)
-    bottom = 0.5 if min(start, accurate.min()) >= 0.5 else 0
-    axes.set(xlim=(start, 1), ylim=(bottom, 1), yticks=np.linspace(bottom, 1, 3))
-    for axis, name in ((axes.xaxis, "Confidence"), (axes.yaxis, "Accuracy")):
-        axis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axis.set_label_text(name, fontsize=8.5)
-    axes.tick_params(length=0, labelsize=8, pad=5)
-    axes.spines[:].set_visible(False)
-    axes.grid(linewidth=0.6)
-    return figure
 
 
 def attention_axes(axes: Axes, attention_map: "AttentionMap") -> AxesImage:

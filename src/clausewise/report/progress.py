@@ -24,6 +24,8 @@ class _Count(ProgressColumn):
 class TerminalReporter(Reporter):
     """Draws bars on a terminal. In a log it writes a line now and then instead."""
 
+    watched = True
+
     def status(self, message: str) -> None:
         tell(message)
 

@@ -28,10 +28,13 @@ def headline(scores: dict[str, Any]) -> list[tuple[str, str, str]]:
     """The name, value and meaning of each overall score."""
     commonest = max(item["support"] for item in scores["per_class"].values()) / scores["rows"]
     wrong = round((1 - scores["accuracy"]) * scores["rows"])
+    scale = "all of a row's labels right" if scores["multi_label"] else f"commonest label: {commonest:.1%}"
+    rest = "every row" if scores["covered_accuracy"] is None else f"the rest: {scores['covered_accuracy']:.1%} accurate"
     return [
-        ("Accuracy", f"{scores['accuracy']:.1%}", f"commonest label: {commonest:.1%}"),
+        ("Accuracy", f"{scores['accuracy']:.1%}", scale),
         ("Macro F1", f"{scores['macro_f1']:.1%}", "every class counts equally"),
         ("Calibration error", f"{scores['ece']:.1%}", "confidence against accuracy"),
+        ("Abstains", f"{1 - scores['coverage']:.1%}", rest),
         ("Mistakes", f"{wrong:,}", f"in {counted(scores['rows'], 'row')}"),
     ]
 
@@ -47,11 +50,18 @@ def per_class(scores: dict[str, Any]) -> ScoreTable:
         ]
         for label, item in scores["per_class"].items()
     ]
-    return ScoreTable("Classes", ["Class", "Precision", "Recall", "F1", "Rows"], rows)
+    heads = ["Class", "Precision", "Recall", "F1", "Rows"]
+    if scores["multi_label"]:
+        heads += ["Missed", "Wrongly added"]
+        for row, ((_, added), (missed, _)) in zip(rows, scores["confusion"], strict=True):
+            row += [f"{missed:,}", f"{added:,}"]
+    return ScoreTable("Classes", heads, rows)
 
 
 def confusions(scores: dict[str, Any], most: int) -> list[tuple[int, int, int]]:
     """The commonest mistakes: the label's number, the prediction's number and the count."""
+    if scores["multi_label"]:
+        return []
     cells = [
         (label, predicted, count)
         for label, row in enumerate(scores["confusion"])

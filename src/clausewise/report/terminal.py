@@ -7,7 +7,7 @@ from rich.text import Text
 
 from clausewise.report.console import console
 from clausewise.report.widgets import one_line
-from clausewise.report.wording import percent
+from clausewise.report.wording import label_names, percent
 
 _HEAD = "Prediction"
 _WIDEST_LABEL = 32
@@ -20,9 +20,10 @@ def show_predictions(rows: Iterable[dict[str, Any]]) -> None:
         if not width:  # The probabilities name every class, so the first row settles the column for all.
             labels = (one_line(label, _WIDEST_LABEL).cell_len for label in row["probabilities"] or [])
             width = max(len(_HEAD), max(labels, default=0))
+            width += width * isinstance(row["prediction"], list)
             screen.print(Text(f"  Row  {_HEAD:<{width}}  Confidence  Text", "bold"), no_wrap=True)
         blank = row["prediction"] is None
-        label = one_line("(none)" if blank else row["prediction"], style="dim" if blank else "bold")
+        label = one_line("(none)" if blank else label_names(row["prediction"]), style="dim" if blank else "bold")
         label.pad_right(max(0, width - label.cell_len))  # A longer label is not cut: it is the result.
         confidence = "" if blank else percent(row["confidence"])
         remark = "(blank text)" if blank else "(abstains) " if row["abstain"] else ""

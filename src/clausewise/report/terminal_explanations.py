@@ -11,7 +11,7 @@ from clausewise.explain.explanation import Explanation
 from clausewise.report.console import console, literal
 from clausewise.report.highlights import Run, runs, scored_runs
 from clausewise.report.widgets import bar, one_line
-from clausewise.report.wording import percent
+from clausewise.report.wording import label_names, percent
 
 # Dark letters on blue, orange and violet read on light and dark terminals, and with any kind of colour blindness.
 _BACKGROUNDS = {"for": (195, 153, 117, 75), "against": (230, 223, 215, 208), "weight": (189, 183, 177, 141)}
@@ -53,8 +53,9 @@ def _head(number: int, explanation: Explanation) -> Text:
     head = Text.assemble((f"{number}. ", "dim"))
     if explanation.confidence is None:
         return head.append("(blank text)", "yellow")
-    head.append(one_line(explanation.prediction, style="bold")).append(f"  {percent(explanation.confidence)}")
-    if explanation.signed and explanation.explained != explanation.prediction:
+    head.append(one_line(label_names(explanation.prediction), style="bold"))
+    head.append(f"  {percent(explanation.confidence)}").append("  (abstains)" * explanation.abstain, "yellow")
+    if explanation.signed and explanation.prediction not in (explanation.explained, [explanation.explained]):
         head.append("  evidence is about ", "dim").append(one_line(explanation.explained, style="bold"))
     return head
 

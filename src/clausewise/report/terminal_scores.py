@@ -41,6 +41,8 @@ def _classes(scores: dict[str, Any]) -> list[Table | Text]:
 
 def _confusion(scores: dict[str, Any]) -> list[Table]:
     """The matrix where it fits the screen, and otherwise the commonest mistakes."""
+    if scores["multi_label"]:  # The table of classes holds each label's errors.
+        return []
     names = [one_line(label, 40) for label in scores["labels"]]
     corner, digits = "Label \\ Predicted", len(f"{scores['rows']:,}")
     widths = [max(name.cell_len, digits) + 2 for name in names]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 
 def counted(count: int, noun: str) -> str:
@@ -12,6 +13,11 @@ def counted(count: int, noun: str) -> str:
 def percent(share: float) -> str:
     """A confidence, which is never rounded up to certainty."""
     return f"{min(share, 0.999):.1%}"
+
+
+def label_names(prediction: Any) -> str:
+    """One label, or a row's list of labels."""
+    return (", ".join(map(str, prediction)) or "(no label)") if isinstance(prediction, list) else str(prediction)
 
 
 def some_rows(rows: Sequence[int], most: int = 10) -> str:

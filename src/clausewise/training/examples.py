@@ -1,7 +1,7 @@
-"""From a user's texts and labels to numbered classes, class weights and a validation split."""
+"""From a user's texts and labels to numbered classes and class weights."""
 
 import numbers
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +11,10 @@ from numpy.typing import NDArray
 
 from clausewise.data import as_labels, as_texts, is_blank, label_key, text_key
 from clausewise.errors import InputError
+from clausewise.models.model import Labels
 from clausewise.reporter import Reporter
 
 MOST_CLASSES = 10_000
-_VALIDATION_SHARE = 0.1
-_MOST_VALIDATION_ROWS = 2000
-_FEWEST_TO_SPARE_ONE = 5
 
 
 @dataclass
@@ -24,20 +22,75 @@ class Examples:
     """Texts with the numbers of their classes."""
 
     texts: list[str]
-    labels: NDArray[np.int64]
+    labels: Labels
+
+    @property
+    def multi_label(self) -> bool:
+        return self.labels.ndim == 2
 
     def take(self, rows: Sequence[int]) -> "Examples":
         return Examples([self.texts[row] for row in rows], self.labels[list(rows)])
 
 
 def pair_up(texts: Any, labels: Any) -> tuple[list[str], list[Any]]:
-    """Both as lists of the same length, with one label a text."""
+    """Both as lists of the same length."""
     texts, labels = as_texts(texts), as_labels(labels)
     if len(texts) != len(labels):
         raise InputError(f"There are {len(texts):,} texts but {len(labels):,} labels. Give one label for each text.")
-    if any(isinstance(label, list | set | dict) for label in labels):
-        raise InputError("Some rows have several labels, and a model learns one label a row. Give each row one label.")
+    if any(isinstance(label, list | set | dict) for label in flattened(labels)):
+        raise InputError("Some labels are nested data. Give each row a label, or a flat list of labels.")
+    repeats = any(isinstance(row, list) and len(set(row)) < len(row) for row in labels)
+    if repeats and set(flattened(labels)) == {0, 1}:
+        raise InputError(
+            "The labels look like rows of 0 and 1. Give each row the list of its labels, as "
+            "MultiLabelBinarizer's inverse_transform does."
+        )
     return texts, labels
+
+
+def flattened(labels: Sequence[Any]) -> list[Any]:
+    """The single labels of all the rows."""
+    return [label for row in labels for label in (row if isinstance(row, list) else [row]) if not is_blank(label)]
+
+
+def has_lists(labels: Sequence[Any]) -> bool:
+    """Whether rows have several labels. One list makes it so for all, and an empty list means that none applies."""
+    return any(isinstance(row, list) for row in labels)
+
+
+def check_label_form(labels: Sequence[Any], multi_label: bool) -> None:
+    """Refuse lists of labels for a model that gives one label a row."""
+    if has_lists(labels) and not multi_label:
+        raise InputError(
+            "These rows have several labels, and the model's training rows had one each. Give each row one label, "
+            "or train on rows with several."
+        )
+
+
+def prepare(texts: Any, labels: Any, reporter: Reporter) -> tuple[Examples, list[Any]]:
+    """The usable rows, and their classes."""
+    texts, labels = usable(texts, labels, reporter)
+    classes = find_classes(flattened(labels), reporter)
+    numbered = number_labels(labels, classes, has_lists(labels))
+    if (numbered == numbered[0]).all():
+        raise InputError(f"Every row has the same labels, {labels[0]!r}, so there is nothing to learn. Check them.")
+    return Examples(texts, numbered), classes
+
+
+def validation_rows(validation: Any, train: Examples, classes: list[Any], reporter: Reporter) -> Examples:
+    """The user's own validation pair, without the labels that training lacks."""
+    if not isinstance(validation, tuple | list) or len(validation) != 2:
+        raise InputError("validation must be a pair: (texts, labels).")
+    texts, labels = usable(validation[0], validation[1], reporter)
+    check_label_form(labels, train.multi_label)
+    given = Examples(texts, number_labels(labels, classes, train.multi_label))
+    if unseen := unknown_labels(labels, classes):
+        if (class_numbers(flattened(labels), classes) < 0).all():
+            raise InputError(f"No validation label ({some(unseen)}) occurs in training ({some(classes)}). Check them.")
+        reporter.warn(f"Validation labels that are not in the training data are left out: {some(unseen)}.")
+    if shared := len(set(map(text_key, texts)) & set(map(text_key, train.texts))):
+        reporter.note(f"Validation texts that are also training texts flatter the validation score: {shared:,} do.")
+    return given if given.multi_label else given.take(np.flatnonzero(given.labels >= 0).tolist())
 
 
 def usable(texts: Any, labels: Any, reporter: Reporter) -> tuple[list[str], list[Any]]:
@@ -89,11 +142,33 @@ def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> NDArray[np.i
     return np.array([found[label] for label in labels], dtype=np.int64)
 
 
-def class_weights(setting: Any, labels: NDArray[np.int64], classes: Sequence[Any]) -> NDArray[np.float64] | None:
-    """Each class's weight in the loss, scaled so that the mean row weighs 1."""
-    if setting is None:
+def number_labels(labels: Sequence[Any], classes: Sequence[Any], multi_label: bool) -> Labels:
+    """The labels in a model's own form. An unknown label is -1 or, among several, left out."""
+    if not multi_label:
+        return class_numbers(labels, classes)
+    rows = np.repeat(np.arange(len(labels)), [len(flattened([row])) for row in labels])
+    numbers, chosen = class_numbers(flattened(labels), classes), np.zeros((len(labels), len(classes)), dtype=bool)
+    chosen[rows[numbers >= 0], numbers[numbers >= 0]] = True
+    return chosen
+
+
+def unknown_labels(labels: Sequence[Any], classes: Sequence[Any]) -> list[Any]:
+    """Those that match no class, each once."""
+    distinct = list(dict.fromkeys(flattened(labels)))
+    return [label for label, number in zip(distinct, class_numbers(distinct, classes), strict=True) if number < 0]
+
+
+def class_weights(setting: Any, labels: Labels, classes: Sequence[Any]) -> NDArray[np.float64] | None:
+    """Each class's weight in the loss, scaled so that the mean row weighs 1.
+
+    With several labels a row, it is the weight of a label's yes against its no.
+    """
+    name = setting if isinstance(setting, str) else None
+    if setting is None or name == "none":
         return None
-    if isinstance(setting, str) and setting == "balanced":
+    if name == "balanced" and labels.ndim == 2:
+        weights = np.maximum(1, (~labels).sum(0)) / np.maximum(1, labels.sum(0))
+    elif name == "balanced":
         weights = 1 / np.maximum(1, np.bincount(labels, minlength=len(classes)))
     elif isinstance(setting, Mapping):
         weights = np.ones(len(classes))
@@ -104,33 +179,8 @@ def class_weights(setting: Any, labels: NDArray[np.int64], classes: Sequence[Any
                 raise InputError(f"class_weight of {label!r} must be a number above 0, not {weight!r}.")
             weights[place] = weight
     else:
-        raise InputError(f"class_weight must be None, 'balanced' or a mapping from label to weight, not {setting!r}.")
-    return weights / weights[labels].mean()
-
-
-def hold_out(
-    texts: Sequence[str], labels: NDArray[np.int64], rng: np.random.Generator, share: float | None = None
-) -> tuple[list[int], list[int]]:
-    """The rows to keep and the rows held out: the same share of each class, by default a tenth.
-
-    Copies of a text stay on one side, and every class keeps a row. A very small class gives up none, and a text
-    with more copies than its class should give up is kept.
-    """
-    share = share or min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / len(texts))
-    copies = defaultdict(list)
-    for row, text in enumerate(texts):
-        copies[text_key(text)].append(row)
-    by_class = defaultdict(list)
-    for rows in copies.values():
-        if len({labels[row] for row in rows}) == 1:  # Copies that disagree could not judge a model.
-            by_class[labels[rows[0]]].append(rows)
-    held: set[int] = set()
-    for _, groups in sorted(by_class.items()):
-        most_copies = max(2, share * sum(map(len, groups)))
-        groups = [rows for rows in groups if len(rows) <= most_copies]
-        count = max(round(share * len(groups)), len(groups) >= _FEWEST_TO_SPARE_ONE)
-        held.update(row for place in rng.permutation(len(groups))[:count] for row in groups[place])
-    return [row for row in range(len(texts)) if row not in held], sorted(held)
+        raise InputError(f"class_weight must be 'none', 'balanced' or a mapping from label to weight, not {setting!r}.")
+    return weights if labels.ndim == 2 else weights / weights[labels].mean()
 
 
 def some(values: Sequence[Any], most: int = 8) -> str:

@@ -1,43 +1,34 @@
-"""One training run from start to end: check the request, build the network, run the loop, judge the result."""
+"""One training from start to end: settle the request, split the rows, run the loop, calibrate the result."""
 
-import hashlib
-import json
-import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from numpy.typing import NDArray
 
-from clausewise.augment import resolve_augmenter
-from clausewise.augment.base import Augmenter, Lesson, Selection
-from clausewise.data import text_key
+from clausewise.augment.base import Lesson
+from clausewise.augment.teacher import teach
+from clausewise.data import is_blank, text_key
 from clausewise.errors import InputError
-from clausewise.models.kernels import has_bfloat16
 from clausewise.models.network import Network
-from clausewise.models.specs import BackboneSettings, Recipe, resolve_backbone
+from clausewise.models.specs import Recipe, Size
 from clausewise.reporter import Reporter
-from clausewise.settings import check_whole
 from clausewise.training import checkpoint as checkpoints
-from clausewise.training.examples import Examples, class_numbers, class_weights, find_classes, hold_out, some, usable
-from clausewise.training.loop import Loop, Progress, seed_torch
+from clausewise.training import choices, commentary
+from clausewise.training.calibration import FEWEST_ROWS, HeldOut, calibrate, lift_small_classes
+from clausewise.training.choices import Request
+from clausewise.training.examples import Examples, prepare, validation_rows
+from clausewise.training.loop import Loop, seed_torch
+from clausewise.training.run import Run, identity
+from clausewise.training.splits import folds, has_few_rows, hold_out
 from clausewise.training.team import Team
 
-_ROWS_TO_JUDGE = 200
+_FOLDS = 3
+_ENOUGH_OUT_OF_FOLD = 100
 
-
-@dataclass
-class Request:
-    """The user's settings, as `TextClassifier` takes them."""
-
-    backbone: Any
-    augment: Any
-    class_weight: Any
-    random_state: Any
-    epochs: int | None
-    precision: str
+Fold = tuple[list[int], list[int]]
 
 
 @dataclass
@@ -62,30 +53,33 @@ def fit(
     reporter: Reporter,
 ) -> Trained:
     """Train a new network. Everything that can be refused is refused before the first step."""
-    backbone, augmenter = resolve_backbone(request.backbone), _augmenter(request, reporter)
-    seed = _seed(request.random_state)
+    seed = choices.choose_seed(request.random_state)
     rng = np.random.default_rng(seed)
-    texts, labels = usable(texts, labels, reporter)
-    classes = find_classes(labels, reporter)
-    train, valid = _split(Examples(texts, class_numbers(labels, classes)), validation, classes, rng, reporter)
-    weights = class_weights(request.class_weight, train.labels, classes)
+    examples, classes = prepare(texts, labels, reporter)
+    augmenter = choices.choose_augmenter(request, examples, len(classes), reporter)
+    teacher = choices.choose_teacher(request, examples, classes)
+    train, valid, parts = _split(request, examples, validation, classes, rng, reporter)
+    weights = choices.choose_weights(request, train, classes, reporter)
     if checkpoint:
         checkpoints.check_path(checkpoint)
     elif resume:
         raise InputError("resume needs the path of the checkpoint. Pass checkpoint= as in the interrupted run.")
+    backbone = choices.choose_backbone(request, examples.texts, reporter)
+    known = set(map(text_key, examples.texts + valid.texts)) if request.unlabelled else set()
+    unlabelled = [text for text in request.unlabelled if not is_blank(text) and text_key(text) not in known]
 
-    team = Team()
-    device = team.device
+    run = Run(backbone, classes, weights, request.precision, seed, Team(), reporter)
+    device = run.team.device
     with torch.random.fork_rng(devices=[] if device.type == "cpu" else [device], device_type=device.type):
         seed_torch(rng, device)
-        network = _network(backbone, train, len(classes), reporter).to(device)
-        network.in_bfloat16 = request.precision == "bf16" or (request.precision == "auto" and has_bfloat16(device))
-        recipe = backbone._recipe(network.backbone, len(train.texts), len(classes))
-        recipe = replace(recipe, epochs=int(request.epochs or recipe.epochs))
-        lesson = Lesson(network, train.texts, network.tokenizer.encode(train.texts), train.labels, seed, reporter)
+        network = run.network(train, unlabelled, reporter)
+        lesson = run.lesson(network, train)
         mixer = augmenter._start(lesson)
-        loop = Loop(team, mixer, recipe, augmenter._plain_epochs(recipe.epochs), valid, [*map(str, classes)], weights)
+        lesson.taught = teacher and teach(teacher, train.texts, unlabelled, rng, reporter)
+        recipe = _recipe(request, run, lesson)
+        loop = run.loop(mixer, recipe, augmenter, valid)
         training = {
+            "preset": request.preset,
             "backbone": backbone._describe(),
             "augment": augmenter._describe(),
             **asdict(recipe),
@@ -95,144 +89,113 @@ def fit(
             "seed": seed,
             "rows": len(train.texts),
             "validation_rows": len(valid.texts),
+            "teacher_rows": len(lesson.taught.texts) if lesson.taught else 0,
         }
-        _announce(training, lesson, recipe)
-        identity = _identity(loop, training)
-        if checkpoint:
-            _attach_checkpoint(loop, checkpoints.Checkpoint(checkpoint, identity, reporter), resume)
-        team.agree("starting point", [identity, loop.progress.epoch, loop.progress.step])
-        progress = loop.run()
-    _judge(progress, lesson, augmenter, classes)
-    training["best_epoch"] = progress.best_epoch
-    return Trained(network, classes, training, progress.history, _mix_rows(progress.selections, train, classes))
-
-
-def _augmenter(request: Request, reporter: Reporter) -> Augmenter:
-    check_whole("epochs", request.epochs, 1, optional=True)
-    augmenter = resolve_augmenter(request.augment)
-    if request.epochs == 1 and request.augment == "auto":
-        reporter.note("ATMIX needs two epochs, so this one epoch trains plainly, without mixing.")
-        return Augmenter()
-    if request.epochs:
-        augmenter._plain_epochs(request.epochs)
-    augmenter._check_machine()
-    return augmenter
-
-
-def _seed(random_state: Any) -> int:
-    if random_state is None or isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    check_whole("The seed (random_state)", random_state, 0)
-    return int(random_state)
+        commentary.announce(training, lesson, recipe, 1 + sum(len(kept) for kept, _ in parts) / len(train.texts))
+        start = loop.optimizer.weights() if parts else {}
+        resumed = _attach_checkpoint(loop, identity(loop, training), checkpoint, resume)
+        with run.working(lesson, recipe, valid):
+            if recipe.probe and not resumed:
+                run.start_head(lesson)
+            progress = loop.run()
+            commentary.check_finite(lesson)
+            if request.calibrate:
+                small = choices.small_classes(request, train, len(classes))
+                _calibrate(run, loop, _out_of_fold(run, loop, start, train, parts), small)
+            commentary.judge(progress, lesson, augmenter, classes)
+    right = network.abstention.right if network.abstention else np.empty(0)
+    accuracy = float(right.mean()) if len(right) else None
+    training |= {"best_epoch": progress.best_epoch, "held_out_rows": len(right), "held_out_accuracy": accuracy}
+    mixes = commentary.mix_rows(progress.selections, lesson, classes)
+    return Trained(network, classes, training, progress.history, mixes)
 
 
 def _split(
-    examples: Examples, validation: Any, classes: list[Any], rng: np.random.Generator, reporter: Reporter
-) -> tuple[Examples, Examples]:
-    if validation is None:
+    request: Request,
+    examples: Examples,
+    validation: Any,
+    classes: list[Any],
+    rng: np.random.Generator,
+    reporter: Reporter,
+) -> tuple[Examples, Examples, list[Fold]]:
+    """The rows to train on, those to validate on and, failing the latter, the folds to calibrate on."""
+    if validation is not None:
+        return examples, validation_rows(validation, examples, classes, reporter), []
+    # A student's mixes are made from its training rows, so its folds would each need the teacher again.
+    if not has_few_rows(len(examples.texts), len(classes)) or request.teacher:
         kept, held = hold_out(examples.texts, examples.labels, rng)
-        if not held:
-            reporter.note("There are too few rows to hold any out for validation, so the last epoch is kept.")
-        return examples.take(kept), examples.take(held)
-    if not isinstance(validation, tuple | list) or len(validation) != 2:
-        raise InputError("validation must be a pair: (texts, labels).")
-    texts, labels = usable(validation[0], validation[1], reporter)
-    given = Examples(texts, class_numbers(labels, classes))
-    if unseen := list(dict.fromkeys(label for label, place in zip(labels, given.labels, strict=True) if place < 0)):
-        if (given.labels < 0).all():
-            raise InputError(f"No validation label ({some(unseen)}) occurs in training ({some(classes)}). Check them.")
-        reporter.warn(f"Validation rows whose label is not in the training data are left out: {some(unseen)}.")
-    if shared := len(set(map(text_key, texts)) & set(map(text_key, examples.texts))):
-        reporter.note(f"Validation texts that are also training texts flatter the validation score: {shared:,} do.")
-    return examples, given.take(np.flatnonzero(given.labels >= 0).tolist())
-
-
-def _network(settings: BackboneSettings, train: Examples, classes: int, reporter: Reporter) -> Network:
-    with reporter.task("Preparing the backbone", None):
-        backbone = settings._create(train.texts, reporter)
-    head = nn.Linear(backbone.width, classes)
-    nn.init.zeros_(head.bias)
-    return Network(backbone, head)
-
-
-def _announce(training: dict[str, Any], lesson: Lesson, recipe: Recipe) -> None:
-    network, reporter, rows = lesson.network, lesson.reporter, len(lesson.texts)
-    reporter.status(
-        f"Training {network.backbone.title} with augment {training['augment']['kind']} on {rows:,} rows "
-        f"({training['validation_rows']:,} more for validation): {recipe.epochs} epoch{'s' * (recipe.epochs > 1)}, "
-        f"batches of {recipe.batch_size}, {training['precision']} on {network.device.type}."
+        if held:
+            return examples.take(kept), examples.take(held), []
+    parts: list[Fold] = []
+    for part in (
+        folds(examples.texts, examples.labels, _FOLDS, rng) if request.calibrate and not request.teacher else ()
+    ):
+        if sum(len(held) for _, held in parts) < _ENOUGH_OUT_OF_FOLD:
+            parts.append(part)
+    if sum(len(held) for _, held in parts) < FEWEST_ROWS:
+        parts = []
+    reporter.note(
+        "With so few rows a class, every row trains and the last epoch is kept."
+        + " Confidence and abstention are set from out-of-fold predictions." * bool(parts)
     )
-    tokenizer = network.tokenizer
-    if cut := tokenizer.count_cut(lesson.texts):
-        reporter.note(f"max_length cuts {cut:,} of {rows:,} training texts after {tokenizer.max_length} tokens.")
-    if recipe.pieces and (long := sum(len(tokenizer.bounds(len(ids))) > recipe.pieces for ids in lesson.tokens)):
-        reporter.note(
-            f"For speed, training reads {recipe.pieces} evenly spaced pieces of up to {tokenizer.window} tokens from "
-            f"the {long:,} texts that have more (the backbone's train_pieces). Prediction reads every piece."
-        )
+    return examples, examples.take([]), parts
 
 
-def _identity(loop: Loop, training: dict[str, Any]) -> dict[str, Any]:
-    """Everything that decides the run's result."""
-    lesson, valid = loop.lesson, loop.validation
-    rows = [lesson.texts, lesson.labels.tolist(), valid.texts, valid.labels.tolist(), loop.class_names]
-    rows.append(loop.mixer.further_data())
-    start = hashlib.sha256()
-    for value in loop.optimizer.parameters.values():
-        start.update(value.detach().cpu().contiguous().numpy().data)
-    data = hashlib.sha256(json.dumps(rows).encode()).hexdigest()
-    rest = {"initial weights": start.hexdigest(), "processes": loop.team.size}
-    return {"data": data, **training, **rest}
+def _recipe(request: Request, run: Run, lesson: Lesson) -> Recipe:
+    taught = lesson.network.tokenizer.encode(lesson.taught.texts) if lesson.taught else []
+    tokens = sum(len(ids) for ids in (*lesson.tokens, *taught))
+    size = Size(len(lesson.texts) + len(taught), len(run.classes), tokens)
+    recipe = run.backbone._recipe(lesson.network.backbone, size, request.effort.length)
+    if request.epochs:
+        recipe = replace(recipe, epochs=int(request.epochs), parts=1)
+    if run.team.device.type == "cuda" and run.backbone.batch_size is None:
+        recipe = recipe.for_gpu(size.rows)
+    return replace(recipe, probe=recipe.probe and not lesson.network.multi_label)
 
 
-def _attach_checkpoint(loop: Loop, checkpoint: checkpoints.Checkpoint, resume: bool) -> None:
-    loop.checkpoint, lesson, path = checkpoint, loop.lesson, checkpoint.path
-    if resume and path.exists():
-        loop.resume(checkpoint)
-        progress = loop.progress
-        lesson.reporter.status(f"Resuming after {progress.epoch} of the epochs and {progress.step} further steps.")
-    elif resume:
-        lesson.reporter.status("There is no checkpoint to resume from, so training starts at the beginning.")
-    elif path.exists():
-        lesson.reporter.status(f"{path} holds an unfinished run. To continue it, stop this one now and add --resume.")
+def _attach_checkpoint(loop: Loop, about: dict[str, Any], path: Path | None, resume: bool) -> bool:
+    """Whether the run goes on from a checkpoint."""
+    reporter, resumed = loop.lesson.reporter, bool(path and resume and path.exists())
+    if path:
+        loop.checkpoint = checkpoints.Checkpoint(path, about, reporter)
+        if resumed:
+            loop.resume(loop.checkpoint)
+            done = loop.progress
+            reporter.status(f"Resuming after {done.epoch} of the epochs and {done.step} further steps.")
+        elif resume:
+            reporter.status("There is no checkpoint to resume from, so training starts at the beginning.")
+        elif path.exists():
+            reporter.status(f"{path} holds an unfinished run. To continue it, stop this one now and add --resume.")
+    loop.team.agree("starting point", [about, loop.progress.epoch, loop.progress.step])
+    return resumed
 
 
-def _judge(progress: Progress, lesson: Lesson, augmenter: Augmenter, classes: list[Any]) -> None:
-    """Say so, in plain words, when the run went wrong or did less than was asked."""
-    network, reporter = lesson.network, lesson.reporter
-    if augmenter.key != "none" and not any(record["mixed_rows"] for record in progress.history):
-        reporter.note(f"{augmenter.key} found no row to mix, so this is a plainly trained model.")
-    best = progress.history[progress.best_epoch - 1]
-    if best["loss"] > 3 * math.log(len(classes)):
-        reporter.warn(f"Training diverged: its loss of {best['loss']:.3g} is worse than guessing. Lower learning_rate.")
-    rows = np.linspace(0, len(lesson.texts) - 1, min(_ROWS_TO_JUDGE, len(lesson.texts))).astype(int).tolist()
-    rows += np.unique(lesson.labels, return_index=True)[1].tolist()
-    predicted: set[int] = set()
-    for part in (rows[::8], rows):  # A sound model shows a second class at once.
-        logits = network.logits(network.represent_tokens([lesson.tokens[row] for row in part]))
-        if not np.isfinite(logits).all():
-            raise InputError("Training diverged: the model's scores are not finite numbers. Lower learning_rate.")
-        predicted.update(logits.argmax(1).tolist())
-        if len(predicted) > 1:
-            return
-    reporter.warn(
-        f"The model predicts one class, {classes[predicted.pop()]!r}, for every training text tried. More rows, more "
-        "epochs, --class-weight balanced or a lower learning_rate may help."
-    )
+def _out_of_fold(
+    run: Run, loop: Loop, start: dict[str, torch.Tensor], train: Examples, parts: list[Fold]
+) -> list[HeldOut]:
+    if not parts:
+        return []
+    trained, found = loop.optimizer.weights(), []
+    for number, (kept, held) in enumerate(parts, start=1):
+        run.reporter.status(f"Fold {number} of {len(parts)}: training again without {len(held):,} rows.")
+        seed_torch(np.random.default_rng([run.seed, number]), run.team.device)
+        found.append(run.fold(loop.network, start, loop.recipe, train.take(kept), train.take(held)))
+    loop.optimizer.set_weights(trained)
+    return found
 
 
-def _mix_rows(selections: list[Selection], train: Examples, classes: list[Any]) -> list[dict[str, Any]]:
-    return [
-        {
-            "epoch": epoch,
-            "text": mix.text,
-            "label": classes[train.labels[mix.target]],
-            "target": train.texts[mix.target],
-            "donor": None if mix.donor is None else train.texts[mix.donor],
-            "donor_label": None if mix.donor is None else classes[train.labels[mix.donor]],
-            "donor_share": mix.donor_share,
-            "score": mix.score,
-        }
-        for epoch, selection in enumerate(selections, start=1)
-        for mix in selection.mixes
-    ]
+def _calibrate(run: Run, loop: Loop, out_of_fold: list[HeldOut], small: NDArray[np.bool_]) -> None:
+    network, valid = loop.network, loop.validation
+    if not out_of_fold and len(valid.texts) < FEWEST_ROWS:
+        run.reporter.note("Too few rows can be held out to calibrate the confidence, and only blank texts abstain.")
+        return
+    if network.in_bfloat16 and run.precision != "bf16":  # Calibrate in the precision that predicts.
+        network.in_bfloat16 = False
+        network.forget()
+    familiarity = run.familiarity(loop.lesson)
+    held = HeldOut.join(out_of_fold or [run.held_out(network, familiarity, valid)])
+    if small.any():
+        lift = lift_small_classes(held, small)
+        network.set_head(network.weights, network.bias + lift)
+        held = replace(held, logits=held.logits + lift)
+    calibrate(network, held, familiarity)

@@ -16,6 +16,7 @@ from torch import Tensor
 from clausewise.augment.base import Batch, Mix, Mixer, Selection
 from clausewise.errors import InputError
 from clausewise.models import batching
+from clausewise.models.model import agree, indicators
 from clausewise.models.specs import Recipe
 from clausewise.models.tokens import Tokens
 from clausewise.training.checkpoint import Checkpoint
@@ -26,6 +27,7 @@ from clausewise.training.team import Team
 _TOKENS_AT_ONCE = 4096
 """A step's rows go through the network in parts of this size, which bounds memory on long texts."""
 _SELECTING, _ORDERING, _STEPPING = range(3)
+_DIVIDING = -1
 
 Step = list[tuple[list[int], float]]
 """The batches of one step, as row numbers, each with the weight of its loss."""
@@ -64,12 +66,12 @@ class Loop:
         self.progress = Progress()
         self._best: dict[str, Tensor] = {}
         self._validation_tokens = self.network.tokenizer.encode(self.validation.texts)
-        self._originals = [self.network.tokenizer.pieces(ids, self.recipe.pieces) for ids in self.lesson.tokens]
+        taught = self.network.tokenizer.encode(self.lesson.taught.texts) if self.lesson.taught else []
+        self._fixed = [self.network.tokenizer.pieces(ids, self.recipe.pieces) for ids in (*self.lesson.tokens, *taught)]
         self._weights = None if self.class_weights is None else self._tensor(self.class_weights)
 
     def run(self) -> Progress:
-        self._remember_frozen_layers()
-        self.network.workers = self.team
+        self.network.thin_beyond = self.recipe.thin_beyond
         try:
             while self.progress.epoch < self.recipe.epochs:
                 if not self._train_epoch():
@@ -78,8 +80,6 @@ class Loop:
                 self._save()
         finally:
             self.network.eval()
-            self.network.forget()
-            del self.network.workers
         self.optimizer.set_weights(self._best)
         return self.progress
 
@@ -110,7 +110,7 @@ class Loop:
         mixes = progress.selections[epoch].mixes
         tokenizer = self.network.tokenizer
         mixed = [tokenizer.pieces(ids, self.recipe.pieces) for ids in tokenizer.encode([mix.text for mix in mixes])]
-        rows = self._originals + mixed
+        rows = self._fixed + mixed
         lengths = [sum(map(tokenizer.weight, pieces)) for pieces in rows]
         steps = self._plan(lengths, mixer.companion_weight, self._rng(_ORDERING, epoch))
 
@@ -127,7 +127,7 @@ class Loop:
                 if self.checkpoint and self.checkpoint.due:
                     self._save()
         self.network.eval()
-        return self._end_epoch(mixer)
+        return self._end_epoch(mixer, sum(len(batch) for step in steps for batch, _ in step))
 
     def _backward(self, mixer: Mixer, step: Step, rows: list[list[Tokens]], lengths: list[int]) -> float:
         """Leave one step's gradients on the parameters, and give its loss."""
@@ -147,21 +147,31 @@ class Loop:
         return self.team.total_gradients(self.optimizer.parameters.values(), total)
 
     def _plan(self, lengths: list[int], companion: float | None, rng: np.random.Generator) -> list[Step]:
-        size, count = self.recipe.batch_size, len(self._originals)
+        """The epoch's steps, over its part of the fixed rows and all its mixes."""
+        (turn, part), count = divmod(self.progress.epoch, self.recipe.parts), len(self._fixed)
+        plain = sorted(self._rng(_DIVIDING, turn).permutation(count)[part :: self.recipe.parts].tolist())
+        mixed = list(range(count, len(lengths)))
+
+        def batches(rows: list[int]) -> list[list[int]]:
+            places = batching.shuffled([lengths[row] for row in rows], self.recipe.batch_size, rng)
+            return [[rows[place] for place in batch] for batch in places]
+
         if companion is None:
-            return [[(rows, 1.0)] for rows in batching.shuffled(lengths, size, rng)]
-        pairs = zip(*(batching.shuffled(part, size, rng) for part in (lengths[:count], lengths[count:])), strict=True)
-        return [[(plain, 1.0), ([count + row for row in mixed], companion)] for plain, mixed in pairs]
+            return [[(rows, 1.0)] for rows in batches(plain + mixed)]
+        pairs = zip(batches(plain), batches(np.resize(mixed, len(plain)).tolist()), strict=True)
+        return [[(first, 1.0), (second, companion)] for first, second in pairs]
 
     def _soft_labels(self, rows: list[int], mixes: list[Mix]) -> NDArray[np.float64]:
-        """Shape (rows, classes). Row numbers past the original rows stand for the mixes."""
-        labels = self.lesson.labels
-        result = np.zeros((len(rows), len(self.class_names)))
-        for shares, row in zip(result, rows, strict=True):
-            mix = mixes[row - len(labels)] if row >= len(labels) else Mix("", row)
-            shares[labels[mix.target]] = 1 - mix.donor_share
-            if mix.donor is not None:
-                shares[labels[mix.donor]] += mix.donor_share
+        """Shape (rows, classes). After the original rows come the teacher's, and then the mixes."""
+        labels, taught = self.lesson.labels, self.lesson.taught
+        result = np.empty((len(rows), len(self.class_names)))
+        for place, row in enumerate(rows):
+            if taught and len(labels) <= row < len(self._fixed):
+                result[place] = taught.probabilities[row - len(labels)]
+                continue
+            mix = mixes[row - len(self._fixed)] if row >= len(labels) else Mix("", row)
+            target, donor = indicators(labels[[mix.target, mix.donor or 0]], result.shape[1])
+            result[place] = (1 - mix.donor_share) * target + mix.donor_share * donor
         return result
 
     @property
@@ -177,7 +187,7 @@ class Loop:
         elapsed = (epochs_done - self.plain_epochs) / (self.recipe.epochs - self.plain_epochs)
         return elapsed, self.mixer.restart_rate or 1.0
 
-    def _end_epoch(self, mixer: Mixer) -> bool:
+    def _end_epoch(self, mixer: Mixer, rows: int) -> bool:
         progress = self.progress
         selection = progress.selections[-1]
         scores = self._validate()
@@ -186,10 +196,11 @@ class Loop:
         targets = (
             self.lesson.labels if mixer.mixes_in_batch else self.lesson.labels[[m.target for m in selection.mixes]]
         )
-        by_class = np.bincount(targets, minlength=len(self.class_names)) / max(1, len(targets))
+        counts = targets.sum(0) if targets.ndim == 2 else np.bincount(targets, minlength=len(self.class_names))
+        by_class = counts / max(1, len(targets))
         record = {
             "epoch": progress.epoch + 1,
-            "rows": len(self._originals) + len(selection.mixes),
+            "rows": rows,
             "steps": progress.step,
             "loss": progress.loss_sum / progress.step,
             **scores,
@@ -202,9 +213,11 @@ class Loop:
         }
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum = progress.epoch + 1, 0, 0.0
-        if is_best(progress.history, progress.best_epoch):
+        if progress.epoch <= self.recipe.parts or is_best(
+            progress.history, progress.best_epoch, self.network.multi_label
+        ):
             progress.best_epoch, self._best = progress.epoch, self.optimizer.weights()
-        self.lesson.reporter.status(_summary(record))
+        self.lesson.reporter.status(_summary(record, self.network.multi_label))
         return True
 
     def _validate(self) -> dict[str, float]:
@@ -213,11 +226,14 @@ class Loop:
             return {}
         with self.lesson.reporter.task("Validating", len(labels)) as advance:
             probabilities = self.network.probabilities(self.network.represent_tokens(self._validation_tokens, advance))
-        weights = None if self.class_weights is None else self.class_weights[labels]
-        losses = -np.log(np.maximum(probabilities[np.arange(len(labels)), labels], 1e-30))
+        if labels.ndim == 2:
+            weights, chances = None, np.where(labels, probabilities, 1 - probabilities)
+        else:
+            weights = None if self.class_weights is None else self.class_weights[labels]
+            chances = np.take_along_axis(probabilities, labels[:, None], 1)
         return {
-            "valid_loss": float(np.average(losses, weights=weights)),
-            "valid_accuracy": float(np.average(probabilities.argmax(1) == labels, weights=weights)),
+            "valid_loss": float(np.average(-np.log(np.maximum(chances, 1e-30)).sum(1), weights=weights)),
+            "valid_accuracy": float(np.average(agree(self.network.decide(probabilities)[0], labels), weights=weights)),
         }
 
     def _diverged(self) -> None:
@@ -228,14 +244,6 @@ class Loop:
         if not self._best:
             raise InputError(message)
         self.lesson.reporter.warn(f"{message} Epoch {self.progress.best_epoch} is kept.")
-
-    def _remember_frozen_layers(self) -> None:
-        if self.network.has_frozen_layers and self.recipe.epochs > 1:
-            tokenizer = self.network.tokenizer
-            pieces = [piece for text in self._originals for piece in text]
-            pieces += [piece for ids in self._validation_tokens for piece in tokenizer.pieces(ids)]
-            with self.lesson.reporter.task("Running the frozen layers", sum(map(tokenizer.weight, pieces))) as advance:
-                self.network.remember(pieces, advance)
 
     def _save(self) -> None:
         if self.checkpoint and self.team.rank == 0:
@@ -250,8 +258,8 @@ class Loop:
         return torch.tensor(values, dtype=torch.float32, device=self.network.device)
 
 
-def is_best(history: list[dict[str, Any]], best_epoch: int) -> bool:
-    """Whether the latest epoch is to be kept. Accuracy decides, then loss.
+def is_best(history: list[dict[str, Any]], best_epoch: int, by_loss: bool = False) -> bool:
+    """Whether the latest epoch is to be kept. Accuracy decides, then loss; with `by_loss`, the loss alone.
 
     The first epoch with mixes displaces every earlier one.
     """
@@ -260,6 +268,8 @@ def is_best(history: list[dict[str, Any]], best_epoch: int) -> bool:
     if not earlier or first_mixes or "valid_loss" not in latest:
         return True
     best = history[best_epoch - 1]
+    if by_loss:
+        return bool(latest["valid_loss"] < best["valid_loss"])
     return (latest["valid_accuracy"], -latest["valid_loss"]) > (best["valid_accuracy"], -best["valid_loss"])
 
 
@@ -272,9 +282,11 @@ def seed_torch(rng: np.random.Generator, device: torch.device) -> None:
         torch.manual_seed(seed)
 
 
-def _summary(record: dict[str, Any]) -> str:
+def _summary(record: dict[str, Any], multi_label: bool) -> str:
     parts = [f"loss {record['loss']:.3f}"]
-    if "valid_accuracy" in record:
+    if "valid_loss" in record and multi_label:  # Accuracy says little until the thresholds are fitted.
+        parts.append(f"validation loss {record['valid_loss']:.3f}")
+    elif "valid_accuracy" in record:
         parts.append(f"validation accuracy {record['valid_accuracy']:.1%}")
     if record["targets"]:
         skipped = sum(record["skipped"].values())

@@ -4,9 +4,11 @@ const PAGE = 25;
 const byId = (id) => document.getElementById(id);
 const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
 const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map(([number, label, predicted, confidence, body]) => {
+const rows = data.rows.map(([number, label, predicted, confidence, abstains, body]) => {
   const runs = typeof body === "string" ? null : body;
-  return { number, label, predicted, confidence, runs, text: runs ? runs.map((run) => run[0]).join("") : body };
+  const text = runs ? runs.map((run) => run[0]).join("") : body;
+  const right = String(label) === String(predicted);
+  return { number, label, predicted, confidence, abstains, right, wrong: !right, runs, text };
 });
 const filters = Object.fromEntries(["search", "label", "predicted", "outcome", "order"].map((id) => [id, byId(id)]));
 const orders = {
@@ -24,20 +26,20 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function named(role, label, ...rest) {
-  const name = element("b", "", element("bdi", "", data.labels[label]));
+function named(role, numbers, ...rest) {
+  const name = element("b", "", element("bdi", "", numbers.map((n) => data.labels[n]).join(", ") || "(no label)"));
   return element("span", "", element("span", "cw-quiet", role), " ", name, ...rest);
 }
 
 function item(row) {
-  const right = row.label === row.predicted;
   const head = element(
     "div",
     "cw-head",
     element("span", "cw-quiet", `Row ${row.number}`),
-    right ? element("span", "right", "✓ right") : element("span", "wrong", "✗ wrong"),
+    row.right ? element("span", "right", "✓ right") : element("span", "wrong", "✗ wrong"),
     named("predicted", row.predicted, ` ${(100 * Math.min(row.confidence, 0.999)).toFixed(1)}%`),
-    ...(right ? [] : [named("label", row.label)]),
+    ...(row.right ? [] : [named("label", row.label)]),
+    ...(row.abstains ? [element("span", "cw-abstains", "abstains")] : []),
   );
   const text = element("p", `cw-text by-${data.unit}`);
   text.dir = "auto";
@@ -58,13 +60,13 @@ function update() {
   const sought = fold(search).trim();
   matching = rows.filter(
     (row) =>
-      (!label || row.label === +label) &&
-      (!predicted || row.predicted === +predicted) &&
-      (!outcome || (row.label === row.predicted) === (outcome === "right")) &&
+      (!label || row.label.includes(+label)) &&
+      (!predicted || row.predicted.includes(+predicted)) &&
+      (!outcome || row[outcome]) &&
       (!sought || (row.folded ??= fold(row.text)).includes(sought)),
   );
   matching.sort(orders[order]);
-  const wrong = matching.filter((row) => row.label !== row.predicted).length;
+  const wrong = matching.filter((row) => row.wrong).length;
   const [some, all, mistakes] = [matching.length, rows.length, wrong].map((count) => count.toLocaleString("en"));
   byId("count").textContent = `${some} of ${all} ${rows.length === 1 ? "row" : "rows"}, ${mistakes} wrong`;
   byId("list").replaceChildren();

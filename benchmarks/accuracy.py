@@ -1,0 +1,105 @@
+"""`train` with no flags, then `evaluate` on the test rows, once for each data set.
+
+The trained models stay in work/, where the other benchmarks find them.
+"""
+
+import argparse
+import json
+from typing import NamedTuple
+
+from benchmarks.common import WORK, Results, as_file, each, hardware, labelled, publish, table, timed_command
+
+
+class Case(NamedTuple):
+    """`goal` is what the defaults should reach; None stands for TF-IDF's score."""
+
+    goal: float | None
+    published: str = ""
+    metric: str = "accuracy"
+    train_rows: int | None = None
+    test_rows: int | None = None
+
+
+CASES = {
+    "sst2": Case(92.0, "92.67, ATMIX"),
+    "sst5": Case(54.5, "54.49, ATMIX"),
+    "imdb": Case(90.9, "90.90, ATMIX", train_rows=5000, test_rows=5000),
+    "yelp-polarity": Case(94, "92.61, ATMIX", test_rows=2500),
+    "yelp-full": Case(58, "57.05, ATMIX", test_rows=2500),
+    "ag-news": Case(92),
+    "trec6": Case(95.5, "97.1, BERT"),
+    "banking77": Case(93, "93.1, BERT"),
+    "germeval2018": Case(None, metric="macro_f1"),
+    "goemotions": Case(45, "46, BERT", "macro_f1"),
+}
+KEPT = ("accuracy", "macro_f1", "ece", "coverage", "covered_accuracy")
+
+
+def measure(name, preset):
+    case, model = CASES[name], WORK / (name if preset == "balanced" else f"{name}-{preset}")
+    flags = [] if preset == "balanced" else ["--preset", preset]
+    trained = timed_command("train", as_file(name, "train", case.train_rows), "-o", model, "--json", *flags)
+    training = json.loads(trained.output)
+    scores = json.loads(timed_command("evaluate", model, as_file(name, "test", case.test_rows), "--json").output)
+    return {
+        "encoder": training["backbone"]["name"],
+        "train_rows": training["rows"] + training["validation_rows"],
+        "cpu_seconds": trained.cpu_seconds,
+        "peak_gb": trained.peak_gb,
+        "test_rows": scores["rows"],
+        **{key: scores[key] for key in KEPT},
+        "history": training["history"],
+    }
+
+
+def tfidf(name):
+    from sklearn.metrics import accuracy_score, f1_score
+
+    from clausewise.evaluate.floor import tfidf_classifier
+
+    case = CASES[name]
+    texts, gold = labelled(name, "test", case.test_rows)
+    predicted = tfidf_classifier().fit(*labelled(name, "train", case.train_rows)).predict(texts)
+    return {"accuracy": accuracy_score(gold, predicted), "macro_f1": f1_score(gold, predicted, average="macro")}
+
+
+def run(job):
+    name, _, preset = job.partition(":")
+    Results("accuracy").run(job, lambda: measure(name, preset or "balanced"))
+    if name != "goemotions":
+        Results("accuracy").run(f"{name} tfidf", lambda: tfidf(name))
+
+
+def line(job, runs):
+    name, _, preset = job.partition(":")
+    case, found = CASES[name], runs[job]
+    score, floor = 100 * found[case.metric], runs.get(f"{name} tfidf")
+    goal = case.goal or 100 * floor[case.metric]
+    return [
+        name + " (macro-F1)" * (case.metric == "macro_f1") + f", `--preset {preset}`" * bool(preset),
+        f"{found['train_rows']:,} / {found['test_rows']:,}",
+        f"**{score:.1f}**",
+        "" if preset else f"{case.goal or 'TF-IDF'}: {'met' if score >= goal else '**missed**'}",
+        f"{100 * floor[case.metric]:.1f}" if floor else "",
+        case.published,
+        f"{found['ece']:.3f}",
+        f"{1 - found['coverage']:.0%}",
+        f"{found['cpu_seconds'] / 60:.0f} min, {found['peak_gb']:.1f} GB",
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=list(CASES), help="NAME or NAME:PRESET")
+    parser.add_argument("--workers", type=int, default=2)
+    arguments = parser.parse_args()
+    each(run, arguments.jobs, arguments.workers)
+    runs = Results("accuracy").runs
+    jobs = [job for name in CASES for job in (name, f"{name}:fast", f"{name}:best") if job in runs]
+    header = ["Data", "Train / test rows", "Score", "Goal", "TF-IDF", "Published", "ECE", "Abstains", "One core"]
+    machines = ", ".join(sorted({hardware(runs[job]) for job in jobs}))
+    publish("benchmarks.md", "accuracy", f"{table(header, [line(job, runs) for job in jobs])}\n\nOn {machines}.")
+
+
+if __name__ == "__main__":
+    main()

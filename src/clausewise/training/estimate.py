@@ -1,0 +1,66 @@
+"""How long a run will take, from timing a few rows on this machine."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from clausewise.augment.base import Lesson
+from clausewise.models.batching import by_length
+from clausewise.models.specs import Recipe
+
+_TOKENS_TO_TIME = 800
+_TOKENS_WORTH_TIMING = 30_000
+_OVERHEAD = 1.25
+"""Validation, mixing, the optimiser and calibration, beside the steps' own work."""
+
+
+def expected_seconds(lesson: Lesson, recipe: Recipe, runs: float) -> float | None:
+    """For so many runs of the recipe; None where they are too short to be worth timing. It changes no weight."""
+    network, tokenizer = lesson.network, lesson.network.tokenizer
+    pieces = [piece for ids in lesson.tokens for piece in tokenizer.pieces(ids, recipe.pieces)]
+    lengths = [tokenizer.weight(piece) for piece in pieces]
+    total = sum(lengths) + sum(len(text) / 5 for text in (lesson.taught.texts if lesson.taught else []))
+    if total * recipe.epochs * runs < _TOKENS_WORTH_TIMING:
+        return None
+    batches = list(by_length(lengths, _TOKENS_TO_TIME))
+    rows = batches[len(batches) // 2]
+    batch, tokens = [pieces[row] for row in rows], sum(lengths[row] for row in rows)
+    frozen = _seconds(lambda: network.remember(batch)) if network.has_frozen_layers else 0.0
+    network.train()
+
+    def step() -> None:
+        with network.precision():
+            loss = network.classify(network.encode(batch)).sum()
+        loss.backward()
+        if network.device.type == "cuda":
+            torch.cuda.synchronize()
+
+    training = _seconds(step)
+    network.eval().zero_grad()
+    network.forget()
+    return _OVERHEAD * total / tokens * (frozen + training * runs * recipe.epochs / recipe.parts)
+
+
+def in_words(seconds: float) -> str:
+    """Rounded as roughly as it is known.
+
+    >>> in_words(20), in_words(200), in_words(1400), in_words(9000)
+    ('under a minute', 'about 3 minutes', 'about 25 minutes', 'about 2.5 hours')
+    """
+    minutes = seconds / 60
+    if minutes < 1.5:
+        return "under a minute" if minutes < 0.75 else "about a minute"
+    if minutes > 100:
+        return f"about {round(minutes / 30) / 2:g} hours"
+    return f"about {round(minutes) if minutes < 15 else 5 * round(minutes / 5)} minutes"
+
+
+def _seconds(work: Callable[[], None]) -> float:
+    """Of the second call, since the first compiles kernels."""
+    moments = []
+    for _ in range(2):
+        work()
+        moments.append(time.perf_counter())
+    return float(np.diff(moments)[0])
