@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from clausewise.classifier import TextClassifier
     from clausewise.data import read
     from clausewise.errors import InputError
+    from clausewise.evaluate.auditing import audit
     from clausewise.evaluate.comparison import compare
     from clausewise.explain.explanation import Explanation
     from clausewise.models.specs import SANet, TextCNN, Transformer
@@ -28,6 +29,7 @@ __all__ = [
     "TextClassifier",
     "Transformer",
     "TreeMix",
+    "audit",
     "compare",
     "read",
 ]
@@ -38,6 +40,7 @@ _HOMES = {
     "Explanation": "explain.explanation",
     "InputError": "errors",
     "TextClassifier": "classifier",
+    "audit": "evaluate.auditing",
     "compare": "evaluate.comparison",
     "read": "data",
 }

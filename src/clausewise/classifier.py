@@ -17,6 +17,7 @@ from clausewise.explain.methods import explain
 from clausewise.models.attention_maps import AttentionMap, attention_map
 from clausewise.models.model import PRECISIONS, Floats, Model, agree, named
 from clausewise.reporter import Reporter, make_reporter
+from clausewise.results import prediction_rows
 from clausewise.settings import check_choice, check_share
 from clausewise.text import Span
 from clausewise.training.examples import check_label_form, class_numbers, number_labels, pair_up, some, unknown_labels
@@ -127,6 +128,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, texts: Any) -> Floats:
         """Shape (texts, classes). With several labels a row, each is a probability of its own."""
         return self._model.probabilities(self.embed(texts))
+
+    def predict_rows(self, texts: Any) -> list[dict[str, Any]]:
+        """The `prediction`, `confidence`, `probabilities` and `abstain` of `clausewise predict`, in one pass."""
+        return prediction_rows(self._model, self._labels, as_texts(texts))
 
     def embed(self, texts: Any) -> Floats:
         """R(x), the vector that the linear head reads; shape (texts, width)."""

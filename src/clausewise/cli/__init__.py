@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from clausewise import __version__
-from clausewise.cli import attention, compare, demo, evaluate, explain, export, inspect, predict, serve, train
+from clausewise.cli import attention, audit, compare, demo, evaluate, explain, export, inspect, predict, serve, train
 from clausewise.cli.process import prepare_process
 from clausewise.errors import InputError
 from clausewise.report.console import tell
@@ -28,6 +28,7 @@ for command in (
     explain.explain,
     evaluate.evaluate,
     compare.compare,
+    audit.audit,
     attention.attention,
     export.export,
     serve.serve,

@@ -25,6 +25,9 @@ ModelArgument = Annotated[
 InputOption = Annotated[
     list[str] | None, Option("--input", metavar="TEXT", help="A text, in place of DATA. Repeatable.")
 ]
+RowsOption = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="A .jsonl, .json, .csv, .tsv, .xlsx or .parquet file.")
+]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
 RawOption = Annotated[bool, Option("--raw", help="In CSV, leave cells that start with = + - or @ as they are.")]
 EpochsOption = Annotated[

@@ -2,10 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from typer import Option
+from typing import TYPE_CHECKING, Any
 
 from clausewise import data
 from clausewise.cli.options import (
@@ -14,6 +11,7 @@ from clausewise.cli.options import (
     PrecisionOption,
     RawOption,
     Reading,
+    RowsOption,
     TargetAccuracyOption,
     TextsArgument,
     input_paths,
@@ -32,10 +30,7 @@ def predict(
     model: ModelArgument,
     source: TextsArgument = None,
     texts: InputOption = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="A .jsonl, .json, .csv, .tsv, .xlsx or .parquet file."),
-    ] = None,
+    output: RowsOption = None,
     raw: RawOption = False,
     target_accuracy: TargetAccuracyOption = None,
     precision: PrecisionOption = None,

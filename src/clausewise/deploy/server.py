@@ -16,7 +16,6 @@ from clausewise.deploy.batcher import Batcher, Overloaded
 from clausewise.deploy.guard import Guard, is_token
 from clausewise.errors import InputError
 from clausewise.report.pages import render
-from clausewise.results import prediction_rows
 
 _BUSY = "The server has too many requests waiting. Try again in a moment."
 
@@ -37,7 +36,7 @@ def create_app(classifier: TextClassifier, limits: Limits, token: str | None = N
     app.add_middleware(Guard, token=token, most_bytes=limits.body_bytes)
     for kind in (InputError, RequestValidationError, Overloaded):
         app.add_exception_handler(kind, _refusal)
-    predictor = Batcher(lambda _, texts: prediction_rows(classifier._model, classifier._labels, texts), limits.queue)
+    predictor = Batcher(lambda _, texts: classifier.predict_rows(texts), limits.queue)
     explainer = Batcher(lambda options, texts: list(classifier.explain(texts, *options)), limits.queue)
 
     def counted(texts: list[str]) -> list[str]:

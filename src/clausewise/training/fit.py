@@ -22,13 +22,11 @@ from clausewise.training.choices import Request
 from clausewise.training.examples import Examples, prepare, validation_rows
 from clausewise.training.loop import Loop, seed_torch
 from clausewise.training.run import Run, identity
-from clausewise.training.splits import folds, has_few_rows, hold_out
+from clausewise.training.splits import Fold, folds, has_few_rows, hold_out
 from clausewise.training.team import Team
 
 _FOLDS = 3
 _ENOUGH_OUT_OF_FOLD = 100
-
-Fold = tuple[list[int], list[int]]
 
 
 @dataclass

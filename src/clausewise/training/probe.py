@@ -34,14 +34,14 @@ def as_words(classes: Sequence[Any]) -> list[str]:
 def fit_probe(
     vectors: Floats, labels: NDArray[np.int64], classes: int, freedom: float, names: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """W and b of a logistic regression in which every class weighs the same. `freedom` is scikit-learn's C.
+    """W and b of a logistic regression. `freedom` is scikit-learn's C.
 
     `names` holds R of each class's name. A class without rows gets a bias that keeps it from being predicted.
     """
     origin = vectors.mean(0, dtype=np.float64)
     scale = max(_size(vectors - origin), 1e-6)
     points, counts = (vectors - origin) / scale, np.bincount(labels, minlength=classes)
-    weights, present = counts[counts > 0].mean() / counts[labels], np.flatnonzero(counts)
+    weights, present = np.ones(len(labels)), np.flatnonzero(counts)
     matrix, bias = np.zeros((classes, len(origin))), np.where(counts > 0, 0.0, -20.0)
     if len(present) < 2:
         return matrix, bias

@@ -13,6 +13,9 @@ from clausewise.models.specs import FEW_ROWS_A_CLASS
 _ROWS_THAT_CAN_BE_SPARED = 5000
 _FEWEST_TO_SPARE_ONE = 5
 
+Fold = tuple[list[int], list[int]]
+"""The rows to keep and the rows held out."""
+
 
 def has_few_rows(rows: int, classes: int) -> bool:
     """Whether every row is needed for training."""
@@ -27,10 +30,8 @@ def strata(labels: Labels) -> NDArray[np.int64]:
     return np.where(labels.any(1), rarest, labels.shape[1])
 
 
-def hold_out(
-    texts: Sequence[str], labels: Labels, rng: np.random.Generator, share: float | None = None
-) -> tuple[list[int], list[int]]:
-    """The rows to keep and the rows held out: the same share of each class.
+def hold_out(texts: Sequence[str], labels: Labels, rng: np.random.Generator, share: float | None = None) -> Fold:
+    """Hold out the same share of each class.
 
     By default that is a twentieth, but at least 500 rows or a tenth, and at most 2,000. Every class keeps a row. A very
     small class gives up none, and a text with more copies than its class should give up is kept.
@@ -45,10 +46,8 @@ def hold_out(
     return [row for row in range(len(texts)) if row not in held], sorted(held)
 
 
-def folds(
-    texts: Sequence[str], labels: Labels, count: int, rng: np.random.Generator
-) -> list[tuple[list[int], list[int]]]:
-    """For each fold, the rows to keep and the rows held out. A class with one text is never held out."""
+def folds(texts: Sequence[str], labels: Labels, count: int, rng: np.random.Generator) -> list[Fold]:
+    """Each class is spread evenly over the folds. A class with one text is never held out."""
     fold_of, dealt = np.full(len(texts), -1), 0
     for groups in _copies_by_class(texts, labels, agreeing=False):
         for place in rng.permutation(len(groups)) if len(groups) > 1 else ():

@@ -1,0 +1,59 @@
+"""Time and memory of `train` at 5,000 and 50,000 rows, and the part of it that is ATMIX's search. Run it alone."""
+
+import json
+import sys
+import time
+
+from benchmarks.common import Results, hardware, labelled, publish, table, timed_module
+
+SIZES = (5000, 50_000)
+# A small encoder on short texts keeps this to minutes. Its frozen layers' output still passes the cache's cap.
+CASES = {
+    "MiniLM-L6, `auto`": ("sentence-transformers/all-MiniLM-L6-v2:frozen_layers=5", "auto", None),
+    "`sanet`, `atmix` on all errors": ("sanet:batch_size=128,min_count=2", "atmix", 2),
+}
+
+
+def train(name, rows):
+    """In a process of its own: the neutral rows of goemotions against the others."""
+    from clausewise import TextClassifier
+    from clausewise.augment.atmix import ATMixer
+    from clausewise.cli.process import prepare_process
+
+    prepare_process()
+    found = [row for split in ("train", "dev", "test") for row in zip(*labelled("goemotions", split), strict=True)][
+        :rows
+    ]
+    select, spent = ATMixer.select, []
+
+    def timed_select(*arguments):
+        start = time.perf_counter()
+        selection = select(*arguments)
+        spent.append(time.perf_counter() - start)
+        return selection
+
+    ATMixer.select = timed_select
+    backbone, augment, epochs = CASES[name]
+    model = TextClassifier(backbone, augment, epochs=epochs)
+    model.fit([text for text, _ in found], ["neutral" in labels for _, labels in found])
+    print(json.dumps({"search_seconds": sum(spent), "targets": sum(epoch["targets"] for epoch in model.history_)}))
+
+
+def measure(name, rows):
+    usage = timed_module("benchmarks.scaling", name, rows)
+    return {**json.loads(usage.output), "seconds": usage.seconds, "peak_gb": usage.peak_gb}
+
+
+def main():
+    results, rows = Results("scaling"), []
+    for name in CASES:
+        for size in SIZES:
+            run = results.run(f"{name} {size}", lambda name=name, size=size: measure(name, size))
+            search = f"{run['search_seconds']:.1f} s for {run['targets']:,} targets"
+            rows.append([name, f"{size:,}", f"{run['seconds']:.0f} s", search, f"{run['peak_gb']:.1f} GB"])
+    header = ["Model", "Rows", "Whole process", "ATMIX's search", "Peak memory"]
+    publish("speed.md", "scaling", f"{table(header, rows)}\n\nOn {hardware(run)}.")
+
+
+if __name__ == "__main__":
+    train(sys.argv[1], int(sys.argv[2])) if sys.argv[1:] else main()

@@ -1,0 +1,56 @@
+"""The peers of `benchmarks.speed`, each written as the transformers library's guides write it. One runs a process."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+
+def rows_of(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
+
+
+def train(arguments):
+    import transformers
+
+    rows = rows_of(arguments.data)
+    classes = sorted({row["label"] for row in rows})
+    tokenizer = transformers.AutoTokenizer.from_pretrained(arguments.model)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        arguments.model, id2label=dict(enumerate(classes))
+    )
+    dataset = [{**tokenizer(row["text"], truncation=True), "label": classes.index(row["label"])} for row in rows]
+    tuned = {"per_device_train_batch_size": 32, "train_sampling_strategy": "group_by_length", "bf16": arguments.bf16}
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = transformers.TrainingArguments(
+            scratch, num_train_epochs=2, use_cpu=True, disable_tqdm=True, **(tuned if arguments.tuned else {})
+        )
+        trainer = transformers.Trainer(model, settings, train_dataset=dataset, processing_class=tokenizer)
+        trainer.train()
+        trainer.save_model(arguments.output)
+
+
+def predict(arguments):
+    import transformers
+
+    dtype = "bfloat16" if arguments.bf16 else "float32"
+    classify = transformers.pipeline("text-classification", arguments.model, device="cpu", dtype=dtype)
+    for answer in classify([row["text"] for row in rows_of(arguments.data)], batch_size=32, truncation=True):
+        sys.stdout.write(json.dumps({"prediction": answer["label"], "confidence": answer["score"]}) + "\n")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=["train", "predict"])
+    parser.add_argument("model")
+    parser.add_argument("data")
+    parser.add_argument("--output")
+    parser.add_argument("--tuned", action="store_true")
+    parser.add_argument("--bf16", action="store_true")
+    arguments = parser.parse_args()
+    {"train": train, "predict": predict}[arguments.step](arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""`clausewise audit`."""
+
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from clausewise import data
+from clausewise.cli.options import DataArgument, RawOption, Reading, RowsOption, input_paths, reads_data
+from clausewise.report.console import tell
+from clausewise.report.wording import counted
+
+
+@reads_data
+def audit(
+    reading: Reading,
+    source: DataArgument,
+    output: RowsOption = None,
+    backbone: Annotated[str, Option(metavar="NAME", help="As for train.")] = "auto",
+    seed: Annotated[int, Option(metavar="N", help="Decides the folds.")] = 0,
+    raw: RawOption = False,
+) -> None:
+    """Rank the rows by how likely their label is wrong."""
+    if output:
+        data.check_output(output, inputs=input_paths(source))
+    dataset = reading.read(source)
+
+    from clausewise.evaluate.auditing import audit
+
+    found = audit(dataset.texts, dataset.labels, backbone=backbone, random_state=seed, verbose=True)
+    records = [dataset.records[row["row"] - 1] for row in found]
+    for row in found:
+        row["row"] = dataset.rows[row["row"] - 1]
+    if output is None and sys.stdout.isatty():
+        from clausewise.report.terminal_audit import show_audit
+
+        show_audit(found)
+        return
+    # The text and the label are in the result already. Other columns, such as an id, lead back to the row.
+    read = {dataset.label_column, *(dataset.text_columns if len(dataset.text_columns) == 1 else ())}
+    others = ({name: value for name, value in record.items() if name not in read} for record in records)
+    data.write_rows(map(data.with_results, others, found), output, raw=raw)
+    suspects = sum(row["suspect"] for row in found)
+    tell(f"Suspect: {suspects:,} of {counted(len(found), 'row')}." + f" Wrote {output}." * bool(output))

@@ -1,0 +1,110 @@
+"""`audit`: rows whose label is probably wrong, judged by models that never saw them.
+
+A row's score is 1 less the out-of-fold probability of its label. It is suspect when another class is more probable,
+and at least as probable as that class is on its own rows (confident learning; Northcutt et al., 2021).
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from clausewise.data import is_blank
+from clausewise.errors import InputError
+from clausewise.explain.attention import represent_spans
+from clausewise.models.model import Floats, Model
+from clausewise.models.network import Network, best_device
+from clausewise.reporter import Reporter, make_reporter
+from clausewise.text import split_clauses
+from clausewise.training.choices import Request, choose_backbone, choose_seed
+from clausewise.training.examples import Examples, pair_up, prepare
+from clausewise.training.fit import fit
+from clausewise.training.probe import fit_probe
+from clausewise.training.splits import Fold, folds
+
+_FOLDS = 5
+
+
+def audit(
+    texts: Any, labels: Any, *, backbone: Any = "auto", random_state: int | None = 0, verbose: bool = False
+) -> list[dict[str, Any]]:
+    """Rank the rows by how likely their label is wrong.
+
+    A pretrained `backbone` reads each text once, and only its head is fitted for each fold. Any other is trained.
+
+    Returns
+    -------
+    Every row that has a text and a label, the most suspect first: `row` (from 1), `text`, `label`, the `suggested`
+    label, a `score` from 0 to 1, `suspect`, and the `clause` that speaks most for a suggestion other than the label.
+    """
+    reporter, seed = make_reporter(verbose), choose_seed(random_state)
+    texts, labels = pair_up(texts, labels)
+    numbers = [row for row, pair in enumerate(zip(texts, labels, strict=True), 1) if not any(map(is_blank, pair))]
+    examples, classes = prepare(texts, labels, reporter)
+    if examples.multi_label:
+        raise InputError("audit needs one label a row, and these rows have several. Name another column with --label.")
+    parts = folds(examples.texts, examples.labels, _FOLDS, np.random.default_rng(seed))
+    if not parts:
+        raise InputError("No class has two different texts, so no row can be judged by the others. Check the labels.")
+    request = Request(backbone, "none", "none", seed, None, "fp32", calibrate=False)
+    request.backbone = choose_backbone(request, examples.texts, reporter)
+
+    given = examples.labels
+    probabilities = (given[:, None] == np.arange(len(classes))).astype(float)  # For rows that no fold holds out.
+    clauses: dict[int, str] = {}
+    judges = _judges(request, examples, len(classes), parts, reporter)
+    for (_, held), (model, vectors) in zip(parts, judges, strict=True):
+        probabilities[held] = model.probabilities(vectors)
+        clauses |= _clauses(model, examples, held, probabilities)
+    own, suggested = probabilities[np.arange(len(given)), given], probabilities.argmax(1)
+    usual = np.bincount(given, own) / np.bincount(given)
+    suspect = (suggested != given) & (probabilities.max(1) >= usual[suggested])
+    return [
+        {
+            "row": numbers[row],
+            "text": examples.texts[row],
+            "label": classes[given[row]],
+            "suggested": classes[suggested[row]],
+            "score": float(1 - own[row]),
+            "suspect": bool(suspect[row]),
+            "clause": clauses.get(row),
+        }
+        for row in np.argsort(own, kind="stable").tolist()
+    ]
+
+
+def _judges(
+    request: Request, examples: Examples, classes: int, parts: list[Fold], reporter: Reporter
+) -> Iterator[tuple[Model, Floats]]:
+    """For each fold, a model of its kept rows and R of its held-out rows."""
+    with torch.random.fork_rng(devices=[]), reporter.task("Preparing the backbone", None):
+        backbone = request.backbone._create(examples.texts, reporter.bars_only())
+        network = Network(backbone, nn.Linear(backbone.width, classes)).to(best_device())
+    if not backbone.pretrained:
+        for number, (kept, held) in enumerate(parts, start=1):
+            reporter.status(f"Fold {number} of {len(parts)}.")
+            train = examples.take(kept)
+            model = fit(request, train.texts, train.labels, None, None, False, reporter.bars_only()).network
+            yield model, model.represent(examples.take(held).texts)
+        return
+    with reporter.task("Reading texts", len(examples.texts)) as advance:
+        vectors = network.represent(examples.texts, advance)
+    freedom = min(30, 100 * classes**1.5 / len(vectors))  # Little, so that the head cannot follow the wrong labels.
+    for kept, held in parts:
+        network.set_head(*fit_probe(vectors[kept], examples.labels[kept], classes, freedom))
+        yield network, vectors[held]
+
+
+def _clauses(model: Model, examples: Examples, held: list[int], probabilities: Floats) -> dict[int, str]:
+    """Where the model disagrees: the clause that, read alone, most favours its class over the label."""
+    rows = [row for row in held if probabilities[row].argmax() != examples.labels[row]]
+    texts = [examples.texts[row] for row in rows]
+    spans = [split_clauses(model.tokenizer.readable(text)) or [(0, len(text))] for text in texts]
+    found = {}
+    for row, text, cuts, vectors in zip(rows, texts, spans, represent_spans(model, texts, spans), strict=True):
+        logits = model.logits(vectors)
+        start, end = cuts[(logits[:, probabilities[row].argmax()] - logits[:, examples.labels[row]]).argmax()]
+        found[row] = text[start:end]
+    return found
