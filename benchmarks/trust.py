@@ -99,7 +99,7 @@ def write_page(runs):
     unseen, foreign, flips, skew = (runs[name] for name in PARTS)
     rows = [
         [
-            f"banking77 without {LEFT_OUT} of its classes ({unseen['train_rows']:,} rows, 2 epochs): AUROC of `doubt` on them",
+            f"banking77 without {LEFT_OUT} classes ({unseen['train_rows']:,} rows, 2 epochs): AUROC of `doubt`",
             "0.88",
             f"**{unseen['auroc']:.3f}** (confidence alone: {unseen['auroc_confidence']:.3f})",
         ],

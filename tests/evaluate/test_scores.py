@@ -3,11 +3,14 @@ import pytest
 
 from clausewise.evaluate.attention import diagonality, gini, uniform_diagonality
 from clausewise.evaluate.labels import label_scores
+from clausewise.models.model import Verdicts
 
 
 def test_label_scores_by_hand():
     probabilities = np.array([[0.95, 0.05], [0.95, 0.05], [0.25, 0.75], [0.25, 0.75]])
-    scores = label_scores(["a", "b", "b", "new"], probabilities, ["a", "b"])
+    verdicts = Verdicts(probabilities, probabilities.argmax(1), probabilities.max(1), np.array([-1, 1, -1, -1]))
+    scores = label_scores(["a", "b", "b", "new"], verdicts, ["a", "b"])
+    assert (scores["coverage"], scores["covered_accuracy"]) == (0.75, 2 / 3)
     assert (scores["rows"], scores["accuracy"], scores["unseen_labels"]) == (4, 0.5, ["new"])
     assert scores["confusion"] == [[1, 0, 0], [1, 1, 0], [0, 1, 0]]
     assert scores["per_class"]["a"] == pytest.approx({"precision": 0.5, "recall": 1, "f1": 2 / 3, "support": 1})

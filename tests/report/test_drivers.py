@@ -5,7 +5,7 @@ import pytest
 
 from clausewise.evaluate.drivers import find_drivers
 from clausewise.evaluate.findings import Predictions
-from clausewise.models.model import softmax
+from clausewise.models.model import Verdicts, softmax
 from clausewise.reporter import Reporter
 
 
@@ -79,7 +79,8 @@ def test_long_texts_are_read_within_a_budget():
 
 def test_the_sample_starts_with_the_most_confident_mistakes_and_is_bounded():
     sure = np.linspace(0.6, 0.99, 1000)
-    rows = Predictions(["x" * 1000] * 1000, np.arange(1000) % 2, np.stack([1 - sure, sure], axis=1))
+    verdicts = Verdicts(np.stack([1 - sure, sure], axis=1), np.ones(1000, dtype=int), sure, -sure)
+    rows = Predictions(["x" * 1000] * 1000, np.arange(1000) % 2, verdicts.predicted, verdicts)
     sample = rows.sample("clause")
     assert sample[:3] == [998, 996, 994]
     assert len(set(sample)) == len(sample) == 60

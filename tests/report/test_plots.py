@@ -10,7 +10,7 @@ from clausewise.errors import DataWarning
 from clausewise.models.attention_maps import AttentionMap
 from clausewise.report import fonts
 from clausewise.report.plots import attention_axes, inline_svg, save_attention
-from clausewise.report.trust_plots import calibration_figure
+from clausewise.report.trust_plots import calibration_figure, coverage_figure
 
 
 def heat(words):
@@ -79,3 +79,9 @@ def test_inline_svg_follows_the_theme_and_keeps_labels_as_text():
 def test_calibration_has_one_point_for_each_bin_with_rows():
     figure = calibration_figure(np.array([0.52, 0.58, 0.95, 1.0]), np.array([True, False, True, True]))
     assert np.allclose(figure.axes[0].collections[0].get_offsets(), [[0.55, 0.5], [0.975, 1.0]])
+
+
+def test_the_coverage_plot_answers_the_least_doubtful_rows_first():
+    (axes,) = coverage_figure(np.array([2.0, -3.0, -1.0, -2.0]), np.array([False, True, False, True])).axes
+    np.testing.assert_allclose(axes.lines[0].get_xydata(), [[0.25, 1], [0.5, 1], [0.75, 2 / 3], [1, 0.5]])
+    np.testing.assert_allclose(axes.collections[0].get_offsets(), [[0.75, 2 / 3]])

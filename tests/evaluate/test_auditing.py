@@ -1,0 +1,53 @@
+import json
+
+import pytest
+import tiny
+
+from clausewise import InputError, audit
+from clausewise.data import write_rows
+from clausewise.report.terminal_audit import show_audit
+
+FLIPPED = [3, 20, 41, 66]
+OTHER = {"good": "bad", "bad": "good"}
+
+
+def with_flips(count):
+    texts, labels = tiny.reviews(count)
+    return texts, [OTHER[label] if row in FLIPPED else label for row, label in enumerate(labels, start=1)]
+
+
+def test_flipped_rows_come_first_with_the_clause_that_gives_them_away(backbone):
+    found = audit(*with_flips(240), backbone=backbone("textcnn", batch_size=32, word_dropout=0))
+    assert sorted(row["row"] for row in found[:4]) == FLIPPED
+    assert sorted(row["row"] for row in found) == list(range(1, 241))
+    assert [row["score"] for row in found] == sorted((row["score"] for row in found), reverse=True)
+    for row in found[:4]:
+        assert row["suggested"] == OTHER[row["label"]]
+        assert any(word in row["clause"] for word in tiny.GOOD + tiny.BAD)
+    assert (found[-1]["suspect"], found[-1]["clause"], found[-1]["suggested"]) == (False, None, found[-1]["label"])
+
+
+@pytest.mark.download
+def test_the_command_gives_the_files_row_numbers_and_keeps_other_columns(cli, tmp_path, capfd):
+    texts, labels = with_flips(70)
+    texts[0], labels[1] = "", "lone"
+    rows = ({"id": f"r{n}", "body": t, "mood": y} for n, (t, y) in enumerate(zip(texts, labels, strict=True), 1))
+    write_rows(rows, tmp_path / "a.csv")
+    code, output, errors = cli("audit", tmp_path / "a.csv")
+    found = [json.loads(line) for line in output.splitlines()]
+    assert code == 0, errors
+    assert list(found[0]) == ["id", "row", "text", "label", "suggested", "score", "suspect", "clause"]
+    assert all(row["id"] == f"r{row['row']}" for row in found)
+    assert sorted(row["row"] for row in found if row["suspect"]) == FLIPPED
+    show_audit([{**found[0], "text": "[red]\x1b[2J, " + found[0]["text"]}, *found[1:]])
+    shown = capfd.readouterr().out
+    assert "Suspect: 4 of 69 rows." in shown
+    assert "[red]" in shown
+    assert "\x1b[2J" not in shown
+
+
+def test_rows_that_cannot_be_judged_are_refused():
+    with pytest.raises(InputError, match="one label a row"):
+        audit(["a", "b"], [["x", "y"], ["x"]])
+    with pytest.raises(InputError, match="two different texts"):
+        audit(["a", "b"], ["x", "y"])

@@ -1,0 +1,100 @@
+"""Several labels a row, from a file to an export."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+import tiny
+
+from clausewise import InputError, TextClassifier, TreeMix, compare
+from clausewise.data import write_rows
+
+CUES = {"film": "the film was great", "meal": "the meal was dull", "music": "the music was lovely"}
+
+
+def tagged(count, seed=0):
+    rng = random.Random(seed)
+    labels = [sorted(rng.sample(list(CUES), rng.choice([0, 1, 1, 2, 3]))) for _ in range(count)]
+    return [
+        ", ".join([rng.choice(tiny.ASIDES), *map(CUES.get, row), rng.choice(tiny.ASIDES)]) for row in labels
+    ], labels
+
+
+@pytest.fixture(scope="module")
+def model(backbone):
+    return TextClassifier(backbone("textcnn", dropout=0, word_dropout=0), epochs=10).fit(*tagged(240))
+
+
+def test_predictions_are_lists_and_the_least_sure_decision_is_the_confidence(model):
+    texts, labels = tagged(40, seed=1)
+    assert model.predict(texts).tolist() == labels
+    assert [] in labels
+    assert model.score(texts, [*labels[:-1], [*labels[-1], "new"]]) == 39 / 40
+    for row in model.predict_rows(texts):
+        sure = [p if label in row["prediction"] else 1 - p for label, p in row["probabilities"].items()]
+        assert row["confidence"] == pytest.approx(min(sure))
+    assert model.predict_proba([", ".join(CUES.values())]).sum() > 2
+    assert model.training_["augment"] == {"kind": "none"}
+
+
+def test_scores_by_hand(model):
+    scores = model.evaluate(
+        [f"we took the bus, {CUES['film']}, it rained all day"] * 3, [["film"], ["film", "meal"], ["new"]]
+    )
+    assert (scores["accuracy"], scores["unseen_labels"]) == (1 / 3, ["new"])
+    assert scores["confusion"] == [[[0, 1], [0, 2]], [[2, 0], [1, 0]], [[3, 0], [0, 0]], [[2, 0], [1, 0]]]
+    assert scores["macro_f1"] == pytest.approx(0.8 / 3)
+
+
+@pytest.mark.parametrize("method", ["auto", "shapley", "occlusion", "alone", "gradients", "cam"])
+def test_each_label_is_explained_by_its_own_clause(model, method):
+    text = f"we took the bus, {CUES['film']}, {CUES['meal']}, it rained all day"
+    for label in ("film", "meal"):
+        (found,) = model.explain([text], method, label=label)
+        start, end, _ = max(found.spans, key=lambda span: span.score)
+        assert (found.prediction, found.explained) == (["film", "meal"], label)
+        assert label in text[start:end]
+
+
+@pytest.mark.parametrize("method", ["mixup", "tmix", "ssmix", "treemix"])
+def test_the_soft_label_methods_train(backbone, method):
+    augment = TreeMix(trees=tiny.tree, high=0.6) if method == "treemix" else method
+    history = TextClassifier(backbone("bert"), augment, "balanced", epochs=3).fit(*tagged(160)).history_
+    assert history[-1]["mixed_rows"]
+    assert history[-1]["valid_loss"] < history[0]["valid_loss"]
+
+
+def test_what_needs_one_label_says_so(backbone, trained):
+    for refused in (
+        lambda: TextClassifier(backbone("sanet"), "atmix").fit(*tagged(20)),
+        lambda: compare(*tagged(20), backbones="sanet"),
+        lambda: trained("sanet").evaluate(*tagged(20)),
+    ):
+        with pytest.raises(InputError, match="several"):
+            refused()
+    with pytest.raises(InputError, match="rows of 0 and 1"):
+        TextClassifier("sanet").fit(["a", "b"], [[0, 1, 1], [1, 0, 0]])
+
+
+def test_from_a_cell_with_separators_to_the_report_and_an_export(cli, browser, tmp_path):
+    rows = [(text, "; ".join(row)) for text, row in zip(*tagged(240), strict=True) if row]
+    file, saved, exported = tmp_path / "a.csv", tmp_path / "m", tmp_path / "onnx"
+    write_rows(({"text": text, "tags": tags} for text, tags in rows), file)
+    for command in (
+        ("train", file, "-o", saved, "--backbone", "textcnn:embedding=16,filters=8,learning_rate=0.01", "--epochs", 8),
+        ("evaluate", saved, file, "-o", tmp_path / "r.html", "--explanations"),
+        ("explain", saved, file, "-o", tmp_path / "e.html"),
+        ("predict", saved, file, "-o", tmp_path / "p.xlsx"),
+        ("export", saved, file, "-o", exported),
+    ):
+        code, _, errors = cli(*command)
+        assert code == 0, errors
+    ours, theirs = ([json.loads(line) for line in cli("predict", m, file)[1].splitlines()] for m in (saved, exported))
+    assert [(row["prediction"], row["abstain"]) for row in ours] == [(r["prediction"], r["abstain"]) for r in theirs]
+    assert np.mean(["; ".join(row["prediction"]) == row["tags"] for row in ours]) > 0.9
+    page = browser.new_page()
+    page.goto((tmp_path / "r.html").as_uri())
+    page.select_option("#label", label="meal")
+    assert page.inner_text("#count").startswith(f"{sum('meal' in tags for _, tags in rows)} of ")
+    assert "film, meal" in page.inner_text("#list")

@@ -1,0 +1,149 @@
+"""The temperature, thresholds and abstention, by hand and on simulated rows."""
+
+import numpy as np
+import pytest
+import tiny
+
+from clausewise import InputError, TextClassifier
+from clausewise.errors import DataWarning
+from clausewise.models.abstention import Abstention, Familiarity
+from clausewise.models.model import sigmoid, softmax
+from clausewise.training.calibration import HeldOut, fit_temperature, fit_thresholds, lift_small_classes
+from clausewise.training.splits import even_sample, folds
+
+FOREIGN = ["zebra quark 17 ### xylophone", "hotel hotel hotel hotel hotel hotel", "the"]
+
+
+def test_the_temperature_undoes_a_known_overconfidence():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (5000, 3))
+    labels = (softmax(logits).cumsum(1) < rng.random((5000, 1))).sum(1)
+    assert fit_temperature(2.5 * logits, labels) == pytest.approx(2.5, rel=0.07)
+    assert fit_temperature(0.5 * logits, rng.random(logits.shape) < sigmoid(logits)) == pytest.approx(0.5, rel=0.07)
+
+
+def test_a_few_right_answers_do_not_mean_certainty():
+    logits = np.tile([3.0, 0.0], (10, 1))
+    assert softmax(logits / fit_temperature(logits, np.zeros(10, dtype=int)))[0, 0] == pytest.approx(0.93, abs=0.025)
+
+
+def test_each_label_gets_the_threshold_that_parts_its_rows():
+    truth = np.arange(400)[:, None] < [200, 100]
+    low, high = fit_thresholds(np.where(truth, [0.3, 0.9], [0.15, 0.7]), truth)
+    assert 0.15 < low <= 0.3
+    assert 0.7 < high <= 0.9
+
+
+def test_small_classes_are_lifted_until_they_are_predicted():
+    logits = np.stack([np.arange(1.0, 41), np.zeros(40)], axis=1)
+    held = HeldOut(logits, np.ones(40), (np.arange(40) < 2).astype(int))
+    assert lift_small_classes(held, np.array([False, True])).tolist() == [0, 2.5]
+    assert not lift_small_classes(HeldOut(-logits, held.distances, held.labels), np.array([False, True])).any()
+
+
+def test_distance_counts_in_the_spread_of_each_direction():
+    vectors = np.random.default_rng(0).normal(0, [1, 3], (4000, 2)) + np.repeat([[0, 0], [100, 0]], 2000, axis=0)
+    familiarity = Familiarity.of(vectors, np.repeat([0, 1], 2000))
+    distances = familiarity.distances(np.array([[100, 0], [2, 0], [100, 6]], dtype=np.float32))
+    # The variances 1 and 9 are shrunk by a tenth towards their mean, and the mean is over two dimensions.
+    assert distances == pytest.approx([0, np.sqrt(4 / 1.4 / 2), np.sqrt(36 / 8.6 / 2)], abs=0.08)
+
+
+@pytest.fixture
+def simulated():
+    rng = np.random.default_rng(0)
+    vectors, confidence = rng.normal(size=(9000, 8)), rng.uniform(0.5, 1, 9000)
+    right, familiarity = rng.random(9000) < confidence, Familiarity.of(vectors[:1000], np.zeros(1000, dtype=int))
+    held, new = slice(1000, 3000), slice(3000, None)
+    abstention = Abstention(familiarity, confidence[held], familiarity.distances(vectors[held]), right[held])
+    return abstention, confidence[new], vectors[new], right[new]
+
+
+def test_about_a_tenth_of_new_ordinary_rows_abstain_and_far_ones_do(simulated):
+    abstention, confidence, vectors, _ = simulated
+    assert 0.06 < (abstention.doubt(confidence, vectors, None) > 0).mean() < 0.11
+    assert (abstention.doubt(np.ones(len(vectors)), vectors + 5, None) > 0).all()
+
+
+def test_a_target_accuracy_holds_on_new_rows(simulated):
+    abstention, confidence, vectors, right = simulated
+    answered = abstention.doubt(confidence, vectors, 0.9) <= 0
+    assert right[answered].mean() == pytest.approx(0.9, abs=0.025)
+    assert answered.mean() > 0.25
+    assert abstention.reaches(0.9)
+    assert not abstention.reaches(0.9999)
+
+
+def test_folds_hold_each_row_out_once_and_keep_copies_together():
+    texts = [f"text {row % 12}" for row in range(24)] + ["lone"]
+    parts = folds(texts, np.array([0, 1] * 12 + [2]), 3, np.random.default_rng(0))
+    assert sorted(row for _, held in parts for row in held) == list(range(24))
+    assert all(len(held) == 8 and not {texts[r] for r in kept} & {texts[r] for r in held} for kept, held in parts)
+
+
+def test_a_sample_takes_the_classes_in_turn():
+    labels = np.array([0] * 50 + [1] * 10 + [2] * 2)
+    assert np.bincount(labels[even_sample(labels, 12, np.random.default_rng(0))]).tolist() == [5, 5, 2]
+
+
+@pytest.mark.parametrize("name", ["bert", "textcnn"])
+def test_unfamiliar_texts_abstain_everywhere_and_after_saving(trained, name, tmp_path):
+    model, ordinary = trained(name), tiny.reviews(200, seed=5)[0]
+    assert model.abstains(ordinary).mean() < 0.25
+    assert model.abstains(FOREIGN).all()
+    texts = [*ordinary[:20], *FOREIGN, ""]
+    expected = model.abstains(texts).tolist()
+    assert [row["abstain"] for row in model.predict_rows(texts)] == expected
+    assert [explanation.abstain for explanation in model.explain(texts)] == expected
+    assert all(row["prediction"] for row in model.predict_rows(FOREIGN))
+    model.save(tmp_path / "m")
+    np.testing.assert_allclose(TextClassifier.load(tmp_path / "m").doubt(texts), model.doubt(texts), atol=1e-3)
+
+
+def test_the_target_accuracy_can_change_after_training(backbone, cli, tmp_path):
+    texts, labels = tiny.reviews(400, noise=0.2)
+    model = TextClassifier(backbone("textcnn"), "none", target_accuracy=0.5, epochs=4).fit(texts, labels)
+    lenient = model.evaluate(texts, labels)["coverage"]
+    assert model.set_params(target_accuracy=0.99).evaluate(texts, labels)["coverage"] < 0.2 < 0.8 < lenient
+    model.save(tmp_path / "m")
+    _, strict, said = cli("predict", tmp_path / "m", "--input", texts[0])
+    assert '"abstain": true' in strict
+    assert "nearly every text abstains" in said
+    assert '"abstain": false' in cli("predict", tmp_path / "m", "--input", texts[0], "--target-accuracy", 0.5)[1]
+    assert cli("predict", tmp_path / "m", "--input", "a", "--target-accuracy", 95)[0] == 2
+    with pytest.raises(InputError, match="between 0 and 1"):
+        model.set_params(target_accuracy=95).predict(["a"])
+    with pytest.warns(DataWarning, match="nearly every text"):
+        model.set_params(target_accuracy=0.99, epochs=1).fit(texts, labels)
+
+
+@pytest.mark.parametrize("name", ["bert", "sanet"])
+def test_few_rows_all_train_and_folds_calibrate_without_changing_the_model(backbone, name):
+    rows = tiny.reviews(24)
+    model = TextClassifier(backbone(name), "none", epochs=3, precision="fp32").fit(*rows)
+    assert [model.training_[key] for key in ("rows", "validation_rows", "held_out_rows")] == [24, 0, 24]
+    assert model._model.temperature != 1
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("clausewise.training.fit._out_of_fold", lambda *_: [])
+        bare = TextClassifier(backbone(name), "none", epochs=3, precision="fp32").fit(*rows)
+    np.testing.assert_array_equal(bare.embed(rows[0]), model.embed(rows[0]))
+
+
+def test_out_of_fold_rows_are_not_known_by_heart(backbone):
+    texts, labels = [f"word{row} other{row}" for row in range(60)], ["a", "b"] * 30
+    model = TextClassifier(backbone("textcnn", dropout=0, word_dropout=0), "none", epochs=12).fit(texts, labels)
+    assert model.training_["held_out_accuracy"] < 0.7 < 0.95 < model.score(texts, labels)
+
+
+def test_four_rows_train_without_calibration(backbone):
+    model = TextClassifier(backbone("sanet"), epochs=2).fit(*tiny.reviews(4))
+    assert model.abstains([*FOREIGN, " "]).tolist() == [False, False, False, True]
+    assert any("only blank texts abstain" in note for note in model.notes_)
+
+
+def test_twenty_to_one_does_not_collapse(backbone):
+    texts, labels = tiny.reviews(800)
+    rows = [row for row in range(800) if labels[row] == "good" or row < 40]
+    model = TextClassifier(backbone("sanet"), epochs=2).fit([texts[row] for row in rows], [labels[row] for row in rows])
+    assert model.evaluate(*tiny.reviews(200, seed=1))["per_class"]["bad"]["recall"] > 0.3
+    assert any("20 times the rows" in note for note in model.notes_)

@@ -1,0 +1,51 @@
+import json
+
+import numpy as np
+import pytest
+import tiny
+
+from clausewise import InputError, TextClassifier
+from clausewise.data import write_rows
+
+
+def test_the_student_learns_words_that_only_the_unlabelled_texts_hold(backbone, trained):
+    texts, labels = tiny.reviews(200, seed=2)
+    late = [any(word in text for word in ("superb", "dreadful")) for text in texts]
+    rows = [row for row in range(200) if not late[row]][:30]
+    given = [texts[row] for row in rows], [labels[row] for row in rows]
+    test = [text for text, new in zip(texts, late, strict=True) if new], np.array(labels)[late]
+    student = TextClassifier(backbone("textcnn", batch_size=64), epochs=4)
+    plain = student.fit(*given).score(*test)
+    student.fit(*given, teacher=trained("textcnn"), unlabelled=[*tiny.reviews(60, seed=3)[0], ""])
+    assert plain < 0.8 < 0.9 < student.score(*test)
+    assert student.training_["teacher_rows"] == len(student.mixes_) > 300
+
+
+def test_mixes_carry_the_teachers_label_and_no_validation_text(backbone, trained):
+    teacher, valid = trained("textcnn"), (["a zebra was great, we left.", "a yak was dull, we left."], ["good", "bad"])
+    student = TextClassifier(backbone("sanet"), epochs=1)
+    mixes = student.fit(*tiny.reviews(12), valid, teacher=teacher, unlabelled=valid[0]).mixes_
+    assert [mix["label"] for mix in mixes] == teacher.predict([mix["text"] for mix in mixes]).tolist()
+    assert any(mix["donor"] and mix["text"] not in mix["target"] for mix in mixes)
+    assert not any("zebra" in mix["text"] for mix in mixes)
+
+
+def test_the_command_takes_a_folder_and_a_file_of_plain_lines(cli, model_folder, tmp_path):
+    write_rows(({"body": t, "mood": y.upper()} for t, y in zip(*tiny.reviews(12), strict=True)), tmp_path / "a.csv")
+    (tmp_path / "more.txt").write_text("the soup was great\nthe wine was dull\n")
+    options = "--teacher", model_folder, "--unlabelled", tmp_path / "more.txt", "--text", "body", "--epochs", 1
+    code, output, errors = cli("train", tmp_path / "a.csv", "-o", tmp_path / "m", *options, "--json")
+    assert code == 0, errors
+    assert json.loads(output)["backbone"]["kind"] == "sanet"
+    assert '"soup"' in (tmp_path / "m" / "tokenizer.json").read_text()
+    assert cli("train", tmp_path / "a.csv", "-o", model_folder, *options)[0] == 2
+
+
+def test_a_teacher_of_other_labels_and_texts_without_a_teacher_are_refused(backbone, trained):
+    student, texts = TextClassifier(backbone("sanet")), tiny.reviews(6)[0]
+    with pytest.raises(InputError, match="does not know the labels 'ugly'"):
+        student.fit(texts, ["good", "ugly"] * 3, teacher=trained("textcnn"))
+    with pytest.raises(InputError, match="several labels a row"):
+        student.fit(texts, [["good"], ["good", "bad"]] * 3, teacher=trained("textcnn"))
+    with pytest.raises(InputError, match="--teacher"):
+        student.fit(*tiny.reviews(6), unlabelled=texts)
