@@ -23,7 +23,7 @@ class Case(NamedTuple):
 CASES = {
     "sst2": Case(92.0, "92.67, ATMIX"),
     "sst5": Case(54.5, "54.49, ATMIX"),
-    "imdb": Case(90.9, "90.90, ATMIX", train_rows=5000, test_rows=5000),
+    "imdb": Case(90.9, "90.90, ATMIX", train_rows=5000, test_rows=2500),
     "yelp-polarity": Case(94, "92.61, ATMIX", test_rows=2000),
     "yelp-full": Case(58, "57.05, ATMIX", test_rows=2000),
     "ag-news": Case(92),

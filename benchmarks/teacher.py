@@ -6,12 +6,12 @@ import numpy as np
 
 from benchmarks.common import WORK, Results, each, labelled, publish, table
 
-SEEDS = {"sanet": 3, "textcnn": 1}
+STUDENTS, PLAIN_SEEDS, TAUGHT_SEEDS = ("sanet", "textcnn"), 3, 1
 
 
 @functools.cache
 def teacher():
-    """It remembers each text's vector, since the seeds draw many of the same mixes."""
+    """It remembers each text's vector, since the students of one seed learn from the same mixes."""
     from clausewise import TextClassifier
 
     loaded, seen = TextClassifier.load(WORK / "sst2"), {}
@@ -39,16 +39,17 @@ def run(job):
 
 
 def main():
-    each(run, [(name, seed, taught) for name in SEEDS for seed in range(SEEDS[name]) for taught in (False, True)], 1)
+    seeds = {False: PLAIN_SEEDS, True: TAUGHT_SEEDS}
+    each(run, [(name, seed, taught) for name in STUDENTS for taught in seeds for seed in range(seeds[taught])], 1)
     runs, rows = Results("teacher").runs, []
-    for name, seeds in SEEDS.items():
+    for name in STUDENTS:
         plain, taught = (
-            100 * np.array([runs[f"{name} {seed} {way}"]["accuracy"] for seed in range(seeds)]) for way in (False, True)
+            [100 * runs[f"{name} {seed} {way}"]["accuracy"] for seed in range(seeds[way])] for way in seeds
         )
-        gains = ", ".join(f"{gain:+.1f}" for gain in taught - plain)
+        scores = f"{np.mean(plain):.1f} ± {np.std(plain, ddof=1):.1f}", f"**{np.mean(taught):.1f}**"
         mixes = runs[f"{name} 0 True"]["teacher_rows"]
-        rows.append([f"`{name}`", f"{plain.mean():.1f}", f"**{taught.mean():.1f}**", gains, f"{mixes:,}"])
-    publish("mixing.md", "teacher", table(["Student", "Plain", "With the teacher", "Gain by seed", "Mixes"], rows))
+        rows.append([f"`{name}`", *scores, f"{np.mean(taught) - np.mean(plain):+.1f}", f"{mixes:,}"])
+    publish("mixing.md", "teacher", table(["Student", "Plain", "With the teacher", "Gain", "Mixes"], rows))
 
 
 if __name__ == "__main__":

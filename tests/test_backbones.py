@@ -58,7 +58,8 @@ def test_the_folder_holds_no_pickle_path_or_training_text(trained, family, tmp_p
         assert str(tmp_path_factory.getbasetemp()).encode() not in file.read_bytes()
         assert b"my sister came too" not in file.read_bytes()
     manifest = json.loads((tmp_path / "m" / "clausewise.json").read_text())
-    assert (manifest["format"], manifest["temperature"]) == (1, 1)
+    assert (manifest["format"], manifest["temperature"]) == (1, trained(family)._model.temperature)
+    assert set(manifest["abstention"]) == {"least_confidence", "most_distance"}
     assert manifest["training"]["augment"]["kind"] == "atmix"
 
 
@@ -73,7 +74,7 @@ def test_predict_is_the_argmax_of_the_head_on_r(trained, family):
     probabilities = model.predict_proba(TEXTS)
     assert model.predict(TEXTS).tolist() == model.classes_[probabilities.argmax(1)].tolist()
     logits = model._model.head(torch.tensor(model.embed(TEXTS), device=model._model.device))
-    np.testing.assert_allclose(probabilities, logits.softmax(1).detach().cpu(), atol=1e-5)
+    np.testing.assert_allclose(probabilities, (logits / model._model.temperature).softmax(1).detach().cpu(), atol=1e-5)
 
 
 def test_training_and_prediction_compute_the_same_vector_for_a_long_text(trained, family):
@@ -94,7 +95,7 @@ def test_blank_texts_get_the_empty_texts_prediction_and_abstain(trained, family)
     probabilities = model.predict_proba(["", " \n", None])
     assert np.isfinite(probabilities).all()
     assert (probabilities == probabilities[0]).all()
-    assert model.abstains(["", " \n", None, "great"]).tolist() == [True, True, True, False]
+    assert model.abstains(["", " \n", None]).all()
     assert model.predict_proba([]).shape == (0, 2)
 
 

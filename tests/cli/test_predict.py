@@ -6,6 +6,7 @@ import pytest
 
 from clausewise import TextClassifier
 from clausewise.cli import shared
+from clausewise.models.model import Model
 
 
 def rows_of(output):
@@ -49,9 +50,9 @@ def test_a_mistyped_model_is_not_looked_for_on_the_hub(cli):
 
 
 def test_rows_go_through_in_bounded_chunks_and_in_order(cli, model_folder, tmp_path, monkeypatch):
-    sizes, predict = [], TextClassifier.predict_proba
+    sizes, predict = [], Model.represent
     monkeypatch.setattr(shared, "_CHARACTERS_AT_ONCE", 1000)
-    monkeypatch.setattr(TextClassifier, "predict_proba", lambda s, texts: sizes.append(len(texts)) or predict(s, texts))
+    monkeypatch.setattr(Model, "represent", lambda s, texts: sizes.append(len(texts)) or predict(s, texts))
     texts = [f"the film number {row:04} was dull" for row in range(500)]
     (tmp_path / "d.txt").write_text("\n".join(texts))
     assert [row["text"] for row in rows_of(cli("predict", model_folder, tmp_path / "d.txt")[1])] == texts

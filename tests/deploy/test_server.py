@@ -82,7 +82,7 @@ def test_a_full_queue_gets_503_and_the_waiting_share_a_call(trained, monkeypatch
         release.wait(60)
         return [{} for _ in texts]
 
-    monkeypatch.setattr("clausewise.deploy.server.prediction_rows", slow)
+    monkeypatch.setattr("clausewise.classifier.TextClassifier.predict_rows", slow)
 
     async def scenario():
         transport = httpx.ASGITransport(create_app(trained("sanet"), Limits(1000, 5, queue=2)))

@@ -67,7 +67,7 @@ def sure(backbone):
 
     @functools.cache
     def train(name):
-        settings = backbone(name, frozen_layers=0) if name == "bert" else backbone(name)
+        settings = backbone(name, frozen_layers=0, probe=False) if name == "bert" else backbone(name)
         model = TextClassifier(settings, "none", epochs=8, precision="fp32")
         return model.fit(*zip(*rows, strict=True), validation=tiny.reviews(60, seed=1))
 

@@ -105,6 +105,7 @@ def test_the_json_has_the_documented_keys(lexicon):
         "unit": "clause",
         "explained": "good",
         "spans": [{"start": 0, "end": 4, "score": approx(1)}],
+        "abstain": False,
     }
     assert explain(lexicon(), CLASSES, ["good"], method=found.method) == [found]
     assert not explain(lexicon(), CLASSES, ["good"], method="attention")[0].signed

@@ -5,7 +5,7 @@ import pytest
 
 from clausewise.evaluate.drivers import find_drivers
 from clausewise.evaluate.findings import Predictions
-from clausewise.models.model import Verdicts, softmax
+from clausewise.models.model import Model, Verdicts, softmax
 from clausewise.reporter import Reporter
 
 
@@ -19,6 +19,7 @@ class Adding:
         return np.array([[0.0, total] for total in sums])
 
     probabilities = staticmethod(softmax)
+    multi_label, thresholds, leading = False, None, Model.leading
 
 
 def drivers(model, texts, standouts=()):

@@ -144,6 +144,8 @@ def test_four_rows_train_without_calibration(backbone):
 def test_twenty_to_one_does_not_collapse(backbone):
     texts, labels = tiny.reviews(800)
     rows = [row for row in range(800) if labels[row] == "good" or row < 40]
-    model = TextClassifier(backbone("sanet"), epochs=2).fit([texts[row] for row in rows], [labels[row] for row in rows])
-    assert model.evaluate(*tiny.reviews(200, seed=1))["per_class"]["bad"]["recall"] > 0.3
+    model = TextClassifier(backbone("sanet", batch_size=32)).fit(
+        [texts[row] for row in rows], [labels[row] for row in rows]
+    )
+    assert model.evaluate(*tiny.reviews(200, seed=1))["per_class"]["bad"]["recall"] > 0.5
     assert any("20 times the rows" in note for note in model.notes_)

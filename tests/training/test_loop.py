@@ -69,6 +69,7 @@ def test_the_best_epochs_weights_are_kept(backbone):
     model = TextClassifier(backbone("textcnn"), "none", epochs=5, precision="fp32").fit(texts, labels, (texts, flipped))
     best = model.history_[model.training_["best_epoch"] - 1]
     assert best["epoch"] < 5
+    model._model.temperature = 1
     chances = model.predict_proba(texts)[np.arange(60), class_numbers(flipped, model.classes_)]
     assert -np.log(chances).mean() == pytest.approx(best["valid_loss"], abs=1e-4)
 

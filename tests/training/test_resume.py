@@ -48,12 +48,14 @@ def test_resuming_gives_the_same_model(backbone, name, augment, steps, tmp_path,
     def make():
         return TextClassifier(backbone(name, dropout=0.1), augment, epochs=3)
 
-    whole = make().fit(*DATA)
-    stop_and_keep(make(), tmp_path / "state", monkeypatch, steps)
     step, taken = Optimizer.step, []
     monkeypatch.setattr(Optimizer, "step", lambda *arguments: taken.append(1) or step(*arguments))
+    whole, in_all = make().fit(*DATA), len(taken)
+    stop_and_keep(make(), tmp_path / "state", monkeypatch, steps)
+    taken.clear()
     resumed = make().fit(*DATA, checkpoint=tmp_path / "state", resume=True)
-    assert len(taken) == sum(record["steps"] for record in whole.history_) - steps
+    assert len(taken) == in_all - steps
+    assert np.array_equal(resumed.doubt(DATA[0]), whole.doubt(DATA[0]))
     assert np.array_equal(resumed.embed(DATA[0]), whole.embed(DATA[0]))
     assert (resumed.history_, resumed.mixes_) == (whole.history_, whole.mixes_)
 
