@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from benchmarks.common import Results, publish, records, table
-from benchmarks.explain_data import choosing_reviews, choosing_sentences, column, default_model, small_model
+from benchmarks.explain_data import choosing_reviews, choosing_sentences, column, e5_model, small_model
 from clausewise.cli.process import prepare_process
 from clausewise.evaluate.explanations import agreement_scores, faithfulness_scores
 from clausewise.explain import combined
@@ -35,14 +35,14 @@ def sweep(classifier, rows, split, metric):
 
 
 TRIALS = {
-    "By clause: ACC@1@1 on 700 sst2 training sentences, default model": lambda: sweep(
-        default_model(), choosing_sentences(700), split_clauses, "acc@1@1"
+    "By clause: ACC@1@1 on 700 sst2 training sentences, e5 model": lambda: sweep(
+        e5_model(), choosing_sentences(700), split_clauses, "acc@1@1"
     ),
     "By word: comprehensiveness on 100 sst2 dev sentences, small model": lambda: sweep(
         small_model(), records("sst2", "dev", 100), split_words, "comprehensiveness"
     ),
-    "By word: average precision on dev reviews 31 to 40, default model": lambda: sweep(
-        default_model(), choosing_reviews(10), split_words, "average_precision"
+    "By word: average precision on dev reviews 31 to 40, e5 model": lambda: sweep(
+        e5_model(), choosing_reviews(10), split_words, "average_precision"
     ),
 }
 

@@ -10,6 +10,7 @@ from clausewise.text import split_clauses
 REVIEWS = 30
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 SMALL_FOLDER = WORK / "sst2-small"
+PINNED = {"learning_rate": 1.5e-4, "batch_size": 32, "dropout": 0.0, "thin_beyond": None, "probe": False}
 
 
 def scoring_reviews():
@@ -70,7 +71,7 @@ def _polarity(phrases, clause):
 
 
 def default_model():
-    """The default model, trained on sst2."""
+    """What `train` gives on sst2 with no flags."""
     from clausewise import TextClassifier
 
     if not (WORK / "sst2").exists():
@@ -78,11 +79,21 @@ def default_model():
     return TextClassifier.load(WORK / "sst2")
 
 
+def e5_model():
+    """The model on which the methods are compared, with its settings pinned. It is kept in work/."""
+    from clausewise import TextClassifier, Transformer
+
+    if not (folder := WORK / "sst2-e5").exists():
+        backbone = Transformer("intfloat/e5-small-v2", frozen_layers=6, **PINNED)
+        TextClassifier(backbone, "atmix", epochs=2).fit(*labelled("sst2", "train")).save(folder)
+    return TextClassifier.load(folder)
+
+
 def train_small(augment, seed):
     """The small transformer on 2000 rows of sst2, of which a tenth is held out to choose the epoch."""
     from clausewise import TextClassifier, Transformer
 
-    backbone = Transformer(SMALL, pooling="mean", frozen_layers=3, dropout=0.0, learning_rate=1.5e-4, batch_size=32)
+    backbone = Transformer(SMALL, frozen_layers=3, **PINNED)
     return TextClassifier(backbone, augment, random_state=seed, epochs=3).fit(*labelled("sst2", "train", 2000))
 
 

@@ -8,7 +8,7 @@ import functools
 import time
 
 from benchmarks.common import WORK, Results, hardware, labelled, publish, records, table
-from benchmarks.explain_data import column, default_model, scoring_reviews, small_model
+from benchmarks.explain_data import column, default_model, e5_model, scoring_reviews, small_model
 from clausewise import TextClassifier
 from clausewise.cli.process import prepare_process
 from clausewise.evaluate.explanations import agreement_scores, faithfulness_scores
@@ -30,6 +30,7 @@ def sanet():
 
 
 MODELS = {
+    "e5": functools.cache(e5_model),
     "default": functools.cache(default_model),
     "small": functools.cache(small_model),
     "sanet": functools.cache(sanet),
@@ -76,7 +77,7 @@ def speed(model, unit, method):
 def lines():
     """Each row of the table: model, unit and method."""
     for unit in UNITS:
-        yield from (("default", unit, method) for method in FAST + SLOW + BASELINES)
+        yield from (("e5", unit, method) for method in FAST + SLOW + BASELINES)
         yield from (("sanet", unit, method) for method in ON_SANET)
 
 
@@ -87,6 +88,7 @@ def quality_jobs():
             if method not in SLOW:
                 yield model, "reviews", unit, method
     yield from (("small", "few reviews", "clause", method) for method in FAST + SLOW)
+    yield from (("default", data, "clause", "combined") for data in ("sentences", "reviews"))
 
 
 def report(runs, times):
@@ -101,20 +103,27 @@ def report(runs, times):
             figure(model, "sentences", unit, method, name) for name in ("acc@1@1", "comprehensiveness", "sufficiency")
         ]
         cells += [figure(model, "reviews", unit, method, name) for name in ("acc@1@1", "acc@3@3", "average_precision")]
-        cells.append(figure("small", "few reviews", unit, method, "average_precision") if model == "default" else "–")
+        cells.append(figure("small", "few reviews", unit, method, "average_precision") if model == "e5" else "–")
         timed = times.get(f"{model} {unit} {method}")
         cells += [f"{1000 * timed['sentence']:.1f}", f"{timed['200 words']:.2f}"] if timed else ["–", "–"]
         name = f"*{method}*" if method in BASELINES else f"`{method}`" + " (SANet)" * (model == "sanet")
-        rows.append([unit, f"**{name}**" if (model, method) == ("default", "combined") else name, *cells])
+        rows.append([unit, f"**{name}**" if (model, method) == ("e5", "combined") else name, *cells])
     header = ["Unit", "Method", "Sentences: ACC@1@1", "Comprehensiveness", "Sufficiency ↓", "Reviews: ACC@1@1"]
     header += ["ACC@3@3", "AP", "AP, small model", "ms a sentence", "s for 200 words"]
     text = table(header, rows)
-    if all(long := [times.get(f"default {unit} combined") for unit in UNITS]):
+    if all(long := [times.get(f"e5 {unit} combined") for unit in UNITS]):
         text += (
-            f"\n\nThe default explains 3000 words in {long[0]['3000 words']:.1f} s by clause and "
+            f"\n\n`auto` explains 3000 words in {long[0]['3000 words']:.1f} s by clause and "
             f"{long[1]['3000 words']:.1f} s by word. Times are on {hardware(long[0])}, in fp32."
         )
     publish("explanations.md", "methods", text)
+    sentences, reviews = (figure("default", data, "clause", "combined", "acc@1@1") for data in ("sentences", "reviews"))
+    publish(
+        "explanations.md",
+        "default model",
+        f"With the model that `train` gives on sst2 with no flags, `auto` by clause has an ACC@1@1 of **{sentences}** on\n"
+        f"the sentences and **{reviews}** on the reviews.",
+    )
 
 
 def main():

@@ -27,7 +27,7 @@ def main():
         cells = [f"{run['seconds']:.0f} s, {run['peak_gb']:.2f} GB" for run in (small, large)]
         rows.append([f"`{command}`", *cells, f"{large['seconds'] / small['seconds']:.1f}×"])
     header = ["Command", *(f"{size:,} rows" for size in SIZES), "Time ratio"]
-    publish("benchmarks.md", "streaming", f"{table(header, rows)}\n\nOn {hardware(large)}.")
+    publish("speed.md", "streaming", f"{table(header, rows)}\n\nOn {hardware(large)}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The examples of the usage page run, and the pages' links lead somewhere."""
+"""The pages' examples run, and the pages' links lead somewhere."""
 
 import re
 import shlex
@@ -7,37 +7,51 @@ from pathlib import Path
 import pytest
 import tiny
 
+from clausewise import TextClassifier
 from clausewise.data import write_rows
+from clausewise.models.presets import PRESETS, Preset
 
 ROOT = Path(__file__).parent.parent
+PAGES = sorted(page.relative_to(ROOT).as_posix() for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+# Their own tests start these, on a free port and in a folder of their own.
+ELSEWHERE = ("clausewise serve", "clausewise demo")
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / "usage.md").read_text(encoding="utf-8"), re.DOTALL)
+def examples(page):
+    """The page's commands of ours, and its Python, in their order."""
+    for language, block in re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.S | re.M):
+        if language == "python":
+            yield block
+        for line in block.splitlines():
+            if line.startswith("clausewise ") and not line.startswith(ELSEWHERE):
+                yield shlex.split(line, comments=True)[1:]
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, trained, encoder_folder):
+    """The files that the examples speak of. A tiny encoder stands in for the default one."""
     monkeypatch.chdir(tmp_path)
-    for seed, name in enumerate(["reviews.csv", "test.csv"]):
-        write_rows(({"text": t, "label": y} for t, y in zip(*tiny.reviews(24, seed), strict=True)), tmp_path / name)
-    return tmp_path
+    monkeypatch.setitem(PRESETS, "balanced", Preset(english=str(encoder_folder("bert"))))
+    for name, (texts, labels) in {"reviews.csv": tiny.reviews(24), "test.csv": tiny.reviews(24, 1)}.items():
+        write_rows(({"text": t, "label": y} for t, y in zip(texts, labels, strict=True)), tmp_path / name)
+    write_rows(({"text": text} for text in texts), tmp_path / "new.xlsx")
+    (tmp_path / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
+    trained("bert").save(tmp_path / "model")
 
 
-def test_the_commands_run(cli, folder):
-    for line in "".join(blocks("sh")).splitlines():
-        code, _, errors = cli(*shlex.split(line)[1:])
-        assert code == 0, errors
-    assert (folder / "comparison.html").exists()
-
-
-def test_the_python_runs(folder):
-    exec("".join(blocks("python")), {})
-    assert {path.name for path in folder.iterdir()} >= {"model", "report.html", "attention.svg"}
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))])
+def test_the_examples_run(page, cli, folder):
+    names = {"model": TextClassifier.load("model"), "texts": tiny.reviews(2)[0]}
+    for example in examples(page):
+        if isinstance(example, str):
+            exec(example, names)
+        else:
+            code, _, errors = cli(*example)
+            assert code == 0, f"{example}: {errors}"
 
 
 def test_links_lead_to_files_and_headings():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in map(ROOT.joinpath, PAGES):
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name} links to {name}"

@@ -44,7 +44,7 @@ def test_methods_share_seeds_and_splits_and_an_impossible_one_is_passed_over(fit
     assert splits[0] != splits[1]
     mixing, control, repeat = (lines[name]["runs"][1]["history"] for name in list(lines)[2:5])
     assert [epoch["steps"] for epoch in control] == [epoch["steps"] for epoch in mixing]
-    assert control[1]["steps"] > control[0]["steps"]
+    assert control[1]["rows"] == mixing[1]["rows"] > control[0]["rows"]
     assert repeat[1]["mixed_rows"] == 2 * mixing[1]["targets"]
     assert lines["TF-IDF"]["difference"] == pytest.approx(lines["TF-IDF"]["mean"] - lines["none"]["mean"])
 

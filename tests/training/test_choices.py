@@ -22,7 +22,7 @@ def test_other_languages_get_the_multilingual_encoder_with_a_note(foreign):
     reporter, preset = Reporter(), PRESETS["balanced"]
     assert Transformer()._settle(ENGLISH * 9 + [foreign], preset, reporter).name == preset.english
     assert not reporter.notes
-    assert Transformer()._settle(ENGLISH + [foreign], preset, reporter).name == preset.multilingual
+    assert Transformer()._settle([*ENGLISH, foreign], preset, reporter).name == preset.multilingual
     assert preset.multilingual in reporter.notes[0]
     assert Transformer("mine")._settle([foreign], preset, reporter).name == "mine"
 

@@ -22,6 +22,7 @@ def label_scores(labels: Sequence[Any], verdicts: Verdicts, classes: Sequence[An
     precision, recall = hits / np.maximum(claims, 1), hits / np.maximum(support, 1)
     f1, present = 2 * hits / np.maximum(support + claims, 1), support + claims > 0
     right, answered = agree(gold, predicted), ~verdicts.abstain
+    confusion: NDArray[np.int64]
     if gold.ndim == 1:
         confusion = np.zeros((len(names), len(names)), dtype=np.int64)
         np.add.at(confusion, (gold, predicted), 1)

@@ -170,7 +170,7 @@ def named(predicted: Labels, classes: Sequence[Any]) -> list[Any]:
     """Each row's label, or its list of labels."""
     if predicted.ndim == 1:
         return [classes[number] for number in predicted.tolist()]
-    return [[classes[number] for number in np.flatnonzero(row)] for row in predicted]
+    return [[classes[number] for number in np.flatnonzero(row).tolist()] for row in predicted]
 
 
 def indicators(labels: Labels, classes: int) -> NDArray[np.bool_]:

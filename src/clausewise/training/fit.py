@@ -73,7 +73,7 @@ def fit(
         network = run.network(train, unlabelled, reporter)
         lesson = run.lesson(network, train)
         mixer = augmenter._start(lesson)
-        lesson.taught = teacher and teach(teacher, train.texts, unlabelled, rng, reporter)
+        lesson.taught = teach(teacher, train.texts, unlabelled, rng, reporter) if teacher else None
         recipe = _recipe(request, run, lesson)
         loop = run.loop(mixer, recipe, augmenter, valid)
         training = {
