@@ -121,7 +121,7 @@ def report(runs, times):
     publish(
         "explanations.md",
         "default model",
-        f"With the model that `train` gives on sst2 with no flags, `auto` by clause has an ACC@1@1 of **{sentences}** on\n"
+        f"With the default model of sst2, `auto` by clause has an ACC@1@1 of **{sentences}** on\n"
         f"the sentences and **{reviews}** on the reviews.",
     )
 

@@ -57,6 +57,8 @@ def attention_weights(query: Tensor, key: Tensor, mask: Tensor, scale: float) ->
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float, dropout: float = 0.0) -> Tensor:
     """The weighted values. The fused kernel keeps memory linear in the length, but in bfloat16 it trains slowly."""
+    if torch.compiler.is_exporting():  # The exporter's own form adds a guard against rows without a key.
+        return attention_weights(query, key, mask, scale) @ value
     weights_a_row = query.shape[1] * query.shape[2] * key.shape[2]
     if not query.is_cpu or query.dtype == torch.float32 or weights_a_row > _MOST_EXPLICIT_WEIGHTS:
         return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout, scale=scale)

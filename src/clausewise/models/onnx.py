@@ -29,7 +29,10 @@ class OnnxModel(Model):
         self.tokenizer = tokenizer
         self._folder = folder.resolve()
         self._head = load_file(folder / HEAD)
-        self._session = onnxruntime.InferenceSession(folder / GRAPH, providers=["CPUExecutionProvider"])
+        # The fused residual and layer norm is several times slower on a CPU than the two apart.
+        self._session = onnxruntime.InferenceSession(
+            folder / GRAPH, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be copied into another process, so joblib and its like open the folder again there."""
