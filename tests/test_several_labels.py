@@ -65,6 +65,19 @@ def test_the_soft_label_methods_train(backbone, method):
     assert history[-1]["valid_loss"] < history[0]["valid_loss"]
 
 
+def test_a_small_file_is_read_by_the_models_labels(model, cli, tmp_path):
+    model.save(tmp_path / "m")
+    for name, cells in {"a.csv": ["film,meal", "music"], "b.jsonl": [[], ["film"]]}.items():
+        write_rows(({"text": text, "label": y} for text, y in zip(CUES.values(), cells, strict=False)), tmp_path / name)
+        scores = json.loads(cli("evaluate", tmp_path / "m", tmp_path / name, "--json")[1])
+        assert (scores["rows"], scores["unseen_labels"]) == (2, [])
+
+
+def test_lists_of_one_label_each_are_plain_labels(backbone):
+    model = TextClassifier(backbone("sanet"), epochs=1).fit(["a", "b"], [["x"], ["y"]])
+    assert model.predict(["a"])[0] in ("x", "y")
+
+
 def test_what_needs_one_label_says_so(backbone, trained):
     for refused in (
         lambda: TextClassifier(backbone("sanet"), "atmix").fit(*tagged(20)),

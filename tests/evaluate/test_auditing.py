@@ -38,12 +38,18 @@ def test_the_command_gives_the_files_row_numbers_and_keeps_other_columns(cli, tm
     assert code == 0, errors
     assert list(found[0]) == ["id", "row", "text", "label", "suggested", "score", "suspect", "clause"]
     assert all(row["id"] == f"r{row['row']}" for row in found)
-    assert sorted(row["row"] for row in found if row["suspect"]) == FLIPPED
+    assert sorted(row["row"] for row in found if row["suspect"]) == [2, *FLIPPED]
     show_audit([{**found[0], "text": "[red]\x1b[2J, " + found[0]["text"]}, *found[1:]])
     shown = capfd.readouterr().out
-    assert "Suspect: 4 of 69 rows." in shown
+    assert "Suspect: 5 of 69 rows." in shown
     assert "[red]" in shown
     assert "\x1b[2J" not in shown
+
+
+def test_a_label_that_occurs_once_is_suspect(backbone):
+    texts, labels = tiny.reviews(20)
+    found = audit([*texts, "the cast was great", texts[0]], [*labels, "godo", "odd"], backbone=backbone("textcnn"))
+    assert [(row["label"], row["suspect"], row["score"]) for row in found[:2]] == [("godo", True, 1), ("odd", True, 1)]
 
 
 def test_rows_that_cannot_be_judged_are_refused():

@@ -135,6 +135,11 @@ def test_out_of_fold_rows_are_not_known_by_heart(backbone):
     assert model.training_["held_out_accuracy"] < 0.7 < 0.95 < model.score(texts, labels)
 
 
+def test_a_model_that_only_guesses_is_reported(backbone):
+    with pytest.warns(DataWarning, match="no better than always naming"):
+        TextClassifier(backbone("textcnn"), "none", epochs=1).fit([f"word{row}" for row in range(12)], ["a", "b"] * 6)
+
+
 def test_four_rows_train_without_calibration(backbone):
     model = TextClassifier(backbone("sanet"), epochs=2).fit(*tiny.reviews(4))
     assert model.abstains([*FOREIGN, " "]).tolist() == [False, False, False, True]

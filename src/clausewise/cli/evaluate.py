@@ -18,7 +18,7 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import model_files, open_model, print_json
+from clausewise.cli.shared import model_files, open_model, print_json, tags_of
 from clausewise.cli.spans import spans_in
 from clausewise.report.console import tell
 from clausewise.report.wording import short_name
@@ -47,10 +47,10 @@ def evaluate(
     if output:
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", ".json"])
     page = output if output and output.name.lower().endswith(".html") else None
-    dataset = reading.read(source)
+    classifier = open_model(model, precision, target_accuracy).set_params(verbose=True)
+    dataset = reading.read(source, tags_of(classifier))
     rationales = _column(dataset, "rationales") if explanations else None
     clauses = _column(dataset, "clauses") if (explanations or page) and unit == "clause" else None
-    classifier = open_model(model, precision, target_accuracy).set_params(verbose=True)
 
     from clausewise.evaluate import evaluation
     from clausewise.evaluate.findings import Origin

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from clausewise import data
 from clausewise.cli.options import JsonOption, ModelArgument, Reading, input_paths, reads_data
-from clausewise.cli.shared import open_model, print_json
+from clausewise.cli.shared import open_model, print_json, tags_of
 from clausewise.report.console import console, literal
 
 
@@ -25,8 +25,8 @@ def export(
 ) -> None:
     """Write a model for ONNX Runtime or sentence-transformers, and check that it answers alike."""
     data.check_output(output, inputs=input_paths(source), formats=[])
-    texts, labels = reading.read_pair(source) or (None, None)
     classifier = open_model(model, None).set_params(verbose=True)
+    texts, labels = reading.read_pair(source, tags_of(classifier)) or (None, None)
     result = classifier.export(output, format, texts=texts, labels=labels, force=force)
     if as_json:
         print_json(result)

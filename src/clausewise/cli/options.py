@@ -70,9 +70,9 @@ class Reading:
         str | None, Option(metavar="CHARACTER", help="What separates several labels in one cell.")
     ] = None
 
-    def read(self, source: str) -> data.Dataset:
+    def read(self, source: str, tags: list[Any] | None = None) -> data.Dataset:
         """The labelled rows, with what was guessed and skipped told on standard error."""
-        dataset = data.read(source, **vars(self))
+        dataset = data.read(source, **vars(self), tags=tags)
         tell(
             f"Read {len(dataset):,} rows of {dataset.name}: text from {' + '.join(dataset.text_columns)}, "
             f"label from {dataset.label_column}."
@@ -87,11 +87,11 @@ class Reading:
             tell(f"Skipped ({reason}): row {', '.join(map(str, rows[:10]))}{more}.", "yellow")
         return dataset
 
-    def read_pair(self, source: str | None) -> tuple[list[str], list[Any]] | None:
+    def read_pair(self, source: str | None, tags: list[Any] | None = None) -> tuple[list[str], list[Any]] | None:
         """The texts and labels of a further file, if one is named."""
         if source is None:
             return None
-        dataset = self.read(source)
+        dataset = self.read(source, tags)
         return dataset.texts, dataset.labels
 
     def read_texts(self, source: str | None) -> list[str] | None:

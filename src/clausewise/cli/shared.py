@@ -43,6 +43,11 @@ def open_model(name: str, precision: str | None, target_accuracy: float | None =
     return TextClassifier._from_saved(open_saved(name, precision, target_accuracy))
 
 
+def tags_of(classifier: "TextClassifier") -> list[Any] | None:
+    """The labels of a model that gives several a row, by which a further file is read."""
+    return classifier._labels if classifier._model.multi_label else None
+
+
 def model_files(name: str) -> list[Path]:
     """The files of a model's folder that an output could be mistaken for."""
     return list(Path(name).glob("*.json"))

@@ -72,7 +72,9 @@ def train(
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
     dataset = reading.read(source)
-    validation = reading.read_pair(valid)
+    validation = reading.read_pair(
+        valid, [tag for row in dataset.labels for tag in row] if dataset.multi_label else None
+    )
     further = reading.read_texts(unlabelled)
     if not dataset.multi_label and len(set(dataset.labels)) == 1:
         raise InputError(

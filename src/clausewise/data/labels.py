@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from clausewise.data.table import NO_SEPARATOR, Notes, listed
@@ -115,6 +116,17 @@ def _find_separator(cells: set[str], notes: Notes) -> str:
         )
         break
     return NO_SEPARATOR
+
+
+def split_into_known(rows: list[list[Any] | None], known: Sequence[Any]) -> list[list[Any] | None]:
+    """Split a cell that is not one of the known labels where all its parts are. A short file hides its separator."""
+    keys = set(map(label_key, known))
+
+    def parts(label: Any) -> list[Any]:
+        ways = [[label], *(_split(label, separator) for separator in (*_SEPARATORS, " "))]
+        return next((way for way in ways if keys.issuperset(map(label_key, way))), [label])
+
+    return [row and [part for label in row for part in parts(label)] for row in rows]
 
 
 def merge_spellings(rows: list[list[Any]], notes: Notes) -> list[list[Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 from clausewise.data.columns import Chooser, cell
 from clausewise.data.dataset import Dataset, Row, RowStream, Skipped
 from clausewise.data.formats import name_of, open_table
-from clausewise.data.labels import merge_spellings, parse_labels
+from clausewise.data.labels import merge_spellings, parse_labels, split_into_known
 from clausewise.data.limits import check_text
 from clausewise.data.summary import warnings_about
 from clausewise.data.table import Notes, Options, Record, characters, peek
@@ -25,6 +25,7 @@ def read(
     header: bool | None = None,
     sheet: str | int | None = None,
     label_separator: str | None = None,
+    tags: Sequence[Any] | None = None,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
@@ -37,6 +38,7 @@ def read(
         header: Whether a row names the columns.
         sheet: A workbook's sheet, by name or by number from 1.
         label_separator: What stands between several labels in one cell; "none" keeps each cell whole.
+        tags: The labels of a model that gives several a row. Each row then gets a list, however little it shows that.
 
     Raises:
         InputError: The source cannot be read, is ambiguous, or has no labelled row.
@@ -53,7 +55,10 @@ def read(
     texts = [_text(record, text_columns, name, row) for row, record in enumerate(records, 1)]
     label_column = chooser.label(text_columns)
     labels = parse_labels([cell(record, label_column) for record in records], name, options.label_separator, notes)
-    multi_label = any(len(row) > 1 for row in merge_spellings([row for row in labels if row and len(row) > 1], Notes()))
+    if tags is not None and label_separator is None:
+        labels = split_into_known(labels, tags)
+    several = merge_spellings([row for row in labels if row and len(row) > 1], Notes())
+    multi_label = tags is not None or any(len(row) > 1 for row in several)
 
     dataset = Dataset(name, [], [], [], [], [], text_columns, label_column, table.encoding, table.format, multi_label)
     for row, (record, row_text, row_labels) in enumerate(zip(records, texts, labels, strict=True), 1):

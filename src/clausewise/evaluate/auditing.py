@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from clausewise.data import is_blank
+from clausewise.data import is_blank, text_key
 from clausewise.errors import InputError
 from clausewise.explain.attention import represent_spans
 from clausewise.models.model import Floats, Model
@@ -45,22 +45,23 @@ def audit(
     examples, classes = prepare(texts, labels, reporter)
     if examples.multi_label:
         raise InputError("audit needs one label a row, and these rows have several. Name another column with --label.")
-    parts = folds(examples.texts, examples.labels, _FOLDS, np.random.default_rng(seed))
-    if not parts:
+    parts = folds(examples.texts, examples.labels, _FOLDS, np.random.default_rng(seed), every_row=True)
+    if len(set(examples.labels.tolist())) == len(set(map(text_key, examples.texts))):
         raise InputError("No class has two different texts, so no row can be judged by the others. Check the labels.")
     request = Request(backbone, "none", "none", seed, None, "fp32", calibrate=False)
     request.backbone = choose_backbone(request, examples.texts, reporter)
 
     given = examples.labels
-    probabilities = (given[:, None] == np.arange(len(classes))).astype(float)  # For rows that no fold holds out.
+    probabilities = np.zeros((len(given), len(classes)))  # A class that a fold lacks stays at 0.
     clauses: dict[int, str] = {}
     judges = _judges(request, examples, len(classes), parts, reporter)
-    for (_, held), (model, vectors) in zip(parts, judges, strict=True):
-        probabilities[held] = model.probabilities(vectors)
-        clauses |= _clauses(model, examples, held, probabilities)
+    for (_, held), (model, known, vectors) in zip(parts, judges, strict=True):
+        probabilities[np.ix_(held, known)] = model.probabilities(vectors)
+        clauses |= _clauses(model, known, examples, held, probabilities)
     own, suggested = probabilities[np.arange(len(given)), given], probabilities.argmax(1)
     usual = np.bincount(given, own) / np.bincount(given)
-    suspect = (suggested != given) & (probabilities.max(1) >= usual[suggested])
+    lone = np.bincount(given)[given] == 1  # Most likely a slip of the keyboard.
+    suspect = (suggested != given) & ((probabilities.max(1) >= usual[suggested]) | lone)
     return [
         {
             "row": numbers[row],
@@ -77,8 +78,8 @@ def audit(
 
 def _judges(
     request: Request, examples: Examples, classes: int, parts: list[Fold], reporter: Reporter
-) -> Iterator[tuple[Model, Floats]]:
-    """For each fold, a model of its kept rows and R of its held-out rows."""
+) -> Iterator[tuple[Model, list[int], Floats]]:
+    """For each fold, a model of its kept rows, the classes that it knows, and R of its held-out rows."""
     with torch.random.fork_rng(devices=[]), reporter.task("Preparing the backbone", None):
         backbone = request.backbone._create(examples.texts, reporter.bars_only())
         network = Network(backbone, nn.Linear(backbone.width, classes)).to(best_device())
@@ -86,25 +87,28 @@ def _judges(
         for number, (kept, held) in enumerate(parts, start=1):
             reporter.status(f"Fold {number} of {len(parts)}.")
             train = examples.take(kept)
-            model = fit(request, train.texts, train.labels, None, None, False, reporter.bars_only()).network
-            yield model, model.represent(examples.take(held).texts)
+            trained = fit(request, train.texts, train.labels, None, None, False, reporter.bars_only())
+            yield trained.network, trained.classes, trained.network.represent(examples.take(held).texts)
         return
     with reporter.task("Reading texts", len(examples.texts)) as advance:
         vectors = network.represent(examples.texts, advance)
     freedom = min(30, 100 * classes**1.5 / len(vectors))  # Little, so that the head cannot follow the wrong labels.
     for kept, held in parts:
         network.set_head(*fit_probe(vectors[kept], examples.labels[kept], classes, freedom))
-        yield network, vectors[held]
+        yield network, list(range(classes)), vectors[held]
 
 
-def _clauses(model: Model, examples: Examples, held: list[int], probabilities: Floats) -> dict[int, str]:
+def _clauses(
+    model: Model, known: list[int], examples: Examples, held: list[int], probabilities: Floats
+) -> dict[int, str]:
     """Where the model disagrees: the clause that, read alone, most favours its class over the label."""
     rows = [row for row in held if probabilities[row].argmax() != examples.labels[row]]
     texts = [examples.texts[row] for row in rows]
     spans = [split_clauses(model.tokenizer.readable(text)) or [(0, len(text))] for text in texts]
     found = {}
     for row, text, cuts, vectors in zip(rows, texts, spans, represent_spans(model, texts, spans), strict=True):
-        logits = model.logits(vectors)
+        logits = np.zeros((len(cuts), probabilities.shape[1]))
+        logits[:, known] = model.logits(vectors)
         start, end = cuts[(logits[:, probabilities[row].argmax()] - logits[:, examples.labels[row]]).argmax()]
         found[row] = text[start:end]
     return found

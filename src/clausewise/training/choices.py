@@ -70,9 +70,9 @@ def choose_augmenter(request: Request, examples: Examples, classes: int, reporte
     augmenter, rows = resolve_augmenter(request.augment), len(examples.texts)
     if request.augment == "auto":
         hindrances = {
+            "The teacher's mixes take the place of ATMIX.": request.teacher is not None,
             "ATMIX needs two epochs, so this one epoch trains plainly, without mixing.": request.epochs == 1,
             "ATMIX needs one label a row, so these rows train plainly, without mixing.": examples.multi_label,
-            "The teacher's mixes take the place of ATMIX.": request.teacher is not None,
         }
         if reason := next((reason for reason, applies in hindrances.items() if applies), None):
             reporter.note(reason)

@@ -8,7 +8,9 @@ import numpy as np
 from clausewise.augment.base import Augmenter, Lesson, Selection
 from clausewise.errors import InputError
 from clausewise.models.model import named
+from clausewise.models.network import Network
 from clausewise.models.specs import Recipe
+from clausewise.training.calibration import HeldOut
 from clausewise.training.estimate import expected_seconds, in_words
 from clausewise.training.loop import Progress
 
@@ -67,6 +69,22 @@ def judge(progress: Progress, lesson: Lesson, augmenter: Augmenter, classes: lis
     reporter.warn(
         f"The model predicts one class, {named(answers, classes)[0]!r}, for every training text tried. More rows, "
         "more epochs, --class-weight balanced or a lower learning_rate may help."
+    )
+
+
+def guessing(network: Network, held: HeldOut) -> str | None:
+    """The warning for a model that does no better on held-out rows than always naming their commonest class."""
+    if network.multi_label:
+        return None
+    accuracy, commonest = (
+        np.mean(held.logits.argmax(1) == held.labels),
+        np.bincount(held.labels).max() / len(held.labels),
+    )
+    if accuracy > commonest:
+        return None
+    return (
+        f"On held-out rows the model is {accuracy:.0%} accurate, no better than always naming the commonest class, so "
+        "trust it little even where it does not abstain. It needs more rows, or a pretrained backbone."
     )
 
 

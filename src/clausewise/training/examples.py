@@ -45,6 +45,8 @@ def pair_up(texts: Any, labels: Any) -> tuple[list[str], list[Any]]:
             "The labels look like rows of 0 and 1. Give each row the list of its labels, as "
             "MultiLabelBinarizer's inverse_transform does."
         )
+    if all(isinstance(row, list) and len(row) == 1 for row in labels):  # A table of one column.
+        labels = [row[0] for row in labels]
     return texts, labels
 
 
@@ -70,6 +72,10 @@ def check_label_form(labels: Sequence[Any], multi_label: bool) -> None:
 def prepare(texts: Any, labels: Any, reporter: Reporter) -> tuple[Examples, list[Any]]:
     """The usable rows, and their classes."""
     texts, labels = usable(texts, labels, reporter)
+    if has_lists(labels) and len(only := set(flattened(labels))) == 1:
+        raise InputError(
+            f"The lists hold one label in all, {only.pop()!r}. Give each row one of two plain labels instead."
+        )
     classes = find_classes(flattened(labels), reporter)
     numbered = number_labels(labels, classes, has_lists(labels))
     if (numbered == numbered[0]).all():

@@ -120,7 +120,7 @@ def _split(
     if validation is not None:
         return examples, validation_rows(validation, examples, classes, reporter), []
     # A student's mixes are made from its training rows, so its folds would each need the teacher again.
-    if not has_few_rows(len(examples.texts), len(classes)) or request.teacher:
+    if not has_few_rows(examples.labels, len(classes)) or request.teacher:
         kept, held = hold_out(examples.texts, examples.labels, rng)
         if held:
             return examples.take(kept), examples.take(held), []
@@ -197,3 +197,5 @@ def _calibrate(run: Run, loop: Loop, out_of_fold: list[HeldOut], small: NDArray[
         network.set_head(network.weights, network.bias + lift)
         held = replace(held, logits=held.logits + lift)
     calibrate(network, held, familiarity)
+    if not small.any() and (warning := commentary.guessing(network, held)):
+        run.reporter.warn(warning)

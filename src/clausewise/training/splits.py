@@ -17,9 +17,11 @@ Fold = tuple[list[int], list[int]]
 """The rows to keep and the rows held out."""
 
 
-def has_few_rows(rows: int, classes: int) -> bool:
-    """Whether every row is needed for training."""
-    return rows < min(FEW_ROWS_A_CLASS * classes, _ROWS_THAT_CAN_BE_SPARED)
+def has_few_rows(labels: Labels, classes: int) -> bool:
+    """Whether every row is needed for training: the average class is small, or every class but the largest."""
+    counts = labels.sum(0) if labels.ndim == 2 else np.bincount(labels)
+    small = min(len(labels) / classes, np.sort(counts)[-2]) < FEW_ROWS_A_CLASS
+    return bool(small) and len(labels) < _ROWS_THAT_CAN_BE_SPARED
 
 
 def strata(labels: Labels) -> NDArray[np.int64]:
@@ -46,11 +48,13 @@ def hold_out(texts: Sequence[str], labels: Labels, rng: np.random.Generator, sha
     return [row for row in range(len(texts)) if row not in held], sorted(held)
 
 
-def folds(texts: Sequence[str], labels: Labels, count: int, rng: np.random.Generator) -> list[Fold]:
-    """Each class is spread evenly over the folds. A class with one text is never held out."""
+def folds(
+    texts: Sequence[str], labels: Labels, count: int, rng: np.random.Generator, *, every_row: bool = False
+) -> list[Fold]:
+    """Each class is spread evenly over the folds. A class with one text is held out only with `every_row`."""
     fold_of, dealt = np.full(len(texts), -1), 0
     for groups in _copies_by_class(texts, labels, agreeing=False):
-        for place in rng.permutation(len(groups)) if len(groups) > 1 else ():
+        for place in rng.permutation(len(groups)) if len(groups) > 1 or every_row else ():
             fold_of[groups[place]], dealt = dealt % count, dealt + 1
     return [
         (np.flatnonzero(fold_of != fold).tolist(), np.flatnonzero(fold_of == fold).tolist())
