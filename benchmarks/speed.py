@@ -14,7 +14,7 @@ from clausewise.data import write_rows
 from clausewise.models.presets import Preset
 
 FOLDER, ENCODER = WORK / "speed", Preset().english
-TRAIN_ROWS, PREDICTED_ROWS = 3000, 10_000
+TRAIN_ROWS, PREDICTED_ROWS = 2500, 10_000
 LAYERS, LAYER_FLOPS = 12, 2 * 12 * 384**2
 """The encoder's matrix products for one token in one layer, attention's own aside."""
 
