@@ -24,7 +24,7 @@ CASES = {
     "sst2": Case(92.0, "92.67, ATMIX"),
     "sst5": Case(54.5, "54.49, ATMIX"),
     "imdb": Case(90.9, "90.90, ATMIX", train_rows=5000, test_rows=2500),
-    "yelp-polarity": Case(94, "92.61, ATMIX", test_rows=2000),
+    "yelp-polarity": Case(94, "92.61, ATMIX", train_rows=2800, test_rows=1500),
     "yelp-full": Case(58, "57.05, ATMIX", test_rows=2000),
     "ag-news": Case(92),
     "trec6": Case(95.5, "97.1, BERT"),

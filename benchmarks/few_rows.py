@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.common import Results, hardware, labelled, publish, table
 from clausewise.cli.process import prepare_process
-from clausewise.models.presets import Preset
 
 DATA, SHOTS, SAMPLES = ("sst2", "ag-news", "banking77"), (8, 16), 3
-TEST_ROWS, MOST_STEPS = 400, 50
+TEST_ROWS, MOST_STEPS = 400, 60
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def sample(name, shots, seed):
@@ -25,7 +25,7 @@ def sample(name, shots, seed):
 def ours(texts, labels, seed):
     from clausewise import TextClassifier
 
-    return TextClassifier(random_state=seed).fit(texts, labels).predict
+    return TextClassifier(ENCODER, random_state=seed).fit(texts, labels).predict
 
 
 def setfit(texts, labels, seed):
@@ -35,7 +35,7 @@ def setfit(texts, labels, seed):
 
     from clausewise import Transformer
 
-    model = SetFitModel.from_pretrained(str(Transformer(Preset().english)._locate()))
+    model = SetFitModel.from_pretrained(str(Transformer(ENCODER)._locate()))
     classes, numbers = np.unique(labels, return_inverse=True)
     unequal_pairs = (len(labels) ** 2 - np.square(np.bincount(numbers)).sum()) // 2
     steps = MOST_STEPS if 2 * unequal_pairs / 16 > MOST_STEPS else -1
