@@ -73,6 +73,10 @@ class BackboneSettings(Settings):
         """These settings with `auto` replaced by what it stands for."""
         return self
 
+    def _as_student(self) -> Self:
+        """These settings for learning from a teacher."""
+        return self
+
     def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         """A backbone that is ready to train on these texts."""
         raise NotImplementedError
@@ -189,6 +193,10 @@ class FromScratch(BackboneSettings):
         self._number("word_dropout", 0, 0.9)
         if not isinstance(self.vectors, str | Path | None):
             raise InputError(f"{self.key}'s vectors must be the path of a text file, not {self.vectors!r}.")
+
+    def _as_student(self) -> Self:
+        # A teacher's mixes are short, and its label is for all their words.
+        return replace(self, word_dropout=0.1) if self.word_dropout == type(self).word_dropout else self
 
     def _schedule(self, size: Size, length: float) -> tuple[int, int]:
         """Epochs and batch size: small data gets small batches and more passes."""

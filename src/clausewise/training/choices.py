@@ -59,10 +59,11 @@ def choose_seed(random_state: Any) -> int:
 
 def choose_backbone(request: Request, texts: list[str], reporter: Reporter) -> BackboneSettings:
     """A teacher's student is SANet, and otherwise the preset and the language decide."""
-    if request.teacher and request.backbone == "auto":
+    student = request.teacher is not None and request.backbone == "auto"
+    if student:
         reporter.note("The teacher's student is sanet. --backbone names another.")
-        return resolve_backbone("sanet")
-    return resolve_backbone(request.backbone)._settle(texts, request.effort, reporter)
+    settings = resolve_backbone("sanet" if student else request.backbone)._settle(texts, request.effort, reporter)
+    return settings._as_student() if request.teacher else settings
 
 
 def choose_augmenter(request: Request, examples: Examples, classes: int, reporter: Reporter) -> Augmenter:
