@@ -33,9 +33,7 @@ def setfit(texts, labels, seed):
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    from clausewise import Transformer
-
-    model = SetFitModel.from_pretrained(str(Transformer(ENCODER)._locate()))
+    model = SetFitModel.from_pretrained(ENCODER)
     classes, numbers = np.unique(labels, return_inverse=True)
     unequal_pairs = (len(labels) ** 2 - np.square(np.bincount(numbers)).sum()) // 2
     steps = MOST_STEPS if 2 * unequal_pairs / 16 > MOST_STEPS else -1

@@ -10,23 +10,30 @@ import numpy as np
 
 from benchmarks.common import WORK, Results, each, labelled, publish, table
 
-LEFT_OUT, OPEN_SET_ROWS = 20, 4000
+LEFT_OUT = 20
 AUDITED, FLIPPED = 2000, 200
+
+
+def open_set_model():
+    """A model of banking77 without some classes, kept in work/; those classes; and its number of rows."""
+    from clausewise import TextClassifier
+
+    texts, labels = labelled("banking77", "train")
+    unseen = np.random.default_rng(0).choice(sorted(set(labels)), LEFT_OUT, replace=False)
+    kept = np.flatnonzero(~np.isin(labels, unseen))
+    if not (folder := WORK / "banking57").exists():
+        TextClassifier(epochs=2).fit([texts[row] for row in kept], [labels[row] for row in kept]).save(folder)
+    return TextClassifier.load(folder), unseen, len(kept)
 
 
 def unseen_classes():
     from sklearn.metrics import roc_auc_score
 
-    from clausewise import TextClassifier
-
-    texts, labels = labelled("banking77", "train", OPEN_SET_ROWS)
-    unseen = np.random.default_rng(0).choice(sorted(set(labels)), LEFT_OUT, replace=False)
-    kept = np.flatnonzero(~np.isin(labels, unseen))
-    model = TextClassifier(epochs=2).fit([texts[row] for row in kept], [labels[row] for row in kept])
+    model, unseen, rows = open_set_model()
     tests, gold = labelled("banking77", "test")
     novel, verdicts = np.isin(gold, unseen), model._model.judge(model.embed(tests))
     return {
-        "train_rows": len(kept),
+        "train_rows": rows,
         "auroc": roc_auc_score(novel, verdicts.doubt),
         "auroc_confidence": roc_auc_score(novel, -verdicts.confidence),
         "known_abstain": verdicts.abstain[~novel].mean(),
@@ -50,7 +57,7 @@ def flipped_labels():
     from sklearn.model_selection import cross_val_predict
     from sklearn.preprocessing import normalize
 
-    from clausewise import Transformer, audit
+    from clausewise import audit
     from clausewise.models.presets import Preset
 
     texts, labels = labelled("ag-news", "train", AUDITED)
@@ -63,8 +70,7 @@ def flipped_labels():
 
     from sentence_transformers import SentenceTransformer
 
-    folder = Transformer(Preset().english)._locate()
-    vectors = normalize(SentenceTransformer(str(folder)).encode(texts))
+    vectors = normalize(SentenceTransformer(Preset().english).encode(texts))
     linear = LogisticRegressionCV(Cs=[1, 3, 10, 30], cv=3, scoring="neg_log_loss", max_iter=300)
     quality = get_label_quality_scores(noisy, cross_val_predict(linear, vectors, noisy, cv=5, method="predict_proba"))
     return {
