@@ -36,7 +36,7 @@ def test_the_command_takes_a_folder_and_a_file_of_plain_lines(cli, model_folder,
     options = "--teacher", model_folder, "--unlabelled", tmp_path / "more.txt", "--text", "body", "--epochs", 1
     code, output, errors = cli("train", tmp_path / "a.csv", "-o", tmp_path / "m", *options, "--json")
     assert code == 0, errors
-    assert json.loads(output)["backbone"]["kind"] == "sanet"
+    assert json.loads(output)["backbone"]["kind"] == "textcnn"
     assert '"soup"' in (tmp_path / "m" / "tokenizer.json").read_text()
     assert cli("train", tmp_path / "a.csv", "-o", model_folder, *options)[0] == 2
 

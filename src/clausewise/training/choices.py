@@ -58,11 +58,11 @@ def choose_seed(random_state: Any) -> int:
 
 
 def choose_backbone(request: Request, texts: list[str], reporter: Reporter) -> BackboneSettings:
-    """A teacher's student is SANet, and otherwise the preset and the language decide."""
+    """A teacher's student is TextCNN, and otherwise the preset and the language decide."""
     student = request.teacher is not None and request.backbone == "auto"
     if student:
-        reporter.note("The teacher's student is sanet. --backbone names another.")
-    settings = resolve_backbone("sanet" if student else request.backbone)._settle(texts, request.effort, reporter)
+        reporter.note("The teacher's student is textcnn. --backbone names another.")
+    settings = resolve_backbone("textcnn" if student else request.backbone)._settle(texts, request.effort, reporter)
     return settings._as_student() if request.teacher else settings
 
 
