@@ -34,7 +34,12 @@ def fits(monkeypatch):
 
 def test_methods_share_seeds_and_splits_and_an_impossible_one_is_passed_over(fits):
     result = compare(
-        *DATA, backbones=CNN, augments=["tmix", ATMix(mixnum=1)], controls=["steps", "repeat"], seeds=2, epochs=2
+        *tiny.reviews(200, noise=0.2),
+        backbones=CNN,
+        augments=["tmix", ATMix(mixnum=1)],
+        controls=["steps", "repeat"],
+        seeds=2,
+        epochs=2,
     )
     lines = {line["name"].removeprefix(f"{CNN} + "): line for line in result["results"]}
     assert list(lines) == ["none", "tmix", "atmix:mixnum=1", "steps of atmix:mixnum=1", "repeat errors", "TF-IDF"]

@@ -1,7 +1,8 @@
 """When not to trust a prediction: the model is unsure, or the text is unlike its training data.
 
 Unlikeness is the Mahalanobis distance in R to the nearest class (Lee et al., 2018). Both signs are scaled by how they
-vary on held-out rows, and a text's *doubt* is the larger of the two. The model abstains where doubt is above 0.
+vary on held-out rows, and each has a limit. A text's *doubt* is above 0, so that the model abstains, when either sign
+is beyond its limit.
 """
 
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ SURE_ENOUGH = 0.9
 """A confidence from here on is never called unsure by default, however sure the held-out rows were."""
 
 _SHRINKAGE = 0.1
+_WEIGHT_OF_DISTANCE = 0.5
 _LEAST_SCALES = 0.5, 0.05
 
 
@@ -72,9 +74,11 @@ class Abstention:
         self._scales = np.maximum(np.quantile(signs, 0.9, axis=0) - self._middle, _LEAST_SCALES)
 
     def doubt(self, confidence: Floats, vectors: Floats, target_accuracy: float | None) -> Floats:
-        """How far each text is beyond the nearer of the two limits; negative within both."""
+        """On each side of 0 it ranks by a weighted sum, which tells unseen classes apart better than either sign."""
         limits = _signs(*map(np.array, self.limits(target_accuracy)))
-        return ((_signs(confidence, self.familiarity.distances(vectors)) - limits) / self._scales).max(-1)
+        unsure, far = ((_signs(confidence, self.familiarity.distances(vectors)) - limits) / self._scales).T
+        both = unsure + _WEIGHT_OF_DISTANCE * far
+        return np.where((unsure > 0) | (far > 0), np.logaddexp(0, both), both)
 
     def limits(self, target_accuracy: float | None) -> tuple[float, float]:
         """The least confidence and the greatest distance at which the model answers."""
