@@ -156,7 +156,7 @@ class Transformer(BackboneSettings, _Named):
         if rows < FEW_ROWS_A_CLASS * classes:  # The head learns most of what these can teach before the first step.
             wanted = min(4, max(100 * batch_size / rows, rows / classes / 10, 2))
         else:
-            steps = 160 * (classes * min(1, rows / 4000)) ** 0.5
+            steps = max(96, 160 * (classes * min(1, rows / 4000)) ** 0.5)
             wanted = min(6, max(steps * batch_size / rows, 2 if rows < 2500 else 1))
         passes = max(round(length * min(wanted, _TOKENS_A_RUN / max(tokens, 1))), 1 if rows >= 1000 else 2)
         # Wide encoders, and those that train from the bottom up, need smaller steps.
