@@ -99,7 +99,7 @@ class Transformer(BackboneSettings, _Named):
     ----------
     name : a hub name, a folder, or "auto", which the preset and the texts' language decide.
     pooling : "mean" over the tokens, or the "cls" token.
-    frozen_layers : how many of the lowest layers stay as they are. None: half, a third from 2,500 rows on,
+    frozen_layers : how many of the lowest layers stay as they are. None: half, a third from 2,000 rows on,
         or none where layers share their weights. The embeddings train only with 0.
     train_pieces : the most pieces of a long text that training reads; None for all. Prediction reads all.
     thin_beyond : in training, the layers above the frozen ones read this many tokens of a piece and a random

@@ -21,7 +21,7 @@ from clausewise.models.tokens import PieceTokenizer
 
 FOLDER = "encoder"
 _ATTENTION = "clausewise"
-_MANY_ROWS = 2500
+_MANY_ROWS = 2000
 
 
 def _albert_layers(model: Any) -> list[nn.Module]:
