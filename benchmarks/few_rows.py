@@ -1,5 +1,6 @@
 """8 and 16 rows a class beside SetFit with the same encoder. Run it alone, after installing requirements.txt."""
 
+import argparse
 import tempfile
 import time
 from importlib.metadata import version
@@ -9,7 +10,7 @@ import numpy as np
 from benchmarks.common import Results, hardware, labelled, publish, table
 from clausewise.cli.process import prepare_process
 
-DATA, SHOTS, SAMPLES = ("sst2", "ag-news", "banking77"), (8, 16), 3
+DATA, SHOTS = ("sst2", "ag-news", "banking77"), (8, 16)
 TEST_ROWS, MOST_STEPS = 400, 60
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -57,15 +58,18 @@ def main():
 
     import clausewise.training.fit  # noqa: F401
 
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=3)
+    samples = parser.parse_args().samples
     prepare_process()
     results, cases = Results("few_rows"), [(name, shots) for name in DATA for shots in SHOTS]
-    found = np.empty((len(cases), 2, SAMPLES, 2))
-    for seed, case, way in np.ndindex(SAMPLES, len(cases), 2):
+    found = np.empty((len(cases), 2, samples, 2))
+    for seed, case, way in np.ndindex(samples, len(cases), 2):
         job = (ours, setfit)[way], *cases[case], seed
         run = results.run(f"{job[0].__name__} {job[1]} {job[2]} {seed}", lambda job=job: measure(*job))
         found[case, way, seed] = 100 * run["accuracy"], run["seconds"]
     rows = [
-        [name, shots, *(f"{way[:, 0].mean():.1f} ± {way[:, 0].std(ddof=1):.1f}" for way in ways)]
+        [name, shots, *(f"{way[:, 0].mean():.1f}" for way in ways)]
         + [f"{way[:, 1].mean():.0f} s" for way in ways]
         for (name, shots), ways in zip(cases, found, strict=True)
     ]

@@ -5,7 +5,8 @@ from torch.nn import functional
 from clausewise.models import kernels
 
 
-def test_the_fast_linear_layer_computes_the_stock_one():
+def test_the_fast_linear_layer_computes_the_stock_one(monkeypatch):
+    monkeypatch.setattr(kernels, "_ONEDNN", torch.backends.mkldnn.is_available())  # Also where it is not chosen.
     layer, inputs = kernels.Linear(8, 5), torch.randn(3, 40, 8)
     with torch.no_grad():
         torch.testing.assert_close(layer(inputs), functional.linear(inputs, layer.weight, layer.bias))

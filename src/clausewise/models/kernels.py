@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _ONEDNN = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-_ONEDNN &= "Intel" not in str(torch.cpu.get_capabilities().get("cpu_name"))  # There the stock product is faster.
+_ONEDNN &= "Intel" not in str(torch.cpu.get_capabilities().get("cpu_name"))  # There the stock product is as fast.
 _MOST_EXPLICIT_WEIGHTS = 2**23
 _CACHED_WEIGHTS = 2**21
 """About as many attention weights as stay in the processor's cache between the products and the softmax."""
