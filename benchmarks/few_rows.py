@@ -69,8 +69,7 @@ def main():
         run = results.run(f"{job[0].__name__} {job[1]} {job[2]} {seed}", lambda job=job: measure(*job))
         found[case, way, seed] = 100 * run["accuracy"], run["seconds"]
     rows = [
-        [name, shots, *(f"{way[:, 0].mean():.1f}" for way in ways)]
-        + [f"{way[:, 1].mean():.0f} s" for way in ways]
+        [name, shots, *(f"{way[:, 0].mean():.1f}" for way in ways)] + [f"{way[:, 1].mean():.0f} s" for way in ways]
         for (name, shots), ways in zip(cases, found, strict=True)
     ]
     scores, seconds = found.mean((0, 2)).T

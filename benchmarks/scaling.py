@@ -10,7 +10,7 @@ SIZES = (5000, 50_000)
 # A small encoder on short texts keeps this to minutes. Its frozen layers' output still passes the cache's cap.
 CASES = {
     "MiniLM-L6, `auto`": ("sentence-transformers/all-MiniLM-L6-v2:frozen_layers=5", "auto", None),
-    "`sanet`, `atmix` on all errors": ("sanet:batch_size=128,min_count=2", "atmix", 2),
+    "`sanet`, `atmix` on all errors": ("sanet:batch_size=32,min_count=2,learning_rate=0.002", "atmix", 2),
 }
 
 
