@@ -72,9 +72,10 @@ def train(
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
     dataset = reading.read(source)
-    validation = reading.read_pair(
-        valid, [tag for row in dataset.labels for tag in row] if dataset.multi_label else None
-    )
+
+    from clausewise.training.examples import flattened
+
+    validation = reading.read_pair(valid, flattened(dataset.labels) if dataset.multi_label else None)
     further = reading.read_texts(unlabelled)
     if not dataset.multi_label and len(set(dataset.labels)) == 1:
         raise InputError(
@@ -85,7 +86,6 @@ def train(
     from clausewise.classifier import TextClassifier
     from clausewise.saving import check_labels
     from clausewise.training import checkpoint
-    from clausewise.training.examples import flattened
     from clausewise.training.team import Team
 
     check_labels(flattened(dataset.labels))

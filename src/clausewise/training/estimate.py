@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 
-import numpy as np
 import torch
 
 from clausewise.augment.base import Lesson
@@ -59,8 +58,7 @@ def in_words(seconds: float) -> str:
 
 def _seconds(work: Callable[[], None]) -> float:
     """Of the second call, since the first compiles kernels."""
-    moments = []
-    for _ in range(2):
-        work()
-        moments.append(time.perf_counter())
-    return float(np.diff(moments)[0])
+    work()
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start

@@ -70,7 +70,7 @@ def fit(
     device = run.team.device
     with torch.random.fork_rng(devices=[] if device.type == "cpu" else [device], device_type=device.type):
         seed_torch(rng, device)
-        network = run.network(train, unlabelled, reporter)
+        network = run.network(train, unlabelled)
         lesson = run.lesson(network, train)
         mixer = augmenter._start(lesson)
         lesson.taught = teach(teacher, train.texts, unlabelled, rng, reporter) if teacher else None

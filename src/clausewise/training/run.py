@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from torch import nn
 
 from clausewise.augment.base import Augmenter, Lesson, Mixer
-from clausewise.augment.teacher import Taught
 from clausewise.models.abstention import Familiarity
 from clausewise.models.kernels import has_bfloat16
 from clausewise.models.network import Network
@@ -41,10 +40,10 @@ class Run:
     team: Team
     reporter: Reporter
 
-    def network(self, train: Examples, further_texts: list[str], reporter: Reporter) -> Network:
+    def network(self, train: Examples, further_texts: list[str]) -> Network:
         """An untrained network. It draws from torch's generator."""
-        with reporter.task("Preparing the backbone", None):
-            backbone = self.backbone._create([*train.texts, *further_texts], reporter)
+        with self.reporter.task("Preparing the backbone", None):
+            backbone = self.backbone._create([*train.texts, *further_texts], self.reporter)
         network = Network(backbone, nn.Linear(backbone.width, len(self.classes))).to(self.team.device)
         nn.init.zeros_(network.head.bias)
         if train.multi_label:  # Each label starts at its own frequency.
@@ -55,9 +54,9 @@ class Run:
         network.in_bfloat16 = automatic or self.precision == "bf16"
         return network
 
-    def lesson(self, network: Network, train: Examples, taught: Taught | None = None) -> Lesson:
+    def lesson(self, network: Network, train: Examples) -> Lesson:
         tokens = network.tokenizer.encode(train.texts)
-        return Lesson(network, train.texts, tokens, train.labels, self.seed, self.reporter, taught)
+        return Lesson(network, train.texts, tokens, train.labels, self.seed, self.reporter)
 
     def loop(self, mixer: Mixer, recipe: Recipe, augmenter: Augmenter, valid: Examples) -> Loop:
         names = [*map(str, self.classes)]
@@ -113,7 +112,7 @@ class Run:
             network = main
             network.load_state_dict(start, strict=False)
         else:
-            network = run.network(train, [], run.reporter)
+            network = run.network(train, [])
         lesson = run.lesson(network, train)
         if recipe.probe:
             run.start_head(lesson)
