@@ -20,7 +20,15 @@ from clausewise.reporter import Reporter, make_reporter
 from clausewise.results import prediction_rows
 from clausewise.settings import check_choice, check_share
 from clausewise.text import Span
-from clausewise.training.examples import check_label_form, class_numbers, number_labels, pair_up, some, unknown_labels
+from clausewise.training.examples import (
+    check_label_form,
+    class_numbers,
+    number_labels,
+    pair_up,
+    some,
+    unknown_labels,
+    usable_rows,
+)
 
 if TYPE_CHECKING:
     from clausewise.augment.base import Augmenter
@@ -151,7 +159,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Accuracy on the rows that have a text and a label. A label unknown to the model counts as an error."""
         texts, labels = pair_up(texts, labels)
-        kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)])
+        kept = usable_rows(texts, labels)
         if not kept.any():
             raise InputError("There is no row with a text and a label to score.")
         model = self._model

@@ -130,8 +130,8 @@ class ATMixer(Mixer):
         correct = np.zeros(len(labels), dtype=bool)
         vectors = np.zeros((len(labels), self.model.weights.shape[1]), dtype=np.float32)
         for_donors = 2 * settings.donors * len(self.model.weights)
-        size = len(labels) if settings.max_targets is None else _ROWS_AT_ONCE
-        with self.lesson.reporter.task("Finding ATMIX's targets", len(labels)) as advance:
+        size, total = (len(labels), len(labels)) if settings.max_targets is None else (_ROWS_AT_ONCE, None)
+        with self.lesson.reporter.task("Finding ATMIX's targets", total) as advance:
             for start in range(0, len(labels), size):
                 rows = order[start : start + size]
                 vectors[rows] = self.model.represent_tokens([self.lesson.tokens[row] for row in rows], advance)

@@ -4,6 +4,7 @@ A method may add rows to an epoch (`Mixer.select`), change how a batch's loss is
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -29,6 +30,11 @@ class Lesson:
     seed: int
     reporter: Reporter
     taught: Taught | None = None
+
+    @cached_property
+    def fixed_tokens(self) -> list[Tokens]:
+        """Of the rows that every epoch reads: the original ones, then the teacher's."""
+        return self.tokens + (self.network.tokenizer.encode(self.taught.texts) if self.taught else [])
 
 
 @dataclass(frozen=True)
@@ -119,6 +125,10 @@ class Augmenter(Settings):
     key = "none"
     _adds_steps: ClassVar[bool] = False
     """Whether mixes lengthen an epoch, so that `compare` can offer plain training of the same length."""
+
+    def _settle(self, rows: int, classes: int, hindrance: str | None, reporter: Reporter) -> "Augmenter":
+        """The method that `auto` stands for. `hindrance` says why ATMIX does not suit these rows."""
+        return self
 
     def _plain_epochs(self, total: int) -> int:
         """How many of the epochs come before mixing starts. Raises InputError if there are too few."""

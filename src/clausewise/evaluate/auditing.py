@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from clausewise.data import is_blank, text_key
+from clausewise.data import text_key
 from clausewise.errors import InputError
 from clausewise.explain.attention import represent_spans
 from clausewise.models.model import Floats, Model
@@ -19,7 +19,7 @@ from clausewise.models.network import Network, best_device
 from clausewise.reporter import Reporter, make_reporter
 from clausewise.text import split_clauses
 from clausewise.training.choices import Request, choose_backbone, choose_seed
-from clausewise.training.examples import Examples, pair_up, prepare
+from clausewise.training.examples import Examples, pair_up, prepare, usable_rows
 from clausewise.training.fit import fit
 from clausewise.training.probe import fit_probe
 from clausewise.training.splits import Fold, folds
@@ -41,7 +41,7 @@ def audit(
     """
     reporter, seed = make_reporter(verbose), choose_seed(random_state)
     texts, labels = pair_up(texts, labels)
-    numbers = [row for row, pair in enumerate(zip(texts, labels, strict=True), 1) if not any(map(is_blank, pair))]
+    numbers = (np.flatnonzero(usable_rows(texts, labels)) + 1).tolist()
     examples, classes = prepare(texts, labels, reporter)
     if examples.multi_label:
         raise InputError("audit needs one label a row, and these rows have several. Name another column with --label.")
@@ -80,16 +80,16 @@ def _judges(
     request: Request, examples: Examples, classes: int, parts: list[Fold], reporter: Reporter
 ) -> Iterator[tuple[Model, list[int], Floats]]:
     """For each fold, a model of its kept rows, the classes that it knows, and R of its held-out rows."""
-    with torch.random.fork_rng(devices=[]), reporter.task("Preparing the backbone", None):
-        backbone = request.backbone._create(examples.texts, reporter.bars_only())
-        network = Network(backbone, nn.Linear(backbone.width, classes)).to(best_device())
-    if not backbone.pretrained:
+    if not request.backbone._pretrained:
         for number, (kept, held) in enumerate(parts, start=1):
             reporter.status(f"Fold {number} of {len(parts)}.")
             train = examples.take(kept)
             trained = fit(request, train.texts, train.labels, None, None, False, reporter.bars_only())
             yield trained.network, trained.classes, trained.network.represent(examples.take(held).texts)
         return
+    with torch.random.fork_rng(devices=[]), reporter.task("Preparing the backbone", None):
+        backbone = request.backbone._create(examples.texts, reporter.bars_only())
+        network = Network(backbone, nn.Linear(backbone.width, classes)).to(best_device())
     with reporter.task("Reading texts", len(examples.texts)) as advance:
         vectors = network.represent(examples.texts, advance)
     freedom = min(30, 100 * classes**1.5 / len(vectors))  # Little, so that the head cannot follow the wrong labels.

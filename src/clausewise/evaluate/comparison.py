@@ -175,7 +175,7 @@ def _distinct(requests: list[Any], resolve: Any) -> list[tuple[str, Any]]:
     found: list[tuple[str, Any]] = []
     for request in requests:
         settings = resolve(request)
-        if (settings, request == "auto") not in [(known, name == "auto") for name, known in found]:
+        if settings not in [known for _, known in found]:
             found.append((request if isinstance(request, str) else _spelled(settings), settings))
     return found
 
@@ -197,7 +197,7 @@ def _run(entry: _Entry, trials: Trials, seed: int) -> None:
     if entry.backbone is None:
         entry.runs.append(trials.floor(seed))
         return
-    augment: Augmenter | str = "auto" if entry.name == "auto" else entry.augment  # Its bounds follow from the data.
+    augment = entry.augment
     if entry.steps_of:
         model = entry.steps_of.runs[seed]
         augment = SameSteps(rows=[epoch["mixed_rows"] for epoch in model["history"]])

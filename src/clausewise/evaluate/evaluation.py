@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clausewise.classifier import TextClassifier
-from clausewise.data import check_output, is_blank
+from clausewise.data import check_output
 from clausewise.errors import InputError
 from clausewise.evaluate.attention import attention_scores
 from clausewise.evaluate.explanations import explanation_scores
@@ -18,7 +18,7 @@ from clausewise.explain.spans import checked_spans
 from clausewise.models.attention_maps import layer_count
 from clausewise.reporter import Reporter
 from clausewise.text import Span
-from clausewise.training.examples import check_label_form, pair_up, some, usable
+from clausewise.training.examples import check_label_form, pair_up, some, usable, usable_rows
 
 SpanColumn = Sequence[Sequence[Span] | None]
 
@@ -44,7 +44,7 @@ def evaluate(
         check_output(page, formats=[".html"])
     check(model, method, unit)
     texts, labels = pair_up(texts, labels)
-    kept = [not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)]
+    kept = usable_rows(texts, labels)
     rationales = list(compress(checked_spans("rationales", rationales, texts, disjoint=False), kept))
     clauses = list(compress(checked_spans("clauses", clauses, texts, disjoint=True), kept))
     texts, labels = usable(texts, labels, reporter)

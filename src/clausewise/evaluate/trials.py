@@ -67,7 +67,7 @@ class Trials:
 
         return self._logged(["tf-idf"], seed if self.test is None else 0, "TF-IDF", run)
 
-    def network(self, title: str, backbone: BackboneSettings, augment: Augmenter | str, seed: int) -> dict[str, Any]:
+    def network(self, title: str, backbone: BackboneSettings, augment: Augmenter, seed: int) -> dict[str, Any]:
         """One backbone's run with one method."""
 
         def run(train: Examples, test: Examples) -> tuple[Any, dict[str, Any]]:

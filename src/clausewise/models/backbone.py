@@ -21,8 +21,6 @@ class Backbone(nn.Module, ABC):
     title: str = "This backbone"
     """The name to use in messages."""
     width: int
-    pretrained: ClassVar[bool] = False
-    """Whether it is the same before training, whatever the training texts."""
     frozen: int = 0
     """How many of the lowest layers do not train."""
     frozen_share: float = 0.0

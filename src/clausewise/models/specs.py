@@ -58,6 +58,9 @@ class Recipe:
 class BackboneSettings(Settings):
     """What all backbones can set. A learning rate or batch size of None is chosen from the data."""
 
+    _pretrained: ClassVar[bool] = False
+    """Whether the backbone is the same before training, whatever the training texts."""
+
     max_length: int | None = None
     dropout: float = 0.0
     learning_rate: float | None = None
@@ -111,6 +114,7 @@ class Transformer(BackboneSettings, _Named):
 
     key = "transformer"
     paths = ("name",)
+    _pretrained = True
 
     pooling: str = "mean"
     frozen_layers: int | None = None

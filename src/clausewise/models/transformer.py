@@ -40,7 +40,6 @@ class Encoder(Attentive):
     """Pools an encoder's last hidden states: their mean, or the first token's."""
 
     kind = "transformer"
-    pretrained = True
 
     def __init__(self, model: Any, tokenizer: PieceTokenizer, title: str, pooling: str) -> None:
         super().__init__()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.augment import ATMix, resolve_augmenter
+from clausewise.augment import resolve_augmenter
 from clausewise.augment.base import Augmenter
 from clausewise.augment.teacher import Teacher
 from clausewise.errors import InputError
@@ -67,18 +67,14 @@ def choose_backbone(request: Request, texts: list[str], reporter: Reporter) -> B
 
 
 def choose_augmenter(request: Request, examples: Examples, classes: int, reporter: Reporter) -> Augmenter:
-    """`auto` is ATMIX wherever it applies, bounded so that its search costs a small part of the training."""
-    augmenter, rows = resolve_augmenter(request.augment), len(examples.texts)
-    if request.augment == "auto":
-        hindrances = {
-            "The teacher's mixes take the place of ATMIX.": request.teacher is not None,
-            "ATMIX needs two epochs, so this one epoch trains plainly, without mixing.": request.epochs == 1,
-            "ATMIX needs one label a row, so these rows train plainly, without mixing.": examples.multi_label,
-        }
-        if reason := next((reason for reason, applies in hindrances.items() if applies), None):
-            reporter.note(reason)
-            return Augmenter()
-        return ATMix(max_targets=max(32, rows // 50), donors=min(200, max(16, rows // (20 * classes))))
+    """The mixing method, refused now if it cannot run."""
+    hindrances = {
+        "The teacher's mixes take the place of ATMIX.": request.teacher is not None,
+        "ATMIX needs two epochs, so this one epoch trains plainly, without mixing.": request.epochs == 1,
+        "ATMIX needs one label a row, so these rows train plainly, without mixing.": examples.multi_label,
+    }
+    hindrance = next((reason for reason, applies in hindrances.items() if applies), None)
+    augmenter = resolve_augmenter(request.augment)._settle(len(examples.texts), classes, hindrance, reporter)
     if request.epochs:
         augmenter._plain_epochs(request.epochs)
     augmenter._check_machine()

@@ -18,9 +18,9 @@ _OVERHEAD = 1.25
 def expected_seconds(lesson: Lesson, recipe: Recipe, runs: float) -> float | None:
     """For so many runs of the recipe; None where they are too short to be worth timing. It changes no weight."""
     network, tokenizer = lesson.network, lesson.network.tokenizer
-    pieces = [piece for ids in lesson.tokens for piece in tokenizer.pieces(ids, recipe.pieces)]
+    pieces = [piece for ids in lesson.fixed_tokens for piece in tokenizer.pieces(ids, recipe.pieces)]
     lengths = [tokenizer.weight(piece) for piece in pieces]
-    total = sum(lengths) + sum(len(text) / 5 for text in (lesson.taught.texts if lesson.taught else []))
+    total = sum(lengths)
     if total * recipe.epochs * runs < _TOKENS_WORTH_TIMING:
         return None
     batches = list(by_length(lengths, _TOKENS_TO_TIME))

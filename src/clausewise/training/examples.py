@@ -4,6 +4,7 @@ import numbers
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -99,14 +100,18 @@ def validation_rows(validation: Any, train: Examples, classes: list[Any], report
     return given if given.multi_label else given.take(np.flatnonzero(given.labels >= 0).tolist())
 
 
+def usable_rows(texts: Sequence[str], labels: Sequence[Any]) -> NDArray[np.bool_]:
+    """Which rows have both a text and a label."""
+    return np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)], dtype=bool)
+
+
 def usable(texts: Any, labels: Any, reporter: Reporter) -> tuple[list[str], list[Any]]:
     """The rows that have both a text and a label; the others are reported."""
-    pairs = list(zip(*pair_up(texts, labels), strict=True))
-    blank = [row for row, pair in enumerate(pairs, start=1) if any(map(is_blank, pair))]
-    if blank:
+    texts, labels = pair_up(texts, labels)
+    kept = usable_rows(texts, labels)
+    if blank := (np.flatnonzero(~kept) + 1).tolist():
         reporter.warn(f"Rows with a blank text or label are skipped ({len(blank):,} in all): {some(blank)}.")
-    kept = [pair for pair in pairs if not any(map(is_blank, pair))]
-    return [text for text, _ in kept], [label for _, label in kept]
+    return list(compress(texts, kept)), list(compress(labels, kept))
 
 
 def find_classes(labels: Sequence[Any], reporter: Reporter) -> list[Any]:

@@ -140,9 +140,7 @@ def _split(
 
 
 def _recipe(request: Request, run: Run, lesson: Lesson) -> Recipe:
-    taught = lesson.network.tokenizer.encode(lesson.taught.texts) if lesson.taught else []
-    tokens = sum(len(ids) for ids in (*lesson.tokens, *taught))
-    size = Size(len(lesson.texts) + len(taught), len(run.classes), tokens)
+    size = Size(len(lesson.fixed_tokens), len(run.classes), sum(map(len, lesson.fixed_tokens)))
     recipe = run.backbone._recipe(lesson.network.backbone, size, request.effort.length)
     if request.epochs:
         recipe = replace(recipe, epochs=int(request.epochs), parts=1)

@@ -66,8 +66,7 @@ class Loop:
         self.progress = Progress()
         self._best: dict[str, Tensor] = {}
         self._validation_tokens = self.network.tokenizer.encode(self.validation.texts)
-        taught = self.network.tokenizer.encode(self.lesson.taught.texts) if self.lesson.taught else []
-        self._fixed = [self.network.tokenizer.pieces(ids, self.recipe.pieces) for ids in (*self.lesson.tokens, *taught)]
+        self._fixed = [self.network.tokenizer.pieces(ids, self.recipe.pieces) for ids in self.lesson.fixed_tokens]
         self._weights = None if self.class_weights is None else self._tensor(self.class_weights)
 
     def run(self) -> Progress:

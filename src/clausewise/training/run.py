@@ -108,7 +108,7 @@ class Run:
         backbone is built anew, so that its vocabulary lacks the held-out words.
         """
         run = replace(self, reporter=self.reporter.bars_only())
-        if main.backbone.pretrained:
+        if self.backbone._pretrained:
             network = main
             network.load_state_dict(start, strict=False)
         else:
