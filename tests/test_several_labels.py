@@ -9,6 +9,7 @@ import tiny
 
 from clausewise import InputError, TextClassifier, TreeMix, compare
 from clausewise.data import write_rows
+from clausewise.training.probe import fit_probe
 
 CUES = {"film": "the film was great", "meal": "the meal was dull", "music": "the music was lovely"}
 
@@ -60,7 +61,7 @@ def test_each_label_is_explained_by_its_own_clause(model, method):
 @pytest.mark.parametrize("method", ["mixup", "tmix", "ssmix", "treemix"])
 def test_the_soft_label_methods_train(backbone, method):
     augment = TreeMix(trees=tiny.tree, high=0.6) if method == "treemix" else method
-    history = TextClassifier(backbone("bert"), augment, "balanced", epochs=3).fit(*tagged(160)).history_
+    history = TextClassifier(backbone("bert"), augment, "balanced", epochs=3).fit(*tagged(240)).history_
     assert history[-1]["mixed_rows"]
     assert history[-1]["valid_loss"] < history[0]["valid_loss"]
 
@@ -111,3 +112,10 @@ def test_from_a_cell_with_separators_to_the_report_and_an_export(cli, browser, t
     page.select_option("#label", label="meal")
     assert page.inner_text("#count").startswith(f"{sum('meal' in tags for _, tags in rows)} of ")
     assert "film, meal" in page.inner_text("#list")
+
+
+def test_each_label_gets_a_probe_of_its_own():
+    vectors = np.random.default_rng(0).normal(size=(200, 3))
+    truth = np.stack([vectors[:, 0] > 0, vectors[:, 1] > 0.5, np.zeros(200, dtype=bool)], axis=1)
+    weights, bias = fit_probe(vectors, truth, 3, 100)
+    assert ((vectors @ weights.T + bias > 0) == truth).mean() > 0.98

@@ -5,6 +5,7 @@ import tiny
 
 from clausewise import InputError, audit
 from clausewise.data import write_rows
+from clausewise.errors import DataWarning
 from clausewise.report.terminal_audit import show_audit
 
 FLIPPED = [3, 20, 41, 66]
@@ -57,3 +58,16 @@ def test_rows_that_cannot_be_judged_are_refused():
         audit(["a", "b"], [["x", "y"], ["x"]])
     with pytest.raises(InputError, match="two different texts"):
         audit(["a", "b"], ["x", "y"])
+
+
+@pytest.mark.download
+def test_a_rare_label_is_no_sign_of_a_wrong_one():
+    rows = list(zip(*tiny.reviews(300), strict=True))
+    rare = [row for row in rows if row[1] == "bad"][:15]
+    rows = [(text, "good") for text, _ in rare[:3]] + rare[3:] + [row for row in rows if row[1] == "good"]
+    assert {row["row"] for row in audit(*zip(*rows, strict=True))[:5]} >= {1, 2, 3}
+
+
+def test_an_audit_that_only_guesses_says_so(backbone):
+    with pytest.warns(DataWarning, match="as guessing would"):
+        audit([f"word{row}" for row in range(20)], ["a", "b"] * 10, backbone=backbone("textcnn"))

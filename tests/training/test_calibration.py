@@ -9,6 +9,7 @@ from clausewise.errors import DataWarning
 from clausewise.models.abstention import Abstention, Familiarity
 from clausewise.models.model import sigmoid, softmax
 from clausewise.training.calibration import HeldOut, fit_temperature, fit_thresholds, lift_small_classes
+from clausewise.training.examples import class_numbers
 from clausewise.training.splits import even_sample, folds
 
 FOREIGN = ["zebra quark 17 ### xylophone", "hotel hotel hotel hotel hotel hotel", "the"]
@@ -110,6 +111,7 @@ def test_the_target_accuracy_can_change_after_training(backbone, cli, tmp_path):
     assert '"abstain": true' in strict
     assert "nearly every text abstains" in said
     assert '"abstain": false' in cli("predict", tmp_path / "m", "--input", texts[0], "--target-accuracy", 0.5)[1]
+    assert "nearly every" not in cli("predict", tmp_path / "m", "--input", texts[0], "--target-accuracy", 0)[2]
     assert cli("predict", tmp_path / "m", "--input", "a", "--target-accuracy", 95)[0] == 2
     with pytest.raises(InputError, match="between 0 and 1"):
         model.set_params(target_accuracy=95).predict(["a"])
@@ -154,3 +156,21 @@ def test_twenty_to_one_does_not_collapse(backbone):
     )
     assert model.evaluate(*tiny.reviews(200, seed=1))["per_class"]["bad"]["recall"] > 0.5
     assert any("20 times the rows" in note for note in model.notes_)
+    assert any("held-out rows of small classes" in note for note in model.notes_)
+
+
+def test_two_mistyped_labels_do_not_make_a_file_lopsided(backbone):
+    texts, labels = tiny.reviews(120)
+    model = TextClassifier(backbone("sanet"), epochs=1).fit(texts, ["godo", "godo", *labels[2:]])
+    assert model.training_["class_weight"] is None
+
+
+def test_copies_do_not_make_few_rows_many(backbone):
+    texts, labels = tiny.reviews(20)
+    assert TextClassifier(backbone("sanet"), epochs=1).fit(texts * 15, labels * 15).training_["validation_rows"] == 0
+
+
+def test_truth_values_and_their_numbers_are_the_same_labels():
+    assert class_numbers(["1", "0", "2"], [False, True]).tolist() == [1, 0, -1]
+    assert class_numbers(["TRUE", "false"], [0, 1]).tolist() == [1, 0]
+    assert class_numbers(["true"], [0, 1, 2]).tolist() == [-1]

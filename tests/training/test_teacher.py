@@ -5,7 +5,9 @@ import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier
+from clausewise.cli.options import Reading
 from clausewise.data import write_rows
+from clausewise.errors import DataWarning
 
 
 def test_the_student_learns_words_that_only_the_unlabelled_texts_hold(backbone, trained):
@@ -49,3 +51,17 @@ def test_a_teacher_of_other_labels_and_texts_without_a_teacher_are_refused(backb
         student.fit(texts, [["good"], ["good", "bad"]] * 3, teacher=trained("textcnn"))
     with pytest.raises(InputError, match="--teacher"):
         student.fit(*tiny.reviews(6), unlabelled=texts)
+
+
+def test_a_teacher_that_contradicts_the_labels_is_reported_and_few_rows_still_calibrate(backbone, trained):
+    texts, labels = tiny.reviews(20)
+    opposite = [{"good": "bad", "bad": "good"}[label] for label in labels]
+    with pytest.warns(DataWarning, match="Check that its labels mean"):
+        student = TextClassifier(backbone("sanet"), epochs=1).fit(texts, opposite, teacher=trained("textcnn"))
+    assert student.training_["held_out_rows"] >= 8
+
+
+def test_the_flags_that_describe_data_do_not_spoil_the_unlabelled_file(tmp_path):
+    (tmp_path / "more.txt").write_text("für dich, und mich\nschön, oder nicht\nganz gut so\n", encoding="utf-8")
+    found = Reading(encoding="cp1252", separator=",", header=True, text=["1"]).read_texts(str(tmp_path / "more.txt"))
+    assert found == ["für dich, und mich", "schön, oder nicht", "ganz gut so"]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clausewise.models.model import Floats, Model
-from clausewise.reporter import Reporter
+from clausewise.reporter import Advance, Reporter, ignore
 from clausewise.text import split_clauses, split_words, swap_clause
 
 _SWAPS, _CLAUSES = 0.25, 0.2
@@ -25,6 +25,10 @@ class Teacher:
 
     model: Model
     columns: list[int]
+
+    def probabilities(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
+        """Of the student's classes."""
+        return self.model.from_logits(self.model.logits(self.model.represent(texts, advance))[:, self.columns])
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,7 @@ def teach(
             break
         sources.setdefault(mix, (target, donor))
     with reporter.task("The teacher is labelling", len(sources)) as advance:
-        logits = teacher.model.logits(teacher.model.represent(list(sources), advance))
-    return Taught(list(sources), teacher.model.from_logits(logits[:, teacher.columns]), list(sources.values()))
+        return Taught(list(sources), teacher.probabilities(list(sources), advance), list(sources.values()))
 
 
 def _mixes(texts: Sequence[str], rng: np.random.Generator) -> Iterator[tuple[str, str, str | None]]:

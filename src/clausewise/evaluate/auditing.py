@@ -1,7 +1,8 @@
 """`audit`: rows whose label is probably wrong, judged by models that never saw them.
 
-A row's score is 1 less the out-of-fold probability of its label. It is suspect when another class is more probable,
-and at least as probable as that class is on its own rows (confident learning; Northcutt et al., 2021).
+A row's score is 1 less the out-of-fold probability of its label, as if the classes were equally common: a rare label
+is no sign of a wrong one. It is suspect when another class is more probable, and at least as probable as that class is
+on its own rows (confident learning; Northcutt et al., 2021).
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from clausewise.models.network import Network, best_device
 from clausewise.reporter import Reporter, make_reporter
 from clausewise.text import split_clauses
 from clausewise.training.choices import Request, choose_backbone, choose_seed
-from clausewise.training.examples import Examples, pair_up, prepare, usable_rows
+from clausewise.training.examples import FEWEST_OF_A_REAL_CLASS, Examples, pair_up, prepare, usable_rows
 from clausewise.training.fit import fit
 from clausewise.training.probe import fit_probe
 from clausewise.training.splits import Fold, folds
@@ -44,7 +45,9 @@ def audit(
     numbers = (np.flatnonzero(usable_rows(texts, labels)) + 1).tolist()
     examples, classes = prepare(texts, labels, reporter)
     if examples.multi_label:
-        raise InputError("audit needs one label a row, and these rows have several. Name another column with --label.")
+        raise InputError(
+            "audit needs one label a row, and these rows have several. Mend them, or give --label-separator none."
+        )
     parts = folds(examples.texts, examples.labels, _FOLDS, np.random.default_rng(seed), every_row=True)
     if len(set(examples.labels.tolist())) == len(set(map(text_key, examples.texts))):
         raise InputError("No class has two different texts, so no row can be judged by the others. Check the labels.")
@@ -54,13 +57,20 @@ def audit(
     given = examples.labels
     probabilities = np.zeros((len(given), len(classes)))  # A class that a fold lacks stays at 0.
     clauses: dict[int, str] = {}
+    counts = np.bincount(given)
+    evening = -np.log(np.where(counts < FEWEST_OF_A_REAL_CLASS, counts.max(), counts))
     judges = _judges(request, examples, len(classes), parts, reporter)
     for (_, held), (model, known, vectors) in zip(parts, judges, strict=True):
-        probabilities[np.ix_(held, known)] = model.probabilities(vectors)
+        probabilities[np.ix_(held, known)] = model.from_logits(model.logits(vectors) + evening[known])
         clauses |= _clauses(model, known, examples, held, probabilities)
     own, suggested = probabilities[np.arange(len(given)), given], probabilities.argmax(1)
-    usual = np.bincount(given, own) / np.bincount(given)
-    lone = np.bincount(given)[given] == 1  # Most likely a slip of the keyboard.
+    usual = np.bincount(given, own) / counts
+    lone = counts[given] == 1  # Most likely a slip of the keyboard.
+    if (agreement := np.mean(suggested == given)) < (1 + np.sqrt((len(classes) - 1) / len(given))) / len(classes):
+        reporter.warn(
+            f"The other rows predict only {agreement:.0%} of the labels, as guessing would, so this ranking says "
+            "little. It needs more rows, or a pretrained backbone."
+        )
     suspect = (suggested != given) & ((probabilities.max(1) >= usual[suggested]) | lone)
     return [
         {

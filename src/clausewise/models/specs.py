@@ -26,6 +26,10 @@ class Size(NamedTuple):
     classes: int
     tokens: int
 
+    @property
+    def few(self) -> bool:
+        return self.rows < FEW_ROWS_A_CLASS * self.classes
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -157,7 +161,7 @@ class Transformer(BackboneSettings, _Named):
     def _recipe(self, backbone: "Backbone", size: Size, length: float = 1.0) -> Recipe:
         rows, classes, tokens = size
         batch_size = self.batch_size or (32 if rows >= max(2000, tokens / 100) else 16 if rows >= 400 else 8)
-        if rows < FEW_ROWS_A_CLASS * classes:  # The head learns most of what these can teach before the first step.
+        if size.few:  # The head learns most of what these can teach before the first step.
             wanted = min(4, max(100 * batch_size / rows, rows / classes / 10, 2))
         else:
             steps = max(96, 160 * (classes * min(1, rows / 4000)) ** 0.5)

@@ -1,5 +1,6 @@
 """Whether texts are English, which decides the default encoder."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
 
@@ -16,11 +17,14 @@ def foreign_language(texts: Sequence[str]) -> str | None:
     >>> foreign_language(["Das Essen war leider kalt, und niemand hat sich entschuldigt."])
     'de'
     >>> foreign_language(["The food was cold, and nobody apologised.", "SKU 4471-B"])
+    >>> foreign_language(["The food was cold, and nobody apologised.", "Das Essen war leider ganz kalt."] * 300)
+    'de'
     """
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    sample = [text[:_CHARACTERS] for text in texts[:: max(1, len(texts) // _TEXTS)]]
+    rows = random.Random(0).sample(range(len(texts)), min(_TEXTS, len(texts)))  # A stride could miss alternate rows.
+    sample = [texts[row][:_CHARACTERS] for row in rows]
     sizes: Counter[str] = Counter()
     for text in sample:
         language, probability = identifier.classify(text)

@@ -15,7 +15,7 @@ from clausewise.models.presets import PRESETS, Preset
 from clausewise.models.specs import BackboneSettings, resolve_backbone
 from clausewise.reporter import Reporter
 from clausewise.settings import check_choice, check_whole
-from clausewise.training.examples import Examples, class_numbers, class_weights, some
+from clausewise.training.examples import FEWEST_OF_A_REAL_CLASS, Examples, class_numbers, class_weights, some
 
 _LOPSIDED = 8
 
@@ -47,6 +47,10 @@ class Request:
     @property
     def effort(self) -> Preset:
         return PRESETS[self.preset]
+
+    @property
+    def has_faster_preset(self) -> bool:
+        return self.preset != "fast" and self.backbone == "auto" and self.teacher is None
 
 
 def choose_seed(random_state: Any) -> int:
@@ -86,21 +90,24 @@ def small_classes(request: Request, train: Examples, classes: int) -> NDArray[np
     if train.multi_label or not (request.class_weight is None or str(request.class_weight) == "balanced"):
         return np.zeros(classes, dtype=bool)
     counts = np.bincount(train.labels, minlength=classes)
-    return (counts > 1) & (_LOPSIDED * counts <= counts.max())
+    real = counts >= max(2, min(FEWEST_OF_A_REAL_CLASS, np.sort(counts)[-2]))
+    return real & (_LOPSIDED * counts <= counts.max())
 
 
 def choose_weights(
     request: Request, train: Examples, classes: list[Any], reporter: Reporter
 ) -> NDArray[np.float64] | None:
     """The user's class weights or, for lopsided classes, weights halfway to balance."""
-    if request.class_weight is not None or not small_classes(request, train, len(classes)).any():
+    small = small_classes(request, train, len(classes))
+    if request.class_weight is not None or not small.any():
         return class_weights(request.class_weight, train.labels, classes)
     counts = np.bincount(train.labels, minlength=len(classes))
+    least = np.where(small, counts, counts.max()).argmin()
     reporter.note(
-        f"{classes[counts.argmax()]!r} has {counts.max() / max(1, counts.min()):.0f} times the rows of "
-        f"{classes[counts.argmin()]!r}, so small classes get more weight. --class-weight none turns that off."
+        f"{classes[counts.argmax()]!r} has {counts.max() / counts[least]:.0f} times the rows of "
+        f"{classes[least]!r}, so small classes get more weight. --class-weight none turns that off."
     )
-    weights = np.maximum(counts, 2) ** -0.5
+    weights = np.maximum(counts, counts[least]) ** -0.5
     return weights / weights[train.labels].mean()
 
 

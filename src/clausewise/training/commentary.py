@@ -4,20 +4,23 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clausewise.augment.base import Augmenter, Lesson, Selection
+from clausewise.augment.teacher import Teacher
 from clausewise.errors import InputError
-from clausewise.models.model import named
-from clausewise.models.network import Network
+from clausewise.models.model import indicators, named
 from clausewise.models.specs import Recipe
+from clausewise.reporter import Reporter
 from clausewise.training.calibration import HeldOut
 from clausewise.training.estimate import expected_seconds, in_words
+from clausewise.training.examples import Examples
 from clausewise.training.loop import Progress
 
 _ROWS_TO_JUDGE = 200
 
 
-def announce(training: dict[str, Any], lesson: Lesson, recipe: Recipe, runs: float) -> None:
+def announce(training: dict[str, Any], lesson: Lesson, recipe: Recipe, runs: float, faster: bool) -> None:
     """The plan, what it leaves out for speed, and the time that so many runs of it should take."""
     network, reporter, rows = lesson.network, lesson.reporter, len(lesson.texts)
     held = f" ({training['validation_rows']:,} more for validation)" * bool(training["validation_rows"])
@@ -41,7 +44,7 @@ def announce(training: dict[str, Any], lesson: Lesson, recipe: Recipe, runs: flo
             "(the backbone's thin_beyond). Prediction reads every token."
         )
     if reporter.watched and (seconds := expected_seconds(lesson, recipe, runs)):
-        hint = " --preset fast takes less." * (seconds > 600 and training["preset"] != "fast")
+        hint = " --preset fast takes less." * (seconds > 600 and faster)
         reporter.status(f"Expected time: {in_words(seconds)}.{hint}")
 
 
@@ -60,32 +63,54 @@ def judge(progress: Progress, lesson: Lesson, augmenter: Augmenter, classes: lis
     best = progress.history[progress.best_epoch - 1]
     if best["loss"] > 3 * (len(classes) * math.log(2) if network.multi_label else math.log(len(classes))):
         reporter.warn(f"Training diverged: its loss of {best['loss']:.3g} is worse than guessing. Lower learning_rate.")
-    rows = np.linspace(0, len(lesson.texts) - 1, min(_ROWS_TO_JUDGE, len(lesson.texts))).astype(int).tolist()
+    rows = _spread_over(lesson.texts)
     rows += np.unique(lesson.labels, return_index=True, axis=0)[1][:_ROWS_TO_JUDGE].tolist()
     for part in (rows[::8], rows):  # A sound model shows a second answer at once.
         probabilities = network.probabilities(network.represent_tokens([lesson.tokens[row] for row in part]))
         if len(answers := np.unique(network.decide(probabilities)[0], axis=0)) > 1:
             return
     reporter.warn(
-        f"The model predicts one class, {named(answers, classes)[0]!r}, for every training text tried. More rows, "
-        "more epochs, --class-weight balanced or a lower learning_rate may help."
+        f"The model predicts {'the same labels' if network.multi_label else 'one class'}, "
+        f"{named(answers, classes)[0]!r}, for every training text tried. More rows, more epochs, another "
+        "--class-weight or a lower learning_rate may help."
     )
 
 
-def guessing(network: Network, held: HeldOut) -> str | None:
-    """The warning for a model that does no better on held-out rows than always naming their commonest class."""
-    if network.multi_label:
-        return None
-    accuracy, commonest = (
-        np.mean(held.logits.argmax(1) == held.labels),
-        np.bincount(held.labels).max() / len(held.labels),
-    )
-    if accuracy > commonest:
-        return None
-    return (
-        f"On held-out rows the model is {accuracy:.0%} accurate, no better than always naming the commonest class, so "
-        "trust it little even where it does not abstain. It needs more rows, or a pretrained backbone."
-    )
+def judge_held_out(held: HeldOut, small: NDArray[np.bool_], reporter: Reporter) -> None:
+    """Warn of a model that does no better than always naming the commonest class, or that misses the small ones."""
+    right, rare = held.logits.argmax(1) == held.labels, small[held.labels]
+    cure = "It needs more rows, or a pretrained backbone."
+    if rare.any():  # Accuracy says little here.
+        found = f"The model finds {right[rare].sum():,} of the {rare.sum():,} held-out rows of small classes."
+        if right[rare].mean() < 0.25:
+            reporter.warn(f"{found} {cure}")
+        else:
+            reporter.note(found)
+    elif not small.any() and right.mean() <= np.bincount(held.labels).max() / len(right) < 1:
+        reporter.warn(
+            f"On held-out rows the model is {right.mean():.0%} accurate, no better than always naming the commonest "
+            f"class, so trust it little even where it does not abstain. {cure}"
+        )
+
+
+def judge_teacher(teacher: Teacher, train: Examples, reporter: Reporter) -> None:
+    """Before its long work, say whether the teacher agrees with the labels: the same name may mean something else."""
+    sample = train.take(_spread_over(train.texts))
+    truth = indicators(sample.labels, len(teacher.columns))
+    labelled = truth.any(1)
+    if not labelled.any():
+        return
+    best = teacher.probabilities(sample.texts).argmax(1)
+    agreement = truth[np.arange(len(best)), best][labelled].mean()
+    said = f"The teacher agrees with the labels of {agreement:.0%} of {labelled.sum():,} training rows"
+    if agreement > truth[labelled].mean():
+        reporter.note(f"{said}.")
+    else:
+        reporter.warn(f"{said}, no more than guessing would. Check that its labels mean what these do.")
+
+
+def _spread_over(texts: list[str]) -> list[int]:
+    return np.linspace(0, len(texts) - 1, min(_ROWS_TO_JUDGE, len(texts))).astype(int).tolist()
 
 
 def mix_rows(selections: list[Selection], lesson: Lesson, classes: list[Any]) -> list[dict[str, Any]]:

@@ -16,6 +16,9 @@ from clausewise.models.model import Labels
 from clausewise.reporter import Reporter
 
 MOST_CLASSES = 10_000
+FEWEST_OF_A_REAL_CLASS = 5
+"""A class with fewer rows may well be a mistyped label, so it gets no help against the large ones."""
+_SAME_TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
 @dataclass
@@ -65,8 +68,8 @@ def check_label_form(labels: Sequence[Any], multi_label: bool) -> None:
     """Refuse lists of labels for a model that gives one label a row."""
     if has_lists(labels) and not multi_label:
         raise InputError(
-            "These rows have several labels, and the model's training rows had one each. Give each row one label, "
-            "or train on rows with several."
+            "These rows have several labels, and the model's training rows had one each. Give each row one label "
+            "(--label-separator none keeps a cell whole), or train on rows with several."
         )
 
 
@@ -95,6 +98,8 @@ def validation_rows(validation: Any, train: Examples, classes: list[Any], report
         if (class_numbers(flattened(labels), classes) < 0).all():
             raise InputError(f"No validation label ({some(unseen)}) occurs in training ({some(classes)}). Check them.")
         reporter.warn(f"Validation labels that are not in the training data are left out: {some(unseen)}.")
+    if not given.multi_label and len(set(labels)) == 1:
+        reporter.warn(f"Every validation row has the label {labels[0]!r}, which misleads calibration. Add the others.")
     if shared := len(set(map(text_key, texts)) & set(map(text_key, train.texts))):
         reporter.note(f"Validation texts that are also training texts flatter the validation score: {shared:,} do.")
     return given if given.multi_label else given.take(np.flatnonzero(given.labels >= 0).tolist())
@@ -149,6 +154,8 @@ def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> NDArray[np.i
     """Each label's place among the classes, or -1. Failing an exact match, `"1"` finds 1 and `"Spam "` finds `spam`."""
     exact = {label: place for place, label in enumerate(classes)}
     loose = {label_key(label): place for place, label in enumerate(classes)}
+    if loose.keys() in ({"0", "1"}, {"false", "true"}):
+        loose |= {_SAME_TRUTH[key]: place for key, place in loose.items()}
     found = {label: exact.get(label, loose.get(label_key(label), -1)) for label in set(labels)}
     return np.array([found[label] for label in labels], dtype=np.int64)
 

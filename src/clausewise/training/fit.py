@@ -73,7 +73,9 @@ def fit(
         network = run.network(train, unlabelled)
         lesson = run.lesson(network, train)
         mixer = augmenter._start(lesson)
-        lesson.taught = teach(teacher, train.texts, unlabelled, rng, reporter) if teacher else None
+        if teacher:
+            commentary.judge_teacher(teacher, train, reporter)
+            lesson.taught = teach(teacher, train.texts, unlabelled, rng, reporter)
         recipe = _recipe(request, run, lesson)
         loop = run.loop(mixer, recipe, augmenter, valid)
         training = {
@@ -89,7 +91,8 @@ def fit(
             "validation_rows": len(valid.texts),
             "teacher_rows": len(lesson.taught.texts) if lesson.taught else 0,
         }
-        commentary.announce(training, lesson, recipe, 1 + sum(len(kept) for kept, _ in parts) / len(train.texts))
+        runs = 1 + sum(len(kept) for kept, _ in parts) / len(train.texts)
+        commentary.announce(training, lesson, recipe, runs, faster=request.has_faster_preset)
         start = loop.optimizer.weights() if parts else {}
         resumed = _attach_checkpoint(loop, identity(loop, training), checkpoint, resume)
         with run.working(lesson, recipe, valid):
@@ -120,8 +123,10 @@ def _split(
     if validation is not None:
         return examples, validation_rows(validation, examples, classes, reporter), []
     # A student's mixes are made from its training rows, so its folds would each need the teacher again.
-    if not has_few_rows(examples.labels, len(classes)) or request.teacher:
-        kept, held = hold_out(examples.texts, examples.labels, rng)
+    few = has_few_rows(examples.texts, examples.labels, len(classes))
+    if not few or request.teacher:
+        share = float(np.clip(2 * FEWEST_ROWS / len(examples.texts), 0.1, 0.4)) if few else None
+        kept, held = hold_out(examples.texts, examples.labels, rng, share)
         if held:
             return examples.take(kept), examples.take(held), []
     parts: list[Fold] = []
@@ -146,7 +151,9 @@ def _recipe(request: Request, run: Run, lesson: Lesson) -> Recipe:
         recipe = replace(recipe, epochs=int(request.epochs), parts=1)
     if run.team.device.type == "cuda" and run.backbone.batch_size is None:
         recipe = recipe.for_gpu(size.rows)
-    return replace(recipe, probe=recipe.probe and not lesson.network.multi_label)
+    if lesson.network.multi_label and not size.few:  # The probe's even sample would misstate how rare each label is.
+        recipe = replace(recipe, probe=False)
+    return recipe
 
 
 def _attach_checkpoint(loop: Loop, about: dict[str, Any], path: Path | None, resume: bool) -> bool:
@@ -195,5 +202,5 @@ def _calibrate(run: Run, loop: Loop, out_of_fold: list[HeldOut], small: NDArray[
         network.set_head(network.weights, network.bias + lift)
         held = replace(held, logits=held.logits + lift)
     calibrate(network, held, familiarity)
-    if not small.any() and (warning := commentary.guessing(network, held)):
-        run.reporter.warn(warning)
+    if not network.multi_label:
+        commentary.judge_held_out(held, small, run.reporter)

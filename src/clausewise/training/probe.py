@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from clausewise.models.model import Floats
+from clausewise.models.model import Floats, Labels
 
 _NAME_ROWS = 6
 """What a name that alone classifies every row rightly is worth, in rows."""
@@ -32,12 +32,16 @@ def as_words(classes: Sequence[Any]) -> list[str]:
 
 
 def fit_probe(
-    vectors: Floats, labels: NDArray[np.int64], classes: int, freedom: float, names: Floats | None = None
+    vectors: Floats, labels: Labels, classes: int, freedom: float, names: Floats | None = None
 ) -> tuple[Floats, Floats]:
     """W and b of a logistic regression. `freedom` is scikit-learn's C.
 
     `names` holds R of each class's name. A class without rows gets a bias that keeps it from being predicted.
+    With several labels a row, each label gets a regression of its own.
     """
+    if labels.ndim == 2:
+        heads = [fit_probe(vectors, column.astype(np.int64), 2, freedom) for column in labels.T]
+        return np.stack([w[1] - w[0] for w, _ in heads]), np.array([b[1] - b[0] for _, b in heads])
     origin = vectors.mean(0, dtype=np.float64)
     scale = max(_size(vectors - origin), 1e-6)
     points, counts = (vectors - origin) / scale, np.bincount(labels, minlength=classes)

@@ -17,9 +17,13 @@ Fold = tuple[list[int], list[int]]
 """The rows to keep and the rows held out."""
 
 
-def has_few_rows(labels: Labels, classes: int) -> bool:
-    """Whether every row is needed for training: the average class is small, or every class but the largest."""
-    counts = labels.sum(0) if labels.ndim == 2 else np.bincount(labels)
+def has_few_rows(texts: Sequence[str], labels: Labels, classes: int) -> bool:
+    """Whether every row is needed for training: the average class is small, or every class but the largest.
+
+    Copies of a text count once.
+    """
+    labels = labels[list({text_key(text): row for row, text in enumerate(texts)}.values())]
+    counts = labels.sum(0) if labels.ndim == 2 else np.bincount(labels, minlength=classes)
     small = min(len(labels) / classes, np.sort(counts)[-2]) < FEW_ROWS_A_CLASS
     return bool(small) and len(labels) < _ROWS_THAT_CAN_BE_SPARED
 
