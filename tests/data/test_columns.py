@@ -137,10 +137,25 @@ def test_several_labels_in_a_cell(save, both):
 
 
 @pytest.mark.parametrize(
-    "cells", [["Food, drink", "Toys", "Arts, crafts"], ["C#", "C", "F#"], ["4", "4,5", "5"], ["[deleted]", "kept"]]
+    "cells",
+    [["Food, drink", "Toys", "Arts, crafts"], ["C#", "C", "F#"], ["4", "4,5", "4,25", "5"], ["[deleted]", "kept"]],
 )
 def test_a_mark_inside_a_name_splits_nothing(save, cells):
     assert labels(save, cells).labels == cells
+
+
+def test_a_mark_inside_names_does_not_hide_the_real_separator(save):
+    assert labels(save, ["C", "C#", "F#", "C#;Java", "C;F#", "J#x"]).labels[3:5] == [["C#", "Java"], ["C", "F#"]]
+
+
+def test_a_stray_list_and_a_blank_among_lists_are_pointed_out(save):
+    notes = " ".join(labels(save, [*["a", "b"] * 30, "a;b", ""]).notes)
+    assert "Few rows have several labels (61)" in notes
+    assert "write [] in it" in notes
+
+
+def test_a_models_labels_split_a_cell_that_also_holds_an_unknown_one(save):
+    assert labels(save, ["a;new", "b, too"], tags=["a", "b"]).labels == [["a", "new"], ["b, too"]]
 
 
 def test_label_separator_can_be_given_or_turned_off(save):

@@ -57,7 +57,7 @@ def test_for_and_against_get_different_colours(capsys, colour):
 def test_texts_and_labels_cannot_command_the_terminal(capsys, colour):
     show_explanations([by_word(COMMANDS, [1], prediction=COMMANDS)])
     row = {"text": COMMANDS, "prediction": COMMANDS, "confidence": 0.5, "probabilities": {COMMANDS: 0.5}}
-    show_predictions([row | {"abstain": False}])
+    show_predictions([row | {"abstain": False}], [*row["probabilities"]])
     out = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
     assert out.count("[red]a[/red] :smile:") == 4
     assert not re.search("[\x1b\x07\x9b\u202e]", out)
@@ -66,7 +66,7 @@ def test_texts_and_labels_cannot_command_the_terminal(capsys, colour):
 def test_predictions_take_one_line_each_and_blanks_are_kept(capsys):
     row = {"text": "long\n" * 99, "prediction": 0, "confidence": 0.75, "probabilities": {"0": 0.75}, "abstain": False}
     blank = {"text": "", "prediction": None, "confidence": None, "probabilities": None, "abstain": True}
-    show_predictions([row, blank, row | {"abstain": True}])
+    show_predictions([row, blank, row | {"abstain": True}], [*row["probabilities"]])
     _, first, second, third = capsys.readouterr().out.splitlines()
     assert first.split()[:4] == ["1", "0", "75.0%", "long"]
     assert "(blank text)" in second and "(abstains)" in third

@@ -8,7 +8,7 @@ from typer import Option
 from clausewise import data
 from clausewise.cli.options import DataArgument, RawOption, Reading, RowsOption, input_paths, reads_data
 from clausewise.report.console import tell
-from clausewise.report.wording import counted
+from clausewise.report.wording import suspects
 
 
 @reads_data
@@ -40,5 +40,4 @@ def audit(
     read = {dataset.label_column, *(dataset.text_columns if len(dataset.text_columns) == 1 else ())}
     others = ({name: value for name, value in record.items() if name not in read} for record in records)
     data.write_rows(map(data.with_results, others, found), output, raw=raw)
-    suspects = sum(row["suspect"] for row in found)
-    tell(f"Suspect: {suspects:,} of {counted(len(found), 'row')}." + f" Wrote {output}." * bool(output))
+    tell(suspects(found) + f" Wrote {output}." * bool(output))

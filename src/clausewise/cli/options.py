@@ -13,6 +13,7 @@ from typer import Argument, Option
 from clausewise import data
 from clausewise.errors import InputError
 from clausewise.report.console import tell
+from clausewise.report.wording import counted, rows_by_reason, some_rows
 
 DataArgument = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input.")
@@ -74,17 +75,13 @@ class Reading:
         """The labelled rows, with what was guessed and skipped told on standard error."""
         dataset = data.read(source, **vars(self), tags=tags)
         tell(
-            f"Read {len(dataset):,} rows of {dataset.name}: text from {' + '.join(dataset.text_columns)}, "
+            f"Read {counted(len(dataset), 'row')} of {dataset.name}: text from {' + '.join(dataset.text_columns)}, "
             f"label from {dataset.label_column}."
         )
         for note in dataset.notes:
             tell(note)
-        reasons: dict[str, list[int]] = {}
-        for skipped in dataset.skipped:
-            reasons.setdefault(skipped.reason, []).append(skipped.row)
-        for reason, rows in reasons.items():
-            more = f" and {len(rows) - 10:,} more; `inspect --json` lists all" if len(rows) > 10 else ""
-            tell(f"Skipped ({reason}): row {', '.join(map(str, rows[:10]))}{more}.", "yellow")
+        for reason, rows in rows_by_reason(map(vars, dataset.skipped)).items():
+            tell(f"Skipped ({reason}): {some_rows(rows)}{'; `inspect --json` lists all' * (len(rows) > 10)}.", "yellow")
         return dataset
 
     def read_pair(self, source: str | None, tags: list[Any] | None = None) -> tuple[list[str], list[Any]] | None:
@@ -95,11 +92,11 @@ class Reading:
         return dataset.texts, dataset.labels
 
     def read_texts(self, source: str | None) -> list[str] | None:
-        """The texts of a further file, if one is named. It may lack the columns that were named for DATA."""
+        """The texts of a further file, if one is named. Of DATA's options, only a text column's name counts."""
         if source is None:
             return None
         try:
-            stream = dataclasses.replace(self, label=None).stream(source, None)
+            stream = Reading(text=[name for name in self.text or [] if not name.isdigit()] or None).stream(source, None)
         except InputError:
             stream = Reading().stream(source, None)
         with stream:

@@ -19,6 +19,7 @@ from clausewise.cli.options import (
 )
 from clausewise.cli.shared import chunks, model_files, open_saved
 from clausewise.report.console import tell
+from clausewise.report.wording import counted
 
 if TYPE_CHECKING:
     from clausewise.saving import Saved
@@ -43,14 +44,15 @@ def predict(
         if output is None and sys.stdout.isatty():
             from clausewise.report.terminal import show_predictions
 
-            show_predictions({"text": row.text, **result} for row, result in _predictions(saved, stream, 256))
+            shown = ({"text": row.text, **result} for row, result in _predictions(saved, stream, 256))
+            show_predictions(shown, saved.labels, saved.model.multi_label)
             return
         from clausewise.report.progress import TerminalReporter
 
         rows = (data.with_results(row.columns, result) for row, result in _predictions(saved, stream))
         count = data.write_rows(TerminalReporter().counting("Predicting", rows, reading.count(source)), output, raw=raw)
     if output:
-        tell(f"Wrote {count:,} rows to {output}.")
+        tell(f"Wrote {counted(count, 'row')} to {output}.")
 
 
 def _predictions(saved: "Saved", stream: data.RowStream, *size: int) -> Iterator[tuple[data.Row, dict[str, Any]]]:

@@ -26,10 +26,12 @@ def open_saved(name: str, precision: str | None, target_accuracy: float | None =
     from clausewise.models.model import PRECISIONS
 
     check_choice("precision", precision or "fp32", PRECISIONS)
-    check_share("--target-accuracy", target_accuracy)
+    check_share("--target-accuracy", target_accuracy or None)
     saved = saving.load(name)
     model = saved.model
-    model.in_bfloat16, model.target_accuracy = precision == "bf16", target_accuracy or model.target_accuracy
+    model.in_bfloat16 = precision == "bf16"
+    if target_accuracy is not None:  # 0 sets a stored one aside.
+        model.target_accuracy = target_accuracy or None
     saved.settings |= {"precision": precision or "fp32", "target_accuracy": model.target_accuracy}
     if shortfall := model.shortfall():
         tell(f"Warning: {shortfall}", "yellow")

@@ -4,6 +4,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from clausewise.errors import InputError
+
 
 def spans_in(columns: dict[str, Any], name: str, text: str, file: str, row: int) -> list[tuple[int, int]] | None:
     """The spans in a row's column, as a list or as JSON in a cell. None where the row has none."""
@@ -15,4 +17,7 @@ def spans_in(columns: dict[str, Any], name: str, text: str, file: str, row: int)
     if isinstance(cell, str):
         with suppress(ValueError, RecursionError):  # What is no JSON stays a string, and is refused as one.
             cell = json.loads(cell)
-    return checked_row(f"{file}: the {name} of row {row}", cell, text, disjoint=name == "clauses") or None
+    try:
+        return checked_row(f"{file}: the {name} of row {row}", cell, text, disjoint=name == "clauses") or None
+    except InputError as error:
+        raise InputError(f"{error} If the column means something else, rename it.") from None

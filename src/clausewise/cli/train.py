@@ -23,6 +23,7 @@ from clausewise.cli.shared import print_json, with_given_trees
 from clausewise.errors import InputError
 from clausewise.models import folder
 from clausewise.report.console import console, literal, tell
+from clausewise.settings import check_share
 
 
 @reads_data
@@ -66,6 +67,7 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a classifier on a file of labelled texts."""
+    check_share("--target-accuracy", target_accuracy or None)
     inputs = input_paths(source, valid, unlabelled, teacher)
     folder.check_target(output)
     data.check_output(output, inputs=inputs, formats=[])
@@ -97,7 +99,7 @@ def train(
         class_weight,
         seed,
         preset=preset,
-        target_accuracy=target_accuracy,
+        target_accuracy=target_accuracy or None,
         epochs=epochs,
         precision=precision or "auto",
         verbose=writes,

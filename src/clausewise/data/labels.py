@@ -99,32 +99,38 @@ def _split(value: Any, separator: str) -> list[Any]:
 
 def _find_separator(cells: set[str], notes: Notes) -> str:
     """A mark separates labels if the pieces recombine, and is part of a name ("Food, drink") if they do not."""
-    whole = {label_key(cell) for cell in cells}
+    whole = {label_key(cell): cell for cell in sorted(cells)}
+    doubts = []
     for separator in sorted(_SEPARATORS, key=lambda mark: -sum(mark in key for key in whole)):
         compound = sorted(key for key in whole if len(_split(key, separator)) > 1)
         if not compound:
             continue
         parts = {label_key(part) for key in compound for part in _split(key, separator)}
-        halves = separator == "," and all(re.fullmatch(r"-?\d,5", key) for key in compound)  # ratings such as 4,5
-        recombine = len(parts & whole) > len(parts) / 2 or len(parts) < len(compound)
-        shared = len(parts & whole) >= len(parts) / 2 and len(compound) > 1
-        if not halves and (recombine or shared or (separator in ";|" and parts & whole)):
+        alone = len(parts & whole.keys())
+        ratings = separator == "," and all(re.fullmatch(r"-?\d,[27]?5", key) for key in compound)
+        recombine = alone > len(parts) / 2 or len(parts) < len(compound)
+        shared = alone >= len(parts) / 2 and len(compound) > 1
+        if not ratings and (recombine or shared or (separator in ";|" and alone)):
             notes.append(f"Labels were split at {separator!r}. To keep each cell whole, give --label-separator none.")
             return separator
-        notes.append(
-            f"{listed(compound[:1])} was read as one label. To split it, give --label-separator {separator!r}."
-        )
-        break
+        example = listed([trim(whole[compound[0]])])
+        doubts.append(f"{example} was read as one label. To split it, give --label-separator {separator!r}.")
+    notes.extend(doubts[:1])
     return NO_SEPARATOR
 
 
 def split_into_known(rows: list[list[Any] | None], known: Sequence[Any]) -> list[list[Any] | None]:
-    """Split a cell that is not one of the known labels where all its parts are. A short file hides its separator."""
+    """Split a cell that is not one of the known labels where all its parts are, or at `;` and `|` where any is.
+
+    A short file hides its separator.
+    """
     keys = set(map(label_key, known))
 
     def parts(label: Any) -> list[Any]:
         ways = [[label], *(_split(label, separator) for separator in (*_SEPARATORS, " "))]
-        return next((way for way in ways if keys.issuperset(map(label_key, way))), [label])
+        whole = (way for way in ways if keys.issuperset(map(label_key, way)))
+        partly = (way for way in (_split(label, ";"), _split(label, "|")) if not keys.isdisjoint(map(label_key, way)))
+        return next(whole, None) or next(partly, [label])
 
     return [row and [part for label in row for part in parts(label)] for row in rows]
 

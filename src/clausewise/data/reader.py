@@ -77,6 +77,8 @@ def read(
             "Fill them in, or choose other columns with --text and --label."
         )
     dataset.labels = [row if multi_label else row[0] for row in merge_spellings(dataset.labels, notes)]
+    if not multi_label and [] in labels:
+        notes.append("No row has two labels, so an empty list is a blank. To learn such rows, give them a label.")
     dataset.notes = [*notes, *warnings_about(dataset)]
     return dataset
 

@@ -45,14 +45,26 @@ def warnings_about(dataset: Dataset) -> list[str]:
         notes.append(
             f"Only one row has the label{'s' * (len(alone) > 1)} {listed(alone)}: too few to learn or to test."
         )
-    if dataset.multi_label and (
-        bare := [row for row, labels in zip(dataset.rows, dataset.labels, strict=True) if not labels]
-    ):
-        notes.append(f"An empty list means that no label applies (row{'s' * (len(bare) > 1)} {listed(bare)}).")
+    if dataset.multi_label:
+        notes += _about_lists(dataset)
     if conflicts := find_duplicates(dataset)["conflicting"]:
         count = "One text occurs" if len(conflicts) == 1 else f"{len(conflicts):,} texts occur"
         where = "in" if len(conflicts) == 1 else "the first in"
         notes.append(f"{count} more than once with conflicting labels, {where} rows {listed(conflicts[0]['rows'])}.")
+    return notes
+
+
+def _about_lists(dataset: Dataset) -> list[str]:
+    notes, sizes = [], list(zip(dataset.rows, map(len, dataset.labels), strict=True))
+    if bare := [row for row, size in sizes if not size]:
+        notes.append(f"An empty list means that no label applies (row{'s' * (len(bare) > 1)} {listed(bare)}).")
+    if any(item.reason == "blank label" for item in dataset.skipped):
+        notes.append("A blank label cell is skipped. To say that no label applies, write [] in it.")
+    if 0 < len(several := [row for row, size in sizes if size > 1]) <= len(dataset) / 50:
+        notes.append(
+            f"Few rows have several labels ({listed(several)}), yet that makes each label a yes-or-no decision of "
+            "its own. If they are slips, mend them."
+        )
     return notes
 
 

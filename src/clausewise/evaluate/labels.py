@@ -62,7 +62,11 @@ def stated_and_true(gold: Labels, verdicts: Verdicts) -> tuple[Floats, NDArray[n
     return verdicts.probabilities.ravel(), gold[:, : verdicts.probabilities.shape[1]].ravel()
 
 
+def confidence_bins(confidence: Floats) -> NDArray[np.int64]:
+    """From 0 to 9."""
+    return np.clip(np.ceil(confidence * _BINS).astype(np.int64) - 1, 0, _BINS - 1)
+
+
 def calibration_error(confidence: Floats, right: NDArray[np.bool_]) -> float:
     """The gap between confidence and accuracy, over ten equal-width bins weighted by their rows."""
-    bins = np.clip(np.ceil(confidence * _BINS).astype(int) - 1, 0, _BINS - 1)
-    return float(np.abs(np.bincount(bins, weights=confidence - right)).sum() / len(confidence))
+    return float(np.abs(np.bincount(confidence_bins(confidence), weights=confidence - right)).sum() / len(confidence))

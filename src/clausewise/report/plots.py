@@ -42,8 +42,7 @@ def inline_svg(figure: Figure) -> str:
 
     Its text stays text, for the browser to draw in any script, and a `$` in it is never mathematics.
     """
-    powers = [axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis) if axis.get_scale() != "linear"]
-    for text in set(figure.findobj(Text)) - {text for axis in powers for text in axis.get_ticklabels(which="both")}:
+    for text in figure.findobj(Text):
         text.set_parse_math(False)
     root = ElementTree.fromstring(_svg(figure, transparent=True))
     for node in root.iter():

@@ -13,14 +13,12 @@ _HEAD = "Prediction"
 _WIDEST_LABEL = 32
 
 
-def show_predictions(rows: Iterable[dict[str, Any]]) -> None:
+def show_predictions(rows: Iterable[dict[str, Any]], labels: list[Any], multi_label: bool = False) -> None:
     """One line a row, with the text cut to the screen. Each row has `text` and the keys of `predict`'s JSON."""
-    screen, width = console(), 0
+    screen, number = console(), 0
+    width = max(len(_HEAD), *(one_line(label, _WIDEST_LABEL).cell_len for label in labels)) * (1 + multi_label)
     for number, row in enumerate(rows, start=1):
-        if not width:  # The probabilities name every class, so the first row settles the column for all.
-            labels = (one_line(label, _WIDEST_LABEL).cell_len for label in row["probabilities"] or [])
-            width = max(len(_HEAD), max(labels, default=0))
-            width += width * isinstance(row["prediction"], list)
+        if number == 1:
             screen.print(Text(f"  Row  {_HEAD:<{width}}  Confidence  Text", "bold"), no_wrap=True)
         blank = row["prediction"] is None
         label = one_line("(none)" if blank else label_names(row["prediction"]), style="dim" if blank else "bold")
@@ -30,5 +28,5 @@ def show_predictions(rows: Iterable[dict[str, Any]]) -> None:
         text = one_line(row["text"], 2 * screen.width)
         line = Text.assemble((f"{number:>5}  ", "dim"), label, f"  {confidence:>10}  ", (remark, "yellow"), text)
         screen.print(line, no_wrap=True, overflow="ellipsis")
-    if not width:
+    if not number:
         screen.print(Text("There are no rows.", "dim"))

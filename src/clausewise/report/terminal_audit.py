@@ -8,7 +8,7 @@ from rich.text import Text
 
 from clausewise.report.console import console
 from clausewise.report.widgets import one_line
-from clausewise.report.wording import counted
+from clausewise.report.wording import suspects
 
 _MOST_SHOWN = 20
 _CONTEXT = 120
@@ -16,15 +16,14 @@ _CONTEXT = 120
 
 def show_audit(rows: Sequence[dict[str, Any]]) -> None:
     """The most suspect rows, each with the clause behind its suggestion underlined."""
-    screen, suspects = console(), [row for row in rows if row["suspect"]]
-    for row in suspects[:_MOST_SHOWN]:
+    screen, marked = console(), [row for row in rows if row["suspect"]]
+    for row in marked[:_MOST_SHOWN]:
         label, suggested = (one_line(row[key], 60, "bold") for key in ("label", "suggested"))
         place, score = (f"Row {row['row']}  ", "dim"), (f"  score {row['score']:.2f}", "dim")
         screen.print(Text.assemble(place, "labelled ", label, ", reads as ", suggested, score))
         screen.print(Padding(_excerpt(row["text"], row["clause"]), (0, 0, 1, 3), expand=False))
-    summary = f"Suspect: {len(suspects):,} of {counted(len(rows), 'row')}."
-    shown = f" The first {_MOST_SHOWN} are shown." * (len(suspects) > _MOST_SHOWN)
-    screen.print(Text(f"{summary}{shown} -o FILE writes every row with its score."))
+    shown = f" The first {_MOST_SHOWN} are shown." * (len(marked) > _MOST_SHOWN)
+    screen.print(Text(f"{suspects(rows)}{shown} -o FILE writes every row with its score."))
 
 
 def _excerpt(text: str, clause: str) -> Text:

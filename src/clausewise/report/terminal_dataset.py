@@ -7,7 +7,7 @@ from rich.text import Text
 
 from clausewise.report.console import literal
 from clausewise.report.widgets import bar, facts, one_line, show, table
-from clausewise.report.wording import counted, some_rows
+from clausewise.report.wording import counted, label_names, rows_by_reason, some_rows
 
 _MOST_LABELS = 30
 _MOST_CONFLICTS = 5
@@ -57,10 +57,7 @@ def _overview(name: str, summary: dict[str, Any]) -> Table:
 
 
 def _skipped(skipped: list[dict[str, Any]]) -> Text:
-    reasons: dict[str, list[int]] = {}
-    for item in skipped:
-        reasons.setdefault(item["reason"], []).append(item["row"])
-    lines = [f"{len(rows):,} ({reason}): {some_rows(rows)}" for reason, rows in reasons.items()]
+    lines = [f"{len(rows):,} ({reason}): {some_rows(rows)}" for reason, rows in rows_by_reason(skipped).items()]
     return literal("\n".join(lines), "yellow") if lines else Text("none")
 
 
@@ -90,4 +87,4 @@ def _lengths(histogram: list[dict[str, int]]) -> Table:
 
 
 def _label(label: Any) -> Text:
-    return one_line(", ".join(map(str, label)) or "(none)" if isinstance(label, list) else label, 40)
+    return one_line(label_names(label), 40)

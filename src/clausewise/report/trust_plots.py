@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
+from clausewise.evaluate.labels import confidence_bins
 from clausewise.models.model import Floats
 from clausewise.report.plots import BLUE, ORANGE
 
@@ -14,7 +15,7 @@ _POINTS = 100
 
 def calibration_figure(confidence: Floats, right: NDArray[np.bool_], each_label: bool = False) -> Figure:
     """Accuracy against confidence, in the ten bins of the calibration error."""
-    bins = np.clip(np.ceil(confidence * 10) - 1, 0, 9)
+    bins = confidence_bins(confidence)
     groups = [bins == number for number in np.unique(bins)]
     sure, accurate, share = np.array([(confidence[rows].mean(), right[rows].mean(), rows.mean()) for rows in groups]).T
     figure, axes = _shares(*(("A label's probability", "Share true") if each_label else ("Confidence", "Accuracy")))

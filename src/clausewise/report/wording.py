@@ -1,6 +1,6 @@
 """Numbers and lists in words, alike on the terminal and on the pages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,19 @@ def some_rows(rows: Sequence[int], most: int = 10) -> str:
     """`row 3`, or `rows 3, 4 and 20 more`."""
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
+
+
+def rows_by_reason(skipped: Iterable[dict[str, Any]]) -> dict[str, list[int]]:
+    """The numbers of the skipped rows."""
+    reasons: dict[str, list[int]] = {}
+    for item in skipped:
+        reasons.setdefault(item["reason"], []).append(item["row"])
+    return reasons
+
+
+def suspects(rows: Sequence[dict[str, Any]]) -> str:
+    """The sum of an audit."""
+    return f"Suspect: {sum(row['suspect'] for row in rows):,} of {counted(len(rows), 'row')}."
 
 
 def short_name(source: str) -> str:
