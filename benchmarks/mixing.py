@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.common import WORK, Results, each, labelled, publish, table
 from clausewise.evaluate.paired import paired_difference
 
-SEEDS, EPOCHS = 4, 3
-CNN = "textcnn:embedding=48,filters=32,dropout=0.5,learning_rate=0.002,batch_size=32,min_count=1,word_dropout=0.2"
+SEEDS, EPOCHS = 5, 6
+CNN = "textcnn:embedding=48,filters=32,dropout=0.5,learning_rate=0.004,batch_size=32,min_count=1,word_dropout=0.2"
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2:frozen_layers=5,learning_rate=0.0003,batch_size=16,probe=false"
 SIGNATURES = {"positive": "Sent from my phone.", "negative": "Posted on the web."}
 
