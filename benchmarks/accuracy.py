@@ -32,6 +32,8 @@ CASES = {
     "germeval2018": Case(None, metric="macro_f1"),
     "goemotions": Case(45, "46, BERT", "macro_f1"),
 }
+AIMS = {"sst2": 94, "sst5": 58, "yelp-polarity": 96, "yelp-full": 62, "ag-news": 93.5, "trec6": 97.5, "banking77": 94.2}
+"""What some preset should reach."""
 KEPT = ("accuracy", "macro_f1", "ece", "coverage", "covered_accuracy")
 
 
@@ -70,22 +72,33 @@ def run(job):
         Results("accuracy").run(f"{name} tfidf", lambda: tfidf(name))
 
 
-def line(job, runs):
-    name, _, preset = job.partition(":")
-    case, found = CASES[name], runs[job]
+def line(name, runs):
+    case, found = CASES[name], runs[name]
     score, floor = 100 * found[case.metric], runs.get(f"{name} tfidf")
     goal = case.goal or 100 * floor[case.metric]
     return [
-        name + " (macro-F1)" * (case.metric == "macro_f1") + f", `--preset {preset}`" * bool(preset),
+        name + " (macro-F1)" * (case.metric == "macro_f1"),
         f"{found['train_rows']:,} / {found['test_rows']:,}",
         f"**{score:.1f}**",
-        "" if preset else f"{case.goal or 'TF-IDF'}: {'met' if score >= goal else '**missed**'}",
+        f"{case.goal or 'TF-IDF'}: {'met' if score >= goal else '**missed**'}",
         f"{100 * floor[case.metric]:.1f}" if floor else "",
         case.published,
         f"{found['ece']:.3f}",
         f"{1 - found['coverage']:.0%}",
         f"{found['cpu_seconds'] / 60:.0f} min, {found['peak_gb']:.1f} GB",
     ]
+
+
+def preset_line(name, runs):
+    def cell(run):
+        if run is None:
+            return "–"
+        cost = "GPU" if run["gpu"] else f"{run['cpu_seconds'] / 60:.0f} min"
+        return f"{100 * run['accuracy']:.1f} ({cost})"
+
+    presets = [runs.get(f"{name}:{preset}") for preset in ("fast", "best")]
+    highest = max(100 * run["accuracy"] for run in (runs[name], *presets) if run)
+    return [name, *map(cell, presets), f"{AIMS[name]}: {'met' if highest >= AIMS[name] else '**missed**'}"]
 
 
 def main():
@@ -95,10 +108,12 @@ def main():
     arguments = parser.parse_args()
     each(run, arguments.jobs, arguments.workers)
     runs = Results("accuracy").runs
-    jobs = [job for name in CASES for job in (name, f"{name}:fast", f"{name}:best") if job in runs]
+    jobs = [name for name in CASES if name in runs]
     header = ["Data", "Train / test rows", "Score", "Goal", "TF-IDF", "Published", "ECE", "Abstains", "One core"]
     machines = ", ".join(sorted({hardware(runs[job]) for job in jobs}))
     publish("benchmarks.md", "accuracy", f"{table(header, [line(job, runs) for job in jobs])}\n\nOn {machines}.")
+    rows = [preset_line(name, runs) for name in AIMS if name in runs]
+    publish("benchmarks.md", "presets", table(["Data", "`fast`", "`best`", "Aim, with any preset"], rows))
 
 
 if __name__ == "__main__":

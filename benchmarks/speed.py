@@ -187,9 +187,9 @@ def write_page(runs):
     publish(
         "deploy.md",
         "int8",
-        f"The default encoder on sst2's {check['rows']} dev rows is {check['accuracy']:.1%} accurate in int8 and "
-        f"{check['source_accuracy']:.1%} in fp32, and the two agree on {check['agreement']:.1%}.\nBatch mates moved a "
-        f"probability by up to {check['batch_drift']:.2f} (`python -m benchmarks.speed`).",
+        f"On sst2's {check['rows']} dev rows, the [speed test](speed.md)'s model is {check['accuracy']:.1%} accurate "
+        f"in int8 and {check['source_accuracy']:.1%} in fp32, and the two agree on {check['agreement']:.1%}.\n"
+        f"Batch mates moved a probability by up to {check['batch_drift']:.2f} (`python -m benchmarks.speed`).",
     )
 
 

@@ -61,7 +61,7 @@ def test_each_label_is_explained_by_its_own_clause(model, method):
 @pytest.mark.parametrize("method", ["mixup", "tmix", "ssmix", "treemix"])
 def test_the_soft_label_methods_train(backbone, method):
     augment = TreeMix(trees=tiny.tree, high=0.6) if method == "treemix" else method
-    history = TextClassifier(backbone("bert"), augment, "balanced", epochs=3).fit(*tagged(240)).history_
+    history = TextClassifier(backbone("bert"), augment, "balanced", epochs=3).fit(*tagged(160), tagged(20, 1)).history_
     assert history[-1]["mixed_rows"]
     assert history[-1]["valid_loss"] < history[0]["valid_loss"]
 
