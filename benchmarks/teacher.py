@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.common import WORK, Results, each, labelled, publish, table
 
-STUDENTS, PLAIN_SEEDS, TAUGHT_SEEDS = ("sanet", "textcnn"), 3, 1
+STUDENTS, PLAIN_SEEDS, TAUGHT_SEEDS = ("sanet", "textcnn"), 3, 2
 
 
 @functools.cache
@@ -31,7 +31,8 @@ def measure(backbone, seed, taught):
 
     model = TextClassifier(backbone, "none", random_state=seed)
     model.fit(*labelled("sst2", "train"), teacher=teacher() if taught else None)
-    return {"accuracy": model.score(*labelled("sst2", "test")), "teacher_rows": model.training_["teacher_rows"]}
+    scores = {"dev": model.score(*labelled("sst2", "dev")), "accuracy": model.score(*labelled("sst2", "test"))}
+    return {**scores, "teacher_rows": model.training_["teacher_rows"]}
 
 
 def run(job):
@@ -40,13 +41,16 @@ def run(job):
 
 def main():
     seeds = {False: PLAIN_SEEDS, True: TAUGHT_SEEDS}
-    each(run, [(name, seed, taught) for name in STUDENTS for taught in seeds for seed in range(seeds[taught])], 1)
+    each(run, [(name, seed, taught) for taught in seeds for seed in range(seeds[taught]) for name in STUDENTS], 1)
     runs, rows = Results("teacher").runs, []
     for name in STUDENTS:
         plain, taught = (
             [100 * runs[f"{name} {seed} {way}"]["accuracy"] for seed in range(seeds[way])] for way in seeds
         )
-        scores = f"{np.mean(plain):.1f} ± {np.std(plain, ddof=1):.1f}", f"**{np.mean(taught):.1f}**"
+        scores = (
+            f"{np.mean(plain):.1f} ± {np.std(plain, ddof=1):.1f}",
+            f"**{np.mean(taught):.1f}** ± {np.std(taught, ddof=1):.1f}",
+        )
         mixes = runs[f"{name} 0 True"]["teacher_rows"]
         rows.append([f"`{name}`", *scores, f"{np.mean(taught) - np.mean(plain):+.1f}", f"{mixes:,}"])
     publish("mixing.md", "teacher", table(["Student", "Plain", "With the teacher", "Gain", "Mixes"], rows))

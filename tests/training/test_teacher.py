@@ -65,3 +65,10 @@ def test_the_flags_that_describe_data_do_not_spoil_the_unlabelled_file(tmp_path)
     (tmp_path / "more.txt").write_text("für dich, und mich\nschön, oder nicht\nganz gut so\n", encoding="utf-8")
     found = Reading(encoding="cp1252", separator=",", header=True, text=["1"]).read_texts(str(tmp_path / "more.txt"))
     assert found == ["für dich, und mich", "schön, oder nicht", "ganz gut so"]
+
+
+def test_the_student_learns_words_that_only_the_teacher_knows(backbone, trained):
+    rows = [row for row in zip(*tiny.reviews(200, seed=2), strict=True) if "superb" not in row[0]][:40]
+    student = TextClassifier(backbone("textcnn"), epochs=1).fit(*zip(*rows, strict=True), teacher=trained("textcnn"))
+    assert 1 <= sum("superb" in mix["text"].split() for mix in student.mixes_) <= 2
+    assert "superb" in student._model.tokenizer.tokenizer.get_vocab()

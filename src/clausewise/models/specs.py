@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from clausewise.models.backbone import Backbone
 
 FEW_ROWS_A_CLASS = 50
+_MANY_ROWS = 60_000
 _TOKENS_A_RUN = 600_000
 """Beyond this, a further pass over the rows gains too little for its time."""
 
@@ -209,6 +210,8 @@ class FromScratch(BackboneSettings):
     def _schedule(self, size: Size, length: float) -> tuple[int, int]:
         """Epochs and batch size: small data gets small batches and more passes."""
         rows = size.rows
+        if rows >= _MANY_ROWS:
+            return round(length * 4), self.batch_size or 128
         batch_size = self.batch_size or (64 if rows >= 10_000 else 32 if rows >= 1000 else 16 if rows >= 200 else 8)
         return round(length * min(20, max(5, round(800 * batch_size / rows)))), batch_size
 
@@ -260,7 +263,7 @@ class SANet(FromScratch):
 
     def _recipe(self, backbone: "Backbone", size: Size, length: float = 1.0) -> Recipe:
         wider = max(1, self.hidden / 128)
-        rate = self.learning_rate or 5e-4 / wider
+        rate = self.learning_rate or (1e-3 if size.rows >= _MANY_ROWS else 5e-4) / wider
         return Recipe(*self._schedule(size, length), rate, head_rate=1, lookup_rate=5 * wider)
 
 

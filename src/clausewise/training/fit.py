@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from clausewise.augment.base import Lesson
-from clausewise.augment.teacher import teach
+from clausewise.augment.teacher import sources_for, teach
 from clausewise.data import is_blank, text_key
 from clausewise.errors import InputError
 from clausewise.models.network import Network
@@ -63,19 +63,22 @@ def fit(
     elif resume:
         raise InputError("resume needs the path of the checkpoint. Pass checkpoint= as in the interrupted run.")
     backbone = choices.choose_backbone(request, examples.texts, reporter)
-    known = set(map(text_key, examples.texts + valid.texts)) if request.unlabelled else set()
-    unlabelled = [text for text in request.unlabelled if not is_blank(text) and text_key(text) not in known]
+    sources = {}
+    if teacher:
+        known = set(map(text_key, examples.texts + valid.texts))
+        unlabelled = [text for text in request.unlabelled if not is_blank(text) and text_key(text) not in known]
+        sources = sources_for(teacher, train.texts, unlabelled, rng, new_words=not backbone._pretrained)
 
     run = Run(backbone, classes, weights, request.precision, seed, Team(), reporter)
     device = run.team.device
     with torch.random.fork_rng(devices=[] if device.type == "cpu" else [device], device_type=device.type):
         seed_torch(rng, device)
-        network = run.network(train, unlabelled)
+        network = run.network(train, list(sources))
         lesson = run.lesson(network, train)
         mixer = augmenter._start(lesson)
         if teacher:
             commentary.judge_teacher(teacher, train, reporter)
-            lesson.taught = teach(teacher, train.texts, unlabelled, rng, reporter)
+            lesson.taught = teach(teacher, sources, reporter)
         recipe = _recipe(request, run, lesson)
         loop = run.loop(mixer, recipe, augmenter, valid)
         training = {
