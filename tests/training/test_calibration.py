@@ -66,6 +66,12 @@ def test_about_a_tenth_of_new_ordinary_rows_abstain_and_far_ones_do(simulated):
     assert (abstention.doubt(np.ones(len(vectors)), vectors + 5, None) > 0).all()
 
 
+def test_a_model_that_is_never_sure_still_abstains_on_a_toss_up(simulated):
+    usual, _, vectors, _ = simulated
+    weak = Abstention(usual.familiarity, 0.5 + (usual.confidence - 0.5) / 5, usual.distance, usual.right)
+    assert (weak.doubt(np.array([0.501, 0.55]), 0 * vectors[:2], None) > 0).tolist() == [True, False]
+
+
 def test_a_target_accuracy_holds_on_new_rows(simulated):
     abstention, confidence, vectors, right = simulated
     answered = abstention.doubt(confidence, vectors, 0.9) <= 0

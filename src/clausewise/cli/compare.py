@@ -62,7 +62,7 @@ def compare(
     inputs = input_paths(source, test, valid)
     data.check_output(runs, inputs=inputs, formats=[".jsonl"])
     if output:
-        data.check_output(output, inputs=inputs, formats=[".html", ".htm", ".json"])
+        data.check_output(output, inputs=inputs, formats=[".html", ".json"])
     dataset = reading.read(source)
     test_pair, valid_pair = reading.read_pair(test), reading.read_pair(valid)
 

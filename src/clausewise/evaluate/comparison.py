@@ -97,7 +97,7 @@ def compare(
     check_choice("precision", precision, PRECISIONS)
     report = Path(report).expanduser() if report else None
     if report:
-        check_output(report, formats=[".html", ".htm"])
+        check_output(report, formats=[".html"])
     entries = _entries(_listed(backbones), _listed(augments), _listed(controls))
     reporter = make_reporter(verbose)
     examples, classes = prepare(texts, labels, reporter)

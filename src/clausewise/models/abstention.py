@@ -23,7 +23,7 @@ SURE_ENOUGH = 0.9
 
 _SHRINKAGE = 0.1
 _WEIGHT_OF_DISTANCE = 0.5
-_LEAST_SCALES = 0.5, 0.05
+_LEAST_SCALE = 0.05
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Abstention:
     def __post_init__(self) -> None:
         signs = _signs(self.confidence, self.distance)
         self._middle = np.median(signs, axis=0)
-        self._scales = np.maximum(np.quantile(signs, 0.9, axis=0) - self._middle, _LEAST_SCALES)
+        self._scales = np.maximum(np.quantile(signs, 0.9, axis=0) - self._middle, _LEAST_SCALE)
 
     def doubt(self, confidence: Floats, vectors: Floats, target_accuracy: float | None) -> Floats:
         """On each side of 0 it ranks by a weighted sum, which tells unseen classes apart better than either sign."""

@@ -145,7 +145,9 @@ class Transformer(BackboneSettings, _Named):
         from clausewise.text import foreign_language
 
         if language := foreign_language(texts):
-            reporter.note(f"The texts are not all English ({language}), so the encoder is {preset.multilingual}.")
+            reporter.note(
+                f"The texts are not all English (language code {language}), so the encoder is {preset.multilingual}."
+            )
         frozen = preset.frozen_layers if self.frozen_layers is None else self.frozen_layers
         return replace(self, name=preset.multilingual if language else preset.english, frozen_layers=frozen)
 
