@@ -72,3 +72,13 @@ def test_the_student_learns_words_that_only_the_teacher_knows(backbone, trained)
     student = TextClassifier(backbone("textcnn"), epochs=1).fit(*zip(*rows, strict=True), teacher=trained("textcnn"))
     assert 1 <= sum("superb" in mix["text"].split() for mix in student.mixes_) <= 2
     assert "superb" in student._model.tokenizer.tokenizer.get_vocab()
+
+
+@pytest.mark.parametrize("width", [4, 64])
+def test_the_students_words_start_where_the_teacher_has_them(backbone, trained, width):
+    still = backbone("sanet", embedding=width, learning_rate=1e-9)
+    student = TextClassifier(still, epochs=1).fit(*tiny.reviews(40), teacher=trained("textcnn"))._model
+    known, table = student.tokenizer.tokenizer.get_vocab(), student.backbone.words.weight.detach().cpu().numpy()
+    great, superb, dull = (table[known[word]] for word in ("great", "superb", "dull"))
+    assert great @ superb > 0 > great @ dull
+    assert table[2:].std() == pytest.approx(0.4, abs=0.01)

@@ -13,6 +13,7 @@ from clausewise.settings import Settings, parse_spec, portable_name
 
 if TYPE_CHECKING:
     from clausewise.models.backbone import Backbone
+    from clausewise.models.model import Model
 
 FEW_ROWS_A_CLASS = 50
 _MANY_ROWS = 60_000
@@ -84,6 +85,9 @@ class BackboneSettings(Settings):
     def _as_student(self) -> Self:
         """These settings for learning from a teacher."""
         return self
+
+    def _inherit(self, student: "Backbone", teacher: "Model", reporter: Reporter) -> None:
+        """Give an untrained backbone what it can take over from its teacher."""
 
     def _create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         """A backbone that is ready to train on these texts."""
@@ -208,6 +212,12 @@ class FromScratch(BackboneSettings):
     def _as_student(self) -> Self:
         # A teacher's mixes are short, and its label is for all their words.
         return replace(self, word_dropout=0.1) if self.word_dropout == type(self).word_dropout else self
+
+    def _inherit(self, student: "Backbone", teacher: "Model", reporter: Reporter) -> None:
+        from clausewise.models.words import borrow_words
+
+        if self.vectors is None:
+            borrow_words(student, teacher, reporter)
 
     def _schedule(self, size: Size, length: float) -> tuple[int, int]:
         """Epochs and batch size: small data gets small batches and more passes."""

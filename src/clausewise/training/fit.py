@@ -78,6 +78,7 @@ def fit(
         mixer = augmenter._start(lesson)
         if teacher:
             commentary.judge_teacher(teacher, train, reporter)
+            backbone._inherit(network.backbone, teacher.model, reporter)
             lesson.taught = teach(teacher, sources, reporter)
         recipe = _recipe(request, run, lesson)
         loop = run.loop(mixer, recipe, augmenter, valid)
