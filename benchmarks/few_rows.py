@@ -9,10 +9,11 @@ import numpy as np
 
 from benchmarks.common import Results, hardware, labelled, publish, table
 from clausewise.cli.process import prepare_process
+from clausewise.models.presets import Preset
 
 DATA, SHOTS = ("sst2", "ag-news", "banking77"), (8, 16)
 TEST_ROWS, MOST_STEPS = 400, 60
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ENCODER = Preset().english
 
 
 def sample(name, shots, seed):
