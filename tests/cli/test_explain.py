@@ -32,7 +32,7 @@ def file(tmp_path):
 
 def test_the_output_is_that_of_python(explain, trained):
     [row], [expected] = explain("--input", TEXT), trained("sanet").explain([TEXT])
-    assert row == expected.to_dict() | {"abstain": False}
+    assert row == expected.to_dict() | {"abstain": trained("sanet").abstains([TEXT])[0]}
     top = max(row["spans"], key=lambda span: span["score"])
     assert TEXT[top["start"] : top["end"]] == "the film was great."
 
