@@ -32,8 +32,17 @@ CASES = {
     "germeval2018": Case(None, metric="macro_f1"),
     "goemotions": Case(45, "46, BERT", "macro_f1"),
 }
-AIMS = {"sst2": 94, "sst5": 58, "yelp-polarity": 96, "yelp-full": 62, "ag-news": 93.5, "trec6": 97.5, "banking77": 94.2}
-"""What some preset should reach."""
+AIMS = {
+    "sst2": 94,
+    "sst5": 58,
+    "yelp-polarity": 96,
+    "yelp-full": 62,
+    "ag-news": 93.5,
+    "trec6": 97.5,
+    "banking77": 94.2,
+    "germeval2018": None,
+}
+"""What some preset should reach; None stands for 5 points over TF-IDF."""
 KEPT = ("accuracy", "macro_f1", "ece", "coverage", "covered_accuracy")
 
 
@@ -72,15 +81,23 @@ def run(job):
         Results("accuracy").run(f"{name} tfidf", lambda: tfidf(name))
 
 
+def title(name):
+    return name + " (macro-F1)" * (CASES[name].metric == "macro_f1")
+
+
+def verdict(score, goal):
+    return "met" if score >= goal else "**missed**"
+
+
 def line(name, runs):
     case, found = CASES[name], runs[name]
     score, floor = 100 * found[case.metric], runs.get(f"{name} tfidf")
     goal = case.goal or 100 * floor[case.metric]
     return [
-        name + " (macro-F1)" * (case.metric == "macro_f1"),
+        title(name),
         f"{found['train_rows']:,} / {found['test_rows']:,}",
         f"**{score:.1f}**",
-        f"{case.goal or 'TF-IDF'}: {'met' if score >= goal else '**missed**'}",
+        f"{case.goal or 'TF-IDF'}: {verdict(score, goal)}",
         f"{100 * floor[case.metric]:.1f}" if floor else "",
         case.published,
         f"{found['ece']:.3f}",
@@ -90,15 +107,18 @@ def line(name, runs):
 
 
 def preset_line(name, runs):
+    metric = CASES[name].metric
+
     def cell(run):
         if run is None:
             return "–"
-        cost = "GPU" if run["gpu"] else f"{run['cpu_seconds'] / 60:.0f} min"
-        return f"{100 * run['accuracy']:.1f} ({cost})"
+        cost = "GPU" if run["gpu"] else f"{run['cpu_seconds'] / 60:.0f} min" + ", bfloat16" * run["bfloat16"]
+        return f"{100 * run[metric]:.1f} ({cost})"
 
     presets = [runs.get(f"{name}:{preset}") for preset in ("fast", "best")]
-    highest = max(100 * run["accuracy"] for run in (runs[name], *presets) if run)
-    return [name, *map(cell, presets), f"{AIMS[name]}: {'met' if highest >= AIMS[name] else '**missed**'}"]
+    highest = max(100 * run[metric] for run in (runs[name], *presets) if run)
+    aim = AIMS[name] or 100 * runs[f"{name} tfidf"][metric] + 5
+    return [title(name), *map(cell, presets), f"{AIMS[name] or 'TF-IDF + 5'}: {verdict(highest, aim)}"]
 
 
 def main():
