@@ -289,5 +289,5 @@ def _summary(record: dict[str, Any], multi_label: bool) -> str:
         parts.append(f"validation accuracy {record['valid_accuracy']:.1%}")
     if record["targets"]:
         skipped = sum(record["skipped"].values())
-        parts.append(f"{record['mixed_rows']:,} mixes from {record['targets']:,} targets ({skipped:,} skipped)")
+        parts.append(f"targets {record['targets']:,} ({skipped:,} skipped), mixes {record['mixed_rows']:,}")
     return f"Epoch {record['epoch']}: {', '.join(parts)}."
