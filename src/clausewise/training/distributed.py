@@ -66,12 +66,12 @@ class ProcessGroup:
         if self.size == 1:
             return loss
         parameters = list(parameters)
-        gradients = [torch.zeros_like(value) if value.grad is None else value.grad for value in parameters]
+        gradients = [torch.zeros_like(value) if value.grad is None else value.grad.to_dense() for value in parameters]
         flat = torch.cat([*(gradient.flatten() for gradient in gradients), gradients[0].new_tensor([loss])])
         distributed.all_reduce(flat)
         *parts, losses = flat.split([*(value.numel() for value in parameters), 1])
         for value, part in zip(parameters, parts, strict=True):
-            value.grad = part.view_as(value)
+            value.grad = torch.empty_like(value).copy_(part.view(value.shape))  # Fused Adam needs the same layout.
         return losses.item()
 
     def require_same(self, what: str, value: object) -> None:

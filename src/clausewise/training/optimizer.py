@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from clausewise.training.network import Network
 from clausewise.training.recipe import Recipe
+from clausewise.training.sparse_adam import SparseAdam
 
 _WARM_UP = 0.06
 _LARGEST_GRADIENT = 1.0
@@ -15,24 +16,35 @@ class Optimizer:
 
     def __init__(self, network: Network, recipe: Recipe) -> None:
         self.parameters = {name: value for name, value in network.named_parameters() if value.requires_grad}
+        tables = set(network.backbone.lookup_parameters())
+        self._tables = {name: SparseAdam(value) for name, value in self.parameters.items() if value in tables}
+        self._table_peak = recipe.learning_rate * recipe.lookup_rate
+        self._dense = [value for value in self.parameters.values() if value not in tables]
         multiples = dict.fromkeys(network.head.parameters(), recipe.head_rate)
-        multiples |= dict.fromkeys(network.backbone.lookup_parameters(), recipe.lookup_rate)
         groups: dict[tuple[float, float], list[nn.Parameter]] = {}
-        for value in self.parameters.values():
+        for value in self._dense:
             decay = recipe.weight_decay if value.ndim > 1 else 0.0
             groups.setdefault((recipe.learning_rate * multiples.get(value, 1), decay), []).append(value)
         self._peaks = [peak for peak, _ in groups]
+        self._adam_order = [value for values in groups.values() for value in values]
         self._adam = torch.optim.AdamW(
             [{"params": values, "weight_decay": decay} for (_, decay), values in groups.items()], fused=True
         )
 
     def step(self, elapsed: float, multiple: float = 1.0) -> bool:
         """Apply the gradients at `elapsed` (0 to 1) of a warm-up and linear decay. False if they are not finite."""
+        share = multiple * min(elapsed / _WARM_UP, (1 - elapsed) / (1 - _WARM_UP))
         for group, peak in zip(self._adam.param_groups, self._peaks, strict=True):
-            group["lr"] = peak * multiple * min(elapsed / _WARM_UP, (1 - elapsed) / (1 - _WARM_UP))
-        finite = bool(nn.utils.clip_grad_norm_(self.parameters.values(), _LARGEST_GRADIENT).isfinite())
-        if finite:
+            group["lr"] = peak * share
+        words = {table: table.take_gradient() for table in self._tables.values()}
+        gradients = [value.grad for value in self._dense if value.grad is not None]
+        norm = nn.utils.get_total_norm(gradients + [values for _, values in words.values()])
+        if finite := bool(norm.isfinite()):
+            if (excess := float(norm) / _LARGEST_GRADIENT) > 1:
+                nn.utils.clip_grads_with_norm_(self._dense, _LARGEST_GRADIENT, norm)
             self._adam.step()
+            for table, (rows, values) in words.items():
+                table.step(rows, values / excess if excess > 1 else values, self._table_peak * share)
         self._adam.zero_grad()
         return finite
 
@@ -45,12 +57,18 @@ class Optimizer:
                 value.copy_(weights[name])
 
     def moments(self) -> dict[str, Tensor]:
-        state = self._adam.state_dict()["state"]
-        return {f"{index}.{name}": value for index, values in state.items() for name, value in values.items()}
+        state = self._adam.state_dict()["state"] | {name: table.state for name, table in self._tables.items()}
+        return {f"{owner}.{name}": value for owner, values in state.items() for name, value in values.items()}
 
     def set_moments(self, moments: dict[str, Tensor]) -> None:
+        for table in self._tables.values():
+            table.reset()
         state: dict[int, dict[str, Tensor]] = {}
         for key, value in moments.items():
-            index, _, name = key.partition(".")
-            state.setdefault(int(index), {})[name] = value.clone()
+            owner, _, name = key.rpartition(".")
+            if owner in self._tables:
+                self._tables[owner].state[name].copy_(value)
+            else:
+                like = self._adam_order[int(owner)] if value.ndim else value  # Fused Adam needs the same layout.
+                state.setdefault(int(owner), {})[name] = torch.empty_like(like).copy_(value)
         self._adam.load_state_dict({"state": state, "param_groups": self._adam.state_dict()["param_groups"]})
