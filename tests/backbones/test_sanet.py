@@ -6,7 +6,8 @@ import tiny
 import torch
 
 from clausewise import InputError, SANet, TextClassifier
-from clausewise.backbones.sanet import SelfAttention, positions
+from clausewise.backbones.sanet import positions
+from clausewise.backbones.sanet_attention import SelfAttention
 from clausewise.backbones.settings import resolve_backbone
 
 

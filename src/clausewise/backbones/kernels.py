@@ -47,26 +47,40 @@ def speed_up(module: nn.Module) -> None:
             child.__class__ = Dropout
 
 
-def attention_weights(query: Tensor, key: Tensor, mask: Tensor, scale: float) -> Tensor:
-    """`softmax(Q·Kᵀ·scale)` over the real keys: (batch, heads, length, features) to (batch, heads, length, length).
+def attention_weights(query: Tensor, key: Tensor, mask: Tensor, scale: float, bias: Tensor | None = None) -> Tensor:
+    """`softmax(Q·Kᵀ·scale + bias)` over the real keys: (batch, heads, length, features) to (…, queries, keys).
 
-    `mask` has shape (batch, 1, 1, length).
+    `mask` has shape (batch, 1, 1, keys), and `bias` (heads, queries, keys).
     """
     scores = (query * scale) @ key.transpose(-1, -2)
-    return (scores + torch.where(mask, 0.0, -torch.inf).to(scores.dtype)).softmax(-1)
+    if bias is not None:
+        scores += bias.to(scores.dtype)
+    scores += torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
+    return scores.softmax(-1)
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float, dropout: float = 0.0) -> Tensor:
-    """The weighted values. The fused kernel keeps memory linear in the length, but in bfloat16 it trains slowly."""
+def attend(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor,
+    scale: float,
+    dropout: float = 0.0,
+    bias: Tensor | None = None,
+) -> Tensor:
+    """The weighted values.
+
+    The fused kernel keeps memory linear in the length, but it learns no bias, and in bfloat16 it trains slowly.
+    """
     if torch.compiler.is_exporting():  # The exporter's own form adds a guard against rows without a key.
-        return attention_weights(query, key, mask, scale) @ value
+        return attention_weights(query, key, mask, scale, bias) @ value
     weights_a_row = query.shape[1] * query.shape[2] * key.shape[2]
     trains_slowly = query.requires_grad and query.is_cpu and query.dtype != torch.float32
-    if not trains_slowly or weights_a_row > _MOST_EXPLICIT_WEIGHTS:
+    if bias is None and (not trains_slowly or weights_a_row > _MOST_EXPLICIT_WEIGHTS):
         return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout, scale=scale)
     rows = max(1, _CACHED_WEIGHTS // weights_a_row)
     parts = zip(*(tensor.split(rows) for tensor in (query, key, value, mask)), strict=True)
-    return torch.cat([functional.dropout(attention_weights(q, k, m, scale), dropout) @ v for q, k, v, m in parts])
+    return torch.cat([functional.dropout(attention_weights(q, k, m, scale, bias), dropout) @ v for q, k, v, m in parts])
 
 
 def masked_maximum(states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

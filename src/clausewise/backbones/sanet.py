@@ -1,10 +1,11 @@
 """SANet (Letarte, Paradis, Giguère and Laviolette, BlackboxNLP 2018).
 
-Word embeddings plus sinusoidal positions, a projection, N blocks of `softmax(X·W_QK·Xᵀ)·X·W_V` and feed-forward
-(each with a residual and layer norm), the maximum over positions, and a classifier with one hidden layer.
+Word embeddings plus sinusoidal positions, a projection, N blocks of self-attention and feed-forward (each with a
+residual and layer norm), the maximum over positions, and a classifier with one hidden layer. Padding reaches neither
+attention nor pooling.
 
-Our choices for small data: positions are scaled down so that they do not drown the words; W_QK starts near zero,
-so attention starts uniform; attention weights have no dropout; padding reaches neither attention nor pooling.
+With `poster`, dropout and initialisation are those of the authors' code. Otherwise they suit small data: dropout acts
+on the word vectors, and W_QK starts near zero.
 """
 
 import math
@@ -14,7 +15,8 @@ import torch
 from torch import Tensor, nn
 
 from clausewise.backbones.base import Attentive, Layered, MaxPooled
-from clausewise.backbones.kernels import Dropout, Linear, attend, attention_weights, masked_maximum
+from clausewise.backbones.kernels import Dropout, Linear, masked_maximum
+from clausewise.backbones.sanet_attention import SelfAttention
 from clausewise.backbones.word_table import WordTable
 from clausewise.model.tokens import ChunkTokenizer
 
@@ -28,38 +30,22 @@ def positions(length: int, width: int) -> Tensor:
     return torch.where(column % 2 == 0, angles.sin(), angles.cos()).float()
 
 
-class SelfAttention(nn.Module):
-    """The poster's single bilinear head: no scaling, bias or output projection."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.query_key = Linear(width, width, bias=False)
-        self.value = Linear(width, width, bias=False)
-        nn.init.normal_(self.query_key.weight, std=0.1 / width)
-
-    def matrix(self, states: Tensor, mask: Tensor) -> Tensor:
-        """(batch, length, width) to weights (batch, length, length)."""
-        return attention_weights(self.query_key(states)[:, None], states[:, None], mask[:, None, None], 1.0)[:, 0]
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        query, value = self.query_key(states)[:, None], self.value(states)[:, None]
-        return attend(query, states[:, None].to(query.dtype), value, mask[:, None, None], 1.0)[:, 0]
-
-
 class Block(nn.Module):
     """Attention, unless this is the baseline, then feed-forward; layer norm follows each residual."""
 
-    def __init__(self, width: int, dropout: float, attention: bool) -> None:
+    def __init__(self, width: int, dropout: float, attention: SelfAttention | None, poster: bool) -> None:
         super().__init__()
-        self.attention = SelfAttention(width) if attention else None
-        self.attention_norm = nn.LayerNorm(width) if attention else nn.Identity()
-        self.feed_forward = nn.Sequential(Linear(width, width), nn.ReLU(), Linear(width, width))
+        self.attention = attention
+        self.attention_norm = nn.LayerNorm(width) if attention or poster else nn.Identity()
+        activation = nn.Sequential(nn.ReLU(), Dropout(dropout if poster else 0.0))
+        self.feed_forward = nn.Sequential(Linear(width, width), activation, Linear(width, width))
         self.norm = nn.LayerNorm(width)
         self.dropout = Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         if self.attention is not None:
-            states = self.attention_norm(states + self.dropout(self.attention(states, mask)))
+            states = states + self.dropout(self.attention(states, mask))
+        states = self.attention_norm(states)
         return self.norm(states + self.dropout(self.feed_forward(states)))
 
 
@@ -78,7 +64,11 @@ class SANetBackbone(Layered, Attentive, MaxPooled):
         attention: bool,
         dropout: float,
         position_scale: float,
+        heads: int = 1,
+        max_distance: int = 0,
+        poster: bool = False,
     ) -> None:
+        """The defaults are what a model of format 1 has."""
         super().__init__()
         self.title = "SANet" if attention else "SANet without attention"
         self.tokenizer = tokenizer
@@ -86,11 +76,21 @@ class SANetBackbone(Layered, Attentive, MaxPooled):
         self.depth = blocks
         self.position_scale = position_scale
         self.words = words
-        self.dropout = Dropout(dropout)
+        self.dropout = Dropout(0.0 if poster else dropout)
         self.projection = Linear(words.embedding_dim, hidden)
-        self.blocks = nn.ModuleList(Block(hidden, dropout, attention) for _ in range(blocks))
+        # The authors' code scales the scores, without which Xavier's W_QK would start the softmax saturated.
+        authors = {"scale": (hidden / heads) ** -0.5, "dropout": dropout} if poster else {}
+        layers = [SelfAttention(hidden, heads, max_distance, **authors) if attention else None for _ in range(blocks)]
+        self.blocks = nn.ModuleList(Block(hidden, dropout, layer, poster) for layer in layers)
         self.classifier = nn.Sequential(Linear(hidden, hidden), nn.ReLU())
         self._sizes = {"blocks": blocks, "hidden": hidden, "attention": attention, "dropout": dropout}
+        if poster or (attention and (heads > 1 or max_distance)):
+            self._sizes |= {"heads": heads, "max_distance": max_distance, "poster": poster}
+        for layer in self.modules() if poster else ():
+            if isinstance(layer, nn.Linear):
+                nn.init.xavier_normal_(layer.weight)
+                if layer.bias is not None:
+                    nn.init.zeros_(layer.bias)
 
     def embed_tokens(self, ids: Tensor) -> Tensor:
         where = positions(ids.shape[1], self.words.embedding_dim).to(ids.device)

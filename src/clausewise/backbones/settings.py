@@ -1,5 +1,6 @@
 """The settings of each backbone, and the table from a name to them. Only creating a backbone imports torch."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,12 +32,14 @@ class BackboneSettings(Settings):
     dropout: float = 0.0
     learning_rate: float | None = None
     batch_size: int | None = None
+    weight_decay: float = 0.01
 
     def validate(self) -> None:
         self.check_whole("max_length", 3, optional=True)
         self.check_number("dropout", 0, 0.9)
         self.check_number("learning_rate", 0, 1e6, optional=True, above=True)
         self.check_whole("batch_size", 1, optional=True)
+        self.check_number("weight_decay", 0, 1)
 
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         """An untrained backbone for these texts. It may draw from torch's generator."""
@@ -83,6 +86,8 @@ class Transformer(BackboneSettings, _Named):
         The peak rate. By default it follows from the encoder's width and its frozen layers.
     batch_size : int, optional
         The rows of a step. By default it follows from the data's size.
+    weight_decay : float, default=0.01
+        AdamW's, on weight matrices.
 
     Examples
     --------
@@ -161,7 +166,7 @@ class Transformer(BackboneSettings, _Named):
 
     def _locate(self, bars: bool = False) -> tuple[Path, str]:
         """The local folder, and the name for messages."""
-        others = ", ".join(name for name in sorted([*BACKBONES, *_SIZES]) if name != self.key)
+        others = ", ".join(name for name in sorted([*BACKBONES, *_NAMED]) if name != self.key)
         cure = f"As a backbone, give an encoder's hub name or folder, or one that needs no download: {others}."
         return hub.locate(self.name, cure, bars=bars), portable_name(self.name).removeprefix("./")
 
@@ -185,8 +190,9 @@ class FromScratch(BackboneSettings):
         if not isinstance(self.vectors, str | Path | None):
             raise InputError(f"{self.key}'s vectors must be the path of a text file, not {self.vectors!r}.")
 
-    def _words(self, texts: Sequence[str], reporter: Reporter, spread: float) -> "tuple[ChunkTokenizer, WordTable]":
-        """`spread` is the standard deviation of the initial word vectors."""
+    def _words(
+        self, texts: Sequence[str], reporter: Reporter, spread: float | None
+    ) -> "tuple[ChunkTokenizer, WordTable]":
         from clausewise.backbones.word_table import learn_words
 
         shared = {name: getattr(self, name) for name in ("word_dropout", "vectors", "min_count", "max_length")}
@@ -210,6 +216,12 @@ class SANet(FromScratch):
         The sizes; the big model has 2, 256 and 200.
     attention : bool, default=True
         False gives the baseline without attention.
+    heads : int, default=4
+        The attention heads; the poster has 1. They must divide `hidden`, or else their greatest common divisor is used.
+    max_distance : int, default=8
+        Each head learns a bias for every distance between two words up to this; the poster has none, which is 0.
+    poster : bool, default=False
+        Use the authors' dropout and initialisation. "sanet-poster" sets this and the poster's other values.
     position_scale : float, default=0.02
         The weight of the sinusoidal positions; the poster's is 1.
     vectors : str or Path, optional
@@ -226,6 +238,8 @@ class SANet(FromScratch):
         The peak rate. By default it follows from the sizes and the data.
     batch_size : int, optional
         The rows of a step. By default it follows from the data's size.
+    weight_decay : float, default=0.01
+        AdamW's, on weight matrices.
 
     Examples
     --------
@@ -240,6 +254,9 @@ class SANet(FromScratch):
     blocks: int = 1
     hidden: int = 128
     attention: bool = True
+    heads: int = 4
+    max_distance: int = 8
+    poster: bool = False
     position_scale: float = 0.02
     word_dropout: float = 0.4
     dropout: float = 0.1
@@ -249,18 +266,24 @@ class SANet(FromScratch):
         self.check_whole("blocks", 1)
         self.check_whole("hidden", 1)
         self.check_choice("attention", (True, False))
+        self.check_whole("heads", 1)
+        self.check_whole("max_distance", 0)
+        self.check_choice("poster", (True, False))
         self.check_number("position_scale", 0, 100)
 
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         from clausewise.backbones.sanet import SANetBackbone
 
         return SANetBackbone(
-            *self._words(texts, reporter, spread=0.02),
+            *self._words(texts, reporter, spread=None if self.poster else 0.02),
             blocks=self.blocks,
             hidden=self.hidden,
             attention=bool(self.attention),
             dropout=self.dropout,
             position_scale=self.position_scale,
+            heads=math.gcd(self.heads, self.hidden),
+            max_distance=self.max_distance,
+            poster=bool(self.poster),
         )
 
     @classmethod
@@ -284,7 +307,7 @@ class TextCNN(FromScratch):
         The rate on the pooled filters.
     word_dropout : float, default=0.2
         The share of words that training reads as unknown.
-    vectors, min_count, max_length, learning_rate, batch_size : optional
+    vectors, min_count, max_length, learning_rate, batch_size, weight_decay : optional
         As for `SANet`.
 
     Examples
@@ -318,7 +341,13 @@ class TextCNN(FromScratch):
 
 
 BACKBONES: dict[str, type[BackboneSettings]] = {kind.key: kind for kind in (Transformer, SANet, TextCNN)}
-_SIZES = {"sanet-big": ("sanet", {"blocks": 2, "hidden": 256, "embedding": 200})}
+_BIG = {"blocks": 2, "hidden": 256, "embedding": 200}
+_POSTER = {"poster": True, "heads": 1, "max_distance": 0, "position_scale": 1.0, "word_dropout": 0.0}
+_NAMED: dict[str, tuple[str, dict[str, Any]]] = {
+    "sanet-big": ("sanet", _BIG),
+    "sanet-poster": ("sanet", _POSTER),
+    "sanet-poster-big": ("sanet", {**_POSTER, **_BIG}),
+}
 
 
 def resolve_backbone(backbone: Any) -> BackboneSettings:
@@ -330,7 +359,7 @@ def resolve_backbone(backbone: Any) -> BackboneSettings:
     if not isinstance(backbone, str):
         raise InputError(f"backbone must be a name, a folder, or Transformer, SANet or TextCNN, not {backbone!r}.")
     name, values = parse_spec(backbone)
-    key, sizes = _SIZES.get(name.lower(), (name.lower(), {}))
+    key, sizes = _NAMED.get(name.lower(), (name.lower(), {}))
     if key in BACKBONES and key != Transformer.key:
         return BACKBONES[key].from_values(sizes | values)
     return Transformer.from_values({"name": name, "pooling": "mean" if name == "auto" else "auto", **values})

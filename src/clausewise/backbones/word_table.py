@@ -26,12 +26,17 @@ _TOKEN = rf"{_LETTERS}(?:'{_LETTERS})*|\S\p{{M}}*"
 class WordTable(nn.Embedding):
     """In training, reads a share of the words as unknown, which also teaches the model that token."""
 
-    def __init__(self, words: int, width: int, word_dropout: float = 0.0, spread: float = 1.0) -> None:
-        super().__init__(words, width, padding_idx=PAD)
+    def __init__(self, words: int, width: int, word_dropout: float = 0.0, spread: float | None = 1.0) -> None:
+        """`spread` is the vectors' standard deviation; None draws them from [0, 1), as SANet's authors do."""
+        super().__init__(words, width, padding_idx=PAD, sparse=True)
         self.word_dropout = word_dropout
         self.has_pretrained_vectors = False
+        self._rescales = spread is not None
         with torch.no_grad():
-            self.weight.mul_(spread)
+            if spread is None:
+                self.weight[PAD + 1 :].uniform_()
+            else:
+                self.weight.mul_(spread)
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training and self.word_dropout:
@@ -40,11 +45,13 @@ class WordTable(nn.Embedding):
         return super().forward(input)
 
     def start_from(self, rows: list[int], vectors: Floats) -> None:
-        """At one scale, wherever the vectors come from, so that one learning rate suits all."""
+        """At one scale, wherever the vectors come from, so that one learning rate suits all. Not so for the authors."""
         self.has_pretrained_vectors = True
         values = torch.from_numpy(vectors).to(self.weight)
+        if self._rescales:
+            values = values * (_PRETRAINED_SPREAD / values.square().mean().sqrt().clamp(min=1e-6))
         with torch.no_grad():
-            self.weight[rows] = values * (_PRETRAINED_SPREAD / values.square().mean().sqrt().clamp(min=1e-6))
+            self.weight[rows] = values
 
 
 def learn_vocabulary(texts: Sequence[str], least: int, max_length: int | None) -> ChunkTokenizer:
@@ -67,7 +74,7 @@ def learn_words(
     reporter: Reporter,
     *,
     width: int,
-    spread: float,
+    spread: float | None,
     word_dropout: float,
     vectors: str | Path | None,
     min_count: int | None,

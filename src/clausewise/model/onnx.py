@@ -16,7 +16,7 @@ GRAPH = "model.onnx"
 INPUTS = ("input_ids", "attention_mask")
 OUTPUTS = ("vectors", "probabilities")
 MOST_SANET_TOKENS = 8192
-"""SANet reads a text whole, and its graph holds the attention matrix, which at this length takes 256 MB."""
+"""SANet reads a text whole, and its graph holds the attention matrix, which at this length takes 256 MB a head."""
 
 
 class OnnxEncoder(Encoder):

@@ -100,7 +100,9 @@ def _check(manifest: Manifest) -> None:
 
 
 def format_for(backbone: dict[str, Any]) -> int:
-    """Format 2 adds the poolings that a reader of format 1 would take for the mean, and Dense layers."""
+    """Format 2 adds the poolings that a reader of format 1 would take for the mean, Dense layers and SANet's heads."""
+    if backbone.get("kind") == "sanet" and "heads" in backbone:
+        return 2
     is_new = "dense" in backbone or backbone.get("pooling") not in ("mean", "cls")
     return 2 if backbone.get("kind") == "transformer" and is_new else 1
 

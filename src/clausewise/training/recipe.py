@@ -91,6 +91,7 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
         batch_size,
         settings.learning_rate or rate * (batch_size / 32) ** 0.25,
         head_rate=10,
+        weight_decay=settings.weight_decay,
         most_chunks=settings.train_pieces,
         epochs_per_pass=2 if passes == 1 else 1,
         probe=bool(settings.probe),
@@ -108,7 +109,8 @@ def from_scratch(settings: BackboneSettings, rows: int, length: float) -> Recipe
     if isinstance(settings, SANet):
         wider = max(1, settings.hidden / 128)
         rate, lookup_rate = (1e-3 if large else 5e-4) / wider, 5 * wider
-    return Recipe(round(length * epochs), batch_size, settings.learning_rate or rate, lookup_rate=lookup_rate)
+    rate = settings.learning_rate or rate
+    return Recipe(round(length * epochs), batch_size, rate, lookup_rate=lookup_rate, weight_decay=settings.weight_decay)
 
 
 def for_gpu(recipe: Recipe, settings: BackboneSettings, rows: int) -> Recipe:
