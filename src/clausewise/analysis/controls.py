@@ -1,9 +1,10 @@
-"""Two controls for `compare`. Each adds rows as ATMIX does, but mixes nothing."""
+"""Two controls for `compare`. Each adds rows as ATMIX does, on its learning-rate schedule, but mixes nothing."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from clausewise.augment.atmix import ClauseMixer
 from clausewise.errors import InputError
 from clausewise.messages import argument
 from clausewise.training.hooks import Augmentation, Augmenter, Selection, TrainingData
@@ -32,6 +33,8 @@ class Repeat(Augmenter):
 
 
 class _Repeater(Augmentation):
+    restart_rate = ClauseMixer.restart_rate
+
     def __init__(self, data: TrainingData, times: int) -> None:
         super().__init__(data)
         self.times = times
@@ -51,11 +54,16 @@ class SameSteps(Augmenter):
 
     rows: list[int] = field(default_factory=list)
 
+    def plain_epochs(self, total: int) -> int:
+        return 1
+
     def start(self, data: TrainingData) -> Augmentation:
         return _Resampler(data, self.rows)
 
 
 class _Resampler(Augmentation):
+    restart_rate = ClauseMixer.restart_rate
+
     def __init__(self, data: TrainingData, rows: list[int]) -> None:
         super().__init__(data)
         self.rows = rows

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from clausewise.augment.atmix import ATMix, Auto
+from clausewise.augment.atmix import ATMix
+from clausewise.augment.auto import Auto
 from clausewise.augment.mixup import Mixup
 from clausewise.augment.ssmix import SSMix
 from clausewise.augment.tmix import TMix

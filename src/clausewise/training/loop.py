@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from clausewise.errors import InputError
-from clausewise.examples import Examples
+from clausewise.examples import Examples, Origin
 from clausewise.model import batching
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
@@ -29,6 +29,8 @@ from clausewise.training.plan import Plan
 
 _TOKENS_AT_ONCE = 4096
 """A step's rows go through the network in parts of this size, which bounds memory on long texts."""
+_CLEARLY = 0.01
+"""The lead in validation accuracy by which an epoch is clearly better."""
 _DIVIDING, _SELECTING, _ORDERING, _STEPPING = range(4)
 
 Step = list[tuple[list[int], float]]
@@ -184,11 +186,12 @@ class Loop:
             "targets": sum(selection.targets for selection in selections),
             "skipped": dict(skipped),
             "mixed_rows": len(mixed),
+            "top_donors": _top_donors([each for s in selections for each in s.examples.origins]),
             "class_ratio": {str(name): float(p) for name, p in zip(self.task.classes, shares, strict=True) if p},
         }
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum, progress.selections = progress.epoch + 1, 0, 0.0, None
-        if progress.epoch <= self.recipe.epochs_per_pass or is_best(self.task, progress.history, progress.best_epoch):
+        if is_best(self.task, progress.history, progress.best_epoch, self.recipe.epochs_per_pass):
             progress.best_epoch, self._best = progress.epoch, self.optimizer.weights()
         self.reporter.status(diagnostics.epoch_line(record, progress.best_epoch == progress.epoch > 1))
         return True
@@ -255,16 +258,26 @@ class Loop:
         return torch.tensor(values, dtype=torch.float32, device=self.group.device)
 
 
-def is_best(task: Task, history: list[dict[str, Any]], best_epoch: int) -> bool:
-    """Whether the latest epoch is to be kept. The first epoch with mixes displaces every earlier one."""
+def is_best(task: Task, history: list[dict[str, Any]], best_epoch: int, epochs_per_pass: int = 1) -> bool:
+    """Whether the latest epoch is to be kept.
+
+    An epoch with mixes displaces one without unless that is clearly better. Otherwise the better one is kept or, within
+    the first pass, the one that has read more of the rows.
+    """
     *earlier, latest = history
-    first_mixes = latest["mixed_rows"] and not any(record["mixed_rows"] for record in earlier)
-    if not earlier or first_mixes or "valid_loss" not in latest:
+    if not earlier or "valid_loss" not in latest:
         return True
-    new, best = (
-        task.epoch_score(each["valid_accuracy"], each["valid_loss"]) for each in (latest, history[best_epoch - 1])
-    )
-    return new > best
+    best = history[best_epoch - 1]
+    if latest["mixed_rows"] and not best["mixed_rows"]:
+        return bool(latest["valid_accuracy"] >= best["valid_accuracy"] - _CLEARLY)
+    new, old = (task.epoch_score(each["valid_accuracy"], each["valid_loss"]) for each in (latest, best))
+    return len(history) <= epochs_per_pass or new > old
+
+
+def _top_donors(origins: list[Origin | None]) -> float:
+    """The share of the mixes that the ten most used donors gave."""
+    uses = Counter(origin.donor for origin in origins if origin and origin.donor is not None)
+    return sum(count for _, count in uses.most_common(10)) / max(1, uses.total())
 
 
 @contextmanager
