@@ -26,8 +26,8 @@ def test_bilinear_attention_by_hand():
 
 
 def test_the_presets_have_the_posters_sizes():
-    assert resolve_backbone("sanet") == SANet(blocks=1, hidden=128, embedding=100)
-    assert resolve_backbone("sanet-big:hidden=64") == SANet(blocks=2, hidden=64, embedding=200)
+    assert resolve_backbone("sanet") == SANet(blocks=1, hidden=128, embedding=100, word_dropout=None)
+    assert resolve_backbone("sanet-big:hidden=64") == SANet(blocks=2, hidden=64, embedding=200, word_dropout=None)
 
 
 @pytest.mark.parametrize("attention", [True, False])

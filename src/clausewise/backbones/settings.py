@@ -166,7 +166,7 @@ class Transformer(BackboneSettings, _Named):
 
     def _locate(self, bars: bool = False) -> tuple[Path, str]:
         """The local folder, and the name for messages."""
-        others = ", ".join(name for name in sorted([*BACKBONES, *_NAMED]) if name != self.key)
+        others = ", ".join(name for name in sorted({*BACKBONES, *_NAMED}) if name != self.key)
         cure = f"As a backbone, give an encoder's hub name or folder, or one that needs no download: {others}."
         return hub.locate(self.name, cure, bars=bars), portable_name(self.name).removeprefix("./")
 
@@ -180,13 +180,13 @@ class FromScratch(BackboneSettings):
     embedding: int = 100
     vectors: str | Path | None = None
     min_count: int | None = None
-    word_dropout: float = 0.2
+    word_dropout: float | None = 0.2
 
     def validate(self) -> None:
         super().validate()
         self.check_whole("embedding", 1)
         self.check_whole("min_count", 1, optional=True)
-        self.check_number("word_dropout", 0, 0.9)
+        self.check_number("word_dropout", 0, 0.9, optional=True)
         if not isinstance(self.vectors, str | Path | None):
             raise InputError(f"{self.key}'s vectors must be the path of a text file, not {self.vectors!r}.")
 
@@ -228,8 +228,9 @@ class SANet(FromScratch):
         A GloVe or word2vec text file. Its width replaces `embedding`.
     min_count : int, optional
         Rarer words are unknown. By default 1, or 2 from 10,000 rows on.
-    word_dropout : float, default=0.4
-        The share of words that training reads as unknown.
+    word_dropout : float or None, default=0.4
+        The share of words that training reads as unknown. None, which the backbone "sanet" has, is 0.4, or 0.2 from
+        30,000 rows on.
     dropout : float, default=0.1
         The rate on the word vectors and on each block's outputs.
     max_length : int, optional
@@ -258,7 +259,7 @@ class SANet(FromScratch):
     max_distance: int = 8
     poster: bool = False
     position_scale: float = 0.02
-    word_dropout: float = 0.4
+    word_dropout: float | None = 0.4
     dropout: float = 0.1
 
     def validate(self) -> None:
@@ -344,7 +345,8 @@ BACKBONES: dict[str, type[BackboneSettings]] = {kind.key: kind for kind in (Tran
 _BIG = {"blocks": 2, "hidden": 256, "embedding": 200}
 _POSTER = {"poster": True, "heads": 1, "max_distance": 0, "position_scale": 1.0, "word_dropout": 0.0}
 _NAMED: dict[str, tuple[str, dict[str, Any]]] = {
-    "sanet-big": ("sanet", _BIG),
+    "sanet": ("sanet", {"word_dropout": None}),
+    "sanet-big": ("sanet", {"word_dropout": None, **_BIG}),
     "sanet-poster": ("sanet", _POSTER),
     "sanet-poster-big": ("sanet", {**_POSTER, **_BIG}),
 }

@@ -17,6 +17,7 @@ PAD, UNKNOWN = 0, 1
 MOST_WORDS = 100_000
 _PRETRAINED_SPREAD = 0.4
 _ROWS_TO_DROP_RARE_WORDS = 10_000
+_ROWS_TO_DROP_FEWER_WORDS = 30_000
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTERS = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
@@ -75,12 +76,14 @@ def learn_words(
     *,
     width: int,
     spread: float | None,
-    word_dropout: float,
+    word_dropout: float | None,
     vectors: str | Path | None,
     min_count: int | None,
     max_length: int | None,
 ) -> tuple[ChunkTokenizer, WordTable]:
     """The vocabulary of the training texts and its table, started from a file of `vectors` if one is given."""
+    if word_dropout is None:  # Many rows need less of it, and can teach what neighbouring words mean together.
+        word_dropout = 0.4 if len(texts) < _ROWS_TO_DROP_FEWER_WORDS else 0.2
     keep_rare = vectors is not None or len(texts) < _ROWS_TO_DROP_RARE_WORDS
     tokenizer = learn_vocabulary(texts, min_count or (1 if keep_rare else 2), max_length)
     words = tokenizer.tokenizer.get_vocab()

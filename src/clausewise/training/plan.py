@@ -174,7 +174,11 @@ def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> B
     if student:
         reporter.note(f"The teacher's student is {recipes.STUDENT}. {argument('backbone')} names another.")
     settings, preset = resolve_backbone(recipes.STUDENT if student else options.backbone), PRESETS[options.preset]
-    if options.teacher and isinstance(settings, FromScratch) and settings.word_dropout == type(settings).word_dropout:
+    if (
+        options.teacher
+        and isinstance(settings, FromScratch)
+        and settings.word_dropout in (None, type(settings).word_dropout)
+    ):
         return replace(settings, word_dropout=recipes.STUDENT_WORD_DROPOUT)
     if not (isinstance(settings, Transformer) and settings.name == "auto"):
         return settings

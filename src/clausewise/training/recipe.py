@@ -109,6 +109,8 @@ def from_scratch(settings: BackboneSettings, rows: int, length: float) -> Recipe
     if isinstance(settings, SANet):
         wider = max(1, settings.hidden / 128)
         rate, lookup_rate = (1e-3 if large else 5e-4) / wider, 5 * wider
+        if settings.poster and settings.vectors is None:  # Its random word vectors start large, so must move far.
+            lookup_rate *= 5
     rate = settings.learning_rate or rate
     return Recipe(round(length * epochs), batch_size, rate, lookup_rate=lookup_rate, weight_decay=settings.weight_decay)
 
