@@ -1,7 +1,6 @@
-"""The ATMIX paper's Tables 2 to 4 and Figures 3 to 5, as calls of `compare`.
+"""The ATMIX paper's experiments, as calls of `compare`: 10 epochs, 5 seeds, and every setting pinned.
 
-`--preset full` is every cell at about the paper's settings, for a GPU. `--preset cpu` is what two cores can do.
-Every setting is pinned here, so that later defaults do not outdate the stored results.
+Name the backbones to run. TextCNN takes some hours on two cores; BERT and ALBERT need a GPU.
 """
 
 import argparse
@@ -9,179 +8,146 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
-from benchmarks.common import RESULTS, WORK, Results, data_path, each, labelled
+from benchmarks.common import WORK, Results, data_path, each, labelled
 from benchmarks.pages import write_pages
 
 SST = ("sst2", "sst5")
-LONG = ("imdb", "yelp-polarity", "yelp-full")
-BERT, ALBERT = "google-bert/bert-base-uncased", "albert/albert-base-v2"
-SMALL = "sentence-transformers/all-MiniLM-L6-v2"
-TARGET_CAP = 100
+TABLE_2_DATA, TABLE_3_DATA = (*SST, "imdb", "yelp-polarity", "yelp-full"), (*SST, "imdb")
+PAPERS = "mixnum 2"
+"""The method that the others vary, and that the control takes its steps from."""
+_HISTORY = ("rows", "targets", "skipped", "mixed_rows", "top_donors", "class_ratio", "valid_accuracy")
 
 
 @dataclass
 class Experiment:
-    """One call of `compare`. `methods` maps a name in the docs to a method's settings."""
+    """One backbone on one data set. `methods` maps a name in the docs to a method's settings."""
 
     name: str
     data: str
     backbone: str
-    epochs: int
-    seeds: int
     methods: dict
+    controlled: tuple = (PAPERS,)
+    """The methods that get a control: plain training for as many steps."""
+    epochs: int | None = 10
+    seeds: int = 5
     train_rows: int | None = None
-    test_rows: int | None = None
-    controls: list = field(default_factory=list)
+    test: dict = field(default_factory=dict)
+    """The arguments of `labelled` that differ from the data set's whole test split."""
+
+    @property
+    def results(self):
+        return Results(f"atmix/{self.name}")
 
 
-def atmix(mixnum=2, synnum=0, targets="misclassified", selection="weights", shortlist=8, max_targets=None):
-    return "atmix:unit=punctuation,donors=200," + ",".join(f"{name}={value}" for name, value in locals().items())
+def atmix(mixnum=2, synnum=2, targets="misclassified", selection="weights", unit="punctuation", attention="vectors"):
+    pinned = "donors=200,shortlist=8,max_uses=1,max_targets=none,passage=none"
+    return "atmix:" + ",".join([*(f"{name}={value}" for name, value in locals().items() if name != "pinned"), pinned])
 
 
-def encoder(name, pooling, length, dropout, rate, batch, frozen):
+def textcnn(data):
     return (
-        f"{name}:pooling={pooling},max_length={length},dropout={dropout},learning_rate={rate},batch_size={batch},"
-        f"frozen_layers={frozen},train_pieces=none,thin_beyond=none,probe=false"
+        "textcnn:embedding=300,filters=100,dropout=0.5,max_length=128,learning_rate=0.001,batch_size=16,min_count=1,"
+        "word_dropout=0,weight_decay=0"
     )
 
 
-def textcnn(embedding, batch, word_dropout):
+def encoder(name, dropout, batch, imdb_batch, data):
+    """The paper gives no learning rates, nor BERT's batch size; these are the ones that BERT's authors advise."""
+    length, batch = (256, imdb_batch) if data == "imdb" else (128, batch)
     return (
-        f"textcnn:embedding={embedding},filters=100,dropout=0.5,max_length=128,learning_rate=0.001,batch_size={batch},"
-        f"min_count=2,word_dropout={word_dropout}"
+        f"{name}:pooling=cls,max_length={length},dropout={dropout},learning_rate=2e-5,batch_size={batch},"
+        "frozen_layers=0,train_pieces=none,thin_beyond=none,probe=false,weight_decay=0.01"
     )
 
 
-def table_2(data, **dsa):
-    trees = data_path("sst-trees/train.txt.gz") if data in SST else "none"
-    return {
+BACKBONES = {
+    "textcnn": textcnn,
+    "albert": partial(encoder, "albert/albert-base-v2", 0, 30, 20),
+    "bert": partial(encoder, "google-bert/bert-base-uncased", 0.1, 32, 32),
+}
+
+
+def methods(backbone, data):
+    found = {
+        PAPERS: atmix(),
+        "mixnum 1": atmix(1),
+        "clauses": atmix(unit="clause"),
+        "random": atmix(selection="random"),
+    }
+    if backbone != "bert":
+        return found
+    trees = data_path("sst-trees/train.txt.gz").as_posix() if data in SST else "none"
+    found |= {
+        "synnum 0": atmix(synnum=0),
         "Mixup": "mixup:alpha=0.2",
         "TMix": "tmix:alpha=0.2",
         "SSMix": "ssmix:ratio=0.1",
         "TreeMix": f"treemix:low=0.1,high=0.3,gamma=0.5,copies=2,trees={trees}",
-        "ATMIX, synnum 2": atmix(synnum=2, **dsa),
-        "ATMIX, synnum 0": atmix(**dsa),
     }
+    if data in SST:
+        found |= {f"mixnum {mixnum}": atmix(mixnum) for mixnum in (3, 4, 5)}
+        found |= {f"targets {targets}": atmix(targets=targets) for targets in ("correct", "all")}
+    return found
 
 
-def table_3(mixnums=(1, 2), **dsa):
-    return {f"mixnum {mixnum}": atmix(mixnum, synnum=2, **dsa) for mixnum in mixnums}
+def experiment(backbone, data):
+    shrunk = {"train_rows": 5000, "test": {"rows": 5000}} if data == "imdb" else {}
+    return Experiment(f"{backbone}-{data}", data, BACKBONES[backbone](data), methods(backbone, data), **shrunk)
 
 
-def ablations(cap):
-    exact = partial(atmix, shortlist=None, max_targets=cap)
-    return {
-        **{f"mixnum {mixnum}": exact(mixnum) for mixnum in range(1, 6)},
-        **{f"targets {targets}": exact(targets=targets) for targets in ("correct", "all")},
-        **{f"random {mixnum}": exact(mixnum, selection="random") for mixnum in range(1, 4)},
-    }
-
-
-def paper_rows(data):
-    return 5000 if data == "imdb" else None
-
-
-def cpu():
-    small, cnn = encoder(SMALL, "mean", 128, 0, 2e-4, 32, 4), textcnn(100, 50, 0.2)
-    bases = {
-        "bert": encoder(BERT, "mean", 128, 0, 5e-5, 16, 8),
-        "albert": encoder(ALBERT, "mean", 128, 0, 2e-5, 16, 0),
-    }
-    controls = ["steps", "repeat"]
-    return [
-        *(Experiment("table-2", data, small, 2, 3, table_2(data), 2000) for data in SST),
-        *(Experiment("ablations", data, cnn, 3, 3, ablations(TARGET_CAP)) for data in SST),
-        *(Experiment("table-3-textcnn", data, cnn, 3, 3, table_3(), controls=controls) for data in SST),
-        *(
-            Experiment("table-2", data, cnn, 3, 5, {"ATMIX, synnum 0": atmix()}, paper_rows(data), 5000)
-            for data in LONG
-        ),
-        Experiment("table-3-textcnn", "imdb", cnn, 3, 3, table_3(), 5000, 5000),
-        Experiment("figure-5", "imdb", cnn, 3, 3, {"ATMIX": atmix(shortlist=None)}, 600, 1000),
-        Experiment("figure-5", "sst2", cnn, 5, 3, {"ATMIX": atmix(shortlist=None)}),
-        *(Experiment(f"table-3-{name}", "sst2", base, 2, 1, table_3([2]), 600, 1000) for name, base in bases.items()),
-    ]
-
-
-def full():
-    # The paper gives no learning rates, nor BERT's batch size; these are the ones that BERT's authors advise.
-    def bert(data):
-        return encoder(BERT, "cls", 256 if data == "imdb" else 128, 0.1, 2e-5, 32, 0)
-
-    def albert(data):
-        return encoder(ALBERT, "cls", *((256, 0, 2e-5, 20) if data == "imdb" else (128, 0, 2e-5, 30)), 0)
-
-    def experiment(name, data, backbone, methods):
-        return Experiment(name, data, backbone, 10, 5, methods, paper_rows(data))
-
-    backbones = {"textcnn": lambda data: textcnn(300, 16, 0), "albert": albert, "bert": bert}
-    return [
-        *(experiment("table-2", data, bert(data), table_2(data, shortlist=None)) for data in SST + LONG),
-        *(
-            experiment(f"table-3-{name}", data, backbone(data), table_3(shortlist=None))
-            for name, backbone in backbones.items()
-            for data in (*SST, "imdb")
-        ),
-        *(experiment("ablations", data, bert(data), ablations(None)) for data in SST),
-        *(experiment("figure-5", data, bert(data), {"ATMIX": atmix(shortlist=None)}) for data in ("sst2", "imdb")),
-    ]
-
-
-def measure(preset, experiment):
+def measure(experiment, method):
+    """One method beside plain training and TF-IDF, whose runs all methods share."""
     from clausewise import compare
 
     texts, labels = labelled(experiment.data, "train", experiment.train_rows)
     result = compare(
         texts,
         labels,
-        test=labelled(experiment.data, "test", experiment.test_rows),
+        test=labelled(**{"name": experiment.data, "split": "test", **experiment.test}),
         backbones=experiment.backbone,
-        augments=list(experiment.methods.values()),
-        controls=experiment.controls,
+        augments=[experiment.methods[method]],
+        controls=["steps"] if method in experiment.controlled else [],
         seeds=experiment.seeds,
         epochs=experiment.epochs,
         class_weight="none",
-        precision="auto",
-        runs=WORK / f"atmix-{preset}-{experiment.data}.jsonl",  # Experiments share their plain runs.
+        runs=WORK / f"atmix-{experiment.name}.jsonl",
         verbose=True,
     )
-    names = {"none": "plain", "repeat errors": "repeat errors"}
-    for name, spec in experiment.methods.items():
-        names |= {spec: name, f"steps of {spec}": f"steps of {name}"}
-    lines = {}
-    for line in result.pop("results"):
-        if line["refused"]:
-            raise SystemExit(line["refused"])
-        kept = {key: line[key] for key in ("scores", "mean", "spread", "difference", "interval", "verdict")}
-        epochs = [run["history"] for run in line["runs"] if "history" in run]
-        kept["added_rows"] = [[epoch["rows"] - history[0]["rows"] for epoch in history] for history in epochs]
-        if experiment.name == "figure-5":
-            kept["history"] = epochs
-        lines["TF-IDF" if line["name"] == "TF-IDF" else names[line["augment"]]] = kept
-    if experiment.name == "figure-5":
-        result["classes"] = dict(Counter(labels))
-    return {**result, "backbone": experiment.backbone, "epochs": experiment.epochs, "lines": lines}
+    plain, mixed, *control, tfidf = lines = result.pop("results")
+    if refusals := [line["refused"] for line in lines if line["refused"]]:
+        raise SystemExit(refusals[0])
+    scores = {"plain": plain, "method": mixed, "TF-IDF": tfidf} | ({"control": control[0]} if control else {})
+    return result | {
+        "backbone": experiment.backbone,
+        "augment": experiment.methods[method],
+        "classes": dict(Counter(labels)),
+        "scores": {name: line["scores"] for name, line in scores.items()},
+        "seconds": {name: line["seconds"] for name, line in scores.items()},
+        "best_epochs": [run["training"]["best_epoch"] for run in mixed["runs"]],
+        "history": [[{key: epoch.get(key) for key in _HISTORY} for epoch in run["history"]] for run in mixed["runs"]],
+    }
 
 
-def run(preset, experiment):
-    results = Results(f"atmix-{preset}/{experiment.name}-{experiment.data}")
-    results.run("result", partial(measure, preset, experiment))
-
-
-def stored():
-    """The finished experiments by name and data set: those of `full` once it has any, or else those of `cpu`."""
-    files = sorted(RESULTS.glob("atmix-full/*.json")) or sorted(RESULTS.glob("atmix-cpu/*.json"))
-    return {file.stem: Results(f"{file.parent.name}/{file.stem}").runs["result"] for file in files}
+def run(wanted, experiment):
+    for method in experiment.methods:
+        if not wanted or method in wanted:
+            experiment.results.run(method, partial(measure, experiment, method))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--preset", choices=["cpu", "full"], default="cpu")
-    parser.add_argument("--data", nargs="*", default=SST + LONG, help="run only these data sets")
+    parser.add_argument("backbones", nargs="+", choices=BACKBONES)
+    parser.add_argument("--data", nargs="*", default=TABLE_2_DATA, help="run only these data sets")
+    parser.add_argument("--methods", nargs="*", help="run only these methods")
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
-    experiments = [item for item in {"cpu": cpu, "full": full}[arguments.preset]() if item.data in arguments.data]
-    each(partial(run, arguments.preset), experiments, arguments.workers)
+    experiments = [
+        experiment(backbone, data)
+        for backbone in arguments.backbones
+        for data in arguments.data
+        if backbone == "bert" or data in TABLE_3_DATA
+    ]
+    each(partial(run, arguments.methods), experiments, arguments.workers)
     write_pages()
 
 

@@ -1,7 +1,14 @@
-"""The SANet poster's Tables 1 and 2 and Figures 2 to 4, on samples of its seven data sets."""
+"""The SANet poster's Tables 1 and 2 and Figures 2 to 4, with its own configuration and with our default.
+
+A cell is a data set, a configuration, a size and a kind of word vectors. It is trained with and without attention, on
+the same three seeds. Every setting is pinned here.
+"""
 
 import argparse
 import json
+from functools import partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,32 +17,69 @@ from benchmarks.pages import write_pages
 
 TOPICS = ["ag-news", "dbpedia14", "yahoo-questions"]
 SENTIMENT = ["yelp-polarity", "yelp-full", "amazon-full", "amazon-polarity"]
-DATA = TOPICS + SENTIMENT
-MODELS = {
-    "Baseline (base)": ("sanet:attention=false", 3),
-    "SANet (base)": ("sanet", 3),
-    "Baseline (big)": ("sanet-big:attention=false", 1),
-    "SANet (big)": ("sanet-big", 1),
+LARGE = "yelp-sentences"
+DATA = [*TOPICS, *SENTIMENT, LARGE]
+CONFIGURATIONS = {
+    "poster": "poster=true,heads=1,max_distance=0,position_scale=1",
+    "default": "poster=false,heads=4,max_distance=8,position_scale=0.02",
 }
+SIZES = {"base": "blocks=1,hidden=128,embedding=100", "big": "blocks=2,hidden=256,embedding=200"}
+VECTORS = ("random", "GloVe")
+SEEDS = 3
 ATTENTION_ROWS = 1000
+# Model-written, since the data sets' own texts may not be passed on.
+EXAMPLES = {
+    "topics": "Why did oil prices rise on Monday as investors waited for the bank's report ?",
+    "sentiment": "The food was not good and the service was never friendly , so we will not be back",
+}
 
 
-def trained(name, model="SANet (base)", seed=0):
-    """One model of Table 1. It is kept in work/, since Figures 3 and 4 show some of them."""
+class Cell(NamedTuple):
+    data: str
+    configuration: str
+    size: str
+    vectors: str
+
+    def key(self, attention, seed):
+        return f"{self.configuration} {self.size} {self.vectors} {'SANet' if attention else 'baseline'} seed {seed}"
+
+    def settings(self, attention):
+        """The backbone and the epochs: what the default recipe gives at these sizes."""
+        large, small = self.data == LARGE, self.data in SENTIMENT
+        rate = (1e-3 if large else 5e-4) / (2 if self.size == "big" else 1)
+        word_dropout = 0 if self.configuration == "poster" else 0.2 if large else 0.4
+        vectors = next(data_path("glove").glob("*.txt*")).as_posix() if self.vectors == "GloVe" else "none"
+        backbone = (
+            f"sanet:{CONFIGURATIONS[self.configuration]},{SIZES[self.size]},attention={attention},dropout=0.1,"
+            f"word_dropout={word_dropout},learning_rate={rate},batch_size={128 if large else 32 if small else 64},"
+            f"weight_decay=0.01,min_count={1 if small or self.vectors == 'GloVe' else 2},vectors={vectors}"
+        )
+        return backbone, 4 if large else 7 if self.data == "amazon-polarity" else 5
+
+
+def measure(cell, attention, seed):
     from clausewise import TextClassifier
+    from clausewise.text import split_words
 
-    if not (folder := WORK / "sanet" / f"{name} {model} {seed}").exists():
-        TextClassifier(MODELS[model][0], "none", random_state=seed).fit(*labelled(name, "train")).save(folder)
-    return TextClassifier.load(folder)
-
-
-def measure(name, model, seed):
-    classifier = trained(name, model, seed)
-    texts, labels = labelled(name, "test")
-    result = {"accuracy": classifier.score(texts, labels), "test_rows": len(texts), "training": classifier.training_}
-    if model.startswith("SANet"):
-        scores = classifier.evaluate(texts[:ATTENTION_ROWS], labels[:ATTENTION_ROWS], attention=True)
+    backbone, epochs = cell.settings(attention)
+    model = TextClassifier(backbone, "none", epochs=epochs, random_state=seed).fit(*labelled(cell.data, "train"))
+    texts, labels = labelled(cell.data, "test")
+    rng = np.random.default_rng(0)
+    shuffled = [" ".join(rng.permutation(text.split())) for text in texts[:ATTENTION_ROWS]]
+    result = {
+        "accuracy": model.score(texts, labels),
+        "same_when_shuffled": float(np.mean(model.predict(shuffled) == model.predict(texts[:ATTENTION_ROWS]))),
+        "best_epoch": model.training_["best_epoch"],
+        "valid_accuracy": [epoch["valid_accuracy"] for epoch in model.history_],
+    }
+    if attention:
+        scores = model.evaluate(texts[:ATTENTION_ROWS], labels[:ATTENTION_ROWS], attention=True)
         result["attention"] = scores["attention"]
+    if attention and seed == 0 and (cell.size, cell.vectors) == ("base", "random"):
+        shown = [text for text in texts[:500] if 12 <= len(split_words(text)) <= 40][:2]
+        example = model.attention(EXAMPLES["topics" if cell.data in TOPICS else "sentiment"])
+        result["maps"] = [model.attention(text).matrix.astype(float).round(3).tolist() for text in shown]
+        result["example"] = {"words": example.words, "matrix": example.matrix.astype(float).round(3).tolist()}
     return result
 
 
@@ -53,12 +97,11 @@ def describe_data(name):
     }
 
 
-def run_data_set(name):
-    results = Results(f"sanet/{name}")
-    results.run("TF-IDF", lambda: describe_data(name))
-    for model, (_, seeds) in MODELS.items():
-        for seed in range(seeds):
-            results.run(f"{model} seed {seed}", lambda model=model, seed=seed: measure(name, model, seed))
+def run(attentions, cell):
+    results = Results(f"sanet/{cell.data}")
+    results.run("TF-IDF", partial(describe_data, cell.data))
+    for seed, attention in product(range(SEEDS), attentions):
+        results.run(cell.key(attention, seed), partial(measure, cell, attention, seed))
 
 
 def measure_cost():
@@ -77,17 +120,17 @@ def measure_cost():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["accuracy", "cost", "matrices"], help="run `cost` alone on the machine")
+    parser.add_argument("step", choices=["accuracy", "cost"], help="run `cost` alone on the machine")
+    for name, choices in zip(Cell._fields, (DATA, CONFIGURATIONS, SIZES, VECTORS), strict=True):
+        parser.add_argument(f"--{name}", nargs="+", choices=choices, default=list(choices), help="run only these")
+    parser.add_argument("--no-baseline", action="store_true", help="leave out the models without attention")
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     if arguments.step == "accuracy":
-        each(run_data_set, SENTIMENT + TOPICS, arguments.workers)
-    elif arguments.step == "cost":
-        Results("sanet/cost").run("cost", measure_cost)
+        cells = [Cell(*cell) for cell in product(*(getattr(arguments, name) for name in Cell._fields))]
+        each(partial(run, [True] if arguments.no_baseline else [True, False]), cells, arguments.workers)
     else:
-        from benchmarks.sanet_page import draw_matrices
-
-        draw_matrices()
+        Results("sanet/cost").run("cost", measure_cost)
     write_pages()
 
 

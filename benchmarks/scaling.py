@@ -18,7 +18,7 @@ CASES = {
 def train(name, rows):
     """In a process of its own: the neutral rows of goemotions against the others."""
     from clausewise import TextClassifier
-    from clausewise.augment.atmix import ClauseMixer
+    from clausewise.augment.clause_mixer import ClauseMixer
     from clausewise.cli.process import prepare_process
 
     prepare_process()

@@ -11,7 +11,7 @@ import torch
 
 from clausewise import ATMix, InputError, TextClassifier
 from clausewise.augment import dsa
-from clausewise.augment.atmix import Mix
+from clausewise.augment.clause_mixer import Mix
 from clausewise.augment.synonyms.wordnet import WordNet
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.encoder import TorchEncoder

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clausewise.augment.atmix import ClauseMixer
+from clausewise.augment.clause_mixer import ClauseMixer
 from clausewise.errors import InputError
 from clausewise.messages import argument
 from clausewise.training.hooks import Augmentation, Augmenter, Selection, TrainingData

@@ -28,12 +28,12 @@ def eligible(rows: Numbers, correct: Flags, confidence: Floats, wanted: int, rng
 
 @dataclass
 class Pool:
-    """The lowest-attention clauses of each donor of one class."""
+    """The lowest-attention clause of each donor of one class."""
 
     rows: list[int]
-    clauses: list[list[str]]
+    clauses: list[str]
     vectors: Floats
-    """R of each donor's clauses alone."""
+    """R of each clause alone."""
     lengths: NDArray[np.int64]
     """In tokens."""
     uses_left: Floats

@@ -4,7 +4,7 @@ from clausewise.text.characters import Span
 from clausewise.text.clauses import split_clauses
 from clausewise.text.language import foreign_language
 from clausewise.text.segmenters import DEFAULT_SEGMENTER, SEGMENTERS, Clause, Segmenter, split
-from clausewise.text.splice import swap_clause, swap_clauses
+from clausewise.text.splice import swap_clause
 from clausewise.text.words import split_words
 
 __all__ = [
@@ -18,5 +18,4 @@ __all__ = [
     "split_clauses",
     "split_words",
     "swap_clause",
-    "swap_clauses",
 ]

@@ -4,8 +4,6 @@ The target keeps its closing punctuation and the spacing around it; the donor's 
 that closes after that punctuation stays with the words that opened it. Capitals are left as they come.
 """
 
-from collections.abc import Sequence
-
 import regex
 
 from clausewise.text.characters import CLOSER, DASH, EMOTICON, MARK, WRITTEN_BREAK, Span
@@ -32,25 +30,6 @@ def swap_clause(text: str, span: Span, clause: str) -> str:
         if closer in dropped and _is_open(arriving, opener, closer):
             arriving += f" {closer}" if f" {closer}" in dropped else closer
     return text[:start] + (arriving or clause.strip()) + closing + text[end:]
-
-
-def swap_clauses(text: str, spans: Sequence[Span], clauses: Sequence[str]) -> str:
-    """`text` with the donor's `clauses` spread over the places of `spans`, which are in order. With none, they follow.
-
-    >>> swap_clauses("Slow, dull, but lovely.", [(0, 5), (6, 11)], ["A fine cast!"])
-    'A fine cast, but lovely.'
-    >>> swap_clauses("Lovely.", [], ["A fine cast!"])
-    'Lovely. A fine cast!'
-    """
-    if not spans:
-        return " ".join([text.rstrip(), *clauses])
-    for place, (start, end) in reversed(list(enumerate(spans))):
-        first, last = (-(-len(clauses) * edge // len(spans)) for edge in (place, place + 1))
-        if last > first:
-            text = swap_clause(text, (start, end), " ".join(clauses[first:last]))
-        else:
-            text = text[:start] + text[end:].lstrip()
-    return text.rstrip()
 
 
 def _split_closing(clause: str) -> tuple[str, str]:

@@ -1,0 +1,256 @@
+"""ATMIX's search for an epoch's mixes.
+
+After each epoch the misclassified training rows are targets, and the correct ones donors. A target's
+highest-attention clause gives way to the lowest-attention clause of a donor with the same label (Eq. 2 to 5),
+and DSA keeps the best few candidates for the next epoch only.
+
+Where the paper is silent: a target with one clause is skipped and counted, unless its class has no other, and then the
+donor's clause follows it; donors with two or more clauses come first. Our addition is the shortlist: every candidate's
+R is estimated from its two parts, and only the most promising are encoded.
+"""
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from clausewise.arrays import Flags, Floats, Numbers, ranking
+from clausewise.augment import donors, dsa
+from clausewise.augment.donors import Pool
+from clausewise.augment.synonyms.wordnet import WordNet
+from clausewise.examples import Origin
+from clausewise.explain.attention import attention, represent_spans
+from clausewise.explain.run import UNITS
+from clausewise.text import Span, swap_clause
+from clausewise.training.hooks import Augmentation, Selection, TrainingData
+
+if TYPE_CHECKING:
+    from clausewise.augment.atmix import ATMix
+
+_CANDIDATES_AT_ONCE = 4096
+_ROWS_AT_ONCE = 512
+
+
+class Mix(NamedTuple):
+    """A new text, the row of its target, and its donor's place in the pool."""
+
+    text: str
+    target: int
+    donor: int
+    score: float | None = None
+
+
+class Reading(NamedTuple):
+    """What the model makes of the training rows. Those that were not read have zeros."""
+
+    read: Flags
+    vectors: Floats
+    correct: Flags
+    confidence: Floats
+    """The probability of each row's own label."""
+
+
+class Passage(NamedTuple):
+    """The part of a row that is mixed, which is all of it unless `passage` is set."""
+
+    text: str
+    highest: Span
+    """The clause with the highest attention. It is empty, and at the end, where there is no other to keep."""
+    lowest: str
+    lowest_vector: Floats
+
+    def with_clause(self, clause: str) -> str:
+        start, end = self.highest
+        return swap_clause(self.text, self.highest, clause) if end > start else f"{self.text.rstrip()} {clause}"
+
+    @property
+    def rest(self) -> str:
+        return f"{self.text[: self.highest[0]]} {self.text[self.highest[1] :]}"
+
+
+class ClauseMixer(Augmentation):
+    """Finds each epoch's mixes with the network as it stands."""
+
+    restart_rate = 1.0
+    """On one schedule, the plain first epoch would take most of a short run's learning rate."""
+
+    def __init__(self, data: TrainingData, settings: "ATMix") -> None:
+        super().__init__(data)
+        self.settings = settings
+        self.encoder, self.tokenizer = data.network.encoder, data.network.tokenizer
+        self.model = data.network.predictor()
+        self._spans: dict[int, list[Span]] = {}
+
+    def select(self, epoch: int, rng: np.random.Generator) -> Selection:
+        given, reporter = self.data.examples, self.data.reporter
+        self.model = self.data.network.predictor()
+        targets, reading = self._classify(rng)
+        (drawing,) = rng.spawn(1)  # So that the pools are the same whichever way candidates are then chosen.
+        mixes: list[Mix] = []
+        skipped = Counter({"one_clause": 0, "no_donor": 0})
+        with reporter.stage("Choosing ATMIX's mixes", len(targets)) as advance:
+            for label in np.unique(given.labels[targets]):
+                own = [row for row in targets if given.labels[row] == label]
+                counts = dict(zip(own, map(len, self._clauses(own)), strict=True))
+                mixable = [row for row in own if counts[row] > 1] or [row for row in own if counts[row]]
+                skipped["one_clause"] += len(own) - len(mixable)
+                advance(len(own) - len(mixable))
+                pool = self._pool(label, len(mixable) * self.settings.mixnum, reading, drawing)
+                for rows in self._groups(mixable):
+                    found = self._mix(rows, pool, reading.vectors, rng)
+                    skipped["no_donor"] += len(rows) - len({mix.target for mix in found})
+                    mixes += [mix._replace(donor=pool.rows[mix.donor]) for mix in found]
+                    advance(len(rows))
+        names = self.model.task.decode(given.labels[[mix.donor for mix in mixes]])
+        origins = [
+            Origin(given.texts[mix.target], given.texts[mix.donor], name, 0.0, mix.score)
+            for mix, name in zip(mixes, names, strict=True)
+        ]
+        examples = given.rewritten([mix.target for mix in mixes], [mix.text for mix in mixes], origins=origins)
+        return Selection(examples, len(targets), dict(skipped))
+
+    def _classify(self, rng: np.random.Generator) -> tuple[list[int], Reading]:
+        """The targets in random order, and what was read to find them.
+
+        With a cap on the targets, rows are read until there are enough targets and donors.
+        """
+        labels, settings = self.data.examples.labels, self.settings
+        order, targets = rng.permutation(len(labels)), []
+        read, correct = np.zeros((2, len(labels)), dtype=bool)
+        vectors, confidence = np.zeros((len(labels), self.encoder.width), dtype=np.float32), np.zeros(len(labels))
+        for_donors = 2 * settings.donors * len(self.model.task.classes)
+        size, total = (len(labels), len(labels)) if settings.max_targets is None else (_ROWS_AT_ONCE, None)
+        with self.data.reporter.stage("Finding ATMIX's targets", total) as advance:
+            for start in range(0, len(labels), size):
+                rows = order[start : start + size]
+                vectors[rows] = self.encoder.represent_tokens([self.data.tokens[row] for row in rows], advance)
+                probabilities = self.model.probabilities(vectors[rows])
+                read[rows], correct[rows] = True, probabilities.argmax(1) == labels[rows]
+                confidence[rows] = probabilities[np.arange(len(rows)), labels[rows]]
+                wanted = {"misclassified": rows[~correct[rows]], "correct": rows[correct[rows]], "all": rows}
+                targets += wanted[settings.targets].tolist()
+                if len(targets) >= (settings.max_targets or np.inf) and start + size >= for_donors:
+                    break
+        return targets[: settings.max_targets], Reading(read, vectors, correct, confidence)
+
+    def _clauses(self, rows: list[int]) -> list[list[Span]]:
+        """Each row's clauses, as far as the model reads."""
+        new = [row for row in rows if row not in self._spans]
+        texts = [self.tokenizer.readable(self.data.examples.texts[row]) for row in new]
+        self._spans.update(zip(new, UNITS[self.settings.unit](self.model, texts), strict=True))
+        return [self._spans[row] for row in rows]
+
+    def _passages(self, rows: list[int], vectors: Floats, rng: np.random.Generator) -> list[Passage]:
+        """Of rows that have a clause."""
+        texts, spans = [self.data.examples.texts[row] for row in rows], self._clauses(rows)
+        for place, cuts in enumerate(spans):
+            if (size := self.settings.passage) and len(cuts) > size:
+                run = cuts[rng.integers(len(cuts) - size + 1) :][:size]
+                texts[place] = texts[place][run[0][0] : run[-1][1]]
+                spans[place] = [(start - run[0][0], end - run[0][0]) for start, end in run]
+        passages, parts = [], represent_spans(self.encoder, texts, spans)
+        for text, cuts, clauses, whole in zip(texts, spans, parts, vectors[rows], strict=True):
+            scores = attention(self._compared(clauses), self._compared(whole))
+            highest, lowest = cuts[scores.argmax()] if cuts[1:] else (len(text), len(text)), scores.argmin()
+            passages.append(Passage(text, highest, text[slice(*cuts[lowest])], clauses[lowest]))
+        return passages
+
+    def _compared(self, vectors: Floats) -> Floats:
+        """A maximum over more words is larger in every channel. Centred logits keep only what tells classes apart."""
+        if self.settings.attention == "vectors":
+            return vectors
+        logits = self.model.logits(vectors)
+        return logits - logits.mean(-1, keepdims=True)
+
+    def _pool(self, label: int, mixes: int, reading: Reading, rng: np.random.Generator) -> Pool:
+        size = max(self.settings.donors, donors.CHOICE * mixes)
+        own = np.flatnonzero(reading.read & (self.data.examples.labels == label))
+        order = donors.eligible(own, reading.correct, reading.confidence, self.settings.donors, rng)
+        several: list[int] = []
+        single: list[int] = []
+        for start in range(0, len(order), size):
+            for row, spans in zip(block := order[start : start + size], self._clauses(block), strict=True):
+                if spans:
+                    (several if len(spans) > 1 else single).append(row)
+            if len(several) >= size:
+                break
+        # A donor with one clause gives all that it says, so it only makes up the number that a target draws.
+        rows = (several + single[: max(0, self.settings.donors - len(several))])[:size]
+        passages = self._passages(rows, reading.vectors, rng)
+        clauses = [passage.lowest for passage in passages]
+        return Pool(
+            rows,
+            clauses,
+            np.array([passage.lowest_vector for passage in passages]).reshape(-1, self.encoder.width),
+            np.array([*map(len, self.tokenizer.tokenize(clauses))]),
+            np.full(len(rows), donors.allowance(self.settings.max_uses, mixes, len(rows)), dtype=np.float64),
+        )
+
+    @property
+    def _shortlist(self) -> int:
+        """How many candidates of a target are written out."""
+        settings = self.settings
+        if settings.selection == "random":
+            return settings.mixnum
+        return max(settings.shortlist or settings.donors, settings.mixnum)
+
+    def _groups(self, rows: list[int]) -> list[list[int]]:
+        size = max(1, _CANDIDATES_AT_ONCE // max(16, self._shortlist))
+        return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+    def _mix(self, rows: list[int], pool: Pool, vectors: Floats, rng: np.random.Generator) -> list[Mix]:
+        """The chosen mixes of some targets of the pool's class.
+
+        Each target holds its first candidates' donors until the exact ranking, so that it is sure of its mixes.
+        """
+        if not pool.rows:
+            return []
+        mixnum, lists, passages = self.settings.mixnum, [], self._passages(rows, vectors, rng)
+        for row, passage, rest in zip(rows, passages, self._rests(passages), strict=True):
+            drawn = pool.draw(self.settings.donors, rng)
+            if rest:
+                length, vector = rest
+                share = (pool.lengths[drawn] / np.maximum(1, pool.lengths[drawn] + length)).astype(np.float32)
+                estimates = self.encoder.backbone.join(vector, pool.vectors[drawn], share[:, None])
+                drawn = drawn[ranking(self._scores(row, estimates, vectors))]
+            lists.append(self._candidates(row, passage, drawn, pool, rng))
+            pool.uses_left[[mix.donor for mix in lists[-1][:mixnum]]] -= 1
+        if self.settings.selection == "random":
+            return [mix for candidates in lists for mix in candidates]
+        exact = self.encoder.represent([mix.text for candidates in lists for mix in candidates])
+        chosen = []
+        for row, candidates, moved in zip(rows, lists, np.split(exact, np.cumsum([*map(len, lists)])), strict=False):
+            pool.uses_left[[mix.donor for mix in candidates[:mixnum]]] += 1
+            scores = self._scores(row, moved, vectors)
+            best = [index for index in ranking(scores) if pool.uses_left[candidates[index].donor] > 0][:mixnum]
+            pool.uses_left[[candidates[index].donor for index in best]] -= 1
+            chosen += [candidates[index]._replace(score=float(scores[index])) for index in best]
+        return chosen
+
+    def _rests(self, passages: list[Passage]) -> list[tuple[int, Floats] | None]:
+        """If there is a shortlist to choose: the length in tokens, and R, of what each target keeps."""
+        if self.settings.selection == "random" or self._shortlist >= self.settings.donors:
+            return [None] * len(passages)
+        tokens = self.tokenizer.tokenize([passage.rest for passage in passages])
+        return list(zip(map(len, tokens), self.encoder.represent_tokens(tokens), strict=True))
+
+    def _candidates(
+        self, row: int, passage: Passage, order: Numbers, pool: Pool, rng: np.random.Generator
+    ) -> list[Mix]:
+        """The first distinct swaps. Synonyms come now, so that what is scored is what is trained on."""
+        seen, candidates = {passage.text}, []
+        for place in order.tolist():
+            mixed = passage.with_clause(pool.clauses[place])
+            if pool.rows[place] == row or mixed in seen:
+                continue
+            seen.add(mixed)
+            if self.settings.synnum:
+                mixed = WordNet.load().replace(mixed, self.settings.synnum, rng)
+            candidates.append(Mix(mixed, row, place))
+            if len(candidates) == self._shortlist:
+                break
+        return candidates
+
+    def _scores(self, row: int, candidates: Floats, vectors: Floats) -> Floats:
+        towards = dsa.direction(self.model, vectors[row], self.data.examples.labels[row], self.settings.selection)
+        return dsa.cosines(candidates, vectors[row], towards)
