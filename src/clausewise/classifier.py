@@ -27,13 +27,15 @@ from clausewise.persistence import folder, store, summary
 from clausewise.report.progress import make_reporter
 from clausewise.results import AttentionMap, Explanation, Explanations
 from clausewise.spans import SpanColumn
-from clausewise.values import as_texts, is_blank
+from clausewise.text.phrases import Ignored
+from clausewise.values import as_texts
 
 if TYPE_CHECKING:
     from clausewise.backbones.settings import BackboneSettings
     from clausewise.training.hooks import Augmenter
 
-_OF_THIS_MACHINE = ("verbose", "device")
+_NOT_SAVED = ("verbose", "device", "ignore")
+"""Two are of this machine, and the manifest has what the trained model ignores."""
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -64,6 +66,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Show progress and notes on standard error. Otherwise the messages go to the logger "clausewise".
     device : str, default="auto"
         Where `fit` trains and the model then stays: "cpu", "cuda" or "cuda:N". "auto" is a GPU if there is one.
+    ignore : str or list of str, optional
+        Boilerplate, such as a signature, to remove in training and from every text that the model reads later. Case
+        and spacing do not count, and "{number}" stands for any digits.
 
     Attributes
     ----------
@@ -102,6 +107,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         precision: str = "auto",
         verbose: bool = False,
         device: str = "auto",
+        ignore: str | Sequence[str] | None = None,
     ) -> None:
         self.backbone = backbone
         self.augment = augment
@@ -113,6 +119,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.precision = precision
         self.verbose = verbose
         self.device = device
+        self.ignore = ignore
 
     def fit(
         self,
@@ -120,6 +127,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         labels: Any = None,
         validation: tuple[Any, Any] | None = None,
         *,
+        rationales: Any = None,
         teacher: "TextClassifier | str | Path | None" = None,
         unlabelled: Any = None,
         checkpoint: str | Path | None = None,
@@ -139,6 +147,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             The task is multi-label if any row's label is a list, or if this is an indicator matrix.
         validation : (texts, labels), optional
             The rows that choose the epoch and calibrate. By default, some rows are held out.
+        rationales : array-like of shape (rows,), optional
+            For each text, the evidence that a person marked, or None: a list of `(start, end)` offsets or of quotes.
+            `(start, end, label)` says which class a mark speaks for. Any share of the rows may have marks.
         teacher : TextClassifier, or what `load` opens, optional
             Labels mixes of the texts for this model to learn from (distillation).
         unlabelled : array-like of str, optional
@@ -164,6 +175,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> tagger = TextClassifier("textcnn").fit([*tags], [*tags.values()])
         >>> tagger.classes_.tolist()
         ['food', 'hot']
+        >>> notes = ["we sat outside, lovely soup", "we sat inside, awful soup"]
+        >>> marked = TextClassifier("textcnn").fit(notes, ["good", "bad"], rationales=[["lovely"], [(15, 20)]])
+        >>> marked.predict(["we sat inside, lovely soup"]).tolist()
+        ['good']
         """
         from clausewise.augment import resolve_augmenters
         from clausewise.training.checkpoint import reserved
@@ -177,10 +192,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             augmenters=resolve_augmenters(self.augment),
             teacher=self._distillation(teacher, unlabelled),
             distributed=distributed,
+            ignored=Ignored.of(self.ignore),
         )
         reporter, path = make_reporter(self.verbose), None if checkpoint is None else Path(checkpoint).expanduser()
         rows = usable(X if texts is None else texts, y if labels is None else labels, reporter)
-        task, examples = training_examples(rows, reporter, sample_weight)
+        task, examples = training_examples(rows, reporter, sample_weight, rationales)
         valid = validation_examples(validation, task, examples, reporter)
         with reserved(path, resume, distributed):
             model = self._configured(fit(make_plan(task, examples, options, reporter, valid), reporter, path, resume))
@@ -229,7 +245,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         (1, 2)
         """
         model, texts = self._model(), as_texts(texts)
-        if blank := [row for row, text in enumerate(texts, 1) if is_blank(text)]:
+        if blank := [row for row, text in enumerate(texts, 1) if model.is_blank(text)]:
             make_reporter(self.verbose).warn(
                 f"Blank or missing texts get the empty text's prediction, which means nothing: {listed(blank)}. "
                 "`abstains` is true for them."
@@ -333,8 +349,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.doubt(["the soup was lovely", ""]).argmax().item()
         1
         """
-        texts = as_texts(texts)
-        return np.where([is_blank(text) for text in texts], np.inf, self._model().predict(self.embed(texts)).doubt)
+        model, texts = self._model(), as_texts(texts)
+        return np.where([*map(model.is_blank, texts)], np.inf, model.predict(self.embed(texts)).doubt)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a text and a label. A label unknown to the model is an error.
@@ -430,7 +446,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         explanations: bool = False,
         method: str = "auto",
         unit: str = "clause",
-        rationales: SpanColumn | None = None,
+        rationales: Any = None,
         clauses: SpanColumn | None = None,
         report: str | Path | None = None,
     ) -> dict[str, Any]:
@@ -446,8 +462,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             Add the explanations' faithfulness and, given `rationales`, their agreement with those.
         method, unit, clauses
             As for `explain`.
-        rationales : list, optional
-            For each text, the `(start, end)` spans that people marked, or None.
+        rationales : array-like of shape (rows,), optional
+            As for `fit`.
         report : str or Path, optional
             An HTML page to write.
 
@@ -610,6 +626,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         with folder.reading(location):
             exported = isinstance(model.encoder, OnnxEncoder)
             settings = parameters.from_json(model.record.settings, with_objects=not exported)
+            settings |= {"ignore": list(model.ignored.phrases)} if model.ignored else {}
             classifier = cls(**settings if folder.find(location) else {"backbone": str(path)}, device=device)
         return cls._adopt(classifier, model)
 
@@ -640,7 +657,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return model.with_options(precision=self.precision, target_accuracy=self.target_accuracy)
 
     def _recorded(self) -> Predictor:
-        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _OF_THIS_MACHINE}
+        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _NOT_SAVED}
         return self._model().with_record(settings=parameters.to_json(settings, self.training_))
 
     def _adopt(self, model: Predictor) -> Self:
@@ -658,7 +675,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _distillation(self, teacher: "TextClassifier | str | Path | None", unlabelled: Any) -> "Augmenter | None":
         from clausewise.augment.distill import Distill
 
-        texts = [] if unlabelled is None else as_texts(unlabelled)
+        texts = [] if unlabelled is None else [*map(Ignored.of(self.ignore).remove, as_texts(unlabelled))]
         if teacher is not None:
             opened = teacher if isinstance(teacher, TextClassifier) else self.load(teacher, device=self.device)
             return Distill(TextClassifier._model(opened), texts)

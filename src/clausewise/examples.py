@@ -12,6 +12,7 @@ from clausewise.errors import InputError
 from clausewise.labels import flattened, from_matrix
 from clausewise.messages import listed
 from clausewise.progress import Reporter
+from clausewise.spans import checked_spans
 from clausewise.task import Labels, MultiLabel, Task, infer_task
 from clausewise.text import Span
 from clausewise.values import as_labels, as_texts, is_blank, text_key
@@ -142,15 +143,25 @@ def sample_weights(given: Any, kept: Flags) -> Floats:
     return weights[kept]
 
 
-def training_examples(rows: UsableRows, reporter: Reporter, sample_weight: Any = None) -> tuple[Task, Examples]:
+def marked_spans(rationales: Any, rows: UsableRows) -> list[list[Span] | None]:
+    """The marks of the usable rows, from the user's for all rows. Errors count rows as the user does."""
+    texts = iter(rows.texts)
+    given = [next(texts) if kept else "" for kept in rows.kept]
+    return list(compress(checked_spans("rationales", rationales, given, disjoint=False), rows.kept))
+
+
+def training_examples(
+    rows: UsableRows, reporter: Reporter, sample_weight: Any = None, rationales: Any = None
+) -> tuple[Task, Examples]:
     """The task that the rows pose, and the rows. Those of weight 0 are left out, and the mean weight becomes 1."""
     weights = sample_weights(sample_weight, rows.kept)
+    spans = list(compress(marked_spans(rationales, rows), weights))
     texts, labels, weights = [*compress(rows.texts, weights)], [*compress(rows.labels, weights)], weights[weights > 0]
     task = MultiLabel(rows.columns) if rows.columns and labels else infer_task(labels, reporter)
     encoded = task.encode(labels)
     if (encoded == encoded[0]).all():
         raise InputError(f"Every row has the same labels, {labels[0]!r}, so there is nothing to learn. Check them.")
-    return task, Examples(texts, encoded, (weights / weights.mean()).tolist())
+    return task, Examples(texts, encoded, (weights / weights.mean()).tolist(), spans=spans)
 
 
 def further_examples(pair: Any, name: str, task: Task, reporter: Reporter) -> tuple[Examples, Task]:

@@ -1,8 +1,11 @@
 """Single texts and labels: when two are the same, and how Python's many containers become lists of them."""
 
+import ast
+import json
 import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from os import PathLike
@@ -16,6 +19,8 @@ _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2}|\.0+)?")
 _SCIENTIFIC = re.compile(r"-?\d\.\d+e[+-]\d\d")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
+_LITERAL = re.compile(r"""\[\s*(?:['"\[{(\d\]]|-\d).*|\{\s*['"].*""", re.DOTALL)
+_QUOTED = re.compile(r"'([^'\\]*)'")
 _MISSING_TYPES = {"NAType", "NaTType", "MaskedConstant"}
 
 
@@ -62,6 +67,24 @@ def native(value: Any) -> Any:
         return None
     if isinstance(value, list | tuple):
         return [native(item) for item in value]
+    return value
+
+
+def parsed(value: Any) -> Any:
+    """A list that was saved into a cell as JSON, or as Python or NumPy print it, as a list again."""
+    if not isinstance(value, str) or len(value) > 100_000 or not _LITERAL.fullmatch(text := value.strip()):
+        return value
+    if re.fullmatch(r"\[(?:'[^'\\]*'\s*)+\]", text):
+        return _QUOTED.findall(text)
+    if re.fullmatch(r"\[[\d\s]+\]", text):
+        return text[1:-1].split()
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found = parse(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        return sorted(found, key=str) if isinstance(found, set) else found
     return value
 
 

@@ -17,6 +17,7 @@ from clausewise.errors import InputError
 from clausewise.messages import counted
 from clausewise.report.console import tell
 from clausewise.report.wording import rows_by_reason, some_rows
+from clausewise.values import label_key
 
 DataArgument = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input.")
@@ -96,6 +97,30 @@ class Reading:
             more = "; `inspect --json` lists all" if len(rows) > 10 else ""
             tell(f"{what}: {some_rows(rows)}{more}.", "yellow")
         return dataset
+
+    def read_all(
+        self, sources: list[str], rationales: str | None = None, tags: list[Any] | None = None
+    ) -> tuple[data.Dataset, list[Any]]:
+        """The labelled rows of several files as one, and each row's marks. `rationales` names their column, or none."""
+        from clausewise.data.several import joined  # NumPy would slow `--help`.
+
+        if len({Path(source).resolve() for source in sources}) < len(sources):
+            raise InputError("DATA names one file twice. Give each once.")
+        parts = [self.read(source, tags) for source in sources]
+        if rationales is not None:
+            for part in parts:
+                columns = dict.fromkeys(name for record in part.records for name in record)
+                part.rationale_columns = [name for name in columns if label_key(name) == label_key(rationales)]
+            if rationales.lower() != "none" and not any(part.rationale_columns for part in parts):
+                raise InputError(f"DATA has no column {rationales!r}. Give --rationales a column's name, or none.")
+        try:
+            marks = [spans for part in parts for spans in part.spans("rationales")]
+        except InputError as error:
+            raise InputError(f"{error} To train without marks, give --rationales none.") from None
+        whole = joined(parts)
+        for note in whole.notes:
+            tell(note, "yellow")
+        return whole, marks
 
     def read_pair(self, source: str | None, tags: list[Any] | None = None) -> tuple[list[str], list[Any]] | None:
         """The texts and labels of a further file, if one is named."""

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from clausewise import data
 from clausewise.cli.options import (
     ClassWeightOption,
-    DataArgument,
     DeviceOption,
     EpochsOption,
     JsonOption,
@@ -32,7 +31,9 @@ from clausewise.settings import check_share
 @reads_data
 def train(
     reading: Reading,
-    source: DataArgument,
+    sources: Annotated[
+        list[str], Argument(metavar="DATA...", help="Files or folders of labelled texts; - for standard input.")
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save the model in.")],
     backbone: Annotated[
         str,
@@ -57,6 +58,14 @@ def train(
         str | None, Option(metavar="MODEL", help="A stronger model that labels clause mixes for sanet or textcnn.")
     ] = None,
     unlabelled: Annotated[str | None, Option(metavar="FILE", help="Further texts for the teacher to label.")] = None,
+    rationales: Annotated[
+        str | None,
+        Option(metavar="COLUMN|none", help="The marked evidence, as quotes or offsets. By default, rationales."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="Boilerplate to remove, now and in every use of the model. Repeatable."),
+    ] = None,
     valid: ValidOption = None,
     epochs: EpochsOption = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
@@ -71,14 +80,14 @@ def train(
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Train a classifier on a file of labelled texts."""
+    """Train a classifier on files of labelled texts."""
     check_share("target_accuracy", target_accuracy or None)
-    inputs = input_paths(source, valid, unlabelled, teacher)
+    inputs = input_paths(*sources, valid, unlabelled, teacher)
     folder.check_target(output)
     data.check_output(output, inputs=inputs, formats=[])
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
-    dataset = reading.read(source)
+    dataset, marks = reading.read_all(sources, rationales)
 
     from clausewise.labels import flattened  # NumPy would slow `--help`.
 
@@ -109,6 +118,7 @@ def train(
         precision=precision or "auto",
         verbose=writes,
         device=device,
+        ignore=ignore or None,
     )
     state = Path(f"{output.resolve()}.checkpoint")
     try:
@@ -116,6 +126,7 @@ def train(
             dataset.texts,
             dataset.labels,
             validation,
+            rationales=marks,
             teacher=teacher,
             unlabelled=further,
             checkpoint=state,
@@ -137,7 +148,11 @@ def train(
 
 def _write_mixes(mixes: list[dict[str, Any]], path: Path, raw: bool) -> None:
     data.write_rows(mixes, path, raw=raw)
-    reason = "" if mixes else " Only a teacher makes new texts, or atmix and treemix where they find rows to mix."
+    reason = (
+        ""
+        if mixes
+        else " Only a teacher or marked evidence makes new texts, or atmix and treemix where they find rows to mix."
+    )
     tell(f"Wrote {len(mixes):,} mixed texts to {path}.{reason}")
 
 

@@ -5,6 +5,7 @@ from enum import IntEnum, auto
 from numbers import Integral
 from typing import Any
 
+from clausewise.data.annotations import names_rationales
 from clausewise.data.indicators import is_indicator
 from clausewise.data.labels import holds_spans, label_parts
 from clausewise.data.limits import check_columns
@@ -18,7 +19,7 @@ from clausewise.values import is_blank, label_key
 _PROFILED_ROWS = 1000
 _FEW_ROWS = 12
 # Keys of this project's own, which hold offsets and are never labels.
-_EVIDENCE = ("clauses", "rationales", "spans")
+_EVIDENCE = ("clauses", "spans")
 _OWN_FLAGS = ("abstain", "suspect", "prediction", "fold", "split")
 
 
@@ -45,11 +46,15 @@ class LabelRule(IntEnum):
     SPANS = auto()
     SPARSE_BUT_NAMED = auto()  # from here on, a column is named in a note if another is taken
     CLASSES = auto()
+    SPANS_NAMED_LABEL = auto()  # Label Studio calls its spans "label", and the class beside them "sentiment".
     SYNONYM = auto()  # "sentiment"
     NAME_CONTAINS_LABEL = auto()  # "gold_label"
     NAMED_LABEL = auto()
     SPANS_BY_FORMAT = auto()
     BY_FORMAT = auto()
+
+
+_SPAN_RULES = (LabelRule.SPANS_NAMED_LABEL, LabelRule.SPANS_BY_FORMAT)
 
 
 def cell(record: Record, column: str) -> Any:
@@ -135,6 +140,8 @@ class Chooser:
             return self.columns[:]
         taken = [*self._given_labels(), *self.table.labels]
         free = [column for column in self.columns if column not in taken and self._role(column)[0] is not Role.ID]
+        # Quotes are prose too, but they are the text only where nothing else could be.
+        free = [column for column in free if not names_rationales(column) and self._text_rank(column)] or free
         ranks = {column: rank for column in free if (rank := self._text_rank(column))}
         if not ranks:
             raise InputError(f"{self.name}: no column looks like text. {_choose('text')} There are {self._all()}.")
@@ -238,7 +245,8 @@ class Chooser:
         if not all(self._same_classes(chosen, column) for column in best):
             shown = best if self.table.named else [self.columns.index(column) + 1 for column in best]
             raise InputError(f"{self.name}: the columns {listed(shown)} could each be the label. {_choose('label')}")
-        if others := [column for column in ranks if column != chosen and ranks[column] > LabelRule.SPANS]:
+        rivals = [column for column in ranks if ranks[column] > LabelRule.SPANS and column != chosen]
+        if others := [column for column in rivals if ranks[column] not in _SPAN_RULES]:
             self.notes.append(f"The label is {chosen!r}, but {listed(others)} could be too. {_choose('label')}")
         elif ranks[chosen] <= LabelRule.SPANS:
             self.notes.append(f"The label is {chosen!r}, as no column looks more like one. {_choose('label')}")
@@ -250,8 +258,8 @@ class Chooser:
         if column in self.table.labels:
             return LabelRule.SPANS_BY_FORMAT if spans else LabelRule.BY_FORMAT
         if role is Role.LABEL and exact:
-            return LabelRule.NAMED_LABEL
-        if role is Role.ID or column in _EVIDENCE or not profile.values or profile.dates:
+            return LabelRule.SPANS_NAMED_LABEL if spans else LabelRule.NAMED_LABEL
+        if role is Role.ID or column in _EVIDENCE or names_rationales(column) or not profile.values or profile.dates:
             return LabelRule.NONE
         if spans:
             return LabelRule.SPANS

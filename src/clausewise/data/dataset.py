@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from clausewise.data.annotations import spans_in, tree_in
+from clausewise.data.annotations import RATIONALES, spans_in, tree_in
+from clausewise.errors import InputError
 from clausewise.messages import argument, listed
 from clausewise.values import text_key
 
@@ -43,7 +44,7 @@ class Dataset:
         The `row` and the `reason` of each row that was left out, the unlabelled ones too.
     unlabelled : list of str
         The texts of the rows without a label.
-    text_columns, label_columns : list of str
+    text_columns, label_columns, rationale_columns : list of str
     label_column : str
         The label columns as one name.
     encoding : str or None
@@ -74,14 +75,21 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     unlabelled: list[str] = field(default_factory=list)
     label_columns: list[str] = field(default_factory=list)
+    rationale_columns: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def spans(self, column: str) -> list[list[tuple[int, int]] | None]:
-        """Each row's `(start, end)` pairs in a column such as `rationales` or `clauses`, or None where it has none."""
-        rows = zip(self.records, self.texts, self.rows, strict=True)
-        return [spans_in(record, column, text, self.name, row) for record, text, row in rows]
+        """Each row's `(start, end)` pairs in a column such as `rationales` or `clauses`, or None where it has none.
+
+        "rationales" stands for the `rationale_columns`. Quotes there become offsets.
+        """
+        names = self.rationale_columns if column == RATIONALES else [column]
+        return [
+            sorted(span for name in names for span in spans_in(record, name, text, self.name, row) or ()) or None
+            for record, text, row in zip(self.records, self.texts, self.rows, strict=True)
+        ]
 
     def trees(self) -> dict[str, str]:
         """From a text to the bracketed tree in its `tree` column, as `TreeMix` takes them."""
@@ -100,7 +108,8 @@ class Dataset:
         -------
         dict
             Plain JSON values: the number of `rows`, of each of the `labels` and of `unlabelled` rows, a `sample`,
-            `duplicates`, `lengths` in words, and the attributes that say how the file was read.
+            `duplicates`, `lengths` in words, the `marked_rows`, any `shortcuts`, and the attributes that say how the
+            file was read.
 
         Examples
         --------
@@ -108,6 +117,13 @@ class Dataset:
         >>> read([{"text": "Fine", "label": "good"}, {"text": "fine", "label": "good"}]).describe()["duplicates"]
         {'texts': 1, 'rows': 1, 'conflicting': []}
         """
+        from clausewise.data.shortcuts import find_shortcuts
+
+        try:
+            marked, problems = sum(map(bool, self.spans(RATIONALES))), []
+        except InputError as error:  # Only training needs the marks, so the rest can still be shown.
+            marked, problems = None, [str(error)]
+        shortcuts = find_shortcuts(self.texts, self.labels)
         return {
             "rows": len(self),
             "labels": {str(label): count for label, count in _count_labels(self).most_common()},
@@ -123,7 +139,9 @@ class Dataset:
             ],
             "duplicates": _duplicates(self),
             "lengths": _lengths(self.texts),
-            "notes": self.notes,
+            "marked_rows": marked,
+            "shortcuts": [dict(vars(each)) for each in shortcuts],
+            "notes": [*self.notes, *problems, *(each.warning() for each in shortcuts)],
         }
 
 

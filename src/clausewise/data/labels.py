@@ -1,47 +1,25 @@
 """Label cells to labels: lists taken apart, and one spelling for each class."""
 
-import ast
-import json
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from clausewise.data.annotations import span_cure
 from clausewise.data.exports import label_studio
 from clausewise.data.table import NO_SEPARATOR, Notes
 from clausewise.errors import InputError
 from clausewise.messages import argument, listed
-from clausewise.values import is_blank, label_key, trim, without_surrogates
+from clausewise.values import is_blank, label_key, parsed, trim, without_surrogates
 
 _SEPARATORS = (",", ";", "|", "#", "，", "、")
 _ANY_SEPARATOR = re.compile(f"[{''.join(_SEPARATORS)}]")
-_LITERAL = re.compile(r"""\[\s*(?:['"\[{(\d\]]|-\d).*|\{\s*['"].*""", re.DOTALL)
-_QUOTED = re.compile(r"'([^'\\]*)'")
 _SPAN_KEYS = {"start", "start_offset", "startOffset", "begin"}
-
-
-def _parsed(value: Any) -> Any:
-    """A list that was saved into a cell as JSON, or as Python or NumPy print it, as a list again."""
-    if not isinstance(value, str) or len(value) > 100_000 or not _LITERAL.fullmatch(text := value.strip()):
-        return value
-    if re.fullmatch(r"\[(?:'[^'\\]*'\s*)+\]", text):
-        return _QUOTED.findall(text)
-    if re.fullmatch(r"\[[\d\s]+\]", text):
-        return text[1:-1].split()
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                parsed = parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        return sorted(parsed, key=str) if isinstance(parsed, set) else parsed
-    return value
 
 
 def holds_spans(value: Any) -> bool:
     """Whether a cell marks stretches of the text, as exports of entity projects do."""
-    value = _parsed(value)
+    value = parsed(value)
     return isinstance(value, list) and any(
         not _SPAN_KEYS.isdisjoint(item)
         if isinstance(item, dict)
@@ -52,7 +30,7 @@ def holds_spans(value: Any) -> bool:
 
 def _unpacked(value: Any) -> Any:
     """One label or a list of them, out of the objects that annotation tools wrap them in."""
-    value = _parsed(value)
+    value = parsed(value)
     if isinstance(value, dict):
         if (names := label_studio.labels_in(value)) is not None:
             return names
@@ -96,10 +74,10 @@ def parse_labels(rows: list[list[Any]], where: str, separator: str | None, notes
 
 
 def _plain(value: Any, where: str) -> Any:
-    if holds_spans(value := _parsed(value)):
+    if holds_spans(value := parsed(value)):
         raise InputError(
             f"{where}: the labels mark spans inside the text, and a classifier needs labels for whole texts. "
-            f"Export a text classification project, or name another column with {argument('label')}."
+            + span_cure()
         )
     value = _unpacked(value)
     if any(isinstance(part, list | tuple | dict) for part in (value if isinstance(value, list) else [value])):

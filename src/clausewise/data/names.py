@@ -63,7 +63,7 @@ _WORDS = {
         split fold set subset partition
         source domain url link file filename path author user username annotator annotators reviewer language lang
         locale country location confidence probability probabilities prediction predicted pred abstain suggested
-        suspect weight length len count agreement version meta metadata tree clauses rationales explanation reason
+        suspect weight length len count agreement version meta metadata tree clauses rationale explanation reason
     """,
 }
 _ALSO_CLASSES = {"spam", "toxic", "cat", "cats", "accept", "gold", "truth", "y", "priority"}

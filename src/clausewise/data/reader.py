@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from clausewise.data import folders, frames, indicators, json_tables, lines, sheets
+from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import Chooser, cell
 from clausewise.data.dataset import UNLABELLED, Dataset, Row, RowStream, Skipped, warnings_about
 from clausewise.data.exports import arff, chat, doccano, huggingface, prodigy, rasa
@@ -91,10 +92,15 @@ def read(
     text_columns = chooser.texts()
     texts = [_text(record, text_columns, name, row) for row, record in enumerate(records, 1)]
     label_columns = chooser.labels(text_columns)
-    labels, multi_label = _labels(chooser, records, label_columns, tags)
+    cells = [cell(record, label_columns[0]) for record in records]
+    named = labels_of_spans(cells, label_columns[0], bool(options.labels), notes) if len(label_columns) == 1 else None
+    labelled = [{label_columns[0]: names} for names in named] if named else records
+    labels, multi_label = _labels(chooser, labelled, label_columns, tags)
+    free = [column for column in chooser.columns if column not in (*text_columns, *label_columns)]
 
     dataset = Dataset(name, [], [], [], [], [], text_columns, " + ".join(label_columns), table.encoding, table.format)
     dataset.multi_label, dataset.label_columns = multi_label, label_columns
+    dataset.rationale_columns = label_columns if named else rationale_columns(records, free, notes)
     for row, (record, row_text, row_labels) in enumerate(zip(records, texts, labels, strict=True), 1):
         if is_blank(row_text):
             dataset.skipped.append(Skipped(row, "empty row" if all(map(is_blank, record.values())) else "blank text"))

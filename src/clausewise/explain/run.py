@@ -16,12 +16,12 @@ from clausewise.progress import Advance, ignore
 from clausewise.settings import check_choice
 from clausewise.spans import SpanColumn, checked_spans
 from clausewise.text import SEGMENTERS, Span, split_words
-from clausewise.values import is_blank, native
+from clausewise.values import native
 
 UNITS: dict[str, Callable[[Predictor, Sequence[str]], list[list[Span]]]] = {
     "clause": Predictor.split,
-    "word": lambda _, texts: [split_words(text) for text in texts],
-    "punctuation": lambda _, texts: SEGMENTERS["punctuation"](texts),
+    "word": lambda model, texts: [split_words(model.ignored.blank_out(text)) for text in texts],
+    "punctuation": lambda model, texts: SEGMENTERS["punctuation"]([*map(model.ignored.blank_out, texts)]),
 }
 """From a unit to how a model cuts texts into its spans."""
 _CHARACTERS_AT_ONCE = 2**16
@@ -58,10 +58,10 @@ def explain(
         for text in texts
     ]
     for group in _groups(texts, _CHARACTERS_AT_ONCE // explainer.passes // len(numbers)):
-        rows = [row for row in group if not is_blank(texts[row])]
+        rows = [row for row in group if not model.is_blank(texts[row])]
         own = iter(UNITS[unit](model, [texts[row] for row in rows if given[row] is None]))
         spans = [next(own) if (cuts := given[row]) is None else cuts for row in rows]
-        covered = [given[row] is None or _covers(texts[row], cuts) for row, cuts in zip(rows, spans, strict=True)]
+        covered = [(cuts := given[row]) is None or _covers(model.ignored.blank_out(texts[row]), cuts) for row in rows]
         # Most methods compare with the empty text, which costs least as a row of this batch.
         *subjects, empty = prepare(model, [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True])
         cache.know([*subjects, empty])

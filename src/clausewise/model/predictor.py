@@ -17,6 +17,7 @@ from clausewise.progress import Advance, ignore
 from clausewise.settings import check_choice, check_share
 from clausewise.task import Labels, Task
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Span
+from clausewise.text.phrases import Ignored
 from clausewise.values import is_blank
 
 PRECISIONS = ("auto", "fp32", "bf16")
@@ -34,9 +35,13 @@ class Head(NamedTuple):
         return cls(weight.astype(np.float32, order="C"), bias.astype(np.float32))
 
 
+class PrivateNote(str):
+    """A note that quotes the training texts, and so is not saved."""
+
+
 @dataclass(frozen=True)
 class Record:
-    """How a model came about. All but `mixes` is saved."""
+    """How a model came about. All but `mixes` and private notes is saved."""
 
     settings: dict[str, Any] = field(default_factory=dict)
     """The classifier's constructor arguments, as JSON."""
@@ -85,6 +90,15 @@ class Predictor:
     def tokenizer(self) -> ChunkTokenizer:
         return self.encoder.tokenizer
 
+    @property
+    def ignored(self) -> Ignored:
+        """What its tokenizer removes from every text."""
+        return self.tokenizer.ignored
+
+    def is_blank(self, text: str) -> bool:
+        """Whether the text holds nothing, or only what is ignored."""
+        return is_blank(self.ignored.remove(text))
+
     def with_options(self, *, precision: str, target_accuracy: float | None) -> Self:
         """Predicting in bfloat16 only if `precision` says so, and abstaining by another target."""
         check_options(precision, target_accuracy)
@@ -98,8 +112,9 @@ class Predictor:
         return replace(self, record=replace(self.record, **changes))
 
     def split(self, texts: Sequence[str]) -> list[list[Span]]:
-        """Each text's clauses. A blank text has none."""
-        return SEGMENTERS[self.segmenter](["" if is_blank(text) else text for text in texts])
+        """Each text's clauses. A blank text has none, and what is ignored is in none."""
+        shown = map(self.ignored.blank_out, texts)
+        return SEGMENTERS[self.segmenter](["" if is_blank(text) else text for text in shown])
 
     def logits(self, vectors: Floats) -> Floats:
         """`(W·R + b) / T`, shape (..., classes)."""
@@ -135,7 +150,7 @@ class Predictor:
         )
         keys = ("prediction", "confidence", "probabilities", "abstain", "abstain_reason", "doubt")
         return [
-            dict(zip(keys, (None, None, None, True, "blank", None) if is_blank(text) else values, strict=True))
+            dict(zip(keys, (None, None, None, True, "blank", None) if self.is_blank(text) else values, strict=True))
             for text, *values in zip(texts, *columns, strict=True)
         ]
 

@@ -1,15 +1,16 @@
 """Texts to token ids, and token ids to the chunks that a backbone reads at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Regex, Tokenizer, normalizers
 
 from clausewise.model.batching import padded
+from clausewise.text.phrases import Ignored
 from clausewise.values import is_blank, without_surrogates
 
 Tokens = NDArray[np.int32]
@@ -31,6 +32,8 @@ class ChunkTokenizer:
     """The most tokens in one chunk, special ones included. None: any length is one chunk."""
     max_length: int | None = None
     """The user's explicit cut, special tokens included."""
+    ignored: Ignored = field(default_factory=Ignored)
+    """What `tokenizer` removes before anything else, since `ignoring` told it to."""
 
     def __post_init__(self) -> None:
         self.tokenizer.no_padding()
@@ -40,6 +43,21 @@ class ChunkTokenizer:
     def extra(self) -> int:
         """The number of special tokens around each chunk."""
         return len(self.prefix) + len(self.suffix)
+
+    def ignoring(self, ignored: Ignored) -> Self:
+        """A copy that ignores these phrases too. Its offsets still point into the text as it was given.
+
+        The removal is the first step of the tokenizer's own normalizer, so it goes wherever `tokenizer.json` goes.
+        """
+        if (both := Ignored.of([*self.ignored.phrases, *ignored.phrases])) == self.ignored:
+            return self
+        copy = Tokenizer.from_str(self.tokenizer.to_str())
+        copy.encode_special_tokens = self.tokenizer.encode_special_tokens
+        own: Any = copy.normalizer
+        steps = list(own) if type(copy.normalizer) is normalizers.Sequence else [own] if own else []
+        removal = normalizers.Replace(Regex(both.pattern), "")
+        copy.normalizer = normalizers.Sequence([removal, *(steps[1:] if self.ignored else steps)])
+        return replace(self, tokenizer=copy, ignored=both)
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
         return [ids[: self._limit] for ids in self._tokenize_whole(texts)]
@@ -100,8 +118,8 @@ class ChunkTokenizer:
         return ids, np.arange(ids.shape[1]) < lengths[:, None]
 
     def describe(self) -> dict[str, Any]:
-        """Everything but the tokenizer itself, as JSON."""
-        return {name: value for name, value in vars(self).items() if name != "tokenizer"}
+        """How it makes chunks, as JSON."""
+        return {name: value for name, value in vars(self).items() if name not in ("tokenizer", "ignored")}
 
     @property
     def _limit(self) -> int | None:

@@ -10,7 +10,7 @@ import msgspec
 
 from clausewise.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 """The newest that this release reads. A folder gets the oldest that no release would misread."""
 MANIFEST = "clausewise.json"
 
@@ -67,6 +67,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     """Its `kind`, and the architecture from which that kind restores it."""
     segmenter: str = "punctuation"
     """Folders from before there was a choice name none, and keep their cuts."""
+    ignore: list[str] = []
+    """The phrases that the normalizer in `tokenizer.json` removes."""
     export: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
     files: dict[str, _Digest | None]
     """Each file's SHA-256, of a text file with line feeds. Release 0.1.0 gave only the weights one."""
@@ -91,6 +93,8 @@ def _check(manifest: Manifest) -> None:
         raise ValueError("`labels` is empty or has a label twice")
     if manifest.task == "multi-label" and len(manifest.thresholds or ()) != len(manifest.labels):
         raise ValueError("`thresholds` needs one number for each label")
+    if not all(map(str.strip, manifest.ignore)):
+        raise ValueError("`ignore` has a blank phrase")
     if not isinstance(manifest.backbone.get("kind"), str):
         raise ValueError("`backbone` has no `kind`")
     for name in manifest.files:
@@ -99,8 +103,13 @@ def _check(manifest: Manifest) -> None:
             raise ValueError(f"`files` names {name!r}, which is outside the folder")
 
 
-def format_for(backbone: dict[str, Any]) -> int:
-    """Format 2 adds the poolings that a reader of format 1 would take for the mean, Dense layers and SANet's heads."""
+def format_for(backbone: dict[str, Any], *, ignores: bool = False) -> int:
+    """Format 2 adds the poolings that a reader of format 1 would take for the mean, Dense layers and SANet's heads.
+
+    Format 3 adds ignored text, which an older reader would take for clauses, and for a text that is not blank.
+    """
+    if ignores:
+        return 3
     if backbone.get("kind") == "sanet" and "heads" in backbone:
         return 2
     is_new = "dense" in backbone or backbone.get("pooling") not in ("mean", "cls")

@@ -21,13 +21,14 @@ from clausewise.model.calibration import Abstention, Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.memory import needing_memory
 from clausewise.model.onnx import GRAPH, OnnxEncoder
-from clausewise.model.predictor import Head, Predictor, Record
+from clausewise.model.predictor import Head, Predictor, PrivateNote, Record
 from clausewise.model.tokens import ChunkTokenizer
 from clausewise.persistence import folder
 from clausewise.persistence.manifest import MANIFEST, Arguments, Chunking, Manifest, check_labels, format_for
 from clausewise.settings import portable_name
 from clausewise.task import MultiLabel, SingleLabel, Task
 from clausewise.text import SEGMENTERS
+from clausewise.text.phrases import Ignored
 
 TOKENIZER, HEAD, ABSTENTION = "tokenizer.json", "head.safetensors", "abstention.safetensors"
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
@@ -40,7 +41,7 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
     limits = calibration.abstention.limits(calibration.target_accuracy) if calibration.abstention else ()
     thresholds = np.broadcast_to(task.thresholds, len(task.classes)) if isinstance(task, MultiLabel) else None
     return Manifest(
-        format=format_for(backbone),
+        format=format_for(backbone, ignores=bool(model.ignored)),
         task=task.name,  # type: ignore[arg-type]
         labels=task.classes,
         settings=record.settings
@@ -52,9 +53,10 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
         abstention=dict(zip(("least_confidence", "most_distance"), limits, strict=False)),
         versions={"clausewise": __version__, **{name: version(name) for name in _LIBRARIES}},
         history=record.history,
-        notes=record.notes,
+        notes=[note for note in record.notes if not isinstance(note, PrivateNote)],
         backbone=backbone,
         segmenter=model.segmenter,
+        ignore=list(model.ignored.phrases),
         files={},
     )
 
@@ -124,7 +126,7 @@ def _task(manifest: Manifest) -> Task:
 
 def _encoder(found: Path, manifest: Manifest, width: int, device: Any) -> Encoder:
     words = Tokenizer.from_str((found / TOKENIZER).read_text(encoding="utf-8"))
-    tokenizer = ChunkTokenizer(words, **msgspec.structs.asdict(manifest.tokens))
+    tokenizer = ChunkTokenizer(words, **msgspec.structs.asdict(manifest.tokens), ignored=Ignored.of(manifest.ignore))
     # A classifier's configuration may pad with an id that its tokenizer lacks.
     named = {tokenizer.unknown_id, *tokenizer.prefix, *tokenizer.suffix} - {tokenizer.pad_id}
     if any(words.id_to_token(token) is None for token in named):

@@ -40,6 +40,7 @@ def of_manifest(manifest: Manifest) -> dict[str, Any]:
         "abstention": manifest.abstention or None,
         "target_accuracy": manifest.settings.get("target_accuracy"),
         "segmenter": manifest.segmenter,
+        "ignore": manifest.ignore,
         "window": manifest.tokens.window,
         "max_length": manifest.tokens.max_length,
         "training": training,

@@ -57,6 +57,7 @@ def _overview(name: str, summary: dict[str, Any]) -> Table:
                 "Unlabelled",
                 literal(f"{len(unlabelled):,}: {some_rows(unlabelled)}", "yellow") if unlabelled else "none",
             ),
+            *([("Marked", counted(summary["marked_rows"], "row"))] if summary["marked_rows"] else []),
             ("Skipped", _skipped(skipped)),
             ("Duplicates", repeated),
             ("Words a text", words),

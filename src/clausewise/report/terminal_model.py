@@ -24,6 +24,7 @@ def show_model(name: str, summary: dict[str, Any]) -> None:
         ("Accuracy", held_out_accuracy(training) if training.get("held_out_rows") else "not measured"),
         ("Abstains", _abstention(summary)),
         ("Clauses", f"cut by the segmenter {summary['segmenter']}"),
+        ("Ignores", listed(summary["ignore"], limit=30)),
         ("Long texts", _long_texts(summary)),
     ]
     parts: list[Table | Text] = [facts(row for row in rows if row[1])]

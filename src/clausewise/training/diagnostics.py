@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from clausewise.arrays import Flags
+from clausewise.data.shortcuts import find_shortcuts
 from clausewise.errors import InputError
 from clausewise.examples import Examples, Origin
 from clausewise.messages import argument, counted
-from clausewise.model.predictor import Predictor
+from clausewise.model.predictor import Predictor, PrivateNote
 from clausewise.model.tokens import Tokens
 from clausewise.progress import Reporter
 from clausewise.task import Labels, Task
@@ -18,6 +19,14 @@ from clausewise.training.plan import Plan
 
 _ROWS_TO_TRY = 200
 _LONG_WAIT = 600
+
+
+def warn_of_shortcuts(plan: Plan, reporter: Reporter) -> None:
+    """Quote any boilerplate that gives a class away."""
+    rows = plan.train.followed_by(plan.valid)
+    known = np.flatnonzero(np.logical_and(rows.labelled, plan.task.is_known(rows.labels))).tolist()
+    for shortcut in find_shortcuts([rows.texts[row] for row in known], plan.task.decode(rows.labels[known])):
+        reporter.warn(PrivateNote(shortcut.warning()))
 
 
 def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None:
@@ -31,6 +40,12 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
         f"Training {data.network.backbone.title} with augment {described['augment']['kind']} on {rows}: "
         f"{length}, batches of {recipe.batch_size}, {described['precision']} on {plan.group.device.type}."
     )
+    if plan.marks:
+        splices = sum(bool(origin and origin.donor) for origin in plan.marks.origins)
+        reporter.note(
+            f"The evidence marked in {counted(described['marked_rows'], 'training row')} adds "
+            f"{counted(len(plan.marks) - splices, 'mark')} as rows, and {counted(splices, 'splice')} into other rows."
+        )
     if cut := tokenizer.count_cut(plan.train.texts):
         reporter.note(
             f"max_length cuts {cut:,} of {len(plan.train):,} training texts after {tokenizer.max_length} tokens."
@@ -87,7 +102,7 @@ def review(model: Predictor, plan: Plan, reporter: Reporter) -> None:
     """Say so, in plain words, when the run went wrong or did less than was asked."""
     task, train, training, history = model.task, plan.train, model.record.training, model.record.history
     kind = training["augment"]["kind"]
-    if kind != "none" and not any(plan.proposed) and not any(record["mixed_rows"] for record in history):
+    if kind != "none" and not training["teacher_rows"] and not any(record["mixed_rows"] for record in history):
         reporter.note(f"{kind} found no row to mix, so this is a plainly trained model.")
     if (loss := history[training["best_epoch"] - 1]["loss"]) > 3 * task.chance_loss:
         reporter.warn(f"Training diverged: its loss of {loss:.3g} is worse than guessing. Lower learning_rate.")

@@ -1,6 +1,7 @@
 """`Plan`: all that the user's `auto` settings become for some rows. Planning trains nothing."""
 
-from dataclasses import asdict, dataclass, replace
+import math
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,14 +17,18 @@ from clausewise.progress import Reporter
 from clausewise.settings import check_choice, check_whole
 from clausewise.task import Task
 from clausewise.text import foreign_language
+from clausewise.text.phrases import Ignored
+from clausewise.training import ignoring, splits
 from clausewise.training import recipe as recipes
-from clausewise.training import splits
 from clausewise.training.class_weights import choose_weights, small_classes
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import Augmenter, Situation, describe_all
+from clausewise.training.marks import Marks, from_marks
 from clausewise.training.recipe import PRESETS, Preset, Recipe, Size
 
 _RELEASED_KEYS = {"most_chunks": "pieces", "epochs_per_pass": "parts"}
+_SPLICING = 100
+_STEPS_WITH_MARKS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +45,7 @@ class Options:
     precision: str = "auto"
     device: Any = "auto"
     distributed: bool = False
+    ignored: Ignored = field(default_factory=Ignored)
 
     def __post_init__(self) -> None:
         check_whole("epochs", self.epochs, 1, optional=True)
@@ -74,19 +80,33 @@ class Plan:
     weights_seed: int
     """Of the initial weights."""
 
+    @property
+    def marks(self) -> Examples:
+        """The rows that the marks in `train` add."""
+        return self.proposed[-1] if Marks() in self.augmenters[-1:] else self.train.take([])
+
+    def with_marks(self) -> Self:
+        """This plan learning from the marks in `train`, and from no others: those of a held-out row would leak it."""
+        kept = len(self.augmenters) - bool(self.marks)
+        augmenters, proposed = self.augmenters[:kept], self.proposed[:kept]
+        if added := from_marks(self.task, self.train, np.random.default_rng([self.seed, _SPLICING])):
+            augmenters, proposed = [*augmenters, Marks()], [*proposed, added]
+        return replace(self, augmenters=augmenters, proposed=proposed)
+
     def for_fold(self, number: int) -> tuple[Self, Examples]:
-        """Plain training without the rows of one fold, counted from 1; and those rows."""
+        """Training without augmenters, and without the rows of one fold, counted from 1; and those rows."""
         kept, held = self.folds[number - 1]
         seed = int(np.random.default_rng([self.seed, number]).integers(2**63))
         plan = replace(self, train=self.train.take(kept), folds=[], augmenters=[], proposed=[], weights_seed=seed)
-        return plan, self.train.take(held)
+        return plan.with_marks(), self.train.take(held)
 
     def describe(self) -> dict[str, Any]:
         """The JSON in a model's `training_`."""
+        asked = [each for each in self.augmenters if each is not self.options.teacher and each != Marks()]
         return {
             "preset": self.options.preset,
             "backbone": self.backbone.describe(),
-            "augment": describe_all([each for each in self.augmenters if each is not self.options.teacher]),
+            "augment": describe_all(asked),
             **{_RELEASED_KEYS.get(name, name): value for name, value in asdict(self.recipe).items()},
             "frozen_layers": self.frozen_layers or 0,
             "precision": "bf16" if self.bfloat16 else "fp32",
@@ -94,7 +114,8 @@ class Plan:
             "seed": self.seed,
             "rows": len(self.train),
             "validation_rows": len(self.valid),
-            "teacher_rows": sum(map(len, self.proposed)),
+            "teacher_rows": sum(map(len, self.proposed)) - len(self.marks),
+            "marked_rows": sum(map(bool, self.train.spans)),
         }
 
 
@@ -110,6 +131,8 @@ def make_plan(
     """Settle every choice. Without `validation`, some rows are held out or, `with_folds`, dealt into folds."""
     seed = choose_seed(options.random_state)
     rng, preset = np.random.default_rng(seed), PRESETS[options.preset]
+    examples = ignoring.for_training(options.ignored, task, examples, reporter)
+    validation = validation and ignoring.without(options.ignored, validation)
     situation = Situation(task, len(examples), options.epochs, options.teacher is not None, reporter)
     augmenters = _resolve_augmenters(options, situation)
     if validation is None:
@@ -138,7 +161,7 @@ def make_plan(
     device = choose_device(options.device)
     if device.type == "cuda":
         recipe = recipes.for_gpu(recipe, backbone, len(texts))
-    return Plan(
+    plan = Plan(
         options=options,
         task=task,
         train=train,
@@ -155,7 +178,12 @@ def make_plan(
         bfloat16=options.precision == "bf16" or (options.precision == "auto" and has_bfloat16(device)),
         seed=seed,
         weights_seed=int(rng.integers(2**63)),
-    )
+    ).with_marks()
+    if backbone.pretrained and not options.epochs and len(plan.marks) >= len(train):
+        # Each pass now reads the evidence several times over, so fewer passes do.
+        enough = math.ceil(_STEPS_WITH_MARKS * recipe.batch_size / (len(texts) + len(plan.marks)))
+        return replace(plan, recipe=replace(recipe, epochs=min(recipe.epochs, max(2, recipe.epochs // 2, enough))))
+    return plan
 
 
 def choose_seed(random_state: Any) -> int:

@@ -7,6 +7,7 @@ rows are few. Labels that mean something, such as "refund", join in as a few mor
 import re
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,45 @@ def fit_probe(task: Task, vectors: Floats, rows: Examples, c: float, names: Floa
     """
     weights = np.array(rows.weights)
     return Head.of(*task.fit_linear(rows.labels, lambda labels, count: _fit(vectors, labels, weights, count, c, names)))
+
+
+def fit_marked_probe(
+    task: Task, vectors: Floats, rows: Examples, added: Floats, marks: Examples, c: float, names: Floats | None = None
+) -> Head:
+    """`fit_probe` with the rows that marks add, and `added`, their R.
+
+    A long text's R lies apart from any clause's, and its logits are much the smaller, so that a slight bias decides
+    it. So the head is kept blind to the direction between texts and marks, and each class weighs the same among both.
+    """
+    both, points = rows.followed_by(marks), np.vstack([vectors, added]).astype(np.float64)
+    weights = np.array(both.weights)
+    apart: Floats = np.zeros((points.shape[1], 0))
+    if not task.multi_label:
+        spliced = [bool(origin and origin.donor) for origin in marks.origins]
+        kinds = np.r_[np.zeros(len(rows), dtype=int), np.add(spliced, 1)]
+        for kind in np.unique(kinds):
+            labels = both.labels[kinds == kind]
+            weights[kinds == kind] *= len(labels) / len(set(labels)) / task.counts(labels)[labels]
+        apart = _between_kinds(points, both.labels, kinds)
+    points -= points @ apart @ apart.T
+    # Marks are many but say much the same, so they must not weaken the regularisation.
+    share = len(rows) / weights.sum()
+    head = fit_probe(task, points, replace(both, weights=weights.tolist()), c * share, names)
+    return Head.of(head.weight - head.weight @ apart @ apart.T, head.bias)
+
+
+def _between_kinds(points: Floats, labels: Numbers, kinds: Numbers) -> Floats:
+    """An orthonormal basis, shape (width, n), of the steps from the rows of kind 0 to those of each other kind.
+
+    A step is taken within each class. With one class, it could as well be the way to that class, and is left out.
+    """
+    steps = []
+    for kind in np.unique(kinds)[1:]:
+        shared = np.intersect1d(labels[kinds == 0], labels[kinds == kind])
+        means = [[points[(kinds == each) & (labels == label)].mean(0) for label in shared] for each in (0, kind)]
+        if len(shared) > 1:
+            steps.append(np.mean(means[0], 0) - np.mean(means[1], 0))
+    return np.linalg.qr(np.array(steps).reshape(-1, points.shape[1]).T)[0]
 
 
 def _fit(vectors: Floats, labels: Numbers, weights: Floats, classes: int, c: float, names: Floats | None) -> Linear:

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from clausewise.backbones.encoder import TorchEncoder
+from clausewise.examples import Examples
 from clausewise.model.predictor import Head, Predictor
 from clausewise.progress import Reporter
 from clausewise.training import diagnostics
@@ -17,7 +18,7 @@ from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
 from clausewise.training.network import Network, TrainingEncoder
 from clausewise.training.plan import Plan
-from clausewise.training.probe import as_words, fit_probe
+from clausewise.training.probe import as_words, fit_marked_probe, fit_probe
 from clausewise.training.recipe import probe_settings
 from clausewise.training.splits import FEWEST_TO_CALIBRATE, even_sample
 
@@ -27,6 +28,7 @@ _PROBING = 1
 @torch.inference_mode(False)
 def fit(plan: Plan, reporter: Reporter, checkpoint: Path | None = None, resume: bool = False) -> Predictor:
     """A trained and calibrated model."""
+    diagnostics.warn_of_shortcuts(plan, reporter)
     network = build(plan, reporter)
     untrained = network.clone() if plan.folds and plan.backbone.pretrained else None
     model = train(network, plan, reporter, Checkpoint(checkpoint, resume, reporter) if checkpoint else None)
@@ -50,6 +52,7 @@ def build(plan: Plan, reporter: Reporter) -> Network:
         with reporter.stage("Preparing the backbone", None):
             texts = [text for rows in (plan.train, *plan.proposed) for text in rows.texts]
             backbone = plan.backbone.create(texts, reporter)
+        backbone.tokenizer = backbone.tokenizer.ignoring(plan.options.ignored)
         if plan.frozen_layers is not None:
             backbone.freeze(plan.frozen_layers)
         encoder = TrainingEncoder(backbone, plan.bfloat16, plan.group, plan.recipe.thin_beyond)
@@ -70,11 +73,12 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
         diagnostics.announce(data, plan, loop.fixed_chunks)
         resumed = loop.resume()
         if network.encoder.has_frozen_layers and not network.encoder.cache:
-            texts = [*loop.fixed_chunks[: len(plan.train)], *map(network.tokenizer.chunks, loop.valid_tokens)]
+            marks = loop.fixed_chunks[len(loop.fixed) - len(plan.marks) :]
+            texts = [*loop.fixed_chunks[: len(plan.train)], *marks, *map(network.tokenizer.chunks, loop.valid_tokens)]
             with reporter.stage("Running the frozen layers", 1) as advance:
                 network.encoder.cache_frozen([chunk for text in texts for chunk in text], advance)
         if plan.recipe.probe and not resumed:
-            network.set_head(_probed_head(data))
+            network.set_head(_probed_head(data, plan.marks))
         progress = loop.run()
     model = network.predictor()
     diagnostics.check_finite(model, data.tokens)
@@ -89,15 +93,20 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
     return model.with_record(training=plan.describe() | outcome, history=progress.history, mixes=mixes + progress.mixes)
 
 
-def _probed_head(data: TrainingData) -> Head:
-    """Fitted to the encoder as it is, on a sample of the rows."""
+def _probed_head(data: TrainingData, marks: Examples) -> Head:
+    """Fitted to the encoder as it is, on a sample of the rows and of what their marks add."""
     encoder, task = data.network.encoder, data.network.task
     count, c = probe_settings(len(task.classes))
-    rows = even_sample(task.strata(data.examples.labels), count, np.random.default_rng([data.seed, _PROBING]))
-    with data.reporter.stage("Fitting the head", len(rows)) as advance:
+    rng = np.random.default_rng([data.seed, _PROBING])
+    rows = even_sample(task.strata(data.examples.labels), count, rng)
+    marks = marks.take(even_sample(task.strata(marks.labels), 2 * count, rng))
+    with data.reporter.stage("Fitting the head", len(rows) + len(marks)) as advance:
         vectors = encoder.represent_tokens([data.tokens[row] for row in rows], advance)
         # A class's name stands for one side of a yes or no only, so it joins a single-label head alone.
         names = None if task.multi_label else encoder.represent(as_words(task.classes))
+        if marks:
+            added = encoder.represent(marks.texts, advance)
+            return fit_marked_probe(task, vectors, data.examples.take(rows), added, marks, c, names)
         return fit_probe(task, vectors, data.examples.take(rows), c, names)
 
 

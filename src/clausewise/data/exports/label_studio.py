@@ -44,8 +44,23 @@ def _records(tasks: Iterator[Record], questions: list[str], notes: Notes) -> Ite
         for question in questions:
             if question in record:  # a label that was imported with the text, and then reviewed
                 record[f"input_{question}"] = record[question]
-            record[question] = _majority([answer[question] for answer in answers if question in answer], number, notes)
-        yield record
+            given = [answer[question] for answer in answers if question in answer]
+            record[question] = None if any(map(_is_spans, given)) else _majority(given, number, notes)
+        yield record | _agreed_spans(answers, record)
+
+
+def _is_spans(answer: Any) -> bool:
+    return isinstance(answer, list) and any(isinstance(item, dict) for item in answer)
+
+
+def _agreed_spans(answers: list[Record], record: Record) -> Record:
+    """Two people seldom mark the same words, so spans get no vote. Those count whose annotator was not outvoted."""
+    spans: Record = {question: [] for answer in answers for question, value in answer.items() if _is_spans(value)}
+    for answer in answers:
+        if all(record[question] == value for question, value in answer.items() if question not in spans):
+            for question in spans:
+                spans[question] += answer[question] if _is_spans(answer.get(question)) else []
+    return spans
 
 
 def _objects(items: Any) -> list[Record]:
@@ -58,7 +73,7 @@ def _annotations(task: Record) -> list[Record]:
 
 
 def _answers(annotation: Record) -> Record:
-    """Question → answer. Marked spans are passed on as they are, to be refused if they are taken as labels."""
+    """Question → answer. Marked spans are passed on as they are."""
     answers: Record = {}
     spans: dict[str, list[Any]] = {}
     for result in _objects(annotation.get("result")):

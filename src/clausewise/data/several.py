@@ -1,0 +1,57 @@
+"""Several files as one set of training rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+from clausewise.data.dataset import Dataset
+from clausewise.data.labels import merge_spellings, split_into_known
+from clausewise.data.table import Notes
+from clausewise.labels import flattened
+from clausewise.messages import counted, listed
+from clausewise.values import label_key, text_key
+
+
+def joined(parts: Sequence[Dataset]) -> Dataset:
+    """The rows of all, with one spelling for each class. Its `notes` say only what joining them showed.
+
+    If any file is multi-label, so is the whole. `rows` still count within each file.
+    """
+    if len(parts) == 1:
+        return replace(parts[0], notes=[])
+    notes, multi_label = Notes(), any(part.multi_label for part in parts)
+    tags = flattened([label for part in parts if part.multi_label for label in part.labels])
+    lists = [label if part.multi_label else [label] for part in parts for label in part.labels]
+    if multi_label:  # A short file hides its separator.
+        lists = [row or [] for row in split_into_known([*lists], list(dict.fromkeys(tags)))]
+    lists = merge_spellings(lists, notes)
+    whole = Dataset(
+        " + ".join(part.name for part in parts),
+        [*chain(*(part.texts for part in parts))],
+        lists if multi_label else [label for (label,) in lists],
+        [*chain(*(part.rows for part in parts))],
+        [*chain(*(part.records for part in parts))],
+        multi_label=multi_label,
+        notes=notes,
+    )
+    notes += _disagreements(parts, lists)
+    return whole
+
+
+def _disagreements(parts: Sequence[Dataset], lists: list[list[object]]) -> list[str]:
+    notes, labels = [], iter(lists)
+    seen: dict[str, frozenset[str]] = {}
+    classes: set[str] = set()
+    for part in parts:
+        own = [(text_key(text), frozenset(map(label_key, next(labels)))) for text in part.texts]
+        if rows := [row for row, (text, keys) in zip(part.rows, own, strict=True) if seen.get(text, keys) != keys]:
+            notes.append(
+                f"{part.name} gives {counted(len(rows), 'text')} of an earlier file another label ({listed(rows)}), "
+                "and both rows train. If it corrects them, remove the old rows."
+            )
+        names = {key for _, keys in own for key in keys}
+        if len(names) > 1 and len(classes) > 1 and classes.isdisjoint(names):
+            notes.append(f"{part.name} shares no label with the files before it. If they mean the same, rename them.")
+        seen |= dict(own)
+        classes |= names
+    return notes
