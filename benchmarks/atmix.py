@@ -40,7 +40,7 @@ class Experiment:
 
 
 def atmix(mixnum=2, synnum=2, targets="misclassified", selection="weights", unit="punctuation", attention="vectors"):
-    pinned = "donors=200,shortlist=8,max_uses=1,max_targets=none,passage=none"
+    pinned = "donors=200,shortlist=8,max_uses=1,max_targets=none"
     return "atmix:" + ",".join([*(f"{name}={value}" for name, value in locals().items() if name != "pinned"), pinned])
 
 

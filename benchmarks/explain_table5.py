@@ -2,8 +2,7 @@
 
 import argparse
 
-import numpy as np
-
+from benchmarks.claims import spread
 from benchmarks.common import Results, labelled, made_by, paragraphs, records, table
 from benchmarks.explain_data import column, scoring_reviews, train_small
 from benchmarks.pages import write_pages
@@ -40,11 +39,6 @@ def measure(augment, seed):
         found = model.explain(column(rows, "text"), "attention", clauses=column(rows, "clauses"))
         result[name] = agreement_scores(found, column(rows, "rationales"), ["attention"])[1]
     return result
-
-
-def spread(values):
-    values = 100 * np.array(values)
-    return f"{values.mean():.1f}" + (f" ± {values.std(ddof=1):.1f}" if len(values) > 1 else "")
 
 
 def sections():

@@ -59,10 +59,10 @@ def speed():
     def ratio(peer, ours):
         return f"{runs[peer]['seconds'] / runs[ours]['seconds']:.1f}"
 
-    ours, defaults, tuned = (f"{runs[name]['accuracy']:.1%}" for name in ("atmix fp32", "defaults", "tuned fp32"))
+    ours, defaults, tuned = (f"{runs[name]['accuracy']:.1%}" for name in ("train fp32", "defaults", "tuned fp32"))
     return (
-        f"**[Speed](docs/results/speed.md).** With the default recipe, training is {ratio('defaults', 'atmix fp32')} "
-        f"times as fast as transformers' `Trainer` with its defaults and {ratio('tuned fp32', 'atmix fp32')} times as "
+        f"**[Speed](docs/results/speed.md).** With the default recipe, training is {ratio('defaults', 'train fp32')} "
+        f"times as fast as transformers' `Trainer` with its defaults and {ratio('tuned fp32', 'train fp32')} times as "
         f"fast as a tuned one, at {ours} accuracy against {defaults} and {tuned}. Predicting is "
         f"{ratio('pipeline fp32', 'predict fp32')} times as fast as `pipeline` on unsorted texts."
     )

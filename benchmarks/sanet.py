@@ -35,6 +35,8 @@ EXAMPLES = {
 
 
 class Cell(NamedTuple):
+    """A model on a data set."""
+
     data: str
     configuration: str
     size: str

@@ -1,144 +1,190 @@
 """docs/papers/sanet.md's tables and figures, from the stored results of `sanet.py`."""
 
+from itertools import product
+from types import SimpleNamespace
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.common import Results, labelled, made_by, paragraphs, save_figure, table
-from benchmarks.sanet import DATA, MODELS, SENTIMENT, TOPICS, trained
-from clausewise.metrics.paired import paired_difference
-from clausewise.report.plots import BLUE, ORANGE, attention_axes
-from clausewise.text import split_words
+from benchmarks.claims import difference, spread, verdict
+from benchmarks.common import Results, made_by, paragraphs, table
+from benchmarks.sanet import CONFIGURATIONS, DATA, LARGE, SEEDS, SENTIMENT, SIZES, TOPICS, VECTORS, Cell
+from clausewise.report.plots import attention_axes
 
-# The poster's Table 1 (error rates) and Table 2, in the order of DATA.
-POSTER = {
-    "Baseline (base)": [7.34, 1.30, 26.87, 6.39, 39.98, 41.80, 6.38],
-    "SANet (base)": [7.86, 1.27, 26.99, 6.26, 38.16, 40.08, 5.55],
-    "Baseline (big)": [7.20, 1.25, 25.90, 6.42, 38.92, 40.58, 5.82],
-    "SANet (big)": [7.42, 1.28, 25.88, 4.77, 36.03, 38.67, 4.52],
+# The poster's Table 1 (error rates, without and with attention) and Table 2, in the order of DATA.
+ERRORS = {
+    ("base", False): [7.34, 1.30, 26.87, 6.39, 39.98, 41.80, 6.38],
+    ("base", True): [7.86, 1.27, 26.99, 6.26, 38.16, 40.08, 5.55],
+    ("big", False): [7.20, 1.25, 25.90, 6.42, 38.92, 40.58, 5.82],
+    ("big", True): [7.42, 1.28, 25.88, 4.77, 36.03, 38.67, 4.52],
+}
+SHAPES = {
     "gini": [55.31, 67.94, 67.45, 65.16, 84.18, 89.50, 87.76],
     "1": [7.44, 8.49, 6.34, 5.02, 23.54, 41.77, 40.01],
-    "2": [11.86, 13.80, 9.83, 7.89, 36.89, 62.35, 60.34],
     "3": [16.21, 18.88, 13.28, 10.62, 45.49, 73.53, 71.43],
-    "4": [20.42, 23.74, 16.59, 13.19, 50.90, 79.49, 77.21],
     "5": [24.48, 28.25, 19.65, 15.62, 54.54, 83.09, 80.56],
 }
-# Model-written, since the data sets' own texts may not be passed on.
-EXAMPLES = {
-    "ag-news": "Oil prices rose on Monday as investors waited for the bank's report on company profits",
-    "yelp-polarity": "The food was not good and the service was never friendly , so we will not be back",
-}
+BANDS = "135"
+DIAGONAL = 0.05
+"""Attention counts as diagonal where its share on a word and its neighbours is this much above uniform attention's."""
+CELLS = [Cell(*cell) for cell in product(DATA, CONFIGURATIONS, SIZES, VECTORS)]
 
 
-def runs(name, model):
-    stored = Results(f"sanet/{name}").runs
-    return [stored[f"{model} seed {seed}"] for seed in range(MODELS[model][1])]
+class Stored:
+    """The runs of every cell that has all its seeds."""
+
+    def __init__(self):
+        self.by_data = {data: Results(f"sanet/{data}").runs for data in DATA}
+        self.cells = [cell for cell in CELLS if self.runs(cell)]
+
+    def runs(self, cell, attention=True):
+        found = [self.by_data[cell.data].get(cell.key(attention, seed)) for seed in range(SEEDS)]
+        return found if all(found) else []
+
+    def accuracies(self, cell, attention=True):
+        return [run["accuracy"] for run in self.runs(cell, attention)]
+
+    def shape(self, cell, name, uniform=False):
+        """Gini, or the diagonality of a band."""
+        scores = [run["attention"]["uniform"] if uniform else run["attention"] for run in self.runs(cell)]
+        return [each["gini"] if name == "gini" else each["diagonality"][name] for each in scores]
 
 
-def accuracies(name, model):
-    return np.array([100 * run["accuracy"] for run in runs(name, model)])
+def title(cell):
+    return f"{cell.configuration}, {cell.size}, {cell.vectors}"
 
 
-def baseline(name):
-    return Results(f"sanet/{name}").runs["TF-IDF"]
+def posters_gains(names, better, worse):
+    return np.array([ERRORS[worse][DATA.index(name)] - ERRORS[better][DATA.index(name)] for name in names])
 
 
-def table_1():
-    def cell(values, error):
-        spread = f" ± {values.std(ddof=1):.1f}" if len(values) > 1 else ""
-        return f"{values.mean():.1f}{spread} ({100 - error:.1f})"
-
-    rows = [
-        [
-            name,
-            f"{baseline(name)['train_rows']:,}",
-            *(cell(accuracies(name, model), POSTER[model][place]) for model in MODELS),
-            f"{100 * baseline(name)['accuracy']:.1f}",
-        ]
-        for place, name in enumerate(DATA)
-    ]
-    return table(["Data", "Training rows", *MODELS, "TF-IDF"], rows)
+def size_claims(stored):
+    gains = posters_gains(TOPICS + SENTIMENT, ("big", True), ("base", True))
+    for cell in stored.cells:
+        if cell.size == "big" and (base := stored.accuracies(cell._replace(size="base"))):
+            pair = stored.accuracies(cell), base
+            yield "Big beats base", cell, gains, pair, verdict(*pair, gains.mean() / 100)
 
 
-def differences():
-    def over(names, better, worse):
-        result = paired_difference(*([accuracies(name, model).mean() for name in names] for model in (better, worse)))
-        low, high = result["interval"]
-        poster = np.mean([POSTER[worse][DATA.index(name)] - POSTER[better][DATA.index(name)] for name in names])
-        return [f"{poster:+.1f}", f"{result['difference']:+.1f} ({low:+.1f} to {high:+.1f})"]
-
-    rows = [["Big against base, with attention", *over(DATA, "SANet (big)", "SANet (base)")]]
-    rows += [["Big against base, without", *over(DATA, "Baseline (big)", "Baseline (base)")]]
-    rows += [
-        [f"Attention on {task}, {size}", *over(names, f"SANet ({size})", f"Baseline ({size})")]
-        for task, names in (("sentiment", SENTIMENT), ("topics", TOPICS))
-        for size in ("base", "big")
-    ]
-    return table(["Difference in points", "Poster", "Here (95% interval over data sets)"], rows)
+def attention_claims(stored):
+    for cell in stored.cells:
+        if baseline := stored.accuracies(cell, attention=False):
+            topic, models = cell.data in TOPICS, ((cell.size, True), (cell.size, False))
+            pair = stored.accuracies(cell), baseline
+            claim = "Attention does not help topics" if topic else "Attention helps sentiment"
+            result = verdict(*pair, posters_gains(SENTIMENT, *models).mean() / 100, absent=topic)
+            yield claim, cell, posters_gains(TOPICS if topic else SENTIMENT, *models), pair, result
 
 
-def table_2():
-    def mean(name, model, pick):
-        return 100 * np.mean([pick(run["attention"]) for run in runs(name, model)])
-
-    rows = []
-    for place, name in enumerate(DATA):
-        sources = {
-            "base": lambda pick, name=name: mean(name, "SANet (base)", pick),
-            "big": lambda pick, name=name: mean(name, "SANet (big)", pick),
-            "uniform": lambda pick, name=name: mean(name, "SANet (base)", lambda scores: pick(scores["uniform"])),
-        }
-        picks = [lambda scores: scores["gini"], *(lambda scores, b=b: scores["diagonality"][b] for b in "12345")]
-        for source, value in sources.items():
-            rows.append([name if source == "base" else "", source, *(f"{value(pick):.1f}" for pick in picks)])
-        rows.append(["", "*poster*", *(f"*{POSTER[key][place]:.1f}*" for key in ["gini", *"12345"])])
-    return table(["Data", "Attention", "Gini", *(f"Diagonality {b}" for b in "12345")], rows)
+def shape_claims(stored):
+    """Our default's attention starts on the diagonal, so only the poster's configuration can test these."""
+    for cell in stored.cells:
+        if cell.configuration == "poster":
+            topic = cell.data in TOPICS
+            pair = stored.shape(cell, "1"), stored.shape(cell, "1", uniform=True)
+            claim = "Topic attention is not diagonal" if topic else "Sentiment attention is diagonal"
+            theirs = [SHAPES["1"][DATA.index(name)] for name in (TOPICS if topic else SENTIMENT)]
+            yield claim, cell, theirs, pair, verdict(*pair, DIAGONAL, least=DIAGONAL, absent=topic)
 
 
-def figure_2():
-    figure = Figure(figsize=(9, 2.8), layout="constrained")
-    for axes, names, title in zip(figure.subplots(1, 2), (TOPICS, SENTIMENT), ("Topics", "Sentiment"), strict=True):
-        for name, style in zip(names, ["-", "--", "-.", ":"], strict=False):
-            shares = 100 * np.array(baseline(name)["lengths"][:-1]) / baseline(name)["train_rows"]
-            axes.plot(np.arange(len(shares)) * 5 + 2.5, shares, style, label=name)
-        axes.set(
-            title=title, xlabel="Words", ylabel="% of texts, in bins of 5", xlim=(0, 100 if names is TOPICS else 400)
+def claims(stored):
+    found = {}
+    for claim, cell, theirs, pair, result in [*size_claims(stored), *attention_claims(stored), *shape_claims(stored)]:
+        sign = "" if "diagonal" in claim else "+"
+        named = ["", ""] if claim in found else [f"**{claim}**", f"{min(theirs):{sign}.1f} to {max(theirs):{sign}.1f}"]
+        found.setdefault(claim, []).append([*named, cell.data, title(cell), difference(*pair), result])
+    rows = [row for lines in found.values() for row in lines]
+    return table(["Claim", "Poster", "Data", "Model", "Ours (95% interval)", "Result"], rows)
+
+
+def by_data(stored, about, line):
+    """A row for each cell, of which the first of a data set starts with `about`."""
+    for data in DATA:
+        for place, cell in enumerate(cell for cell in stored.cells if cell.data == data):
+            first = about(data)
+            yield [*([""] * len(first) if place else first), title(cell), *line(cell)]
+
+
+def table_1(stored):
+    def about(data):
+        tfidf = stored.by_data[data]["TF-IDF"]
+        return [data, f"{tfidf['train_rows']:,}", f"{100 * tfidf['accuracy']:.1f}"]
+
+    def line(cell):
+        ours = [spread(found) if (found := stored.accuracies(cell, attention)) else "" for attention in (False, True)]
+        errors = (
+            [] if cell.data == LARGE else [ERRORS[cell.size, each][DATA.index(cell.data)] for each in (False, True)]
         )
+        shuffled = np.mean([run["same_when_shuffled"] for run in stored.runs(cell)])
+        return [*ours, " / ".join(f"{100 - error:.1f}" for error in errors), f"{shuffled:.0%}"]
+
+    header = ["Data", "Rows", "TF-IDF", "Model", "Baseline", "SANet", "Poster's two", "Same when shuffled"]
+    return table(header, by_data(stored, about, line))
+
+
+def table_2(stored):
+    def about(data):
+        return [data, "" if data == LARGE else " / ".join(f"{row[DATA.index(data)]:.0f}" for row in SHAPES.values())]
+
+    def line(cell):
+        return [
+            f"{100 * np.mean(stored.shape(cell, name)):.0f} ({100 * np.mean(stored.shape(cell, name, True)):.0f})"
+            for name in SHAPES
+        ]
+
+    header = ["Data", "Poster's four", "Model", "Gini", *(f"Diagonality {band}" for band in BANDS)]
+    return table(header, by_data(stored, about, line))
+
+
+def figure_2(stored):
+    figure = Figure(figsize=(9, 2.8), layout="constrained")
+    tasks = {"Topics": (TOPICS, 100), "Sentiment": ([*SENTIMENT, LARGE], 400)}
+    for axes, (task, (names, longest)) in zip(figure.subplots(1, 2), tasks.items(), strict=True):
+        for name, style in zip(names, ["-", "--", "-.", ":", "-"], strict=False):
+            if about := stored.by_data[name].get("TF-IDF"):
+                shares = 100 * np.array(about["lengths"][:-1]) / about["train_rows"]
+                axes.plot(np.arange(len(shares)) * 5 + 2.5, shares, style, label=name)
+        axes.set(title=task, xlabel="Words", ylabel="% of texts, in bins of 5", xlim=(0, longest))
         axes.legend(frameon=False)
     return figure
 
 
-def figure_3(models):
-    figure = Figure(figsize=(10, 4.6), layout="constrained")
-    for column, name in zip(figure.subplots(3, len(DATA)).T, DATA, strict=True):
-        texts = [text for text in labelled(name, "test", 500)[0] if 10 <= len(split_words(text)) <= 60]
-        for axes, text in zip(column, texts, strict=False):
-            axes.imshow(models[name].attention(text).matrix, cmap="viridis", vmin=0)
+def drawn(stored):
+    """The first seed's run of each cell that kept its attention matrices."""
+    return {cell: stored.runs(cell)[0] for cell in stored.cells if "maps" in stored.runs(cell)[0]}
+
+
+def figure_3(stored):
+    runs = drawn(stored)
+    names = list(dict.fromkeys(cell.data for cell in runs))
+    figure = Figure(figsize=(2.6 * len(names), 3.4), layout="constrained")
+    panels = figure.subfigures(len(CONFIGURATIONS), len(names), squeeze=False)
+    for cell, run in runs.items():
+        panel = panels[list(CONFIGURATIONS).index(cell.configuration), names.index(cell.data)]
+        panel.suptitle(f"{cell.data}, {cell.configuration}", fontsize=10)
+        for axes, matrix in zip(panel.subplots(1, len(run["maps"]), squeeze=False)[0], run["maps"], strict=True):
+            axes.imshow(matrix, cmap="viridis", vmin=0)
             axes.set(xticks=[], yticks=[])
-        column[0].set_title(name, fontsize=10, color=BLUE if name in TOPICS else ORANGE)
     return figure
 
 
-def figure_4(models):
-    figure = Figure(figsize=(9, 4.6), layout="constrained")
-    for axes, (name, text) in zip(figure.subplots(1, 2), EXAMPLES.items(), strict=True):
-        figure.colorbar(attention_axes(axes, models[name].attention(text)), ax=axes, shrink=0.6)
-        axes.set_title(f"Trained on {name}")
+def figure_4(stored):
+    runs = drawn(stored)
+    topic = next(cell for cell in runs if cell.data in TOPICS and cell.configuration == "poster")
+    cells = [topic, *(cell for cell in runs if cell.data == LARGE)]
+    figure = Figure(figsize=(11, 4.2), layout="constrained")
+    for axes, cell in zip(figure.subplots(1, len(cells)), cells, strict=True):
+        figure.colorbar(attention_axes(axes, SimpleNamespace(**runs[cell]["example"])), ax=axes, shrink=0.5)
+        axes.set_title(f"{cell.data}, {cell.configuration}", fontsize=10)
     return figure
-
-
-def draw_matrices():
-    """The two figures that need trained models."""
-    models = {name: trained(name) for name in DATA}
-    save_figure(figure_3(models), "sanet-matrices.png")
-    save_figure(figure_4(models), "sanet-words.png")
 
 
 def sections():
-    cost, page = Results("sanet/cost").runs["cost"], "papers/sanet.md"
-    stored = [run for name in DATA for run in Results(f"sanet/{name}").runs.values()]
-    yield page, "table 1", paragraphs(table_1(), made_by("sanet accuracy", stored))
-    yield page, "differences", differences()
-    yield page, "table 2", table_2()
+    stored, cost, page = Stored(), Results("sanet/cost").runs["cost"], "papers/sanet.md"
+    runs = [run for cell in stored.cells for run in stored.runs(cell)]
+    yield page, "claims", paragraphs(claims(stored), made_by("sanet accuracy", runs))
+    yield page, "table 1", table_1(stored)
+    yield page, "table 2", table_2(stored)
     yield (
         "results/speed.md",
         "sanet",
@@ -152,4 +198,7 @@ def sections():
 
 
 def figures():
-    yield "sanet-lengths.png", figure_2()
+    stored = Stored()
+    yield "sanet-lengths.png", figure_2(stored)
+    yield "sanet-matrices.png", figure_3(stored)
+    yield "sanet-words.png", figure_4(stored)

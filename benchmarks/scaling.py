@@ -8,9 +8,10 @@ from benchmarks.common import Results, labelled, made_by, paragraphs, table, tim
 from benchmarks.pages import write_pages
 
 SIZES = (5000, 50_000)
+CAPPED = "atmix:max_targets={targets},donors={donors}"
 # A small encoder on short texts keeps this to minutes. Its frozen layers' output still passes the cache's cap.
 CASES = {
-    "MiniLM-L6, `auto`": ("sentence-transformers/all-MiniLM-L6-v2:frozen_layers=5", "auto", None),
+    "MiniLM-L6, `atmix` with a cap": ("sentence-transformers/all-MiniLM-L6-v2:frozen_layers=5", CAPPED, None),
     "`sanet`, `atmix` on all errors": ("sanet:batch_size=32,min_count=2,learning_rate=0.002", "atmix", 2),
 }
 
@@ -35,7 +36,7 @@ def train(name, rows):
 
     ClauseMixer.select = timed_select
     backbone, augment, epochs = CASES[name]
-    model = TextClassifier(backbone, augment, epochs=epochs)
+    model = TextClassifier(backbone, augment.format(targets=rows // 50, donors=min(200, rows // 40)), epochs=epochs)
     model.fit([text for text, _ in found], ["neutral" in labels for _, labels in found])
     print(json.dumps({"search_seconds": sum(spent), "targets": sum(epoch["targets"] for epoch in model.history_)}))
 

@@ -74,11 +74,9 @@ def accuracy(model):
     return TextClassifier.load(model).score(*labelled("sst2", "dev"))
 
 
-def train_ours(precision, augment):
-    model, data = FOLDER / f"{augment}-{precision}", as_file("sst2", "train", TRAIN_ROWS)
-    usage = timed_command(
-        "train", data, "-o", model, "--epochs", EPOCHS, "--augment", augment, "--precision", precision, "--json"
-    )
+def train_ours(precision):
+    model, data = FOLDER / f"ours-{precision}", as_file("sst2", "train", TRAIN_ROWS)
+    usage = timed_command("train", data, "-o", model, "--epochs", EPOCHS, "--precision", precision, "--json")
     training = json.loads(usage.output)
     frozen, share = training["frozen_layers"], training["rows"] / TRAIN_ROWS
     # A frozen layer runs once. A step through any other costs three passes: one forward and two backward.
@@ -105,7 +103,7 @@ def predict(module, model, *flags):
 
 def predict_int8():
     options = "-o", FOLDER / "int8", "--format", "onnx-int8", "--force", "--json"
-    check = json.loads(timed_command("export", FOLDER / "none-fp32", as_file("sst2", "dev"), *options).output)
+    check = json.loads(timed_command("export", FOLDER / "ours-fp32", as_file("sst2", "dev"), *options).output)
     return {**predict("clausewise", FOLDER / "int8"), "check": check}
 
 
@@ -117,7 +115,7 @@ def rates():
     small = TextClassifier("sanet", "none", epochs=1).fit(*labelled("sst2", "train"))
     for name, model, rows in (
         ("sanet", small, texts),
-        ("encoder", TextClassifier.load(FOLDER / "none-fp32"), texts[:1500]),
+        ("encoder", TextClassifier.load(FOLDER / "ours-fp32"), texts[:1500]),
     ):
         model.predict(texts[-50:])
         start = time.perf_counter()
@@ -129,7 +127,7 @@ def rates():
 def start_up():
     """The median of five."""
     if not (FOLDER / "onnx").exists():
-        timed_command("export", FOLDER / "none-fp32", "-o", FOLDER / "onnx")
+        timed_command("export", FOLDER / "ours-fp32", "-o", FOLDER / "onnx")
     commands = {
         "help": ["--help"],
         "inspect": ["inspect", as_file("sst2", "dev")],
@@ -142,10 +140,9 @@ def jobs(precision):
     flags = ["--bf16"] if precision == "bf16" else []
     both = {
         "peak": lambda: matrix_peak(precision),
-        "train": lambda: train_ours(precision, "none"),
-        "atmix": lambda: train_ours(precision, "auto"),
+        "train": lambda: train_ours(precision),
         "tuned": lambda: train_peer(f"tuned-{precision}", "--tuned", *flags),
-        "predict": lambda: predict("clausewise", FOLDER / f"none-{precision}", "--precision", precision),
+        "predict": lambda: predict("clausewise", FOLDER / f"ours-{precision}", "--precision", precision),
         "pipeline": lambda: predict("benchmarks.speed_peers", FOLDER / f"tuned-{precision}", *flags),
         "sorted": lambda: predict("benchmarks.speed_peers", FOLDER / f"tuned-{precision}", "--tuned", *flags),
     }
@@ -154,8 +151,7 @@ def jobs(precision):
 
 
 TRAINING = {
-    "atmix": "clausewise",
-    "train": "clausewise, `--augment none`",
+    "train": "clausewise",
     "defaults": "`Trainer`, defaults",
     "tuned": "`Trainer`, tuned",
 }
@@ -180,7 +176,7 @@ def timings(runs, titles, reference):
                 yield [*shown, "not measured", "", ""]
                 continue
             rate = run["flops"] / run["seconds"] / runs[f"peak {precision}"]["flops"]
-            share = "" if name in ("int8", "atmix") else f"{rate:.0%}"
+            share = "" if name == "int8" else f"{rate:.0%}"
             shown += [f"{run['seconds']:.0f} s", f"{runs[reference]['seconds'] / run['seconds']:.1f}×", share]
             yield shown + ([f"{run['accuracy']:.1%}"] if "accuracy" in run else [])
 

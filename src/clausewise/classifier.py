@@ -44,11 +44,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     backbone : str, Path, Transformer, SANet or TextCNN, default="auto"
-        "auto", "sanet", "sanet-big", "textcnn", or an encoder's hub name or folder. A name may carry settings, as in
+        "auto", "sanet", "sanet-big", "sanet-poster", "sanet-poster-big", "textcnn", or an encoder's hub name or folder.
+        A name may carry settings, as in
         "sanet:blocks=2".
     augment : str, ATMix, Mixup, TMix, SSMix, TreeMix or a list of them, default="auto"
-        "auto" (ATMIX wherever it applies), "none", "atmix", "mixup", "tmix", "ssmix" or "treemix". Several combine,
-        as a list or as "atmix+mixup".
+        "auto" (ATMIX where it helps: for the rare classes of SANet and TextCNN), "none", "atmix", "mixup", "tmix",
+        "ssmix" or "treemix". Several combine, as a list or as "atmix+mixup".
     class_weight : {"balanced", "none"} or mapping from label to weight, optional
         By default, only classes that are very small weigh more.
     random_state : int, Generator, RandomState or None, default=0

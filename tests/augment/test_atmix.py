@@ -1,6 +1,7 @@
 """ATMIX on a model small enough to work out by hand: R is the mean of two-dimensional word vectors."""
 
 import math
+from collections import Counter
 from types import SimpleNamespace
 
 import needs
@@ -112,7 +113,9 @@ def test_a_shortlist_of_one_finds_the_exact_best_and_encodes_only_that():
 def test_screening_keeps_most_of_the_exact_gain_on_a_real_backbone(trained, family):
     texts, labels = tiny.reviews(120, seed=3, noise=0.15)
     rows, model = list(zip(texts, [int(label == "good") for label in labels], strict=True)), trained(family).predictor_
-    exact, screened = ([m.score for m in select(rows, model, shortlist=size, max_uses=None).mixes] for size in (None, 8))
+    exact, screened = (
+        [m.score for m in select(rows, model, shortlist=size, max_uses=None).mixes] for size in (None, 8)
+    )
     assert len(exact) == len(screened) > 10
     assert (np.array(screened) <= np.array(exact) + 1e-3).all()
     assert np.mean(screened) > np.mean(exact) - 0.05
@@ -128,6 +131,36 @@ def test_other_targets(targets, expected):
 def test_donors_with_several_clauses_come_first_and_limits_hold():
     assert {mix.donor for mix in select([*ROWS[:2], *[("superb", 1)] * 9], donors=1).mixes} == {1}
     assert select(targets="all", max_targets=3).targets == 3
+
+
+@pytest.mark.parametrize(("max_uses", "low", "high"), [(1, 0, 1 / 3), (None, 0.6, 1)])
+def test_the_cap_keeps_dsa_from_choosing_the_same_few_donors(max_uses, low, high):
+    targets = [(f"nice{'!' * count}, awful", 1) for count in range(30)]
+    strong = [(f"superb, superb{' nice' * count}", 1) for count in range(1, 6)]
+    weak = [(f"superb, okay{' long' * count}", 1) for count in range(150)]
+    mixes = select(targets + strong + weak, max_uses=max_uses).mixes
+    assert len(mixes) == 60
+    assert low <= sum(count for _, count in Counter(mix.donor for mix in mixes).most_common(10)) / 60 <= high
+
+
+def test_a_class_that_is_never_predicted_takes_the_rows_nearest_to_correct_as_donors():
+    rows = [("awful, long", 1), ("awful, poor okay", 1), ("poor, long", 1), ("poor, long long", 1)]
+    mixes = select(rows, mixnum=1, max_uses=None).mixes
+    assert {mix.target for mix in mixes} >= {0, 1}
+    assert {mix.donor for mix in mixes} <= {2, 3}
+
+
+def test_a_class_with_only_one_clause_targets_has_the_donors_clause_added():
+    selection = select([("poor.", 1), ("superb, nice.", 1)])
+    assert ([mix.text for mix in selection.mixes], selection.skipped["one_clause"]) == (["poor. nice."], 0)
+
+
+@pytest.mark.parametrize(("compared", "expected"), [("vectors", "nice, poor"), ("logits", "long, nice")])
+def test_attention_by_logits_ignores_what_tells_no_class_apart(compared, expected):
+    rows = [("long, poor", 1), ("superb, nice", 1)]
+    model = bag()
+    model.encoder.backbone.table[model.tokenizer.tokenize(["long"])[0]] *= 5
+    assert [mix.text for mix in select(rows, model, attention=compared).mixes] == [expected]
 
 
 def test_a_class_without_donors_is_skipped():
@@ -148,9 +181,8 @@ def test_synonyms_change_the_text_that_is_scored():
 
 def test_each_epoch_trains_on_its_own_mixes_alone_and_donors_share_the_label(backbone):
     texts, labels = tiny.reviews(80, noise=0.25)
-    model = TextClassifier(backbone("textcnn", learning_rate=0.02, dropout=0, batch_size=4), epochs=4).fit(
-        texts, labels
-    )
+    settings = backbone("textcnn", learning_rate=0.02, dropout=0, batch_size=4)
+    model = TextClassifier(settings, "atmix", epochs=4).fit(texts, labels)
     counts = [sum(mix["epoch"] == epoch for mix in model.mixes_) for epoch in (1, 2, 3, 4)]
     assert counts[0] == 0 < min(counts[1:])
     assert [record["mixed_rows"] for record in model.history_] == counts

@@ -13,6 +13,7 @@ from clausewise.task import MultiLabel, SingleLabel
 from clausewise.training import splits
 from clausewise.training.class_weights import given_weights
 from clausewise.training.loop import is_best
+from clausewise.training.optimizer import Optimizer
 
 TWO = SingleLabel(["a", "b"])
 
@@ -75,6 +76,11 @@ def test_a_plain_epoch_gives_way_to_an_equal_one_with_mixes_and_those_compete_as
     assert not is_best(TWO, [record(0.9), record(0.9, mixed=4), record(0.8, mixed=4)], 2)
 
 
+def test_an_epoch_with_mixes_does_not_displace_a_clearly_better_one_without():
+    assert is_best(TWO, [record(0.9), record(0.895, mixed=4)], 1)
+    assert not is_best(TWO, [record(0.9), record(0.88, mixed=4)], 1)
+
+
 def test_the_best_epochs_weights_are_kept(backbone):
     texts, labels = tiny.reviews(60)
     flipped = ["good" if label == "bad" else "bad" for label in labels]
@@ -96,10 +102,14 @@ def test_splitting_a_step_into_parts_changes_nothing(backbone, monkeypatch):
     np.testing.assert_allclose(fit(), whole, atol=1e-3)
 
 
-def test_one_epoch_of_auto_is_plain_and_says_so(backbone):
-    model = TextClassifier(backbone("sanet"), epochs=1).fit(*tiny.reviews(20))
-    assert model.training_["augment"] == {"kind": "none"}
-    assert "ATMIX needs two epochs" in model.notes_[0]
+def test_the_epochs_with_mixes_start_a_schedule_of_their_own(backbone, monkeypatch):
+    passed, step = [], Optimizer.step
+    monkeypatch.setattr(Optimizer, "step", lambda self, share, rate: passed.append(share) or step(self, share, rate))
+    rows = tiny.reviews(40, noise=0.3)
+    model = TextClassifier(backbone("textcnn", batch_size=2), "atmix", epochs=2).fit(*rows, rows)
+    first = model.history_[0]["steps"]
+    assert passed[first - 1] > 0.95 > 0.05 > passed[first]
+    assert passed[-1] > 0.95
 
 
 def test_blank_rows_and_lone_classes_train_with_warnings(backbone):

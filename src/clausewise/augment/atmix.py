@@ -7,6 +7,7 @@ from clausewise.augment.synonyms.wordnet import WordNet
 from clausewise.errors import InputError
 from clausewise.messages import argument
 from clausewise.training.hooks import Augmentation, Augmenter, Situation, TrainingData
+from clausewise.training.recipe import IMBALANCE
 
 
 @dataclass(kw_only=True)
@@ -19,8 +20,8 @@ class ATMix(Augmenter):
         The mixes kept for each target.
     synnum : int, default=0
         The words of each mix that get a WordNet synonym.
-    targets : {"misclassified", "correct", "all"}, default="misclassified"
-        Which training rows are mixed.
+    targets : {"misclassified", "correct", "all", "rare"}, default="misclassified"
+        Which training rows are mixed. "rare" is all rows of the classes with at most an eighth of the largest's.
     selection : {"weights", "ascent", "random"}, default="weights"
         How candidates are ranked: by the paper's Eq. 14, by its Eq. 13, or not at all.
     shortlist : int or None, default=8
@@ -36,8 +37,6 @@ class ATMix(Augmenter):
     attention : {"vectors", "logits"}, default="vectors"
         What clause attention compares with the text's: a clause's vector, as in the paper's Eq. 1, or its logits,
         which do not favour long clauses.
-    passage : int, optional
-        Mix a random run of this many clauses of each text. By default whole texts are mixed, as in the paper.
 
     Examples
     --------
@@ -61,12 +60,11 @@ class ATMix(Augmenter):
     unit: str = "clause"
     max_uses: int | None = 1
     attention: str = "vectors"
-    passage: int | None = None
 
     def validate(self) -> None:
         self.check_whole("mixnum", 1)
         self.check_whole("synnum", 0)
-        self.check_choice("targets", ("misclassified", "correct", "all"))
+        self.check_choice("targets", ("misclassified", "correct", "all", "rare"))
         self.check_choice("selection", ("weights", "ascent", "random"))
         self.check_whole("shortlist", 1, optional=True)
         self.check_whole("donors", 1)
@@ -74,7 +72,10 @@ class ATMix(Augmenter):
         self.check_choice("unit", ("clause", "punctuation"))
         self.check_whole("max_uses", 1, optional=True)
         self.check_choice("attention", ("vectors", "logits"))
-        self.check_whole("passage", 2, optional=True)
+
+    @property
+    def shifts_classes(self) -> bool:
+        return self.targets == "rare"
 
     def resolve(self, situation: Situation) -> Augmenter:
         if situation.task.multi_label:
@@ -82,6 +83,9 @@ class ATMix(Augmenter):
                 f"ATMIX needs one label a row, and these rows have several. Use {argument('augment', 'auto')}, or "
                 "mixup, tmix, ssmix or treemix."
             )
+        if self.targets == "rare" and not situation.small_classes:
+            situation.reporter.note(f"No class has {IMBALANCE} times the rows of another, so ATMIX has none to mix.")
+            return Augmenter()
         return self
 
     def plain_epochs(self, total: int) -> int:

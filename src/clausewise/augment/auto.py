@@ -4,24 +4,19 @@ from dataclasses import dataclass
 
 from clausewise.augment.atmix import ATMix
 from clausewise.training.hooks import Augmenter, Situation
-from clausewise.training.recipe import atmix_bounds
+from clausewise.training.recipe import FEW_ROWS_A_CLASS, MIXES_OF_A_RARE_ROW
 
 
 @dataclass
 class Auto(Augmenter):
-    """The default: ATMIX within the recipe's bounds, wherever it applies."""
+    """The default: ATMIX for the rare classes of a backbone that learns from scratch, and otherwise nothing."""
 
     key = "auto"
     adds_steps = True
 
     def resolve(self, situation: Situation) -> Augmenter:
-        if situation.distilling:
-            skip_reason = "The teacher's mixes take the place of ATMIX."
-        elif situation.epochs == 1:
-            skip_reason = "ATMIX needs two epochs, so this one epoch trains plainly, without mixing."
-        elif situation.task.multi_label:
-            skip_reason = "ATMIX needs one label a row, so these rows train plainly, without mixing."
-        else:
-            return ATMix.from_values(atmix_bounds(situation.rows, len(situation.task.classes)))
-        situation.reporter.note(skip_reason)
-        return Augmenter()
+        few = bool(situation.small_classes) and max(situation.small_classes) < FEW_ROWS_A_CLASS
+        if not few or situation.pretrained or situation.distilling or situation.weighted or situation.epochs == 1:
+            return Augmenter()
+        situation.reporter.note("ATMIX makes more rows for the small classes, from their own clauses.")
+        return ATMix(targets="rare", mixnum=MIXES_OF_A_RARE_ROW)

@@ -22,6 +22,7 @@ from clausewise.examples import Origin
 from clausewise.explain.attention import attention, represent_spans
 from clausewise.explain.run import UNITS
 from clausewise.text import Span, swap_clause
+from clausewise.training.class_weights import small_classes
 from clausewise.training.hooks import Augmentation, Selection, TrainingData
 
 if TYPE_CHECKING:
@@ -50,8 +51,8 @@ class Reading(NamedTuple):
     """The probability of each row's own label."""
 
 
-class Passage(NamedTuple):
-    """The part of a row that is mixed, which is all of it unless `passage` is set."""
+class Weighed(NamedTuple):
+    """A row with its clauses weighed."""
 
     text: str
     highest: Span
@@ -116,19 +117,21 @@ class ClauseMixer(Augmentation):
         """
         labels, settings = self.data.examples.labels, self.settings
         order, targets = rng.permutation(len(labels)), []
+        if settings.targets == "rare":  # Donors share their target's class, so no other row need be read.
+            order = order[small_classes(None, self.model.task, labels)[labels[order]]]
         read, correct = np.zeros((2, len(labels)), dtype=bool)
         vectors, confidence = np.zeros((len(labels), self.encoder.width), dtype=np.float32), np.zeros(len(labels))
         for_donors = 2 * settings.donors * len(self.model.task.classes)
-        size, total = (len(labels), len(labels)) if settings.max_targets is None else (_ROWS_AT_ONCE, None)
+        size, total = (len(labels), len(order)) if settings.max_targets is None else (_ROWS_AT_ONCE, None)
         with self.data.reporter.stage("Finding ATMIX's targets", total) as advance:
-            for start in range(0, len(labels), size):
+            for start in range(0, len(order), size):
                 rows = order[start : start + size]
                 vectors[rows] = self.encoder.represent_tokens([self.data.tokens[row] for row in rows], advance)
                 probabilities = self.model.probabilities(vectors[rows])
                 read[rows], correct[rows] = True, probabilities.argmax(1) == labels[rows]
                 confidence[rows] = probabilities[np.arange(len(rows)), labels[rows]]
-                wanted = {"misclassified": rows[~correct[rows]], "correct": rows[correct[rows]], "all": rows}
-                targets += wanted[settings.targets].tolist()
+                wanted = {"misclassified": ~correct, "correct": correct}.get(settings.targets, read)
+                targets += rows[wanted[rows]].tolist()
                 if len(targets) >= (settings.max_targets or np.inf) and start + size >= for_donors:
                     break
         return targets[: settings.max_targets], Reading(read, vectors, correct, confidence)
@@ -140,20 +143,15 @@ class ClauseMixer(Augmentation):
         self._spans.update(zip(new, UNITS[self.settings.unit](self.model, texts), strict=True))
         return [self._spans[row] for row in rows]
 
-    def _passages(self, rows: list[int], vectors: Floats, rng: np.random.Generator) -> list[Passage]:
+    def _weigh(self, rows: list[int], vectors: Floats) -> list[Weighed]:
         """Of rows that have a clause."""
         texts, spans = [self.data.examples.texts[row] for row in rows], self._clauses(rows)
-        for place, cuts in enumerate(spans):
-            if (size := self.settings.passage) and len(cuts) > size:
-                run = cuts[rng.integers(len(cuts) - size + 1) :][:size]
-                texts[place] = texts[place][run[0][0] : run[-1][1]]
-                spans[place] = [(start - run[0][0], end - run[0][0]) for start, end in run]
-        passages, parts = [], represent_spans(self.encoder, texts, spans)
+        weighed, parts = [], represent_spans(self.encoder, texts, spans)
         for text, cuts, clauses, whole in zip(texts, spans, parts, vectors[rows], strict=True):
             scores = attention(self._compared(clauses), self._compared(whole))
             highest, lowest = cuts[scores.argmax()] if cuts[1:] else (len(text), len(text)), scores.argmin()
-            passages.append(Passage(text, highest, text[slice(*cuts[lowest])], clauses[lowest]))
-        return passages
+            weighed.append(Weighed(text, highest, text[slice(*cuts[lowest])], clauses[lowest]))
+        return weighed
 
     def _compared(self, vectors: Floats) -> Floats:
         """A maximum over more words is larger in every channel. Centred logits keep only what tells classes apart."""
@@ -176,12 +174,12 @@ class ClauseMixer(Augmentation):
                 break
         # A donor with one clause gives all that it says, so it only makes up the number that a target draws.
         rows = (several + single[: max(0, self.settings.donors - len(several))])[:size]
-        passages = self._passages(rows, reading.vectors, rng)
-        clauses = [passage.lowest for passage in passages]
+        weighed = self._weigh(rows, reading.vectors)
+        clauses = [each.lowest for each in weighed]
         return Pool(
             rows,
             clauses,
-            np.array([passage.lowest_vector for passage in passages]).reshape(-1, self.encoder.width),
+            np.array([each.lowest_vector for each in weighed]).reshape(-1, self.encoder.width),
             np.array([*map(len, self.tokenizer.tokenize(clauses))]),
             np.full(len(rows), donors.allowance(self.settings.max_uses, mixes, len(rows)), dtype=np.float64),
         )
@@ -205,15 +203,15 @@ class ClauseMixer(Augmentation):
         """
         if not pool.rows:
             return []
-        mixnum, lists, passages = self.settings.mixnum, [], self._passages(rows, vectors, rng)
-        for row, passage, rest in zip(rows, passages, self._rests(passages), strict=True):
+        mixnum, lists, weighed = self.settings.mixnum, [], self._weigh(rows, vectors)
+        for row, target, rest in zip(rows, weighed, self._rests(weighed), strict=True):
             drawn = pool.draw(self.settings.donors, rng)
             if rest:
                 length, vector = rest
                 share = (pool.lengths[drawn] / np.maximum(1, pool.lengths[drawn] + length)).astype(np.float32)
                 estimates = self.encoder.backbone.join(vector, pool.vectors[drawn], share[:, None])
                 drawn = drawn[ranking(self._scores(row, estimates, vectors))]
-            lists.append(self._candidates(row, passage, drawn, pool, rng))
+            lists.append(self._candidates(row, target, drawn, pool, rng))
             pool.uses_left[[mix.donor for mix in lists[-1][:mixnum]]] -= 1
         if self.settings.selection == "random":
             return [mix for candidates in lists for mix in candidates]
@@ -227,20 +225,18 @@ class ClauseMixer(Augmentation):
             chosen += [candidates[index]._replace(score=float(scores[index])) for index in best]
         return chosen
 
-    def _rests(self, passages: list[Passage]) -> list[tuple[int, Floats] | None]:
+    def _rests(self, weighed: list[Weighed]) -> list[tuple[int, Floats] | None]:
         """If there is a shortlist to choose: the length in tokens, and R, of what each target keeps."""
         if self.settings.selection == "random" or self._shortlist >= self.settings.donors:
-            return [None] * len(passages)
-        tokens = self.tokenizer.tokenize([passage.rest for passage in passages])
+            return [None] * len(weighed)
+        tokens = self.tokenizer.tokenize([each.rest for each in weighed])
         return list(zip(map(len, tokens), self.encoder.represent_tokens(tokens), strict=True))
 
-    def _candidates(
-        self, row: int, passage: Passage, order: Numbers, pool: Pool, rng: np.random.Generator
-    ) -> list[Mix]:
+    def _candidates(self, row: int, target: Weighed, order: Numbers, pool: Pool, rng: np.random.Generator) -> list[Mix]:
         """The first distinct swaps. Synonyms come now, so that what is scored is what is trained on."""
-        seen, candidates = {passage.text}, []
+        seen, candidates = {target.text}, []
         for place in order.tolist():
-            mixed = passage.with_clause(pool.clauses[place])
+            mixed = target.with_clause(pool.clauses[place])
             if pool.rows[place] == row or mixed in seen:
                 continue
             seen.add(mixed)

@@ -39,7 +39,7 @@ def train(
         str,
         Option(
             metavar="NAME",
-            help="auto, sanet, sanet-big, textcnn, or an encoder's hub name or folder. "
+            help="auto, sanet, sanet-big, sanet-poster, sanet-poster-big, textcnn, or an encoder's hub name or folder. "
             "Settings follow a colon: auto:max_length=128,pooling=cls",
         ),
     ] = "auto",

@@ -13,7 +13,7 @@ from clausewise.training.recipe import Recipe
 _TOKENS_TO_TIME = 800
 _TOKENS_WORTH_TIMING = 30_000
 _OVERHEAD = 1.25
-"""Validation, mixing, the optimiser and calibration, beside the steps' own work."""
+"""Validation, the optimiser and calibration, beside the steps' own work."""
 
 
 def expected_seconds(network: Network, texts: list[list[Tokens]], recipe: Recipe, runs: float) -> float | None:

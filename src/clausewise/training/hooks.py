@@ -29,10 +29,14 @@ class Situation:
     """What an augmenter may know of a run that is being planned."""
 
     task: Task
-    rows: int
     epochs: int | None
     """As the user gave it."""
     distilling: bool
+    pretrained: bool
+    small_classes: list[int]
+    """The rows of each class that the largest would swamp."""
+    weighted: bool
+    """Whether the user has said how much each class counts."""
     reporter: Reporter
 
 
@@ -135,6 +139,11 @@ class Augmenter(Settings):
     key = "none"
     adds_steps: ClassVar[bool] = False
     """Whether its examples lengthen an epoch, so that `compare` can offer plain training of the same length."""
+
+    @property
+    def shifts_classes(self) -> bool:
+        """Whether it favours some classes, so that the folds that calibrate the model must train with it too."""
+        return False
 
     def resolve(self, situation: Situation) -> "Augmenter":
         """The settings to run with. Raises InputError if the method does not suit the run."""

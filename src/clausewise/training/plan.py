@@ -94,10 +94,12 @@ class Plan:
         return replace(self, augmenters=augmenters, proposed=proposed)
 
     def for_fold(self, number: int) -> tuple[Self, Examples]:
-        """Training without augmenters, and without the rows of one fold, counted from 1; and those rows."""
+        """Training without the rows of one fold, counted from 1, and without most augmenters; and those rows."""
         kept, held = self.folds[number - 1]
         seed = int(np.random.default_rng([self.seed, number]).integers(2**63))
-        plan = replace(self, train=self.train.take(kept), folds=[], augmenters=[], proposed=[], weights_seed=seed)
+        augmenters = [each for each in self.augmenters if each.shifts_classes]
+        plan = replace(self, augmenters=augmenters, proposed=[self.train.take([]) for _ in augmenters])
+        plan = replace(plan, train=self.train.take(kept), folds=[], weights_seed=seed)
         return plan.with_marks(), self.train.take(held)
 
     def describe(self) -> dict[str, Any]:
@@ -133,15 +135,14 @@ def make_plan(
     rng, preset = np.random.default_rng(seed), PRESETS[options.preset]
     examples = ignoring.for_training(options.ignored, task, examples, reporter)
     validation = validation and ignoring.without(options.ignored, validation)
-    situation = Situation(task, len(examples), options.epochs, options.teacher is not None, reporter)
-    augmenters = _resolve_augmenters(options, situation)
     if validation is None:
         # A teacher's mixes are made from the training rows, so each fold would need the teacher again.
-        train, valid, folds = splits.choose(
-            task, examples, rng, reporter, with_folds, hold_out_few=situation.distilling
-        )
+        distilling = options.teacher is not None
+        train, valid, folds = splits.choose(task, examples, rng, reporter, with_folds, hold_out_few=distilling)
     else:
         train, valid, folds = examples, validation, []
+    situation = _situation(task, train, options, reporter)
+    augmenters = _resolve_augmenters(options, situation)
     small = small_classes(options.class_weight, task, train.labels)
     class_weights = choose_weights(options.class_weight, task, train.labels, small, reporter)
     backbone = choose_backbone(options, examples.texts, reporter)
@@ -216,6 +217,18 @@ def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> B
         )
     frozen = preset.frozen_layers if settings.frozen_layers is None else settings.frozen_layers
     return replace(settings, name=preset.multilingual if language else preset.english, frozen_layers=frozen)
+
+
+def _situation(task: Task, train: Examples, options: Options, reporter: Reporter) -> Situation:
+    return Situation(
+        task=task,
+        epochs=options.epochs,
+        distilling=options.teacher is not None,
+        pretrained=resolve_backbone(options.backbone).pretrained,
+        small_classes=task.counts(train.labels)[small_classes(None, task, train.labels)].tolist(),
+        weighted=options.class_weight is not None,
+        reporter=reporter,
+    )
 
 
 def _resolve_augmenters(options: Options, situation: Situation) -> list[Augmenter]:

@@ -12,6 +12,7 @@ FOLDS = 3
 ENOUGH_OUT_OF_FOLD = 100
 IMBALANCE = 8
 """A class is small when the largest has this many times its rows."""
+MIXES_OF_A_RARE_ROW = 4
 STUDENT, STUDENT_WORD_DROPOUT = "textcnn", 0.1
 """Distillation's mixes are short and labelled as a whole, so few of their words may be dropped."""
 
@@ -132,11 +133,6 @@ def layers_to_freeze(layers: int, rows: int) -> int:
 def validation_share(rows: int) -> float:
     """A twentieth, but at least 500 rows or a tenth, and at most 2,000."""
     return min(0.1, max(0.05, 500 / rows), 2000 / rows)
-
-
-def atmix_bounds(rows: int, classes: int) -> dict[str, int]:
-    """The settings under which ATMIX's search costs a small part of the training."""
-    return {"max_targets": max(32, rows // 50), "donors": min(200, max(16, rows // (20 * classes)))}
 
 
 def probe_settings(classes: int) -> tuple[int, float]:
