@@ -45,6 +45,7 @@ def atmix(mixnum=2, synnum=2, targets="misclassified", selection="weights", unit
 
 
 def textcnn(data):
+    """The paper gives no learning rate; this is Adam's usual one."""
     return (
         "textcnn:embedding=300,filters=100,dropout=0.5,max_length=128,learning_rate=0.001,batch_size=16,min_count=1,"
         "word_dropout=0,weight_decay=0"
@@ -86,13 +87,19 @@ def methods(backbone, data):
     }
     if data in SST:
         found |= {f"mixnum {mixnum}": atmix(mixnum) for mixnum in (3, 4, 5)}
-        found |= {f"targets {targets}": atmix(targets=targets) for targets in ("correct", "all")}
+        found |= {f"targets {targets}": atmix(synnum=0, targets=targets) for targets in ("correct", "all")}
     return found
 
 
 def experiment(backbone, data):
     shrunk = {"train_rows": 5000, "test": {"rows": 5000}} if data == "imdb" else {}
     return Experiment(f"{backbone}-{data}", data, BACKBONES[backbone](data), methods(backbone, data), **shrunk)
+
+
+def stored():
+    """The results of each experiment that has any, by method."""
+    names = (f"{backbone}-{data}" for backbone in BACKBONES for data in TABLE_2_DATA)
+    return {name: runs for name in names if (runs := Results(f"atmix/{name}").runs)}
 
 
 def measure(experiment, method):

@@ -1,26 +1,23 @@
 """docs/papers/atmix.md's tables and figures, from the stored results of `atmix.py`."""
 
-from collections import Counter
-
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from benchmarks.atmix import LONG, SST
-from benchmarks.atmix import stored as stored_results
+from benchmarks.atmix import PAPERS, SST, TABLE_2_DATA, stored
+from benchmarks.claims import difference, spread, verdict
 from benchmarks.common import made_by, paragraphs, table
-from clausewise.metrics.paired import paired_difference
-from clausewise.report.plots import BLUE, ORANGE
+from clausewise.report.plots import BLUE
 
-# The paper's accuracies. Table 2 is in the order of SST + LONG; Table 3 gives plain, mixnum 1 and mixnum 2.
+# The paper's accuracies. Table 2 is in the order of TABLE_2_DATA; Table 3 gives plain, mixnum 1 and mixnum 2.
 TABLE_2 = {
     "plain": [91.96, 53.86, 89.96, 92.05, 56.85],
     "Mixup": [92.05, 53.63, 89.03, 92.07, 56.56],
     "TMix": [92.16, 53.86, 90.25, 92.21, 56.64],
     "SSMix": [92.03, 53.99, 90.37, 92.28, 56.30],
     "TreeMix": [91.33, 54.19, 90.31, 92.23, 56.41],
-    "ATMIX, synnum 2": [92.24, 54.49, 90.73, 92.48, 57.05],
-    "ATMIX, synnum 0": [92.67, 54.41, 90.90, 92.61, 56.96],
+    PAPERS: [92.24, 54.49, 90.73, 92.48, 57.05],
+    "synnum 0": [92.67, 54.41, 90.90, 92.61, 56.96],
 }
 TABLE_3 = {
     "textcnn-sst2": [76.63, 77.05, 76.36],
@@ -33,169 +30,148 @@ TABLE_3 = {
     "bert-sst5": [53.86, 54.43, 54.49],
     "bert-imdb": [89.96, 90.79, 90.73],
 }
-TABLE_4 = {
-    "sst2": {"plain": 91.96, "mixnum 2": 92.67, "targets correct": 91.96, "targets all": 91.92},
-    "sst5": {"plain": 53.86, "mixnum 2": 54.41, "targets correct": 53.17, "targets all": 53.06},
-}
-HEADER = ["Experiment", "Method", "Accuracy", "Against plain (95% interval)", "Paper"]
+TABLE_4 = {"targets correct": [91.96, 53.17], "targets all": [91.92, 53.06]}
+PLOTTED_LEAD = 0.005
+"""Figures 3 and 4 come without numbers, so their leads are taken to be like Table 2's."""
+MOST_DRIFT = 0.01
 
 
-def rows_of(result, data, paper, names=None):
-    """One line a method. `paper` maps a method to the paper's accuracy."""
-    backbone = result["backbone"].partition(":")[0].rpartition("/")[2]
-    seeds = f"{result['seeds']} seeds" if result["seeds"] > 1 else "1 seed"
-    about = [f"**{data}**, {backbone}", f"{result['train_rows']:,} / {result['test_rows']:,} rows"]
-    about += [f"{result['epochs']} epochs, {seeds}"]
-    rows = []
-    for place, (name, title) in enumerate((names or {name: name for name in result["lines"]}).items()):
-        line = result["lines"][name]
-        spread = f" ± {100 * line['spread']:.1f}" if line["spread"] and name != "TF-IDF" else ""
-        difference = "" if line["difference"] is None else f"{100 * line['difference']:+.1f}"
-        if line["interval"]:
-            difference += " ({:+.1f} to {:+.1f})".format(*(100 * end for end in line["interval"]))
-        theirs = f"{paper[name]:.2f}" if name in paper else ""
-        if name in paper and name != "plain":
-            theirs += f" ({paper[name] - paper['plain']:+.2f})"
-        first = about[place] if place < len(about) else ""
-        rows.append([first, title, f"{100 * line['mean']:.1f}{spread}", difference, theirs])
-    return rows
+def papers_accuracies(name):
+    """By method, for the experiment of that name."""
+    backbone, _, data = name.partition("-")
+    found = dict(zip(["plain", "mixnum 1", PAPERS], TABLE_3.get(name, []), strict=False))
+    if backbone == "bert":
+        place = TABLE_2_DATA.index(data)
+        found |= {method: row[place] for method, row in (TABLE_2 | TABLE_4).items() if place < len(row)}
+    return found
 
 
-def table_2(stored):
-    rows = []
-    for place, data in enumerate(SST + LONG):
-        if result := stored.get(f"table-2-{data}"):
-            rows += rows_of(result, data, {name: values[place] for name, values in TABLE_2.items()})
-    return table(HEADER, rows)
+def papers_lead(name, ours, other):
+    found = papers_accuracies(name)
+    return found[ours] - found[other] if {ours, other} <= set(found) else None
 
 
-def table_3(stored):
-    rows = []
-    for cell, values in TABLE_3.items():
-        if result := stored.get(f"table-3-{cell}"):
-            paper = dict(zip(["plain", "mixnum 1", "mixnum 2"], values, strict=True))
-            rows += rows_of(result, cell.partition("-")[2], paper)
-    return table(HEADER, rows)
+def scores(methods, method):
+    """An experiment's accuracies by seed, if that method was run."""
+    if method == "plain":
+        return next((result["scores"]["plain"] for result in methods.values()), None)
+    return methods[method]["scores"]["method"] if method in methods else None
 
 
-def table_4(stored):
-    names = {"plain": "plain", "mixnum 2": "misclassified", "targets correct": "correct", "targets all": "all"}
-    found = {data: stored[f"ablations-{data}"] for data in SST if f"ablations-{data}" in stored}
-    return table(HEADER, [row for data, result in found.items() for row in rows_of(result, data, TABLE_4[data], names)])
+def comparisons():
+    """Each claim, with the experiments and the methods of which the first should beat the second."""
 
+    def pairs(backbone, names, ours, others):
+        return [(f"{backbone}-{data}", first, second) for data in names for first in ours for second in others]
 
-def claims(stored):
-    """Each claim is a set of paired comparisons, which the paper expects to come out better."""
-
-    def pairs(prefix, ours, others):
-        return [
-            paired_difference(lines[first]["scores"], lines[second]["scores"])
-            for lines in (result["lines"] for name, result in stored.items() if name.startswith(prefix))
-            for first in ours
-            for second in others
-            if first in lines and second in lines
-        ]
-
-    atmix, mixnums = ["ATMIX, synnum 0", "ATMIX, synnum 2"], ["mixnum 1", "mixnum 2"]
-    found = {
-        "ATMIX beats plain training (Table 2)": pairs("table-2", atmix, ["plain"]),
-        "ATMIX beats the other four methods (Table 2)": pairs(
-            "table-2", atmix[:1], ["Mixup", "TMix", "SSMix", "TreeMix"]
+    three, mixnums = (*SST, "imdb"), ["mixnum 1", PAPERS]
+    return {
+        "ATMIX helps TextCNN (Table 3)": pairs("textcnn", three, mixnums, ["plain"]),
+        "ATMIX helps ALBERT (Table 3)": pairs("albert", three, mixnums, ["plain"]),
+        "ATMIX helps BERT (Table 2)": pairs("bert", TABLE_2_DATA, [PAPERS, "synnum 0"], ["plain"]),
+        "ATMIX beats four other methods (Table 2)": pairs(
+            "bert", TABLE_2_DATA, ["synnum 0"], ["Mixup", "TMix", "SSMix", "TreeMix"]
         ),
-        "ATMIX helps TextCNN (Table 3)": pairs("table-3-textcnn", mixnums, ["plain"]),
-        "ATMIX helps BERT and ALBERT (Table 3)": pairs(("table-3-bert", "table-3-albert"), mixnums, ["plain"]),
-        "Misclassified rows are the best targets (Table 4)": pairs(
-            "abl", mixnums[1:], ["targets correct", "targets all"]
-        ),
-        "`mixnum` 2 is best (Figure 3)": pairs("abl", mixnums[1:], [f"mixnum {n}" for n in (1, 3, 4, 5)]),
+        "Misclassified rows are the best targets (Table 4)": pairs("bert", SST, ["synnum 0"], TABLE_4),
+        "`mixnum` 2 is best (Figure 3)": pairs("bert", SST, [PAPERS], [f"mixnum {n}" for n in (1, 3, 4, 5)]),
         "DSA beats random choice (Figure 4)": [
-            p for n in (1, 2, 3) for p in pairs("abl", [f"mixnum {n}"], [f"random {n}"])
+            pair for backbone in ("textcnn", "bert") for pair in pairs(backbone, SST, [PAPERS], ["random"])
         ],
     }
-    rows = []
-    for claim, results in found.items():
-        count = Counter(result["verdict"] for result in results)
-        better, worse = count["better"], count["worse"]
-        mean = f"{100 * np.mean([result['difference'] for result in results]):+.1f}" if results else ""
-        rows.append([claim, mean, better, len(results) - better - worse, worse])
-    return table(["The paper's claim", "Mean gain", "Better", "Within noise", "Worse"], rows)
 
 
-def figures_3_and_4(stored):
-    figure = Figure(figsize=(9, 3), layout="constrained")
-    for axes, data in zip(figure.subplots(1, 2), SST, strict=True):
-        lines = stored.get(f"ablations-{data}", {}).get("lines", {})
-        for kind, label, colour, shift in (("mixnum", "DSA", BLUE, -0.06), ("random", "random choice", ORANGE, 0.06)):
-            found = {n: lines[f"{kind} {n}"] for n in range(1, 6) if f"{kind} {n}" in lines}
-            means = [100 * line["difference"] for line in found.values()]
-            margins = [
-                100 * (line["interval"][1] - line["difference"]) if line["interval"] else 0 for line in found.values()
-            ]
-            marker = "o-" if kind == "mixnum" else "s--"
-            axes.errorbar([n + shift for n in found], means, margins, fmt=marker, color=colour, capsize=3, label=label)
-        axes.axhline(0, color="black", linewidth=0.8)
-        axes.set(title=data, xlabel="mixnum", ylabel="Points against plain", xticks=range(1, 6))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
-    return figure
+def accuracy_claims(experiments):
+    for claim, pairs in comparisons().items():
+        leads = [lead for pair in pairs if (lead := papers_lead(*pair)) is not None]
+        rows = []
+        for name, ours, other in pairs:
+            pair = [scores(experiments.get(name, {}), method) for method in (ours, other)]
+            if all(pair):
+                # Where the paper's own cell shows no lead, its claim rests on the others.
+                claimed = max(papers_lead(name, ours, other) or 0, np.mean(leads)) / 100 if leads else PLOTTED_LEAD
+                rows.append([f"{name}, {ours}", difference(*pair), verdict(*pair, claimed)])
+        theirs = f"{min(leads):+.1f} to {max(leads):+.1f}" if leads else "A plot"
+        yield claim, theirs, rows or [["Needs a GPU", "", "untested"]]
+
+
+def by_epoch(result, key):
+    """Shape (seeds, epochs)."""
+    return np.array([[epoch[key] for epoch in history] for history in result["history"]])
 
 
 def class_ratios(result):
     """Negative to positive rows, mixes included; shape (seeds, epochs)."""
+    shares, rows = by_epoch(result, "class_ratio"), by_epoch(result, "rows")
+    if unknown := {name for epoch in shares.flat for name in epoch} - set(result["classes"]):
+        raise ValueError(f"The history counts mixes of {sorted(unknown)}, which are not among the classes.")
     # The validation split is stratified, so the original rows have the file's class shares.
-    share = result["classes"]["negative"] / sum(result["classes"].values())
-    ratios = []
-    for history in result["lines"]["ATMIX"]["history"]:
-        if unknown := {name for epoch in history for name in epoch["class_ratio"]} - set(result["classes"]):
-            raise ValueError(f"The history counts mixes of {sorted(unknown)}, which are not among the classes.")
-        mixed = np.array([epoch["mixed_rows"] * epoch["class_ratio"].get("negative", 0) for epoch in history])
-        negative = share * history[0]["rows"] + mixed
-        ratios.append(negative / ([epoch["rows"] for epoch in history] - negative))
-    return np.array(ratios)
+    given = rows[:, :1] * result["classes"]["negative"] / sum(result["classes"].values())
+    negative = given + by_epoch(result, "mixed_rows") * [[epoch.get("negative", 0) for epoch in run] for run in shares]
+    return negative / (rows - negative)
 
 
-def epoch_sizes(result):
-    return np.array([[epoch["rows"] for epoch in history] for history in result["lines"]["ATMIX"]["history"]])
+def papers_runs(experiments):
+    return {name: methods[PAPERS] for name, methods in experiments.items() if PAPERS in methods}
 
 
-def figure_5_results(stored):
-    return {data: stored[f"figure-5-{data}"] for data in ("sst2", "imdb") if f"figure-5-{data}" in stored}
+def epoch_claims(experiments):
+    dwindling, drifting = [], []
+    for name, result in papers_runs(experiments).items():
+        shares = by_epoch(result, "mixed_rows") / by_epoch(result, "rows")[:, :1]
+        pair = shares[:, 1].tolist(), shares[:, -1].tolist()
+        dwindling.append([f"{name}, epoch 2 less the last", difference(*pair), verdict(*pair, 0)])
+        if len(result["classes"]) == 2:
+            ratios = class_ratios(result)
+            pair = np.abs(ratios / ratios[:, :1] - 1).max(1).tolist(), [0] * len(ratios)
+            outcome = verdict(*pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
+            drifting.append([f"{name}, a run's largest", difference(*pair), outcome])
+    yield "The mixes dwindle, in % of the rows (Figure 5)", "A plot", dwindling
+    yield "The class ratio barely moves, in % (Figure 5)", "At most 1", drifting
 
 
-def figure_5(stored):
-    figure, columns = Figure(figsize=(9, 4.6), layout="constrained"), figure_5_results(stored).items()
-    for (top, bottom), (data, result) in zip(figure.subplots(2, 2, sharex="col").T, columns, strict=False):
-        shown = (top, epoch_sizes(result), "Training rows"), (bottom, class_ratios(result), "Negative to positive")
-        for axes, series, title in shown:
-            axes.plot(range(1, series.shape[1] + 1), series.T, "o-", color=BLUE, alpha=0.7)
-            axes.axhline(series[0, 0], color="black", linewidth=0.8, linestyle="--")
-            axes.set(ylabel=title)
-        top.set_title(data)
-        bottom.set_xlabel("Epoch (one line a seed; dashed: the original rows)")
-        bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
+def claims(experiments):
+    rows = [
+        [*(["", ""] if place else [f"**{claim}**", theirs]), *row]
+        for claim, theirs, lines in [*accuracy_claims(experiments), *epoch_claims(experiments)]
+        for place, row in enumerate(lines)
+    ]
+    return table(["Claim", "Paper", "Experiment", "Ours (95% interval)", "Result"], rows)
+
+
+def accuracies(experiments):
+    rows = []
+    for name, methods in experiments.items():
+        paper = {method: f"{value:.1f}" for method, value in papers_accuracies(name).items()}
+        tfidf = np.mean(next(iter(methods.values()))["scores"]["TF-IDF"])
+        rows.append([f"**{name}**", "plain", spread(scores(methods, "plain")), "", "", "", paper.get("plain", "")])
+        for method, result in methods.items():
+            ours, plain, control = (result["scores"].get(each) for each in ("method", "plain", "control"))
+            donors = f"{by_epoch(result, 'top_donors')[:, 1].max():.0%}" if "atmix" in result["augment"] else ""
+            gains = difference(ours, plain), difference(ours, control) if control else ""
+            rows.append(["", method, spread(ours), *gains, donors, paper.get(method, "")])
+        rows.append(["", "TF-IDF", f"{100 * tfidf:.1f}", "", "", "", ""])
+    header = ["Experiment", "Method", "Accuracy", "Over plain", "Over the same steps", "Top ten donors", "Paper"]
+    return table(header, rows)
+
+
+def figure_5(experiments):
+    runs, figure = papers_runs(experiments), Figure(figsize=(9, 2.8), layout="constrained")
+    panels = [(name, "Training rows", by_epoch(result, "rows")) for name, result in runs.items()]
+    panels += [(name, "Negative to positive", class_ratios(r)) for name, r in runs.items() if len(r["classes"]) == 2]
+    for axes, (name, measure, series) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        axes.plot(range(1, series.shape[1] + 1), series.T, ".-", color=BLUE, alpha=0.7)
+        axes.axhline(series[0, 0], color="black", linewidth=0.8, linestyle="--")
+        axes.set(title=name, xlabel="Epoch", ylabel=measure)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
 
 
-def figure_5_table(stored):
-    rows = []
-    for data, result in figure_5_results(stored).items():
-        sizes, ratios = epoch_sizes(result), class_ratios(result)
-        added = ", ".join(f"{count:,.0f}" for count in sizes[:, 1:].mean(0) - sizes[0, 0])
-        drift = ", ".join(f"{share:.0%}" for share in np.abs(ratios[:, 1:] / ratios[:, :1] - 1).max(0))
-        scores = " / ".join(f"{100 * result['lines'][name]['mean']:.1f}" for name in ("ATMIX", "plain"))
-        rows.append([data, f"{sizes[0, 0]:,}", added, drift, scores])
-    header = ["Data", "Original rows", "Mixes from epoch 2 on, mean of seeds", "Drift of the ratio, largest of seeds"]
-    return table([*header, "Accuracy, ATMIX / plain"], rows)
-
-
 def sections():
-    stored, page = stored_results(), "papers/atmix.md"
-    yield page, "claims", paragraphs(claims(stored), made_by("atmix", stored.values()))
-    yield page, "table 2", table_2(stored)
-    yield page, "table 3", table_3(stored)
-    yield page, "table 4", table_4(stored)
-    yield page, "figure 5", figure_5_table(stored)
+    experiments, page = stored(), "papers/atmix.md"
+    source = made_by("atmix", [result for methods in experiments.values() for result in methods.values()])
+    yield page, "claims", paragraphs(claims(experiments), source)
+    yield page, "accuracy", accuracies(experiments)
 
 
 def figures():
-    yield "atmix-mixnum.png", figures_3_and_4(stored_results())
-    yield "atmix-epochs.png", figure_5(stored_results())
+    yield "atmix-epochs.png", figure_5(stored())

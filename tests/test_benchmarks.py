@@ -9,7 +9,7 @@ import pytest
 import torch
 from transformers import AutoConfig
 
-from benchmarks import atmix_page, common, kernels, pages, stale
+from benchmarks import atmix_page, claims, common, kernels, pages, stale
 
 ROOT = Path(__file__).parent.parent
 
@@ -34,7 +34,7 @@ def test_the_docs_show_the_stored_results(monkeypatch):
     assert outdated == [], "Run python -m benchmarks.pages"
     for name, figure in pages.collect("figures"):
         assert (ROOT / "docs" / "images" / name).exists()
-        assert all(axes.lines for axes in figure.axes)
+        assert all(axes.has_data() for axes in figure.axes)
 
 
 def test_figure_5_adds_the_mixes_to_their_own_class():
@@ -43,11 +43,25 @@ def test_figure_5_adds_the_mixes_to_their_own_class():
         {"rows": 140, "mixed_rows": 40, "class_ratio": {"negative": 0.75, "positive": 0.25}},
         {"rows": 120, "mixed_rows": 20, "class_ratio": {"positive": 1.0}},
     ]
-    result = {"classes": {"negative": 80, "positive": 120}, "lines": {"ATMIX": {"history": [history]}}}
+    result = {"classes": {"negative": 80, "positive": 120}, "history": [history]}
     np.testing.assert_allclose(atmix_page.class_ratios(result), [[40 / 60, 70 / 70, 40 / 80]])
     history[1]["class_ratio"] = {"0": 0.75, "1": 0.25}
     with pytest.raises(ValueError, match="not among the classes"):
         atmix_page.class_ratios(result)
+
+
+@pytest.mark.parametrize(
+    ("leads", "there", "absent"),
+    [
+        ([0.02, 0.021, 0.019], "held", "failed"),
+        ([0.001, 0, -0.001], "failed", "held"),
+        ([0.03, 0, -0.02], "untested", "untested"),
+        ([0.05], "untested", "untested"),
+    ],
+)
+def test_a_claim_is_untested_where_the_interval_allows_both_its_lead_and_none(leads, there, absent):
+    pair = [0.8 + lead for lead in leads], [0.8] * len(leads)
+    assert (claims.verdict(*pair, 0.01), claims.verdict(*pair, 0.01, absent=True)) == (there, absent)
 
 
 def test_a_result_of_other_code_is_listed_and_kept_until_it_is_measured_again(tmp_path, monkeypatch, capsys):

@@ -21,6 +21,7 @@ from clausewise.augment.synonyms.wordnet import WordNet
 from clausewise.examples import Origin
 from clausewise.explain.attention import attention, represent_spans
 from clausewise.explain.run import UNITS
+from clausewise.model.predictor import Predictor
 from clausewise.text import Span, swap_clause
 from clausewise.training.class_weights import small_classes
 from clausewise.training.hooks import Augmentation, Selection, TrainingData
@@ -67,6 +68,16 @@ class Weighed(NamedTuple):
     @property
     def rest(self) -> str:
         return f"{self.text[: self.highest[0]]} {self.text[self.highest[1] :]}"
+
+
+def weigh_clauses(model: Predictor, clauses: Floats, text: Floats, compared: str) -> Floats:
+    """Clause attention, from R of the clauses and of their text.
+
+    A maximum over more words is larger in every channel. Centred logits keep only what tells classes apart.
+    """
+    if compared == "logits":
+        clauses, text = (logits - logits.mean(-1, keepdims=True) for logits in map(model.logits, (clauses, text)))
+    return attention(clauses, text)
 
 
 class ClauseMixer(Augmentation):
@@ -148,17 +159,10 @@ class ClauseMixer(Augmentation):
         texts, spans = [self.data.examples.texts[row] for row in rows], self._clauses(rows)
         weighed, parts = [], represent_spans(self.encoder, texts, spans)
         for text, cuts, clauses, whole in zip(texts, spans, parts, vectors[rows], strict=True):
-            scores = attention(self._compared(clauses), self._compared(whole))
+            scores = weigh_clauses(self.model, clauses, whole, self.settings.attention)
             highest, lowest = cuts[scores.argmax()] if cuts[1:] else (len(text), len(text)), scores.argmin()
             weighed.append(Weighed(text, highest, text[slice(*cuts[lowest])], clauses[lowest]))
         return weighed
-
-    def _compared(self, vectors: Floats) -> Floats:
-        """A maximum over more words is larger in every channel. Centred logits keep only what tells classes apart."""
-        if self.settings.attention == "vectors":
-            return vectors
-        logits = self.model.logits(vectors)
-        return logits - logits.mean(-1, keepdims=True)
 
     def _pool(self, label: int, mixes: int, reading: Reading, rng: np.random.Generator) -> Pool:
         size = max(self.settings.donors, donors.CHOICE * mixes)
