@@ -36,6 +36,9 @@ def folder(tmp_path, monkeypatch, trained, encoder_folder):
     for name, (texts, labels) in {"reviews.csv": tiny.reviews(24), "test.csv": tiny.reviews(24, 1)}.items():
         write_rows(({"text": t, "label": y} for t, y in zip(texts, labels, strict=True)), tmp_path / name)
     write_rows(({"text": text} for text in texts), tmp_path / "new.xlsx")
+    rows = [{"text": t, "label": y, "channel": "ab"[len(t) % 2]} for t, y in zip(*tiny.reviews(24, 3), strict=True)]
+    write_rows(rows[:4], tmp_path / "new.csv")
+    write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], tmp_path / "live.csv")
     (tmp_path / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
     trained("bert").save(tmp_path / "model")
 
@@ -55,7 +58,7 @@ def test_the_examples_run(page, cli, folder):
 def check_result(example, output):
     """What the command printed or wrote is of the kind that its page says."""
     command, written = example[0], Path(example[example.index("-o") + 1]) if "-o" in example else None
-    if command in ("train", "export"):
+    if command in ("train", "export", "calibrate"):
         assert set(TextClassifier.load(written).classes_) == set(read("reviews.csv").labels)
     elif written and written.suffix == ".html":
         page = written.read_text(encoding="utf-8")

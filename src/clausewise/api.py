@@ -142,15 +142,24 @@ def evaluate(
 ) -> dict[str, Any]:
     """The scores, and their page if `report` names one. `source` is what the page calls the model and the rows."""
     from clausewise.analysis.evaluate import evaluate
-    from clausewise.analysis.findings import Source
 
     page, reporter = _page(report), make_reporter(verbose)
-    scores, findings = evaluate(model, texts, labels, measures, reporter, (source or Source()) if page else None)
+    scores, findings = evaluate(model, texts, labels, measures, reporter, source, for_page=page is not None)
     if page and findings:
         from clausewise.report.evaluation_page import write_report
 
         write_report(page, scores, findings, reporter.notes)
     return scores
+
+
+def calibrate(
+    model: "Predictor", texts: Any, labels: Any, out_of_scope: Any, target_accuracy: float | None, *, verbose: bool
+) -> "Predictor":
+    """The model with its confidence and abstention fitted on these rows, and the notes of that."""
+    from clausewise.training.recalibrate import recalibrate
+
+    reporter = make_reporter(verbose)
+    return recalibrate(model, texts, labels, out_of_scope, target_accuracy, reporter).with_record(notes=reporter.notes)
 
 
 def _page(report: str | Path | None) -> Path | None:

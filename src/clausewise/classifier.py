@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 
 from clausewise import api, parameters
@@ -33,6 +33,7 @@ from clausewise.values import as_texts
 if TYPE_CHECKING:
     from clausewise.backbones.settings import BackboneSettings
     from clausewise.training.hooks import Augmenter
+    from clausewise.training.plan import Options
 
 _NOT_SAVED = ("verbose", "device", "ignore")
 """Two are of this machine, and the manifest has what the trained model ignores."""
@@ -180,20 +181,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> marked.predict(["we sat inside, lovely soup"]).tolist()
         ['good']
         """
-        from clausewise.augment import resolve_augmenters
         from clausewise.training.checkpoint import reserved
-        from clausewise.training.plan import Options, make_plan
+        from clausewise.training.plan import make_plan
         from clausewise.training.train import fit
 
         check_options(self.precision, self.target_accuracy)
-        shared = ("backbone", "class_weight", "random_state", "preset", "epochs", "precision", "device")
-        options = Options(
-            **{name: getattr(self, name) for name in shared},
-            augmenters=resolve_augmenters(self.augment),
-            teacher=self._distillation(teacher, unlabelled),
-            distributed=distributed,
-            ignored=Ignored.of(self.ignore),
-        )
+        options = self._options(teacher=self._distillation(teacher, unlabelled), distributed=distributed)
         reporter, path = make_reporter(self.verbose), None if checkpoint is None else Path(checkpoint).expanduser()
         rows = usable(X if texts is None else texts, y if labels is None else labels, reporter)
         task, examples = training_examples(rows, reporter, sample_weight, rationales)
@@ -204,6 +197,88 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             reporter.warn(shortfall)
         training = model.record.training | ({"indicator_matrix": True} if rows.columns else {})
         return self._adopt(model.with_record(training=training, notes=reporter.notes))
+
+    def update(
+        self,
+        texts: Any,
+        labels: Any,
+        validation: tuple[Any, Any] | None = None,
+        *,
+        rationales: Any = None,
+        sample_weight: Any = None,
+        epochs: int | None = None,
+        checkpoint: str | Path | None = None,
+        resume: bool = False,
+        distributed: bool = True,
+    ) -> Self:
+        """A new model that has also learned these corrections, new rows or new classes. This one is unchanged.
+
+        Parameters
+        ----------
+        texts, labels
+            As for `fit`. One class is enough, and the old rows may be among them or not.
+        validation, rationales, sample_weight, checkpoint, resume, distributed
+            As for `fit`.
+        epochs : int, optional
+            Train the encoder too, for so many epochs. That needs rows of every class. By default it trains only if
+            the rows bring much that is new and stand for every class; otherwise the head alone changes.
+
+        Returns
+        -------
+        TextClassifier
+            New classes come last in its `classes_`, and `training_["update"]` says what changed.
+
+        Examples
+        --------
+        >>> newer = model.update(["where is my order", "has my order left"], ["question", "question"])
+        >>> newer.predict(["where is my order", "lovely"]).tolist(), model.classes_.tolist()
+        (['question', 'good'], ['bad', 'good'])
+        """
+        from clausewise.training.checkpoint import reserved
+        from clausewise.training.update.rows import update_examples
+        from clausewise.training.update.run import update
+
+        old, options = self._model(), self._options(epochs=epochs, distributed=distributed)
+        reporter, path = make_reporter(self.verbose), None if checkpoint is None else Path(checkpoint).expanduser()
+        task, examples = update_examples(old, texts, labels, sample_weight, rationales, reporter)
+        valid = validation_examples(validation, task, examples, reporter)
+        with reserved(path, resume, distributed):
+            model = self._configured(update(old, task, examples, valid, options, reporter, path, resume))
+        if shortfall := model.calibration.shortfall():
+            reporter.warn(shortfall)
+        newer = clone(self).set_params(ignore=list(model.ignored.phrases) or None)
+        return TextClassifier._adopt(newer, model.with_record(notes=reporter.notes))
+
+    def calibrate(
+        self, texts: Any, labels: Any, *, out_of_scope: Any = None, target_accuracy: float | None = None
+    ) -> Self:
+        """A new model with the same predictions, whose confidence and abstention are fitted on these rows.
+
+        Parameters
+        ----------
+        texts, labels
+            As for `fit`: a sample of what the model meets in use, and not its training rows.
+        out_of_scope : label, optional
+            The label of the rows that fit no class, which the model should reject.
+        target_accuracy : float, optional
+            Abstain until the answers are this accurate. By default, this model's own target.
+
+        Returns
+        -------
+        TextClassifier
+            Its `training_["calibration"]` has the share answered and the accuracy on those.
+
+        Examples
+        --------
+        >>> live = [f"{word} {dish}" for dish in ("tea", "pie", "ham", "rice") for word in ("lovely", "awful", "sell")]
+        >>> tuned = model.calibrate(live, ["good", "bad", "other"] * 4, out_of_scope="other")
+        >>> tuned.training_["calibration"]["out_of_scope_rows"]
+        4
+        """
+        target = self.target_accuracy if target_accuracy is None else target_accuracy
+        check_options(self.precision, target)
+        model = api.calibrate(self._model(), texts, labels, out_of_scope, target, verbose=self.verbose)
+        return TextClassifier._adopt(clone(self).set_params(target_accuracy=target), model)
 
     def predict(self, texts: Any) -> NDArray[Any]:
         """The most probable label of each text. A blank text is read as the empty text.
@@ -449,6 +524,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         rationales: Any = None,
         clauses: SpanColumn | None = None,
         report: str | Path | None = None,
+        against: "TextClassifier | str | Path | None" = None,
+        out_of_scope: Any = None,
+        by: Any = None,
     ) -> dict[str, Any]:
         """Score the model on labelled texts.
 
@@ -466,6 +544,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             As for `fit`.
         report : str or Path, optional
             An HTML page to write.
+        against : TextClassifier, or what `load` opens, optional
+            An older model. Adds the paired difference, each class's change, and the rows fixed and broken.
+        out_of_scope : label, optional
+            The label of the rows that fit no class. Abstaining then counts as predicting it.
+        by : array-like of shape (rows,), optional
+            A value for each text, such as its language. The rows of each value are also scored apart.
 
         Returns
         -------
@@ -477,7 +561,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.evaluate(["the tea was lovely", "the tea was awful"], ["good", "good"])["confusion"]
         [[0, 0], [1, 1]]
         """
-        measures = Measures(attention, explanations, method, unit, rationales, clauses)
+        older = None if against is None else self._opened(against)
+        measures = Measures(attention, explanations, method, unit, rationales, clauses, older, out_of_scope, by)
         return api.evaluate(self._model(), texts, labels, measures, report=report, verbose=self.verbose)
 
     def describe(self) -> dict[str, Any]:
@@ -653,6 +738,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
         return self._configured(self.predictor_)
 
+    def _options(self, **further: Any) -> "Options":
+        from clausewise.augment import resolve_augmenters
+        from clausewise.training.plan import Options
+
+        shared = ("backbone", "class_weight", "random_state", "preset", "epochs", "precision", "device")
+        given = {name: getattr(self, name) for name in shared} | further
+        return Options(**given, augmenters=resolve_augmenters(self.augment), ignored=Ignored.of(self.ignore))
+
     def _configured(self, model: Predictor) -> Predictor:
         return model.with_options(precision=self.precision, target_accuracy=self.target_accuracy)
 
@@ -672,13 +765,16 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             self.classes_ = np.array([[0, 1], [0, 1]])
         return self
 
+    def _opened(self, other: "TextClassifier | str | Path") -> Predictor:
+        opened = other if isinstance(other, TextClassifier) else self.load(other, device=self.device)
+        return TextClassifier._model(opened)
+
     def _distillation(self, teacher: "TextClassifier | str | Path | None", unlabelled: Any) -> "Augmenter | None":
         from clausewise.augment.distill import Distill
 
         texts = [] if unlabelled is None else [*map(Ignored.of(self.ignore).remove, as_texts(unlabelled))]
         if teacher is not None:
-            opened = teacher if isinstance(teacher, TextClassifier) else self.load(teacher, device=self.device)
-            return Distill(TextClassifier._model(opened), texts)
+            return Distill(self._opened(teacher), texts)
         if texts:
             raise InputError(f"Unlabelled texts need a model that labels them. Give {argument('teacher')} too.")
         return None

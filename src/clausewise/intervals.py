@@ -12,3 +12,14 @@ def wilson_interval(share: float, rows: int) -> list[float]:
     middle = share + _Z**2 / (2 * rows)
     margin = _Z * (share * (1 - share) / rows + _Z**2 / (4 * rows**2)) ** 0.5
     return [min(1.0, max(0.0, end / (1 + _Z**2 / rows))) for end in (middle - margin, middle + margin)]
+
+
+def paired_interval(fixed: int, broken: int, rows: int) -> list[float]:
+    """The 95% interval of a change in accuracy on the same rows (Bonett and Price, 2012). It holds for few rows too.
+
+    >>> [round(end, 3) for end in paired_interval(12, 2, 100)]
+    [0.024, 0.173]
+    """
+    up, down = (fixed + 1) / (rows + 2), (broken + 1) / (rows + 2)
+    margin = _Z * ((up + down - (up - down) ** 2) / (rows + 2)) ** 0.5
+    return [max(-1.0, up - down - margin), min(1.0, up - down + margin)]

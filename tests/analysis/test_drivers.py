@@ -1,5 +1,7 @@
 """What drives each class, on a model whose log-odds are a sum of word weights."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,11 +10,14 @@ from clausewise.analysis.findings import EvaluatedRows
 from clausewise.model.predictor import Head, Predictions, Predictor
 from clausewise.progress import Reporter
 from clausewise.task import SingleLabel
+from clausewise.text.phrases import Ignored
 
 TASK = SingleLabel([0, 1])
 
 
 class Adding:
+    tokenizer = SimpleNamespace(ignored=Ignored())
+
     def __init__(self, **weights):
         self.weights, self.read = weights, 0
 
@@ -88,7 +93,7 @@ def test_long_texts_are_read_within_a_budget():
 def test_the_sample_starts_with_the_most_confident_mistakes_and_is_bounded():
     sure = np.linspace(0.6, 0.99, 1000)
     said = Predictions(None, np.stack([1 - sure, sure], axis=1), np.ones(1000, dtype=int), sure, -sure, sure < 0)
-    rows = EvaluatedRows(TASK, ["x" * 1000] * 1000, np.arange(1000) % 2, said.predicted, said)
+    rows = EvaluatedRows(TASK, ["x" * 1000] * 1000, np.arange(1000) % 2, said.predicted, said, np.zeros(1000, bool))
     sample = rows.sample("clause")
     assert sample[:3] == [998, 996, 994]
     assert len(set(sample)) == len(sample) == 60

@@ -1,13 +1,15 @@
 """What the report shows beyond the scores. Its cost is bounded, however many rows there are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.analysis.drivers import ClassDrivers, find_drivers
-from clausewise.arrays import Floats
+from clausewise.arrays import Flags, Floats
 from clausewise.explain.explanation import ExplainedText
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.progress import Reporter
@@ -22,11 +24,20 @@ _MISTAKES_SHARE = 0.6
 
 @dataclass(frozen=True)
 class Source:
-    """What a report calls the model and the data, and the number of each text's row."""
+    """What a report calls the model and the data, and each text's row number and the cells that identify it."""
 
     model: str = ""
     data: str = ""
     rows: Sequence[int] = ()
+    ids: Sequence[dict[str, Any]] = ()
+    against: str = ""
+    by: str = ""
+    """The column of the slices."""
+
+    def of_rows(self, kept: Flags) -> Self:
+        """With the numbers and ids of the kept rows alone."""
+        rows, ids = self.rows or range(1, len(kept) + 1), self.ids or [{}] * len(kept)
+        return replace(self, rows=list(compress(rows, kept)), ids=list(compress(ids, kept)))
 
 
 @dataclass(frozen=True)
@@ -37,15 +48,19 @@ class EvaluatedRows:
     texts: Sequence[str]
     labels: Labels
     predicted: Labels
+    """With a label for out-of-scope rows, that label where the model abstains."""
     predictions: Predictions
+    outside: Flags
+    """The out-of-scope rows that no class of the model stands for."""
 
     @property
     def right(self) -> NDArray[np.bool_]:
         return self.task.correct(self.predicted, self.labels)
 
     def mistakes(self) -> list[int]:
-        """The places of the wrong rows, the most confident first."""
-        order = np.argsort(-self.predictions.confidence, kind="stable")
+        """The places of the wrong rows, the most confident first, and wrong rejections last."""
+        withheld = ~self.task.correct(self.predicted, self.task.widen(self.predictions.predicted))
+        order = np.lexsort((-self.predictions.confidence, withheld))
         return order[~self.right[order]].tolist()
 
     def sample(self, unit: str) -> list[int]:
@@ -67,6 +82,15 @@ class EvaluatedRows:
 
 
 @dataclass(frozen=True)
+class Change:
+    """A row that only one of two models gets right, as JSON, and as each explains it if the budget reached that far."""
+
+    row: dict[str, Any]
+    now: ExplainedText | None
+    before: ExplainedText | None
+
+
+@dataclass(frozen=True)
 class Findings:
     """`explanations` holds those of all rows or of a sample, by the rows' places."""
 
@@ -76,6 +100,8 @@ class Findings:
     drivers: list[ClassDrivers]
     claims: tuple[Floats, NDArray[np.bool_]]
     """What calibration compares."""
+    changes: dict[str, list[Change]] = field(default_factory=dict)
+    """The rows `fixed` and `broken`, if there is a model to set against."""
 
 
 def investigate(
@@ -83,7 +109,9 @@ def investigate(
 ) -> Findings:
     """Add what drives each class, in all the rows."""
     drivers = find_drivers(model, rows.texts, rows.predictions.logits, _standouts(explanations), reporter)
-    return Findings(source, rows, explanations, drivers, model.task.claims(rows.predictions.probabilities, rows.labels))
+    claimed = slice(None) if rows.outside.all() else ~rows.outside
+    claims = model.task.claims(rows.predictions.probabilities[claimed], rows.labels[claimed])
+    return Findings(source, rows, explanations, drivers, claims)
 
 
 def _standouts(explanations: dict[int, ExplainedText]) -> list[tuple[int, Span]]:

@@ -7,7 +7,20 @@ from typing import Annotated
 import typer
 
 from clausewise import __version__
-from clausewise.cli import attention, audit, compare, demo, evaluate, explain, export, inspect, predict, serve, train
+from clausewise.cli import (
+    attention,
+    audit,
+    calibrate,
+    compare,
+    demo,
+    evaluate,
+    explain,
+    export,
+    inspect,
+    predict,
+    serve,
+    train,
+)
 from clausewise.cli.flags import as_flag
 from clausewise.cli.process import discard_output, prepare_process
 from clausewise.errors import InputError
@@ -29,6 +42,7 @@ for command in (
     predict.predict,
     explain.explain,
     evaluate.evaluate,
+    calibrate.calibrate,
     compare.compare,
     audit.audit,
     attention.attention,

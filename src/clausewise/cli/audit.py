@@ -1,12 +1,14 @@
 """`clausewise audit`."""
 
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
 
 from clausewise import api, data
 from clausewise.cli.options import DataArgument, DeviceOption, RawOption, Reading, RowsOption, input_paths, reads_data
+from clausewise.data.audited import with_findings
 from clausewise.report.console import tell
 from clausewise.report.wording import suspects
 
@@ -26,10 +28,14 @@ def audit(
         data.check_output(output, inputs=input_paths(source))
     dataset = reading.read(source)
     found = api.audit(dataset.texts, dataset.labels, backbone=backbone, random_state=seed, verbose=True, device=device)
+    if output:
+        data.write_rows(with_findings(dataset, found, _left_out(reading, source, dataset)), output, raw=raw)
+        tell(f"{suspects(found)} Wrote {output}. Correct the labels in it, and give it to train.")
+        return
     records = [dataset.records[row["row"] - 1] for row in found]
     for row in found:
         row["row"] = dataset.rows[row["row"] - 1]
-    if output is None and sys.stdout.isatty():
+    if sys.stdout.isatty():
         from clausewise.report.terminal_audit import show_audit
 
         show_audit(found)
@@ -37,5 +43,14 @@ def audit(
     # The text and the label are in the result already. Other columns, such as an id, lead back to the row.
     read = {*dataset.label_columns, *(dataset.text_columns if len(dataset.text_columns) == 1 else ())}
     others = ({name: value for name, value in record.items() if name not in read} for record in records)
-    data.write_rows(map(data.with_results, others, found), output, raw=raw)
-    tell(f"{suspects(found)} Wrote {output}." if output else suspects(found))
+    data.write_rows(map(data.with_results, others, found), None)
+    tell(suspects(found))
+
+
+def _left_out(reading: Reading, source: str, dataset: data.Dataset) -> dict[int, dict[str, Any]]:
+    """The rows without a text or a label, so that the output can take the input's place. A pipe is read only once."""
+    wanted = {each.row for each in dataset.skipped if each.reason in (data.UNLABELLED, "blank text")}
+    if not wanted or not Path(source).is_file():
+        return {}
+    with data.stream(source, **vars(reading)) as rows:
+        return {row.number: row.columns for row in rows if row.number in wanted}

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from clausewise import api, data
+from clausewise.cli.calibrate import OutOfScopeOption
 from clausewise.cli.explain import MethodOption, UnitOption
 from clausewise.cli.options import (
     DataArgument,
@@ -20,6 +21,7 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import model_files, open_model, print_json, tags_of
+from clausewise.data.own_columns import column_of, identifiers
 from clausewise.report.console import tell
 from clausewise.report.wording import short_name
 
@@ -32,6 +34,13 @@ def evaluate(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="The report as .html, or the scores as .json.")
     ] = None,
+    against: Annotated[
+        str | None, Option(metavar="MODEL", help="An older model. Shows what changed, and the rows fixed and broken.")
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Score the rows of each value of this column apart.")
+    ] = None,
+    out_of_scope: OutOfScopeOption = None,
     explanations: Annotated[
         bool,
         Option("--explanations", help="Measure the explanations, also against a rationales column if there is one."),
@@ -44,20 +53,24 @@ def evaluate(
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Score a model on labelled texts, and write a report on its mistakes."""
+    """Score a model on labelled texts, set it against an older one, and write a report on its mistakes."""
     if output:
-        data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", ".json"])
+        inputs = [*input_paths(source), *model_files(model), *(model_files(against) if against else ())]
+        data.check_output(output, inputs=inputs, formats=[".html", ".json"])
     page = output if output and output.name.lower().endswith(".html") else None
     opened = open_model(model, device, precision, target_accuracy)
+    older = open_model(against, device, precision, target_accuracy) if against else None
     dataset = reading.read(source, tags_of(opened))
+    column, values = (None, None) if by is None else column_of(dataset, by, "by")
     rationales = dataset.spans("rationales") if explanations else None
-    clauses = dataset.spans("clauses") if (explanations or page) and unit == "clause" else None
+    clauses = dataset.spans("clauses") if (explanations or page or older) and unit == "clause" else None
 
     from clausewise.analysis.evaluate import Measures
     from clausewise.analysis.findings import Source
 
-    measures = Measures(attention, explanations, method, unit, rationales, clauses)
-    names = Source(short_name(model), short_name(dataset.name), dataset.rows)
+    measures = Measures(attention, explanations, method, unit, rationales, clauses, older, out_of_scope, values)
+    ids, older_name = identifiers(dataset), short_name(against) if against else ""
+    names = Source(short_name(model), short_name(dataset.name), dataset.rows, ids, older_name, column or "")
     scores = api.evaluate(opened, dataset.texts, dataset.labels, measures, report=page, verbose=True, source=names)
     if output and not page:
         data.write_text(output, json.dumps(scores, indent=2, default=str) + "\n")
@@ -66,6 +79,6 @@ def evaluate(
     else:
         from clausewise.report.terminal_scores import show_scores
 
-        show_scores(scores)
+        show_scores(scores, names.against, names.by)
     if output:
         tell(f"Wrote {output}.")

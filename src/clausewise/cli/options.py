@@ -99,7 +99,12 @@ class Reading:
         return dataset
 
     def read_all(
-        self, sources: list[str], rationales: str | None = None, tags: list[Any] | None = None
+        self,
+        sources: list[str],
+        rationales: str | None = None,
+        tags: list[Any] | None = None,
+        *,
+        updating: bool = False,
     ) -> tuple[data.Dataset, list[Any]]:
         """The labelled rows of several files as one, and each row's marks. `rationales` names their column, or none."""
         from clausewise.data.several import joined  # NumPy would slow `--help`.
@@ -117,7 +122,7 @@ class Reading:
             marks = [spans for part in parts for spans in part.spans("rationales")]
         except InputError as error:
             raise InputError(f"{error} To train without marks, give --rationales none.") from None
-        whole = joined(parts)
+        whole = joined(parts, updating=updating)
         for note in whole.notes:
             tell(note, "yellow")
         return whole, marks

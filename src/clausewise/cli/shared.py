@@ -63,7 +63,7 @@ def row_batches(stream: data.RowStream, model: "Predictor", size: int = _ROWS_AT
         tell(f"The model's max_length cut {cut:,} of the texts after {tokenizer.max_length} tokens.", "yellow")
 
 
-def with_given_trees(augment: str, dataset: data.Dataset) -> Any:
+def with_given_trees(augment: Any, dataset: data.Dataset) -> Any:
     """TreeMix takes its trees from the data, where a `tree` column holds them and no other source is named."""
     from clausewise.augment import TreeMix, resolve_augmenters
 

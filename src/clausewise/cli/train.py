@@ -19,7 +19,8 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import print_json, with_given_trees
+from clausewise.cli.shared import print_json, tags_of, with_given_trees
+from clausewise.cli.update import FromOption, open_to_update, refuse_with_from
 from clausewise.errors import InputError
 from clausewise.persistence import folder
 from clausewise.persistence.manifest import check_labels
@@ -35,6 +36,7 @@ def train(
         list[str], Argument(metavar="DATA...", help="Files or folders of labelled texts; - for standard input.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save the model in.")],
+    origin: FromOption = None,
     backbone: Annotated[
         str,
         Option(
@@ -82,20 +84,24 @@ def train(
 ) -> None:
     """Train a classifier on files of labelled texts."""
     check_share("target_accuracy", target_accuracy or None)
-    inputs = input_paths(*sources, valid, unlabelled, teacher)
+    inputs = input_paths(*sources, valid, unlabelled, teacher, origin)
     folder.check_target(output)
     data.check_output(output, inputs=inputs, formats=[])
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
-    dataset, marks = reading.read_all(sources, rationales)
+    if origin:
+        changed = {"backbone": backbone != "auto", "preset": preset != "balanced"}
+        refuse_with_from(**changed, teacher=bool(teacher), unlabelled=bool(unlabelled))
+    old = open_to_update(origin, device) if origin else None
+    tags = tags_of(old.predictor_) if old else None
+    dataset, marks = reading.read_all(sources, rationales, tags, updating=bool(old))
 
     from clausewise.labels import flattened  # NumPy would slow `--help`.
 
-    validation = reading.read_pair(valid, flattened(dataset.labels) if dataset.multi_label else None)
+    validation = reading.read_pair(valid, [*(tags or ()), *flattened(dataset.labels)] if dataset.multi_label else None)
     further = reading.read_texts(unlabelled)
-    if (
-        not dataset.multi_label and len(set(dataset.labels)) == 1
-    ):  # Training refuses this too, but cannot name the file.
+    # Training refuses this too, but cannot name the file.
+    if not (old or dataset.multi_label) and len(set(dataset.labels)) == 1:
         raise InputError(
             f"Training needs at least two classes, but every row of {dataset.name} has the label "
             f"{dataset.labels[0]!r}. Add rows of another class, or name another column with --label."
@@ -106,32 +112,20 @@ def train(
     from clausewise.training.distributed import launched
 
     writes = launched()[0] == 0  # Under torchrun, the other processes only compute.
-    method = with_given_trees(augment, dataset)
-    model = TextClassifier(
-        backbone,
-        method,
-        class_weight,
-        seed,
-        preset=preset,
-        target_accuracy=target_accuracy or None,
-        epochs=epochs,
-        precision=precision or "auto",
-        verbose=writes,
-        device=device,
-        ignore=ignore or None,
-    )
+    model = old or TextClassifier(backbone, preset=preset, epochs=epochs, device=device)
+    method = with_given_trees(model.augment if augment == "auto" else augment, dataset)
+    given = {"class_weight": class_weight, "precision": precision, "ignore": ignore or None}
+    model.set_params(augment=method, random_state=seed, verbose=writes)
+    model.set_params(**{name: value for name, value in given.items() if value is not None})
+    if target_accuracy is not None:
+        model.set_params(target_accuracy=target_accuracy or None)
     state = Path(f"{output.resolve()}.checkpoint")
+    rows = dataset.texts, dataset.labels, validation
     try:
-        model.fit(
-            dataset.texts,
-            dataset.labels,
-            validation,
-            rationales=marks,
-            teacher=teacher,
-            unlabelled=further,
-            checkpoint=state,
-            resume=resume,
-        )
+        if old:
+            model = old.update(*rows, rationales=marks, epochs=epochs, checkpoint=state, resume=resume)
+        else:
+            model.fit(*rows, rationales=marks, teacher=teacher, unlabelled=further, checkpoint=state, resume=resume)
         if not writes:
             return
         model.save(output)
@@ -143,7 +137,7 @@ def train(
         raise
     state.unlink(missing_ok=True)
     record = {"thresholds": model.describe()["thresholds"], "history": model.history_, "notes": model.notes_}
-    _show({"model": str(output), **model.training_, **record}, as_json)
+    _show({"model": str(output), **model.training_, **record}, origin, as_json)
 
 
 def _write_mixes(mixes: list[dict[str, Any]], path: Path, raw: bool) -> None:
@@ -156,9 +150,14 @@ def _write_mixes(mixes: list[dict[str, Any]], path: Path, raw: bool) -> None:
     tell(f"Wrote {len(mixes):,} mixed texts to {path}.{reason}")
 
 
-def _show(result: dict[str, Any], as_json: bool) -> None:
+def _show(result: dict[str, Any], origin: str | None, as_json: bool) -> None:
     if as_json:
         print_json(result)
+        return
+    if origin:
+        from clausewise.report.terminal_update import show_update
+
+        show_update(result["model"], origin, result["update"])
         return
     line = f"Saved {result['model']}: epoch {result['best_epoch']} of {result['epochs']}"
     if result["held_out_rows"]:

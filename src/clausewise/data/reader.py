@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from clausewise.data import folders, frames, indicators, json_tables, lines, sheets
+from clausewise.data import audited, folders, frames, indicators, json_tables, lines, sheets
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import Chooser, cell
 from clausewise.data.dataset import UNLABELLED, Dataset, Row, RowStream, Skipped, warnings_about
@@ -191,6 +191,7 @@ def _open(source: Any, options: Options, notes: Notes, resources: ExitStack) -> 
     """Open a source. Its files stay open until `resources` is closed."""
     table = _open_table(source, options, notes, resources)
     sample, table.records = peek(table.records, lambda record: characters(record.values()))
+    audited.recognise(table, sample[0] if sample else ())
     if chat.is_export(sample[:20]):
         table.format, table.records = "chat", map(chat.with_exchange, table.records)
     return table

@@ -12,10 +12,11 @@ from clausewise.messages import counted, listed
 from clausewise.values import label_key, text_key
 
 
-def joined(parts: Sequence[Dataset]) -> Dataset:
+def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
     """The rows of all, with one spelling for each class. Its `notes` say only what joining them showed.
 
-    If any file is multi-label, so is the whole. `rows` still count within each file.
+    If any file is multi-label, so is the whole. `rows` still count within each file. In `updating` a model, a
+    changed label and a file of new classes are what is meant, and get no note.
     """
     if len(parts) == 1:
         return replace(parts[0], notes=[])
@@ -34,7 +35,8 @@ def joined(parts: Sequence[Dataset]) -> Dataset:
         multi_label=multi_label,
         notes=notes,
     )
-    notes += _disagreements(parts, lists)
+    if not updating:
+        notes += _disagreements(parts, lists)
     return whole
 
 

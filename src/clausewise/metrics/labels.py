@@ -7,26 +7,37 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_fscore_support
 
-from clausewise.arrays import Floats
+from clausewise.arrays import Flags, Floats
 from clausewise.model.predictor import Predictions
+from clausewise.model.scope import rows_of
 from clausewise.task import Labels, Task
 
 _BINS = 10
 
 
-def label_scores(task: Task, labels: Sequence[Any], predictions: Predictions) -> dict[str, Any]:
-    """The JSON of `evaluate`. Labels that the model does not know become classes that it never predicts."""
-    scored = task.extended(labels)
+def label_scores(
+    task: Task, labels: Sequence[Any], predictions: Predictions, out_of_scope: Any = None
+) -> dict[str, Any]:
+    """The JSON of `evaluate`. Labels that the model does not know become classes that it never predicts.
+
+    With a label for `out_of_scope` rows, abstaining predicts that label.
+    """
+    scored = task.extended(labels).extended([out_of_scope])
     gold, predicted = scored.encode(labels), scored.widen(predictions.predicted)
+    outside = rows_of(scored, gold, out_of_scope)
+    in_scope_right = scored.correct(predicted, gold)[~outside]
+    predicted = with_rejections(scored, predicted, gold, predictions.abstain, out_of_scope)
     right, answered = scored.correct(predicted, gold), ~predictions.abstain
+    # Confidence is about the model's own classes. Telling what is none of them is left to abstention.
+    claimed = ~outside if task.unknown([out_of_scope]) and not outside.all() else slice(None)
     by_class = zip(scored.classes, *(scores.tolist() for scores in per_class(scored, predicted, gold)), strict=True)
-    return {
+    scores = {
         "rows": len(gold),
         "accuracy": float(right.mean()),
         "macro_f1": macro_f1(scored, predicted, gold),
-        "ece": calibration_error(*task.claims(predictions.probabilities, gold)),
+        "ece": calibration_error(*task.claims(predictions.probabilities[claimed], gold[claimed])),
         "coverage": float(answered.mean()),
-        "covered_accuracy": float(right[answered].mean()) if answered.any() else None,
+        "covered_accuracy": _mean(right[answered]),
         "multi_label": task.multi_label,
         "labels": scored.classes,
         "per_class": {
@@ -35,8 +46,34 @@ def label_scores(task: Task, labels: Sequence[Any], predictions: Predictions) ->
         },
         "confusion": scored.confusion(predicted, gold).tolist(),
         "thresholds": task.named_thresholds(),
-        "unseen_labels": task.unknown(labels),
+        "unseen_labels": task.extended([out_of_scope]).unknown(labels),
     }
+    if out_of_scope is not None:
+        scores["out_of_scope"] = {
+            "label": scored.classes[scored.number(out_of_scope)],
+            "rows": int(outside.sum()),
+            "rejected": _mean(right[outside]),
+            "in_scope_accuracy": _mean(in_scope_right),
+            "in_scope_coverage": _mean(answered[~outside]),
+        }
+    return scores
+
+
+def with_rejections(task: Task, predicted: Labels, gold: Labels, abstain: Flags, out_of_scope: Any) -> Labels:
+    """The predictions with the label `out_of_scope`, if there is one, wherever the model rejects a text.
+
+    A multi-label model also rejects an out-of-scope text by giving it no label.
+    """
+    if out_of_scope is None:
+        return predicted
+    silent = rows_of(task, gold, out_of_scope) & ~task.indicators(predicted).any(1)
+    answers = predicted.copy()
+    answers[abstain | silent] = task.encode([out_of_scope])[0]
+    return answers
+
+
+def _mean(flags: Flags) -> float | None:
+    return float(flags.mean()) if len(flags) else None
 
 
 def per_class(task: Task, predicted: Labels, gold: Labels) -> tuple[Floats, ...]:

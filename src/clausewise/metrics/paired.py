@@ -1,4 +1,4 @@
-"""Differences between methods over the same seeds, with Student's t interval."""
+"""Paired differences: between methods over the same seeds, and between models on the same rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from clausewise.arrays import Flags
+from clausewise.intervals import paired_interval
+
 
 def paired_difference(scores: Sequence[float], reference: Sequence[float]) -> dict[str, Any]:
-    """The mean difference, its 95% interval and a verdict. One pair gives no interval."""
+    """The mean difference, its 95% Student's t interval and a verdict. One pair gives no interval."""
     differences = np.subtract(scores, reference)
     mean = float(differences.mean())
     if len(differences) < 2:
@@ -21,3 +24,15 @@ def paired_difference(scores: Sequence[float], reference: Sequence[float]) -> di
     else:
         verdict = "better" if mean > 0 else "worse"
     return {"difference": mean, "interval": [mean - margin, mean + margin], "verdict": verdict}
+
+
+def paired_shares(right: Flags, reference: Flags) -> dict[str, Any]:
+    """The difference in accuracy between two models on the same rows, its 95% interval and a verdict.
+
+    >>> paired_shares(np.arange(100) < 90, np.arange(100) < 80)["verdict"]
+    'better'
+    """
+    rows, fixed, broken = len(right), int((right & ~reference).sum()), int((reference & ~right).sum())
+    low, high = paired_interval(fixed, broken, rows)
+    verdict = "better" if low > 0 else "worse" if high < 0 else "within noise"
+    return {"difference": (fixed - broken) / rows, "interval": [low, high], "verdict": verdict}

@@ -2,7 +2,7 @@
 
 Unfamiliarity is the Mahalanobis distance in R to the nearest class (Lee et al., 2018). Both signs are scaled by how
 they vary on held-out rows, and each has a limit. A text's *doubt* is above 0, so that the model abstains, when either
-sign is beyond its limit.
+sign is beyond its limit. Where the held-out rows include out-of-scope ones, the two signs' sum has a limit as well.
 """
 
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Flags, Floats
+from clausewise.arrays import Flags, Floats, Numbers
 
 USUAL_SHARE = 0.09
 """The share of held-out rows that abstain, unless an accuracy is asked for."""
@@ -49,10 +49,17 @@ class Familiarity:
 
     def distances(self, vectors: Floats) -> Floats:
         """To the nearest centre, as the root mean square over the dimensions; shape (rows,)."""
+        return self._locate(vectors)[1]
+
+    def nearest(self, vectors: Floats) -> Numbers:
+        """The number of each vector's nearest centre."""
+        return self._locate(vectors)[0]
+
+    def _locate(self, vectors: Floats) -> tuple[Numbers, Floats]:
         origin = self.centres.mean(0)  # Differences of large numbers would lose their digits.
         points, centres = np.einsum("nd,kd->nk", vectors, self.whitening) - origin, self.centres - origin
         nearest = (np.square(centres).sum(1) - 2 * np.einsum("nd,cd->nc", points, centres)).argmin(1)
-        return np.sqrt(np.square(points - centres[nearest]).sum(1, dtype=np.float64) + 1e-12)
+        return nearest, np.sqrt(np.square(points - centres[nearest]).sum(1, dtype=np.float64) + 1e-12)
 
 
 @dataclass
@@ -63,29 +70,38 @@ class Abstention:
     confidence: Floats
     distance: Floats
     right: NDArray[np.bool_]
-    _limits: dict[float | None, tuple[float, float]] = field(default_factory=dict, repr=False)
+    _limits: dict[float | None, tuple[float, float]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        signs = _signs(self.confidence, self.distance)
+        signs = _signs(self.confidence, self.distance)[self.in_scope]
         self._middle = np.median(signs, axis=0)
         self._scales = np.maximum(np.quantile(signs, 0.9, axis=0) - self._middle, _LEAST_SCALE)
 
-    def doubt(self, confidence: Floats, vectors: Floats, target_accuracy: float | None) -> tuple[Floats, Flags]:
-        """Each text's doubt, and whether it is unfamiliar.
+    @property
+    def in_scope(self) -> Flags:
+        """The held-out rows that are of some class."""
+        return np.ones(len(self.right), dtype=bool)
 
-        Doubt is the uncertainty plus half the distance, which tells unseen classes apart better than either alone.
-        """
-        limits = _signs(*map(np.array, self.limits(target_accuracy)))
-        unsure, far = ((_signs(confidence, self.familiarity.distances(vectors)) - limits) / self._scales).T
+    def doubt(self, confidence: Floats, vectors: Floats, target_accuracy: float | None) -> tuple[Floats, Flags]:
+        """Each text's doubt, and whether it is unfamiliar."""
+        return self.doubt_at(confidence, self.familiarity.distances(vectors), target_accuracy)
+
+    def doubt_at(self, confidence: Floats, distance: Floats, target_accuracy: float | None) -> tuple[Floats, Flags]:
+        """Doubt is the uncertainty plus half the distance, which tells unseen classes apart better than either."""
+        unsure, far = self._beyond_limits(confidence, distance, target_accuracy)
         both = unsure + _WEIGHT_OF_DISTANCE * far
         return np.where((unsure > 0) | (far > 0), np.logaddexp(0, both), both), far > 0
+
+    def answered(self, target_accuracy: float | None) -> Flags:
+        """The held-out rows that the model answers."""
+        return self.doubt_at(self.confidence, self.distance, target_accuracy)[0] <= 0
 
     def limits(self, target_accuracy: float | None) -> tuple[float, float]:
         """The least confidence and the greatest distance at which the model answers."""
         if target_accuracy not in self._limits:
             least, most = self._usual_limits()
             if target_accuracy is not None:
-                least = self._least_confidence(target_accuracy, most) or max(target_accuracy, self.confidence.max())
+                least = self._least_confidence(target_accuracy, most) or self._beyond_reach(target_accuracy)
             self._limits[target_accuracy] = float(least), most
         return self._limits[target_accuracy]
 
@@ -93,31 +109,104 @@ class Abstention:
         """Whether some limit gave that accuracy on the held-out rows."""
         return self._least_confidence(target_accuracy, self._usual_limits()[1]) is not None
 
+    def best_accuracy(self) -> float:
+        """The highest target that it `reaches`."""
+        return float(self._accuracies(self._usual_limits()[1])[1].max(initial=0))
+
+    def with_in_scope(self, other: "Abstention") -> "Abstention":
+        """`other`, with any out-of-scope rows that this one has."""
+        return other
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {**vars(self.familiarity), "confidence": self.confidence, "distance": self.distance, "right": self.right}
 
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Self:
-        familiarity = Familiarity(arrays["whitening"], arrays["centres"])
-        return cls(familiarity, arrays["confidence"], arrays["distance"], arrays["right"])
+    @staticmethod
+    def from_arrays(arrays: dict[str, NDArray[Any]]) -> "Abstention":
+        rows = Familiarity(arrays["whitening"], arrays["centres"]), arrays["confidence"], arrays["distance"]
+        if "outside" in arrays:
+            return ScopedAbstention(*rows, arrays["right"], arrays["outside"])
+        return Abstention(*rows, arrays["right"])
+
+    def _beyond_limits(self, confidence: Floats, distance: Floats, target_accuracy: float | None) -> Floats:
+        limits = _signs(*map(np.array, self.limits(target_accuracy)))
+        return ((_signs(confidence, distance) - limits) / self._scales).T
 
     def _usual_limits(self) -> tuple[float, float]:
-        scaled = np.sort(((_signs(self.confidence, self.distance) - self._middle) / self._scales).max(-1))
+        signs = _signs(self.confidence, self.distance)[self.in_scope]
+        scaled = np.sort(((signs - self._middle) / self._scales).max(-1))
         # The rank of conformal prediction: a new row exceeds it with a chance of at most USUAL_SHARE.
         rank = min(len(scaled), int(np.ceil((len(scaled) + 1) * (1 - USUAL_SHARE))))
         unsure, far = self._middle + (max(scaled[rank - 1], 1.0) + 1e-6) * self._scales
         return min(SURE_ENOUGH, float(1 / (1 + np.exp(unsure)))), float(np.exp(far))
 
+    def _beyond_reach(self, target_accuracy: float) -> float:
+        return max(target_accuracy, self._sureness().max())
+
+    def _sureness(self) -> Floats:
+        """What the limit on confidence applies to, for each held-out row."""
+        return self.confidence
+
+    def _ranked(self, most_distance: float) -> Numbers:
+        """The held-out rows within that distance, the surest first."""
+        order = np.argsort(-self._sureness(), kind="stable")
+        return order[self.distance[order] <= most_distance]
+
+    def _accuracies(self, most_distance: float) -> tuple[Floats, Floats]:
+        """Each possible limit, and the accuracy of the held-out rows above it with one more mistake for safety."""
+        order = self._ranked(most_distance)
+        limits, accuracies = self._sureness()[order], np.cumsum(self.right[order]) / np.arange(2, len(order) + 2)
+        possible = np.diff(limits, append=-1) < 0  # No limit parts equal rows.
+        return limits[possible], accuracies[possible]
+
     def _least_confidence(self, target_accuracy: float, most_distance: float) -> float | None:
-        """The lowest limit above which the held-out rows, with one more mistake for safety, are that accurate."""
-        near = self.distance <= most_distance
-        order = np.argsort(-self.confidence[near], kind="stable")
-        confidence, right = self.confidence[near][order], self.right[near][order]
-        enough = np.cumsum(right) / np.arange(2, len(right) + 2) >= target_accuracy
-        enough[:-1] &= confidence[1:] < confidence[:-1]  # No limit parts equal rows.
-        if not enough.any():
+        """The lowest limit above which the held-out rows are that accurate."""
+        limits, accuracies = self._accuracies(most_distance)
+        if not (enough := accuracies >= target_accuracy).any():
             return None
-        return 1e-9 if enough[-1] else float(confidence[np.flatnonzero(enough)[-1]]) - 1e-9
+        return 1e-9 if enough[-1] else float(limits[np.flatnonzero(enough)[-1]]) - 1e-9
+
+
+@dataclass
+class ScopedAbstention(Abstention):
+    """Fitted on rows of which some are out of scope. Those are often confident, so distance counts against confidence.
+
+    The least confidence is that of a text at the usual distance. A text further out needs more, and a nearer one less.
+    """
+
+    outside: Flags
+
+    @property
+    def in_scope(self) -> Flags:
+        return ~self.outside
+
+    def doubt_at(self, confidence: Floats, distance: Floats, target_accuracy: float | None) -> tuple[Floats, Flags]:
+        unsure, far = self._beyond_limits(confidence, distance, target_accuracy)
+        both = unsure + self._remoteness(distance)
+        return np.where(far > 0, np.logaddexp(0, both), both), (far > 0) | ((both > 0) & (unsure <= 0))
+
+    def with_in_scope(self, other: Abstention) -> Abstention:
+        names = ("confidence", "distance", "right")
+        confidence, distance, right = (np.r_[vars(other)[name], vars(self)[name][self.outside]] for name in names)
+        outside = np.arange(len(right)) >= len(other.right)
+        return ScopedAbstention(other.familiarity, confidence, distance, right, outside)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return super().arrays() | {"outside": self.outside}
+
+    def _remoteness(self, distance: Floats) -> Floats:
+        return _WEIGHT_OF_DISTANCE * (np.log(distance) - self._middle[1]) / self._scales[1]
+
+    def _sureness(self) -> Floats:
+        unsure = _signs(self.confidence, self.distance)[:, 0] + self._scales[0] * self._remoteness(self.distance)
+        return np.exp(-np.logaddexp(0, unsure))
+
+    def _usual_limits(self) -> tuple[float, float]:
+        """The stricter of the usual limit and that at which most rows are rightly answered or rightly rejected."""
+        least, most = super()._usual_limits()
+        order = self._ranked(most)
+        gains = np.cumsum(np.where(self.right[order], 1, -1 * self.outside[order]))
+        last = len(gains) - 1 - int(gains[::-1].argmax())
+        return max(least, float(self._sureness()[order[last : last + 2]].mean()) - 1e-9), most
 
 
 @dataclass(frozen=True)
@@ -134,15 +223,31 @@ class Calibration:
         return self.abstention.doubt(confidence, vectors, self.target_accuracy)
 
     def shortfall(self) -> str | None:
-        """What to tell a user who asks for an accuracy that the held-out rows cannot vouch for."""
-        if self.target_accuracy is None or (self.abstention and self.abstention.reaches(self.target_accuracy)):
+        """What to tell a user whose target the held-out rows cannot vouch for, or that makes the model laxer."""
+        target, abstention = self.target_accuracy, self.abstention
+        if target is None:
             return None
-        if self.abstention is None:
-            return "This model has no held-out rows by which to aim for an accuracy, so only blank texts abstain."
-        return (
-            f"No part of the {len(self.abstention.right):,} held-out rows shows an accuracy of "
-            f"{self.target_accuracy:.1%}, so nearly every text abstains. Ask for less, or train on more rows."
-        )
+        if abstention is None:
+            return (
+                "This model has no held-out rows by which to aim for an accuracy, so only blank texts abstain. "
+                "Calibrate it on labelled rows first."
+            )
+        rows = f"{len(abstention.right):,} held-out rows"
+        if not abstention.reaches(target):
+            best = np.floor(100 * abstention.best_accuracy())
+            cure = f"Ask for {best:.0f}% or less, or" if best else "To reach it,"
+            return (
+                f"No part of the {rows} shows an accuracy of {target:.1%}, so nearly every text abstains. "
+                f"{cure} train or calibrate on more rows."
+            )
+        (least, _), (usual, _) = abstention.limits(target), abstention.limits(None)
+        if least < usual:
+            return (
+                f"A target of {target:.1%} makes the model laxer than it is without one: its {rows} are that accurate "
+                f"from a confidence of {least:.0%} on, and the usual limit is {usual:.0%}. If real texts are harder "
+                "than those, calibrate on some."
+            )
+        return None
 
 
 def _signs(confidence: Floats, distance: Floats) -> Floats:

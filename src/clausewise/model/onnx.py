@@ -31,7 +31,7 @@ class OnnxEncoder(Encoder):
 
         self.tokenizer = tokenizer
         self.width = width
-        self._graph, self._training = graph, training
+        self.graph, self._training = graph, training
         source = training.get("backbone", {})
         self._most_tokens = MOST_SANET_TOKENS if source.get("kind") == "sanet" and source.get("attention") else None
         # The fused residual and layer norm is several times slower on a CPU than the two apart.
@@ -41,7 +41,7 @@ class OnnxEncoder(Encoder):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled, so a copy starts its own from the graph."""
-        return OnnxEncoder, (self._graph, self.tokenizer, self.width, self._training)
+        return OnnxEncoder, (self.graph, self.tokenizer, self.width, self._training)
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         longest = max(map(len, chunks))

@@ -13,6 +13,7 @@ from clausewise.arrays import Flags, Floats
 from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.tokens import ChunkTokenizer
+from clausewise.model.trained_rows import TrainedRows
 from clausewise.progress import Advance, ignore
 from clausewise.settings import check_choice, check_share
 from clausewise.task import Labels, Task
@@ -50,6 +51,8 @@ class Record:
     history: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     mixes: list[dict[str, Any]] = field(default_factory=list)
+    export: dict[str, Any] = field(default_factory=dict)
+    """Of an export: the result of its check, and the `temperature` that its graph holds."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,8 @@ class Predictor:
     record: Record = field(default_factory=Record)
     segmenter: str = DEFAULT_SEGMENTER
     """The name of what cuts its texts into clauses."""
+    trained_rows: TrainedRows | None = None
+    """For updates. An export, somebody else's model and one from release 0.1.0 have none."""
 
     @property
     def tokenizer(self) -> ChunkTokenizer:

@@ -103,12 +103,13 @@ def _check(manifest: Manifest) -> None:
             raise ValueError(f"`files` names {name!r}, which is outside the folder")
 
 
-def format_for(backbone: dict[str, Any], *, ignores: bool = False) -> int:
+def format_for(backbone: dict[str, Any], *, ignores: bool = False, scoped: bool = False) -> int:
     """Format 2 adds the poolings that a reader of format 1 would take for the mean, Dense layers and SANet's heads.
 
     Format 3 adds ignored text, which an older reader would take for clauses, and for a text that is not blank.
+    It also adds abstention that is `scoped`, or fitted on out-of-scope rows, from which that reader takes other limits.
     """
-    if ignores:
+    if ignores or scoped:
         return 3
     if backbone.get("kind") == "sanet" and "heads" in backbone:
         return 2

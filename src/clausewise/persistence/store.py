@@ -17,13 +17,14 @@ from clausewise import __version__
 from clausewise.backbones import hub
 from clausewise.backbones.settings import BACKBONES
 from clausewise.errors import InputError
-from clausewise.model.calibration import Abstention, Calibration
+from clausewise.model.calibration import Abstention, Calibration, ScopedAbstention
 from clausewise.model.encoder import Encoder
 from clausewise.model.memory import needing_memory
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Head, Predictor, PrivateNote, Record
 from clausewise.model.tokens import ChunkTokenizer
-from clausewise.persistence import folder
+from clausewise.model.trained_rows import TrainedRows
+from clausewise.persistence import folder, saved_export
 from clausewise.persistence.manifest import MANIFEST, Arguments, Chunking, Manifest, check_labels, format_for
 from clausewise.settings import portable_name
 from clausewise.task import MultiLabel, SingleLabel, Task
@@ -31,6 +32,7 @@ from clausewise.text import SEGMENTERS
 from clausewise.text.phrases import Ignored
 
 TOKENIZER, HEAD, ABSTENTION = "tokenizer.json", "head.safetensors", "abstention.safetensors"
+ROWS = "rows.safetensors"
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
 
 
@@ -41,7 +43,9 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
     limits = calibration.abstention.limits(calibration.target_accuracy) if calibration.abstention else ()
     thresholds = np.broadcast_to(task.thresholds, len(task.classes)) if isinstance(task, MultiLabel) else None
     return Manifest(
-        format=format_for(backbone, ignores=bool(model.ignored)),
+        format=format_for(
+            backbone, ignores=bool(model.ignored), scoped=isinstance(calibration.abstention, ScopedAbstention)
+        ),
         task=task.name,  # type: ignore[arg-type]
         labels=task.classes,
         settings=record.settings
@@ -63,13 +67,25 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
 
 def save(model: Predictor, path: Path) -> None:
     """Write the folder beside `path` and rename it into place."""
-    from clausewise.backbones.encoder import TorchEncoder
-
-    if not isinstance(model.encoder, TorchEncoder):
-        raise InputError("An exported model cannot be saved again. Copy its folder instead.")
-    backbone = model.encoder.backbone
+    if isinstance(model.encoder, OnnxEncoder):
+        _save_export(model, model.encoder.graph, path)
+        return
+    backbone = model.encoder.backbone  # type: ignore[attr-defined]
     with folder.writing(path, describe(model, {"kind": backbone.kind, **backbone.architecture()})) as fresh:
         backbone.store(fresh)
+        save_head_and_tokenizer(model, fresh)
+        if model.trained_rows:
+            save_file(model.trained_rows.arrays(), fresh / ROWS)
+
+
+def _save_export(model: Predictor, graph: bytes, path: Path) -> None:
+    manifest = describe(model, {"kind": "onnx"})
+    manifest.export = dict(model.record.export)
+    factor = manifest.export.pop("temperature") / model.calibration.temperature
+    with folder.writing(path, manifest) as fresh:
+        if (found := folder.find(path)) and "export" not in folder.peek_manifest(found):
+            raise InputError(f"{path} holds a trained model, which an export does not replace. Choose another folder.")
+        saved_export.write_graph(graph, factor, fresh / GRAPH)
         save_head_and_tokenizer(model, fresh)
 
 
@@ -112,10 +128,12 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
         if head.weight.shape != (len(task.classes), encoder.width) or head.bias.shape != (len(task.classes),):
             raise ValueError("its labels do not fit its weights")
         abstention = Abstention.from_arrays(load_file(found / ABSTENTION)) if manifest.abstention else None
+        rows = TrainedRows(**load_file(found / ROWS)) if ROWS in manifest.files else None
     target_accuracy = manifest.settings.get("target_accuracy") if abstention else None
-    record = Record(manifest.settings, manifest.training, manifest.history, manifest.notes)
+    export = manifest.export | {"temperature": manifest.temperature} if isinstance(manifest.export, dict) else {}
+    record = Record(manifest.settings, manifest.training, manifest.history, manifest.notes, export=export)
     calibration = Calibration(manifest.temperature, abstention, target_accuracy)
-    return Predictor(encoder, head, task, calibration, record, manifest.segmenter)
+    return Predictor(encoder, head, task, calibration, record, manifest.segmenter, rows)
 
 
 def _task(manifest: Manifest) -> Task:

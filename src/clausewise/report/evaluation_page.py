@@ -8,7 +8,7 @@ import numpy as np
 
 from clausewise.analysis.findings import SHOWN_MISTAKES, Findings
 from clausewise.data import write_text
-from clausewise.report import score_tables
+from clausewise.report import change_tables, score_tables
 from clausewise.report.highlights import runs
 from clausewise.report.pages import render
 from clausewise.report.plots import inline_svg
@@ -26,6 +26,7 @@ def write_report(path: Path, scores: dict[str, Any], findings: Findings, notes: 
         scores["multi_label"],
         replace(rows.task, classes=labels).decode(rows.labels),
     )
+    right_if_answered = rows.task.correct(rows.task.widen(rows.predictions.predicted), rows.labels)
     page = render(
         "report.html",
         model=findings.source.model,
@@ -39,11 +40,13 @@ def write_report(path: Path, scores: dict[str, Any], findings: Findings, notes: 
         matrix=scores["confusion"] if len(labels) <= _LARGEST_MATRIX and not several else None,
         confusions=score_tables.confusions(scores, _MOST_CONFUSIONS),
         calibration=inline_svg(calibration_figure(*findings.claims, several)),
-        coverage=inline_svg(coverage_figure(rows.predictions.doubt, rows.right)),
+        coverage=inline_svg(coverage_figure(rows.predictions.doubt, right_if_answered)),
         measures=score_tables.measures(scores),
+        slices="slices" in scores and change_tables.slices(scores["slices"], findings.source.by),
+        against="against" in scores and _against(scores, findings),
         wrong=len(mistakes),
         mistakes=[
-            (findings.source.rows[place], gold[place], findings.explanations[place])
+            (_row_name(findings, place), gold[place], findings.explanations[place])
             for place in mistakes[:SHOWN_MISTAKES]
         ],
         drivers=findings.drivers,
@@ -55,12 +58,32 @@ def write_report(path: Path, scores: dict[str, Any], findings: Findings, notes: 
     write_text(path, page)
 
 
+def _against(scores: dict[str, Any], findings: Findings) -> dict[str, Any]:
+    return {
+        "name": findings.source.against or "the other model",
+        "summary": change_tables.summary(scores["against"]),
+        "tables": [change_tables.overall(scores, findings.source.against), change_tables.per_class(scores["against"])],
+        "changes": [
+            (kind, len(changes), [(change_tables.identified(each.row["ids"]), each) for each in changes if each.now])
+            for kind, changes in findings.changes.items()
+        ],
+    }
+
+
+def _row_name(findings: Findings, place: int) -> str:
+    ids = change_tables.identified(findings.source.ids[place])
+    return f"Row {findings.source.rows[place]}" + (f", {ids}" if ids else "")
+
+
 def _listed(findings: Findings) -> list[list[Any]]:
-    """What `report.js` reads: each row's number, labels, predictions, confidence, abstention and runs or text."""
+    """For `report.js`: each row's number, labels, predictions, confidence, abstention, runs or text, ids and change."""
     rows, explanations = findings.rows, findings.explanations
     bodies = (runs(explanations[place]) if place in explanations else text for place, text in enumerate(rows.texts))
     labels = [
         [np.flatnonzero(row).tolist() for row in rows.task.indicators(each)] for each in (rows.labels, rows.predicted)
     ]
     trust = rows.predictions.confidence.round(8).tolist(), rows.predictions.abstain.astype(int).tolist()
-    return [list(row) for row in zip(findings.source.rows, *labels, *trust, bodies, strict=True)]
+    numbers, ids = findings.source.rows, map(change_tables.identified, findings.source.ids)
+    changed = {each.row["row"]: kind for kind, changes in findings.changes.items() for each in changes}
+    changes = (changed.get(number, "") for number in numbers)
+    return [list(row) for row in zip(numbers, *labels, *trust, bodies, ids, changes, strict=True)]

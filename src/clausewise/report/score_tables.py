@@ -30,6 +30,8 @@ def headline(scores: dict[str, Any]) -> list[tuple[str, str, str]]:
     commonest = max(item["support"] for item in scores["per_class"].values()) / scores["rows"]
     wrong = round((1 - scores["accuracy"]) * scores["rows"])
     scale = "all of a row's labels right" if scores["multi_label"] else f"commonest label: {commonest:.1%}"
+    if "out_of_scope" in scores:
+        scale = "rejecting is right only out of scope"
     rest = "every row" if scores["covered_accuracy"] is None else f"the rest: {scores['covered_accuracy']:.1%} accurate"
     return [
         ("Accuracy", f"{scores['accuracy']:.1%}", scale),
@@ -75,8 +77,22 @@ def confusions(scores: dict[str, Any], most: int) -> list[tuple[int, int, int]]:
 
 def measures(scores: dict[str, Any]) -> list[ScoreTable]:
     """The tables of whichever further measures were asked for."""
-    makers = {"explanations": _explanations, "attention": _attention}
+    makers = {"out_of_scope": _out_of_scope, "explanations": _explanations, "attention": _attention}
     return [make(scores[key]) for key, make in makers.items() if key in scores]
+
+
+def _out_of_scope(scores: dict[str, Any]) -> ScoreTable:
+    shares = {
+        f"Out of scope ({counted(scores['rows'], 'row')}): rejected": scores["rejected"],
+        "In scope: answered": scores["in_scope_coverage"],
+        "In scope: predicted rightly, answered or not": scores["in_scope_accuracy"],
+    }
+    return ScoreTable(
+        "Out of scope",
+        ["Rows", "Share"],
+        [[name, "n/a" if share is None else f"{share:.1%}"] for name, share in shares.items()],
+        f"Abstaining counts as predicting {scores['label']!r}: right on those rows, and a mistake on the others.",
+    )
 
 
 def _attention(scores: dict[str, Any]) -> ScoreTable:

@@ -21,6 +21,7 @@ def show_model(name: str, summary: dict[str, Any]) -> None:
         ("Thresholds", summary["thresholds"] and thresholds_line(summary["thresholds"], 30)),
         ("Backbone", summary["backbone"]),
         ("Training", "epochs" in training and _training(training)),
+        ("Updated", "update" in training and _update(training["update"])),
         ("Accuracy", held_out_accuracy(training) if training.get("held_out_rows") else "not measured"),
         ("Abstains", _abstention(summary)),
         ("Clauses", f"cut by the segmenter {summary['segmenter']}"),
@@ -38,6 +39,12 @@ def _training(training: dict[str, Any]) -> str:
     return (
         f"{counted(training['rows'], 'row')}, augment {training['augment']['kind']}, {epoch}, seed {training['seed']}"
     )
+
+
+def _update(update: dict[str, Any]) -> str:
+    added = f", adding {listed(update['added_classes'])}" if update["added_classes"] else ""
+    last = f"the {update['trained']}, with {counted(update['rows'], 'row')}{added}"
+    return f"{counted(update['number'], 'time')}; last {last}"
 
 
 def _abstention(summary: dict[str, Any]) -> str:

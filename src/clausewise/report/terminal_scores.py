@@ -5,24 +5,61 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from clausewise.report import score_tables
-from clausewise.report.console import console
+from clausewise.messages import counted
+from clausewise.report import change_tables, score_tables
+from clausewise.report.console import console, literal
 from clausewise.report.widgets import facts, one_line, show, table
+from clausewise.report.wording import label_names
 
 _MOST_CLASSES = 30
 _MOST_CONFUSIONS = 10
+_MOST_CHANGES = 15
+_MOST_ROWS = 5
 
 
-def show_scores(scores: dict[str, Any]) -> None:
-    """`scores` is the result of `TextClassifier.evaluate`."""
+def show_scores(scores: dict[str, Any], against: str = "", by: str = "") -> None:
+    """`scores` is the result of `TextClassifier.evaluate`. `against` names the other model, and `by` the slices."""
     headline = (
         (name, Text.assemble(f"{value:>6}  ", (meaning, "dim")))
         for name, value, meaning in score_tables.headline(scores)
     )
     parts: list[Table | Text] = [facts(headline), *_classes(scores), *_confusion(scores)]
-    for measure in score_tables.measures(scores):
-        parts += [Text(measure.title, "bold"), _table(measure.heads, measure.rows), Text(measure.caption, "dim")]
+    tables = score_tables.measures(scores)
+    if "slices" in scores:
+        tables.append(change_tables.slices(scores["slices"], by, _MOST_CLASSES))
+    for measure in tables:
+        parts += _titled(measure)
+    if "against" in scores:  # Last, since it is what the user came for.
+        parts += _against(scores, against)
     show(*parts)
+
+
+def _titled(measure: score_tables.ScoreTable) -> list[Table | Text]:
+    return [one_line(measure.title, style="bold"), _table(measure.heads, measure.rows), literal(measure.caption, "dim")]
+
+
+def _against(scores: dict[str, Any], name: str) -> list[Table | Text]:
+    against = scores["against"]
+    parts = [*_titled(change_tables.overall(scores, name)), *_titled(change_tables.per_class(against, _MOST_CHANGES))]
+    for kind in ("broken", "fixed"):
+        if rows := against[kind]:
+            more = f"; the first {_MOST_ROWS} follow, and --json has all" if len(rows) > _MOST_ROWS else ""
+            parts.append(Text(f"{kind.capitalize()}: {counted(len(rows), 'row')}{more}", "bold"))
+            parts += map(_changed_row, rows[:_MOST_ROWS])
+    return parts
+
+
+def _changed_row(row: dict[str, Any]) -> Table:
+    def answer(side: dict[str, Any]) -> Text:
+        label = one_line(label_names(side["prediction"]), 60, "bold")
+        whole = not side["evidence"] or side["evidence"] == row["text"].strip()
+        return (
+            label if whole else Text.assemble(label, ("  because ", "dim"), one_line(side["evidence"], 160, "italic"))
+        )
+
+    place = ", ".join(filter(None, [f"Row {row['row']}", change_tables.identified(row["ids"])]))
+    head = Text.assemble(one_line(place, 80, "dim"), ("  labelled ", "dim"), one_line(label_names(row["label"]), 60))
+    return facts([("", head), ("Text", one_line(row["text"])), ("Before", answer(row["before"])), ("Now", answer(row))])
 
 
 def _table(heads: list[str], rows: list[list[str]]) -> Table:

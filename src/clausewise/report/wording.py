@@ -21,7 +21,7 @@ def held_out_accuracy(training: dict[str, Any]) -> str:
     """A model's one accuracy, with its interval and the rows that it rests on."""
     rows, accuracy = training["held_out_rows"], training["held_out_accuracy"]
     low, high = training["held_out_interval"]
-    kind = "validation" if training["validation_rows"] else "out-of-fold"
+    kind = training.get("held_out_kind") or ("validation" if training["validation_rows"] else "out-of-fold")
     return f"{accuracy:.1%} accurate (95% interval {low:.1%} to {high:.1%}) on {rows:,} {kind} rows"
 
 

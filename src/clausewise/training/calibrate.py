@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -14,7 +14,6 @@ from clausewise.model.calibration import Abstention, Calibration, Familiarity
 from clausewise.model.predictor import Head, Predictor
 from clausewise.progress import Reporter
 from clausewise.task import Labels, Task
-from clausewise.training import diagnostics
 from clausewise.training.recipe import familiarity_rows
 from clausewise.training.splits import even_sample
 
@@ -54,6 +53,8 @@ def familiarity_of(model: Predictor, train: Examples, seed: int, reporter: Repor
 
 def calibrate(model: Predictor, familiarity: Familiarity, held: HeldOut, small: Flags, reporter: Reporter) -> Predictor:
     """The model with a temperature, thresholds and abstention, and its `small` classes lifted."""
+    from clausewise.training import diagnostics  # It needs torch, and an export is calibrated without.
+
     head, labels = model.head, held.labels
     lift = lift_small_classes(held, small) if small.any() else 0.0
     logits = held.logits + lift
@@ -65,13 +66,17 @@ def calibrate(model: Predictor, familiarity: Familiarity, held: HeldOut, small: 
     diagnostics.review_held_out(task, right, labels, small, reporter)
     calibration = Calibration(temperature, Abstention(familiarity, confidence, held.distances, right))
     model = replace(model, head=Head.of(head.weight, head.bias + lift), task=task, calibration=calibration)
-    accuracy, rows = float(right.mean()), len(right)
-    outcome = {
-        "held_out_rows": rows,
+    return model.with_record(training=model.record.training | held_out_record(right))
+
+
+def held_out_record(right: Flags) -> dict[str, Any]:
+    """What a model's `training_` says of its held-out rows."""
+    accuracy = float(right.mean()) if len(right) else None
+    return {
+        "held_out_rows": len(right),
         "held_out_accuracy": accuracy,
-        "held_out_interval": wilson_interval(accuracy, rows),
+        "held_out_interval": None if accuracy is None else wilson_interval(accuracy, len(right)),
     }
-    return model.with_record(training=model.record.training | outcome)
 
 
 def lift_small_classes(held: HeldOut, small: Flags) -> Floats:

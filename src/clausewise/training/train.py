@@ -10,6 +10,7 @@ from torch import nn
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.examples import Examples
 from clausewise.model.predictor import Head, Predictor
+from clausewise.model.trained_rows import TrainedRows
 from clausewise.progress import Reporter
 from clausewise.training import diagnostics
 from clausewise.training.calibrate import HeldOut, calibrate, familiarity_of
@@ -42,7 +43,8 @@ def fit(plan: Plan, reporter: Reporter, checkpoint: Path | None = None, resume: 
     else:
         reporter.note("Too few rows can be held out to calibrate the confidence, and only blank texts abstain.")
     diagnostics.review(model, plan, reporter)
-    return replace(model, encoder=TorchEncoder(network.backbone, bfloat16))
+    rows = TrainedRows.of(plan.task, plan.train, plan.valid)
+    return replace(model, encoder=TorchEncoder(network.backbone, bfloat16), trained_rows=rows)
 
 
 @torch.inference_mode(False)

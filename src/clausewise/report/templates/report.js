@@ -4,11 +4,11 @@ const PAGE = 25;
 const byId = (id) => document.getElementById(id);
 const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
 const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map(([number, label, predicted, confidence, abstains, body]) => {
+const rows = data.rows.map(([number, label, predicted, confidence, abstains, body, ids, change]) => {
   const runs = typeof body === "string" ? null : body;
   const text = runs ? runs.map((run) => run[0]).join("") : body;
   const right = String(label) === String(predicted);
-  return { number, label, predicted, confidence, abstains, right, wrong: !right, runs, text };
+  return { number, label, predicted, confidence, abstains, right, wrong: !right, runs, text, ids, change };
 });
 const filters = Object.fromEntries(["search", "label", "predicted", "outcome", "order"].map((id) => [id, byId(id)]));
 const orders = {
@@ -35,8 +35,9 @@ function item(row) {
   const head = element(
     "div",
     "cw-head",
-    element("span", "cw-quiet", `Row ${row.number}`),
+    element("span", "cw-quiet", `Row ${row.number}${row.ids && ", "}${row.ids}`),
     row.right ? element("span", "right", "✓ right") : element("span", "wrong", "✗ wrong"),
+    ...(row.change ? [element("span", "cw-quiet", row.change)] : []),
     named("predicted", row.predicted, ` ${(100 * Math.min(row.confidence, 0.999)).toFixed(1)}%`),
     ...(row.right ? [] : [named("label", row.label)]),
     ...(row.abstains ? [element("span", "cw-abstains", "abstains")] : []),
@@ -62,8 +63,8 @@ function update() {
     (row) =>
       (!label || row.label.includes(+label)) &&
       (!predicted || row.predicted.includes(+predicted)) &&
-      (!outcome || row[outcome]) &&
-      (!sought || (row.folded ??= fold(row.text)).includes(sought)),
+      (!outcome || row[outcome] || row.change === outcome) &&
+      (!sought || (row.folded ??= fold(`${row.text} ${row.ids}`)).includes(sought)),
   );
   matching.sort(orders[order]);
   const wrong = matching.filter((row) => row.wrong).length;

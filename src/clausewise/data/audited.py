@@ -1,0 +1,67 @@
+"""The file that `audit` writes: the user's own columns and then its findings, so that it can be read again."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from clausewise.data.dataset import Dataset
+from clausewise.data.table import Record, Table
+
+FINDINGS = ("row", "suggested", "score", "suspect", "clause")
+_PREFIX = "audit_"
+_GUARD = re.compile(r"^'(?=[\t\r\n]*[=+\-@])")
+_PLAIN_FORMATS = ("csv", "tsv", "excel", "json", "jsonl", "parquet", "folder", "fasttext", "rasa", "arff")
+
+
+def with_findings(dataset: Dataset, found: list[dict[str, Any]], left_out: dict[int, Record]) -> list[Record]:
+    """A row for each of `found`, whose `row` counts the dataset's texts from 1; then the rows `left_out`, by number.
+
+    The findings of an earlier audit are replaced. The user's columns keep their names, so ours give way.
+    """
+    names = {name for record in (*dataset.records, *left_out.values()) for name in record}
+    earlier = findings_among(names)
+    taken = {name.casefold() for name in names - set(earlier)}
+    prefix = ""
+    while any(prefix + name in taken for name in FINDINGS):
+        prefix += _PREFIX
+    plain = dataset.format in _PLAIN_FORMATS and names >= {*dataset.text_columns, *dataset.label_columns}
+
+    def row(record: Record, findings: dict[str, Any]) -> Record:
+        cells = {**record, **getattr(record, "saved", {})}
+        own = {name: value for name, value in cells.items() if name not in earlier}
+        if not plain:  # An annotation tool's nested labels cannot be corrected in a sheet.
+            own = {name: value for name, value in own.items() if name not in dataset.label_columns}
+            own |= {"text": findings["text"], "label": findings["label"]}
+        elif _is_named_elsewhere(record, dataset, findings.get("label")):
+            own[dataset.label_columns[0]] = findings["label"]
+        return own | {prefix + name: findings.get(name) for name in FINDINGS}
+
+    judged = [row(dataset.records[each["row"] - 1], each | {"row": dataset.rows[each["row"] - 1]}) for each in found]
+    return judged + [row(record, {"row": number}) for number, record in left_out.items() if plain]
+
+
+def findings_among(columns: Collection[str]) -> list[str]:
+    """The columns that an audit added; none if the file is not an audit's."""
+    prefixes = [name.removesuffix("suspect") for name in columns if str(name).endswith("suspect")]
+    whole = [prefix for prefix in prefixes if all(prefix + name in columns for name in FINDINGS)]
+    return [max(whole, key=len) + name for name in FINDINGS] if whole else []
+
+
+def recognise(table: Table, columns: Collection[str]) -> None:
+    """In an audit's file, keep the findings from being taken as text or label, and undo the guard on formulas."""
+    if findings := findings_among(columns):
+        table.metadata = [*table.metadata, *findings]
+        if table.format in ("csv", "tsv"):
+            table.records = ({name: _unguarded(value) for name, value in record.items()} for record in table.records)
+
+
+def _unguarded(value: Any) -> Any:
+    return _GUARD.sub("", value) if isinstance(value, str) else value
+
+
+def _is_named_elsewhere(record: Record, dataset: Dataset, label: Any) -> bool:
+    """Whether the label's cell holds a number, whose name a Parquet file keeps in its schema."""
+    named = isinstance(label, str) or (isinstance(label, list) and any(isinstance(each, str) for each in label))
+    value = record.get(dataset.label_columns[0])
+    numbers = value if isinstance(value, list) else [value]
+    return named and len(dataset.label_columns) == 1 and all(type(each) is int for each in numbers)

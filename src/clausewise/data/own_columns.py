@@ -1,0 +1,47 @@
+"""The columns of a user's file beside the text and the label."""
+
+import re
+from typing import Any
+
+from clausewise.data.columns import cell
+from clausewise.data.dataset import Dataset
+from clausewise.data.flat import as_string
+from clausewise.data.names import Role, role_of
+from clausewise.errors import InputError
+from clausewise.messages import argument, listed
+from clausewise.values import is_blank
+
+_DATED = re.compile("date|time|created|datum|fecha|дата|日期|时间", re.IGNORECASE)
+_LONGEST_ID = 64
+
+
+def column_of(dataset: Dataset, wanted: str, keyword: str) -> tuple[str, list[Any]]:
+    """The name and the cells of a column that the argument `keyword` gives by name, or by number from 1."""
+    names = _names(dataset)
+    if wanted not in names:
+        alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+        numbered = [name for number, name in enumerate(names, 1) if str(number) == wanted]
+        wanted = next(iter(alike + numbered), wanted)
+    cells = [cell(record, wanted) for record in dataset.records]
+    if wanted not in names and all(value is None for value in cells):
+        raise InputError(
+            f"{dataset.name} has no column {wanted!r}. Give {argument(keyword)} a name or a number from 1: "
+            f"{listed(names, limit=12)}."
+        )
+    return wanted, cells
+
+
+def identifiers(dataset: Dataset) -> list[dict[str, str]]:
+    """Each row's cells in the first column of ids and the first of dates, by which its owner finds it again."""
+    free = [name for name in _names(dataset) if name not in (*dataset.text_columns, *dataset.label_columns)]
+    ids = [name for name in free if role_of(name)[0] is Role.ID]
+    dates = [name for name in free if role_of(name)[0] is Role.ASIDE and _DATED.search(name)]
+    chosen = [*sorted(ids, key=lambda name: not name.lower().endswith("id"))[:1], *dates[:1]]
+    return [
+        {name: as_string(record[name])[:_LONGEST_ID] for name in chosen if not is_blank(record.get(name))}
+        for record in dataset.records
+    ]
+
+
+def _names(dataset: Dataset) -> list[str]:
+    return list(dict.fromkeys(name for record in dataset.records for name in record))

@@ -1,0 +1,174 @@
+"""The rows of an update, and what each is to the old model: one of its own, a new one, or one of a new class."""
+
+import difflib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+
+from clausewise.arrays import Flags
+from clausewise.errors import InputError
+from clausewise.examples import Examples, marked_spans, sample_weights, usable
+from clausewise.labels import MOST_CLASSES, flattened
+from clausewise.messages import counted, listed
+from clausewise.model.predictor import Predictor
+from clausewise.model.trained_rows import TrainedRows
+from clausewise.progress import Reporter
+from clausewise.task import Labels, MultiLabel, Task
+from clausewise.training.splits import FEWEST_TO_CALIBRATE
+from clausewise.values import label_key, text_key
+
+FEW_ROWS = 200
+"""Up to this many rows of the old classes were probably chosen one by one, so each of them must come out right."""
+_ROWS_BEHIND_A_FOREIGN_CLASS = 200
+_NEW_THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Given:
+    """`task` is the old model's, with the new classes after its own. The flags run parallel to `examples`."""
+
+    task: Task
+    old_classes: int
+    examples: Examples
+    memory: TrainedRows
+    known: Flags
+    """The old model was given the row, with this label."""
+    trained: Flags
+    """The old model trained on the text."""
+    relabelled: Flags
+    """The row replaces another given one, with the same text and another label."""
+
+    @classmethod
+    def of(cls, model: Predictor, task: Task, examples: Examples, reporter: Reporter) -> Self:
+        memory = model.trained_rows or _guessed_memory(model)
+        known = memory.has(task, examples)
+        kept, relabelled = _latest_labels(examples, known)
+        if relabelled.any():
+            texts = counted(len({text_key(text) for text in compress(examples.texts, relabelled)}), "text")
+            reporter.note(f"Where a text has two labels ({texts}), the newer one counts, or else the later row's.")
+        examples = examples.take(np.flatnonzero(kept).tolist())
+        trained = memory.trained_on(examples.texts)
+        return cls(task, len(model.task.classes), examples, memory, known[kept], trained, relabelled[kept])
+
+    @property
+    def new_classes(self) -> list[Any]:
+        return self.task.classes[self.old_classes :]
+
+    @property
+    def novel(self) -> Flags:
+        """The rows of a new class."""
+        return self.has_new_class(self.examples.labels)
+
+    @property
+    def fresh(self) -> Flags:
+        """The rows of an old class that are new, or have a new label."""
+        return ~self.known & ~self.novel
+
+    @property
+    def marked(self) -> Flags:
+        """The rows with marked evidence."""
+        return np.array([*map(bool, self.examples.spans)], dtype=bool)
+
+    @property
+    def unseen(self) -> Flags:
+        """The rows that the old model surely did not train on."""
+        return ~self.trained & (self.novel | self.memory.complete)
+
+    @property
+    def chosen(self) -> Flags:
+        """The rows of old classes that are so few that the user must mean each one."""
+        groups = (~self.novel, self.fresh, self.relabelled)
+        return next((rows for rows in groups if rows.sum() <= FEW_ROWS), self.relabelled)
+
+    def held_out_before(self, old: Predictor) -> Flags:
+        """The old model's validation rows, if most of them are given, and no later calibration has replaced them."""
+        held, training = self.known & self.unseen, old.record.training
+        enough = held.sum() >= max(FEWEST_TO_CALIBRATE, training.get("validation_rows", 0) / 2)
+        return held & (enough and "calibration" not in training)
+
+    def has_new_class(self, labels: Labels) -> Flags:
+        return np.any(self.task.indicators(labels)[:, self.old_classes :], axis=1)
+
+    def finds_new_classes(self, predicted: Labels, labels: Labels) -> Flags:
+        """Which predictions are right about every new class, whatever they say of old labels."""
+        return np.all((self.task.indicators(predicted) == self.task.indicators(labels))[:, self.old_classes :], axis=1)
+
+    def lacking(self, least: int) -> list[Any]:
+        """The old classes with fewer rows than that."""
+        return list(compress(self.task.classes[: self.old_classes], self.task.counts(self.examples.labels) < least))
+
+
+def update_examples(
+    model: Predictor, texts: Any, labels: Any, sample_weight: Any, rationales: Any, reporter: Reporter
+) -> tuple[Task, Examples]:
+    """The model's task with any new classes, and the user's rows. Unlike in training, one class is enough."""
+    rows = usable(texts, labels, reporter, model.task)
+    weights = sample_weights(sample_weight, rows.kept)
+    if not rows.texts:
+        raise InputError("There is no row with a text and a label to update the model with.")
+    model.task.encode(rows.labels)  # Refuses lists of labels for a single-label model.
+    task = _extended(model.task, list(compress(rows.labels, weights)), reporter)
+    shares, spans = (weights / weights[weights > 0].mean()).tolist(), marked_spans(rationales, rows)
+    examples = Examples(rows.texts, task.encode(rows.labels), shares, spans=spans)
+    return task, examples.take(np.flatnonzero(weights).tolist())
+
+
+def _extended(task: Task, labels: list[Any], reporter: Reporter) -> Task:
+    """Of the spellings of a new class, the commonest stands for all, in the type of the old classes."""
+    unknown, counts = set(task.unknown(labels)), Counter[str]()
+    spellings: dict[str, Any] = {}
+    for label, rows in Counter(label for label in flattened(labels) if label in unknown).most_common():
+        spellings.setdefault(label_key(label), _typed_like(task.classes, label))
+        counts[label_key(label)] += rows
+    if not (new := [spellings[key] for key in sorted(spellings)]):
+        return task
+    if (total := len(task.classes) + len(new)) > MOST_CLASSES:
+        raise InputError(f"That makes {total:,} classes, and the limit is {MOST_CLASSES:,}. Check the labels.")
+    if len(new) > max(10, len(labels) / 2) and not task.multi_label and max(counts.values()) <= 2:
+        reporter.warn(f"Most of the {len(new):,} new classes have one row. Check that the label column holds classes.")
+    own = {label_key(label): label for label in task.classes}
+    for key in sorted(spellings)[:100]:
+        if close := difflib.get_close_matches(key, own, 1, 0.9 if counts[key] > 2 else 0.75):
+            reporter.warn(
+                f"{spellings[key]!r} ({counted(counts[key], 'row')}) becomes a new class, although the model has "
+                f"{own[close[0]]!r}. If it is that class, correct the label."
+            )
+    if len(new) > 1 and len(new) == len(task.classes) and not task.knows_any(labels):
+        reporter.warn(
+            f"None of the labels ({listed(new)}) is one of the model's ({listed(task.classes)}), so all are added to "
+            "those. If they are the same classes under other names, rename them."
+        )
+    if not isinstance(task, MultiLabel):
+        return replace(task, classes=[*task.classes, *new])
+    thresholds = np.r_[np.broadcast_to(task.thresholds, len(task.classes)), [_NEW_THRESHOLD] * len(new)]
+    return MultiLabel([*task.classes, *new], thresholds)
+
+
+def _typed_like(classes: list[Any], label: Any) -> Any:
+    kinds = set(map(type, classes))
+    if kinds == {int} and label_key(label).removeprefix("-").isdecimal():
+        return int(label_key(label))
+    return str(label) if kinds == {str} else label
+
+
+def _guessed_memory(model: Predictor) -> TrainedRows:
+    """An earlier release kept only the number of rows. Somebody else's model is taken never to have seen the user's."""
+    classes, rows = len(model.task.classes), model.record.training.get("rows")
+    each = _ROWS_BEHIND_A_FOREIGN_CLASS if rows is None else max(1, round(rows / classes))
+    return TrainedRows.none(np.full(classes, each), complete=rows is None)
+
+
+def _latest_labels(examples: Examples, known: Flags) -> tuple[Flags, Flags]:
+    """Which rows stay where a text has several labels, and which of those displaced another."""
+    by_text = defaultdict(list)
+    for row, text in enumerate(examples.texts):
+        by_text[text_key(text)].append(row)
+    kept, relabelled = np.ones(len(examples), dtype=bool), np.zeros(len(examples), dtype=bool)
+    for rows in (rows for rows in by_text.values() if len(rows) > 1 and not known[rows].all()):
+        latest = max(rows, key=lambda row: (not known[row], row))
+        kept[rows] = [np.array_equal(examples.labels[row], examples.labels[latest]) for row in rows]
+        relabelled[latest] = not kept[rows].all()
+    return kept, relabelled

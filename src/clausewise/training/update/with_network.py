@@ -1,0 +1,135 @@
+"""An update of the whole network: ordinary training that starts from the old model's encoder.
+
+It needs rows of every class, since the statistics of the old classes do not hold for an encoder that has changed.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from clausewise.arrays import Flags
+from clausewise.backbones.base import Backbone
+from clausewise.backbones.settings import BACKBONES, BackboneSettings, FromScratch, Transformer
+from clausewise.backbones.transformer import TransformerBackbone
+from clausewise.examples import Examples
+from clausewise.messages import argument
+from clausewise.model.predictor import Predictor
+from clausewise.progress import Reporter
+from clausewise.training import recipe, splits
+from clausewise.training.plan import Options, make_plan
+from clausewise.training.train import fit
+from clausewise.training.update import outcome
+from clausewise.training.update.corrections import Corrections, are_corrections, correct
+from clausewise.training.update.outcome import Updated
+from clausewise.training.update.replay import Replay
+from clausewise.training.update.rows import Given
+from clausewise.training.update.words import table_of, with_words
+
+_USUAL_VECTORS = 2000
+
+
+def is_worth_it(old: Predictor, given: Given, has_validation: bool) -> bool:
+    """Whether the rows stand for every old class, bring much that is new, and leave some to calibrate on."""
+    behind = old.record.training.get("rows") or given.memory.counts.sum()
+    if given.lacking(1) or (~given.novel).sum() < behind / 2 or splits.is_few_shot(given.task, given.examples):
+        return False
+    if given.marked.sum() > old.record.training.get("marked_rows", 0) and given.held_out_before(old).any():
+        return True
+    if not given.memory.complete:  # Any row may be an old one, up to their number.
+        return given.fresh.sum() >= 3 * behind or (has_validation and bool(given.new_classes))
+    if given.fresh.sum() >= behind / 2:
+        return True
+    return bool(given.new_classes) and (has_validation or bool(given.held_out_before(old).any()))
+
+
+def update_network(
+    old: Predictor,
+    backbone: Backbone,
+    given: Given,
+    valid: Examples | None,
+    options: Options,
+    reporter: Reporter,
+    checkpoint: Path | None,
+    resume: bool,
+) -> Updated:
+    """The updated and calibrated model. `options` has a whole number for its seed."""
+    rng, rows = np.random.default_rng([options.random_state, 1]), given.examples
+    # A few new rows among the old ones are probably corrections, so they train and are not held out.
+    meant = given.chosen & (given.fresh.sum() < given.known.sum() or not given.memory.complete) | given.relabelled
+    train = rows
+    if valid is None and (held := _unseen_rows(old, given, meant, rng, reporter)).any():
+        train, valid = (rows.take(np.flatnonzero(side).tolist()) for side in (~held, held))
+    options = replace(options, backbone=_continuing(old, backbone))
+    plan = make_plan(given.task, train, options, reporter, valid)
+    model = replace(fit(plan, reporter, checkpoint, resume), segmenter=old.segmenter)
+
+    corrected = rows.take(np.flatnonzero(meant).tolist())
+    were_wrong = ~given.task.correct(given.task.widen(_said(old, corrected)), corrected.labels)
+    wanted = Corrections(model.encoder.represent(corrected.texts), corrected.labels, were_wrong)
+    if corrected and (abstention := model.calibration.abstention):
+        familiarity = abstention.familiarity
+        usual, _ = Replay.of(familiarity, abstention, np.ones(len(familiarity.centres))).even_sample(
+            _USUAL_VECTORS, rng
+        )
+        model = correct(model, wanted, given.relabelled[meant] | are_corrections(were_wrong, old), usual, familiarity)
+    with reporter.stage("Checking the update", None):
+        labels, before, after = plan.valid.labels, given.task.widen(_said(old, plan.valid)), _said(model, plan.valid)
+    novel = given.has_new_class(labels)
+    changes = {
+        "old_classes": outcome.change(given.task, labels[~novel], before[~novel], after[~novel]),
+        "new_rows": None,
+        "new_classes": outcome.accuracy(given.finds_new_classes(after, labels)[novel]),
+    }
+    return Updated(model, plan.train, plan.valid, changes, wanted.tally(model, corrected.texts))
+
+
+def _said(model: Predictor, rows: Examples) -> Any:
+    return model.task.decide(model.probabilities(model.encoder.represent(rows.texts)))[0]
+
+
+def _unseen_rows(old: Predictor, given: Given, meant: Flags, rng: np.random.Generator, reporter: Reporter) -> Flags:
+    """The rows to validate on: the old model's own, and a share of the new ones. None leaves it to the plan."""
+    held, rows = given.held_out_before(old), given.examples
+    if given.unseen.all():
+        return np.zeros(len(rows), dtype=bool)
+    new = np.flatnonzero(given.unseen & ~held & ~meant)
+    share = max(recipe.validation_share(len(rows)), 0.0 if held.any() else min(0.2, 50 / max(1, len(new))))
+    held[new[splits.hold_out(given.task, rows.take(new.tolist()), rng, share)[1]]] = True
+    if (held & ~given.novel).sum() >= splits.FEWEST_TO_CALIBRATE:
+        return held
+    reporter.warn(
+        "The old model may have trained on the rows that are held out, which flatters the accuracy and the confidence. "
+        f"Give rows that it never saw as {argument('validation')}, or calibrate the result on some."
+    )
+    return np.zeros(len(rows), dtype=bool)
+
+
+def _continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
+    """The settings that the old model was trained with, but creating a copy of its backbone."""
+    described = dict(old.record.training.get("backbone") or {"kind": Transformer.key, "name": backbone.title})
+    kind = BACKBONES[described.pop("kind")]
+
+    class Continuing(kind):  # type: ignore[valid-type,misc]
+        def check_machine(self) -> None:
+            """Nothing is downloaded or read."""
+
+        def resolve(self, reporter: Reporter, *, preset: bool = False) -> Self:
+            return self
+
+        def outline(self) -> Backbone:
+            return backbone
+
+        def create(self, texts: Sequence[str], reporter: Reporter) -> Backbone:
+            shared = {id(backbone.tokenizer): backbone.tokenizer}
+            own = with_words(backbone, texts) if table_of(backbone) else copy.deepcopy(backbone, shared)
+            if isinstance(own, TransformerBackbone):
+                own.freeze(0)
+            if isinstance(self, FromScratch) and (table := table_of(own)):
+                table.word_dropout = self.word_dropout  # A saved model does not keep it.
+            return own.requires_grad_(True)
+
+    return Continuing.from_values(described)

@@ -1,0 +1,86 @@
+"""New words for a backbone that learned its own vocabulary. Without them, it reads a new class as unknown tokens."""
+
+import copy
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer, models
+from torch import Tensor
+
+from clausewise.backbones.base import Backbone
+from clausewise.backbones.encoder import TorchEncoder
+from clausewise.backbones.word_table import MOST_WORDS, UNKNOWN, WordTable
+from clausewise.examples import Examples
+from clausewise.model import batching
+from clausewise.model.predictor import Predictor
+from clausewise.model.tokens import encodable
+
+_STEPS, _MOST_EPOCHS, _BATCH_SIZE = 100, 20, 32
+_RATE = 0.1
+"""As a share of the spread of the old words' vectors."""
+
+
+def table_of(backbone: Backbone) -> WordTable | None:
+    """The backbone's own word table, if it has one."""
+    return next((module for module in backbone.modules() if isinstance(module, WordTable)), None)
+
+
+def with_words(backbone: Backbone, texts: Sequence[str]) -> Backbone:
+    """A copy that has a token for each word of the texts. Each starts as the unknown token, so R stays the same."""
+    grown, old = copy.deepcopy(backbone), backbone.tokenizer
+    if (table := table_of(grown)) is None:
+        return grown
+    words = Tokenizer.from_str(old.tokenizer.to_str())
+    vocabulary = words.get_vocab()
+    normalised = (words.normalizer.normalize_str(encodable(text)) for text in texts)
+    counts = Counter(word for text in normalised for word, _ in words.pre_tokenizer.pre_tokenize_str(text))
+    new = [word for word, _ in counts.most_common() if word not in vocabulary][:MOST_WORDS]
+    vocabulary |= {word: number for number, word in enumerate(new, len(vocabulary))}
+    words.model = models.WordLevel(vocabulary, unk_token=words.id_to_token(UNKNOWN))
+    grown.tokenizer, table.num_embeddings = replace(old, tokenizer=words), len(vocabulary)
+    table.weight = torch.nn.Parameter(torch.cat([table.weight, table.weight[[UNKNOWN] * len(new)]]).detach())
+    return grown
+
+
+@torch.inference_mode(False)
+@torch.enable_grad()
+def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator) -> Predictor:
+    """The model with vectors for the words of these rows that it lacks, if it has a word table.
+
+    Nothing else trains, so a text without those words keeps its R.
+    """
+    old = model.encoder
+    if not isinstance(old, TorchEncoder) or (known := table_of(old.backbone)) is None:
+        return model
+    encoder = TorchEncoder(with_words(old.backbone, rows.texts).eval().requires_grad_(False))
+    table, first, tokens = table_of(encoder.backbone), len(known.weight), encoder.tokenizer.tokenize(rows.texts)
+    if table is None or not (useful := [row for row, ids in enumerate(tokens) if (ids >= first).any()]):
+        return model
+
+    def tensor(values: object) -> Tensor:
+        return torch.tensor(values, dtype=torch.float32, device=encoder.device)
+
+    weight, bias = (tensor(values / model.calibration.temperature) for values in model.head)
+    targets, weights = tensor(rows.targets(model.task)), tensor(rows.weights)[:, None]
+    new = table.weight[first:].detach().clone().requires_grad_()
+    optimizer = torch.optim.Adam([new], _RATE * known.weight.std().item())
+
+    def look_up(_: object, given: tuple[Tensor, ...], found: Tensor) -> Tensor:
+        return torch.where((given[0] >= first)[..., None], new[(given[0] - first).clamp(min=0)], found)
+
+    lengths = [len(tokens[row]) for row in useful]
+    with table.register_forward_hook(look_up):
+        for _ in range(min(_MOST_EPOCHS, max(2, _STEPS * _BATCH_SIZE // len(useful)))):
+            for places in batching.shuffled(lengths, _BATCH_SIZE, rng):
+                for part in batching.by_length([lengths[place] for place in places]):
+                    batch = [useful[places[place]] for place in part]
+                    logits = encoder.forward([tokens[row] for row in batch]) @ weight.T + bias
+                    (len(batch) * model.task.loss(logits, targets[batch], weights[batch], None)).backward()
+                optimizer.step()
+                optimizer.zero_grad()
+    table.weight[first:] = new.detach()
+    encoder.backbone.requires_grad_(True)
+    return replace(model, encoder=encoder)
