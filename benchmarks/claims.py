@@ -18,12 +18,13 @@ def difference(scores, reference):
     return f"{100 * result['difference']:+.1f}{interval}"
 
 
-def verdict(scores, reference, claimed, least=0.0, absent=False):
+def verdict(scores, reference, claimed, least=0.0, absent=False, small=False):
     """Of the claim that `scores` lead by `claimed`, or with `absent` that they do not.
 
-    The lead is there if its interval lies above `least`, and missing if it lies below `claimed`.
+    The lead is there if its interval lies above `least`, and missing if it lies below `claimed`. Data that is
+    `small` beside the paper's can show the first, and never the second.
     """
     low, high = paired_difference(scores, reference)["interval"] or (-np.inf, np.inf)
-    if low <= least and high >= claimed:
+    if low <= least and (small or high >= claimed):
         return "untested"
     return "held" if (low > least) != absent else "failed"

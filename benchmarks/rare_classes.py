@@ -21,7 +21,7 @@ from clausewise.cli.process import prepare_process
 from clausewise.training.class_weights import small_classes
 from clausewise.training.hooks import Augmentation, Augmenter, Selection
 
-ROWS = {"ag-news": (250, 250, 25, 25), "dbpedia14": (250, 250, 25, 25), "amazon-polarity": (300, 30)}
+ROWS = dict.fromkeys(("ag-news", "dbpedia14", "yahoo-questions"), (250, 250, 25, 25)) | {"amazon-polarity": (300, 30)}
 BACKBONES = ("textcnn", "sanet", "auto")
 SAMPLES, MIXNUM, MOST_TEST_ROWS_A_CLASS = 8, 4, 1000
 

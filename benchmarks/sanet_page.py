@@ -63,7 +63,7 @@ def size_claims(stored):
     for cell in stored.cells:
         if cell.size == "big" and (base := stored.accuracies(cell._replace(size="base"))):
             pair = stored.accuracies(cell), base
-            yield "Big beats base", cell, gains, pair, verdict(*pair, gains.mean() / 100)
+            yield "Big beats base", cell, gains, pair, verdict(*pair, gains.mean() / 100, small=cell.data != LARGE)
 
 
 def attention_claims(stored):
@@ -72,7 +72,8 @@ def attention_claims(stored):
             topic, models = cell.data in TOPICS, ((cell.size, True), (cell.size, False))
             pair = stored.accuracies(cell), baseline
             claim = "Attention does not help topics" if topic else "Attention helps sentiment"
-            result = verdict(*pair, posters_gains(SENTIMENT, *models).mean() / 100, absent=topic)
+            lead = posters_gains(SENTIMENT, *models).mean() / 100
+            result = verdict(*pair, lead, absent=topic, small=cell.data != LARGE)
             yield claim, cell, posters_gains(TOPICS if topic else SENTIMENT, *models), pair, result
 
 
@@ -84,7 +85,8 @@ def shape_claims(stored):
             pair = stored.shape(cell, "1"), stored.shape(cell, "1", uniform=True)
             claim = "Topic attention is not diagonal" if topic else "Sentiment attention is diagonal"
             theirs = [SHAPES["1"][DATA.index(name)] for name in (TOPICS if topic else SENTIMENT)]
-            yield claim, cell, theirs, pair, verdict(*pair, DIAGONAL, least=DIAGONAL, absent=topic)
+            result = verdict(*pair, DIAGONAL, least=DIAGONAL, absent=topic, small=cell.data != LARGE)
+            yield claim, cell, theirs, pair, result
 
 
 def claims(stored):

@@ -62,6 +62,7 @@ def test_figure_5_adds_the_mixes_to_their_own_class():
 def test_a_claim_is_untested_where_the_interval_allows_both_its_lead_and_none(leads, there, absent):
     pair = [0.8 + lead for lead in leads], [0.8] * len(leads)
     assert (claims.verdict(*pair, 0.01), claims.verdict(*pair, 0.01, absent=True)) == (there, absent)
+    assert claims.verdict(*pair, 0.01, small=True) == there.replace("failed", "untested")
 
 
 def test_a_result_of_other_code_is_listed_and_kept_until_it_is_measured_again(tmp_path, monkeypatch, capsys):
