@@ -28,6 +28,8 @@ _MOST_MARKS, _MOST_HOSTS, _MOST_SPLICES_A_HOST = 2000, 500, 7
 """The first two give way to the number of rows, and to a quarter of it."""
 _WHOLE_HOST, _PASSAGE = 600, 200
 """In characters. Of longer surroundings, a splice takes one passage."""
+_PASSAGE_WEIGHT = 0.25
+"""Nobody marks all the evidence in a long text, so its passage may well speak against the mark that it gets."""
 _STRAY_OPENING = re.compile(r"\A\s*(?:[,;:.!?]+\s+(?=\S))?")
 
 
@@ -54,6 +56,10 @@ class _Host(NamedTuple):
     text: str
     slot: Span
     unexplained: Classes
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) - (self.slot[1] - self.slot[0]) >= _WHOLE_HOST
 
 
 def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples:
@@ -151,20 +157,21 @@ def _splices(
     for host in hosts:
         order = [kinds[place] for place in rng.choice(len(kinds), min(len(kinds), turns + 1), replace=False)]
         order.sort(key=lambda classes: classes == own[host.row])
+        weight = _PASSAGE_WEIGHT if host.is_long else 1.0
         for turn in range(turns if order else 0):
             classes = order[turn % len(order)]
             # Dealt like cards, so that no donor comes twice before all have come.
             waiting[classes] = waiting[classes] or rng.permutation(len(pools[classes])).tolist()
             donor = pools[classes][waiting[classes].pop()]
             if donor.row != host.row:
-                yield _Evidence(_spliced(host, donor.text, rng), (*classes, *host.unexplained), host.row), donor
+                text = _spliced(host, donor.text, rng)
+                yield _Evidence(text, (*classes, *host.unexplained), host.row, weight), donor
 
 
 def _spliced(host: _Host, mark: str, rng: np.random.Generator) -> str:
-    start, end = host.slot
-    rest = f"{host.text[:start]} {host.text[end:]}"
-    if len(rest) <= _WHOLE_HOST:
+    if not host.is_long:
         return swap_clause(host.text, host.slot, mark)
+    rest = f"{host.text[: host.slot[0]]} {host.text[host.slot[1] :]}"
     # Half of the passages are a text's opening or its end, where boilerplate stands.
     last = len(rest) - _PASSAGE
     first = int(np.clip(rng.integers(-last // 2, last + last // 2), 0, last))

@@ -22,6 +22,7 @@ from clausewise.task import Linear, Task
 
 _NAME_ROWS = 6
 """The largest sample weight of a class name used as a training example."""
+_MARKED_PENALTY = 3
 _BREAKS = re.compile(r"[_\-/.]+|(?<=[a-z])(?=[A-Z])")
 
 
@@ -62,8 +63,9 @@ def fit_marked_probe(
             weights[kinds == kind] *= len(labels) / len(set(labels)) / task.counts(labels)[labels]
         apart = _between_kinds(points, both.labels, kinds)
     points -= points @ apart @ apart.T
-    # Marks are many but say much the same, so they must not weaken the regularisation.
-    share = len(rows) / weights.sum()
+    # Marks are many but say much the same, so they must not weaken the regularisation. A head made of clauses
+    # carries over to whole texts the better, the nearer it stays to the classes' means, so there is more of it.
+    share = len(rows) / weights.sum() / _MARKED_PENALTY
     head = fit_probe(task, points, replace(both, weights=weights.tolist()), c * share, names)
     return Head.of(head.weight - head.weight @ apart @ apart.T, head.bias)
 
