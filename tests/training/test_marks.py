@@ -6,12 +6,13 @@ import tiny
 
 from clausewise import InputError, TextClassifier
 from clausewise.examples import Examples, training_examples, usable
+from clausewise.model.predictor import Head
 from clausewise.progress import Reporter
 from clausewise.spans import Mark
 from clausewise.task import SingleLabel
 from clausewise.training.marks import from_marks
 from clausewise.training.plan import Options, make_plan
-from clausewise.training.probe import fit_marked_probe
+from clausewise.training.probe import centred, fit_marked_probe
 
 TEXTS, LABELS = ["we took the bus, the film was great.", "it rained all day, a dull plot!"], ["good", "bad"]
 
@@ -67,8 +68,9 @@ def test_marks_of_a_row_with_several_labels_join_unless_they_name_one():
 
 def test_a_long_text_gives_a_passage():
     texts = ["we took the bus. " * 100 + "superb", "dull " + "it rained all day. " * 100]
-    found, _ = added(texts, LABELS, ["superb", "dull"])
+    found, made = added(texts, LABELS, ["superb", "dull"])
     assert len(found) == 4 and max(map(len, found)) < 220
+    assert made.weights == [2, 2, 0.25, 0.25], "a passage may hold evidence that nobody marked"
     assert [label for text, label in found.items() if "bus" in text and "dull" in text] == ["bad"]
 
 
@@ -95,6 +97,19 @@ def test_the_head_decides_long_texts_rightly_though_marks_lie_apart_and_classes_
     rows, marks = Examples([""] * 16, labels), Examples([""] * 130, marked)
     head = fit_marked_probe(task, vectors(labels, 0.05, 1), rows, np.add(vectors(marked, 1, 0), [0.3, 0]), marks, 2.0)
     assert ((vectors(labels, 0.05, 1) @ head.weight.T + head.bias).argmax(1) == labels).all()
+
+
+def test_centring_gives_each_class_one_vote_and_spares_an_absent_class():
+    head = Head.of(np.array([[-1.0], [1.0], [0.0]]), np.array([5.0, -5.0, -20.0]))
+    assert centred(head, np.array([[1.0], [1.0], [1.0], [3.0]]), np.array([0, 0, 0, 1])).bias.tolist() == [2, -2, -20]
+
+
+def test_a_few_long_texts_with_marks_end_on_both_sides_of_the_threshold(backbone):
+    texts, labels, marks = confounded(8, 0, follows=True)
+    texts = [f"{'we took the bus. ' * 40}{text}" for text in texts]
+    model = TextClassifier(backbone("bert"), "none", epochs=1).fit(texts, labels, rationales=marks).predictor_
+    logits = model.logits(model.encoder.represent(texts))
+    assert np.diff(logits).mean() == pytest.approx(0, abs=0.1 * np.diff(logits).std())
 
 
 @pytest.mark.parametrize(("name", "augment"), [("bert", "auto"), ("sanet", "atmix"), ("textcnn", "mixup")])

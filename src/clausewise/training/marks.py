@@ -93,6 +93,11 @@ def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples
     return Examples([each.text for each in made], labels, weights, origins=list(origins))
 
 
+def are_long(texts: list[str]) -> bool:
+    """Whether most are so long that no mark or splice resembles them."""
+    return bool(np.median([*map(len, texts)]) > _WHOLE_HOST)
+
+
 def _whole_words(text: str, spans: list[Span]) -> list[Span]:
     """Marks made with a mouse have ragged edges. A word that an edge cuts is in if half of it is."""
     words = split_words(text)

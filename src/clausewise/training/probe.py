@@ -70,6 +70,15 @@ def fit_marked_probe(
     return Head.of(head.weight - head.weight @ apart @ apart.T, head.bias)
 
 
+def centred(head: Head, vectors: Floats, labels: Numbers) -> Head:
+    """The head with the bias that leaves it undecided midway between the classes' means. Absent classes keep theirs."""
+    present = np.unique(labels)
+    middle = np.mean([vectors[labels == number].mean(0) for number in present], 0)
+    logits, bias = (head.weight @ middle + head.bias)[present], head.bias.copy()
+    bias[present] -= logits - logits.mean()
+    return Head.of(head.weight, bias)
+
+
 def _between_kinds(points: Floats, labels: Numbers, kinds: Numbers) -> Floats:
     """An orthonormal basis, shape (width, n), of the steps from the rows of kind 0 to those of each other kind.
 

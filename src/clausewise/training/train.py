@@ -17,11 +17,12 @@ from clausewise.training.calibrate import HeldOut, calibrate, familiarity_of
 from clausewise.training.checkpoint import Checkpoint
 from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
+from clausewise.training.marks import are_long
 from clausewise.training.network import Network, TrainingEncoder
 from clausewise.training.plan import Plan
-from clausewise.training.probe import as_words, fit_marked_probe, fit_probe
+from clausewise.training.probe import as_words, centred, fit_marked_probe, fit_probe
 from clausewise.training.recipe import probe_settings
-from clausewise.training.splits import FEWEST_TO_CALIBRATE, even_sample
+from clausewise.training.splits import FEWEST_TO_CALIBRATE, even_sample, is_few_shot
 
 _PROBING = 1
 
@@ -82,6 +83,8 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
         if plan.recipe.probe and not resumed:
             network.set_head(_probed_head(data, plan.marks))
         progress = loop.run()
+        if plan.marks and plan.recipe.probe:
+            network.set_head(_centred_on_texts(data))
     model = network.predictor()
     diagnostics.check_finite(model, data.tokens)
     outcome: dict[str, object] = {
@@ -110,6 +113,18 @@ def _probed_head(data: TrainingData, marks: Examples) -> Head:
             added = encoder.represent(marks.texts, advance)
             return fit_marked_probe(task, vectors, data.examples.take(rows), added, marks, c, names)
         return fit_probe(task, vectors, data.examples.take(rows), c, names)
+
+
+def _centred_on_texts(data: TrainingData) -> Head:
+    """Where marks outweigh a few long texts, training ranks such texts well but lets their threshold drift."""
+    model, rows = data.network.predictor(), data.examples
+    if model.task.multi_label or not (is_few_shot(model.task, rows) and are_long(rows.texts)):
+        return model.head
+    count, _ = probe_settings(len(model.task.classes))
+    sample = even_sample(rows.labels, count, np.random.default_rng([data.seed, _PROBING]))
+    with data.reporter.stage("Fitting the head", len(sample)) as advance:
+        vectors = model.encoder.represent_tokens([data.tokens[row] for row in sample], advance)
+    return centred(model.head, vectors, rows.labels[sample])
 
 
 def _out_of_fold(plan: Plan, number: int, untrained: Network | None, reporter: Reporter) -> HeldOut:
