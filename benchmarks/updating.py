@@ -147,11 +147,13 @@ def joining_table(preset):
         found = [run[way] for run in runs]
         rows.append(line(title, found, found))
         change, new = (100 * np.mean([each[key] for each in found]) for key in ("told_change", "told_new"))
-        told.append(f"{change:+.1f} points for the old classes and {new:.1f}% for the new")
+        told.append((f"{change:+z.1f}", f"{new:.1f}%"))
     rows += [line("Trained again on all rows", run["samples"][: len(runs)], [run]) for run in retrained]
     return paragraphs(
+        f"With `--preset {preset}`, on {'the first sample' if len(runs) == 1 else f'{len(runs)} samples'}:",
         table(["Accuracy", "Rows given", "CPU seconds", "67 old classes", "10 new classes", "All"], rows),
-        f"The update's own report, which sees no test row, gave {told[0]}; with {FEW_ROWS} rows of each, {told[1]}.",
+        f"The two updates' own reports, which see no test row, gave {told[0][0]} and {told[1][0]} points for the old "
+        f"classes, and {told[0][1]} and {told[1][1]} for the new ones.",
         made_by("updating", runs + retrained),
     )
 
