@@ -38,6 +38,7 @@ def folder(tmp_path, monkeypatch, trained, encoder_folder):
     write_rows(({"text": text} for text in texts), tmp_path / "new.xlsx")
     rows = [{"text": t, "label": y, "channel": "ab"[len(t) % 2]} for t, y in zip(*tiny.reviews(24, 3), strict=True)]
     write_rows(rows[:4], tmp_path / "new.csv")
+    write_rows([row | {"rationales": row["text"].split(", ")[0]} for row in rows[4:8]], tmp_path / "fixes.csv")
     write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], tmp_path / "live.csv")
     (tmp_path / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
     trained("bert").save(tmp_path / "model")
