@@ -24,6 +24,7 @@ from clausewise.metrics.labels import correct_rows
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor, check_options
 from clausewise.persistence import folder, store, summary
+from clausewise.progress import Reporter
 from clausewise.report.progress import make_reporter
 from clausewise.results import AttentionMap, Explanation, Explanations
 from clausewise.spans import SpanColumn
@@ -345,7 +346,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> [row["prediction"] for row in model.predict_rows(["the tea was lovely", ""])]
         ['good', None]
         """
-        return self._model().predict_rows(as_texts(texts))
+        return self._abstaining().predict_rows(as_texts(texts))
 
     def predict_clauses(self, texts: Any) -> list[dict[str, Any]]:
         """A label for each clause: both requests in one message, or the praise and the complaint in one review.
@@ -365,7 +366,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.predict_clauses(["the soup was lovely but the fish was awful"])[0]["found"]
         ['good', 'bad']
         """
-        model, texts = self._model(), as_texts(texts)
+        model, texts = self._abstaining(), as_texts(texts)
         with make_reporter(self.verbose).stage("Reading clauses", len(texts)) as advance:
             return predict_clauses(model, texts, advance)
 
@@ -424,7 +425,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.doubt(["the soup was lovely", ""]).argmax().item()
         1
         """
-        model, texts = self._model(), as_texts(texts)
+        model, texts = self._abstaining(), as_texts(texts)
         return np.where([*map(model.is_blank, texts)], np.inf, model.predict(self.embed(texts)).doubt)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
@@ -485,7 +486,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> explanation.text[start:end]
         'lovely'
         """
-        model, texts = self._model(), as_texts(texts)
+        model, texts = self._abstaining(), as_texts(texts)
         with make_reporter(self.verbose).stage("Explaining", len(texts)) as advance:
             found = explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
         return Explanations(Explanation(**vars(each)) for each in found)
@@ -563,7 +564,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         older = None if against is None else self._opened(against)
         measures = Measures(attention, explanations, method, unit, rationales, clauses, older, out_of_scope, by)
-        return api.evaluate(self._model(), texts, labels, measures, report=report, verbose=self.verbose)
+        return api.evaluate(self._abstaining(), texts, labels, measures, report=report, verbose=self.verbose)
 
     def describe(self) -> dict[str, Any]:
         """What the model is: its task, labels, backbone, accuracy and limits.
@@ -681,7 +682,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         from clausewise.deploy.server.running import listen, run
 
-        model, limits = self._model(), Limits(max_bytes, max_texts, max_queue, max_tokens)
+        model, limits = self._abstaining(), Limits(max_bytes, max_texts, max_queue, max_tokens)
         hosts = [host, *([allow_host] if isinstance(allow_host, str) else allow_host)]
         with listen(host, port) as listener:
             run(model, listener, limits, make_reporter(self.verbose), name=name, token=token, hosts=hosts, ready=ready)
@@ -738,6 +739,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
         return self._configured(self.predictor_)
 
+    def _abstaining(self) -> Predictor:
+        """The model, with a word on a target that was set after training and makes it laxer or is out of reach."""
+        model = self._model()
+        changed = self.target_accuracy != self.predictor_.calibration.target_accuracy
+        if changed and (shortfall := model.calibration.shortfall()):
+            Reporter().warn(shortfall)
+        return model
+
     def _options(self, **further: Any) -> "Options":
         from clausewise.augment import resolve_augmenters
         from clausewise.training.plan import Options
@@ -751,7 +760,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _recorded(self) -> Predictor:
         settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _NOT_SAVED}
-        return self._model().with_record(settings=parameters.to_json(settings, self.training_))
+        return self._abstaining().with_record(settings=parameters.to_json(settings, self.training_))
 
     def _adopt(self, model: Predictor) -> Self:
         self.predictor_, record, classes = model, model.record, model.task.classes

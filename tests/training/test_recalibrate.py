@@ -1,5 +1,6 @@
 """`calibrate` on rows like those in use, some of them out of scope."""
 
+import copy
 import json
 import random
 from pathlib import Path
@@ -59,6 +60,13 @@ def test_a_target_that_lowers_the_usual_limit_is_told():
     abstention = Abstention(familiarity, confidence, rng.uniform(1, 1.2, 500), rng.random(500) < confidence)
     assert "laxer" in Calibration(1, abstention, 0.6).shortfall()
     assert Calibration(1, abstention, 0.85).shortfall() is None
+
+
+@pytest.mark.parametrize("use", ["abstains", "predict_rows", "predict_clauses", "explain"])
+def test_a_target_that_is_set_after_training_is_told_where_it_counts(trained, use):
+    lax = copy.copy(trained("bert")).set_params(target_accuracy=0.5)
+    with pytest.warns(DataWarning, match="laxer than it is without one"):
+        getattr(lax, use)(LATER[0][:1])
 
 
 def test_confident_out_of_scope_rows_are_told_by_their_distance():
