@@ -112,7 +112,9 @@ def test_a_shortlist_of_one_finds_the_exact_best_and_encodes_only_that():
 def test_screening_keeps_most_of_the_exact_gain_on_a_real_backbone(trained, family):
     texts, labels = tiny.reviews(120, seed=3, noise=0.15)
     rows, model = list(zip(texts, [int(label == "good") for label in labels], strict=True)), trained(family).predictor_
-    exact, screened = ([m.score for m in select(rows, model, shortlist=size, max_uses=None).mixes] for size in (None, 8))
+    exact, screened = (
+        [m.score for m in select(rows, model, shortlist=size, max_uses=None).mixes] for size in (None, 8)
+    )
     assert len(exact) == len(screened) > 10
     assert (np.array(screened) <= np.array(exact) + 1e-3).all()
     assert np.mean(screened) > np.mean(exact) - 0.05

@@ -16,6 +16,7 @@ from clausewise.errors import DataWarning
 from clausewise.examples import Examples
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.task import SingleLabel
+from clausewise.training.update.outcome import change
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 OLD, TEST = tiny.reviews(160), tiny.reviews(60, seed=7)
@@ -86,6 +87,13 @@ def test_a_class_that_takes_an_old_ones_rows_is_reported_and_measured_fairly(tra
         new = old.update(praise, ["superb"] * len(praise))
     fall = new.training_["update"]["old_classes"]
     assert fall["before"] - fall["after"] == pytest.approx(old.score(*TEST) - new.score(*TEST), abs=0.2)
+
+
+@pytest.mark.parametrize(("broken", "falls"), [(4, {}), (8, {"good": 0.08})])
+def test_a_notable_fall_names_a_class_though_none_loses_a_tenth(broken, falls):
+    labels = np.repeat([1, 0], 100)
+    after = np.where(np.arange(200) < broken, 0, labels)
+    assert change(SingleLabel(["bad", "good"]), labels, labels, after)["falls"] == falls
 
 
 def test_rows_that_cannot_all_be_right_are_quoted_but_not_kept(trained, tmp_path):

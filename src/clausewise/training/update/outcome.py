@@ -37,6 +37,8 @@ def change(task: Task, labels: Labels, before: Labels, after: Labels, simulated:
     lost = (truth & had).sum(0) - (truth & has).sum(0)
     shares = lost / np.maximum(1, truth.sum(0))
     falls = [n for n in np.argsort(-shares) if shares[n] >= _FALL_OF_A_CLASS and lost[n] >= _LEAST_ROWS_LOST]
+    if not falls and was_right.mean() - right.mean() > _NOTABLE_FALL:
+        falls = [shares.argmax()]  # The warning of such a fall always says where to look.
     fixed, broken = int((right & ~was_right).sum()), int((was_right & ~right).sum())
     return {
         "rows": simulated or len(labels),

@@ -44,7 +44,8 @@ class Given:
     @classmethod
     def of(cls, model: Predictor, task: Task, examples: Examples, reporter: Reporter) -> Self:
         memory = model.trained_rows or _guessed_memory(model)
-        known = memory.has(task, examples)
+        novel = task.indicators(examples.labels)[:, len(model.task.classes) :].any(1)
+        known = memory.has(task, examples) & ~novel  # A checksum may match by chance.
         kept, relabelled = _latest_labels(examples, known)
         if relabelled.any():
             texts = counted(len({text_key(text) for text in compress(examples.texts, relabelled)}), "text")
