@@ -239,8 +239,9 @@ def test_ignored_text_stays_ignored_and_more_can_join_it(backbone, tmp_path):
     assert not np.allclose(*new.embed(["great meal", "great"]), atol=1e-3)
 
 
-@pytest.mark.filterwarnings("ignore:.*gives? .* away")
-def test_marks_cure_a_wrong_reason_that_labels_alone_leave(backbone):
+@pytest.mark.filterwarnings("ignore:.*gives? .* away", "ignore:The old model may have trained")
+@pytest.mark.parametrize(("rows", "trained"), [(None, "network"), (12, "head")])
+def test_marks_cure_a_wrong_reason_that_labels_alone_leave(backbone, rows, trained):
     def after(openings):
         verdicts = [f"the {thing} was {word}" for thing in tiny.THINGS for word in (*tiny.GOOD[:2], *tiny.BAD[:2])]
         labels = ["good", "good", "bad", "bad"] * len(tiny.THINGS)
@@ -249,8 +250,10 @@ def test_marks_cure_a_wrong_reason_that_labels_alone_leave(backbone):
     texts, labels, verdicts = after({"good": tiny.ASIDES[0], "bad": tiny.ASIDES[1]})
     swapped = after({"good": tiny.ASIDES[1], "bad": tiny.ASIDES[0]})[:2]
     old = TextClassifier(backbone("textcnn", filters=32), "none", epochs=8).fit(texts, labels)
-    plain, marked = (old.update(texts, labels, rationales=marks) for marks in (None, [[each] for each in verdicts]))
+    given = texts[:rows], labels[:rows]
+    plain, marked = (old.update(*given, rationales=marks) for marks in (None, [[each] for each in verdicts[:rows]]))
     assert plain.score(*swapped) < 0.5 and marked.score(*swapped) > 0.8
+    assert [each.training_["update"]["trained"] for each in (plain, marked)] == ["head", trained]
     with pytest.raises(InputError, match="ow 1"):
         old.update(texts[:1], labels[:1], rationales=[["absent"]])
 

@@ -68,12 +68,16 @@ def warn_of_weak_classes(new: dict[str, Any] | None, whole: bool, reporter: Repo
         reporter.warn(f"Only {new['after']:.0%} of the new classes' held-out rows come out right. Add more rows{cure}.")
 
 
-def warn_of_fall(old: dict[str, Any] | None, reporter: Reporter) -> None:
-    """`old` is the `change` of the old classes."""
+def warn_of_fall(old: dict[str, Any] | None, marked: bool, reporter: Reporter) -> None:
+    """`old` is the `change` of the old classes, and `marked` says whether any given row has marks."""
     if old and old["before"] - old["after"] > _NOTABLE_FALL:
         most = f", most of all {listed([*old['falls']], limit=3)}" if old["falls"] else ""
+        cause = (
+            "If the marks took away a shortcut that the old rows share, that is to be expected"
+            if marked
+            else "Look for new rows that overlap or contradict the old ones"
+        )
         reporter.warn(
             f"The old classes {'probably ' if old['simulated'] else ''}fell from {old['before']:.1%} to "
-            f"{old['after']:.1%}{most}. Look for new rows that overlap or contradict the old ones, and check with "
-            f"evaluate's {argument_name('against')}."
+            f"{old['after']:.1%}{most}. {cause}. Check with evaluate's {argument_name('against')}."
         )

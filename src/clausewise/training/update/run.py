@@ -87,7 +87,7 @@ def update(
 def _review(
     old: Predictor, given: Given, changes: dict[str, Any], tally: Tally, whole: bool, reporter: Reporter
 ) -> None:
-    outcome.warn_of_fall(changes["old_classes"] or changes["new_rows"], reporter)
+    outcome.warn_of_fall(changes["old_classes"] or changes["new_rows"], bool(given.marked.any()), reporter)
     outcome.warn_of_weak_classes(changes["new_classes"], whole, reporter)
     if tally.wrong:  # It quotes the user's texts, so it is not among the notes that a model keeps.
         reporter.show_warning(

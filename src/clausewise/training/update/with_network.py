@@ -33,11 +33,17 @@ _USUAL_VECTORS = 2000
 
 
 def is_worth_it(old: Predictor, given: Given, has_validation: bool) -> bool:
-    """Whether the rows stand for every old class, bring much that is new, and leave some to calibrate on."""
+    """Whether the rows stand for every old class, bring much that is new, and leave some to calibrate on.
+
+    New marks are worth it in a few-shot model too, which has no such rows: a head unlearns a wrong reason only in part.
+    """
     behind = old.record.training.get("rows") or given.memory.counts.sum()
-    if given.lacking(1) or (~given.novel).sum() < behind / 2 or splits.is_few_shot(given.task, given.examples):
+    if given.lacking(1) or (~given.novel).sum() < behind / 2:
         return False
-    if given.marked.sum() > old.record.training.get("marked_rows", 0) and given.held_out_before(old).any():
+    new_marks = bool(given.marked.sum() > old.record.training.get("marked_rows", 0))
+    if splits.is_few_shot(given.task, given.examples):
+        return new_marks and bool(given.known.sum() >= behind / 2)
+    if new_marks and given.held_out_before(old).any():
         return True
     if not given.memory.complete:  # Any row may be an old one, up to their number.
         return given.fresh.sum() >= 3 * behind or (has_validation and bool(given.new_classes))
