@@ -222,7 +222,11 @@ def accuracy_section(stored):
 
 def reasons_section(stored):
     rows = [
-        [title, stored.mean("movies", "marks", f"any_{kind}"), *stored.compared("movies", "labels", "marks", f"top_{kind}")]
+        [
+            title,
+            stored.mean("movies", "marks", f"any_{kind}"),
+            *stored.compared("movies", "labels", "marks", f"top_{kind}"),
+        ]
         for kind, title in (("dense", "Test reviews"), ("sparse", "Unused training reviews"))
     ]
     return table(["Explained", "A random clause", "Labels alone", "With marks", "Gain"], rows)
