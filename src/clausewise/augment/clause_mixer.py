@@ -10,7 +10,7 @@ R is estimated from its two parts, and only the most promising are encoded.
 """
 
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,11 +26,23 @@ from clausewise.text import Span, swap_clause
 from clausewise.training.class_weights import small_classes
 from clausewise.training.hooks import Augmentation, Selection, TrainingData
 
-if TYPE_CHECKING:
-    from clausewise.augment.atmix import ATMix
-
 _CANDIDATES_AT_ONCE = 4096
 _ROWS_AT_ONCE = 512
+
+
+class MixSettings(Protocol):
+    """The fields of `ATMix`, which describes them."""
+
+    mixnum: int
+    synnum: int
+    targets: str
+    selection: str
+    shortlist: int | None
+    donors: int
+    max_targets: int | None
+    unit: str
+    max_uses: int | None
+    attention: str
 
 
 class Mix(NamedTuple):
@@ -86,7 +98,7 @@ class ClauseMixer(Augmentation):
     restart_rate = 1.0
     """On one schedule, the plain first epoch would take most of a short run's learning rate."""
 
-    def __init__(self, data: TrainingData, settings: "ATMix") -> None:
+    def __init__(self, data: TrainingData, settings: MixSettings) -> None:
         super().__init__(data)
         self.settings = settings
         self.encoder, self.tokenizer = data.network.encoder, data.network.tokenizer
