@@ -41,7 +41,7 @@ def trained(backbone):
 
     from clausewise import TextClassifier
 
-    return functools.cache(lambda name: TextClassifier(backbone(name), epochs=8).fit(*tiny.reviews(160)))
+    return functools.cache(lambda name: TextClassifier(backbone(name), "atmix", epochs=8).fit(*tiny.reviews(160)))
 
 
 @pytest.fixture(params=BACKBONES)

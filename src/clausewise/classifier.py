@@ -233,7 +233,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Examples
         --------
         >>> newer = model.update(["where is my order", "has my order left"], ["question", "question"])
-        >>> newer.predict(["where is my order", "lovely"]).tolist(), model.classes_.tolist()
+        >>> newer.predict(["where is my order", "the tea was lovely"]).tolist(), model.classes_.tolist()
         (['question', 'good'], ['bad', 'good'])
         """
         from clausewise.training.checkpoint import reserved

@@ -50,14 +50,17 @@ def test_an_unknown_segmenter_is_refused_by_name(model_folder, tmp_path):
         TextClassifier.load(tmp_path / "m")
 
 
-def test_atmix_mixes_texts_without_punctuation_unless_it_takes_the_papers_pieces(backbone):
+def test_atmix_swaps_clauses_without_punctuation_unless_it_takes_the_papers_pieces(backbone):
     def mixes(unit):
         return (
             TextClassifier(backbone("sanet"), ATMix(targets="all", unit=unit), epochs=2).fit(*unpunctuated(24)).mixes_
         )
 
-    assert len(mixes("clause")) > 10
-    assert mixes("punctuation") == []
+    def keeps_its_target(mix):
+        return mix["text"].startswith(mix["target"])
+
+    assert sum(not keeps_its_target(mix) for mix in mixes("clause")) > 10
+    assert {*map(keeps_its_target, mixes("punctuation"))} == {True}  # One piece, so the donor's can only follow it.
 
 
 def test_the_teacher_and_audit_use_the_same_clauses(backbone, trained):

@@ -44,7 +44,7 @@ def test_all_ranks_end_with_the_model_of_one_process(tmp_path):
     command = [sys.executable, "-c", RANK, "train", "d.csv", "-o", "m", "--backbone", BACKBONE, "--epochs", "2"]
     children = [
         subprocess.Popen(
-            [*command, "--precision", "fp32"],
+            [*command, "--augment", "atmix", "--precision", "fp32"],
             cwd=tmp_path,
             env=os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank},
             stdout=subprocess.PIPE,
@@ -63,6 +63,6 @@ def test_all_ranks_end_with_the_model_of_one_process(tmp_path):
     assert first["weights"] == second["weights"]
     assert first["mixes"] == second["mixes"] != []
     assert min(first["chunks"], second["chunks"]) > 0.2 * (first["chunks"] + second["chunks"])
-    alone = TextClassifier(BACKBONE, epochs=2, precision="fp32").fit(texts, labels)
+    alone = TextClassifier(BACKBONE, "atmix", epochs=2, precision="fp32").fit(texts, labels)
     together = TextClassifier.load(tmp_path / "m")
     np.testing.assert_allclose(together.predict_proba(texts), alone.predict_proba(texts), atol=0.05)

@@ -47,7 +47,8 @@ def test_the_fast_preset_trains_for_less(backbone):
 
 def test_much_data_is_read_once_in_two_halves_with_bounded_mixing(backbone, monkeypatch):
     monkeypatch.setattr("clausewise.training.recipe._TOKENS_A_RUN", 1000)
-    model = TextClassifier(backbone("bert", batch_size=64)).fit(*tiny.reviews(1200, noise=0.3))
+    model = TextClassifier(backbone("bert", batch_size=64), "atmix:max_targets=32")
+    model.fit(*tiny.reviews(1200, noise=0.3))
     first, second = model.history_
     assert first["rows"] + second["rows"] - second["mixed_rows"] == model.training_["rows"]
     assert second["targets"] == model.training_["augment"]["max_targets"] == 32

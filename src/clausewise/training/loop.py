@@ -233,7 +233,7 @@ class Loop:
             [soft.round(3).tolist() for soft in self.fixed.soft if soft is not None],
             [*map(str, self.task.classes)],
         ]
-        data += [each.identity() for each in self.augmentations]
+        data += filter(None, (each.identity() for each in self.augmentations))
         start = hashlib.sha256()
         for value in self.optimizer.parameters.values():
             start.update(value.detach().cpu().contiguous().numpy().data)
