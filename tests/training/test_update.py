@@ -137,8 +137,8 @@ def test_epochs_need_rows_of_every_class_and_warn_of_rows_that_the_model_knows(t
     with pytest.raises(InputError, match="needs old rows of every class, and there are none of 'bad' and 'good'"):
         trained("sanet").update(*chatter(5), epochs=1)
     with pytest.warns(DataWarning, match="may have trained on the rows that are held out"):
-        new = trained("sanet").update(OLD[0][:6], OLD[1][:6], epochs=1)
-    assert (new.training_["update"]["trained"], new.training_["epochs"]) == ("network", 1)
+        new = trained("sanet").update(OLD[0][:6], OLD[1][:6], epochs=2)
+    assert (new.training_["update"]["trained"], new.training_["epochs"]) == ("network", 2)
 
 
 def test_validation_rows_take_the_place_of_simulated_ones(trained):
