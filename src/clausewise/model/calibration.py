@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.arrays import Flags, Floats, Numbers
+from clausewise.model.measured import MeasuredErrors
 
 USUAL_SHARE = 0.09
 """The share of held-out rows that abstain, unless an accuracy is asked for."""
@@ -216,6 +217,8 @@ class Calibration:
     temperature: float = 1.0
     abstention: Abstention | None = None
     target_accuracy: float | None = None
+    errors: MeasuredErrors | None = None
+    """They belong to one head and temperature. Models of earlier releases, and of other people, have none."""
 
     def doubt(self, confidence: Floats, vectors: Floats) -> tuple[Floats, Flags]:
         if self.abstention is None:

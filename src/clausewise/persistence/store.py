@@ -19,6 +19,7 @@ from clausewise.backbones.settings import BACKBONES
 from clausewise.errors import InputError
 from clausewise.model.calibration import Abstention, Calibration, ScopedAbstention
 from clausewise.model.encoder import Encoder
+from clausewise.model.measured import MeasuredErrors
 from clausewise.model.memory import needing_memory
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Head, Predictor, PrivateNote, Record
@@ -32,7 +33,7 @@ from clausewise.text import SEGMENTERS
 from clausewise.text.phrases import Ignored
 
 TOKENIZER, HEAD, ABSTENTION = "tokenizer.json", "head.safetensors", "abstention.safetensors"
-ROWS = "rows.safetensors"
+ROWS, ERRORS = "rows.safetensors", "errors.safetensors"
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
 
 
@@ -90,9 +91,11 @@ def _save_export(model: Predictor, graph: bytes, path: Path) -> None:
 
 
 def save_head_and_tokenizer(model: Predictor, fresh: Path) -> None:
-    """With what abstaining needs, these are the files that an ONNX export keeps as they are."""
+    """With what abstaining and counting need, these are the files that an ONNX export keeps as they are."""
     if model.calibration.abstention:
         save_file(model.calibration.abstention.arrays(), fresh / ABSTENTION)
+    if model.calibration.errors:
+        save_file(model.calibration.errors.arrays(), fresh / ERRORS)
     (fresh / TOKENIZER).write_text(model.tokenizer.tokenizer.to_str(), encoding="utf-8")
     save_file(model.head._asdict(), fresh / HEAD)
 
@@ -129,10 +132,13 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
             raise ValueError("its labels do not fit its weights")
         abstention = Abstention.from_arrays(load_file(found / ABSTENTION)) if manifest.abstention else None
         rows = TrainedRows(**load_file(found / ROWS)) if ROWS in manifest.files else None
+        errors = MeasuredErrors(**load_file(found / ERRORS)) if ERRORS in manifest.files else None
+        if errors and not errors.fits(task):
+            raise ValueError(f"{ERRORS} does not fit its labels")
     target_accuracy = manifest.settings.get("target_accuracy") if abstention else None
     export = manifest.export | {"temperature": manifest.temperature} if isinstance(manifest.export, dict) else {}
     record = Record(manifest.settings, manifest.training, manifest.history, manifest.notes, export=export)
-    calibration = Calibration(manifest.temperature, abstention, target_accuracy)
+    calibration = Calibration(manifest.temperature, abstention, target_accuracy, errors)
     return Predictor(encoder, head, task, calibration, record, manifest.segmenter, rows)
 
 

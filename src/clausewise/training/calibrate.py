@@ -11,6 +11,7 @@ from clausewise.arrays import Flags, Floats
 from clausewise.examples import Examples
 from clausewise.intervals import wilson_interval
 from clausewise.model.calibration import Abstention, Calibration, Familiarity
+from clausewise.model.measured import MeasuredErrors
 from clausewise.model.predictor import Head, Predictor
 from clausewise.progress import Reporter
 from clausewise.task import Labels, Task
@@ -64,7 +65,8 @@ def calibrate(model: Predictor, familiarity: Familiarity, held: HeldOut, small: 
     predicted, confidence = task.decide(probabilities)
     right = task.correct(predicted, labels)
     diagnostics.review_held_out(task, right, labels, small, reporter)
-    calibration = Calibration(temperature, Abstention(familiarity, confidence, held.distances, right))
+    abstention = Abstention(familiarity, confidence, held.distances, right)
+    calibration = Calibration(temperature, abstention, errors=MeasuredErrors.of(logits / temperature, labels))
     model = replace(model, head=Head.of(head.weight, head.bias + lift), task=task, calibration=calibration)
     return model.with_record(training=model.record.training | held_out_record(right))
 

@@ -14,6 +14,7 @@ from clausewise.examples import usable
 from clausewise.intervals import wilson_interval
 from clausewise.messages import argument, counted, listed
 from clausewise.model.calibration import Abstention, Calibration, Familiarity, ScopedAbstention
+from clausewise.model.measured import MeasuredErrors
 from clausewise.model.predictor import Predictor
 from clausewise.model.scope import check_scope, rows_of
 from clausewise.progress import Reporter
@@ -52,7 +53,8 @@ def recalibrate(
     folds = _folds(texts, outside)
     familiarity, distance = _distances(old, vectors, known, outside, folds, reporter)
     abstention = _abstention(familiarity, confidence, distance, right, outside)
-    model = replace(model, calibration=Calibration(temperature, abstention, target_accuracy))
+    errors = MeasuredErrors.of(logits[~outside] / temperature, known)
+    model = replace(model, calibration=Calibration(temperature, abstention, target_accuracy, errors))
 
     answered = abstention.answered(target_accuracy)
     result = {

@@ -12,6 +12,7 @@ import numpy as np
 from clausewise.arrays import Flags, Floats
 from clausewise.examples import Examples
 from clausewise.model.calibration import Abstention
+from clausewise.model.measured import MeasuredErrors
 from clausewise.model.predictor import Predictor
 from clausewise.progress import Reporter
 from clausewise.task import Labels
@@ -19,6 +20,7 @@ from clausewise.training import recipe
 from clausewise.training.calibrate import HeldOut, calibrate, held_out_record
 from clausewise.training.splits import FEWEST_TO_CALIBRATE, folds
 from clausewise.training.update import outcome
+from clausewise.training.update.carry import carried
 from clausewise.training.update.head import Fitted, HeadUpdate
 
 _ENOUGH_OUT_OF_FOLD = 200
@@ -112,6 +114,7 @@ class Checks:
     def abstaining(self, fitted: Fitted, reporter: Reporter) -> Predictor:
         """The model with the limits and the held-out accuracy that these rows give."""
         (pool, is_real), model, earlier = self._pool(), fitted.model, self.update.old.calibration.abstention
+        model = replace(model, calibration=replace(model.calibration, errors=self._errors(model)))
         if len(pool) < FEWEST_TO_CALIBRATE:
             reporter.note("Too few rows can be held out to calibrate the confidence, and only blank texts abstain.")
             return model.with_record(training=model.record.training | held_out_record(pool.right(model)[:0]))
@@ -134,6 +137,17 @@ class Checks:
             "new_rows": change(self.new_rows),
             "new_classes": outcome.accuracy(found),
         }
+
+    def _errors(self, model: Predictor) -> MeasuredErrors | None:
+        """Of the real rows, and the old model's own where those are far more. Stand-ins know no class's errors."""
+        old, real = self.update.old, [self.new_rows] if self.simulated else [self.old_classes, self.new_rows]
+        held = Checked.join([*real, self.new_classes]).held
+        parts = [MeasuredErrors.of(held.logits / model.calibration.temperature, held.labels)]
+        if len(old.calibration.errors or ()) > 2 * sum(map(len, real)):
+            parts += filter(None, [carried(old, model, self.update.replay.familiarity)])
+        elif not sum(map(len, real)):
+            return None
+        return MeasuredErrors.join(parts)
 
     def _pool(self) -> tuple[Checked, bool]:
         """Each kind by its share of the model's rows, and whether all are real. Enough new rows displace stand-ins."""

@@ -23,6 +23,7 @@ from clausewise.training import recipe, splits
 from clausewise.training.plan import Options, make_plan
 from clausewise.training.train import fit
 from clausewise.training.update import outcome
+from clausewise.training.update.carry import carried
 from clausewise.training.update.corrections import Corrections, are_corrections, correct
 from clausewise.training.update.outcome import Updated
 from clausewise.training.update.replay import Replay
@@ -81,7 +82,8 @@ def update_network(
         usual, _ = Replay.of(familiarity, abstention, np.ones(len(familiarity.centres))).even_sample(
             _USUAL_VECTORS, rng
         )
-        model = correct(model, wanted, given.relabelled[meant] | are_corrections(were_wrong, old), usual, familiarity)
+        firm = correct(model, wanted, given.relabelled[meant] | are_corrections(were_wrong, old), usual, familiarity)
+        model = replace(firm, calibration=replace(firm.calibration, errors=carried(model, firm, familiarity)))
     with reporter.stage("Checking the update", None):
         labels, before, after = plan.valid.labels, given.task.widen(_said(old, plan.valid)), _said(model, plan.valid)
     novel = given.has_new_class(labels)
