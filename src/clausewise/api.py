@@ -10,6 +10,7 @@ from clausewise.report.progress import make_reporter
 if TYPE_CHECKING:
     from clausewise.analysis.evaluate import Measures
     from clausewise.analysis.findings import Source
+    from clausewise.analysis.summarize import Request
     from clausewise.model.predictor import Predictor
 
 
@@ -150,6 +151,27 @@ def evaluate(
 
         write_report(page, scores, findings, reporter.notes)
     return scores
+
+
+def summarize(
+    model: "Predictor",
+    texts: Any,
+    request: "Request",
+    *,
+    report: str | Path | None,
+    verbose: bool,
+    names: tuple[str, str] = ("", ""),
+) -> dict[str, Any]:
+    """The summary, and its page if `report` names one. `names` are what the page calls the model and the rows."""
+    from clausewise.analysis.summarize import summarize
+
+    page = _page(report)
+    summary = summarize(model, texts, request, make_reporter(verbose))
+    if page:
+        from clausewise.report.summary_page import summary_page
+
+        write_text(page, summary_page(summary, *names))
+    return summary
 
 
 def calibrate(

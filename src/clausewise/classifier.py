@@ -567,6 +567,39 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         measures = Measures(attention, explanations, method, unit, rationales, clauses, older, out_of_scope, by)
         return api.evaluate(self._abstaining(), texts, labels, measures, report=report, verbose=self.verbose)
 
+    def summarize(
+        self, texts: Any, *, by: Any = None, labelled: tuple[Any, Any] | None = None, report: str | Path | None = None
+    ) -> dict[str, Any]:
+        """How many texts are about what, corrected for the model's errors, and the reasons that recur in each class.
+
+        Parameters
+        ----------
+        texts : array-like of str
+        by : array-like of shape (rows,), optional
+            A value for each text. Its groups are compared or, if the values are dates, their periods.
+        labelled : (texts, labels), optional
+            Rows that the model did not train on, to measure its errors by. Their class shares may differ from those
+            of `texts`. By default, the model's held-out rows; without any, the shares are marked as uncorrected.
+        report : str or Path, optional
+            An HTML page to write.
+
+        Returns
+        -------
+        dict
+            The JSON of the `summarize` command.
+
+        Examples
+        --------
+        >>> summary = model.summarize(["the tea was lovely", "the pie was lovely", "the tea was awful"])
+        >>> {label: found["predicted"] for label, found in summary["classes"].items()}
+        {'bad': 1, 'good': 2}
+        """
+        from clausewise.analysis.summarize import Request
+
+        name = getattr(by, "name", None)  # A column of a data frame has one.
+        request = Request(by, labelled, name if isinstance(name, str) else None)
+        return api.summarize(self._model(), texts, request, report=report, verbose=self.verbose)
+
     def describe(self) -> dict[str, Any]:
         """What the model is: its task, labels, backbone, accuracy and limits.
 

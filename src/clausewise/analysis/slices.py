@@ -15,14 +15,20 @@ from clausewise.values import as_labels, is_blank, label_key, trim
 MOST_SLICES = 1000
 
 
+def cells_of(column: Any, kept: Flags) -> list[Any]:
+    """The user's column, which must have a value for each row, kept or not."""
+    if isinstance(column, str) or len(cells := as_labels(column)) != len(kept):
+        name = argument_name("by")
+        raise InputError(f"{name} must hold one value for each of the {len(kept):,} texts, in their order.")
+    return cells
+
+
 def slices_of(column: Any, kept: Flags) -> dict[str, list[int]]:
     """From each value to its places among the kept rows. A blank is the value "", and a list counts for each item.
 
     As with labels, case and outer spaces do not part two values.
     """
-    name = argument_name("by")
-    if isinstance(column, str) or len(cells := as_labels(column)) != len(kept):
-        raise InputError(f"{name} must hold one value for each of the {len(kept):,} texts, in their order.")
+    name, cells = argument_name("by"), cells_of(column, kept)
     spellings: dict[str, str] = {}
     places = defaultdict(list)
     for place, cell in enumerate(compress(cells, kept)):

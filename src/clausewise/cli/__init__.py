@@ -19,6 +19,7 @@ from clausewise.cli import (
     inspect,
     predict,
     serve,
+    summarize,
     train,
 )
 from clausewise.cli.flags import as_flag
@@ -41,6 +42,7 @@ for command in (
     train.train,
     predict.predict,
     explain.explain,
+    summarize.summarize,
     evaluate.evaluate,
     calibrate.calibrate,
     compare.compare,

@@ -17,15 +17,20 @@ _LONGEST_ID = 64
 
 def column_of(dataset: Dataset, wanted: str, keyword: str) -> tuple[str, list[Any]]:
     """The name and the cells of a column that the argument `keyword` gives by name, or by number from 1."""
-    names = _names(dataset)
+    return column_among(dataset.records, dataset.name, wanted, keyword)
+
+
+def column_among(records: list[dict[str, Any]], source: str, wanted: str, keyword: str) -> tuple[str, list[Any]]:
+    """The same of any rows of the file `source`."""
+    names = _names(records)
     if wanted not in names:
         alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
         numbered = [name for number, name in enumerate(names, 1) if str(number) == wanted]
         wanted = next(iter(alike + numbered), wanted)
-    cells = [cell(record, wanted) for record in dataset.records]
+    cells = [cell(record, wanted) for record in records]
     if wanted not in names and all(value is None for value in cells):
         raise InputError(
-            f"{dataset.name} has no column {wanted!r}. Give {argument(keyword)} a name or a number from 1: "
+            f"{source} has no column {wanted!r}. Give {argument(keyword)} a name or a number from 1: "
             f"{listed(names, limit=12)}."
         )
     return wanted, cells
@@ -33,9 +38,9 @@ def column_of(dataset: Dataset, wanted: str, keyword: str) -> tuple[str, list[An
 
 def identifiers(dataset: Dataset) -> list[dict[str, str]]:
     """Each row's cells in the first column of ids and the first of dates, by which its owner finds it again."""
-    free = [name for name in _names(dataset) if name not in (*dataset.text_columns, *dataset.label_columns)]
+    free = [name for name in _names(dataset.records) if name not in (*dataset.text_columns, *dataset.label_columns)]
     ids = [name for name in free if role_of(name)[0] is Role.ID]
-    dates = [name for name in free if role_of(name)[0] is Role.ASIDE and _DATED.search(name)]
+    dates = [name for name in free if role_of(name)[0] is Role.ASIDE and is_dated(name)]
     chosen = [*sorted(ids, key=lambda name: not name.lower().endswith("id"))[:1], *dates[:1]]
     return [
         {name: as_string(record[name])[:_LONGEST_ID] for name in chosen if not is_blank(record.get(name))}
@@ -43,5 +48,10 @@ def identifiers(dataset: Dataset) -> list[dict[str, str]]:
     ]
 
 
-def _names(dataset: Dataset) -> list[str]:
-    return list(dict.fromkeys(name for record in dataset.records for name in record))
+def is_dated(name: str) -> bool:
+    """Whether a column's name tells of time."""
+    return bool(_DATED.search(name))
+
+
+def _names(records: list[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record))

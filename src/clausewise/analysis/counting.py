@@ -1,0 +1,145 @@
+"""Counting each class: by which measured errors, if any, and what a reader must know of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from clausewise.arrays import Flags, Floats
+from clausewise.errors import InputError
+from clausewise.examples import Examples, usable
+from clausewise.messages import argument_name, counted, listed
+from clausewise.metrics.shares import Correction, Shares
+from clausewise.model.measured import MeasuredErrors
+from clausewise.model.predictor import Predictor
+from clausewise.progress import Reporter
+from clausewise.task import Task
+from clausewise.training.splits import FEWEST_TO_CALIBRATE
+
+_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 100, 5
+_MOST_OF_THE_ROWS, _NOTABLE_GAP, _BEYOND_CHANCE = 0.7, 0.03, 3.5
+
+
+def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Examples | None:
+    """The user's pair of texts and labels, if any, without what the model does not know."""
+    if pair is None:
+        return None
+    name, task = argument_name("labelled"), model.task
+    if not isinstance(pair, tuple | list) or len(pair) != 2 or isinstance(pair[0], str):
+        raise InputError(f"{name} must be a pair: (texts, labels).")
+    texts, labels, *_ = usable(pair[0], pair[1], reporter, task)
+    encoded = task.encode(labels)
+    rows = Examples(texts, encoded).take(np.flatnonzero(task.is_known(encoded)).tolist())
+    unknown = task.unknown(labels)
+    if len(rows) < FEWEST_TO_CALIBRATE or not task.knows_any(labels):
+        raise InputError(
+            f"{name} needs at least {FEWEST_TO_CALIBRATE} rows with the model's labels, better a few hundred, and has "
+            f"{len(rows) if task.knows_any(labels) else 0}. The model's labels are {listed(task.classes)}"
+            + (f", and not {listed(unknown)}." if unknown else ".")
+        )
+    if unknown:
+        reporter.warn(
+            f"The model does not know the labels {listed(unknown)} of {name}, so they are left out. Such texts are "
+            "counted in whichever class they resemble."
+        )
+    if model.trained_rows and (seen := int(model.trained_rows.trained_on(rows.texts).sum())) > max(2, len(rows) / 10):
+        reporter.warn(
+            f"The model trained on {seen:,} of the {len(rows):,} texts of {name}, so they hide its errors and the "
+            "intervals are too narrow. Give rows that it has not seen."
+        )
+    return rows
+
+
+@dataclass(frozen=True)
+class Census:
+    """Without `errors`, a share is the plain count."""
+
+    task: Task
+    errors: MeasuredErrors | None
+    source: str | None
+    correction: Correction | None
+
+    @classmethod
+    def of(cls, model: Predictor, labelled: Examples | None, reporter: Reporter) -> Self:
+        errors = own = model.calibration.errors
+        source = "held-out" if own else None
+        if labelled:
+            with reporter.stage("Measuring the model's errors", len(labelled)) as advance:
+                logits = model.logits(model.encoder.represent(labelled.texts, advance))
+            errors, source = MeasuredErrors.of(logits, labelled.labels), "labelled"
+            if own and len(errors) < min(_ENOUGH_ROWS, len(own)):
+                reporter.note(f"The {len(errors)} labelled rows are few, so the model's held-out rows join them.")
+                errors, source = MeasuredErrors.join([errors, own]), "both"
+        return cls(model.task, errors, source, Correction.of(model.task, errors, own) if errors else None)
+
+    def of_parts(self, shares: Floats) -> Self:
+        """For groups of the rows that have these shares."""
+        return replace(self, correction=self.correction and self.correction.around(shares))
+
+    def shares(self, logits: Floats, predicted: Flags) -> Shares:
+        if self.correction:
+            return self.correction.shares(logits)
+        share, smoothed = predicted.mean(0), (predicted.sum(0) + 1) / (len(predicted) + 2)
+        return Shares(share, share, share, np.sqrt(smoothed * (1 - smoothed) / len(predicted)))
+
+    def count(self, logits: Floats, predicted: Flags) -> dict[str, dict[str, Any]]:
+        """The JSON of each class, for these rows. An uncorrected share has no interval: its error is unknown."""
+        found = self.shares(logits, predicted)
+        columns = (predicted.sum(0), found.share, np.c_[found.low, found.high])
+        return {
+            str(label): {"predicted": count, "share": share, "interval": interval if self.correction else None}
+            for label, count, share, interval in zip(self.task.classes, *(c.tolist() for c in columns), strict=True)
+        }
+
+    def describe(self) -> dict[str, Any] | None:
+        if not self.errors:
+            return None
+        return {"source": self.source, "rows": len(self.errors), "simulated_rows": int(self.errors.simulated.sum())}
+
+    def warnings(self, logits: Floats, shares: Floats) -> Iterator[str]:
+        """What a reader of these rows' `shares` must know."""
+        cure = f"Label a few hundred of these texts at random, and give them as {argument_name('labelled')}."
+        if not (errors := self.errors):
+            yield (
+                "The shares are uncorrected counts of predictions, and may be far from the truth: no errors of this "
+                f"model have been measured. {cure}"
+            )
+        elif len(errors) < _ENOUGH_ROWS:
+            yield (
+                f"{counted(len(errors), 'labelled row')} are too few to measure the model's errors. The shares rest "
+                f"mostly on its own confidence, so go by their intervals. {cure}"
+            )
+        elif not self.task.multi_label and (sure := self._confidences(logits, shares, errors)):
+            yield (
+                f"These texts differ from the rows that measured the errors: the model is {sure[0]:.0%} sure of them "
+                f"on average, and {sure[1]:.0%} of those. The intervals may not hold. {cure}"
+            )
+
+    def notes(self) -> Iterator[str]:
+        """Lesser limits of the measured errors."""
+        if not (errors := self.errors):
+            return
+        counts = (errors.labels == 1).sum(0) if self.task.multi_label else self.task.counts(errors.labels)
+        thin = [label for label, count in zip(self.task.classes, counts, strict=True) if count < _ENOUGH_OF_A_CLASS]
+        if thin and len(errors) >= _ENOUGH_ROWS:
+            yield (
+                f"Fewer than {_ENOUGH_OF_A_CLASS} labelled rows measure the errors on {listed(thin, limit=3)}, so "
+                f"{'that share rests' if len(thin) == 1 else 'those shares rest'} on the model's own confidence."
+            )
+        if errors.simulated.any():
+            yield (
+                "The errors were measured before an update, and worked out for the new model. To measure them again, "
+                f"give {argument_name('labelled')}."
+            )
+
+    def _confidences(self, logits: Floats, shares: Floats, errors: MeasuredErrors) -> tuple[float, float] | None:
+        """The mean confidence here, and on the labelled rows in the same shares, if the two clearly differ."""
+        here, there = (self.task.link(each).max(1) for each in (logits, errors.logits))
+        weights = (shares / np.maximum(1, self.task.counts(errors.labels)))[errors.labels]
+        if weights.sum() < _MOST_OF_THE_ROWS:
+            return None
+        weights /= weights.sum()
+        noise = np.sqrt(max(here.var(), there.var()) * (1 / len(here) + weights @ weights))
+        found = float(here.mean()), float(weights @ there)
+        return found if abs(found[0] - found[1]) > max(_NOTABLE_GAP, _BEYOND_CHANCE * noise) else None

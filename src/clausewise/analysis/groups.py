@@ -1,0 +1,75 @@
+"""The groups of `summarize --by`: the rows of each value of a column or, if it holds dates, of each period."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from clausewise.analysis.dates import read_dates
+from clausewise.analysis.slices import cells_of, slices_of
+from clausewise.arrays import Flags
+from clausewise.progress import Reporter
+
+_FEWEST_PERIODS, _MOST_PERIODS, _ROWS_A_PERIOD = 6, 60, 30
+
+_PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
+    "year": (lambda day: date(day.year, 1, 1), lambda start: str(start.year)),
+    "quarter": (
+        lambda day: date(day.year, day.month - (day.month - 1) % 3, 1),
+        lambda start: f"{start.year}-Q{(start.month + 2) // 3}",
+    ),
+    "month": (lambda day: day.replace(day=1), lambda start: start.isoformat()[:7]),
+    "week": (lambda day: day - timedelta(days=day.weekday()), date.isoformat),
+    "day": (lambda day: day, date.isoformat),
+}
+"""From the longest down: the first day of a date's period, and that period's name."""
+
+
+@dataclass(frozen=True)
+class Groups:
+    """From each group's name to its places among the kept rows, in order. Blank cells are the last group, ""."""
+
+    places: dict[str, list[int]]
+    period: str | None = None
+    starts: dict[str, date] = field(default_factory=dict)
+    """The first day of each period."""
+
+    def halves(self) -> tuple[list[str], list[str]] | None:
+        """The earlier periods and the later ones, cut where their rows are most even."""
+        if len(names := list(self.starts)) < 2:
+            return None
+        rows = np.cumsum([len(self.places[name]) for name in names])
+        cut = 1 + int(np.abs(rows[:-1] - rows[-1] / 2).argmin())
+        return names[:cut], names[cut:]
+
+
+def groups_of(column: Any, kept: Flags, reporter: Reporter, *, dated: bool = False) -> Groups:
+    """`dated` says that the column's name tells of time, so that plain numbers may be dates."""
+    cells = cells_of(column, kept)
+    days = read_dates(list(compress(cells, kept)), reporter, dated=dated)
+    if days is None:
+        return Groups(slices_of(cells, kept))
+    period = _period([day for day in days if day])
+    start_of, name_of = _PERIODS[period]
+    found: dict[date | None, list[int]] = defaultdict(list)
+    for place, day in enumerate(days):
+        found[day and start_of(day)].append(place)
+    starts = {name_of(start): start for start in sorted(filter(None, found))}
+    blank = {"": found[None]} if None in found else {}
+    return Groups({name: found[start] for name, start in starts.items()} | blank, period, starts)
+
+
+def _period(days: list[date]) -> str:
+    """The longest that shows a course. A shorter one must part the rows further, and leave enough in each."""
+    distinct, best, count = set(days), "day", 0
+    for period, (start_of, _) in _PERIODS.items():
+        periods = len(set(map(start_of, distinct)))
+        if count > 1 and (count >= _FEWEST_PERIODS or periods > min(_MOST_PERIODS, len(days) / _ROWS_A_PERIOD)):
+            break
+        if periods > count or (periods == count and period == "month") or periods == 1:
+            best, count = period, periods
+    return best

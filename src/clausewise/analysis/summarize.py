@@ -1,0 +1,133 @@
+"""Everything that `summarize` says of a file, in one result: how many are about what, why, and what is changing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+from threadpoolctl import threadpool_limits
+
+from clausewise.analysis.counting import Census, checked_labelled
+from clausewise.analysis.groups import Groups, groups_of
+from clausewise.analysis.reasons import Rows, find_reasons
+from clausewise.arrays import Flags, Floats
+from clausewise.data.own_columns import is_dated
+from clausewise.errors import InputError
+from clausewise.messages import counted
+from clausewise.model.predictor import Predictor
+from clausewise.progress import Reporter
+from clausewise.values import as_texts
+
+_ROWS_AT_ONCE = 8192
+_MANY_UNFAMILIAR, _FEW_UNFAMILIAR = 0.2, 10
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to summarize by. The first two fields are arguments of `TextClassifier.summarize`."""
+
+    by: Any = None
+    labelled: Any = None
+    column: str | None = None
+    """The name of `by`."""
+
+
+class _Said(NamedTuple):
+    logits: Floats
+    predicted: Flags
+    unfamiliar: Flags
+
+
+def summarize(model: Predictor, texts: Any, request: Request, reporter: Reporter) -> dict[str, Any]:
+    """The JSON of `summarize`. Whatever can be refused is refused before the long work."""
+    given = as_texts(texts)
+    kept = np.array([not model.is_blank(text) for text in given], dtype=bool)
+    if not kept.any():
+        raise InputError("There is no row with a text to summarize.")
+    texts, groups = list(compress(given, kept)), None
+    if request.by is not None:
+        groups = groups_of(request.by, kept, reporter, dated=is_dated(request.column or ""))
+    labelled = checked_labelled(model, request.labelled, reporter)
+    if blank := len(given) - len(texts):
+        reporter.note(f"Left out: {counted(blank, 'row')} with a blank text.")
+
+    with threadpool_limits(1, "blas"):  # Its threads would only spin against the encoder's.
+        census = Census.of(model, labelled, reporter)
+        said = _read(model, texts, reporter)
+        classes = census.count(said.logits, said.predicted)
+        shares = np.array([each["share"] for each in classes.values()])
+        warnings = _review(census, said, shares, reporter)
+        rows = Rows(texts, (np.flatnonzero(kept) + 1).tolist())
+        reasons, strange = find_reasons(model, rows, said.predicted, said.unfamiliar, reporter)
+        by = groups and _by(census.of_parts(shares), said, groups, request.column, reporter)
+    return {
+        "rows": len(texts),
+        "blank_rows": blank,
+        "multi_label": model.task.multi_label,
+        "corrected": census.correction is not None,
+        "errors": census.describe(),
+        "classes": {
+            name: {**counts, "sampled": own.sampled, "reasons": own.found}
+            for (name, counts), own in zip(classes.items(), reasons, strict=True)
+        },
+        "unfamiliar_rows": int(said.unfamiliar.sum()) if model.calibration.abstention else None,
+        "unfamiliar_sampled": strange.sampled,
+        "unfamiliar": strange.found,
+        **({"by": by} if by else {}),
+        "warnings": warnings,
+        "notes": [note for note in reporter.notes if note not in warnings],
+    }
+
+
+def _read(model: Predictor, texts: Sequence[str], reporter: Reporter) -> _Said:
+    """The vectors are not kept, so that memory grows by little more than the logits."""
+    parts = []
+    with reporter.stage("Reading texts", len(texts)) as advance:
+        for start in range(0, len(texts), _ROWS_AT_ONCE):
+            said = model.predict(model.encoder.represent(texts[start : start + _ROWS_AT_ONCE], advance))
+            predicted = model.task.indicators(said.predicted)
+            parts.append((said.logits.astype(np.float32), predicted, said.abstain & said.unfamiliar))
+    if cut := model.tokenizer.count_cut(texts):
+        reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
+    return _Said(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _review(census: Census, said: _Said, shares: Floats, reporter: Reporter) -> list[str]:
+    """Tell what weakens the shares, and give the warnings."""
+    warnings = list(census.warnings(said.logits, shares))
+    if (far := said.unfamiliar.mean()) > _MANY_UNFAMILIAR and said.unfamiliar.sum() >= _FEW_UNFAMILIAR:
+        warnings.append(f"{far:.0%} of the texts fit no class, and the shares count each in its nearest.")
+    for note in census.notes():
+        reporter.note(note)
+    for warning in warnings:
+        reporter.warn(warning)
+    return warnings
+
+
+def _by(census: Census, said: _Said, groups: Groups, column: str | None, reporter: Reporter) -> dict[str, Any]:
+    found: dict[str, dict[str, Any]] = {}
+    with reporter.stage("Comparing groups", len(groups.places)) as advance:
+        for name, places in groups.places.items():
+            found[name] = {"rows": len(places), "classes": census.count(said.logits[places], said.predicted[places])}
+            advance(1)
+    for name, start in groups.starts.items():
+        found[name]["start"] = start.isoformat()
+    return {"column": column, "period": groups.period, "groups": found, "trend": _trend(census, said, groups)}
+
+
+def _trend(census: Census, said: _Said, groups: Groups) -> dict[str, Any] | None:
+    """The later periods against the earlier ones. Both share the measured errors, so only chance parts them."""
+    if (halves := groups.halves()) is None:
+        return None
+    sides = [[place for name in half for place in groups.places[name]] for half in halves]
+    before, after = (census.shares(said.logits[places], said.predicted[places]) for places in sides)
+    # Among many classes, some would seem to move by chance alone. Two classes move as one.
+    task = census.task
+    tests = 1 if len(task.classes) == 2 and not task.multi_label else len(task.classes)
+    change, limit = after.share - before.share, -ndtri(0.025 / tests) * np.hypot(before.chance, after.chance)
+    verdicts = np.where(np.abs(change) <= limit, "within noise", np.where(change > 0, "rising", "falling"))
+    columns = zip(task.classes, before.share.tolist(), after.share.tolist(), verdicts.tolist(), strict=True)
+    classes = {str(label): {"earlier": a, "later": b, "verdict": verdict} for label, a, b, verdict in columns}
+    return {"earlier": halves[0], "later": halves[1], "classes": classes}

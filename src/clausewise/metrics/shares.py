@@ -1,0 +1,221 @@
+"""Each class's true share of some rows, from what a model says of them and of labelled rows that it did not train on.
+
+Counting predictions is biased: a large class's mistakes swell the small ones. The correction assumes label shift, that
+the texts of a class are alike in both sets of rows while the classes' shares may differ in any way.
+
+1. The labelled rows fit a temperature and a bias for each class, and EM finds the shares under which the rows are
+   likeliest (Saerens et al., 2002; Alexandari et al., 2020). That is precise, but only as right as the calibration.
+2. So those shares only choose a score for each row, and the scores' mean is solved for the shares, as in an adjusted
+   count (Forman, 2005; Tian et al., 2023). Each class's mean score is measured on its labelled rows, with the
+   calibration's own expectation counting as a few more. That holds however the model is calibrated.
+3. The result is linear in both sets of rows, so its variance is the sum of theirs. That gives the interval.
+4. Where the result is mostly noise, the share moves back towards the sum of the calibrated probabilities.
+
+Each label of a multi-label model is a choice between two classes. Its labelled rows are weighted to have the other
+labels in the shares found, and the steps are taken again.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import minimize
+
+from clausewise.arrays import Flags, Floats, softmax
+from clausewise.model.measured import MeasuredErrors
+from clausewise.task import Task
+
+_Z = 1.959964
+_ROWS_OF_TRUST = 80
+"""The calibration's expectation of a class counts as so many labelled rows."""
+_SPREADS_OF_BIAS, _SPREAD_OF_SCALE = (0.1, 0.3, 0.9, 2.7), 0.5
+"""Of their priors. The evidence weighs those of the bias, the narrow ones being likelier to begin with."""
+_SURE_ROWS_A_CLASS, _MOST_SURE_ROWS = 3, 20
+"""And as so many in an interval. With few classes, one wrong bias moves a large part of the rows."""
+_UNSEEN_MISTAKES = 0.2
+"""Of each class, so that labelled rows without a mistake do not mean certainty."""
+_ROWS_OF_EVERY_CLASS = 0.5
+"""Added in EM, so that no class dies out."""
+_SHIFTS = (1.0, 3.0)
+"""How far a class's log-odds may be from those assumed: two spreads, equally likely."""
+_ROUNDS, _RAKINGS, _MOST_WEIGHT = 2, 5, 10
+_MOST_STEPS, _TOLERANCE = 100, 5e-5
+_LEAST_SHARE = 1e-4
+_MOST_ROWS = 20_000
+"""These are enough to choose the scores, which all rows then get."""
+
+
+class Shares(NamedTuple):
+    """Each has the shape (classes,)."""
+
+    share: Floats
+    low: Floats
+    high: Floats
+    """The 95% interval of the share among these very rows."""
+    chance: Floats
+    """The standard deviation that `share` would have over other such rows, under the same measured errors."""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A model's measured errors, ready to correct the count of any rows."""
+
+    task: Task
+    errors: MeasuredErrors
+    questions: list["_Question"]
+
+    @classmethod
+    def of(cls, task: Task, errors: MeasuredErrors, usual: MeasuredErrors | None = None) -> Self:
+        """`usual` are the model's own held-out rows, which tell what shares it takes for granted."""
+        seen = None if usual is None else task.link(usual.logits.astype(np.float64)).mean(0)
+        if not task.multi_label:
+            return cls(task, errors, [_Question.of(errors.logits, task.indicators(errors.labels), seen)])
+        questions = []
+        for number, (logits, labels) in enumerate(zip(errors.logits.T, errors.labels.T, strict=True)):
+            own = None if seen is None else np.array([1 - seen[number], seen[number]])
+            questions.append(_Question.of(_yes_or_no(logits), labels[:, None] == [0, 1], own))
+        return cls(task, errors, questions)
+
+    def around(self, shares: Floats) -> Self:
+        """For parts of some rows that have these shares: where a part says little, it is taken to be like the whole."""
+        assumed = np.maximum(np.c_[1 - shares, shares] if self.task.multi_label else shares[None], _LEAST_SHARE)
+        pairs = zip(self.questions, assumed, strict=True)
+        return replace(self, questions=[replace(question, assumed=own) for question, own in pairs])
+
+    def shares(self, logits: Floats) -> Shares:
+        """Of the rows with these logits, shape (rows, classes)."""
+        alike = np.ones(len(self.errors))
+        if not self.task.multi_label:
+            return self.questions[0].shares(logits, alike)
+        found = self._each_label(logits, alike)
+        for _ in range(_ROUNDS):
+            found = self._each_label(logits, _raked(self.errors.labels == 1, found.share))
+        return found
+
+    def _each_label(self, logits: Floats, weights: Floats) -> Shares:
+        answers = [each.shares(_yes_or_no(own), weights) for each, own in zip(self.questions, logits.T, strict=True)]
+        return Shares(*np.array(answers)[:, :, 1].T)
+
+
+@dataclass(frozen=True)
+class _Question:
+    """One choice among classes. `softmax(scale × logits + bias)` is proportional to each class's likelihood."""
+
+    scale: float
+    bias: Floats
+    assumed: Floats
+    """The shares that the model takes for granted."""
+    logits: Floats
+    truth: Floats
+    """Of the labelled rows, one-hot; or zeros, where the answer is not known."""
+
+    @classmethod
+    def of(cls, logits: Floats, answers: Flags, assumed: Floats | None) -> Self:
+        """If the `assumed` shares are unknown, they are even or those of the labelled rows."""
+        logits, truth, known = logits.astype(np.float64), answers.astype(np.float64), answers.any(1)
+        guesses = (
+            [np.ones(truth.shape[1]), truth.sum(0) + 1] if assumed is None else [np.maximum(assumed, _LEAST_SHARE)]
+        )
+        tries = [(guess / guess.sum(), spread) for guess in guesses for spread in _SPREADS_OF_BIAS]
+        fits = [_recalibrated(logits[known], truth[known], -np.log(guess), spread) for guess, spread in tries]
+        evidence, values = map(np.array, zip(*fits, strict=True))
+        mean, assumed = (softmax(evidence) @ each for each in (values, np.array([guess for guess, _ in tries])))
+        return cls(float(np.exp(mean[0])), mean[1:], assumed, logits, truth)
+
+    def shares(self, logits: Floats, weights: Floats) -> Shares:
+        """`weights` are those of the labelled rows."""
+        rows, classes = logits.shape
+        truth = self.truth * weights[:, None]
+        truth *= truth.sum(0) / np.maximum(np.square(truth).sum(0), 1e-12)  # They sum to the effective rows.
+        counts, trusted = truth.sum(0), truth.sum(0) + _ROWS_OF_TRUST
+        sample = logits[np.random.default_rng(0).permutation(rows)[:_MOST_ROWS]] if rows > _MOST_ROWS else logits
+        first = _likeliest(self._posterior(sample, np.ones(1)))
+        posterior = self._posterior(sample, first)
+        # The scores of least variance: a class weighs by the noise that it brings from either set of rows.
+        noise = first / rows + first**2 / trusted
+        scores, labelled = self._posterior(sample, noise), self._posterior(self.logits, noise)
+
+        def by_class(of_labelled: Floats, of_sample: Floats) -> Floats:
+            """The mean of some values over each class's rows; shape (classes, values)."""
+            expected = posterior.T @ of_sample / (posterior.sum(0) + 1e-300)[:, None]
+            return (truth.T @ of_labelled + _ROWS_OF_TRUST * expected) / trusted[:, None]
+
+        solve = np.linalg.pinv(by_class(labelled, scores))
+        solved = _as_shares(self._mean_posterior(logits, noise) @ solve)
+        spread = np.maximum(0, by_class(np.square(labelled @ solve), np.square(scores @ solve)) - np.eye(classes))
+        usual, measured = (solved + first) / 2, counts + min(_SURE_ROWS_A_CLASS * classes, _MOST_SURE_ROWS)
+        unseen = _UNSEEN_MISTAKES / measured[:, None] * np.where(np.eye(classes), 1, 1 / (classes - 1))
+        of_rows = usual / rows @ spread
+        variance = of_rows + usual**2 / measured @ (spread + unseen)
+
+        unshifted, plain = self._mean_posterior(logits, self.assumed), self._posterior(sample, self.assumed)
+        share = _as_shares(unshifted + _believed(solved - unshifted, variance, (plain * (1 - plain)).mean(0)))
+        low, high = solved - _Z * np.sqrt(variance), solved + _Z * np.sqrt(variance)
+        chance = np.sqrt(of_rows + usual * (1 - usual) / rows)
+        return Shares(share, np.clip(low, 0, share), np.clip(high, share, 1), chance)
+
+    def _posterior(self, logits: Floats, shares: Floats) -> Floats:
+        return softmax(self.scale * logits.astype(np.float64) + self.bias + np.log(shares))
+
+    def _mean_posterior(self, logits: Floats, shares: Floats) -> Floats:
+        parts = (logits[start : start + _MOST_ROWS] for start in range(0, len(logits), _MOST_ROWS))
+        return np.sum([self._posterior(part, shares).sum(0) for part in parts], axis=0) / len(logits)
+
+
+def _as_shares(values: Floats) -> Floats:
+    return np.maximum(values, 0) / np.maximum(values, 0).sum()
+
+
+def _believed(move: Floats, variance: Floats, slope: Floats) -> Floats:
+    """The posterior mean of a noisy move. `slope` is how far a shift of 1 in a class's log-odds would move it."""
+    signal = np.square(np.outer(slope, _SHIFTS))
+    total = signal + variance[:, None] + 1e-30
+    chances = softmax(-(np.log(total) + move[:, None] ** 2 / total) / 2)
+    return move * (chances * signal / total).sum(1)
+
+
+def _raked(labels: Flags, shares: Floats) -> Floats:
+    """Weights that give multi-label rows these shares. A label's false alarms depend on which others are common."""
+    yes = labels.astype(np.float64)
+    weights = np.ones(len(yes))
+    for _ in range(_RAKINGS):
+        ratios = (len(yes) * shares + 1) / (weights @ yes + 1)
+        factors = np.exp(yes @ np.log(ratios) / np.maximum(1, yes.sum(1)))
+        weights = np.clip(weights * factors, 1 / _MOST_WEIGHT, _MOST_WEIGHT)
+        weights /= weights.mean()
+    return weights
+
+
+def _recalibrated(logits: Floats, truth: Floats, start: Floats, spread: float) -> tuple[float, Floats]:
+    """The log evidence (by Laplace) for biases so spread about `start`; and the log of the scale with the biases."""
+    spreads = np.r_[_SPREAD_OF_SCALE, np.full(len(start), spread)]
+    offset = start + np.log(np.maximum(truth.sum(0), 1e-12))
+
+    def scaled_and_said(units: Floats) -> tuple[Floats, Floats]:
+        scaled = np.exp(np.clip(spreads[0] * units[0], -5, 5)) * logits
+        return scaled, softmax(scaled + spread * units[1:] + offset)
+
+    def loss(units: Floats) -> tuple[float, Floats]:
+        scaled, said = scaled_and_said(units)
+        slopes = np.r_[((said - truth) * scaled).sum(), (said - truth).sum(0)]
+        return units @ units / 2 - np.log((said * truth).sum(1) + 1e-300).sum(), units + spreads * slopes
+
+    best = minimize(loss, np.zeros(len(spreads)), jac=True, method="L-BFGS-B")
+    said = scaled_and_said(best.x)[1]
+    curvature = np.eye(len(offset)) + spread**2 * (np.diag(said.sum(0)) - said.T @ said)
+    return -best.fun - np.linalg.slogdet(curvature)[1] / 2 - spread, np.r_[0, start] + spreads * best.x
+
+
+def _likeliest(likelihoods: Floats) -> Floats:
+    classes = likelihoods.shape[1]
+    shares = np.full(classes, 1 / classes)
+    for _ in range(_MOST_STEPS):
+        counts = shares * (1 / (likelihoods @ shares) @ likelihoods) + _ROWS_OF_EVERY_CLASS
+        shares, before = counts / counts.sum(), shares
+        if np.abs(shares - before).max() < _TOLERANCE:
+            break
+    return shares
+
+
+def _yes_or_no(logits: Floats) -> Floats:
+    return np.c_[np.zeros(len(logits)), logits]
