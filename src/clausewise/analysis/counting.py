@@ -51,6 +51,10 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
     return rows
 
 
+def _is_out_of_fold(training: dict[str, Any]) -> bool:
+    return not training.get("validation_rows") and training.get("held_out_kind") not in ("calibration", "held-out")
+
+
 @dataclass(frozen=True)
 class Census:
     """Without `errors`, a share is the plain count."""
@@ -71,7 +75,10 @@ class Census:
             if own and len(errors) < min(_ENOUGH_ROWS, len(own)):
                 reporter.note(f"The {len(errors)} labelled rows are few, so the model's held-out rows join them.")
                 errors, source = MeasuredErrors.join([errors, own]), "both"
-        return cls(model.task, errors, source, Correction.of(model.task, errors, own) if errors else None)
+        elif own and _is_out_of_fold(model.record.training):
+            source = "out-of-fold"
+        correction = Correction.of(model.task, errors, own, out_of_fold=source == "out-of-fold") if errors else None
+        return cls(model.task, errors, source, correction)
 
     def of_parts(self, shares: Floats) -> Self:
         """For groups of the rows that have these shares."""
@@ -127,7 +134,12 @@ class Census:
                 f"Fewer than {_ENOUGH_OF_A_CLASS} labelled rows measure the errors on {listed(thin, limit=3)}, so "
                 f"{'that share rests' if len(thin) == 1 else 'those shares rest'} on the model's own confidence."
             )
-        if errors.simulated.any():
+        if self.source == "out-of-fold":
+            yield (
+                "The model trained on all its rows, so its errors are known only from models like it, and the "
+                f"intervals are wide. A few hundred further rows, given as {argument_name('labelled')}, narrow them."
+            )
+        elif errors.simulated.any():
             yield (
                 "The errors were measured before an update, and worked out for the new model. To measure them again, "
                 f"give {argument_name('labelled')}."

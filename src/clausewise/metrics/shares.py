@@ -7,7 +7,7 @@ the texts of a class are alike in both sets of rows while the classes' shares ma
    likeliest (Saerens et al., 2002; Alexandari et al., 2020). That is precise, but only as right as the calibration.
 2. So those shares only choose a score for each row, and the scores' mean is solved for the shares, as in an adjusted
    count (Forman, 2005; Tian et al., 2023). Each class's mean score is measured on its labelled rows, with the
-   calibration's own expectation counting as a few more. That holds however the model is calibrated.
+   calibration's own expectation counting as some more. So the more rows, the less the calibration matters.
 3. The result is linear in both sets of rows, so its variance is the sum of theirs. That gives the interval.
 4. Where the result is mostly noise, the share moves back towards the sum of the calibrated probabilities.
 
@@ -26,14 +26,16 @@ from clausewise.model.measured import MeasuredErrors
 from clausewise.task import Task
 
 _Z = 1.959964
-_ROWS_OF_TRUST = 80
+_TRUSTING_ROWS = 80
 """The calibration's expectation of a class counts as so many labelled rows."""
 _SPREADS_OF_BIAS, _SPREAD_OF_SCALE = (0.1, 0.3, 0.9, 2.7), 0.5
 """Of their priors. The evidence weighs those of the bias, the narrow ones being likelier to begin with."""
-_SURE_ROWS_A_CLASS, _MOST_SURE_ROWS = 3, 20
-"""And as so many in an interval. With few classes, one wrong bias moves a large part of the rows."""
+_WARY_ROWS_A_CLASS, _MOST_WARY_ROWS = 2, 12
+"""And as so many in an interval, which must hold if it is wrong. With few classes, one wrong bias moves many rows."""
 _UNSEEN_MISTAKES = 0.2
 """Of each class, so that labelled rows without a mistake do not mean certainty."""
+_BIAS_OF_ONE_MODEL = 0.5
+"""In logits: how far a model leans to a class, beside those of the folds."""
 _ROWS_OF_EVERY_CLASS = 0.5
 """Added in EM, so that no class dies out."""
 _SHIFTS = (1.0, 3.0)
@@ -65,15 +67,19 @@ class Correction:
     questions: list["_Question"]
 
     @classmethod
-    def of(cls, task: Task, errors: MeasuredErrors, usual: MeasuredErrors | None = None) -> Self:
-        """`usual` are the model's own held-out rows, which tell what shares it takes for granted."""
+    def of(cls, task: Task, errors: MeasuredErrors, usual: MeasuredErrors | None, *, out_of_fold: bool = False) -> Self:
+        """`usual` are the model's own held-out rows, which tell what shares it takes for granted.
+
+        Errors that are `out_of_fold` are those of models like this one, so they cannot show its own leanings.
+        """
+        unmeasured = _BIAS_OF_ONE_MODEL if out_of_fold else 0.0
         seen = None if usual is None else task.link(usual.logits.astype(np.float64)).mean(0)
         if not task.multi_label:
-            return cls(task, errors, [_Question.of(errors.logits, task.indicators(errors.labels), seen)])
+            return cls(task, errors, [_Question.of(errors.logits, task.indicators(errors.labels), seen, unmeasured)])
         questions = []
         for number, (logits, labels) in enumerate(zip(errors.logits.T, errors.labels.T, strict=True)):
             own = None if seen is None else np.array([1 - seen[number], seen[number]])
-            questions.append(_Question.of(_yes_or_no(logits), labels[:, None] == [0, 1], own))
+            questions.append(_Question.of(_yes_or_no(logits), labels[:, None] == [0, 1], own, unmeasured))
         return cls(task, errors, questions)
 
     def around(self, shares: Floats) -> Self:
@@ -87,10 +93,12 @@ class Correction:
         alike = np.ones(len(self.errors))
         if not self.task.multi_label:
             return self.questions[0].shares(logits, alike)
-        found = self._each_label(logits, alike)
+        found = plain = self._each_label(logits, alike)
         for _ in range(_ROUNDS):
             found = self._each_label(logits, _raked(self.errors.labels == 1, found.share))
-        return found
+        doubt = np.abs(found.share - plain.share)  # The weights rest on estimates, so what they change is in doubt.
+        low, high = (np.hypot(end - found.share, doubt) for end in (found.low, found.high))
+        return found._replace(low=np.maximum(0, found.share - low), high=np.minimum(1, found.share + high))
 
     def _each_label(self, logits: Floats, weights: Floats) -> Shares:
         answers = [each.shares(_yes_or_no(own), weights) for each, own in zip(self.questions, logits.T, strict=True)]
@@ -103,6 +111,8 @@ class _Question:
 
     scale: float
     bias: Floats
+    unmeasured: float
+    """The spread of a further bias, which the labelled rows cannot show."""
     assumed: Floats
     """The shares that the model takes for granted."""
     logits: Floats
@@ -110,7 +120,7 @@ class _Question:
     """Of the labelled rows, one-hot; or zeros, where the answer is not known."""
 
     @classmethod
-    def of(cls, logits: Floats, answers: Flags, assumed: Floats | None) -> Self:
+    def of(cls, logits: Floats, answers: Flags, assumed: Floats | None, unmeasured: float) -> Self:
         """If the `assumed` shares are unknown, they are even or those of the labelled rows."""
         logits, truth, known = logits.astype(np.float64), answers.astype(np.float64), answers.any(1)
         guesses = (
@@ -120,39 +130,41 @@ class _Question:
         fits = [_recalibrated(logits[known], truth[known], -np.log(guess), spread) for guess, spread in tries]
         evidence, values = map(np.array, zip(*fits, strict=True))
         mean, assumed = (softmax(evidence) @ each for each in (values, np.array([guess for guess, _ in tries])))
-        return cls(float(np.exp(mean[0])), mean[1:], assumed, logits, truth)
+        return cls(float(np.exp(mean[0])), mean[1:], unmeasured, assumed, logits, truth)
 
     def shares(self, logits: Floats, weights: Floats) -> Shares:
         """`weights` are those of the labelled rows."""
         rows, classes = logits.shape
         truth = self.truth * weights[:, None]
         truth *= truth.sum(0) / np.maximum(np.square(truth).sum(0), 1e-12)  # They sum to the effective rows.
-        counts, trusted = truth.sum(0), truth.sum(0) + _ROWS_OF_TRUST
+        counts, wary = truth.sum(0), min(_WARY_ROWS_A_CLASS * classes, _MOST_WARY_ROWS)
         sample = logits[np.random.default_rng(0).permutation(rows)[:_MOST_ROWS]] if rows > _MOST_ROWS else logits
         first = _likeliest(self._posterior(sample, np.ones(1)))
         posterior = self._posterior(sample, first)
         # The scores of least variance: a class weighs by the noise that it brings from either set of rows.
-        noise = first / rows + first**2 / trusted
+        noise = first / rows + first**2 / (counts + _TRUSTING_ROWS)
         scores, labelled = self._posterior(sample, noise), self._posterior(self.logits, noise)
 
-        def by_class(of_labelled: Floats, of_sample: Floats) -> Floats:
+        def by_class(of_labelled: Floats, of_sample: Floats, trust: int = _TRUSTING_ROWS) -> Floats:
             """The mean of some values over each class's rows; shape (classes, values)."""
             expected = posterior.T @ of_sample / (posterior.sum(0) + 1e-300)[:, None]
-            return (truth.T @ of_labelled + _ROWS_OF_TRUST * expected) / trusted[:, None]
+            return (truth.T @ of_labelled + trust * expected) / (counts + trust)[:, None]
 
-        solve = np.linalg.pinv(by_class(labelled, scores))
-        solved = _as_shares(self._mean_posterior(logits, noise) @ solve)
+        mean, solve = self._mean_posterior(logits, noise), np.linalg.pinv(by_class(labelled, scores))
+        solved = _as_shares(mean @ solve)
+        middle = _as_shares(mean @ np.linalg.pinv(by_class(labelled, scores, wary)))
+
         spread = np.maximum(0, by_class(np.square(labelled @ solve), np.square(scores @ solve)) - np.eye(classes))
-        usual, measured = (solved + first) / 2, counts + min(_SURE_ROWS_A_CLASS * classes, _MOST_SURE_ROWS)
+        usual, measured = (middle + first) / 2, counts + wary
         unseen = _UNSEEN_MISTAKES / measured[:, None] * np.where(np.eye(classes), 1, 1 / (classes - 1))
-        of_rows = usual / rows @ spread
-        variance = of_rows + usual**2 / measured @ (spread + unseen)
+        of_rows, of_errors = usual / rows @ spread, usual**2 / measured @ (spread + unseen)
+        by_bias = (np.diag(scores.mean(0)) - scores.T @ scores / len(scores)) @ solve
+        variance = of_rows + of_errors + np.square(self.unmeasured * by_bias).sum(0)
 
         unshifted, plain = self._mean_posterior(logits, self.assumed), self._posterior(sample, self.assumed)
         share = _as_shares(unshifted + _believed(solved - unshifted, variance, (plain * (1 - plain)).mean(0)))
-        low, high = solved - _Z * np.sqrt(variance), solved + _Z * np.sqrt(variance)
-        chance = np.sqrt(of_rows + usual * (1 - usual) / rows)
-        return Shares(share, np.clip(low, 0, share), np.clip(high, share, 1), chance)
+        margin, chance = _Z * np.sqrt(variance), np.sqrt(of_rows + usual * (1 - usual) / rows)
+        return Shares(share, np.clip(middle - margin, 0, share), np.clip(middle + margin, share, 1), chance)
 
     def _posterior(self, logits: Floats, shares: Floats) -> Floats:
         return softmax(self.scale * logits.astype(np.float64) + self.bias + np.log(shares))

@@ -4,8 +4,6 @@ from typing import Any
 
 from clausewise.messages import counted
 
-_SOURCES = {"held-out": "held-out", "labelled": "labelled", "both": "labelled and held-out"}
-
 
 def by_share(summary: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     """The classes, the largest first."""
@@ -22,7 +20,8 @@ def basis(summary: dict[str, Any]) -> str:
     several = " A text may have several labels, so the shares need not add up to 100%." * summary["multi_label"]
     if not summary["corrected"]:
         return f"The shares are uncorrected: they count the model's predictions, its mistakes included.{several}"
-    rows = counted(summary["errors"]["rows"], f"{_SOURCES[summary['errors']['source']]} row")
+    source = summary["errors"]["source"]
+    rows = counted(summary["errors"]["rows"], f"{'labelled and held-out' if source == 'both' else source} row")
     return f"The shares are corrected for the model's errors, as measured on {rows}.{several}"
 
 
