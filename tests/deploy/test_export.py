@@ -38,6 +38,12 @@ def test_onnx_answers_as_the_source_does(trained, exported, family):
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
+def test_onnx_keeps_the_errors_by_which_shares_are_corrected(trained, exported):
+    source, model = trained("textcnn"), TextClassifier.load(exported("textcnn", "onnx")[0])
+    ours, theirs = (each.summarize(tiny.reviews(25, seed=2)[0])["classes"]["good"] for each in (source, model))
+    assert [theirs["share"], *theirs["interval"]] == pytest.approx([ours["share"], *ours["interval"]], abs=1e-4)
+
+
 @pytest.mark.parametrize("name", ["bert", "sanet", "textcnn"])
 def test_int8_reports_its_agreement_and_holds_no_path(exported, name):
     folder, result = exported(name, "onnx-int8")

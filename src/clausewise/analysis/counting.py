@@ -43,11 +43,6 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
             f"The model does not know the labels {listed(unknown)} of {name}, so they are left out. Such texts are "
             "counted in whichever class they resemble."
         )
-    if model.trained_rows and (seen := int(model.trained_rows.trained_on(rows.texts).sum())) > max(2, len(rows) / 10):
-        reporter.warn(
-            f"The model trained on {seen:,} of the {len(rows):,} texts of {name}, so they hide its errors and the "
-            "intervals are too narrow. Give rows that it has not seen."
-        )
     return rows
 
 
@@ -63,6 +58,8 @@ class Census:
     errors: MeasuredErrors | None
     source: str | None
     correction: Correction | None
+    seen: int
+    """How many of the user's labelled rows the model trained on."""
 
     @classmethod
     def of(cls, model: Predictor, labelled: Examples | None, reporter: Reporter) -> Self:
@@ -78,7 +75,8 @@ class Census:
         elif own and _is_out_of_fold(model.record.training):
             source = "out-of-fold"
         correction = Correction.of(model.task, errors, own, out_of_fold=source == "out-of-fold") if errors else None
-        return cls(model.task, errors, source, correction)
+        seen = int(model.trained_rows.trained_on(labelled.texts).sum()) if labelled and model.trained_rows else 0
+        return cls(model.task, errors, source, correction, seen)
 
     def of_parts(self, shares: Floats) -> Self:
         """For groups of the rows that have these shares."""
@@ -111,6 +109,11 @@ class Census:
             yield (
                 "The shares are uncorrected counts of predictions, and may be far from the truth: no errors of this "
                 f"model have been measured. {cure}"
+            )
+        elif self.seen > max(2, len(errors) / 10):
+            yield (
+                f"The model trained on {self.seen:,} of the {len(errors):,} labelled rows, so they hide its errors and "
+                f"the intervals are too narrow. {cure}"
             )
         elif len(errors) < _ENOUGH_ROWS:
             yield (

@@ -18,10 +18,14 @@ from clausewise.progress import Reporter
 from clausewise.values import is_blank, trim
 
 _LONGEST, _EARLIEST_YEAR = 64, 1900
+_FEW_VALUES = 31
+"""So many may as well be groups."""
+_CURE = "Write the dates with the year first, as in 2024-03-25."
 _ISO = re.compile(r"(?:19|20)\d\d(?:-\d\d-\d\d|[01]\d[0-3]\d$)")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)(?:([/-])|\. ?)(\d\d?)(?(2)\2|\. ?)(\d{4}|\d\d)(?![\d./]|-\d+$)")
 _MONTH_AND_YEAR = re.compile(r"([a-z]{3,9})[- ]'?(\d\d)", re.IGNORECASE)
 _HAS_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[- /][a-z]{3,9}[- /]\d\d", re.IGNORECASE)
+_DAY_WORD_YEAR = re.compile(r"\D{0,14}\d\d?\D{4,20}(?:19|20)\d\d")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일])?")
 _FILLINGS = datetime(4, 1, 1), datetime(8, 3, 1)
@@ -42,6 +46,11 @@ def read_dates(cells: Sequence[Any], reporter: Reporter, *, dated: bool = False)
     found = {text: _date(text, day_first, dated) for text in distinct}
     unread = [text for text in spelled if text and not found[text]]
     if 2 * len(unread) >= sum(map(bool, spelled)):
+        if len(foreign := [text for text in distinct if not found[text] and _DAY_WORD_YEAR.match(text)]) > _FEW_VALUES:
+            raise InputError(
+                f"{argument_name('by')} has values that cannot be read as dates, such as {foreign[0][:_LONGEST]!r}: "
+                f"only English names of months are known. {_CURE}"
+            )
         return None
     _check_order([match for match in numeric if found[match.string]], day_first, reporter)
     if unread:
@@ -59,16 +68,16 @@ def _year_last(text: str) -> re.Match[str] | None:
 
 
 def _check_order(numeric: list[re.Match[str]], day_first: bool, reporter: Reporter) -> None:
-    name, cure = argument_name("by"), "Write the dates with the year first, as in 2024-03-25."
+    name = argument_name("by")
     days, months = (next((match[0] for match in numeric if int(match[place]) > 12), None) for place in (1, 3))
     if days and months:
-        raise InputError(f"{name} has dates with the day first ({days!r}) and the month first ({months!r}). {cure}")
+        raise InputError(f"{name} has dates with the day first ({days!r}) and the month first ({months!r}). {_CURE}")
     if not (unclear := [match for match in numeric if int(match[1]) != int(match[3])]):
         return
     if not (days or months) and (slashed := [match[0] for match in unclear if match[2]]):
         raise InputError(
             f"The dates of {name} are ambiguous: {slashed[0]!r} may have the day or the month first, and no other "
-            f"date tells which. {cure}"
+            f"date tells which. {_CURE}"
         )
     reporter.note(f"Dates such as {unclear[0][0]!r} are read with the {'day' if day_first else 'month'} first.")
 

@@ -14,7 +14,7 @@ from clausewise.analysis.slices import cells_of, slices_of
 from clausewise.arrays import Flags
 from clausewise.progress import Reporter
 
-_FEWEST_PERIODS, _MOST_PERIODS, _ROWS_A_PERIOD = 6, 60, 30
+_FEWEST_PERIODS, _ROWS_A_PERIOD = 6, 30
 
 _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
     "year": (lambda day: date(day.year, 1, 1), lambda start: str(start.year)),
@@ -26,7 +26,7 @@ _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
     "week": (lambda day: day - timedelta(days=day.weekday()), date.isoformat),
     "day": (lambda day: day, date.isoformat),
 }
-"""From the longest down: the first day of a date's period, and that period's name."""
+"""The first day of a date's period, and that period's name."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ def groups_of(column: Any, kept: Flags, reporter: Reporter, *, dated: bool = Fal
 
 
 def _period(days: list[date]) -> str:
-    """The longest that shows a course. A shorter one must part the rows further, and leave enough in each."""
-    distinct, best, count = set(days), "day", 0
-    for period, (start_of, _) in _PERIODS.items():
-        periods = len(set(map(start_of, distinct)))
-        if count > 1 and (count >= _FEWEST_PERIODS or periods > min(_MOST_PERIODS, len(days) / _ROWS_A_PERIOD)):
-            break
-        if periods > count or (periods == count and period == "month") or periods == 1:
-            best, count = period, periods
+    """The longest that shows a course. A week or a day must part the rows further, and leave enough in each."""
+    distinct = set(days)
+    counts = {period: len(set(map(start_of, distinct))) for period, (start_of, _) in _PERIODS.items()}
+    best = next((period for period in ("year", "quarter") if counts[period] >= _FEWEST_PERIODS), "month")
+    for period in ("week", "day"):
+        has_rows = counts[best] == 1 or counts[period] <= len(days) / _ROWS_A_PERIOD
+        if counts[best] < min(_FEWEST_PERIODS, counts[period]) and has_rows:
+            best = period
     return best

@@ -150,7 +150,8 @@ class _Question:
             expected = posterior.T @ of_sample / (posterior.sum(0) + 1e-300)[:, None]
             return (truth.T @ of_labelled + trust * expected) / (counts + trust)[:, None]
 
-        mean, solve = self._mean_posterior(logits, noise), np.linalg.pinv(by_class(labelled, scores))
+        mean, means = self._mean_posterior(logits, noise), by_class(labelled, scores)
+        solve = np.linalg.pinv(means)
         solved = _as_shares(mean @ solve)
         middle = _as_shares(mean @ np.linalg.pinv(by_class(labelled, scores, wary)))
 
@@ -159,7 +160,8 @@ class _Question:
         unseen = _UNSEEN_MISTAKES / measured[:, None] * np.where(np.eye(classes), 1, 1 / (classes - 1))
         of_rows, of_errors = usual / rows @ spread, usual**2 / measured @ (spread + unseen)
         by_bias = (np.diag(scores.mean(0)) - scores.T @ scores / len(scores)) @ solve
-        variance = of_rows + of_errors + np.square(self.unmeasured * by_bias).sum(0)
+        untold = np.abs(1 - np.diag(means @ solve))  # Above 0 only for classes that the model cannot tell apart at all.
+        variance = of_rows + of_errors + np.square(self.unmeasured * by_bias).sum(0) + untold
 
         unshifted, plain = self._mean_posterior(logits, self.assumed), self._posterior(sample, self.assumed)
         share = _as_shares(unshifted + _believed(solved - unshifted, variance, (plain * (1 - plain)).mean(0)))
