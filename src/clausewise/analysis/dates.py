@@ -63,8 +63,10 @@ def read_dates(cells: Sequence[Any], reporter: Reporter, *, dated: bool = False)
 
 def _year_last(text: str) -> re.Match[str] | None:
     """Three numbers that may be a day and a month, in either order, and a year. "1.2.10" is a version."""
-    match = _YEAR_LAST.search(text[:_LONGEST])
-    return match if match and len(text) <= _LONGEST and (match[2] or len(match[0]) >= len("01.02.10")) else None
+    if len(text) > _LONGEST or not (match := _YEAR_LAST.search(text)):
+        return None
+    month, day = sorted([int(match[1]), int(match[3])])
+    return match if 1 <= month <= 12 and day <= 31 and (match[2] or len(match[0]) >= len("01.02.10")) else None
 
 
 def _check_order(numeric: list[re.Match[str]], day_first: bool, reporter: Reporter) -> None:
