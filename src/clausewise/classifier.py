@@ -13,9 +13,10 @@ from sklearn.exceptions import NotFittedError
 from clausewise import api, parameters
 from clausewise.analysis.evaluate import Measures
 from clausewise.arrays import Flags, Floats
+from clausewise.class_names import described
 from clausewise.deploy.server.limits import Limits
 from clausewise.errors import InputError
-from clausewise.examples import sample_weights, training_examples, usable, validation_examples
+from clausewise.examples import sample_weights, training_examples, unlabelled_among, usable, validation_examples
 from clausewise.explain.clause_labels import predict_clauses
 from clausewise.explain.run import explain
 from clausewise.explain.self_attention import attention_map
@@ -50,8 +51,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         A name may carry settings, as in
         "sanet:blocks=2".
     augment : str, ATMix, Mixup, TMix, SSMix, TreeMix or a list of them, default="auto"
-        "auto" (ATMIX where it helps: for the rare classes of SANet and TextCNN), "none", "atmix", "mixup", "tmix",
-        "ssmix" or "treemix". Several combine, as a list or as "atmix+mixup".
+        "auto" (ATMIX for the rare classes of SANet and TextCNN; a contrastive loss for few-shot data), "none",
+        "atmix", "mixup", "tmix", "ssmix" or "treemix". Several combine, as a list or as "atmix+mixup".
     class_weight : {"balanced", "none"} or mapping from label to weight, optional
         By default, only classes that are very small weigh more.
     random_state : int, Generator, RandomState or None, default=0
@@ -130,6 +131,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         labels: Any = None,
         validation: tuple[Any, Any] | None = None,
         *,
+        classes: Any = None,
         rationales: Any = None,
         teacher: "TextClassifier | str | Path | None" = None,
         unlabelled: Any = None,
@@ -145,18 +147,22 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         texts : array-like of str
-            A list, an array, or a pandas or `datasets` column. Rows with a blank text or label are skipped.
+            A list, an array, or a pandas or `datasets` column. Rows with a blank text are skipped.
         labels : array-like of shape (rows,) or (rows, classes)
-            The task is multi-label if any row's label is a list, or if this is an indicator matrix.
+            The task is multi-label if any row's label is a list, or if this is an indicator matrix. A text with a blank
+            label is unlabelled. With `classes`, all may be, and `labels` may be None.
         validation : (texts, labels), optional
             The rows that choose the epoch and calibrate. By default, some rows are held out.
+        classes : list of names, or mapping from name to description, optional
+            A class without a labelled row is learned from its name and the unlabelled texts. `notes_` then has its
+            most typical texts, and the accuracy is unmeasured.
         rationales : array-like of shape (rows,), optional
             For each text, the evidence that a person marked, or None: a list of `(start, end)` offsets or of quotes.
             `(start, end, label)` says which class a mark speaks for. Any share of the rows may have marks.
         teacher : TextClassifier, or what `load` opens, optional
             Labels mixes of the texts for this model to learn from (distillation).
         unlabelled : array-like of str, optional
-            Further texts for the teacher to label.
+            Further texts, for self-training or for the teacher to label.
         checkpoint : str or Path, optional
             A file that keeps the run's state. Delete it once the model is saved.
         resume : bool, default=False
@@ -184,17 +190,26 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         ['good']
         """
         from clausewise.training.checkpoint import reserved
+        from clausewise.training.from_names import fit_from_names
         from clausewise.training.plan import make_plan
         from clausewise.training.train import fit
 
         check_options(self.precision, self.target_accuracy)
-        options = self._options(teacher=self._distillation(teacher, unlabelled), distributed=distributed)
+        texts, labels = as_texts(X if texts is None else texts), y if labels is None else labels
+        if labels is None and classes is None:
+            raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
+        named = None if classes is None else described(classes)
         reporter, path = make_reporter(self.verbose), None if checkpoint is None else Path(checkpoint).expanduser()
-        rows = usable(X if texts is None else texts, y if labels is None else labels, reporter)
-        task, examples = training_examples(rows, reporter, sample_weight, rationales)
+        rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True)
+        task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
+        further = unlabelled_among(texts, rows, sample_weight) + ([] if unlabelled is None else as_texts(unlabelled))
+        source = {"unlabelled": further} if teacher is None else {"teacher": self._distillation(teacher, further)}
+        options = self._options(**source, classes=named, distributed=distributed)
         valid = validation_examples(validation, task, examples, reporter)
         with reserved(path, resume, distributed):
-            model = self._configured(fit(make_plan(task, examples, options, reporter, valid), reporter, path, resume))
+            plan = make_plan(task, examples, options, reporter, valid)
+            model = fit_from_names(plan, reporter) if plan.is_from_names else fit(plan, reporter, path, resume)
+        model = self._configured(model)
         if shortfall := model.calibration.shortfall():
             reporter.warn(shortfall)
         training = model.record.training | ({"indicator_matrix": True} if rows.columns else {})
@@ -567,6 +582,32 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         measures = Measures(attention, explanations, method, unit, rationales, clauses, older, out_of_scope, by)
         return api.evaluate(self._abstaining(), texts, labels, measures, report=report, verbose=self.verbose)
 
+    def suggest(self, texts: Any, n: int = 20, *, random_state: int | None = 0) -> list[dict[str, Any]]:
+        """The texts most worth labelling next: uncertain, varied, and neither copies nor trained on.
+
+        Parameters
+        ----------
+        texts : array-like of str
+        n : int, default=20
+            How many.
+        random_state : int or None, default=0
+            The same seed gives the same rows.
+
+        Returns
+        -------
+        list of dict
+            The most useful first: `row` (from 1), `text`, the model's `guess`, its `confidence`, and the deciding
+            `clause`.
+
+        Examples
+        --------
+        >>> [row["row"] for row in model.suggest(["the soup was lovely", "", "lovely or awful"], 2)]
+        [3]
+        """
+        from clausewise.analysis.suggest import suggest
+
+        return suggest(self._model(), as_texts(texts), n, random_state, make_reporter(self.verbose))
+
     def summarize(
         self, texts: Any, *, by: Any = None, labelled: tuple[Any, Any] | None = None, report: str | Path | None = None
     ) -> dict[str, Any]:
@@ -812,12 +853,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         opened = other if isinstance(other, TextClassifier) else self.load(other, device=self.device)
         return TextClassifier._model(opened)
 
-    def _distillation(self, teacher: "TextClassifier | str | Path | None", unlabelled: Any) -> "Augmenter | None":
+    def _distillation(self, teacher: "TextClassifier | str | Path", unlabelled: list[str]) -> "Augmenter":
         from clausewise.augment.distill import Distill
 
-        texts = [] if unlabelled is None else [*map(Ignored.of(self.ignore).remove, as_texts(unlabelled))]
-        if teacher is not None:
-            return Distill(self._opened(teacher), texts)
-        if texts:
-            raise InputError(f"Unlabelled texts need a model that labels them. Give {argument('teacher')} too.")
-        return None
+        return Distill(self._opened(teacher), [*map(Ignored.of(self.ignore).remove, unlabelled)])

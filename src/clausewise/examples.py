@@ -8,14 +8,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from clausewise.arrays import Flags, Floats
+from clausewise.class_names import Described
 from clausewise.errors import InputError
-from clausewise.labels import flattened, from_matrix
-from clausewise.messages import listed
+from clausewise.labels import flattened, from_matrix, has_lists, sorted_labels
+from clausewise.messages import argument_name, listed
 from clausewise.progress import Reporter
 from clausewise.spans import checked_spans
-from clausewise.task import Labels, MultiLabel, Task, infer_task
+from clausewise.task import Labels, MultiLabel, SingleLabel, Task, infer_task
 from clausewise.text import Span
-from clausewise.values import as_labels, as_texts, is_blank, text_key
+from clausewise.values import as_labels, as_texts, is_blank, label_key, text_key
 
 _ABSENT = {"weights": 1.0, "soft": None, "spans": None, "origins": None, "labelled": True}
 
@@ -109,10 +110,13 @@ class UsableRows(NamedTuple):
     """If the labels came as an indicator matrix, the label of each of its columns."""
 
 
-def usable(texts: Any, labels: Any, reporter: Reporter | None = None, task: Task | None = None) -> UsableRows:
+def usable(
+    texts: Any, labels: Any, reporter: Reporter | None = None, task: Task | None = None, *, partly: bool = False
+) -> UsableRows:
     """Leave out the rows with a blank text or label, and tell `reporter` of them.
 
-    The columns of an indicator matrix stand for the classes of `task`, if there is one already.
+    The columns of an indicator matrix stand for the classes of `task`, if there is one already. Where rows may
+    be `partly` labelled, a text without a label is nothing to tell of.
     """
     texts, matrix = as_texts(texts), from_matrix(labels, task.classes if task else None)
     labels, columns = matrix or (as_labels(labels), None)
@@ -123,9 +127,17 @@ def usable(texts: Any, labels: Any, reporter: Reporter | None = None, task: Task
     if all(isinstance(row, list) and len(row) == 1 for row in labels):  # A table of one column, or a one-hot matrix.
         labels = [row[0] for row in labels]
     kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)], dtype=bool)
-    if reporter and (blank := (np.flatnonzero(~kept) + 1).tolist()):
+    if reporter and (
+        blank := [row + 1 for row in np.flatnonzero(~kept).tolist() if not partly or is_blank(texts[row])]
+    ):
         reporter.warn(f"Rows with a blank text or label are skipped ({len(blank):,} in all): {listed(blank)}.")
     return UsableRows(list(compress(texts, kept)), list(compress(labels, kept)), kept, columns)
+
+
+def unlabelled_among(texts: Sequence[str], rows: UsableRows, sample_weight: Any) -> list[str]:
+    """Of the texts that `rows` were made from, those without a label. A weight of 0 leaves one out."""
+    weights = sample_weights(sample_weight, np.ones(len(texts), dtype=bool))
+    return [text for text in compress(texts, ~rows.kept & (weights > 0)) if not is_blank(text)]
 
 
 def sample_weights(given: Any, kept: Flags) -> Floats:
@@ -151,17 +163,42 @@ def marked_spans(rationales: Any, rows: UsableRows) -> list[list[Span] | None]:
 
 
 def training_examples(
-    rows: UsableRows, reporter: Reporter, sample_weight: Any = None, rationales: Any = None
+    rows: UsableRows,
+    reporter: Reporter,
+    sample_weight: Any = None,
+    rationales: Any = None,
+    classes: Described | None = None,
 ) -> tuple[Task, Examples]:
-    """The task that the rows pose, and the rows. Those of weight 0 are left out, and the mean weight becomes 1."""
+    """The task that the rows pose, and the rows. Those of weight 0 are left out, and the mean weight becomes 1.
+
+    `classes` that the user named need no rows.
+    """
     weights = sample_weights(sample_weight, rows.kept)
     spans = list(compress(marked_spans(rationales, rows), weights))
     texts, labels, weights = [*compress(rows.texts, weights)], [*compress(rows.labels, weights)], weights[weights > 0]
+    if classes:
+        task = _named_task(list(classes), labels, reporter)
+        return task, Examples(
+            texts, task.encode(labels), (weights * len(weights) / weights.sum()).tolist(), spans=spans
+        )
     task = MultiLabel(rows.columns) if rows.columns and labels else infer_task(labels, reporter)
     encoded = task.encode(labels)
     if (encoded == encoded[0]).all():
         raise InputError(f"Every row has the same labels, {labels[0]!r}, so there is nothing to learn. Check them.")
     return task, Examples(texts, encoded, (weights / weights.mean()).tolist(), spans=spans)
+
+
+def _named_task(names: list[Any], labels: list[Any], reporter: Reporter) -> Task:
+    """The named classes and any others that the labels have, sorted as without names."""
+    task = MultiLabel(names) if has_lists(labels) else SingleLabel(names)
+    if others := list({label_key(label): label for label in reversed(task.unknown(labels))}.values()):
+        if not task.knows_any(labels):
+            raise InputError(
+                f"No label ({listed(others)}) is among {argument_name('classes')} ({listed(names)}). Name the classes "
+                "as the labels do, with a description of each if they are codes."
+            )
+        reporter.warn(f"Labels that are not among {argument_name('classes')} become classes too: {listed(others)}.")
+    return replace(task, classes=sorted_labels([*names, *others]))
 
 
 def further_examples(pair: Any, name: str, task: Task, reporter: Reporter) -> tuple[Examples, Task]:

@@ -49,10 +49,15 @@ def find_classes(labels: Sequence[Any], reporter: Reporter) -> list[Any]:
         raise InputError(f"The label {alike[0]} occurs both as text and as a number. Give all labels one type.")
     if lone := [label for label, rows in counts.items() if rows == 1]:
         reporter.warn(f"Classes with one row will hardly be learned: {listed(lone)}.")
+    return sorted_labels(list(counts))
+
+
+def sorted_labels(labels: Sequence[Any]) -> list[Any]:
+    """By value or, if their types differ, by spelling."""
     try:
-        return sorted(counts)
+        return sorted(labels)
     except TypeError:
-        return sorted(counts, key=str)
+        return sorted(labels, key=str)
 
 
 def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> NDArray[np.int64]:

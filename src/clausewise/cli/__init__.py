@@ -19,6 +19,7 @@ from clausewise.cli import (
     inspect,
     predict,
     serve,
+    suggest,
     summarize,
     train,
 )
@@ -42,6 +43,7 @@ for command in (
     train.train,
     predict.predict,
     explain.explain,
+    suggest.suggest,
     summarize.summarize,
     evaluate.evaluate,
     calibrate.calibrate,

@@ -83,16 +83,18 @@ class Reading:
         str | None, Option(metavar="LABEL", help="The label that marks unlabelled rows, such as -1 or []; or none.")
     ] = None
 
-    def read(self, source: str, tags: list[Any] | None = None) -> data.Dataset:
+    def read(self, source: str, tags: list[Any] | None = None, classes: list[Any] | None = None) -> data.Dataset:
         """The labelled rows, with what was guessed and skipped told on standard error."""
-        dataset = data.read(source, **vars(self), tags=tags)
+        dataset = data.read(source, **vars(self), tags=tags, classes=classes)
         tell(
-            f"Read {counted(len(dataset), 'row')} of {dataset.name}: text from {' + '.join(dataset.text_columns)}, "
-            f"label from {dataset.label_column}."
+            f"Read {counted(len(dataset) or len(dataset.unlabelled), 'row')} of {dataset.name}: text from "
+            f"{' + '.join(dataset.text_columns)}, {f'label from {dataset.label_column}' if dataset else 'no labels'}."
         )
         for note in dataset.notes:
             tell(note)
         for reason, rows in rows_by_reason(map(vars, dataset.skipped)).items():
+            if reason == data.UNLABELLED and not dataset:
+                continue
             what = f"Kept apart as unlabelled ({len(rows):,})" if reason == data.UNLABELLED else f"Skipped ({reason})"
             more = "; `inspect --json` lists all" if len(rows) > 10 else ""
             tell(f"{what}: {some_rows(rows)}{more}.", "yellow")
@@ -105,13 +107,14 @@ class Reading:
         tags: list[Any] | None = None,
         *,
         updating: bool = False,
+        classes: list[Any] | None = None,
     ) -> tuple[data.Dataset, list[Any]]:
         """The labelled rows of several files as one, and each row's marks. `rationales` names their column, or none."""
         from clausewise.data.several import joined  # NumPy would slow `--help`.
 
         if len({Path(source).resolve() for source in sources}) < len(sources):
             raise InputError("DATA names one file twice. Give each once.")
-        parts = [self.read(source, tags) for source in sources]
+        parts = [self.read(source, tags, classes) for source in sources]
         if rationales is not None:
             for part in parts:
                 columns = dict.fromkeys(name for record in part.records for name in record)

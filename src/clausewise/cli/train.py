@@ -25,18 +25,23 @@ from clausewise.errors import InputError
 from clausewise.persistence import folder
 from clausewise.persistence.manifest import check_labels
 from clausewise.report.console import console, literal, tell
-from clausewise.report.wording import held_out_accuracy, thresholds_line
+from clausewise.report.wording import from_names, held_out_accuracy, thresholds_line
 from clausewise.settings import check_share
 
 
 @reads_data
 def train(
     reading: Reading,
-    sources: Annotated[
-        list[str], Argument(metavar="DATA...", help="Files or folders of labelled texts; - for standard input.")
-    ],
+    sources: Annotated[list[str], Argument(metavar="DATA...", help="Files or folders of texts; - for standard input.")],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save the model in.")],
     origin: FromOption = None,
+    classes: Annotated[
+        str | None,
+        Option(
+            metavar="NAMES|FILE",
+            help="Names with commas between them, or a file of names and descriptions. DATA then needs no labels.",
+        ),
+    ] = None,
     backbone: Annotated[
         str,
         Option(
@@ -59,7 +64,9 @@ def train(
     teacher: Annotated[
         str | None, Option(metavar="MODEL", help="A stronger model that labels clause mixes for sanet or textcnn.")
     ] = None,
-    unlabelled: Annotated[str | None, Option(metavar="FILE", help="Further texts for the teacher to label.")] = None,
+    unlabelled: Annotated[
+        str | None, Option(metavar="FILE", help="Further texts, for self-training or a teacher.")
+    ] = None,
     rationales: Annotated[
         str | None,
         Option(metavar="COLUMN|none", help="The marked evidence, as quotes or offsets. By default, rationales."),
@@ -82,31 +89,33 @@ def train(
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Train a classifier on files of labelled texts."""
+    """Train a classifier on files of texts: labelled, partly labelled, or with class names alone."""
     check_share("target_accuracy", target_accuracy or None)
-    inputs = input_paths(*sources, valid, unlabelled, teacher, origin)
+    inputs = input_paths(*sources, valid, unlabelled, teacher, origin, classes)
     folder.check_target(output)
     data.check_output(output, inputs=inputs, formats=[])
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
     if origin:
         changed = {"backbone": backbone != "auto", "preset": preset != "balanced"}
-        refuse_with_from(**changed, teacher=bool(teacher), unlabelled=bool(unlabelled))
+        refuse_with_from(**changed, teacher=bool(teacher), unlabelled=bool(unlabelled), classes=bool(classes))
     old = open_to_update(origin, device) if origin else None
     tags = tags_of(old.predictor_) if old else None
-    dataset, marks = reading.read_all(sources, rationales, tags, updating=bool(old))
 
-    from clausewise.labels import flattened  # NumPy would slow `--help`.
+    from clausewise.data.class_list import read_classes  # NumPy would slow `--help`.
+    from clausewise.labels import flattened
 
+    named = None if classes is None else read_classes(classes)
+    dataset, marks = reading.read_all(sources, rationales, tags, updating=bool(old), classes=[*named] if named else None)
     validation = reading.read_pair(valid, [*(tags or ()), *flattened(dataset.labels)] if dataset.multi_label else None)
-    further = reading.read_texts(unlabelled)
+    further = [*dataset.unlabelled, *(reading.read_texts(unlabelled) or ())]
     # Training refuses this too, but cannot name the file.
-    if not (old or dataset.multi_label) and len(set(dataset.labels)) == 1:
+    if not (old or named or dataset.multi_label) and len(set(dataset.labels)) == 1:
         raise InputError(
             f"Training needs at least two classes, but every row of {dataset.name} has the label "
             f"{dataset.labels[0]!r}. Add rows of another class, or name another column with --label."
         )
-    check_labels(flattened(dataset.labels))
+    check_labels([*flattened(dataset.labels), *(named or ())])
 
     from clausewise.classifier import TextClassifier
     from clausewise.training.distributed import launched
@@ -125,7 +134,8 @@ def train(
         if old:
             model = old.update(*rows, rationales=marks, epochs=epochs, checkpoint=state, resume=resume)
         else:
-            model.fit(*rows, rationales=marks, teacher=teacher, unlabelled=further, checkpoint=state, resume=resume)
+            others: dict[str, Any] = {"classes": named, "teacher": teacher, "unlabelled": further}
+            model.fit(*rows, rationales=marks, **others, checkpoint=state, resume=resume)
         if not writes:
             return
         model.save(output)
@@ -160,6 +170,8 @@ def _show(result: dict[str, Any], origin: str | None, as_json: bool) -> None:
         show_update(result["model"], origin, result["update"])
         return
     line = f"Saved {result['model']}: epoch {result['best_epoch']} of {result['epochs']}"
+    if "named_classes" in result:
+        line = f"Saved {result['model']}: {from_names(result)}. Its accuracy is unmeasured"
     if result["held_out_rows"]:
         line += f", {held_out_accuracy(result)}"
     if result["thresholds"]:

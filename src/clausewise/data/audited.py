@@ -1,13 +1,15 @@
-"""The file that `audit` writes: the user's own columns and then its findings, so that it can be read again."""
+"""The files that `audit` and `suggest` write: the user's own columns and then findings, so that they read again."""
 
 import re
 from collections.abc import Collection
 from typing import Any
 
-from clausewise.data.dataset import Dataset
+from clausewise.data.dataset import Dataset, Row
 from clausewise.data.table import Record, Table
+from clausewise.data.writer import with_results
 
 FINDINGS = ("row", "suggested", "score", "suspect", "clause")
+GUESSES = ("row", "guess", "confidence", "clause")
 _PREFIX = "audit_"
 _GUARD = re.compile(r"^'(?=[\t\r\n]*[=+\-@])")
 _PLAIN_FORMATS = ("csv", "tsv", "excel", "json", "jsonl", "parquet", "folder", "fasttext", "rasa", "arff")
@@ -21,9 +23,7 @@ def with_findings(dataset: Dataset, found: list[dict[str, Any]], left_out: dict[
     names = {name for record in (*dataset.records, *left_out.values()) for name in record}
     earlier = findings_among(names)
     taken = {name.casefold() for name in names - set(earlier)}
-    prefix = ""
-    while any(prefix + name in taken for name in FINDINGS):
-        prefix += _PREFIX
+    prefix = _free_prefix(taken, FINDINGS, _PREFIX)
     plain = dataset.format in _PLAIN_FORMATS and names >= {*dataset.text_columns, *dataset.label_columns}
 
     def row(record: Record, findings: dict[str, Any]) -> Record:
@@ -40,19 +40,44 @@ def with_findings(dataset: Dataset, found: list[dict[str, Any]], left_out: dict[
     return judged + [row(record, {"row": number}) for number, record in left_out.items() if plain]
 
 
+def with_guesses(rows: list[Row], found: list[dict[str, Any]], label_column: str | None) -> list[Record]:
+    """A row to fill in for each of `found`, whose `row` counts `rows` from 1. Without a label column, one is added."""
+    names = {name for row in rows for name in row.columns}
+    earlier = findings_among(names)
+    prefix = _free_prefix({name.casefold() for name in names - set(earlier)}, GUESSES, "suggest_")
+    result = []
+    for each in found:
+        row = rows[each["row"] - 1]
+        cells = {**row.columns, **getattr(row.columns, "saved", {})}
+        own = {name: value for name, value in cells.items() if name not in earlier}
+        own = own | {label_column: own.get(label_column)} if label_column else with_results(own, {"label": None})
+        result.append(own | {prefix + name: row.number if name == "row" else each[name] for name in GUESSES})
+    return result
+
+
 def findings_among(columns: Collection[str]) -> list[str]:
-    """The columns that an audit added; none if the file is not an audit's."""
-    prefixes = [name.removesuffix("suspect") for name in columns if str(name).endswith("suspect")]
-    whole = [prefix for prefix in prefixes if all(prefix + name in columns for name in FINDINGS)]
-    return [max(whole, key=len) + name for name in FINDINGS] if whole else []
+    """The columns that an audit or `suggest` added; none if the file is neither's."""
+    found: list[str] = []
+    for names, mark in ((FINDINGS, "suspect"), (GUESSES, "guess")):
+        prefixes = [name.removesuffix(mark) for name in columns if str(name).endswith(mark)]
+        if whole := [prefix for prefix in prefixes if all(prefix + name in columns for name in names)]:
+            found += [max(whole, key=len) + name for name in names]
+    return found
 
 
 def recognise(table: Table, columns: Collection[str]) -> None:
-    """In an audit's file, keep the findings from being taken as text or label, and undo the guard on formulas."""
+    """In such a file, keep the findings from being taken as text or label, and undo the guard on formulas."""
     if findings := findings_among(columns):
         table.metadata = [*table.metadata, *findings]
         if table.format in ("csv", "tsv"):
             table.records = ({name: _unguarded(value) for name, value in record.items()} for record in table.records)
+
+
+def _free_prefix(taken: set[str], names: tuple[str, ...], step: str) -> str:
+    prefix = ""
+    while any(prefix + name in taken for name in names):
+        prefix += step
+    return prefix
 
 
 def _unguarded(value: Any) -> Any:

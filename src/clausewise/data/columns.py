@@ -1,7 +1,9 @@
 """Which columns hold the text and the label: by the user's word, then by name, then by content."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum, auto
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -10,12 +12,13 @@ from clausewise.data.indicators import is_indicator
 from clausewise.data.labels import holds_spans, label_parts
 from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, may_be_a_class, role_of
-from clausewise.data.profile import Profile
+from clausewise.data.profile import Profile, is_number
 from clausewise.data.table import Column, Notes, Options, Record, Table
 from clausewise.errors import InputError
 from clausewise.messages import argument, listed
 from clausewise.values import is_blank, label_key
 
+WITHOUT_LABELS = "To train without labels, name the classes with {}."
 _PROFILED_ROWS = 1000
 _FEW_ROWS = 12
 # Keys of this project's own, which hold offsets and are never labels.
@@ -72,6 +75,20 @@ def _nested_names(record: Record, depth: int = 2) -> list[str]:
         if isinstance(value, dict) and len(value) <= 50:
             names += [f"{key}.{inner}" for inner in (*value, *_nested_names(value, depth - 1))]
     return names
+
+
+def holding(classes: Sequence[Any], records: list[Record], columns: list[str]) -> str | None:
+    """The column in which most of the filled cells name one of these classes. Of several, the one most like a label."""
+    keys, found = set(map(label_key, classes)), {}
+    for column in columns:
+        role, exact = role_of(column)
+        cells = [*islice((value for record in records if not is_blank(value := cell(record, column))), _PROFILED_ROWS)]
+        hits = sum(not keys.isdisjoint(map(label_key, [value, *label_parts(value)])) for value in cells)
+        # Any column may hold 0 and 1, so numbers count only under a label's name.
+        fits = role in LABEL_ROLES or not (role in (Role.ID, Role.ASIDE) or all(map(is_number, keys)))
+        if fits and hits and 2 * hits >= len(cells) and column not in _OWN_FLAGS:
+            found[column] = role is Role.LABEL and exact, role in LABEL_ROLES, hits
+    return max(found, key=found.__getitem__, default=None)
 
 
 class Chooser:
@@ -201,6 +218,17 @@ class Chooser:
             given = self._indicators(free, ranks) or [self._likeliest(free, ranks)]
         return [column for column, first in firsts.items() if column in given or first in given]
 
+    def labels_among(self, classes: Sequence[Any], texts: list[str]) -> list[str]:
+        """As `labels`, where there may be none: unless the user names a column, it must hold these classes."""
+        if self.options.labels:
+            return self.labels(texts)
+        free = [column for column in self.columns if column not in (*texts, *self.table.metadata)]
+        if column := holding(classes, self._records, free):
+            return [each for each in self.columns if column in (each, self._first_of(each))]
+        if named := [each for each in free if self._role(each) == (Role.LABEL, True) and self._profile(each).values]:
+            self.notes.append(f"{named[0]!r} holds other values than the classes, and is not read. {_choose('label')}")
+        return []
+
     def _first_of(self, column: str) -> str:
         """The column whose name this one repeats, as Jira's `Labels` do. pandas calls the second `Labels.1`."""
         first = re.sub(r"\.\d+$", "", column)
@@ -306,12 +334,15 @@ class Chooser:
         return coded and len(keys) == len({one for one, _ in keys}) == len({other for _, other in keys}) < len(pairs)
 
     def _no_label(self, free: list[str]) -> InputError:
+        other_way = WITHOUT_LABELS.format(argument("classes"))
         if free:
-            return InputError(f"{self.name}: no column looks like a label. {_choose('label')} There are {self._all()}.")
+            return InputError(
+                f"{self.name}: no column looks like a label. {_choose('label')} There are {self._all()}. {other_way}"
+            )
         cure = f"Add a label column and name it with {argument('label')}"
         if self.table.format in ("lines", "csv"):
             cure += f", or, if each line has a label, give {argument('separator')}"
-        return InputError(f"{self.name} has texts but no labels. {cure}.")
+        return InputError(f"{self.name} has texts but no labels. {cure}. {other_way}")
 
 
 def _choose(keyword: str) -> str:

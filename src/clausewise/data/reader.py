@@ -3,14 +3,14 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from clausewise.data import audited, folders, frames, indicators, json_tables, lines, sheets
 from clausewise.data.annotations import labels_of_spans, rationale_columns
-from clausewise.data.columns import Chooser, cell
+from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
 from clausewise.data.dataset import UNLABELLED, Dataset, Row, RowStream, Skipped, warnings_about
 from clausewise.data.exports import arff, chat, doccano, huggingface, prodigy, rasa
 from clausewise.data.labels import merge_spellings, parse_labels, split_into_known
@@ -36,6 +36,7 @@ def read(
     label_separator: str | None = None,
     tags: Sequence[Any] | None = None,
     missing_label: Any = None,
+    classes: Iterable[Any] | None = None,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
@@ -63,6 +64,9 @@ def read(
     missing_label : str or int, optional
         The label that marks an unlabelled row, such as -1, "?" or "[]". With "none", -1 is a class, and an empty list
         means that no label applies. By default the file's other labels decide, and a note says how.
+    classes : list, optional
+        The names of the classes. If given, the source needs no labels, and without `label` only a column that holds
+        these names is read as labels.
 
     Returns
     -------
@@ -71,7 +75,7 @@ def read(
     Raises
     ------
     InputError
-        If the source cannot be read, is ambiguous, or has no labelled row.
+        If the source cannot be read, is ambiguous, or has no labelled row and no `classes` are given.
 
     Examples
     --------
@@ -91,9 +95,11 @@ def read(
     chooser = Chooser(name, table, records, options, notes)
     text_columns = chooser.texts()
     texts = [_text(record, text_columns, name, row) for row, record in enumerate(records, 1)]
-    label_columns = chooser.labels(text_columns)
-    cells = [cell(record, label_columns[0]) for record in records]
-    named = labels_of_spans(cells, label_columns[0], bool(options.labels), notes) if len(label_columns) == 1 else None
+    label_columns = chooser.labels(text_columns) if classes is None else chooser.labels_among([*classes], text_columns)
+    named = None
+    if len(label_columns) == 1:
+        cells = [cell(record, label_columns[0]) for record in records]
+        named = labels_of_spans(cells, label_columns[0], bool(options.labels), notes)
     labelled = [{label_columns[0]: names} for names in named] if named else records
     labels, multi_label = _labels(chooser, labelled, label_columns, tags)
     free = [column for column in chooser.columns if column not in (*text_columns, *label_columns)]
@@ -114,12 +120,15 @@ def read(
             dataset.labels.append(row_labels)
             dataset.rows.append(row)
             dataset.records.append(record)
-    if not dataset.rows:
+    if not (dataset.rows or (classes is not None and dataset.unlabelled)):
+        if not label_columns:
+            raise InputError(f"{name}: no row has a text in {text_columns[0]!r}. Choose with {argument('text')}.")
         cure = next((note for note in notes if "unlabelled" in note), None)
         raise InputError(
             f"{name}: no row has both a text in {text_columns[0]!r} and a label in {dataset.label_column!r}"
             + (f"; all {len(dataset.unlabelled):,} texts are unlabelled. " if dataset.unlabelled else ". ")
             + (cure or f"Fill them in, or choose other columns with {argument('text')} and {argument('label')}.")
+            + (f" {WITHOUT_LABELS.format(argument('classes'))}" if dataset.unlabelled else "")
         )
     dataset.labels = [row if multi_label else row[0] for row in merge_spellings(dataset.labels, notes)]
     dataset.notes = [*notes, *warnings_about(dataset)]
@@ -128,6 +137,8 @@ def read(
 
 def _labels(chooser: Chooser, records: list[Record], columns: list[str], tags: Any) -> tuple[Labels, bool]:
     """Each row's list of labels, or None if it is unlabelled, and whether the file is multi-label."""
+    if not columns:
+        return [None] * len(records), False
     table, options, notes = chooser.table, chooser.options, chooser.notes
     rows = [[cell(record, column) for column in columns] for record in records]
     if len(columns) > 1 and all(map(chooser.is_indicator, columns)):

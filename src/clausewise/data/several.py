@@ -34,6 +34,7 @@ def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
         [*chain(*(part.records for part in parts))],
         multi_label=multi_label,
         notes=notes,
+        unlabelled=[*chain(*(part.unlabelled for part in parts))],
     )
     if not updating:
         notes += _disagreements(parts, lists)

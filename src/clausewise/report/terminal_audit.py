@@ -1,4 +1,4 @@
-"""The terminal view of `audit`."""
+"""The terminal views of `audit` and `suggest`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +8,7 @@ from rich.text import Text
 
 from clausewise.report.console import console
 from clausewise.report.widgets import one_line
-from clausewise.report.wording import label_names, suspects
+from clausewise.report.wording import label_names, percent, suspects
 
 _MOST_SHOWN = 20
 _CONTEXT = 120
@@ -24,6 +24,16 @@ def show_audit(rows: Sequence[dict[str, Any]]) -> None:
         screen.print(Padding(_excerpt(row["text"], row["clause"]), (0, 0, 1, 3), expand=False))
     shown = f" The first {_MOST_SHOWN} are shown." if len(marked) > _MOST_SHOWN else ""
     screen.print(Text(f"{suspects(rows)}{shown} -o FILE writes every row with its score."))
+
+
+def show_suggestions(rows: Sequence[dict[str, Any]]) -> None:
+    """The rows to label next, each with the clause behind the guess underlined."""
+    screen = console()
+    for row in rows:
+        guess, sure = one_line(label_names(row["guess"]), 60, "bold"), (f"  {percent(row['confidence'])}", "dim")
+        screen.print(Text.assemble((f"Row {row['row']}  ", "dim"), "perhaps ", guess, sure))
+        screen.print(Padding(_excerpt(row["text"], row["clause"]), (0, 0, 1, 3), expand=False))
+    screen.print(Text("-o FILE writes these rows with a column to fill in, which train reads."))
 
 
 def _excerpt(text: str, clause: str | None) -> Text:

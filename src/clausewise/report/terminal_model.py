@@ -8,7 +8,7 @@ from rich.text import Text
 from clausewise.messages import counted, listed
 from clausewise.report.console import literal
 from clausewise.report.widgets import facts, show
-from clausewise.report.wording import held_out_accuracy, thresholds_line
+from clausewise.report.wording import from_names, held_out_accuracy, thresholds_line
 
 
 def show_model(name: str, summary: dict[str, Any]) -> None:
@@ -35,6 +35,8 @@ def show_model(name: str, summary: dict[str, Any]) -> None:
 
 
 def _training(training: dict[str, Any]) -> str:
+    if "named_classes" in training:
+        return f"{from_names(training)}, seed {training['seed']}"
     epoch = f"epoch {training['best_epoch']} of {training['epochs']}"
     return (
         f"{counted(training['rows'], 'row')}, augment {training['augment']['kind']}, {epoch}, seed {training['seed']}"

@@ -25,6 +25,13 @@ def held_out_accuracy(training: dict[str, Any]) -> str:
     return f"{accuracy:.1%} accurate (95% interval {low:.1%} to {high:.1%}) on {rows:,} {kind} rows"
 
 
+def from_names(training: dict[str, Any]) -> str:
+    """What a model learned from, if some of its classes had only a name."""
+    rows = f", {counted(training['rows'], 'labelled row')}" if training["rows"] else ""
+    texts = counted(training["unlabelled_rows"], "unlabelled text")
+    return f"learned from {counted(len(training['named_classes']), 'class name')}{rows} and {texts}"
+
+
 def span_noun(unit: str) -> str:
     """What one span of an explanation is called."""
     return "piece" if unit == "punctuation" else unit

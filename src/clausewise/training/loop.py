@@ -23,6 +23,8 @@ from clausewise.model.tokens import Tokens
 from clausewise.task import Task
 from clausewise.training import diagnostics
 from clausewise.training.checkpoint import Checkpoint, Progress
+from clausewise.training.contrast import Contrast
+from clausewise.training.heads import final_head
 from clausewise.training.hooks import Augmentation, Batch, Selection, TrainingData
 from clausewise.training.optimizer import Optimizer
 from clausewise.training.plan import Plan
@@ -43,6 +45,7 @@ class Loop:
     def __init__(self, data: TrainingData, plan: Plan, checkpoint: Checkpoint | None = None) -> None:
         self.network, self.reporter, self.plan, self.checkpoint = data.network, data.reporter, plan, checkpoint
         self.task, self.recipe, self.group = plan.task, plan.recipe, plan.group
+        self._data, self._own_loss = data, [Contrast(data, plan.wordings)] if plan.recipe.contrastive else []
         self.augmentations = [augmenter.start(data) for augmenter in plan.augmenters]
         self._first_epochs = [augmenter.plain_epochs(plan.recipe.epochs) for augmenter in plan.augmenters]
         added = [each.label(rows) for each, rows in zip(self.augmentations, plan.proposed, strict=True) if rows]
@@ -96,7 +99,9 @@ class Loop:
         with self.reporter.stage(f"Epoch {epoch + 1} of {self.recipe.epochs}", len(steps)) as advance:
             advance(progress.step)
             while progress.step < len(steps):
-                progress.loss_sum += self._backward(steps[progress.step], losses, rows, chunks, lengths)
+                progress.loss_sum += self._backward(
+                    steps[progress.step], [*losses, *self._own_loss], rows, chunks, lengths
+                )
                 stepped = self.optimizer.step(*self._schedule(epoch + (progress.step + 0.5) / len(steps)))
                 if not (stepped and math.isfinite(progress.loss_sum)):
                     return False
@@ -105,6 +110,8 @@ class Loop:
                 if self.checkpoint and self.checkpoint.due:
                     self._save()
         self.network.eval()
+        if self.recipe.contrastive and (self.plan.valid or epoch + 1 == self.recipe.epochs):
+            self.network.set_head(final_head(self._data, self.plan))
         return self._end_epoch(selections, bool(losses), sum(len(batch) for step in steps for batch, _ in step))
 
     def _select(self, active: list[Augmentation]) -> list[Selection]:
@@ -234,6 +241,7 @@ class Loop:
             [*map(str, self.task.classes)],
         ]
         data += filter(None, (each.identity() for each in self.augmentations))
+        data += [self.plan.wordings] if self.plan.options.classes else []
         start = hashlib.sha256()
         for value in self.optimizer.parameters.values():
             start.update(value.detach().cpu().contiguous().numpy().data)

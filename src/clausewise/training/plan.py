@@ -1,6 +1,7 @@
 """`Plan`: all that the user's `auto` settings become for some rows. Planning trains nothing."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -9,16 +10,17 @@ import numpy as np
 from clausewise.arrays import Flags, Floats
 from clausewise.backbones.devices import choose_device, has_bfloat16
 from clausewise.backbones.settings import BackboneSettings, FromScratch, Transformer, resolve_backbone
+from clausewise.class_names import Described, wordings
 from clausewise.errors import InputError
 from clausewise.examples import Examples
-from clausewise.messages import argument, argument_name
+from clausewise.messages import argument, argument_name, listed
 from clausewise.model.predictor import PRECISIONS
 from clausewise.progress import Reporter
 from clausewise.settings import check_choice, check_whole
 from clausewise.task import Task
 from clausewise.text import foreign_language
 from clausewise.text.phrases import Ignored
-from clausewise.training import ignoring, splits
+from clausewise.training import ignoring, splits, unlabelled
 from clausewise.training import recipe as recipes
 from clausewise.training.class_weights import choose_weights, small_classes
 from clausewise.training.distributed import ProcessGroup
@@ -27,7 +29,7 @@ from clausewise.training.marks import Marks, from_marks
 from clausewise.training.recipe import PRESETS, Preset, Recipe, Size
 
 _RELEASED_KEYS = {"most_chunks": "pieces", "epochs_per_pass": "parts"}
-_SPLICING = 100
+_SPLICING, _SAMPLING = 100, 101
 _STEPS_WITH_MARKS = 32
 
 
@@ -46,6 +48,10 @@ class Options:
     device: Any = "auto"
     distributed: bool = False
     ignored: Ignored = field(default_factory=Ignored)
+    classes: Described | None = None
+    """If the user named them."""
+    unlabelled: Sequence[str] = ()
+    """Texts for self-training. Those for a teacher are its own."""
 
     def __post_init__(self) -> None:
         check_whole("epochs", self.epochs, 1, optional=True)
@@ -79,6 +85,18 @@ class Plan:
     seed: int
     weights_seed: int
     """Of the initial weights."""
+    unlabelled: list[str] = field(default_factory=list)
+    """The texts that self-training reads, in random order."""
+
+    @property
+    def wordings(self) -> list[str]:
+        """Each class as the encoder reads it."""
+        return wordings(self.task.classes, self.options.classes)
+
+    @property
+    def is_from_names(self) -> bool:
+        """Whether some class that the user named has no row, so that only a head can be fitted."""
+        return _is_from_names(self.task, self.train, self.options)
 
     @property
     def marks(self) -> Examples:
@@ -100,6 +118,7 @@ class Plan:
         augmenters = [each for each in self.augmenters if each.shifts_classes]
         plan = replace(self, augmenters=augmenters, proposed=[self.train.take([]) for _ in augmenters])
         plan = replace(plan, train=self.train.take(kept), folds=[], weights_seed=seed)
+        plan = replace(plan, unlabelled=self.unlabelled[: unlabelled.enough_for(self.task)])
         return plan.with_marks(), self.train.take(held)
 
     def describe(self) -> dict[str, Any]:
@@ -118,6 +137,7 @@ class Plan:
             "validation_rows": len(self.valid),
             "teacher_rows": sum(map(len, self.proposed)) - len(self.marks),
             "marked_rows": sum(map(bool, self.train.spans)),
+            "unlabelled_rows": len(self.unlabelled),
         }
 
 
@@ -135,7 +155,11 @@ def make_plan(
     rng, preset = np.random.default_rng(seed), PRESETS[options.preset]
     examples = ignoring.for_training(options.ignored, task, examples, reporter)
     validation = validation and ignoring.without(options.ignored, validation)
-    if validation is None:
+    from_names = _is_from_names(task, examples, options)
+    if from_names:
+        _check_for_names(task, examples, options)
+        train, valid, folds = examples, validation or examples.take([]), list[splits.Fold]()
+    elif validation is None:
         # A teacher's mixes are made from the training rows, so each fold would need the teacher again.
         distilling = options.teacher is not None
         train, valid, folds = splits.choose(task, examples, rng, reporter, with_folds, hold_out_few=distilling)
@@ -143,9 +167,11 @@ def make_plan(
         train, valid, folds = examples, validation, []
     situation = _situation(task, train, options, reporter)
     augmenters = _resolve_augmenters(options, situation)
-    small = small_classes(options.class_weight, task, train.labels)
-    class_weights = choose_weights(options.class_weight, task, train.labels, small, reporter)
-    backbone = choose_backbone(options, examples.texts, reporter)
+    weighing = "none" if from_names else options.class_weight
+    small = small_classes(weighing, task, train.labels)
+    class_weights = choose_weights(weighing, task, train.labels, small, reporter)
+    further = _unlabelled(task, train.followed_by(valid), options, seed, reporter, from_names)
+    backbone = choose_backbone(options, [*examples.texts, *further], reporter)
     if isinstance(backbone, Transformer):
         backbone = backbone.resolve(reporter, preset=backbone.name in (preset.english, preset.multilingual))
     offers = (each.propose(situation, train, valid, rng, new_words=not backbone.pretrained) for each in augmenters)
@@ -154,7 +180,8 @@ def make_plan(
 
     if isinstance(backbone, Transformer):
         with reporter.stage("Preparing the backbone", None):
-            frozen, recipe = _fine_tuning(backbone, task, texts, preset)
+            is_plain = [each.key for each in options.augmenters] == ["auto"] and not (augmenters or any(train.spans))
+            frozen, recipe = _fine_tuning(backbone, task, texts or further[:1] or [""], preset, is_plain)
     else:
         frozen, recipe = None, recipes.from_scratch(backbone, len(texts), preset.length)
     if options.epochs:
@@ -179,8 +206,9 @@ def make_plan(
         bfloat16=options.precision == "bf16" or (options.precision == "auto" and has_bfloat16(device)),
         seed=seed,
         weights_seed=int(rng.integers(2**63)),
+        unlabelled=further,
     ).with_marks()
-    if backbone.pretrained and not options.epochs and len(plan.marks) >= len(train):
+    if backbone.pretrained and not options.epochs and len(plan.marks) >= len(train) > 0:
         # Each pass now reads the evidence several times over, so fewer passes do.
         enough = math.ceil(_STEPS_WITH_MARKS * recipe.batch_size / (len(texts) + len(plan.marks)))
         return replace(plan, recipe=replace(recipe, epochs=min(recipe.epochs, max(2, recipe.epochs // 2, enough))))
@@ -219,6 +247,36 @@ def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> B
     return replace(settings, name=preset.multilingual if language else preset.english, frozen_layers=frozen)
 
 
+def _is_from_names(task: Task, rows: Examples, options: Options) -> bool:
+    return bool(options.classes) and not task.counts(rows.labels).all()
+
+
+def _check_for_names(task: Task, rows: Examples, options: Options) -> None:
+    """Refuse what cannot work while a class has no row."""
+    lacking = listed([task.classes[number] for number in np.flatnonzero(task.counts(rows.labels) == 0)])
+    if task.multi_label:
+        raise InputError(f"No row is labelled {lacking}, and multi-label classes are not learned from their names.")
+    if options.teacher or not resolve_backbone(options.backbone).pretrained:
+        raise InputError(
+            f"No row is labelled {lacking}, and only a pretrained encoder without a teacher learns from a name. "
+            f"Leave out {argument('teacher' if options.teacher else 'backbone')}, or label rows of every class."
+        )
+    if asked := [each.key for each in options.augmenters if each.key not in ("auto", "none")]:
+        raise InputError(f"No row is labelled {lacking}, and {asked[0]} needs rows of every class. Leave it out.")
+
+
+def _unlabelled(
+    task: Task, labelled: Examples, options: Options, seed: int, reporter: Reporter, from_names: bool
+) -> list[str]:
+    texts, pretrained = (
+        [*map(options.ignored.remove, options.unlabelled)],
+        resolve_backbone(options.backbone).pretrained,
+    )
+    if from_names or (texts and unlabelled.are_of_use(task, len(texts), labelled, pretrained, reporter)):
+        return unlabelled.choose(task, texts, labelled, np.random.default_rng([seed, _SAMPLING]), reporter)
+    return []
+
+
 def _situation(task: Task, train: Examples, options: Options, reporter: Reporter) -> Situation:
     return Situation(
         task=task,
@@ -240,8 +298,10 @@ def _resolve_augmenters(options: Options, situation: Situation) -> list[Augmente
     return [augmenter for augmenter in resolved if augmenter != Augmenter()]
 
 
-def _fine_tuning(settings: Transformer, task: Task, texts: list[str], preset: Preset) -> tuple[int | None, Recipe]:
-    """The layers to freeze, and the recipe."""
+def _fine_tuning(
+    settings: Transformer, task: Task, texts: list[str], preset: Preset, is_plain: bool
+) -> tuple[int | None, Recipe]:
+    """The layers to freeze, and the recipe. It `is_plain` if the method is left to us, and nothing adds rows."""
     outline, frozen = settings.outline(), settings.frozen_layers
     layers = outline.layers()
     shared = len(set(layers)) < len(layers)
@@ -255,4 +315,6 @@ def _fine_tuning(settings: Transformer, task: Task, texts: list[str], preset: Pr
     recipe = recipes.fine_tuning(settings, size, outline.width, frozen / max(1, len(layers)), preset.length)
     if task.multi_label and not size.few_shot:  # The probe's even sample would misstate how rare each label is.
         recipe = replace(recipe, probe=False)
+    if is_plain and size.few_shot and recipe.probe and not task.multi_label and frozen < len(layers):
+        recipe = recipes.in_contrast(recipe, settings, size, preset.length)
     return None if settings.frozen_layers == 0 else int(frozen), recipe

@@ -4,11 +4,8 @@ Fine-tuning from such a head, not a random one, disturbs the encoder less (Kumar
 rows are few. Labels that mean something, such as "refund", join in as a few more rows of their class.
 """
 
-import re
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -23,16 +20,6 @@ from clausewise.task import Linear, Task
 _NAME_ROWS = 6
 """The largest sample weight of a class name used as a training example."""
 _MARKED_PENALTY = 3
-_BREAKS = re.compile(r"[_\-/.]+|(?<=[a-z])(?=[A-Z])")
-
-
-def as_words(classes: Sequence[Any]) -> list[str]:
-    """Labels as an encoder would have read them.
-
-    >>> as_words(["card_arrival", "Sci/Tech", "lostCard", 3])
-    ['card arrival', 'Sci Tech', 'lost Card', '3']
-    """
-    return [_BREAKS.sub(" ", str(label)) for label in classes]
 
 
 def fit_probe(task: Task, vectors: Floats, rows: Examples, c: float, names: Floats | None = None) -> Head:
@@ -79,6 +66,14 @@ def centred(head: Head, vectors: Floats, labels: Numbers) -> Head:
     return Head.of(head.weight, bias)
 
 
+def worth_of_names(names: Floats, points: Floats, labels: Numbers) -> float:
+    """The rows that a name counts as: none unless the names classify these centred points better than chance."""
+    classes = len(names)
+    accuracy = (np.einsum("nd,cd->nc", points, names - names.mean(0)).argmax(1) == labels).mean()
+    chance = 1 / classes + np.sqrt((classes - 1) / len(labels)) / classes  # With one standard error.
+    return float(_NAME_ROWS * max(0.0, accuracy - chance) / max(1 - chance, 1e-9))
+
+
 def _between_kinds(points: Floats, labels: Numbers, kinds: Numbers) -> Floats:
     """An orthonormal basis, shape (width, n), of the steps from the rows of kind 0 to those of each other kind.
 
@@ -102,7 +97,7 @@ def _fit(vectors: Floats, labels: Numbers, weights: Floats, classes: int, c: flo
     if len(present) < 2:
         return matrix, bias
     if names is not None and len(present) == classes:
-        anchors, worth = _anchors(names, points, labels)
+        anchors, worth = _anchors(names, points, labels), worth_of_names(names, points, labels)
         points, labels = np.vstack([points, anchors]), np.r_[labels, present]
         weights = np.r_[weights, np.full(classes, worth)]
     # These products are too small for threads, which would only spin against torch's.
@@ -115,15 +110,11 @@ def _fit(vectors: Floats, labels: Numbers, weights: Floats, classes: int, c: flo
     return matrix, bias
 
 
-def _anchors(names: Floats, points: Floats, labels: Numbers) -> tuple[Floats, float]:
-    """The names moved among the classes' means, and their weight: none unless they classify better than chance."""
-    classes = len(names)
-    means = np.stack([points[labels == number].mean(0) for number in range(classes)])
+def _anchors(names: Floats, points: Floats, labels: Numbers) -> Floats:
+    """The names moved among the classes' means."""
+    means = np.stack([points[labels == number].mean(0) for number in range(len(names))])
     directions = names - names.mean(0)
-    accuracy = (np.einsum("nd,cd->nc", points, directions).argmax(1) == labels).mean()
-    chance = 1 / classes + np.sqrt((classes - 1) / len(labels)) / classes  # With one standard error.
-    worth = _NAME_ROWS * max(0.0, accuracy - chance) / max(1 - chance, 1e-9)
-    return means.mean(0) + directions * _size(means - means.mean(0)) / max(_size(directions), 1e-9), worth
+    return means.mean(0) + directions * _size(means - means.mean(0)) / max(_size(directions), 1e-9)
 
 
 def _size(points: Floats) -> float:

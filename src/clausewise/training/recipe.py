@@ -21,6 +21,7 @@ _TOKENS_A_RUN = 600_000
 """Beyond this, a further pass over the rows gains too little for its time."""
 _FINE_TUNING_RATE, _WIDTH_OF_THAT_RATE = 1.5e-4, 384
 _FEW_SHOT_STEPS, _LEAST_STEPS, _STEPS_BY_ROOT_OF_CLASSES = 100, 96, 160
+_CONTRASTIVE_PASSES, _ROWS_READ_IN_CONTRAST = 6, 6000
 _LARGE_DATA, _STEPS_FROM_SCRATCH = 60_000, 800
 _LEAST_GPU_STEPS = 400
 
@@ -73,6 +74,8 @@ class Recipe:
     probe: bool = False
     """Whether the head starts as a logistic regression on the untrained backbone."""
     thin_beyond: int | None = None
+    contrastive: bool = False
+    """Whether the encoder trains by `contrast`, and the head is fitted afterwards."""
 
 
 def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: float, length: float) -> Recipe:
@@ -98,6 +101,15 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
         probe=bool(settings.probe),
         thin_beyond=settings.thin_beyond if frozen_share else None,
     )
+
+
+def in_contrast(recipe: Recipe, settings: Transformer, size: Size, length: float) -> Recipe:
+    """A few-shot recipe with the contrastive loss, which goes on learning for more passes and from larger batches."""
+    wanted = min(_CONTRASTIVE_PASSES, max(3, _ROWS_READ_IN_CONTRAST / size.rows), _TOKENS_A_RUN / max(size.tokens, 1))
+    batch_size = settings.batch_size or (32 if size.rows >= 300 else 16 if size.rows >= 100 else 8)
+    rate = settings.learning_rate or recipe.learning_rate * 2 / 3 * (batch_size / recipe.batch_size) ** 0.25
+    changes = replace(recipe, epochs=max(2, round(length * wanted)), epochs_per_pass=1, contrastive=True)
+    return replace(changes, batch_size=batch_size, learning_rate=rate)
 
 
 def from_scratch(settings: BackboneSettings, rows: int, length: float) -> Recipe:

@@ -3,28 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import nn
 
 from clausewise.backbones.encoder import TorchEncoder
-from clausewise.examples import Examples
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.progress import Reporter
-from clausewise.training import diagnostics
+from clausewise.training import diagnostics, unlabelled
 from clausewise.training.calibrate import HeldOut, calibrate, familiarity_of
 from clausewise.training.checkpoint import Checkpoint
+from clausewise.training.heads import centred_on_texts, probed_head
 from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
-from clausewise.training.marks import are_long
 from clausewise.training.network import Network, TrainingEncoder
 from clausewise.training.plan import Plan
-from clausewise.training.probe import as_words, centred, fit_marked_probe, fit_probe
-from clausewise.training.recipe import probe_settings
-from clausewise.training.splits import FEWEST_TO_CALIBRATE, even_sample, is_few_shot
-
-_PROBING = 1
+from clausewise.training.splits import FEWEST_TO_CALIBRATE
 
 
 @torch.inference_mode(False)
@@ -75,18 +69,21 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
         loop = Loop(data, plan, checkpoint)
         diagnostics.announce(data, plan, loop.fixed_chunks)
         resumed = loop.resume()
-        if network.encoder.has_frozen_layers and not network.encoder.cache:
+        if network.encoder.has_frozen_layers and not (network.encoder.cache or plan.recipe.contrastive):
             marks = loop.fixed_chunks[len(loop.fixed) - len(plan.marks) :]
             texts = [*loop.fixed_chunks[: len(plan.train)], *marks, *map(network.tokenizer.chunks, loop.valid_tokens)]
             with reporter.stage("Running the frozen layers", 1) as advance:
                 network.encoder.cache_frozen([chunk for text in texts for chunk in text], advance)
-        if plan.recipe.probe and not resumed:
-            network.set_head(_probed_head(data, plan.marks))
+        if plan.recipe.probe and not (resumed or plan.recipe.contrastive):
+            network.set_head(probed_head(data, plan))
         progress = loop.run()
         if plan.marks and plan.recipe.probe:
-            network.set_head(_centred_on_texts(data))
+            network.set_head(centred_on_texts(data))
+    diagnostics.check_finite(network.predictor(), data.tokens)
+    if plan.unlabelled:
+        rows, names = (plan.unlabelled, plan.train, plan.valid), plan.wordings if plan.options.classes else None
+        network.set_head(unlabelled.improved_head(network.predictor(), *rows, names, reporter))
     model = network.predictor()
-    diagnostics.check_finite(model, data.tokens)
     outcome: dict[str, object] = {
         "best_epoch": progress.best_epoch,
         "held_out_rows": 0,
@@ -96,35 +93,6 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
     outcome |= {"revision": network.backbone.revision} if network.backbone.revision else {}
     mixes = diagnostics.mix_rows(plan.task, loop.fixed.take(range(len(plan.train), len(loop.fixed))), None)
     return model.with_record(training=plan.describe() | outcome, history=progress.history, mixes=mixes + progress.mixes)
-
-
-def _probed_head(data: TrainingData, marks: Examples) -> Head:
-    """Fitted to the encoder as it is, on a sample of the rows and of what their marks add."""
-    encoder, task = data.network.encoder, data.network.task
-    count, c = probe_settings(len(task.classes))
-    rng = np.random.default_rng([data.seed, _PROBING])
-    rows = even_sample(task.strata(data.examples.labels), count, rng)
-    marks = marks.take(even_sample(task.strata(marks.labels), 2 * count, rng))
-    with data.reporter.stage("Fitting the head", len(rows) + len(marks)) as advance:
-        vectors = encoder.represent_tokens([data.tokens[row] for row in rows], advance)
-        # A class's name stands for one side of a yes or no only, so it joins a single-label head alone.
-        names = None if task.multi_label else encoder.represent(as_words(task.classes))
-        if marks:
-            added = encoder.represent(marks.texts, advance)
-            return fit_marked_probe(task, vectors, data.examples.take(rows), added, marks, c, names)
-        return fit_probe(task, vectors, data.examples.take(rows), c, names)
-
-
-def _centred_on_texts(data: TrainingData) -> Head:
-    """Where marks outweigh a few long texts, training ranks such texts well but lets their threshold drift."""
-    model, rows = data.network.predictor(), data.examples
-    if model.task.multi_label or not (is_few_shot(model.task, rows) and are_long(rows.texts)):
-        return model.head
-    count, _ = probe_settings(len(model.task.classes))
-    sample = even_sample(rows.labels, count, np.random.default_rng([data.seed, _PROBING]))
-    with data.reporter.stage("Fitting the head", len(sample)) as advance:
-        vectors = model.encoder.represent_tokens([data.tokens[row] for row in sample], advance)
-    return centred(model.head, vectors, rows.labels[sample])
 
 
 def _out_of_fold(plan: Plan, number: int, untrained: Network | None, reporter: Reporter) -> HeldOut:

@@ -1,0 +1,107 @@
+"""`suggest`: the texts most worth labelling next.
+
+The texts are clustered in R, one cluster for each that is wanted, and each cluster gives its most central text
+(Zhdanov, 2019). A text weighs by how close the model's decision is, so clusters gather where the model is unsure. With
+few classes, the closest calls are mostly texts that fit none, so the weight rises less steeply there.
+"""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from clausewise.arrays import Floats, Numbers, ranking
+from clausewise.errors import InputError
+from clausewise.explain.run import explain
+from clausewise.messages import counted
+from clausewise.model.predictor import Predictor
+from clausewise.progress import Reporter
+from clausewise.settings import check_whole
+from clausewise.training.plan import choose_seed
+from clausewise.training.self_training import unit
+from clausewise.values import text_key
+
+MOST_SUGGESTED, MOST_READ = 5000, 20_000
+_LEAST_DOUBT = 1e-4
+
+
+def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, reporter: Reporter) -> list[dict[str, Any]]:
+    """So many rows, the most useful first. No two are copies, and the model has trained on none."""
+    check_count(count)
+    rng = np.random.default_rng(choose_seed(seed))
+    rows = _candidates(model, texts, rng, reporter)
+    if len(rows) < count:
+        reporter.note(f"Only {counted(len(rows), 'different text')} can be suggested.")
+    with reporter.stage("Reading texts", len(rows)) as advance:
+        vectors = model.encoder.represent([texts[row] for row in rows], advance)
+    with reporter.stage("Choosing", None):
+        chosen = rows[choose(model, vectors, count, rng)].tolist()
+    with reporter.stage("Explaining", len(chosen)) as advance:
+        explained = explain(model, [texts[row] for row in chosen], advance=advance)
+    return [
+        {
+            "row": row + 1,
+            "text": each.text,
+            "guess": each.prediction,
+            "confidence": each.confidence,
+            "clause": each.evidence,
+        }
+        for row, each in zip(chosen, explained, strict=True)
+    ]
+
+
+def check_count(count: int) -> None:
+    """Refuse a number of rows that cannot be suggested."""
+    check_whole("The number of rows to suggest", count, 1)
+    if count > MOST_SUGGESTED:
+        raise InputError(f"At most {MOST_SUGGESTED:,} rows are suggested at once. Label those, train, and ask again.")
+
+
+def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generator) -> Numbers:
+    """Places among these R, from the cluster that weighs most on."""
+    steepness = np.log(len(model.task.classes)) / 3
+    weights = np.maximum(_closeness(model, vectors), _LEAST_DOUBT) ** steepness
+    if count >= len(vectors):
+        return ranking(weights)
+    points = unit(vectors - vectors.mean(0))
+    # Threads would add up in varying order, and give other rows for the same seed.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1, "openmp"):
+        means = KMeans(count, n_init=1, max_iter=10, random_state=int(rng.integers(2**31)))
+        clusters = means.fit_predict(points, sample_weight=weights)
+    central = ranking(-np.square(points - means.cluster_centers_[clusters]).sum(1))
+    filled, first = np.unique(clusters[central], return_index=True)
+    chosen = central[first][ranking(np.bincount(clusters, weights)[filled])]
+    others = ranking(weights)  # Texts that the encoder cannot tell apart leave clusters empty.
+    return np.r_[chosen, others[~np.isin(others, chosen)]][:count]
+
+
+def _closeness(model: Predictor, vectors: Floats) -> Floats:
+    """1 less the lead of the decision over the next best; of several labels, the least sure one's."""
+    probabilities = model.probabilities(vectors)
+    if model.task.multi_label:
+        return 1 - np.abs(2 * model.task.decide(probabilities)[1] - 1)
+    second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
+    return 1 - (first - second)
+
+
+def _candidates(model: Predictor, texts: Sequence[str], rng: np.random.Generator, reporter: Reporter) -> Numbers:
+    """The first row of each different text that is new to the model, or a sample of those."""
+    first: dict[str, int] = {}
+    for row, text in enumerate(texts):
+        if not model.is_blank(text):
+            first.setdefault(text_key(model.ignored.remove(text)), row)
+    if not first:
+        raise InputError("There is no text to suggest: every row is blank, or has a label already.")
+    rows = np.fromiter(first.values(), dtype=np.int64)
+    if model.trained_rows:
+        rows = rows[~model.trained_rows.trained_on([*first])]
+    if not len(rows):
+        raise InputError("The model has trained on every one of these texts. Give it new ones.")
+    if len(rows) > MOST_READ:
+        reporter.note(f"The rows are chosen from a random {MOST_READ:,} of the {len(rows):,} different texts.")
+        return np.sort(rng.choice(rows, MOST_READ, replace=False))
+    return rows

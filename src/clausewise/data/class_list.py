@@ -1,0 +1,107 @@
+"""The value of `--classes`: names with commas between them, or a file of names and descriptions."""
+
+import csv
+import os
+import re
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from clausewise.class_names import Described, described
+from clausewise.data.json_values import JsonValues
+from clausewise.data.names import LABEL_ROLES, role_of
+from clausewise.data.reader import stream
+from clausewise.data.source import Decoded, Source
+from clausewise.data.table import Notes
+from clausewise.errors import InputError
+from clausewise.labels import MOST_CLASSES
+from clausewise.values import is_blank, label_key
+
+Rows = list[list[Any]]
+
+_TABLES, _JSON = (".csv", ".tsv", ".xlsx", ".xls", ".ods"), (".json", ".jsonl")
+_FILE = re.compile(rf"[^,;]*(?:{'|'.join(map(re.escape, (*_TABLES, *_JSON, '.txt', '.md', '.yaml', '.yml')))})", re.I)
+_BULLET = re.compile(r"\A\s*(?:[-*•]|\d+[.)])\s+")
+_DESCRIBES = re.compile(r"\t|:(?:\s|\Z)|\s[-–—=]\s")
+_DESCRIPTIONS = re.compile("descri|defini|meaning|explan|beschreib", re.IGNORECASE)
+_HEADINGS = ("label", "labels", "class", "classes", "category", "categories", "name", "names", "intent", "topic")
+_MOST_ROWS = MOST_CLASSES + 100
+
+
+def read_classes(value: str) -> Described:
+    """A value that names a file is read as one.
+
+    >>> read_classes('bug, "cost, fees",praise,')
+    {'bug': '', 'cost, fees': '', 'praise': ''}
+    """
+    path = Path(os.path.expanduser(value))  # noqa: PTH111 (never raises)
+    if not os.path.isfile(path):  # noqa: PTH113 (a long list of names is no path)
+        if _FILE.fullmatch(value):
+            raise InputError(f"{value} does not exist. Give a file of class names, or names with commas between them.")
+        return described(_split(value))
+    pairs = _pairs(_rows(path, value))
+    try:
+        names = described([name for name, _ in pairs])
+        return described(dict(zip(names, (text for _, text in pairs), strict=True)))
+    except InputError as error:
+        raise InputError(f"{value}: {error}") from None
+
+
+def _split(names: str) -> list[str]:
+    cells = csv.reader([" ".join(names.split())], delimiter="," if "," in names else ";", skipinitialspace=True)
+    return [cell for cell in next(cells, []) if not is_blank(cell)]
+
+
+def _rows(path: Path, name: str) -> Rows:
+    """The cells of the first rows, with any header."""
+    if path.suffix.lower() in _TABLES:
+        with stream(path, text=1, header=False) as table:
+            return [[*row.columns.values()] for row in islice(table, _MOST_ROWS)]
+    with ExitStack() as resources:
+        decoded = Decoded(Source(path, name, resources, whole=True), None, Notes())
+        if path.suffix.lower() in _JSON:
+            values = JsonValues(decoded.blocks(), name, verbatim=False).each(open_arrays=True)
+            return _from_json([*islice(values, _MOST_ROWS)])
+        lines = [_BULLET.sub("", line).strip() for line in islice(decoded.lines(), _MOST_ROWS)]
+    lines = [line for line in lines if line and not line.startswith(("# ", "## ", "---"))]
+    if len(lines) == 1:
+        return [[each] for each in _split(lines[0])]
+    if len(lines) > 2 and lines[0].endswith(":") and not any(line.endswith(":") for line in lines[1:]):  # A title.
+        del lines[0]
+    return [[part.strip(" \"'") for part in _DESCRIBES.split(line, maxsplit=1)] for line in lines]
+
+
+def _from_json(values: list[Any]) -> Rows:
+    if len(values) == 1 and isinstance(only := values[0], dict):
+        inner = next(iter(only.values())) if len(only) == 1 else None
+        if isinstance(inner, list | dict):
+            return _from_json(inner if isinstance(inner, list) else [inner])
+        return [[*pair] for pair in only.items()]
+    if values and all(isinstance(value, dict) for value in values):
+        keys = list(dict.fromkeys(key for value in values for key in value))
+        return [keys, *([value.get(key) for key in keys] for value in values)]
+    return [value if isinstance(value, list) else [value] for value in values]
+
+
+def _pairs(rows: Rows) -> list[tuple[Any, Any]]:
+    """Each name with its description: by the header, or else from the first two columns."""
+    rows = [row for row in rows if not all(map(is_blank, row))]
+    if len(rows) == 1:
+        return [(cell, None) for cell in rows[0] if not is_blank(cell)]
+    name, text = 0, 1
+    for at, row in enumerate(rows[:5]):
+        cells = ["" if is_blank(cell) else label_key(cell) for cell in row]
+        texts = [place for place, cell in enumerate(cells) if _DESCRIPTIONS.match(cell) and len(cell.split()) <= 2]
+        names = [place for place, cell in enumerate(cells) if _heads_names(cell, beside_texts=bool(texts))]
+        if names and (texts or not at):
+            name = next((place for place in names if "name" in cells[place]), names[0])
+            rows, text = rows[at + 1 :], texts[0] if texts else name + 1
+            break
+    return [(row[name] if name < len(row) else None, row[text] if text < len(row) else None) for row in rows]
+
+
+def _heads_names(cell: str, *, beside_texts: bool) -> bool:
+    """A class may well be called "rating" or "spam", so such a word heads a column only beside "description"."""
+    words = re.split(r"[\s_]+", cell)
+    return all(word in _HEADINGS for word in words) or (beside_texts and role_of(cell)[0] in LABEL_ROLES)
