@@ -1,0 +1,143 @@
+"""`summarize`: how far its shares are from the truth, how often its intervals hold it, and what it costs."""
+
+import argparse
+import time
+from collections import Counter
+from contextlib import contextmanager
+
+import numpy as np
+
+from benchmarks.common import WORK, Results, each, labelled, made_by, paragraphs, table
+from benchmarks.pages import write_pages
+
+MODELS = [
+    ("sst2", 3000),
+    ("ag-news", 2000),
+    ("app-reviews", 1500),
+    ("yahoo-questions", 3000),
+    ("banking77", 4000),
+    ("goemotions", 4000),
+    ("sst5", 3000),
+    ("yahoo-questions", 200),
+]
+"""Each data set, and the training rows of its model."""
+POOL, ROWS, RESAMPLES, RESAMPLES_OF_MANY_LABELS = 4000, 2000, 200, 25
+CASES = {"held-out": (0, True), "500 labelled": (500, True), "30 labelled": (30, True), "no shift": (0, False)}
+"""The labelled rows, or 0 for the model's own; and whether the shares differ from training's."""
+TIMED = ("yahoo-questions", 3000, 20_000)
+PAGE = "results/shares.md"
+
+
+def trained(name, rows):
+    from clausewise import TextClassifier
+
+    if not (folder := WORK / f"shares-{name}-{rows}").exists():
+        TextClassifier(preset="fast").fit(*labelled(name, "train", rows)).save(folder)
+    return TextClassifier.load(folder).predictor_
+
+
+def draw(truth, shifted, multi_label, rng):
+    """Rows whose shares are uniform over all possible ones; or, with several labels a row, up to 10 times as before."""
+    if not shifted:
+        return rng.integers(len(truth), size=ROWS)
+    classes = truth.shape[1]
+    factors = 10 ** rng.random(classes) if multi_label else rng.dirichlet(np.ones(classes)) / truth.sum(0).clip(1)
+    weights = truth @ factors / truth.sum(1).clip(1)
+    return rng.choice(len(truth), ROWS, p=weights / weights.sum())
+
+
+def resampled(model, logits, labels, measuring, shifted):
+    from clausewise.analysis.counting import Census
+    from clausewise.metrics.shares import Correction
+    from clausewise.model.measured import MeasuredErrors
+    from clausewise.progress import Reporter
+
+    task, own, rng = model.task, model.calibration.errors, np.random.default_rng(0)
+    truth, predicted = task.indicators(labels), task.indicators(task.decide(task.link(logits))[0])
+    correction, found = Census.of(model, None, Reporter()).correction, []
+    for _ in range(RESAMPLES_OF_MANY_LABELS if task.multi_label else RESAMPLES):
+        if measuring:
+            given = rng.integers(len(labels), size=measuring)
+            correction = Correction.of(task, MeasuredErrors.of(logits[given], labels[given]), own)
+        rows = draw(truth, shifted, task.multi_label, rng)
+        true, (share, low, high, _) = truth[rows].mean(0), correction.shares(logits[rows])
+        found.append(
+            [abs(predicted[rows].mean(0) - true), abs(share - true), (low <= true) & (true <= high), high - low]
+        )
+    return dict(zip(("counting", "corrected", "covered", "width"), np.mean(found, axis=(0, 2)).tolist(), strict=True))
+
+
+def shares(name, rows):
+    model, (texts, gold) = trained(name, rows), labelled(name, "test", POOL)
+    logits = model.logits(model.encoder.with_bfloat16(True).represent(texts))
+    labels = model.task.encode(gold)
+    return {
+        "classes": len(model.task.classes),
+        "held_out_rows": len(model.calibration.errors),
+        "accuracy": float(model.task.correct(model.task.decide(model.task.link(logits))[0], labels).mean()),
+        **{case: resampled(model, logits, labels, *settings) for case, settings in CASES.items()},
+    }
+
+
+def cost():
+    from clausewise.analysis.summarize import Request, summarize
+    from clausewise.progress import Reporter, ignore
+
+    seconds = Counter()
+
+    class Timer(Reporter):
+        @contextmanager
+        def stage(self, description, total):
+            start = time.process_time()
+            yield ignore
+            seconds[description] += time.process_time() - start
+
+    name, rows, count = TIMED
+    model, texts, timer = trained(name, rows), labelled(name, "train", count)[0], Timer()
+    with timer.stage("all", None):
+        summary = summarize(model, texts, Request(), timer)
+    sampled = summary["unfamiliar_sampled"] + sum(found["sampled"] for found in summary["classes"].values())
+    return {"reading": seconds["Reading texts"], "all": seconds["all"], "sampled": sampled}
+
+
+def run(part):
+    results = Results("shares")
+    if part == "cost":
+        results.run("cost", cost)
+    for name, rows in MODELS:
+        if part == name:
+            results.run(f"{name} {rows}", lambda name=name, rows=rows: shares(name, rows))
+
+
+def sections():
+    runs = Results("shares").runs
+    found = {f"{name}, {rows:,} rows": runs[f"{name} {rows}"] for name, rows in MODELS}
+    rows = [[name, run["classes"], f"{run['accuracy']:.1%}", run["held_out_rows"]] for name, run in found.items()]
+    yield PAGE, "models", table(["Trained on", "Classes", "Test accuracy", "Held-out rows"], rows)
+    header = ["Trained on", "Error of counting", "Corrected", "Ratio", "Intervals that hold the truth", "Their width"]
+    for case in CASES:
+        rows = [[name, *_cells(**run[case])] for name, run in found.items()]
+        yield PAGE, case, paragraphs(table(header, rows), made_by("shares", found.values()))
+    timed = runs["cost"]
+    text = (
+        f"On {TIMED[2]:,} rows of {TIMED[0]}, `summarize` takes {timed['all']:.0f} CPU seconds after loading, "
+        f"{timed['all'] / timed['reading']:.2f} times the {timed['reading']:.0f} of predicting them. It reads "
+        f"{timed['sampled']:,} rows for their reasons."
+    )
+    yield PAGE, "cost", paragraphs(text, made_by("shares cost", [timed]))
+
+
+def _cells(counting, corrected, covered, width):
+    errors = f"{100 * counting:.2f}", f"{100 * corrected:.2f}", f"{corrected / counting:.2f}"
+    return *errors, f"{covered:.1%}", f"{100 * width:.1f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=[*dict(MODELS), "cost"])
+    each(run, parser.parse_args().parts, 1)
+    write_pages()
+
+
+if __name__ == "__main__":
+    main()
