@@ -150,7 +150,15 @@ def test_groups_and_the_trend_of_periods(model):
     assert steady["classes"]["good"]["verdict"] == "within noise"
     by = model.summarize([good, "", bad, bad, good], by=["web", "x", "Web ", None, "app"])["by"]
     assert {name: group["rows"] for name, group in by["groups"].items()} == {"app": 1, "web": 2, "": 1}
-    assert (by["period"], by["trend"]) == (None, None)
+    assert (by["period"], by["trend"], by["differences"]) == (None, None, [])
+
+
+def test_only_a_difference_beyond_chance_is_listed(model):
+    counts = {"app": (80, 20), "mail": (52, 48), "web": (18, 82), "fax": (4, 1)}
+    texts = [text for a, b in counts.values() for text in ["the meal was great"] * a + ["the plot was dull"] * b]
+    by = model.summarize(texts, by=[name for name, pair in counts.items() for _ in range(sum(pair))])["by"]
+    found = [(each["group"], each["verdict"]) for each in by["differences"] if each["label"] == "good"]
+    assert found == [("web", "lower"), ("app", "higher")]
 
 
 def test_ignored_text_is_blank_and_in_no_quote(backbone):

@@ -47,6 +47,7 @@ def test_the_terminal_shows_shares_reasons_and_what_changes(cli, model_folder, t
 def test_a_group_is_never_a_command_to_the_terminal(cli, model_folder, folder):
     out = cli("summarize", model_folder, "live.csv", "--by", "channel")[1]
     assert "[red]app\ufffd[2J" in out and "\x1b" not in out
+    assert "No group differs from the others beyond chance." in out
 
 
 @pytest.mark.parametrize(

@@ -53,15 +53,18 @@ def test_users_text_stays_text_and_many_classes_fold_away_on_a_dark_phone(report
     found = summary["classes"]["good"]
     quotes = [{"row": 7, "start": 0, "end": 1, "text": MARKUP + "x" * 300}]
     reasons = [found["reasons"][0] | {"title": MARKUP, "words": ["<b>"], "quotes": quotes, "interval": [1, 999]}] * 2
-    summary["classes"] = {f"{MARKUP}{number}": found | {"reasons": reasons} for number in range(30)}
+    summary["classes"] = {f"{MARKUP}_{number}": found | {"reasons": reasons} for number in range(30)}
     group = {"rows": 5, "classes": summary["classes"]}
     summary["by"] = {"column": MARKUP, "period": None, "groups": {MARKUP: group, "": group}, "trend": None}
+    summary["by"]["differences"] = [{"group": MARKUP, "label": f"{MARKUP}_29", "verdict": "higher"}]
     summary |= {"unfamiliar": reasons, "unfamiliar_rows": 9, "unfamiliar_sampled": 9, "warnings": [MARKUP]}
     page = visit(written(summary, tmp_path), {"width": 360, "height": 700}, "dark")
     assert page.locator("img, script, .words b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 21, 26)"
     assert page.locator(".comparison").first.locator("tbody th").all_text_contents() == [MARKUP, "(blank)"]
+    assert page.locator(".comparison:has(.higher) h3").all_inner_texts() == [f"{MARKUP}_29"]
+    assert f"{MARKUP}_29 stands out in {MARKUP}, with" in page.locator("#findings").inner_text()
     assert page.locator("#shares tbody tr:visible").count() == 15
     page.get_by_text("Show 15 more classes").click()
     assert page.locator("#shares tbody tr:visible").count() == 30

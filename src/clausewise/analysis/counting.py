@@ -88,9 +88,8 @@ class Census:
         share, smoothed = predicted.mean(0), (predicted.sum(0) + 1) / (len(predicted) + 2)
         return Shares(share, share, share, np.sqrt(smoothed * (1 - smoothed) / len(predicted)))
 
-    def count(self, logits: Floats, predicted: Flags) -> dict[str, dict[str, Any]]:
-        """The JSON of each class, for these rows. An uncorrected share has no interval: its error is unknown."""
-        found = self.shares(logits, predicted)
+    def as_json(self, found: Shares, predicted: Flags) -> dict[str, dict[str, Any]]:
+        """Each class of some rows. An uncorrected share has no interval: its error is unknown."""
         columns = (predicted.sum(0), found.share, np.c_[found.low, found.high])
         return {
             str(label): {"predicted": count, "share": share, "interval": interval if self.correction else None}

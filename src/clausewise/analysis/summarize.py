@@ -6,11 +6,11 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
 from clausewise.analysis.counting import Census, checked_labelled
-from clausewise.analysis.groups import Groups, groups_of
+from clausewise.analysis.group_shares import compare_groups
+from clausewise.analysis.groups import groups_of
 from clausewise.analysis.reasons import Rows, find_reasons
 from clausewise.arrays import Flags, Floats
 from clausewise.data.own_columns import is_dated
@@ -56,12 +56,11 @@ def summarize(model: Predictor, texts: Any, request: Request, reporter: Reporter
     with threadpool_limits(1, "blas"):  # Its threads would only spin against the encoder's.
         census = Census.of(model, labelled, reporter)
         said = _read(model, texts, reporter)
-        classes = census.count(said.logits, said.predicted)
-        shares = np.array([each["share"] for each in classes.values()])
-        warnings = _review(census, said, shares, reporter)
+        whole = census.shares(said.logits, said.predicted)
+        classes, warnings = census.as_json(whole, said.predicted), _review(census, said, whole.share, reporter)
         rows = Rows(texts, (np.flatnonzero(kept) + 1).tolist())
         reasons, strange = find_reasons(model, rows, said.predicted, said.unfamiliar, reporter)
-        by = groups and _by(census.of_parts(shares), said, groups, request.column, reporter)
+        by = groups and compare_groups(census, said.logits, said.predicted, groups, whole, reporter)
     return {
         "rows": len(texts),
         "blank_rows": blank,
@@ -75,7 +74,7 @@ def summarize(model: Predictor, texts: Any, request: Request, reporter: Reporter
         "unfamiliar_rows": int(said.unfamiliar.sum()) if model.calibration.abstention else None,
         "unfamiliar_sampled": strange.sampled,
         "unfamiliar": strange.found,
-        **({"by": by} if by else {}),
+        **({"by": {"column": request.column, **by}} if by else {}),
         "warnings": warnings,
         "notes": [note for note in reporter.notes if note not in warnings],
     }
@@ -104,30 +103,3 @@ def _review(census: Census, said: _Said, shares: Floats, reporter: Reporter) -> 
     for warning in warnings:
         reporter.warn(warning)
     return warnings
-
-
-def _by(census: Census, said: _Said, groups: Groups, column: str | None, reporter: Reporter) -> dict[str, Any]:
-    found: dict[str, dict[str, Any]] = {}
-    with reporter.stage("Comparing groups", len(groups.places)) as advance:
-        for name, places in groups.places.items():
-            found[name] = {"rows": len(places), "classes": census.count(said.logits[places], said.predicted[places])}
-            advance(1)
-    for name, start in groups.starts.items():
-        found[name]["start"] = start.isoformat()
-    return {"column": column, "period": groups.period, "groups": found, "trend": _trend(census, said, groups)}
-
-
-def _trend(census: Census, said: _Said, groups: Groups) -> dict[str, Any] | None:
-    """The later periods against the earlier ones. Both share the measured errors, so only chance parts them."""
-    if (halves := groups.halves()) is None:
-        return None
-    sides = [[place for name in half for place in groups.places[name]] for half in halves]
-    before, after = (census.shares(said.logits[places], said.predicted[places]) for places in sides)
-    # Among many classes, some would seem to move by chance alone. Two classes move as one.
-    task = census.task
-    tests = 1 if len(task.classes) == 2 and not task.multi_label else len(task.classes)
-    change, limit = after.share - before.share, -ndtri(0.025 / tests) * np.hypot(before.chance, after.chance)
-    verdicts = np.where(np.abs(change) <= limit, "within noise", np.where(change > 0, "rising", "falling"))
-    columns = zip(task.classes, before.share.tolist(), after.share.tolist(), verdicts.tolist(), strict=True)
-    classes = {str(label): {"earlier": a, "later": b, "verdict": verdict} for label, a, b, verdict in columns}
-    return {"earlier": halves[0], "later": halves[1], "classes": classes}

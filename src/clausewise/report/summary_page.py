@@ -16,6 +16,8 @@ def summary_page(summary: dict[str, Any], model: str = "", data: str = "") -> st
     periods = [(name, group) for name, group in by["groups"].items() if "start" in group] if by else []
     moving = [label for label, _ in wording.movers(by)] if by and by["trend"] else []
     groups = wording.largest_groups(by, _MOST_GROUPS) if by and len(periods) < 2 else []
+    differing = [each["label"] for each in by["differences"]] if by else []
+    labels = dict.fromkeys([*moving, *differing, *dict(classes)])  # Those with news come first.
     return render(
         "summary.html",
         summary=summary,
@@ -26,10 +28,8 @@ def summary_page(summary: dict[str, Any], model: str = "", data: str = "") -> st
         top=_axis_end([end for _, found in classes for end in (_highest(found), found["predicted"] / rows)]),
         by=by,
         moving=moving,
-        courses=[_course(label, periods) for label in {**dict.fromkeys(moving), **dict(classes)}]
-        if len(periods) > 1
-        else [],
-        comparisons=[_comparison(label, summary["by"], groups) for label, _ in classes] if groups else [],
+        courses=[_course(label, periods) for label in labels] if len(periods) > 1 else [],
+        comparisons=[_comparison(label, summary["by"], groups) for label in labels] if groups else [],
     )
 
 
@@ -49,8 +49,9 @@ def _axis_end(values: list[float]) -> float:
 
 
 def _comparison(label: str, by: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    bars = [(wording.group_name(name, by), by["groups"][name]["classes"][label]) for name in names]
-    return {"label": label, "bars": bars, "top": _axis_end([_highest(found) for _, found in bars])}
+    verdicts = {each["group"]: each["verdict"] for each in by["differences"] if each["label"] == label}
+    bars = [(wording.group_name(name, by), by["groups"][name]["classes"][label], verdicts.get(name)) for name in names]
+    return {"label": label, "bars": bars, "top": _axis_end([_highest(found) for _, found, _ in bars])}
 
 
 def _course(label: str, periods: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:

@@ -57,6 +57,15 @@ def movers(by: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return sorted(moving, key=lambda item: -abs(item[1]["later"] - item[1]["earlier"]))
 
 
+def standouts(summary: dict[str, Any]) -> list[tuple[str, str, str]]:
+    """The class, the group and the two shares in words, wherever a class is clearly commoner than overall."""
+    by, found = summary["by"], []
+    for group, label in ((each["group"], each["label"]) for each in by["differences"] if each["verdict"] == "higher"):
+        own, overall = (holder["classes"][label]["share"] for holder in (by["groups"][group], summary))
+        found.append((label, group_name(group, by), f"{own:.1%} against {overall:.1%} overall"))
+    return found
+
+
 def largest_groups(by: dict[str, Any], most: int) -> list[str]:
     """The names of the groups with the most rows, in their own order."""
     chosen = set(sorted(by["groups"], key=lambda name: -by["groups"][name]["rows"])[:most])

@@ -29,6 +29,7 @@ def show_summary(summary: dict[str, Any]) -> None:
         parts.append(Text(f"These are the reasons of the {_MOST_WITH_REASONS} largest classes; {_ELSEWHERE}", "dim"))
     if "by" in summary:
         parts += _groups(summary["by"], [label for label, _ in classes])
+        parts.append(_trend(summary["by"]) if summary["by"]["trend"] else _standouts(summary))
     show(*parts, *_shares(summary, classes))
 
 
@@ -86,15 +87,23 @@ def _groups(by: dict[str, Any], labels: list[str]) -> list[Table | Text]:
     sizes = (len(heads), len(labels), "classes"), (len(names), len(by["groups"]), "groups")
     if cut := [f"{shown} of {total:,} {noun}" for shown, total, noun in sizes if shown < total]:
         parts.append(Text(f"These are the largest {' and '.join(cut)}; {_ELSEWHERE}", "dim"))
-    return parts + (_trend(by) if by["trend"] else [])
+    return parts
 
 
-def _trend(by: dict[str, Any]) -> list[Table | Text]:
+def _standouts(summary: dict[str, Any]) -> Table | Text:
+    if not summary["by"]["differences"]:
+        return Text("No group differs from the others beyond chance.")
+    found = wording.standouts(summary)[:_MOST_MOVERS]
+    rows = ([one_line(label, _LONGEST_LABEL), one_line(group, 24), shares] for label, group, shares in found)
+    return table(["Commoner", "In", "Share"], rows, "lll") if found else Text("No class is clearly commoner anywhere.")
+
+
+def _trend(by: dict[str, Any]) -> Table | Text:
     earlier, later = (wording.span_of(by["trend"][side]) for side in ("earlier", "later"))
     if not (moving := wording.movers(by)):
-        return [literal(f"No share changes beyond chance between {earlier} and {later}.")]
+        return literal(f"No share changes beyond chance from the earlier {by['period']}s to the later ones.")
     rows = (
         [one_line(label, _LONGEST_LABEL), f"{found['earlier']:.1%}", f"{found['later']:.1%}", found["verdict"]]
         for label, found in moving[:_MOST_MOVERS]
     )
-    return [table(["Changing", earlier, later, ""], rows, "lrrl")]
+    return table(["Changing", earlier, later, ""], rows, "lrrl")
