@@ -65,6 +65,8 @@ def check_result(example, output):
         page = written.read_text(encoding="utf-8")
         assert "</html>" in page
         assert not re.search(r"""(src|href)=["']https?:""", page)
+    elif command == "suggest":
+        assert len(read(written, label="guess")) == int(example[example.index("-n") + 1])
     elif written:
         labels = read(written, text="text", label={"predict": "prediction", "audit": "suggested"}[command]).labels
         assert len(labels) == len(

@@ -127,10 +127,10 @@ def usable(
     if all(isinstance(row, list) and len(row) == 1 for row in labels):  # A table of one column, or a one-hot matrix.
         labels = [row[0] for row in labels]
     kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)], dtype=bool)
-    if reporter and (
-        blank := [row + 1 for row in np.flatnonzero(~kept).tolist() if not partly or is_blank(texts[row])]
-    ):
-        reporter.warn(f"Rows with a blank text or label are skipped ({len(blank):,} in all): {listed(blank)}.")
+    blank = [row + 1 for row in np.flatnonzero(~kept).tolist() if not partly or is_blank(texts[row])]
+    if reporter and blank:
+        what = "text" if partly else "text or label"
+        reporter.warn(f"Rows with a blank {what} are skipped ({len(blank):,} in all): {listed(blank)}.")
     return UsableRows(list(compress(texts, kept)), list(compress(labels, kept)), kept, columns)
 
 

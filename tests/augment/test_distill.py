@@ -43,14 +43,12 @@ def test_the_command_takes_a_folder_and_a_file_of_plain_lines(cli, model_folder,
     assert cli("train", tmp_path / "a.csv", "-o", model_folder, *options)[0] == 2
 
 
-def test_a_teacher_of_other_labels_and_texts_without_a_teacher_are_refused(backbone, trained):
+def test_a_teacher_of_other_labels_is_refused(backbone, trained):
     student, texts = TextClassifier(backbone("sanet")), tiny.reviews(6)[0]
     with pytest.raises(InputError, match="does not know the labels 'ugly'"):
         student.fit(texts, ["good", "ugly"] * 3, teacher=trained("textcnn"))
     with pytest.raises(InputError, match="teacher is single-label, and the data is multi-label"):
         student.fit(texts, [["good"], ["good", "bad"]] * 3, teacher=trained("textcnn"))
-    with pytest.raises(InputError, match="Give teacher= too"):
-        student.fit(*tiny.reviews(6), unlabelled=texts)
 
 
 def test_a_teacher_that_contradicts_the_labels_is_reported_and_few_rows_still_calibrate(backbone, trained):

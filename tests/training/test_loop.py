@@ -116,8 +116,9 @@ def test_blank_rows_and_lone_classes_train_with_warnings(backbone):
     texts, labels = tiny.reviews(20)
     with pytest.warns(DataWarning) as caught:
         model = TextClassifier(backbone("sanet"), epochs=2).fit([*texts, " ", "a", "b"], [*labels, "good", None, "odd"])
-    assert "(2 in all): 21 and 22" in str(caught[0].message)
+    assert "(1 in all): 21" in str(caught[0].message)
     assert "one row" in str(caught[1].message)
+    assert "1 unlabelled text is skipped" in str(caught[2].message)
     assert model.classes_.tolist() == ["bad", "good", "odd"]
 
 

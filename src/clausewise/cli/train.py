@@ -106,7 +106,9 @@ def train(
     from clausewise.labels import flattened
 
     named = None if classes is None else read_classes(classes)
-    dataset, marks = reading.read_all(sources, rationales, tags, updating=bool(old), classes=[*named] if named else None)
+    dataset, marks = reading.read_all(
+        sources, rationales, tags, updating=bool(old), classes=[*named] if named else None
+    )
     validation = reading.read_pair(valid, [*(tags or ()), *flattened(dataset.labels)] if dataset.multi_label else None)
     further = [*dataset.unlabelled, *(reading.read_texts(unlabelled) or ())]
     # Training refuses this too, but cannot name the file.

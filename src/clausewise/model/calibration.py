@@ -6,7 +6,7 @@ sign is beyond its limit. Where the held-out rows include out-of-scope ones, the
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,8 @@ class Familiarity:
 class Abstention:
     """Keeps the held-out rows' figures, so that another accuracy can be asked for without training again."""
 
+    measured: ClassVar[bool] = True
+
     familiarity: Familiarity
     confidence: Floats
     distance: Floats
@@ -126,7 +128,7 @@ class Abstention:
         rows = Familiarity(arrays["whitening"], arrays["centres"]), arrays["confidence"], arrays["distance"]
         if "outside" in arrays:
             return ScopedAbstention(*rows, arrays["right"], arrays["outside"])
-        return Abstention(*rows, arrays["right"])
+        return (UnmeasuredAbstention if "unmeasured" in arrays else Abstention)(*rows, arrays["right"])
 
     def _beyond_limits(self, confidence: Floats, distance: Floats, target_accuracy: float | None) -> Floats:
         limits = _signs(*map(np.array, self.limits(target_accuracy)))
@@ -210,6 +212,23 @@ class ScopedAbstention(Abstention):
         return max(least, float(self._sureness()[order[last : last + 2]].mean()) - 1e-9), most
 
 
+@dataclass
+class UnmeasuredAbstention(Abstention):
+    """Fitted on unlabelled texts. No row is known to be right, so it cannot aim for an accuracy."""
+
+    @classmethod
+    def of(cls, familiarity: Familiarity, confidence: Floats, distance: Floats) -> Self:
+        return cls(familiarity, confidence, distance, np.zeros(len(confidence), dtype=bool))
+
+    measured: ClassVar[bool] = False
+
+    def limits(self, target_accuracy: float | None) -> tuple[float, float]:
+        return super().limits(None)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return super().arrays() | {"unmeasured": np.ones(1, dtype=bool)}
+
+
 @dataclass(frozen=True)
 class Calibration:
     """What held-out rows decided. A model that has none to go by never abstains."""
@@ -230,9 +249,10 @@ class Calibration:
         target, abstention = self.target_accuracy, self.abstention
         if target is None:
             return None
-        if abstention is None:
+        if abstention is None or not abstention.measured:
+            effect = "only blank texts abstain" if abstention is None else "it abstains as without a target"
             return (
-                "This model has no held-out rows by which to aim for an accuracy, so only blank texts abstain. "
+                f"This model has no held-out rows by which to aim for an accuracy, so {effect}. "
                 "Calibrate it on labelled rows first."
             )
         rows = f"{len(abstention.right):,} held-out rows"

@@ -10,10 +10,9 @@ from clausewise.class_names import has_letters
 from clausewise.errors import InputError
 from clausewise.examples import Examples
 from clausewise.messages import argument_name, counted, listed
-from clausewise.model.calibration import Calibration, Familiarity
+from clausewise.model.calibration import Calibration, Familiarity, UnmeasuredAbstention
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.model.unmeasured import UnmeasuredAbstention
 from clausewise.progress import Reporter
 from clausewise.training import name_checks
 from clausewise.training.calibrate import held_out_record

@@ -96,7 +96,7 @@ class Checks:
         checked, earlier = Checked.of(update, fitted, valid), update.old.calibration.abstention
         novel, novel_folded = (update.given.has_new_class(each.held.labels) for each in (checked, folded))
         old_classes, simulated = checked.take(~novel), 0
-        if earlier and len(old_classes) < FEWEST_TO_CALIBRATE:
+        if earlier and earlier.measured and len(old_classes) < FEWEST_TO_CALIBRATE:
             old_classes, simulated = Checked.of_stand_ins(update, fitted, earlier), int(earlier.in_scope.sum())
         new_classes = Checked.join([checked.take(novel), folded.take(novel_folded)])
         return cls(update, old_classes, folded.take(~novel_folded), new_classes, simulated)
@@ -116,7 +116,13 @@ class Checks:
         (pool, is_real), model, earlier = self._pool(), fitted.model, self.update.old.calibration.abstention
         model = replace(model, calibration=replace(model.calibration, errors=self._errors(model)))
         if len(pool) < FEWEST_TO_CALIBRATE:
-            reporter.note("Too few rows can be held out to calibrate the confidence, and only blank texts abstain.")
+            effect = "only blank texts abstain"
+            if earlier and not earlier.measured:  # Its centres rest on far more texts than these rows.
+                effect, own = "the limits of abstention stay", earlier.familiarity
+                centres = np.vstack([own.centres, fitted.familiarity.centres[len(own.centres) :]])
+                wider = replace(earlier, familiarity=replace(own, centres=centres))
+                model = replace(model, calibration=replace(model.calibration, abstention=wider))
+            reporter.note(f"Too few rows can be held out to calibrate the confidence, and {effect}.")
             return model.with_record(training=model.record.training | held_out_record(pool.right(model)[:0]))
         abstention = Abstention(fitted.familiarity, pool.decide(model)[1], pool.held.distances, pool.right(model))
         record = held_out_record(abstention.right) | {"held_out_kind": "held-out" if is_real else "partly simulated"}
