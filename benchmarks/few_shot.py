@@ -1,22 +1,26 @@
-"""Few-shot training beside SetFit with the same encoder. Run it alone, after installing requirements.txt."""
+"""Few-shot training on the published splits, and beside SetFit with its own defaults (see requirements.txt).
 
+`python -m benchmarks.few_shot setfit` runs the second part, and no argument the first.
+"""
+
+import sys
 import tempfile
 import time
+import warnings
 from functools import partial
 from importlib.metadata import version
 from itertools import product
 
 import numpy as np
 
-from benchmarks.common import Results, labelled, made_by, paragraphs, table
-from benchmarks.pages import write_pages
-from clausewise.cli.process import prepare_process
+from benchmarks.common import Results, each, labelled, made_by, paragraphs, table
 from clausewise.training.recipe import Preset
 
-DATA, SHOTS = ("sst2", "ag-news", "banking77"), (8, 16)
-CASES = [(name, shots) for name in DATA for shots in SHOTS]
-SAMPLES, TEST_ROWS, MOST_STEPS = 3, 400, 60
-ENCODER = Preset().english
+ENCODER, SMALLER = Preset().english, "sentence-transformers/all-MiniLM-L6-v2"
+SPLITS, SEEDS = [*product(("banking77", "hwu64"), ("train-5", "train-10"))], 3
+WAYS = {"default": {}, "plain": {"augment": "none"}, "smaller": {"backbone": SMALLER}}
+BESIDE_SETFIT = [("sst2", 16, ENCODER), ("ag-news", 16, ENCODER), ("trec6", 8, ENCODER), ("hwu64", "train-5", SMALLER)]
+TEST_ROWS = 1076
 
 
 def sample(name, shots, seed):
@@ -27,67 +31,108 @@ def sample(name, shots, seed):
     return texts[rows].tolist(), labels[rows].tolist()
 
 
-def ours(texts, labels, seed):
+def trained(texts, labels, seed, augment="auto", **options):
+    """A model as `fit` trains it, and its plan; without the folds, which only calibrate."""
+    from clausewise.augment import resolve_augmenters
+    from clausewise.examples import training_examples, usable
+    from clausewise.progress import Reporter
+    from clausewise.training.plan import Options, make_plan
+    from clausewise.training.train import build, train
+
+    quiet = Reporter().nested()
+    settings = Options(augmenters=resolve_augmenters(augment), random_state=seed, **options)
+    plan = make_plan(*training_examples(usable(texts, labels), quiet), settings, quiet, with_folds=False)
+    return train(build(plan, quiet), plan, quiet), plan
+
+
+def accuracy(model, texts, labels):
+    predicted, _ = model.task.decide(model.probabilities(model.encoder.represent(texts)))
+    return float(np.mean(predicted == model.task.encode(labels)))
+
+
+def published(name, split, way, seed):
+    model, _ = trained(*labelled(name, split), seed, **WAYS[way])
+    return {"accuracy": accuracy(model, *labelled(name, "test"))}
+
+
+def ours(texts, labels, encoder):
     from clausewise import TextClassifier
 
-    return TextClassifier(ENCODER, random_state=seed).fit(texts, labels).predict
+    return TextClassifier(encoder).fit(texts, labels).predict
 
 
-def setfit(texts, labels, seed):
-    """SetFit's defaults, whose one epoch over all pairs is cut to MOST_STEPS."""
+def setfit(texts, labels, encoder):
+    """Its defaults: one epoch over all pairs."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    model = SetFitModel.from_pretrained(ENCODER)
+    model = SetFitModel.from_pretrained(encoder)
     classes, numbers = np.unique(labels, return_inverse=True)
-    unequal_pairs = (len(labels) ** 2 - np.square(np.bincount(numbers)).sum()) // 2
-    steps = MOST_STEPS if 2 * unequal_pairs / 16 > MOST_STEPS else -1
     with tempfile.TemporaryDirectory() as scratch:
-        quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
-        arguments = TrainingArguments(scratch, max_steps=steps, seed=seed, **quiet)
+        arguments = TrainingArguments(scratch, save_strategy="no", report_to="none", show_progress_bar=False)
         Trainer(model, arguments, Dataset.from_dict({"text": texts, "label": numbers})).train()
     return lambda tests: classes[model.predict(tests, as_numpy=True)]
 
 
-def measure(method, name, shots, seed):
-    train, (tests, gold) = sample(name, shots, seed), labelled(name, "test", TEST_ROWS)
-    start = time.perf_counter()
-    predict = method(*train, seed)
-    seconds = time.perf_counter() - start
-    return {"seconds": seconds, "accuracy": np.mean(predict(tests) == np.array(gold)), "setfit": version("setfit")}
+def race(method, name, rows, encoder):
+    train = labelled(name, rows) if isinstance(rows, str) else sample(name, rows, 0)
+    tests, gold = labelled(name, "test", TEST_ROWS)
+    start = time.process_time()
+    predict = method(*train, encoder)
+    seconds = time.process_time() - start
+    return {"cpu_seconds": seconds, "accuracy": np.mean(predict(tests) == np.array(gold)), "setfit": version("setfit")}
 
 
-def means():
-    """Accuracy in percent, and seconds: each the mean over the samples, with shape (cases, ours and SetFit's)."""
-    runs, found = Results("few_shot").runs, np.empty((len(CASES), 2, SAMPLES, 2))
-    for case, way, seed in np.ndindex(found.shape[:3]):
-        run = runs["{} {} {} {}".format(("ours", "setfit")[way], *CASES[case], seed)]
-        found[case, way, seed] = 100 * run["accuracy"], run["seconds"]
-    return np.moveaxis(found.mean(2), -1, 0)
+def races():
+    """For each case, our run and SetFit's."""
+    runs = Results("few_shot_setfit").runs
+    return [[runs[f"{way} {name} {rows}"] for way in ("ours", "setfit")] for name, rows, _ in BESIDE_SETFIT]
+
+
+def published_scores(name, split, way="default"):
+    """In percent, by seed."""
+    runs = Results("few_shot").runs
+    return [100 * runs[f"{name} {split} {way} {seed}"]["accuracy"] for seed in range(SEEDS if way == "default" else 1)]
 
 
 def sections():
-    def cells(scores, seconds):
-        return [*(f"{score:.1f}" for score in scores), *(f"{value:.0f} s" for value in seconds)]
+    rows = []
+    for case in SPLITS:
+        own, *others = (published_scores(*case, way) for way in WAYS)
+        spread = f"{np.mean(own):.1f} ({min(own):.1f} to {max(own):.1f})"
+        rows.append([case[0], case[1].removeprefix("train-"), spread, *(f"{scores[0]:.1f}" for scores in others)])
+    header = ["Data", "Rows a class", "The default", "`--augment none`", "With all-MiniLM-L6-v2"]
+    source = made_by("few_shot", Results("few_shot").runs.values())
+    yield "results/accuracy.md", "few-shot", paragraphs(table(header, rows), source)
 
-    runs, (scores, seconds) = list(Results("few_shot").runs.values()), means()
-    rows = [[*case, *cells(*found)] for case, *found in zip(CASES, scores, seconds, strict=True)]
-    rows.append(["Mean", "", *cells(scores.mean(0), seconds.mean(0))])
-    header = ["Data", "Rows a class", "Ours", f"SetFit {runs[-1]['setfit']}", "Our time", "SetFit's time"]
-    yield "results/accuracy.md", "few-shot", paragraphs(table(header, rows), made_by("few_shot", runs))
+    rows = [
+        [name, str(shots).removeprefix("train-"), encoder.partition("/")[2]]
+        + [f"{100 * run['accuracy']:.1f}" for run in pair]
+        + [f"{run['cpu_seconds']:,.0f} s" for run in pair]
+        for (name, shots, encoder), pair in zip(BESIDE_SETFIT, races(), strict=True)
+    ]
+    runs = [run for pair in races() for run in pair]
+    header = ["Data", "Rows a class", "Encoder", "Ours", f"SetFit {runs[0]['setfit']}", "Our CPU time", "SetFit's"]
+    yield "results/accuracy.md", "setfit", paragraphs(table(header, rows), made_by("few_shot setfit", runs))
 
 
-def main():
+def run_published(job):
+    Results("few_shot").run(" ".join(map(str, job)), partial(published, *job))
+
+
+def run_race(job):
     import setfit as _  # noqa: F401  Imports are not timed, for either.
 
-    import clausewise.training.train  # noqa: F401
+    import clausewise.training.from_names  # noqa: F401
 
-    prepare_process()
-    results = Results("few_shot")
-    for seed, case, method in product(range(SAMPLES), CASES, (ours, setfit)):
-        results.run(f"{method.__name__} {case[0]} {case[1]} {seed}", partial(measure, method, *case, seed))
-    write_pages()
+    method, (name, rows, encoder) = job
+    with warnings.catch_warnings(action="ignore"):
+        Results("few_shot_setfit").run(f"{method.__name__} {name} {rows}", partial(race, method, name, rows, encoder))
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] == ["setfit"]:
+        each(run_race, [(method, case) for case in BESIDE_SETFIT for method in (ours, setfit)], workers=1)
+    else:
+        ways = [*(("default", seed) for seed in range(SEEDS)), ("plain", 0), ("smaller", 0)]
+        each(run_published, [(*case, *way) for way in ways for case in SPLITS], workers=1)

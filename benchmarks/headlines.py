@@ -18,14 +18,24 @@ def accuracy():
     )
 
 
-def few_shots():
-    scores, seconds = few_shot.means()
-    ours, theirs = scores.T
-    ahead = dict.fromkeys(name for (name, _), lead in zip(few_shot.CASES, ours > theirs, strict=True) if lead)
+def no_labels():
+    runs = Results("no_labels").runs
+    news, sst2, banking = (runs[name]["self_trained"] for name in ("ag-news", "sst2", "banking77"))
     return (
-        f"**[Few-shot](docs/results/accuracy.md#few-shot).** SetFit, capped at {few_shot.MOST_STEPS} steps, is more "
-        f"accurate in {np.sum(theirs > ours)} of {len(ours)} cells, and clausewise on {' and '.join(ahead) or 'none'}. "
-        f"SetFit takes {seconds[:, 1].sum() / seconds[:, 0].sum():.0f} times as long."
+        f"**[With class names alone](docs/results/no-labels.md)**, accuracy is {news:.1%} on AG News, {sst2:.1%} on "
+        f"SST-2 and {banking:.1%} on Banking77."
+    )
+
+
+def few_shots():
+    five, ten = (np.mean(few_shot.published_scores("banking77", split)) for split in ("train-5", "train-10"))
+    scores, seconds = (
+        np.array([[run[key] for run in pair] for pair in few_shot.races()]).T for key in ("accuracy", "cpu_seconds")
+    )
+    return (
+        f"**[Few-shot](docs/results/accuracy.md#few-shot)** accuracy on Banking77 is {five:.1f}% with 5 rows a class "
+        f"and {ten:.1f}% with 10. SetFit with its defaults is more accurate in {np.sum(scores[1] > scores[0])} of "
+        f"{scores.shape[1]} cases, and takes {seconds[1].sum() / seconds[0].sum():.0f} times the CPU time."
     )
 
 
@@ -70,5 +80,5 @@ def speed():
 
 def sections():
     wrap = textwrap.TextWrapper(120, "- ", "  ", break_on_hyphens=False, break_long_words=False).fill
-    lines = [wrap(line()) for line in (accuracy, few_shots, abstention, explanations, speed)]
+    lines = [wrap(line()) for line in (accuracy, no_labels, few_shots, abstention, explanations, speed)]
     yield "../README.md", "figures", "\n".join(lines)
