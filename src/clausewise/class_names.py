@@ -47,7 +47,7 @@ def described(classes: Any) -> Described:
     if repeated := [each for each in names if times[label_key(each)] > 1]:
         raise InputError(f"{name} has a name more than once: {listed(repeated)}. Case and spacing do not count.")
     pairs = zip(sorted(names, key=str) if isinstance(classes, set | frozenset) else names, descriptions, strict=True)
-    return {trim(each) if isinstance(each, str) else each: trim(text or "") for each, text in pairs}
+    return {trim(each) if isinstance(each, str) else each: " ".join((text or "").split()) for each, text in pairs}
 
 
 def wordings(classes: Sequence[Any], descriptions: Described | None = None) -> list[str]:

@@ -19,6 +19,7 @@ DESCRIBED = {"bug": "it crashes, or hangs", "rating": "a grade: good or bad"}
         ("c.csv", 'bug,"it crashes, or hangs"\nrating,a grade: good or bad'),
         ("c.csv", '\ufeffName,Description\nbug,"it crashes, or hangs"\n,\nrating,a grade: good or bad'),
         ("C.CSV", "Our classes;;\nid;DESCRIPTION;Label\n1;it crashes, or hangs;bug\n2;a grade: good or bad;rating"),
+        ("c.csv", '```csv\nname, description\nbug,"it crashes, or\xa0hangs"\nrating, a grade: good or bad\n```'),
         ("c.tsv", "class\tmeaning\nbug\tit crashes, or hangs\nrating\ta grade: good or bad"),
         ("c.json", '{"bug": "it crashes, or hangs", "rating": "a grade: good or bad"}'),
         ("c.json", '{"classes": {"bug": "it crashes, or hangs", "rating": "a grade: good or bad"}}'),
@@ -66,6 +67,12 @@ def test_names_typed_in_place():
 def test_mistakes_are_named(value, message):
     with pytest.raises(InputError, match=message):
         read_classes(value)
+
+
+def test_a_header_alone_names_no_class(tmp_path):
+    (tmp_path / "c.csv").write_text("name,description\n")
+    with pytest.raises(InputError, match="names 0 classes"):
+        read_classes(str(tmp_path / "c.csv"))
 
 
 def test_a_name_that_a_file_has_twice_is_refused(tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from clausewise.class_names import Described, described
+from clausewise.data.dialects import TABLE_SUFFIXES
 from clausewise.data.json_values import JsonValues
 from clausewise.data.names import LABEL_ROLES, role_of
 from clausewise.data.reader import stream
@@ -56,8 +57,9 @@ def _split(names: str) -> list[str]:
 def _rows(path: Path, name: str) -> Rows:
     """The cells of the first rows, with any header."""
     if path.suffix.lower() in _TABLES:
-        with stream(path, text=1, header=False) as table:
-            return [[*row.columns.values()] for row in islice(table, _MOST_ROWS)]
+        rows = _from_table(path, None)
+        # Texts are not split at a comma before a space, but a name and its description are.
+        return rows if any(row[1:] for row in rows) else _from_table(path, TABLE_SUFFIXES.get(path.suffix.lower()))
     with ExitStack() as resources:
         decoded = Decoded(Source(path, name, resources, whole=True), None, Notes())
         if path.suffix.lower() in _JSON:
@@ -70,6 +72,11 @@ def _rows(path: Path, name: str) -> Rows:
     if len(lines) > 2 and lines[0].endswith(":") and not any(line.endswith(":") for line in lines[1:]):  # A title.
         del lines[0]
     return [[part.strip(" \"'") for part in _DESCRIBES.split(line, maxsplit=1)] for line in lines]
+
+
+def _from_table(path: Path, separator: str | None) -> Rows:
+    with stream(path, text=1, header=False, separator=separator) as table:
+        return [[*row.columns.values()] for row in islice(table, _MOST_ROWS)]
 
 
 def _from_json(values: list[Any]) -> Rows:
@@ -86,8 +93,8 @@ def _from_json(values: list[Any]) -> Rows:
 
 def _pairs(rows: Rows) -> list[tuple[Any, Any]]:
     """Each name with its description: by the header, or else from the first two columns."""
-    rows = [row for row in rows if not all(map(is_blank, row))]
-    if len(rows) == 1:
+    rows = [row for row in rows if not (all(map(is_blank, row)) or str(row[0]).startswith("```"))]
+    if len(rows) == 1 and not any(_DESCRIPTIONS.match(str(cell).strip()) for cell in rows[0]):
         return [(cell, None) for cell in rows[0] if not is_blank(cell)]
     name, text = 0, 1
     for at, row in enumerate(rows[:5]):

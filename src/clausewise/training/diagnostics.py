@@ -36,8 +36,9 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
     if added := len(chunks) - len(plan.train):
         rows += f" and {added:,} added ones"
     length = counted(recipe.epochs, "epoch") + (" of half the rows each" if recipe.epochs_per_pass > 1 else "")
+    method = "a contrastive loss" if recipe.contrastive else f"augment {described['augment']['kind']}"
     reporter.status(
-        f"Training {data.network.backbone.title} with augment {described['augment']['kind']} on {rows}: "
+        f"Training {data.network.backbone.title} with {method} on {rows}: "
         f"{length}, batches of {recipe.batch_size}, {described['precision']} on {plan.group.device.type}."
     )
     if plan.marks:
