@@ -52,7 +52,7 @@ def review(
             "divided by something else. Merge them, or describe how they differ."
         )
     usual = float(np.median(fits))
-    if usual < _FIT_ON_THE_WHOLE and not alike:
+    if usual < _FIT_ON_THE_WHOLE:
         reporter.warn(
             "The class names say little about these texts, so the model may be no better than always naming the "
             "commonest class. Describe each class in words that its texts would use, or label some rows."
