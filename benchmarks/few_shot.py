@@ -19,7 +19,7 @@ from clausewise.training.recipe import Preset
 ENCODER, SMALLER = Preset().english, "sentence-transformers/all-MiniLM-L6-v2"
 SPLITS, SEEDS = [*product(("banking77", "hwu64"), ("train-5", "train-10"))], 3
 WAYS = {"default": {}, "plain": {"augment": "none"}, "smaller": {"backbone": SMALLER}}
-BESIDE_SETFIT = [("sst2", 16, ENCODER), ("ag-news", 16, ENCODER), ("trec6", 8, ENCODER), ("hwu64", "train-5", SMALLER)]
+BESIDE_SETFIT = [("sst2", 16), ("ag-news", 16), ("trec6", 8)]
 TEST_ROWS = 1076
 
 
@@ -55,18 +55,18 @@ def published(name, split, way, seed):
     return {"accuracy": accuracy(model, *labelled(name, "test"))}
 
 
-def ours(texts, labels, encoder):
+def ours(texts, labels):
     from clausewise import TextClassifier
 
-    return TextClassifier(encoder).fit(texts, labels).predict
+    return TextClassifier(ENCODER).fit(texts, labels).predict
 
 
-def setfit(texts, labels, encoder):
+def setfit(texts, labels):
     """Its defaults: one epoch over all pairs."""
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
-    model = SetFitModel.from_pretrained(encoder)
+    model = SetFitModel.from_pretrained(ENCODER)
     classes, numbers = np.unique(labels, return_inverse=True)
     with tempfile.TemporaryDirectory() as scratch:
         arguments = TrainingArguments(scratch, save_strategy="no", report_to="none", show_progress_bar=False)
@@ -74,11 +74,11 @@ def setfit(texts, labels, encoder):
     return lambda tests: classes[model.predict(tests, as_numpy=True)]
 
 
-def race(method, name, rows, encoder):
-    train = labelled(name, rows) if isinstance(rows, str) else sample(name, rows, 0)
+def race(method, name, rows):
+    train = sample(name, rows, 0)
     tests, gold = labelled(name, "test", TEST_ROWS)
     start = time.process_time()
-    predict = method(*train, encoder)
+    predict = method(*train)
     seconds = time.process_time() - start
     return {"cpu_seconds": seconds, "accuracy": np.mean(predict(tests) == np.array(gold)), "setfit": version("setfit")}
 
@@ -86,7 +86,7 @@ def race(method, name, rows, encoder):
 def races():
     """For each case, our run and SetFit's."""
     runs = Results("few_shot_setfit").runs
-    return [[runs[f"{way} {name} {rows}"] for way in ("ours", "setfit")] for name, rows, _ in BESIDE_SETFIT]
+    return [[runs[f"{way} {name} {rows}"] for way in ("ours", "setfit")] for name, rows in BESIDE_SETFIT]
 
 
 def published_scores(name, split, way="default"):
@@ -106,13 +106,13 @@ def sections():
     yield "results/accuracy.md", "few-shot", paragraphs(table(header, rows), source)
 
     rows = [
-        [name, str(shots).removeprefix("train-"), encoder.partition("/")[2]]
+        [name, shots]
         + [f"{100 * run['accuracy']:.1f}" for run in pair]
         + [f"{run['cpu_seconds']:,.0f} s" for run in pair]
-        for (name, shots, encoder), pair in zip(BESIDE_SETFIT, races(), strict=True)
+        for (name, shots), pair in zip(BESIDE_SETFIT, races(), strict=True)
     ]
     runs = [run for pair in races() for run in pair]
-    header = ["Data", "Rows a class", "Encoder", "Ours", f"SetFit {runs[0]['setfit']}", "Our CPU time", "SetFit's"]
+    header = ["Data", "Rows a class", "Ours", f"SetFit {runs[0]['setfit']}", "Our CPU time", "SetFit's"]
     yield "results/accuracy.md", "setfit", paragraphs(table(header, rows), made_by("few_shot setfit", runs))
 
 
@@ -125,9 +125,9 @@ def run_race(job):
 
     import clausewise.training.from_names  # noqa: F401
 
-    method, (name, rows, encoder) = job
+    method, (name, rows) = job
     with warnings.catch_warnings(action="ignore"):
-        Results("few_shot_setfit").run(f"{method.__name__} {name} {rows}", partial(race, method, name, rows, encoder))
+        Results("few_shot_setfit").run(f"{method.__name__} {name} {rows}", partial(race, method, name, rows))
 
 
 if __name__ == "__main__":

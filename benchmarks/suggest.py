@@ -1,6 +1,7 @@
 """Labelling what `suggest` picks, against labelling at random. The data sets' own labels answer."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,7 @@ from benchmarks.common import Results, each, labelled, made_by, paragraphs, tabl
 from benchmarks.few_shot import accuracy, trained
 
 CASES = {
-    "banking77": (600, 10_003, (1000, 1500)),
+    "banking77": (600, 10_003, (1000,)),
     "sst2": (60, 2000, ()),
     "trec6": (120, 2000, ()),
     "yahoo-questions": (180, 2000, ()),
@@ -21,10 +22,12 @@ ROUNDS, SEEDS, TEST_ROWS = 3, 3, 3080
 def model_of(texts, labels, rows, seed):
     """While a class has no labelled row, its name stands in."""
     from clausewise import TextClassifier
+    from clausewise.model.trained_rows import TrainedRows
 
     given = dict(zip(rows, (labels[row] for row in rows), strict=True))
     if set(given.values()) == set(labels):
-        return trained([texts[row] for row in rows], [*given.values()], seed)[0]
+        model, plan = trained([texts[row] for row in rows], [*given.values()], seed)
+        return replace(model, trained_rows=TrainedRows.of(plan.task, plan.train, plan.valid))
     with warnings.catch_warnings(action="ignore"):
         model = TextClassifier(precision="bf16", random_state=seed)
         return model.fit(texts, [*map(given.get, range(len(texts)))], classes=sorted(set(labels))).predictor_

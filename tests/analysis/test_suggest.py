@@ -12,6 +12,7 @@ from clausewise import InputError, read
 from clausewise.analysis.suggest import choose
 from clausewise.data import stream, write_rows
 from clausewise.model.predictor import Head, Predictor
+from clausewise.model.trained_rows import TrainedRows
 from clausewise.task import MultiLabel, SingleLabel
 
 
@@ -26,6 +27,16 @@ def test_each_unsure_cluster_gives_a_row_before_any_gives_two(task):
     assert (chosen[0], sorted(chosen)) == (0, [0, 1, 2, 3])
     turned = replace(model, head=Head.of(model.head.weight[:, [1, 0, 2, 3]], np.zeros(2)))
     assert groups[choose(turned, vectors, 4, rng)][0] == 3
+
+
+def test_a_class_with_few_labelled_rows_gets_more_of_the_suggestions():
+    rng = np.random.default_rng(0)
+    classes = np.repeat([0, 1], 300)
+    vectors = 5 * np.eye(4)[classes] + rng.normal(size=(600, 4))
+    model = Predictor(None, Head.of(9 * np.eye(4)[:2], np.zeros(2)), SingleLabel(["a", "b"]))
+    assert 8 <= classes[choose(model, vectors, 24, rng)].sum() <= 16
+    lopsided = replace(model, trained_rows=TrainedRows.none(np.array([40, 1]), complete=True))
+    assert classes[choose(lopsided, vectors, 24, rng)].sum() >= 18
 
 
 def test_no_row_is_a_copy_a_blank_or_a_training_row(trained):

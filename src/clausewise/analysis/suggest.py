@@ -26,7 +26,8 @@ from clausewise.training.self_training import unit
 from clausewise.values import text_key
 
 MOST_SUGGESTED, MOST_READ = 5000, 20_000
-_LEAST_DOUBT = 1e-4
+_LEAST_DOUBT = 0.15
+"""However sure the model is, so that every kind of text has some chance."""
 
 
 def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, reporter: Reporter) -> list[dict[str, Any]]:
@@ -64,7 +65,7 @@ def check_count(count: int) -> None:
 def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generator) -> Numbers:
     """Places among these R, from the cluster that weighs most on."""
     steepness = np.log(len(model.task.classes)) / 3
-    weights = np.maximum(_closeness(model, vectors), _LEAST_DOUBT) ** steepness
+    weights = np.maximum(_closeness(model, vectors), _LEAST_DOUBT) ** steepness * _scarcity(model, vectors)
     if count >= len(vectors):
         return ranking(weights)
     points = unit(vectors - vectors.mean(0))
@@ -77,6 +78,14 @@ def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generat
     chosen = central[first][ranking(np.bincount(clusters, weights)[filled])]
     others = ranking(weights)  # Texts that the encoder cannot tell apart leave clusters empty.
     return np.r_[chosen, others[~np.isin(others, chosen)]][:count]
+
+
+def _scarcity(model: Predictor, vectors: Floats) -> Floats:
+    """A model can be sure of a class that it has hardly seen, above all after self-training. Such texts weigh more."""
+    if model.trained_rows is None:
+        return np.ones(len(vectors))
+    counts = np.maximum(model.trained_rows.counts, 1)
+    return np.maximum(1, counts.mean() / counts)[model.task.leading(model.probabilities(vectors))] ** 2
 
 
 def _closeness(model: Predictor, vectors: Floats) -> Floats:
