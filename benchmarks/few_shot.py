@@ -14,6 +14,7 @@ from itertools import product
 import numpy as np
 
 from benchmarks.common import Results, each, labelled, made_by, paragraphs, table
+from benchmarks.pages import write_pages
 from clausewise.training.recipe import Preset
 
 ENCODER, SMALLER = Preset().english, "sentence-transformers/all-MiniLM-L6-v2"
@@ -136,3 +137,4 @@ if __name__ == "__main__":
     else:
         ways = [*(("default", seed) for seed in range(SEEDS)), ("plain", 0), ("smaller", 0)]
         each(run_published, [(*case, *way) for way in ways for case in SPLITS], workers=1)
+    write_pages()

@@ -4,6 +4,7 @@ import sys
 from functools import partial
 
 from benchmarks.common import WORK, Results, labelled, made_by, paragraphs, table, timed_command, timed_module
+from benchmarks.pages import write_pages
 from clausewise.data import write_rows
 
 DATA, ROWS = "yelp-sentences", 100_000
@@ -15,7 +16,7 @@ def encode(folder):
     from clausewise.cli.process import prepare_process
 
     prepare_process()
-    TextClassifier.load(folder).embed(labelled(DATA, "train", ROWS)[0])
+    TextClassifier.load(folder).set_params(precision="bf16").embed(labelled(DATA, "train", ROWS)[0])
 
 
 def measure(run):
@@ -43,11 +44,14 @@ def main():
     results, model, classes = Results("large"), WORK / "from-names", ",".join(sorted(set(labels)))
     steps = {
         "train": partial(timed_command, "train", file, "--classes", classes, "-o", model),
-        "summarize": partial(timed_command, "summarize", model, file, "-o", WORK / "summary.html"),
+        "summarize": partial(
+            timed_command, "summarize", model, file, "--precision", "bf16", "-o", WORK / "summary.html"
+        ),
         "encode": partial(timed_module, "benchmarks.large", model),
     }
     for name, run in steps.items():
         results.run(name, partial(measure, run))
+    write_pages()
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.common import Results, each, labelled, made_by, paragraphs, table
 from benchmarks.few_shot import accuracy, sample, trained
+from benchmarks.pages import write_pages
 
 TUNED_ON = ("ag-news", "sst2", "dbpedia14", "yahoo-questions", "banking77", "hwu64", "app-reviews")
 UNSEEN = ("yelp-sentences", "tweet-rationales")
@@ -115,3 +116,4 @@ def sections():
 
 if __name__ == "__main__":
     each(run, [*TUNED_ON, *UNSEEN, *((*case, seed) for seed in range(DRAWS) for case in BESIDE)], workers=1)
+    write_pages()

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.common import Results, each, labelled, made_by, paragraphs, table
 from benchmarks.few_shot import accuracy, trained
+from benchmarks.pages import write_pages
 
 CASES = {
     "banking77": (600, 10_003, (1000,)),
@@ -81,3 +82,4 @@ def sections():
 if __name__ == "__main__":
     ways = [(name, way) for name, (count, _, more) in CASES.items() for way in ("suggested", count, *more)]
     each(run, [(*way, seed) for seed in range(SEEDS) for way in ways], workers=1)
+    write_pages()
