@@ -17,7 +17,8 @@ CASES = {
     "yahoo-questions": (180, 2000, ()),
 }
 """The rows to label, the texts to choose from, and further sizes of random samples."""
-ROUNDS, SEEDS, TEST_ROWS = 3, 3, 3080
+SEEDS = {name: 3 if name == "banking77" else 2 for name in CASES}
+ROUNDS, TEST_ROWS = 3, 3080
 
 
 def model_of(texts, labels, rows, seed):
@@ -68,7 +69,7 @@ def sections():
     runs, rows = Results("suggest").runs, []
 
     def scores(name, way):
-        return np.array([100 * runs[f"{name} {way} {seed}"]["accuracy"] for seed in range(SEEDS)])
+        return np.array([100 * runs[f"{name} {way} {seed}"]["accuracy"] for seed in range(SEEDS[name])])
 
     for name, (count, _, more) in CASES.items():
         for size in (count, *more):
@@ -81,5 +82,5 @@ def sections():
 
 if __name__ == "__main__":
     ways = [(name, way) for name, (count, _, more) in CASES.items() for way in ("suggested", count, *more)]
-    each(run, [(*way, seed) for seed in range(SEEDS) for way in ways], workers=1)
+    each(run, [(name, way, seed) for name, way in ways for seed in range(SEEDS[name])], workers=1)
     write_pages()
