@@ -112,8 +112,9 @@ def _reason(cluster: Cluster, quotes: list[dict[str, Any]], total: int) -> dict[
     spread = (unread * total) ** 0.5
     low, high = (share * total + (end - share) * spread for end in wilson_interval(share, len(quotes)))
     distinct: dict[str, int] = {}
-    for place in cluster.places:
-        distinct.setdefault(text_key(quotes[place]["text"]), place)
+    for place in cluster.places:  # Only rounding would rank the copies of a passage, so the first stands for them.
+        key = text_key(quotes[place]["text"])
+        distinct[key] = min(place, distinct.get(key, place))
     return {
         "title": cluster.title,
         "words": cluster.words,
