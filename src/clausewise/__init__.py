@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from clausewise.api import audit, compare
+    from clausewise.api import audit, compare, label
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
     from clausewise.backbones.settings import SANet, TextCNN, Transformer
     from clausewise.classifier import TextClassifier
@@ -32,6 +32,7 @@ __all__ = [
     "TreeMix",
     "audit",
     "compare",
+    "label",
     "read",
     "split",
 ]
@@ -44,6 +45,7 @@ _HOMES = {
     "TextClassifier": "classifier",
     "audit": "api",
     "compare": "api",
+    "label": "api",
     "read": "data",
     "split": "text",
 }

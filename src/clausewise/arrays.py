@@ -1,4 +1,4 @@
-"""The types of arrays, and two operations on scores."""
+"""The types of arrays, and a few operations on them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,11 @@ def softmax(scores: Floats) -> Floats:
     """Over the last axis."""
     exponents = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return exponents / exponents.sum(axis=-1, keepdims=True)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row at a length of 1."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def ranking(scores: Floats) -> Numbers:

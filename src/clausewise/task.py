@@ -104,6 +104,10 @@ class Task(ABC):
         """The predictions and their confidence."""
 
     @abstractmethod
+    def lead(self, probabilities: Floats) -> Floats:
+        """How far the decision is ahead of the next best; of several labels, the least sure one's."""
+
+    @abstractmethod
     def says_something(self, probabilities: Floats) -> Flags:
         """Which predictions name a class clearly enough to label a clause."""
 
@@ -205,6 +209,10 @@ class SingleLabel(Task):
 
     def decide(self, probabilities: Floats) -> tuple[Labels, Floats]:
         return probabilities.argmax(-1), probabilities.max(-1)
+
+    def lead(self, probabilities: Floats) -> Floats:
+        second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
+        return first - second
 
     def says_something(self, probabilities: Floats) -> Flags:
         chance = 1 / len(self.classes)
@@ -310,6 +318,9 @@ class MultiLabel(Task):
         """The confidence is that of the least sure yes or no."""
         chosen = probabilities >= self.thresholds
         return chosen, np.where(chosen, probabilities, 1 - probabilities).min(-1)
+
+    def lead(self, probabilities: Floats) -> Floats:
+        return np.abs(2 * self.decide(probabilities)[1] - 1)
 
     def says_something(self, probabilities: Floats) -> Flags:
         return np.any(probabilities >= self.thresholds, axis=-1)

@@ -16,7 +16,7 @@ from clausewise.errors import InputError
 from clausewise.examples import Examples, training_examples, usable
 from clausewise.explain.attention import represent_spans
 from clausewise.labels import FEWEST_OF_A_REAL_CLASS
-from clausewise.model.predictor import Predictor
+from clausewise.model.predictor import Head, Predictor
 from clausewise.progress import Reporter
 from clausewise.task import Labels, Task
 from clausewise.training.plan import Options, choose_backbone, choose_seed, make_plan
@@ -28,13 +28,15 @@ from clausewise.values import text_key
 _FOLDS = 5
 
 
-class _Assessment(NamedTuple):
+class Assessment(NamedTuple):
     """What the out-of-fold logits say of each row."""
 
     own: Floats
     """The probability of its label."""
     suggested: Labels
     suspect: Flags
+    right: Flags
+    """Whether its label is the likeliest."""
     guessing: bool
     """Whether the labels are predicted no better than by chance."""
 
@@ -53,9 +55,9 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> list
     for (kept, held), (model, vectors) in zip(
         parts, _fold_models(task, examples, parts, options, reporter), strict=True
     ):
-        logits[held] = np.where(task.counts(given[kept]), model.logits(vectors), -np.inf)  # A fold may lack a class.
+        logits[held] = _without_unseen(task, given[kept], model.logits(vectors))
         models.append(model)
-    found = _assess_each_label(logits, given) if task.multi_label else _assess(logits, given)
+    found = _assess_all(task, logits, given)
     if found.guessing:
         reporter.warn(
             f"The other rows predict only {task.correct(found.suggested, given).mean():.0%} of the labels, as guessing "
@@ -80,7 +82,32 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> list
     ]
 
 
-def _assess(logits: Floats, given: Numbers) -> _Assessment:
+def assess_vectors(task: Task, examples: Examples, vectors: Floats, most_rows: int) -> Assessment:
+    """The same judgement from R of the rows, by heads that are each fitted on at most so many."""
+    rng, logits = np.random.default_rng(0), np.zeros((len(examples), len(task.classes)))
+    for kept, held in folds(task, examples, _FOLDS, rng, every_row=True):
+        if rows := rng.permutation(kept)[:most_rows].tolist():
+            head = _wary_probe(task, examples, vectors, rows, min(len(examples), most_rows))
+            logits[held] = _without_unseen(task, examples.labels[rows], head.scores(vectors[held]))
+    return _assess_all(task, logits, examples.labels)
+
+
+def _without_unseen(task: Task, kept: Labels, logits: Floats) -> Floats:
+    """A fold may lack a class."""
+    return np.where(task.counts(kept), logits, -np.inf)
+
+
+def _wary_probe(task: Task, examples: Examples, vectors: Floats, kept: list[int], rows: int) -> Head:
+    """Its C is small, so that it cannot follow the wrong labels among so many `rows`."""
+    rivals = 2 if task.multi_label else len(task.classes)
+    return fit_probe(task, vectors[kept], examples.take(kept), min(30, 100 * rivals**1.5 / rows))
+
+
+def _assess_all(task: Task, logits: Floats, given: Labels) -> Assessment:
+    return _assess_each_label(logits, given) if task.multi_label else _assess(logits, given)
+
+
+def _assess(logits: Floats, given: Numbers) -> Assessment:
     rows, classes = logits.shape
     counts = np.bincount(given, minlength=classes)
     log_prior_correction = -np.log(np.where(counts < FEWEST_OF_A_REAL_CLASS, counts.max(), counts))
@@ -89,17 +116,17 @@ def _assess(logits: Floats, given: Numbers) -> _Assessment:
     usual = np.bincount(given, own, classes) / np.maximum(1, counts)
     lone = counts[given] == 1  # Most likely a slip of the keyboard.
     suspect = (suggested != given) & ((probabilities.max(1) >= usual[suggested]) | lone)
-    return _Assessment(
-        own, suggested, suspect, np.mean(suggested == given) < (1 + np.sqrt((classes - 1) / rows)) / classes
-    )
+    guessing = np.mean(suggested == given) < (1 + np.sqrt((classes - 1) / rows)) / classes
+    return Assessment(own, suggested, suspect, logits.argmax(1) == given, guessing)
 
 
-def _assess_each_label(logits: Floats, given: Flags) -> _Assessment:
+def _assess_each_label(logits: Floats, given: Flags) -> Assessment:
     """Each label is audited as a yes or no. A row is as doubtful as its worst, and only suspect ones are changed."""
     columns = zip(logits.T, given.T.astype(np.int64), strict=True)
     each = [_assess(np.stack([np.zeros_like(yes), yes], axis=1), labels) for yes, labels in columns]
     wrong, own = np.stack([label.suspect for label in each], axis=1), np.min([label.own for label in each], axis=0)
-    return _Assessment(own, given ^ wrong, np.any(wrong, axis=1), all(label.guessing for label in each))
+    right = np.all([label.right for label in each], axis=0)
+    return Assessment(own, given ^ wrong, np.any(wrong, axis=1), right, all(label.guessing for label in each))
 
 
 def _fold_models(
@@ -117,10 +144,8 @@ def _fold_models(
     model = build(make_plan(task, examples, options, quiet, with_folds=False), quiet).predictor()
     with reporter.stage("Reading texts", len(examples)) as advance:
         vectors = model.encoder.represent(examples.texts, advance)
-    rivals = 2 if task.multi_label else len(task.classes)
-    c = min(30, 100 * rivals**1.5 / len(vectors))  # Small, so that the head cannot follow the wrong labels.
     for kept, held in parts:
-        yield replace(model, head=fit_probe(task, vectors[kept], examples.take(kept), c)), vectors[held]
+        yield replace(model, head=_wary_probe(task, examples, vectors, kept, len(vectors))), vectors[held]
 
 
 def _clauses(model: Predictor, all_texts: list[str], rows: list[int], change: Numbers) -> dict[int, str]:

@@ -14,7 +14,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from clausewise.arrays import Floats, Numbers, ranking
+from clausewise.arrays import Floats, Numbers, ranking, unit
 from clausewise.errors import InputError
 from clausewise.explain.run import explain
 from clausewise.messages import counted
@@ -22,7 +22,6 @@ from clausewise.model.predictor import Predictor
 from clausewise.progress import Reporter
 from clausewise.settings import check_whole
 from clausewise.training.plan import choose_seed
-from clausewise.training.self_training import unit
 from clausewise.values import text_key
 
 MOST_SUGGESTED, MOST_READ = 5000, 20_000
@@ -65,7 +64,9 @@ def check_count(count: int) -> None:
 def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generator) -> Numbers:
     """Places among these R, from the cluster that weighs most on."""
     steepness = np.log(len(model.task.classes)) / 3
-    weights = np.maximum(_closeness(model, vectors), _LEAST_DOUBT) ** steepness * _scarcity(model, vectors)
+    weights = np.maximum(1 - model.task.lead(model.probabilities(vectors)), _LEAST_DOUBT) ** steepness * _scarcity(
+        model, vectors
+    )
     if count >= len(vectors):
         return ranking(weights)
     points = unit(vectors - vectors.mean(0))
@@ -86,15 +87,6 @@ def _scarcity(model: Predictor, vectors: Floats) -> Floats:
         return np.ones(len(vectors))
     counts = np.maximum(model.trained_rows.counts, 1)
     return np.maximum(1, counts.mean() / counts)[model.task.leading(model.probabilities(vectors))] ** 2
-
-
-def _closeness(model: Predictor, vectors: Floats) -> Floats:
-    """1 less the lead of the decision over the next best; of several labels, the least sure one's."""
-    probabilities = model.probabilities(vectors)
-    if model.task.multi_label:
-        return 1 - np.abs(2 * model.task.decide(probabilities)[1] - 1)
-    second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
-    return 1 - (first - second)
 
 
 def _candidates(model: Predictor, texts: Sequence[str], rng: np.random.Generator, reporter: Reporter) -> Numbers:

@@ -17,6 +17,7 @@ from clausewise.cli import (
     explain,
     export,
     inspect,
+    label,
     predict,
     serve,
     suggest,
@@ -40,6 +41,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     inspect.inspect,
+    label.label,
     train.train,
     predict.predict,
     explain.explain,

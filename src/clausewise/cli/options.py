@@ -56,6 +56,11 @@ TargetAccuracyOption = Annotated[
 DeviceOption = Annotated[
     str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N. auto takes a GPU if there is one.")
 ]
+HostOption = Annotated[str, Option(metavar="ADDRESS", help="Where to listen. The default is this machine only.")]
+PortOption = Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")]
+AllowHostOption = Annotated[
+    list[str] | None, Option(metavar="NAME", help="A further Host to accept, such as a proxy's. Repeatable.")
+]
 PrecisionOption = Annotated[
     str | None,
     Option(metavar="auto|fp32|bf16", help="auto trains in bfloat16 where the hardware has it and predicts in fp32."),

@@ -1,8 +1,6 @@
 """`clausewise serve`."""
 
 import logging
-import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from logging.handlers import QueueHandler, QueueListener
@@ -11,7 +9,16 @@ from typing import Annotated
 
 from typer import Option
 
-from clausewise.cli.options import DeviceOption, ModelArgument, PrecisionOption, TargetAccuracyOption
+from clausewise.cli.options import (
+    AllowHostOption,
+    DeviceOption,
+    HostOption,
+    ModelArgument,
+    PortOption,
+    PrecisionOption,
+    TargetAccuracyOption,
+)
+from clausewise.cli.process import exit_within
 from clausewise.cli.shared import open_model
 from clausewise.deploy.server.limits import Limits
 from clausewise.report.progress import TerminalReporter
@@ -22,13 +29,9 @@ _SECONDS_TO_EXIT = 5
 
 def serve(
     model: ModelArgument,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen. The default is this machine only.")] = (
-        "127.0.0.1"
-    ),
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")] = 8000,
-    allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A further Host to accept, such as a proxy's. Repeatable.")
-    ] = None,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8000,
+    allow_host: AllowHostOption = None,
     max_bytes: Annotated[int, Option(metavar="N", min=1, help="The largest request body.")] = Limits.max_bytes,
     max_texts: Annotated[int, Option(metavar="N", min=1, help="The most texts in one request.")] = Limits.max_texts,
     max_tokens: Annotated[
@@ -50,9 +53,7 @@ def serve(
         with _request_log():
             run(predictor, listener, limits, TerminalReporter(), name=name, hosts=[host, *(allow_host or [])])
             # Neither a long batch, which cannot be interrupted, nor a log that nobody reads may keep the process alive.
-            deadline = threading.Timer(_SECONDS_TO_EXIT, os._exit, [0])
-            deadline.daemon = True
-            deadline.start()
+            exit_within(_SECONDS_TO_EXIT)
 
 
 @contextmanager

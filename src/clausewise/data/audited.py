@@ -1,4 +1,4 @@
-"""The files that `audit` and `suggest` write: the user's own columns and then findings, so that they read again."""
+"""The files that `audit`, `suggest` and `label` write: the user's columns and then ours, so that they read again."""
 
 import re
 from collections.abc import Collection
@@ -10,6 +10,7 @@ from clausewise.data.writer import with_results
 
 FINDINGS = ("row", "suggested", "score", "suspect", "clause")
 GUESSES = ("row", "guess", "confidence", "clause")
+LABELLED = ("row", "labelled_how")
 _PREFIX = "audit_"
 _GUARD = re.compile(r"^'(?=[\t\r\n]*[=+\-@])")
 _PLAIN_FORMATS = ("csv", "tsv", "excel", "json", "jsonl", "parquet", "folder", "fasttext", "rasa", "arff")
@@ -56,9 +57,9 @@ def with_guesses(rows: list[Row], found: list[dict[str, Any]], label_column: str
 
 
 def findings_among(columns: Collection[str]) -> list[str]:
-    """The columns that an audit or `suggest` added; none if the file is neither's."""
+    """The columns that one of these commands added; none if it is no file of theirs."""
     found: list[str] = []
-    for names, mark in ((FINDINGS, "suspect"), (GUESSES, "guess")):
+    for names, mark in ((FINDINGS, "suspect"), (GUESSES, "guess"), (LABELLED, "labelled_how")):
         prefixes = [name.removesuffix(mark) for name in columns if str(name).endswith(mark)]
         if whole := [prefix for prefix in prefixes if all(prefix + name in columns for name in names)]:
             found += [max(whole, key=len) + name for name in names]

@@ -58,6 +58,7 @@ class LabelRule(IntEnum):
 
 
 _SPAN_RULES = (LabelRule.SPANS_NAMED_LABEL, LabelRule.SPANS_BY_FORMAT)
+_BY_CONTENT_ALONE = (*(rule for rule in LabelRule if rule < LabelRule.SPANS), LabelRule.CLASSES)
 
 
 def cell(record: Record, column: str) -> Any:
@@ -228,6 +229,30 @@ class Chooser:
         if named := [each for each in free if self._role(each) == (Role.LABEL, True) and self._profile(each).values]:
             self.notes.append(f"{named[0]!r} holds other values than the classes, and is not read. {_choose('label')}")
         return []
+
+    def labels_if_any(self, texts: list[str]) -> list[str]:
+        """As `labels`, for a file that may well have none. Among several columns, few values alone make no label."""
+        if self.options.labels:
+            return self.labels(texts)
+        free = [column for column in self.columns if column not in texts and self._role(column)[0] is not Role.ID]
+        ranks, told = {column: rank for column in free if (rank := self._label_rank(column))}, len(self.notes)
+        try:
+            found = self.labels(texts)
+        except InputError:
+            found = []
+        rank = ranks.get(found[0], LabelRule.NONE) if found else LabelRule.NONE
+        alone = (len(free) == 1 or not self.table.named) and rank > LabelRule.ONLY_OTHER_COLUMN
+        if len(found) > 1 or (alone and not self._is_constant(found[0])) or rank not in _BY_CONTENT_ALONE:
+            return found
+        del self.notes[told:]
+        if len(named := [column for column in ranks if ranks[column] is LabelRule.SPARSE_BUT_NAMED]) == 1:
+            return named
+        if ranks:
+            self.notes.append(f"No labels were read, though {listed([*ranks])} could hold some. {_choose('label')}")
+        return []
+
+    def _is_constant(self, column: str) -> bool:
+        return len(self._profile(column).counts) == 1 and self._profile(column).filled == 1
 
     def _first_of(self, column: str) -> str:
         """The column whose name this one repeats, as Jira's `Labels` do. pandas calls the second `Labels.1`."""

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from clausewise.data.dataset import UNLABELLED, Dataset, Row, RowStream, Skipped
 from clausewise.data.exports import arff, chat, doccano, huggingface, prodigy, rasa
 from clausewise.data.labels import merge_spellings, parse_labels, split_into_known
 from clausewise.data.source import Decoded, Source
-from clausewise.data.table import Notes, Options, Record, Table, characters, peek
+from clausewise.data.table import NO_SEPARATOR, Notes, Options, Record, Table, characters, peek
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
 from clausewise.errors import InputError
 from clausewise.messages import argument
@@ -84,18 +85,46 @@ def read(
     (['It came late.', 'It broke.'], ['delivery', 'quality'])
     """
     options = Options(text, label, encoding, separator, header, sheet, label_separator, missing_label)
+    dataset, _ = _read(source, options, tags, classes)
+    if not (dataset.rows or (classes is not None and dataset.unlabelled)):
+        raise _nothing_to_learn(dataset)
+    return dataset
+
+
+def read_every_row(
+    source: Any, most: int, tags: Any = None, classes: Any = None, **keywords: Any
+) -> tuple[Dataset, list[Row]]:
+    """For labelling: the labelled rows, of which there may be none, and all rows. `label="none"` reads no labels."""
+    options = Options(**keywords)
+    if none := [str(each).lower() for each in options.labels] == [NO_SEPARATOR]:
+        options.label = None
+    dataset, rows = _read(source, options, tags, classes, most, unlabelled=none)
+    if not (dataset.rows or dataset.unlabelled):
+        raise _no_text(dataset)
+    return dataset, [*rows]
+
+
+def _read(
+    source: Any, options: Options, tags: Any, classes: Any, most: int | None = None, *, unlabelled: bool = False
+) -> tuple[Dataset, Iterator[Row]]:
+    """With `most`, the rows are for labelling: there may be no more, and they need no labels."""
     name, notes = _name_of(source), Notes()
     with ExitStack() as resources:
         table = _open(source, options, notes, resources)
-        records = list(table.records)
+        records = list(islice(table.records, most and most + 1))
     if not records:
-        raise InputError(f"{name} has no rows. It needs a text and a label in each row.")
+        raise InputError(f"{name} has no rows. It needs a text{'' if most else ' and a label'} in each row.")
+    if most and len(records) > most:
+        raise InputError(f"{name} has more than {most:,} rows. Label a sample, and let the model predict the rest.")
     if prodigy.is_export(table, records):
         prodigy.apply_answers(table, records, options.labels == ["answer"], notes)
     chooser = Chooser(name, table, records, options, notes)
     text_columns = chooser.texts()
     texts = [_text(record, text_columns, name, row) for row, record in enumerate(records, 1)]
-    label_columns = chooser.labels(text_columns) if classes is None else chooser.labels_among([*classes], text_columns)
+    if classes is not None and not unlabelled:
+        label_columns = chooser.labels_among([*classes], text_columns)
+    else:
+        label_columns = [] if unlabelled else (chooser.labels_if_any if most else chooser.labels)(text_columns)
     named = None
     if len(label_columns) == 1:
         cells = [cell(record, label_columns[0]) for record in records]
@@ -120,19 +149,26 @@ def read(
             dataset.labels.append(row_labels)
             dataset.rows.append(row)
             dataset.records.append(record)
-    if not (dataset.rows or (classes is not None and dataset.unlabelled)):
-        if not label_columns:
-            raise InputError(f"{name}: no row has a text in {text_columns[0]!r}. Choose with {argument('text')}.")
-        cure = next((note for note in notes if "unlabelled" in note), None)
-        raise InputError(
-            f"{name}: no row has both a text in {text_columns[0]!r} and a label in {dataset.label_column!r}"
-            + (f"; all {len(dataset.unlabelled):,} texts are unlabelled. " if dataset.unlabelled else ". ")
-            + (cure or f"Fill them in, or choose other columns with {argument('text')} and {argument('label')}.")
-            + (f" {WITHOUT_LABELS.format(argument('classes'))}" if dataset.unlabelled else "")
-        )
     dataset.labels = [row if multi_label else row[0] for row in merge_spellings(dataset.labels, notes)]
-    dataset.notes = [*notes, *warnings_about(dataset)]
-    return dataset
+    dataset.notes = [*notes, *(warnings_about(dataset) if dataset else ())]
+    return dataset, map(Row, count(1), texts, records)
+
+
+def _no_text(dataset: Dataset) -> InputError:
+    column = dataset.text_columns[0]
+    return InputError(f"{dataset.name}: no row has a text in {column!r}. Choose with {argument('text')}.")
+
+
+def _nothing_to_learn(dataset: Dataset) -> InputError:
+    if not dataset.label_columns:
+        return _no_text(dataset)
+    cure = next((note for note in dataset.notes if "unlabelled" in note), None)
+    return InputError(
+        f"{dataset.name}: no row has both a text in {dataset.text_columns[0]!r} and a label in {dataset.label_column!r}"
+        + (f"; all {len(dataset.unlabelled):,} texts are unlabelled. " if dataset.unlabelled else ". ")
+        + (cure or f"Fill them in, or choose other columns with {argument('text')} and {argument('label')}.")
+        + (f" {WITHOUT_LABELS.format(argument('classes'))}" if dataset.unlabelled else "")
+    )
 
 
 def _labels(chooser: Chooser, records: list[Record], columns: list[str], tags: Any) -> tuple[Labels, bool]:

@@ -35,6 +35,10 @@ class Head(NamedTuple):
         """A copy in fp32, the precision in which a head is trained and saved."""
         return cls(weight.astype(np.float32, order="C"), bias.astype(np.float32))
 
+    def scores(self, vectors: Floats) -> Floats:
+        """`W·R + b` of many vectors, with no temperature."""
+        return (vectors @ self.weight.T).astype(np.float64) + self.bias
+
 
 class PrivateNote(str):
     """A note that quotes the training texts, and so is not saved."""

@@ -8,7 +8,6 @@ from clausewise.arrays import Floats
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.class_names import has_letters
 from clausewise.errors import InputError
-from clausewise.examples import Examples
 from clausewise.messages import argument_name, counted, listed
 from clausewise.model.calibration import Calibration, Familiarity, UnmeasuredAbstention
 from clausewise.model.predictor import Head, Predictor
@@ -17,13 +16,10 @@ from clausewise.progress import Reporter
 from clausewise.training import name_checks
 from clausewise.training.calibrate import held_out_record
 from clausewise.training.plan import Plan
-from clausewise.training.probe import fit_marked_probe, fit_probe
-from clausewise.training.recipe import probe_settings
+from clausewise.training.probe import TYPICAL_ROWS, Encoded, fit_head, with_typical_texts
 from clausewise.training.self_training import Known, from_names, self_train
 from clausewise.training.train import build
 
-_TYPICAL_ROWS = 3
-"""A class without labelled rows gets at least so many of its most typical texts in their place."""
 _ROWS_FOR_LIMITS = 2000
 
 
@@ -60,22 +56,14 @@ def fit_from_names(plan: Plan, reporter: Reporter) -> Predictor:
         model.with_record(training=training),
         encoder=TorchEncoder(backbone, plan.options.precision == "bf16"),
         calibration=Calibration(abstention=_abstention(model, vectors)),
-        trained_rows=replace(memory, counts=memory.counts + _TYPICAL_ROWS),
+        trained_rows=replace(memory, counts=memory.counts + TYPICAL_ROWS),
     )
 
 
 def _with_labels(model: Predictor, plan: Plan, vectors: Floats, own: Floats, names: Floats, guess: Head) -> Head:
     """Self-training from a probe on the labelled rows, their marks, and typical texts of the other classes."""
-    task, counts = plan.task, plan.task.counts(plan.train.labels)
-    lacking, each = np.flatnonzero(counts == 0), max(_TYPICAL_ROWS, int(np.median(counts[counts > 0])))
-    each = min(each, max(1, len(vectors) // (4 * len(counts))))
-    chosen = np.concatenate(name_checks.most_typical(model.logits(vectors), lacking, each))
-    rows = plan.train.followed_by(Examples([plan.unlabelled[row] for row in chosen], np.repeat(lacking, each)))
-    points, (_, c) = np.vstack([own, vectors[chosen]]), probe_settings(len(counts))
-    if plan.marks:
-        head = fit_marked_probe(task, points, rows, model.encoder.represent(plan.marks.texts), plan.marks, c, names)
-    else:
-        head = fit_probe(task, points, rows, c, names)
+    rows = with_typical_texts(plan.task, Encoded(plan.train, own), vectors, model.logits(vectors))
+    head = fit_head(plan.task, rows, Encoded(plan.marks, model.encoder.represent(plan.marks.texts)), names)
     return self_train(head, vectors, Known(own, plan.train.labels, np.array(plan.train.weights)), guess)
 
 

@@ -8,7 +8,7 @@ from clausewise.model.predictor import Head
 from clausewise.training.hooks import TrainingData
 from clausewise.training.marks import are_long
 from clausewise.training.plan import Plan
-from clausewise.training.probe import centred, fit_marked_probe, fit_probe
+from clausewise.training.probe import Encoded, centred, fit_head, fit_probe
 from clausewise.training.recipe import probe_settings
 from clausewise.training.splits import even_sample, is_few_shot
 
@@ -18,7 +18,7 @@ _PROBING = 1
 def probed_head(data: TrainingData, plan: Plan) -> Head:
     """A probe on a sample of the rows and of what their marks add."""
     encoder, task = data.network.encoder, data.network.task
-    count, c = probe_settings(len(task.classes))
+    count, _ = probe_settings(len(task.classes))
     rng = np.random.default_rng([data.seed, _PROBING])
     rows = even_sample(task.strata(data.examples.labels), count, rng)
     marks = plan.marks.take(even_sample(task.strata(plan.marks.labels), 2 * count, rng))
@@ -26,10 +26,8 @@ def probed_head(data: TrainingData, plan: Plan) -> Head:
         vectors = encoder.represent_tokens([data.tokens[row] for row in rows], advance)
         # A class's name stands for one side of a yes or no only, so it joins a single-label head alone.
         names = None if task.multi_label else encoder.represent(plan.wordings)
-        if marks:
-            added = encoder.represent(marks.texts, advance)
-            return fit_marked_probe(task, vectors, data.examples.take(rows), added, marks, c, names)
-        return fit_probe(task, vectors, data.examples.take(rows), c, names)
+        added = Encoded(marks, encoder.represent(marks.texts, advance))
+        return fit_head(task, Encoded(data.examples.take(rows), vectors), added, names)
 
 
 def final_head(data: TrainingData, plan: Plan) -> Head:

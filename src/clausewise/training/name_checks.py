@@ -9,24 +9,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clausewise.arrays import Floats, Numbers, ranking
+from clausewise.arrays import Floats, Numbers, ranking, unit
 from clausewise.messages import listed
 from clausewise.model.predictor import Predictor, PrivateNote
 from clausewise.progress import Reporter
-from clausewise.training.self_training import unit
+from clausewise.training.probe import most_typical
 
 _SHOWN, _LONGEST = 3, 110
 _NEAR, _PARTED = 0.6, 0.3
 _FITS, _FIT_ON_THE_WHOLE = 0.2, 0.28
 """Cosines between a name's direction and its texts'."""
 _MOST_PAIRS = 5
-
-
-def most_typical(logits: Floats, classes: Numbers, count: int) -> list[Numbers]:
-    """For each of these classes, the rows in which it leads the best other class by most."""
-    second, first = np.partition(logits, -2, axis=1)[:, -2:].T
-    leads = (logits[:, number] - np.where(logits[:, number] < first, first, second) for number in classes)
-    return [ranking(lead)[:count] for lead in leads]
 
 
 def review(

@@ -171,9 +171,7 @@ def make_plan(
     small = small_classes(weighing, task, train.labels)
     class_weights = choose_weights(weighing, task, train.labels, small, reporter)
     further = _unlabelled(task, train.followed_by(valid), options, seed, reporter, from_names)
-    backbone = choose_backbone(options, [*examples.texts, *further], reporter)
-    if isinstance(backbone, Transformer):
-        backbone = backbone.resolve(reporter, preset=backbone.name in (preset.english, preset.multilingual))
+    backbone = resolved_backbone(options, [*examples.texts, *further], reporter)
     offers = (each.propose(situation, train, valid, rng, new_words=not backbone.pretrained) for each in augmenters)
     proposed = [offer or train.take([]) for offer in offers]
     texts = [text for rows in (train, *proposed) for text in rows.texts]
@@ -245,6 +243,14 @@ def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> B
         )
     frozen = preset.frozen_layers if settings.frozen_layers is None else settings.frozen_layers
     return replace(settings, name=preset.multilingual if language else preset.english, frozen_layers=frozen)
+
+
+def resolved_backbone(options: Options, texts: list[str], reporter: Reporter) -> BackboneSettings:
+    """The chosen backbone, downloaded and ready to be created."""
+    backbone, preset = choose_backbone(options, texts, reporter), PRESETS[options.preset]
+    if isinstance(backbone, Transformer):
+        return backbone.resolve(reporter, preset=backbone.name in (preset.english, preset.multilingual))
+    return backbone
 
 
 def _is_from_names(task: Task, rows: Examples, options: Options) -> bool:

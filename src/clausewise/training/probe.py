@@ -6,20 +6,58 @@ rows are few. Labels that mean something, such as "refund", join in as a few mor
 
 import warnings
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from clausewise.arrays import Floats, Numbers
+from clausewise.arrays import Floats, Numbers, ranking
 from clausewise.examples import Examples
 from clausewise.model.predictor import Head
-from clausewise.task import Linear, Task
+from clausewise.task import Labels, Linear, Task
+from clausewise.training.recipe import probe_settings
 
 _NAME_ROWS = 6
 """The largest sample weight of a class name used as a training example."""
 _MARKED_PENALTY = 3
+TYPICAL_ROWS = 3
+"""A class without labelled rows gets at least so many of its most typical texts in their place."""
+
+
+class Encoded(NamedTuple):
+    """Rows and their R."""
+
+    rows: Examples
+    vectors: Floats
+
+    def followed_by(self, vectors: Floats, labels: Labels) -> "Encoded":
+        """With further vectors, whose texts do not matter."""
+        return Encoded(self.rows.followed_by(Examples([""] * len(labels), labels)), np.vstack([self.vectors, vectors]))
+
+
+def fit_head(task: Task, labelled: Encoded, marks: Encoded, names: Floats | None) -> Head:
+    """The default recipe's probe, on the rows and on what their marks add, if anything."""
+    (rows, vectors), (_, c) = labelled, probe_settings(len(task.classes))
+    if marks.rows:
+        return fit_marked_probe(task, vectors, rows, marks.vectors, marks.rows, c, names)
+    return fit_probe(task, vectors, rows, c, names)
+
+
+def with_typical_texts(task: Task, labelled: Encoded, vectors: Floats, logits: Floats) -> Encoded:
+    """Each class without a row gets some of the unlabelled texts that have these R and logits."""
+    counts = task.counts(labelled.rows.labels)
+    lacking, each = np.flatnonzero(counts == 0), max(TYPICAL_ROWS, int(np.median(counts[counts > 0])))
+    each = min(each, max(1, len(vectors) // (4 * len(counts))))
+    return labelled.followed_by(vectors[np.concatenate(most_typical(logits, lacking, each))], np.repeat(lacking, each))
+
+
+def most_typical(logits: Floats, classes: Numbers, count: int) -> list[Numbers]:
+    """For each of these classes, the rows in which it leads the best other class by most."""
+    second, first = np.partition(logits, -2, axis=1)[:, -2:].T
+    leads = (logits[:, number] - np.where(logits[:, number] < first, first, second) for number in classes)
+    return [ranking(lead)[:count] for lead in leads]
 
 
 def fit_probe(task: Task, vectors: Floats, rows: Examples, c: float, names: Floats | None = None) -> Head:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from clausewise.arrays import Floats, Numbers, softmax
+from clausewise.arrays import Floats, Numbers, softmax, unit
 from clausewise.model.predictor import Head
 
 _ROUNDS, _ROUNDS_TO_CENTRE = 10, 3
@@ -112,11 +112,6 @@ def self_train(guess: Head, vectors: Floats, known: Known | None = None, names: 
         found[-1] += (1 + 3 / classes) * np.log(sizes + 1)
         matrix = (1 - kept) * space.standard(found) + kept * start
     return space.head(space.standard(matrix) * space.spread(given))
-
-
-def unit(vectors: Floats) -> Floats:
-    """Each row at a length of 1."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
 def _discriminant(points: Floats, members: Floats, shrinkage: float) -> Floats:

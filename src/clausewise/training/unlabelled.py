@@ -40,18 +40,23 @@ def enough_for(task: Task) -> int:
     return max(_LEAST_TEXTS, _TEXTS_A_CLASS * len(task.classes))
 
 
+def can_help(task: Task, count: int, rows: int) -> bool:
+    """Whether so many unlabelled texts can improve the head of a pretrained encoder, beside so many labelled rows."""
+    return not task.multi_label and count >= 2 * rows and rows < _ENOUGH_ROWS_A_CLASS * len(task.classes)
+
+
 def are_of_use(task: Task, count: int, rows: Examples, pretrained: bool, reporter: Reporter) -> bool:
     """Whether so many unlabelled texts can improve a model of these rows. If not, the user is told why."""
+    if pretrained and can_help(task, count, len(rows)):
+        return True
     unused = f"{counted(count, 'unlabelled text')} {'is' if count == 1 else 'are'} skipped"
     if task.multi_label or not pretrained:
         reason = "needs one label a row" if task.multi_label else "needs a pretrained encoder"
         reporter.warn(f"{unused}: self-training {reason}. A {argument('teacher')} model can label them.")
     elif count < 2 * len(rows):
         reporter.note(f"{unused}: self-training needs at least twice as many as there are labelled rows.")
-    elif len(rows) >= _ENOUGH_ROWS_A_CLASS * len(task.classes):
-        reporter.note(f"{unused}: beside {_ENOUGH_ROWS_A_CLASS} labelled rows a class, self-training changes nothing.")
     else:
-        return True
+        reporter.note(f"{unused}: beside {_ENOUGH_ROWS_A_CLASS} labelled rows a class, self-training changes nothing.")
     return False
 
 

@@ -29,14 +29,15 @@ def is_allowed(host: str, hosts: Collection[str]) -> bool:
 
     Any web page can point a name of its own at 127.0.0.1 (DNS rebinding), but the browser then sends that name.
     """
-    name = _name(host)
+    name = host_name(host)
     try:
-        return name in {"localhost", *map(_name, hosts)} - {""} or ipaddress.ip_address(name).is_loopback
+        return name in {"localhost", *map(host_name, hosts)} - {""} or ipaddress.ip_address(name).is_loopback
     except ValueError:
         return False
 
 
-def _name(host: str) -> str:
+def host_name(host: str) -> str:
+    """Without scheme and port. Empty if it is malformed."""
     try:
         return urlsplit(host if "//" in host else f"//{host}").hostname or ""
     except ValueError:
@@ -44,13 +45,21 @@ def _name(host: str) -> str:
 
 
 class Guard:
-    """ASGI middleware. With `hosts` None, any `Host` is accepted."""
+    """ASGI middleware. With `hosts` None, any `Host` is accepted. The `open_paths` need no token."""
 
-    def __init__(self, app: ASGIApp, token: str | None, hosts: Collection[str] | None, most_bytes: int) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        token: str | None,
+        hosts: Collection[str] | None,
+        most_bytes: int,
+        open_paths: Collection[str] = _OPEN_PATHS,
+    ) -> None:
         self.app = app
         self.token = token
         self.hosts = hosts
         self.most_bytes = most_bytes
+        self.open_paths = open_paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -73,7 +82,7 @@ class Guard:
         if is_token(given if scheme.lower() == "bearer" else "", self.token):
             if self.token is not None:  # No strange page knows the token, and a proxy may pass on any name.
                 return
-        elif scope["path"] not in _OPEN_PATHS:
+        elif scope["path"] not in self.open_paths:
             detail = "Send the server's token as the header `Authorization: Bearer TOKEN`."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         if self.hosts is not None and not is_allowed(headers.get("host", "localhost"), self.hosts):

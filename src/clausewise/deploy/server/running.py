@@ -25,7 +25,6 @@ GRACE_SECONDS = 20
 
 def listen(host: str, port: int) -> socket.socket:
     """A socket for `run`. It is a step of its own so that a taken port is found before a model is loaded."""
-    extras.require("serve", "Serving", "fastapi", "prometheus_client", "uvicorn")
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError, TypeError) as error:
@@ -49,27 +48,42 @@ def run(
     ready: Callable[[str], object] | None = None,
 ) -> None:
     """Answer requests until SIGINT or SIGTERM. `ready` is called with the URL, and may send requests to it."""
-    import uvicorn
-
+    extras.require("serve", "Serving", "prometheus_client")
     from clausewise.deploy.server.app import create_app
 
-    token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
-    address, port = listener.getsockname()[:2]
+    token, address = choose_token(token), listener.getsockname()[0]
     if warning := exposure_warning(address, token):
         reporter.warn(warning)
     local = ipaddress.ip_address(address).is_loopback
     app = create_app(model, limits, name=name, token=token, hosts=hosts if local else None)
+
+    def announce(url: str) -> None:
+        reporter.status(f"Serving {name} at {url}/ (Ctrl-C stops it).")
+        if ready:
+            ready(url)
+
+    run_app(app, listener, announce, GRACE_SECONDS)
+
+
+def choose_token(given: str | None) -> str | None:
+    """The one that is given, or else the environment's."""
+    return (given or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
+
+
+def run_app(app: Any, listener: socket.socket, ready: Callable[[str], object], grace_seconds: int) -> None:
+    """Run any ASGI app until SIGINT or SIGTERM."""
+    import uvicorn
+
+    address, port = listener.getsockname()[:2]
     # uvicorn's own access log would show the query string, and its forwarded addresses are a client's own words.
     quiet: dict[str, Any] = {"log_config": None, "access_log": False, "proxy_headers": False}
-    server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=GRACE_SECONDS, **quiet))
+    server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=grace_seconds, **quiet))
     url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
     # In a thread, since the caller's may have an event loop already, as a notebook's has.
     with _on_signals(server.handle_exit), ThreadPoolExecutor(1, "clausewise-server") as thread:
         serving = thread.submit(copy_context().run, server.run, [listener])
         try:
-            reporter.status(f"Serving {name} at {url}/ (Ctrl-C stops it).")
-            if ready:
-                ready(url)
+            ready(url)
             while not serving.done():
                 wait([serving], 0.2)  # A wait without an end would miss a signal that another thread receives.
             serving.result()

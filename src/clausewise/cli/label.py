@@ -1,0 +1,51 @@
+"""`clausewise label`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, launch
+
+from clausewise import api
+from clausewise.cli.options import AllowHostOption, DeviceOption, HostOption, PortOption, Reading, reads_data
+
+
+@reads_data
+def label(
+    reading: Reading,
+    project: Annotated[Path, Option("--output", "-o", metavar="PROJECT", help="The project's folder, new or old.")],
+    source: Annotated[
+        str | None,
+        Argument(metavar="[DATA]", help="A file of texts, with or without labels. An old project needs none."),
+    ] = None,
+    classes: Annotated[
+        str | None, Option(metavar="NAMES|FILE", help="As for train. They can also be named in the page.")
+    ] = None,
+    multi_label: Annotated[bool, Option("--multi-label", help="A text can have several classes.")] = False,
+    model: Annotated[str | None, Option("--model", metavar="MODEL", help="Start from this model.")] = None,
+    backbone: Annotated[
+        str | None, Option(metavar="NAME", help="A pretrained encoder's hub name or folder. By default, as for train.")
+    ] = None,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8001,
+    allow_host: AllowHostOption = None,
+    browser: Annotated[bool, Option("--browser/--no-browser", help="From a terminal, open the page.")] = True,
+    device: DeviceOption = "auto",
+) -> None:
+    """Label texts in a page that learns as you go. Set CLAUSEWISE_TOKEN to require a token."""
+    from clausewise.data.class_list import read_classes  # NumPy would slow `--help`.
+
+    api.label(
+        source,
+        project,
+        classes=None if classes is None else read_classes(classes),
+        multi_label=multi_label,
+        model=model,
+        backbone=backbone,
+        host=host,
+        port=port,
+        allow_host=allow_host or (),
+        device=device,
+        ready=launch if browser and sys.stderr.isatty() else None,
+        reading=vars(reading),
+    )

@@ -1,0 +1,151 @@
+"""The page's server: its files, who may ask, and what a refusal looks like."""
+
+import ipaddress
+import secrets
+import socket
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from clausewise import report
+from clausewise.deploy.server.guard import Guard, host_name
+from clausewise.deploy.server.running import TOKEN_VARIABLE, choose_token, listen, run_app
+from clausewise.errors import InputError
+from clausewise.labelling import session as sessions
+from clausewise.labelling.classes import Conflict
+from clausewise.labelling.jobs import SUMMARY
+from clausewise.labelling.routes import Routes
+from clausewise.labelling.store import NotSaved
+from clausewise.messages import argument_name
+from clausewise.progress import Reporter
+
+_STATIC = Path(__file__).parent / "static"
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+"""Named here, since Windows may take them from a registry that is wrong."""
+_MOST_BYTES, _GRACE_SECONDS = 1_000_000, 3
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def serve(
+    folder: Path,
+    request: sessions.Request,
+    reporter: Reporter,
+    *,
+    host: str,
+    port: int,
+    token: str | None = None,
+    allow_host: Sequence[str] = (),
+    ready: Callable[[str], object] | None = None,
+) -> None:
+    """Open the project, and answer until SIGINT or SIGTERM."""
+    token = choose_token(token)
+    sessions.check_not_open(folder)
+    with listen(host, port) as listener:
+        local = _is_local(listener)
+        if not (local or token):
+            raise InputError(
+                f"Anyone who can reach {host} could read and change the project. Set {TOKEN_VARIABLE} to require a "
+                f"token, or leave out {argument_name('host')}."
+            )
+        with sessions.opened(folder, request, reporter) as session:
+
+            def announce(url: str) -> None:
+                session.announce(f"{url}/")
+                reporter.status(f"Label at {url}/ (Ctrl-C stops it). Every label is saved in {folder} at once.")
+                if ready:
+                    ready(url)
+
+            run_app(create_app(session, token, allow_host, local=local), listener, announce, _GRACE_SECONDS)
+
+
+def _is_local(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def create_app(
+    session: sessions.Session, token: str | None = None, hosts: Collection[str] = (), *, local: bool = True
+) -> FastAPI:
+    """`hosts` are further names by which it is reached."""
+
+    @asynccontextmanager
+    async def learning(_: FastAPI) -> AsyncIterator[None]:
+        session.learner.start()
+        yield
+
+    app = FastAPI(openapi_url=None, lifespan=learning)
+    # A link cannot carry the token, so results lie at an address that only the page is told.
+    files = f"/files/{secrets.token_urlsafe(24)}"
+    app.include_router(Routes(session, files).router)
+    results = {name: session.folder / name for name in (SUMMARY, "labels.csv", "labels.xlsx", "labels.jsonl")}
+    static = {f"/static/{path.relative_to(_STATIC).as_posix()}": path for path in _STATIC.rglob("*.*")}
+    static |= {"/": _STATIC / "index.html", "/static/base.css": Path(report.__file__).parent / "templates" / "base.css"}
+
+    @app.api_route("/health", methods=["GET", "HEAD"])
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.get(files + "/{name}")
+    async def result(name: str) -> Response:
+        if name not in results or not results[name].exists():
+            return JSONResponse({"detail": "There is no such result. Make it in the page, under Results."}, 404)
+        if name == SUMMARY:  # It states a policy of its own, and is kept from the page's origin.
+            return FileResponse(results[name], headers={"Content-Security-Policy": "sandbox allow-scripts"})
+        return FileResponse(results[name], filename=name)
+
+    @app.get("/{_:path}")
+    async def page(request: Request) -> Response:
+        if not (path := static.get(request.scope["path"])):
+            return JSONResponse({"detail": "There is no such page."}, 404)
+        return FileResponse(path, media_type=_TYPES.get(path.suffix, "text/plain"))
+
+    for kind in (InputError, RequestValidationError):
+        app.add_exception_handler(kind, _refusal)
+    free = {"/health", *static, *(f"{files}/{name}" for name in results)}
+    app.add_middleware(Guard, token=token, hosts=hosts if local else None, most_bytes=_MOST_BYTES, open_paths=free)
+    app.add_middleware(_SameOrigin, hosts=hosts)
+    return app
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return JSONResponse({"detail": f"{first['loc'][-1]}: {first['msg']}."}, 422)
+    status = 409 if isinstance(error, Conflict) else 507 if isinstance(error, NotSaved) else 422
+    return JSONResponse({"detail": str(error)}, status)
+
+
+class _SameOrigin:
+    """Refuses what another site's page sends, and tells the browser to load nothing from outside."""
+
+    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+        self._app, self._names = app, {*map(host_name, hosts)} - {""}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        if scope["type"] == "http" and not self._is_own(Headers(scope=scope)):
+            detail = "The request comes from another site's page. Use the address that clausewise printed."
+            return await JSONResponse({"detail": detail}, 403)(scope, receive, with_headers)
+        return await self._app(scope, receive, with_headers)
+
+    def _is_own(self, headers: Headers) -> bool:
+        """Another port of this machine is another site."""
+        origin = headers.get("origin")
+        return origin is None or origin.partition("://")[2] == headers.get("host") or host_name(origin) in self._names

@@ -1,0 +1,43 @@
+"""A project's labels and marks as rows that `train` reads."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from clausewise.data import with_results
+from clausewise.data.audited import LABELLED, findings_among
+from clausewise.labelling.project import NO_LABEL, ORIGINS, Project, Snapshot
+from clausewise.values import is_blank
+
+
+def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
+    """Every row of the file with its own columns, and then the labelled rows that have left it."""
+    settings, numbers = project.settings, project.numbers
+    rows = [row for row, number in enumerate(numbers) if number or now.labelled[row]]
+    rows.sort(key=lambda row: numbers[row] or len(numbers) + 1)
+    # `train` must find the same text, or the marks would not fit it.
+    is_plain = len(settings["text_columns"]) == 1 and not settings["reading"].get("text")
+    taken_in = set(settings["mark_columns"]) - set(settings["label_columns"])
+    if settings["label_columns"] == ["label"] and not project.has_file_labels:
+        taken_in.add("label")
+    for row, cells in zip(rows, project.columns(rows), strict=True):
+        dropped = {*taken_in, *findings_among(cells)}
+        own = {name: value for name, value in cells.items() if name not in dropped}
+        results = training_row(project, now, row)
+        if is_plain or settings["text_columns"] == ["text"]:
+            del results["text"]
+        origin = ORIGINS[now.labels[row].origin] if now.labelled[row] else None
+        results |= dict(zip(LABELLED, (numbers[row], origin), strict=True))
+        yield with_results(own, results)
+
+
+def training_row(project: Project, now: Snapshot, row: int) -> dict[str, Any]:
+    """A mark has its words beside its offsets, so that it survives a spreadsheet that changes line ends."""
+    text, classes, ids = project.texts[row], now.classes, now.label_of(row)
+    if ids is None:
+        return {"text": text, "label": None, "rationales": None}
+    names, marks = [classes.all[number].name for number in ids], []
+    for start, end, *own in now.labels.get(row, NO_LABEL).marks:
+        named = {"label": classes.all[heir].name} if own and (heir := classes.heir(own[0])) else {}
+        if not is_blank(text[start:end]):
+            marks.append({"start": start, "end": end, "text": text[start:end], **named})
+    return {"text": text, "label": names if classes.multi_label else names[0], "rationales": marks or None}

@@ -1,0 +1,36 @@
+"""What the learner hands to the page after each fit."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from clausewise.arrays import Floats
+from clausewise.labelling.classes import Classes, Ids
+from clausewise.labelling.vectors import Vectors
+from clausewise.model.predictor import Predictor
+from clausewise.text import Span
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """A head, and what was worked out with it. It is replaced whole, so any thread may read it."""
+
+    classes: Classes
+    model: Predictor
+    vectors: Vectors
+    labels: int
+    """How many it was fitted on."""
+    suggested: list[int] = field(default_factory=list)
+    evidence: dict[tuple[int, Ids], Span | None] = field(default_factory=dict)
+    """Of the rows that come next, by row and guess."""
+
+    def probabilities(self, row: int) -> Floats:
+        return self.model.probabilities(self.vectors[[row]])[0]
+
+    def guess(self, row: int) -> Ids | None:
+        """None if the row has not been read yet."""
+        if not self.vectors.known[row]:
+            return None
+        task = self.model.task
+        chosen = task.indicators(task.decide(self.probabilities(row)[None])[0])[0]
+        return tuple(task.classes[number] for number in np.flatnonzero(chosen).tolist())

@@ -1,0 +1,140 @@
+"""The routes under /api. They are the page's own, and may change with it."""
+
+import asyncio
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header
+
+from clausewise.data import write_rows
+from clausewise.labelling import cards, estimate, history
+from clausewise.labelling.export import exported
+from clausewise.labelling.project import BULK, ONE, SKIP, Label
+from clausewise.labelling.schemas import Accepted, Answer, Change, Export, Id, Job, Next, Undo
+from clausewise.labelling.search import Query, search
+from clausewise.labelling.session import Session
+
+Tab = Annotated[str, Header(alias="X-Tab", max_length=64)]
+Json = dict[str, Any]
+
+
+class Routes:
+    """Those that are not `async` run in threads, so that none waits for another."""
+
+    def __init__(self, session: Session, files: str) -> None:
+        self._session, self._files = session, files
+        self._project, self._learner, self._dealer = session.project, session.learner, session.dealer
+        self.router = APIRouter(prefix="/api")
+        for route in (self.state, self.row, self.evidence, self.search, self.history, self.accuracy, self.outlook):
+            self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
+        changes = (self.next, self.label, self.skip, self.accept, self.undo, self.classes)
+        for change in (*changes, self.export, self.start, self.cancel):
+            self.router.add_api_route(f"/{change.__name__}", change, methods=["POST"], response_model=None)
+
+    def state(self, tab: Tab) -> Json:
+        """What every view shows."""
+        project, session = self._project, self._session
+        with project.lock:
+            self._dealer.hear(tab)
+            by_class, by_origin = project.counts()
+            own = {
+                "version": project.version,
+                "multi_label": project.classes.multi_label,
+                "classes": [
+                    {"id": each.id, "name": str(each.name), "description": each.description, "count": by_class[each.id]}
+                    for each in project.classes.live
+                ],
+                "labelled": int(project.labelled.sum()),
+                "origins": by_origin,
+                "skipped": int(project.skipped.sum()),
+                "suspects": len(self._dealer.suspects()),
+            }
+        return own | {
+            "name": project.settings["name"],
+            "rows": int(project.present.sum()),
+            "notes": session.notes,
+            "file_changed": session.file_has_changed(),
+            "files": self._files,
+            "learner": self._learner.status(),
+            **session.jobs.status(),
+        }
+
+    def next(self, body: Next, tab: Tab) -> Json:
+        with self._project.lock:
+            turn = self._dealer.next(tab, body.review)
+            return {"card": turn and self._card(*turn), "state": self.state(tab)}
+
+    def row(self, id: int) -> Json:
+        self._project.check_row(id)
+        with self._project.lock:
+            return self._card(id, None)
+
+    def _card(self, row: int, why: str | None) -> Json:
+        return cards.card(self._project, self._learner.knowledge, row, why, self._dealer.suspects().get(row))
+
+    async def evidence(self, id: int, of_class: int) -> Json:
+        """The deciding clause of a row that came without one."""
+        self._project.check_row(id)
+        if cards.is_hidden(self._project, id):
+            return {"evidence": None}
+        return {"evidence": await asyncio.wrap_future(self._learner.ask(lambda own: own.evidence(id, (of_class,))))}
+
+    def label(self, body: Answer, tab: Tab) -> Json:
+        """A check's guess is taken here, from a head that has not seen the label."""
+        with self._project.lock:
+            known = self._learner.knowledge
+            is_check = known and self._dealer.is_check(tab, body.row) and not self._project.was_ever_labelled(body.row)
+            guess = known.guess(body.row) if known and is_check else None
+            action = self._project.give(tab, ONE, {body.row: body.label()}, guess)
+            return self._changed(action, self.next(body, tab))
+
+    def skip(self, body: Answer, tab: Tab) -> Json:
+        with self._project.lock:
+            return self._changed(self._project.give(tab, SKIP, {body.row: Label(None)}), self.next(body, tab))
+
+    def accept(self, body: Accepted, tab: Tab) -> Json:
+        action = self._project.give(tab, BULK, {each.row: each.label() for each in body.rows})
+        return self._changed(action, {"state": self.state(tab)})
+
+    def undo(self, body: Undo, tab: Tab) -> Json:
+        with self._project.lock:
+            action = self._project.undo(tab, body.action, body.undone)
+            told = history.told(self._project, action)
+            card = self._card(told["rows"][0]["id"], None) if action.kind in (ONE, SKIP) else None
+            return self._changed(action.id, {"told": told, "card": card, "state": self.state(tab)})
+
+    def classes(self, body: Change, tab: Tab) -> Json:
+        with self._project.lock:
+            action = self._project.change_classes(tab, body.kind, body.detail(self._project.classes))
+        return self._changed(action, {"state": self.state(tab)})
+
+    def _changed(self, action: int, answer: Json) -> Json:
+        self._learner.wake()
+        return {"action": action, **answer}
+
+    def search(self, query: Annotated[Query, Depends()]) -> Json:
+        with self._project.lock:
+            suspects = [*self._dealer.suspects()]
+        return search(self._project, self._learner, query, suspects)
+
+    def history(self, start: Id = 0) -> Json:
+        return history.page(self._project, start)
+
+    def accuracy(self) -> Json:
+        agreement = self._learner.lessons and self._learner.lessons.agreement
+        return estimate.estimate(self._project.snapshot()) | {"file": agreement and estimate.accuracy(*agreement)}
+
+    async def outlook(self) -> Json | None:
+        return await asyncio.wrap_future(self._learner.ask(lambda lessons: lessons.outlook()))
+
+    def export(self, body: Export) -> Json:
+        path = self._session.folder.resolve() / f"labels.{body.format}"
+        rows = write_rows(exported(self._project, self._project.snapshot()), path)
+        return {"name": path.name, "path": str(path), "rows": rows}
+
+    def start(self, body: Job, tab: Tab) -> Json:
+        self._session.jobs.start(body.kind)
+        return {"state": self.state(tab)}
+
+    def cancel(self, tab: Tab) -> Json:
+        self._session.jobs.cancel()
+        return {"state": self.state(tab)}

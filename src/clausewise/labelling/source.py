@@ -1,0 +1,167 @@
+"""Taking the user's file into a project, at first and whenever it has changed. The file itself is only read."""
+
+import hashlib
+import json
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from clausewise.class_names import Described
+from clausewise.data.json_values import dumps
+from clausewise.data.reader import read_every_row
+from clausewise.errors import InputError
+from clausewise.labelling.classes import Classes
+from clausewise.labelling.project import read_classes
+from clausewise.labelling.store import Store
+from clausewise.labels import flattened, sorted_labels
+from clausewise.messages import argument, counted
+from clausewise.model.trained_rows import TrainedRows
+from clausewise.spans import label_of
+from clausewise.text import Span
+from clausewise.values import is_blank, label_key, without_surrogates
+
+MOST_ROWS = 200_000
+CHECK_EVERY, _MOST_RESERVED = 4, 2000
+
+
+class Row(NamedTuple):
+    """A row of the file. `columns` is JSON."""
+
+    text: str
+    labels: list[Any] | None
+    marks: list[Span]
+    columns: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """All rows of a file, and how they were read."""
+
+    name: str
+    rows: list[Row]
+    multi_label: bool
+    text_columns: list[str]
+    label_columns: list[str]
+    mark_columns: list[str]
+    notes: list[str]
+
+    @classmethod
+    def read(cls, data: Any, reading: dict[str, Any], classes: list[Any] | None, multi_label: bool) -> Self:
+        """`reading` holds keywords of `clausewise.read`."""
+        tags = (classes or []) if multi_label else None
+        dataset, rows = read_every_row(data, MOST_ROWS, tags=tags, classes=classes, **reading)
+        notes, mark_columns = list(dataset.notes), dataset.rationale_columns
+        try:
+            marks = dict(zip(dataset.rows, dataset.spans("rationales"), strict=True))
+        except InputError as error:
+            marks, mark_columns = {}, []
+            notes.append(f"The file's marks are not used. {error}")
+        labels = {row: flattened([label]) for row, label in zip(dataset.rows, dataset.labels, strict=True)}
+        found = [
+            Row(without_surrogates(row.text), labels.get(row.number), marks.get(row.number) or [], dumps(row.columns))
+            for row in rows
+        ]
+        if labels:
+            notes.insert(0, f"{dataset.label_column!r} holds {counted(len(labels), 'label')}.")
+            notes[0] += f" To start without them, give {argument('label', 'none')}."
+        columns = dataset.text_columns, dataset.label_columns, mark_columns
+        return cls(Path(dataset.name).name, found, dataset.multi_label or multi_label, *columns, notes)
+
+    def digest(self) -> str:
+        """Of all that the project takes from the file."""
+        digest = hashlib.sha256()
+        for row in self.rows:
+            digest.update(json.dumps(row, default=str).encode())
+        return digest.hexdigest()
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    """What changes when a file is saved again."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def add_classes(store: Store, described: Described) -> None:
+    """Those that the project has never had. Inside `writing`."""
+    classes = read_classes(store)
+    new = {label_key(name): (name, text) for name, text in reversed(described.items()) if classes.named(name) is None}
+    if new:
+        store.act("add", classes.adding(dict(reversed(new.values()))), None)
+
+
+def allow_several(store: Store) -> None:
+    """Make the project multi-label. Inside `writing`."""
+    if not read_classes(store).multi_label:
+        store.act("multi_label", {"on": True}, None)
+
+
+def take_in(store: Store, source: Source, trained: TrainedRows | None) -> str | None:
+    """Store the file's rows, and say what has changed if the project had some. Inside `writing`.
+
+    Labels stay with their texts, wherever those have moved. The texts that a starting model was `trained`
+    on would make poor checks.
+    """
+    if (digest := source.digest()) == store.settings().get("digest"):
+        return None
+    old = store.read("SELECT id, text, number, columns FROM rows ORDER BY number IS NULL, id")
+    ids = _matched(old, source.rows)
+    present = {number for number, text, place, _ in old if place is not None and not is_blank(text)}
+    if 2 * len(present.intersection(ids)) < min(len(present), len(source.rows)):
+        raise InputError(
+            f"The project was made from {store.settings()['name']}, and most of its texts are not in {source.name}. "
+            "Give another folder for a new project, or leave the file out to go on with this one."
+        )
+    given = sorted_labels([*dict.fromkeys(label for row in source.rows for label in row.labels or ())])
+    add_classes(store, dict.fromkeys(given, ""))
+    classes = read_classes(store)
+    if source.multi_label:
+        allow_several(store)
+
+    fresh = [row.text for row, number in zip(source.rows, ids, strict=True) if number >= len(old)]
+    draws = np.random.default_rng(int(digest, 16)).random(len(fresh))
+    share = store.settings().get("reserved_share") or min(1 / CHECK_EVERY, _MOST_RESERVED / len(fresh))
+    reserved = (draws < share) & ~(trained.trained_on(fresh) if trained and fresh else np.zeros(len(fresh), dtype=bool))
+    values = zip(range(len(old), len(old) + len(fresh)), fresh, draws.tolist(), reserved.tolist(), strict=True)
+    store.write("UPDATE rows SET number = NULL, classes = 'null', marks = '[]'", [()])
+    store.write("INSERT INTO rows VALUES (?, NULL, ?, ?, ?, '', '', '')", values)
+    store.write(
+        "UPDATE rows SET number = ?, classes = ?, marks = ?, columns = ? WHERE id = ?",
+        ((at + 1, *_stored(row, classes), row.columns, ids[at]) for at, row in enumerate(source.rows)),
+    )
+    columns = {name: getattr(source, name) for name in ("name", "text_columns", "label_columns", "mark_columns")}
+    store.set(digest=digest, reserved_share=share, **columns)
+    if not old:
+        return None
+    return (
+        f"{source.name} has changed since the project last read it. New texts: {len(fresh):,}; gone: "
+        f"{len(present.difference(ids)):,}. Every label that was given in the page is kept with its text."
+    )
+
+
+def _matched(old: list[Any], rows: list[Row]) -> list[int]:
+    """Each row's id: that of an old row with the same text and, if there is one, the same cells; or a new one."""
+    ids, unused = [-1] * len(rows), {number for number, *_ in old}
+    for with_cells in (True, False):
+        waiting: dict[tuple[str, Any], deque[int]] = defaultdict(deque)
+        for number, text, _, columns in old:
+            if number in unused:
+                waiting[text, with_cells and columns].append(number)
+        for at, row in enumerate(rows):
+            if ids[at] < 0 and (alike := waiting.get((row.text, with_cells and row.columns))):
+                ids[at] = alike.popleft()
+                unused.remove(ids[at])
+    new = iter(range(len(old), len(old) + len(rows)))
+    return [next(new) if number < 0 else number for number in ids]
+
+
+def _stored(row: Row, classes: Classes) -> tuple[str, str]:
+    """The row's label and marks as JSON, with ids for names."""
+    ids = None if row.labels is None else [*map(classes.named, row.labels)]
+    named = (None if label_of(mark) is None else classes.named(label_of(mark)) for mark in row.marks)
+    return json.dumps(ids), json.dumps([[*mark, n] if n else mark for mark, n in zip(row.marks, named, strict=True)])

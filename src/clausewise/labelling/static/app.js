@@ -1,0 +1,188 @@
+// The frame: the server's state, the views, and messages.
+
+import { get, NEEDS_TOKEN, post } from "./api.js";
+import { Browse } from "./browse.js";
+import { Classes } from "./classes.js";
+import { Help } from "./help.js";
+import { History } from "./history.js";
+import { Label } from "./label.js";
+import { Progress } from "./progress.js";
+import { Results } from "./results.js";
+import { counted, Empty, html, number, Page, useEffect, useKeys, useRef, useState, Waiting } from "./ui.js";
+
+const VIEWS = {
+  label: Label,
+  browse: Browse,
+  history: History,
+  classes: Classes,
+  progress: Progress,
+  results: Results,
+};
+const POLL_MS = 1000;
+const MESSAGE_MS = 8000;
+
+function readAddress() {
+  const [view, query] = location.hash.slice(1).split("?");
+  return { view: Object.hasOwn(VIEWS, view) ? view : "label", query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+function useAddress() {
+  const [address, setAddress] = useState(readAddress);
+  useEffect(() => {
+    const changed = () => setAddress(readAddress());
+    addEventListener("hashchange", changed);
+    changed();
+    return () => removeEventListener("hashchange", changed);
+  }, []);
+  return address;
+}
+
+function useServer() {
+  const [server, setServer] = useState({});
+  const changes = useRef(0);
+  useEffect(() => {
+    const poll = async () => {
+      const before = changes.current;
+      await get("state").then(
+        // An answer that a change has overtaken would take that change back.
+        (state) => before === changes.current && setServer({ state }),
+        (failure) => setServer((last) => ({ ...last, failure })),
+      );
+      setTimeout(poll, POLL_MS);
+    };
+    poll();
+  }, []);
+  const adopt = (state) => {
+    changes.current += 1;
+    setServer({ state });
+  };
+  return { ...server, adopt };
+}
+
+function App() {
+  const { state, failure, adopt } = useServer();
+  const { view, query } = useAddress();
+  const [message, say] = useState(null);
+  const help = useRef();
+  useEffect(() => {
+    const timer = message && !message.failed && setTimeout(() => say(null), MESSAGE_MS);
+    return () => clearTimeout(timer);
+  }, [message]);
+
+  /** Gives the answer once the change is on the disk, or else `{ error }`, which is shown. */
+  async function act(path, body, done) {
+    try {
+      const answer = await post(path, body);
+      if (answer.state) adopt(answer.state);
+      if (done) say({ text: done, action: answer.action });
+      return answer;
+    } catch (error) {
+      say({ text: error.message, failed: true });
+      return { error };
+    }
+  }
+  async function undo(action = null) {
+    const answer = await act("undo", { action });
+    if (answer.error) return;
+    say({ text: `Undone: ${answer.told.sentence}` });
+    dispatchEvent(new CustomEvent("undone", { detail: answer.card }));
+  }
+  useKeys((event) => {
+    const command = event.ctrlKey || event.metaKey;
+    if (event.key === "?") help.current?.showModal();
+    else if (command && event.key === "z") event.repeat || undo();
+    else if (event.key === "/" && !command) location.hash = "browse";
+    else return false;
+    return true;
+  });
+
+  if (failure?.status === NEEDS_TOKEN) return html`<main><${Token} adopt=${adopt} /></main>`;
+  if (!state) return html`<main><${Waiting} error=${failure} /></main>`;
+  document.title = `${state.name} · clausewise`;
+  return html`
+    <${Page.Provider} value=${{ state, act, say, undo }}>
+      <header>
+        <h1><bdi>${state.name}</bdi></h1>
+        <nav aria-label="Views">
+          ${Object.keys(VIEWS).map(
+            (name) => html`
+              <a href="#${name}" aria-current=${name === view ? "page" : null}>${name[0].toUpperCase()}${name.slice(1)}</a>`,
+          )}
+        </nav>
+        <${Status} state=${state} />
+        <button class="quiet" onClick=${() => help.current.showModal()}>Keys</button>
+      </header>
+      <main>
+        <${Notices} state=${state} failure=${failure} />
+        <${VIEWS[view]} query=${query} />
+      </main>
+      <div class="message" role="status">
+        ${
+          message &&
+          html`<div class=${message.failed ? "failed" : ""} role=${message.failed ? "alert" : null}>
+            <span>${message.text}</span>
+            ${message.action && html`<button class="quiet" onClick=${() => undo(message.action)}>Undo</button>`}
+            ${message.failed && html`<button class="quiet" onClick=${() => say(null)}>Dismiss</button>`}
+          </div>`
+        }
+      </div>
+      <${Help} dialog=${help} />
+    <//>`;
+}
+
+function Status({ state }) {
+  const { loaded, problem, read, to_read: total } = state.learner;
+  return html`
+    <p class="status muted">
+      <span id="labelled">${number(state.labelled)} of ${number(state.rows)} labelled</span>
+      ${!loaded && !problem && html`<label>Loading the encoder <progress /></label>`}
+      ${read < total && !problem && html`<label>Reading texts <progress value=${read} max=${total} /></label>`}
+    </p>`;
+}
+
+function Notices({ state, failure }) {
+  const [seen, setSeen] = useState(sessionStorage.notes);
+  const notes = JSON.stringify(state.notes);
+  const dismiss = () => {
+    sessionStorage.notes = notes;
+    setSeen(notes);
+  };
+  const warnings = [
+    failure &&
+      `clausewise does not answer. The ${counted(state.labelled, "label")} that it confirmed ${state.labelled === 1 ? "is" : "are"} saved. Start the command again, and this page goes on.`,
+    state.learner.problem &&
+      `There are no new guesses, but you can go on labelling. Mend this, and start the command again: ${state.learner.problem}`,
+    state.file_changed &&
+      `${state.name} has changed since it was read. Start the command again to take that in; your labels stay with their texts.`,
+  ];
+  return html`
+    ${warnings.map((text) => text && html`<p class="warning" role="alert">${text}</p>`)}
+    ${
+      state.notes.length > 0 &&
+      seen !== notes &&
+      html`<div class="notes row"><div>${state.notes.map((note) => html`<p>${note}</p>`)}</div>
+        <button class="quiet" onClick=${dismiss}>Dismiss</button></div>`
+    }`;
+}
+
+function Token({ adopt }) {
+  const [wrong, setWrong] = useState(false);
+  const field = useRef();
+  useEffect(() => field.current.focus(), []);
+  function submit(event) {
+    event.preventDefault();
+    sessionStorage.token = field.current.value.trim();
+    get("state").then(adopt, () => setWrong(true));
+  }
+  return html`
+    <${Empty} title="This project needs its token">
+      <p>It is the value of <code>CLAUSEWISE_TOKEN</code> where the command runs.</p>
+      <form class="row" onSubmit=${submit}>
+        <input ref=${field} type="password" aria-label="Token" pattern="[ -~]+" required />
+        <button class="primary">Open</button>
+      </form>
+      ${wrong && html`<p class="warning" role="alert">That is not the token.</p>`}
+    <//>`;
+}
+
+preact.render(html`<${App} />`, document.getElementById("app"));

@@ -1,0 +1,103 @@
+// Searching, similar texts, and accepting a screenful of guesses.
+
+import {
+  counted,
+  Empty,
+  html,
+  namesOf,
+  ORIGINS,
+  Pager,
+  useAnswer,
+  useEffect,
+  usePage,
+  useRef,
+  useState,
+  Waiting,
+} from "./ui.js";
+
+const SHOW = {
+  all: "All texts",
+  unlabelled: "Unlabelled",
+  labelled: "Labelled",
+  bulk: "Accepted in bulk",
+  skipped: "Skipped",
+  suspect: "Suspect labels",
+};
+const ORDER = { file: "As in the file", sure: "Surest first", doubtful: "Most doubtful first" };
+
+export function Browse({ query }) {
+  const { state, act } = usePage();
+  // The list does not follow the head, since a person accepts what they have read.
+  const { found, error, waiting } = useAnswer("search", query, [
+    state.version,
+    state.learner.loaded && state.learner.fitted_on === null && state.classes.length,
+  ]);
+  const [unticked, setUnticked] = useState([]);
+  const field = useRef();
+  useEffect(() => field.current.focus(), []);
+
+  const address = (changes) =>
+    `#browse?${new URLSearchParams(Object.entries({ ...query, start: "", ...changes }).filter(([, value]) => value))}`;
+  const set = (changes) => location.replace(address(changes));
+  const select = (label, name, options) => html`
+    <label>${label}
+      <select aria-label=${label} value=${query[name] ?? options[0][0]} onChange=${(event) => set({ [name]: event.target.value, ...(name === "order" && { like: "" }) })}>
+        ${options.map(([value, text]) => html`<option value=${value}>${text}</option>`)}
+      </select>
+    </label>`;
+  const guessed = (row) => !row.classes && row.guess;
+  const ticked = found?.rows.filter((row) => guessed(row) && !unticked.includes(row.id)) ?? [];
+  const tick = (id) => setUnticked(unticked.includes(id) ? unticked.filter((each) => each !== id) : [...unticked, id]);
+  const guesses = counted(ticked.length, "guess", "guesses");
+  const accept = () =>
+    act(
+      "accept",
+      { rows: ticked.map(({ id, guess, seen }) => ({ row: id, classes: guess, seen })) },
+      `Accepted ${guesses}`,
+    );
+  const { read, to_read: total } = state.learner;
+
+  return html`
+    <div class="controls" role="search">
+      <label>Words
+        <input ref=${field} type="search" dir="auto" defaultValue=${query.words ?? ""} onInput=${(event) => set({ words: event.target.value })} />
+      </label>
+      ${select("Show", "show", Object.entries(SHOW))}
+      ${select("Label or guess", "of_class", [["", "Any"], ...state.classes.map((each) => [each.id, each.name])])}
+      ${select("Order", "order", Object.entries(ORDER))}
+    </div>
+    ${
+      found
+        ? html`
+      <p class="row lead">
+        <span class="muted" id="found">${counted(found.total, "text")}${query.like && ", the most similar first"}${read < total && ". Texts that are still being read have no guess"}</span>
+        ${query.like && html`<a href=${address({ like: "" })}>Back to all</a>`}
+        ${found.rows.some(guessed) && html`<button class="primary push" disabled=${waiting || !ticked.length} onClick=${accept}>Accept ${guesses}</button>`}
+      </p>
+      ${
+        found.rows.length
+          ? html`<ul class="card list" aria-busy=${Boolean(waiting)}>
+              ${found.rows.map((row) => html`<${Row} key=${row.id} row=${row} ticked=${ticked.includes(row)} tick=${guessed(row) && tick} />`)}
+            </ul>`
+          : html`<${Empty} title="No text matches"><p>Use fewer words, or <a href="#browse" onClick=${() => field.current.setRangeText("", 0, field.current.value.length)}>clear the filters</a>.</p><//>`
+      }
+      <${Pager} start=${Number(query.start ?? 0)} size=${found.size} total=${found.total} go=${(start) => set({ start })} />`
+        : html`<${Waiting} error=${error} />`
+    }`;
+}
+
+function Row({ row, ticked, tick }) {
+  const { state } = usePage();
+  const [ids, kind] = row.classes
+    ? [row.classes, ORIGINS[row.origin]]
+    : [row.guess, row.guess ? "guess" : row.hidden ? "kept for a check" : ""];
+  return html`
+    <li>
+      <span class="tick">${tick && html`<input type="checkbox" checked=${ticked} onChange=${() => tick(row.id)} aria-label="Accept the guess for row ${row.number}" />`}</span>
+      <a class="opening" dir="auto" href="#label?row=${row.id}">${row.text}</a>
+      <span class="side">
+        ${ids && html`<span class="tag ${row.classes ? "given" : ""}">${namesOf(state, ids)}</span>`}
+        <span class="note">${kind}${kind && " · "}<a href="#browse?like=${row.id}">Similar</a></span>
+      </span>
+    </li>`;
+}

@@ -1,0 +1,123 @@
+// A text, the model's guess, and the ways to answer.
+
+import { get } from "./api.js";
+import { Picker } from "./picker.js";
+import { MarkedText, toggled } from "./text.js";
+import {
+  html,
+  Key,
+  namesOf,
+  number,
+  ORIGINS,
+  useEffect,
+  useKeys,
+  useLayoutEffect,
+  usePage,
+  useRef,
+  useState,
+} from "./ui.js";
+
+const REASONS = {
+  check: ["Random check", "It has no guess, so that your answer can measure the accuracy."],
+  suspect: ["Suspect label", "The other texts suggest another."],
+  suggested: ["Suggested", "The model can learn much from it."],
+  random: ["At random", ""],
+};
+
+/** The card's guess and its deciding clause. Those that were not ready with the card are fetched. */
+function useGuess(card, state) {
+  const [late, setLate] = useState(card);
+  const [evidence, setEvidence] = useState(card.evidence);
+  const guess = late.guess?.every((id) => state.classes.some((each) => each.id === id)) ? late.guess : null;
+  useEffect(() => {
+    if (!guess && !card.hidden && state.learner.fitted_on !== null) get("row", { id: card.id }).then(setLate, () => {});
+  }, [state.learner.fitted_on, state.learner.read, state.learner.learning]);
+  useEffect(() => {
+    if (!guess?.length || (evidence && late === card)) return;
+    get("evidence", { id: card.id, of_class: guess[0] }).then(
+      (found) => setEvidence(found.evidence),
+      () => {},
+    );
+  }, [String(guess)]);
+  return { guess, likely: late.likely, evidence: guess && evidence };
+}
+
+export function Card({ card, send }) {
+  const { state, undo } = usePage();
+  const { guess, likely, evidence } = useGuess(card, state);
+  const [marks, setMarks] = useState(card.marks);
+  const [picked, setPicked] = useState(null);
+  const [moved, setMoved] = useState(null);
+  const element = useRef();
+  useLayoutEffect(() => element.current.focus({ preventScroll: true }), []);
+
+  const deciding = card.clauses.findIndex(([start, end]) => evidence && start < evidence[1] && evidence[0] < end);
+  const cursor = moved ?? (deciding >= 0 ? deciding : null);
+  const chosen = picked ?? card.classes ?? guess ?? (state.multi_label ? [] : null);
+  const save = (classes, name) =>
+    send(
+      "label",
+      { classes, marks },
+      `Saved as ${name ?? namesOf(state, classes)}${marks.length ? ", with its mark" : ""}`,
+    );
+  const skip = () => send("skip", {}, "Skipped");
+  function choose(id, name) {
+    if (state.multi_label) setPicked(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
+    else save([id], name);
+  }
+  const move = (step) => setMoved(Math.max(0, Math.min(card.clauses.length - 1, (cursor ?? -step) + step)));
+  function markCursor() {
+    setMoved(cursor ?? 0);
+    if (card.clauses.length) setMarks(toggled(marks, card.clauses[cursor ?? 0]));
+  }
+  useKeys((event) => {
+    const moves = { ArrowDown: () => move(1), ArrowUp: () => move(-1) };
+    const answers = { Enter: () => chosen && save(chosen), " ": markCursor, ArrowRight: skip, ArrowLeft: () => undo() };
+    const act = moves[event.key] ?? answers[event.key];
+    if (!act || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return false;
+    if (!event.repeat || moves[event.key]) act();
+    return true;
+  });
+
+  const [reason, why] =
+    REASONS[card.why] ?? (card.hidden ? ["No guess", "It is one of the texts kept for checks."] : []);
+  return html`
+    <div class="labelling">
+      <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-label="The text to label">
+        <p class="row about">
+          ${reason && html`<span class="tag ${card.why}">${reason}</span><span class="muted why">${why}</span>`}
+          <span class="muted push">${card.number ? `Row ${number(card.number)}` : "No longer in the file"}</span>
+          <a href="#browse?like=${card.id}">Similar</a>
+        </p>
+        <${MarkedText} ...${{ card, marks, setMarks, evidence, cursor: moved }} />
+        <p class="row verdict">
+          ${card.classes && html`<span>Label: <strong>${namesOf(state, card.classes)}</strong>, ${ORIGINS[card.origin]}</span>`}
+          ${guess && html`<span id="guess">Guess: <strong>${namesOf(state, guess)}</strong></span>`}
+          ${!guess && !card.hidden && html`<span class="muted">No guess yet</span>`}
+          ${evidence && html`<span class="muted"><span class="evidence">deciding clause</span></span>`}
+          ${marks.length > 0 && html`<span class="muted"><span class="marked">your mark</span></span>`}
+        </p>
+        <${Picker} ...${{ chosen: chosen ?? [], likely, choose }} />
+        <p class="row actions">
+          <button class="primary" disabled=${!chosen} onClick=${() => save(chosen)}>
+            ${saveWord(state, card, chosen)} <${Key}>Enter<//>
+          </button>
+          <button onClick=${markCursor}>Mark clause <${Key}>Space<//></button>
+          ${card.classes && html`<button onClick=${() => send("label", { classes: null }, "Label removed")}>Remove label</button>`}
+          <button class="push" onClick=${() => undo()}><${Key}>←<//> Undo</button>
+          <button onClick=${skip}>Skip <${Key}>→<//></button>
+        </p>
+      </article>
+      ${
+        card.columns.length > 0 &&
+        html`<aside aria-label="The row's other columns">
+          <dl class="cells">${card.columns.map(([name, value]) => html`<div><dt><bdi>${name}</bdi></dt><dd><bdi>${value}</bdi></dd></div>`)}</dl>
+        </aside>`
+      }
+    </div>`;
+}
+
+function saveWord(state, card, chosen) {
+  if (state.multi_label) return chosen.length ? "Save" : "Save with no class";
+  return card.classes ? "Keep label" : "Take guess";
+}

@@ -1,0 +1,23 @@
+// The list of keys.
+
+import { html } from "./ui.js";
+
+const KEYS = [
+  ["1 … 9, 0", "Give the class with that key; with several classes a text, switch it on or off"],
+  ["a … z", "Find a class by typing, or add one"],
+  ["Enter", "Take the guess, or save what is chosen"],
+  ["↑ ↓", "Move between the clauses"],
+  ["Space", "Mark the clause as the one that decides. It is saved with the label"],
+  ["→", "Skip"],
+  ["← or Ctrl Z", "Undo"],
+  ["/", "Search the texts"],
+  ["Tab", "Reach everything else"],
+];
+
+export const Help = ({ dialog }) => html`
+  <dialog ref=${dialog} class="card" aria-label="Keys">
+    <h2>Keys</h2>
+    <dl class="keys">${KEYS.map(([key, does]) => html`<dt><kbd>${key}</kbd></dt><dd>${does}</dd>`)}</dl>
+    <p class="note">With a mouse, click a clause or drag over words to mark them. Click a mark to remove it.</p>
+    <form method="dialog"><button>Close</button></form>
+  </dialog>`;

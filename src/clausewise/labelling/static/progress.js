@@ -1,0 +1,142 @@
+// The accuracy, the learning curve, and each class's count and share.
+
+import {
+  counted,
+  html,
+  number,
+  ORIGINS,
+  percent,
+  range,
+  useAnswer,
+  useLayoutEffect,
+  usePage,
+  useRef,
+  useState,
+  Waiting,
+} from "./ui.js";
+
+export function Progress() {
+  const { state } = usePage();
+  const { fitted_on: fitted, auditing, read, to_read: total } = state.learner;
+  const { found, error } = useAnswer("accuracy", {}, [state.version, auditing, state.suspects]);
+  const outlook = useAnswer("outlook", {}, [state.version, fitted, read === total]);
+  if (!found) return html`<${Waiting} error=${error} />`;
+  const origins = Object.keys(ORIGINS).filter((key) => state.origins[key]);
+  return html`
+    <dl class="tiles">
+      <${Accuracy} found=${found} several=${state.multi_label} />
+      <div class="card">
+        <dt>Labels</dt><dd>${number(state.labelled)}</dd>
+        ${origins.map((key) => html`<dd>${number(state.origins[key])} ${ORIGINS[key]}</dd>`)}
+        ${state.skipped > 0 && html`<dd>${counted(state.skipped, "text")} skipped</dd>`}
+      </div>
+      <${Change} outlook=${outlook} />
+    </dl>
+    <section class="card">
+      <h3>Learning curve</h3>
+      ${found.curve.length > 1 ? html`<${Curve} points=${found.curve} />` : html`<p class="muted">It begins after ${found.needed} random checks.</p>`}
+      <p class="note">
+        Every fourth text is drawn at random, and the model's guess is taken before it sees your label. The band is the 95%
+        interval. It is the accuracy of this page's quick model on the texts that you could decide, and trails it while it improves.
+      </p>
+    </section>
+    <${Shares} outlook=${outlook} classes=${state.classes} />`;
+}
+
+function Accuracy({ found, several }) {
+  const best = found.accuracy ?? found.file;
+  const basis = found.accuracy
+    ? `from the latest ${counted(best.rows, "random check")}`
+    : best &&
+      `on ${counted(best.rows, "label")} of the file, each predicted without it. They may not be a random sample`;
+  return html`
+    <div class="card" id="accuracy">
+      <dt>${several ? "Texts with every class right" : "Accuracy"}</dt>
+      <dd>${best ? percent(best.value) : "Not yet known"}</dd>
+      <dd>${best ? `Probably ${range(best.interval)}, ${basis}.` : `${found.checks} of the ${found.needed} random checks that it needs. Go on labelling.`}</dd>
+    </div>`;
+}
+
+function Change({ outlook }) {
+  const change = outlook.found?.change;
+  const [verdict, reason] = change
+    ? [
+        change.settled ? "Hardly" : "Yes",
+        `The last ${counted(change.labels, "label")} changed ${percent(change.changed)} of the guesses.${change.settled ? " Train the full model now, or go on to narrow the interval." : ""}`,
+      ]
+    : outlook.waiting
+      ? ["…", "Working it out."]
+      : ["Cannot tell yet", "It takes 60 labels, five a class, and texts that are still unlabelled."];
+  return html`<div class="card" id="change"><dt>Do more labels help?</dt><dd>${verdict}</dd><dd>${reason}</dd></div>`;
+}
+
+function Curve({ points }) {
+  const element = useRef();
+  const [width, setWidth] = useState(600);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry.contentRect.width));
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  const [left, top, bottom] = [44, 8, 180];
+  const most = Math.max(1, ...points.map((point) => point.labels));
+  const least = Math.min(0.5, Math.floor(4 * Math.min(...points.map((point) => point.interval[0]))) / 4);
+  const x = (labels) => left + ((width - left - 16) * labels) / most;
+  const y = (share) => bottom - ((bottom - top) * (share - least)) / (1 - least);
+  const line = (read) => points.map((point) => `${x(point.labels)},${y(read(point))}`);
+  const step = [1, 2, 5, 10]
+    .map((factor) => factor * 10 ** Math.floor(Math.log10(Math.max(1, most / 5))))
+    .find((size) => size >= most / 5);
+  const ticks = Array.from({ length: Math.floor(most / step) + 1 }, (_, place) => place * step);
+  return html`
+    <div ref=${element}>
+      <svg class="curve" height="220" role="img" aria-label="Accuracy from ${percent(points[0].value)} to ${percent(points.at(-1).value)}, after ${most} labels">
+        ${[0, 0.25, 0.5, 0.75, 1]
+          .filter((share) => share >= least)
+          .map(
+            (share) =>
+              html`<line x1=${left} x2=${x(most)} y1=${y(share)} y2=${y(share)} /><text x=${left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>`,
+          )}
+        ${ticks.map((labels) => html`<text x=${x(labels)} y=${bottom + 18} text-anchor="middle">${number(labels)}</text>`)}
+        <text x=${x(most / 2)} y=${bottom + 36} text-anchor="middle">Labels</text>
+        <polygon points=${[...line((point) => point.interval[0]), ...line((point) => point.interval[1]).reverse()].join(" ")} />
+        <polyline points=${line((point) => point.value).join(" ")} />
+      </svg>
+    </div>`;
+}
+
+function Shares({ outlook, classes }) {
+  const { shares = {}, counted: exact, corrected } = outlook.found ?? {};
+  const most = Math.max(0.01, ...Object.values(shares).map((each) => each.share));
+  const notes = [
+    [outlook.error, outlook.error?.message],
+    [!outlook.found, "The shares come with the first guesses."],
+    [exact, "Every text has a label, so the shares are counted."],
+    [
+      corrected,
+      "Shares of the whole file, corrected for the mistakes that the random checks show, with 95% intervals.",
+    ],
+    [
+      true,
+      "Uncorrected counts of labels and guesses, which may be far off. They are corrected after 20 random checks.",
+    ],
+  ];
+  return html`
+    <section class="card">
+      <h3>Classes</h3>
+      <table id="shares">
+        <thead><tr><th>Class</th><th>Labelled</th><th>Share</th><th>Interval</th><td class="bars" /></tr></thead>
+        <tbody>
+          ${classes.map(({ id, name, count }) => {
+            const { share, interval } = shares[id] ?? {};
+            return html`<tr>
+              <th><bdi>${name}</bdi></th><td>${number(count)}</td><td>${share === undefined ? "" : percent(share)}</td>
+              <td class="muted">${interval && range(interval)}</td>
+              <td class="bars"><div class="bar" style=${{ width: percent((share ?? 0) / most) }} /></td>
+            </tr>`;
+          })}
+        </tbody>
+      </table>
+      <p class="note">${notes.find(([applies]) => applies)[1]}</p>
+    </section>`;
+}

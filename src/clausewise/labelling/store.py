@@ -1,0 +1,128 @@
+"""A project's SQLite file. `docs/reference/project.md` describes it, and it is a released format."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from clausewise.errors import InputError
+from clausewise.labelling.classes import Action
+
+FILE = "project.sqlite"
+VERSION = 1
+_APPLICATION = int.from_bytes(b"clws")
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE rows (
+    id INTEGER PRIMARY KEY, number INTEGER, text TEXT NOT NULL, draw REAL NOT NULL, reserved INTEGER NOT NULL,
+    classes TEXT NOT NULL, marks TEXT NOT NULL, columns TEXT NOT NULL
+);
+CREATE TABLE actions (
+    id INTEGER PRIMARY KEY, kind TEXT NOT NULL, detail TEXT NOT NULL, undone INTEGER NOT NULL, tab TEXT,
+    time TEXT NOT NULL
+);
+CREATE TABLE labels (
+    id INTEGER PRIMARY KEY, action INTEGER NOT NULL REFERENCES actions, row INTEGER NOT NULL REFERENCES rows,
+    classes TEXT NOT NULL, marks TEXT NOT NULL
+);
+CREATE INDEX labels_by_row ON labels (row);
+CREATE INDEX labels_by_action ON labels (action);
+CREATE TABLE checks (
+    id INTEGER PRIMARY KEY, row INTEGER NOT NULL UNIQUE REFERENCES rows, guess TEXT NOT NULL,
+    labels_before INTEGER NOT NULL
+);
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class NotSaved(InputError):
+    """The disk did not take a change, and the project is as it was before."""
+
+
+class Store:
+    """Threads share its one connection under `lock`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.lock = path, threading.RLock()
+        try:
+            self._connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        except sqlite3.Error as error:
+            raise InputError(f"{path} cannot be opened: {error}. Check its rights.") from None
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self) -> None:
+        try:
+            # With a rollback journal, the one file holds every label, and so does a copy of it.
+            self._connection.execute("PRAGMA synchronous = EXTRA")
+            self._connection.execute("PRAGMA foreign_keys = ON")
+            if not self.read("SELECT name FROM sqlite_schema"):
+                self._connection.executescript(_SCHEMA)
+            damage = self.read("PRAGMA quick_check(1)")[0][0]
+        except sqlite3.OperationalError as error:
+            raise self._not_saved(error) from None
+        except sqlite3.DatabaseError as error:
+            damage = str(error)
+        if damage != "ok":
+            raise InputError(f"{self.path} is damaged ({damage}). Restore it from a copy.")
+        if self.read("PRAGMA application_id") != [(_APPLICATION,)]:
+            raise InputError(f"{self.path} is another program's database. Choose another folder for the project.")
+        if (version := self.read("PRAGMA user_version")[0][0]) > VERSION:
+            raise InputError(f"{self.path} has schema {version}, and this clausewise knows {VERSION}. Upgrade it.")
+
+    def close(self) -> None:
+        with self.lock:
+            self._connection.close()
+
+    def read(self, query: str, *values: Any) -> list[Any]:
+        with self.lock:
+            return self._connection.execute(query, values).fetchall()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One transaction, which is on the disk when the block ends."""
+        with self.lock:
+            try:
+                self._connection.execute("BEGIN IMMEDIATE")
+                with self._connection:
+                    yield
+            except sqlite3.OperationalError as error:
+                raise self._not_saved(error) from None
+
+    def _not_saved(self, error: sqlite3.Error) -> NotSaved:
+        cure = "Close the program that has it open" if "locked" in str(error) else "Free space, or allow writing to it"
+        return NotSaved(f"This was not saved to {self.path}: {error}. Earlier labels are safe. {cure}, and try again.")
+
+    def write(self, query: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Inside `writing`."""
+        self._connection.executemany(query, rows)
+
+    def settings(self) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self.read("SELECT name, value FROM settings")}
+
+    def set(self, **settings: Any) -> None:
+        """Inside `writing`."""
+        self.write(
+            "REPLACE INTO settings VALUES (?, ?)", zip(settings, map(json.dumps, settings.values()), strict=True)
+        )
+
+    def act(self, kind: str, detail: dict[str, Any], tab: str | None) -> int:
+        """Inside `writing`. Gives the action's id."""
+        values = kind, json.dumps(detail), tab, datetime.now(UTC).isoformat(timespec="seconds")
+        return self._connection.execute("INSERT INTO actions VALUES (NULL, ?, ?, 0, ?, ?)", values).lastrowid or 0
+
+    def actions(self, condition: str, *values: Any) -> list[Action]:
+        rows = self.read(f"SELECT id, kind, detail, undone, tab, time FROM actions WHERE {condition}", *values)
+        return [
+            Action(number, kind, json.loads(what), bool(undone), *rest) for number, kind, what, undone, *rest in rows
+        ]

@@ -1,0 +1,143 @@
+"""What goes into a project, and what comes out."""
+
+import json
+
+import pytest
+
+from clausewise import InputError, read
+from clausewise.labelling import source
+
+TEXTS = ["the film was great", "the plot was dull", "the meal was awful", "the cast was superb"] * 3
+TEXTS = [f"{text} on day {number}" for number, text in enumerate(TEXTS)]
+LABELS = ["good", "bad", "bad", "good"] * 3
+
+
+def table(**columns):
+    return [dict(zip(["text", *columns], row, strict=True)) for row in zip(TEXTS, *columns.values(), strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "counts"),
+    [
+        (table(), {}, {}),
+        (table(label=[""] * 12), {}, {}),
+        (table(label=LABELS), {}, {"bad": 6, "good": 6}),
+        (table(mood=LABELS), {}, {"bad": 6, "good": 6}),
+        (table(Sentiment=["Good", " good", "bad", *[""] * 9], city=["Rome", "Oslo"] * 6), {}, {"bad": 1, "good": 2}),
+        (table(label=LABELS), {"reading": {"label": ["None"]}}, {}),
+        (table(shop=["Rome", "Oslo"] * 6, till=[*"abc"] * 4), {}, {}),
+        (table(shop=["Rome", "Oslo"] * 6, till=[*"abc"] * 4), {"reading": {"label": "shop"}}, {"oslo": 6, "rome": 6}),
+        (table(rating=[1, 5] * 6), {"classes": ["bug", "wish"]}, {"bug": 0, "wish": 0}),
+        (table(label=LABELS), {"classes": ["good", "bad", "so-so"]}, {"good": 6, "bad": 6, "so-so": 0}),
+        (table(label=["good;long", "bad;long", "good", ""] * 3), {}, {"bad": 3, "good": 6, "long": 6}),
+    ],
+)
+def test_a_file_may_have_no_labels_some_or_all(serve, rows, options, counts):
+    page = serve(rows, **{"classes": None} | options)
+    assert {name.lower(): count for name, count in page.counts().items()} == counts
+    assert page.get("state")["rows"] == 12
+
+
+def test_a_column_that_might_hold_labels_is_named(serve):
+    (note,) = serve(table(shop=["Rome", "Oslo"] * 6, till=[*"abc"] * 4), classes=None).get("state")["notes"]
+    assert "No labels were read" in note
+    assert "'shop'" in note
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "jsonl"])
+@pytest.mark.parametrize("column", ["text", "review"])
+def test_train_reads_the_export_with_its_marks(serve, kind, column):
+    texts = [
+        "@ann 👍🏽 it rained,\r\nthe film was great",
+        "=1+1 the plot was dull",
+        "no label",
+        "",
+        "the meal was awful",
+    ]
+    rows = [{"id": f"00{at}", column: text, "city": "Oslo"} for at, text in enumerate(texts)]
+    page = serve(rows, classes=["+good", "bad, sadly"], name="texts.jsonl")
+    page.label(0, "+good", marks=[[texts[0].index("the film"), len(texts[0])]])
+    page.label(1, "bad, sadly")
+    page.label(4, "bad, sadly", marks=[[0, 8], [13, 18]])
+    data = read(page.exported(kind))
+    assert (data.labels, data.unlabelled, data.texts[1]) == (["+good", *["bad, sadly"] * 2], ["no label"], texts[1])
+    quotes = [
+        [text[slice(*span)] for span in own or ()]
+        for text, own in zip(data.texts, data.spans("rationales"), strict=True)
+    ]
+    assert quotes == [["the film was great"], [], ["the meal", "awful"]]
+    assert [*data.records[1]] == ["id", column, "city", "label", "rationales", "row", "labelled_how"]
+    assert (data.records[2]["id"], data.records[2]["labelled_how"]) == ("004", "one by one")
+    if kind == "csv":
+        assert "'=1+1" in page.exported(kind).read_text(encoding="utf-8-sig")
+
+
+def test_the_files_labels_and_marks_are_kept_beside_corrections(serve):
+    page = serve(table(label=LABELS, Rationale=["great", *[""] * 11]), classes=None)
+    page.label(1, "good")
+    first, second = map(json.loads, page.exported().read_text().splitlines()[:2])
+    assert (first["rationales"], first["labelled_how"]) == ([{"start": 13, "end": 18, "text": "great"}], "in the file")
+    assert (second["input_label"], second["label"]) == ("bad", "good")
+    assert read(page.exported()).labels[:2] == ["good", "good"]
+
+
+def test_joined_columns_and_several_labels_read_again(serve):
+    rows = [{"a": "so dull", "b": text} for text in TEXTS]
+    page = serve(rows, classes=["x", "y"], multi_label=True, reading={"text": ["a", "b"]})
+    page.label(0, "x", "y")
+    page.label(1)
+    page.label(2, "y")
+    data = read(page.exported("csv"))
+    assert (data.texts[0], data.labels) == (f"so dull\n{TEXTS[0]}", [["x", "y"], [], ["y"]])
+
+
+def test_labels_stay_with_their_texts_when_the_file_changes(serve, tmp_path):
+    page = serve(table(label=["good", "bad", "bad", *[""] * 9]), classes=None)
+    before = (tmp_path / "texts.csv").read_bytes()
+    page.post("classes", kind="edit", id=page.ids()["bad"], name="poor")
+    for row, name in {1: "good", 4: "good", 5: "poor"}.items():
+        page.label(row, name)
+    assert not page.get("state")["file_changed"]
+    assert (tmp_path / "texts.csv").read_bytes() == before
+    (tmp_path / "texts.csv").write_bytes(before + b"more,\r\n")
+    assert page.get("state")["file_changed"]
+
+    rows = table(label=["bad", "bad", "", *[""] * 9])
+    page = serve([{"text": "a new one", "label": "odd"}, *reversed(rows[:5] + rows[6:])], classes=None)
+    assert "New texts: 1; gone: 1" in page.get("state")["notes"][0]
+    data = read(page.exported())
+    expected = {"a new one": "odd", TEXTS[4]: "good", TEXTS[1]: "good", TEXTS[0]: "poor", TEXTS[5]: "poor"}
+    assert [*zip(data.texts, data.labels, strict=True)] == [*expected.items()]
+
+
+def test_another_file_is_refused_and_the_project_opens_without_any(serve, tmp_path):
+    serve(TEXTS).label(0, "good")
+    with pytest.raises(InputError, match=r"made from texts\.csv, and most of its texts are not in other\.csv"):
+        serve(["quite other", "words here"], classes=["new", "names"], name="other.csv")
+    (tmp_path / "texts.csv").unlink()
+    assert serve(None, classes=None).counts() == {"bad": 0, "good": 1}
+
+
+def test_what_is_refused_leaves_nothing_behind(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(source, "MOST_ROWS", 11)
+    monkeypatch.delenv("CLAUSEWISE_TOKEN", raising=False)
+    (tmp_path / "many.txt").write_text("\n".join(TEXTS))
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "few.txt").write_text("\n".join(TEXTS[:5]))
+    for arguments, cause in [
+        ("many.txt -o new", "more than 11 rows"),
+        ("absent.csv -o new", "does not exist"),
+        ("-o new", "no project yet"),
+        ("many.txt -o mine", "holds other files"),
+        ("mine/few.txt -o mine", "holds the input"),
+        ("many.txt -o many.txt", "also an input"),
+        ("mine/few.txt -o new --model m --backbone b", "own encoder"),
+        ("mine/few.txt -o new --model mine", "mine"),
+        ("mine/few.txt -o new --device abacus", "abacus"),
+        ("mine/few.txt -o new --backbone sanet", "pretrained"),
+        ("mine/few.txt -o new --host 0.0.0.0", "CLAUSEWISE_TOKEN"),
+    ]:
+        code, _, errors = cli("label", *arguments.split(), "--port", "0")
+        assert (code, cause in errors) == (2, True), errors
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["few.txt", "many.txt", "mine"]

@@ -1,0 +1,219 @@
+"""What the page deals, guesses and measures."""
+
+import threading
+
+import numpy as np
+import pytest
+import tiny
+
+from clausewise import TextClassifier
+from clausewise.intervals import wilson_interval
+from clausewise.labelling import fitting, lessons, vectors
+from clausewise.model.encoder import Encoder
+
+
+def guessed_right(page, labels, rows=range(100, 160)):
+    page.settle()
+    ids, cards = page.ids(), [page.get("row", id=row) for row in rows]
+    return np.mean([card["guess"] == [ids[labels[card["id"]]]] for card in cards if not card["hidden"]])
+
+
+def test_labelling_waits_neither_for_the_encoder_nor_for_a_fit(serve, monkeypatch, reviews):
+    go, load, fit = threading.Semaphore(0), lessons.open_start, fitting.Fitter.fit
+    monkeypatch.setattr(lessons, "open_start", lambda *given: go.acquire() and load(*given))
+    monkeypatch.setattr(fitting.Fitter, "fit", lambda *given: go.acquire() and fit(*given))
+    page = serve()
+    for loaded in (False, True):
+        page.until(lambda state, loaded=loaded: state["learner"]["loaded"] == loaded)
+        card = page.post("next")["card"]
+        assert (card["guess"], len(card["clauses"]) > 1) == (None, True)
+        assert page.label(card["id"], "good")["card"]["id"] != card["id"]
+        go.release(1000 if loaded else 1)
+    assert page.settle()["learner"]["fitted_on"] == 2
+
+
+def test_an_encoder_that_cannot_load_is_told_of_and_labels_are_still_taken(serve, tmp_path):
+    (tmp_path / "empty").mkdir()
+    page = serve(backbone=str(tmp_path / "empty"))
+    assert "empty" in page.until(lambda state: state["learner"]["problem"])["learner"]["problem"]
+    page.label(page.post("next")["card"]["id"], "good")
+    assert (page.counts()["good"], page.get("outlook"), page.get("search", order="sure")["total"] > 0) == (
+        1,
+        None,
+        True,
+    )
+
+
+def test_a_model_guesses_at_once_by_the_deciding_clause_and_survives_a_rename(knowing, reviews):
+    page = knowing()
+    assert guessed_right(page, reviews[1]) > 0.9
+    card = page.post("next")["card"]
+    assert card["why"] == "suggested"
+    assert set(card["text"][slice(*card["evidence"])].strip(",.").split()) & {*tiny.GOOD, *tiny.BAD}
+    page.post("classes", kind="edit", id=page.ids()["good"], name="fine")
+    page.label(0, "fine")
+    assert guessed_right(page, [name.replace("good", "fine") for name in reviews[1]]) > 0.9
+
+
+def test_labels_turn_a_model_round(knowing, reviews):
+    page, turned = knowing(), ["good" if name == "bad" else "bad" for name in reviews[1]]
+    for row in range(60):
+        page.label(row, turned[row])
+    assert guessed_right(page, turned) > 0.8
+
+
+def test_marks_undo_a_confound(serve, encoder_folder, tmp_path):
+    """In the labelled rows the aside gives the class away, and in the others it is the reverse."""
+
+    def rows(asides):
+        words = [(word, int(word in tiny.GOOD)) for word in (*tiny.GOOD, *tiny.BAD)]
+        return [(f"{asides[good]}, {word}", ["bad", "good"][good]) for word, good in words]
+
+    labelled, others = rows(tiny.ASIDES[:2]), rows(tiny.ASIDES[1::-1])
+    texts, labels = zip(*labelled, *others, strict=True)
+    scores = []
+    for marked in (False, True):
+        page = serve([*texts], folder=f"marked-{marked}")
+        for row, (text, label) in enumerate(labelled):
+            page.label(row, label, marks=[[text.index(",") + 2, len(text)]] * marked)
+        page.settle()
+        known, ids = page.session.learner.knowledge, page.ids()
+        scores.append(np.mean([known.guess(row) == (ids[labels[row]],) for row in range(8, 16)]))
+    assert scores[0] < 0.3 < 0.7 < scores[1]
+
+
+def test_the_accuracy_counts_only_random_texts_guessed_before_their_labels(knowing, reviews):
+    page = knowing()
+    page.settle()
+    reserved = np.flatnonzero(page.session.project.reserved).tolist()
+    assert all(row["guess"] is None for row in page.get("search")["rows"] if row["id"] in reserved)
+    assert page.get("evidence", id=reserved[0], of_class=1) == {"evidence": None}
+    page.post("accept", rows=[{"row": reserved[0], "classes": [1]}], status=409)
+    page.label(reserved[0], reviews[1][reserved[0]])
+    assert page.get("accuracy")["checks"] == 0
+
+    right, whys = [], []
+    while len(right) < 12:
+        page.settle()
+        card = page.post("next")["card"]
+        whys.append(card["why"])
+        label = page.ids()[reviews[1][card["id"]]]
+        assert (card["why"] == "check") == (card["id"] in reserved) == (card["guess"] is None) == (not card["likely"])
+        if card["why"] == "check":
+            (guess,) = page.session.learner.knowledge.guess(card["id"])
+            right.append(len(right) % 4 > 0)
+            label = guess if right[-1] else 3 - guess
+        page.post("label", row=card["id"], classes=[label])
+    assert whys[-8:] == ["suggested", "suggested", "suggested", "check"] * 2
+    found = page.get("accuracy")["accuracy"]
+    assert (found["value"], found["rows"], found["interval"]) == (0.75, 12, wilson_interval(0.75, 12))
+
+    page.post("undo")
+    assert page.get("accuracy")["checks"] == 11
+    page.post("label", row=card["id"], classes=[3 - guess])
+    assert page.get("accuracy")["accuracy"]["value"] == 8 / 12
+
+
+def test_a_starting_models_own_texts_are_no_checks(knowing):
+    project = knowing(tiny.reviews(160)[0]).session.project
+    trained = project.reserved[:100].sum()
+    assert trained < 8, "Only its held-out rows can be"
+
+
+def test_shares_are_corrected_and_labels_stop_helping(knowing, reviews):
+    page = knowing()
+    page.settle()
+    first = page.get("outlook")
+    assert (first["corrected"], first["change"], first["shares"]["1"]["interval"]) == (False, None, None)
+    page.answer(84, reviews[1])
+    page.settle()
+    found = page.get("outlook")
+    low, high = found["shares"][str(page.ids()["good"])]["interval"]
+    assert low < reviews[1].count("good") / len(reviews[1]) < high < low + 0.3
+    assert (found["change"]["labels"], found["change"]["settled"]) == (28, True)
+
+
+def test_a_labelled_file_opens_on_its_wrong_labels(knowing, reviews):
+    texts, labels = reviews
+    for row in (17, 40):
+        labels[row] = "good" if labels[row] == "bad" else "bad"
+    page = knowing([{"text": text, "label": label} for text, label in zip(texts, labels, strict=True)])
+    page.settle()
+    seen = []
+    for _ in range(2):
+        card = page.post("next")["card"]
+        assert (card["why"], card["guess"] != card["classes"]) == ("suspect", True)
+        seen.append(card["id"])
+        page.post("label", row=card["id"], classes=card["guess"])
+    assert sorted(seen) == [17, 40]
+    assert 0.9 < page.get("accuracy")["file"]["value"] <= 1 - 2 / len(texts)
+    assert page.get("outlook")["counted"]
+
+
+def test_each_text_is_dealt_once_and_two_tabs_get_two(serve):
+    page = serve([*tiny.reviews(8)[0], " ", tiny.reviews(1)[0][0].upper()])
+    held, dealt = page.post("next", tab="second")["card"]["id"], []
+    while card := page.post("next")["card"]:
+        assert page.post("next")["card"]["id"] == card["id"]
+        dealt.append(card["id"])
+        page.post("skip", row=card["id"])
+    assert sorted([held, *dealt]) == [*range(8)]
+
+
+def test_search_by_words_class_doubt_and_likeness(knowing, reviews):
+    page, texts = knowing(), reviews[0]
+    page.settle()
+    good = page.ids()["good"]
+    assert page.get("search", words="GREAT  bus")["total"] == sum("great" in t and "bus" in t for t in texts) > 0
+    assert page.get("search", words="%")["total"] == 0
+    assert all(row["guess"] == [good] for row in page.get("search", of_class=good)["rows"])
+    known = page.session.learner.knowledge
+    sure, doubtful = (
+        [known.probabilities(row["id"]).max() for row in page.get("search", order=order)["rows"]]
+        for order in ("sure", "doubtful")
+    )
+    assert min(sure) > max(doubtful)
+    similar = [row["id"] for row in page.get("search", like=0)["rows"][:5]]
+    assert (0 in similar, {reviews[1][row] for row in similar}) == (False, {reviews[1][0]})
+
+
+def test_a_multi_label_project_guesses_several(serve, reviews):
+    texts = reviews[0]
+    tags = [[name for name in ("bus", "sister") if name in text] for text in texts]
+    page = serve(
+        [{"text": t, "label": own if at < 150 else None} for at, (t, own) in enumerate(zip(texts, tags, strict=True))],
+        classes=None,
+        name="texts.jsonl",
+    )
+    page.settle()
+    ids, cards = page.ids(), [page.get("row", id=row) for row in range(150, len(texts))]
+    right = [card["guess"] == [ids[name] for name in tags[card["id"]]] for card in cards if not card["hidden"]]
+    assert np.mean(right) > 0.6
+    assert any(len(card["guess"] or ()) == 2 for card in cards)
+
+
+@pytest.mark.parametrize("change", [None, "encoder", "damage"])
+def test_vectors_are_kept_for_the_same_encoder(serve, encoder_folder, monkeypatch, reviews, change):
+    page = serve()
+    page.settle()
+    page.close()
+    if change == "damage":
+        (page.folder / vectors.FILE).write_bytes(b"nonsense" * 500)
+    read, represent = set(), Encoder.represent
+    monkeypatch.setattr(Encoder, "represent", lambda own, texts: read.update(texts) or represent(own, texts))
+    serve(backbone=str(encoder_folder("roberta" if change == "encoder" else "bert"))).settle()
+    assert len(read & set(reviews[0])) == (len(reviews[0]) if change else 1)
+
+
+def test_training_from_a_model_updates_it_and_a_failure_names_its_cause(knowing, reviews, model_folder):
+    page = knowing()
+    for row in range(12):
+        page.label(row, reviews[1][row])
+    page.post("start", kind="train")
+    assert "under way" in page.post("start", kind="train", status=409)["detail"]
+    state = page.until(lambda state: state["job"]["state"] != "running")
+    assert state["job"]["state"] == "done", state
+    assert "update" in TextClassifier.load(state["model"]).training_
+
+    page.post("classes", kind="merge", id=1, into=2)
+    assert "two classes" in page.post("start", kind="train", status=422)["detail"]
