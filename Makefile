@@ -1,6 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+BIOME := npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
+# Without Node.js the page is not linted, unless every tool is required.
+ifeq ($(shell command -v npx)$(CLAUSEWISE_REQUIRE_TOOLS),)
+BIOME := @echo "Skipped Biome, which needs Node.js"; true
+endif
 
 .PHONY: demo test fix
 
@@ -12,11 +17,13 @@ test: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIOME)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 fix: .venv/.installed-dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIOME) --write
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

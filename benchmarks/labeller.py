@@ -14,10 +14,10 @@ from benchmarks.common import Results, each, made_by, paragraphs, records, table
 from benchmarks.pages import write_pages
 from clausewise.model.encoder import Encoder
 
-CASES = {"ag-news": (6000, 200, 10), "banking77": (10_003, 600, 10), "movie-rationales": (400, 40, 5)}
-"""The rows of the file, the labels to give, and the runs."""
+CASES = {"ag-news": (6000, 200, 10, 10), "banking77": (10_003, 600, 10, 15), "movie-rationales": (400, 40, 5, 4)}
+"""The rows of the file, the labels to give, the runs, and after how many labels to wait for the head."""
 WAYS = {"ag-news": ("page", "random"), "banking77": ("page", "random"), "movie-rationales": ("marks", "page")}
-TEST_ROWS, LABELS_BETWEEN_WAITS = 3080, 4
+TEST_ROWS = 3080
 
 
 class Remembering(Encoder):
@@ -82,7 +82,7 @@ def accuracy(model, rows, ids):
 
 def simulate(name, way, seed):
     """`way` is the page's own order, the same with one mark a text, or a random order."""
-    size, count, _ = CASES[name]
+    size, count, _, pace = CASES[name]
     rng, rows = np.random.default_rng(seed), records(name, "train", size)
     rows = [rows[place] for place in rng.permutation(len(rows))]
     with page_of([row["text"] for row in rows], sorted({row["label"] for row in rows})) as (session, client):
@@ -94,7 +94,7 @@ def simulate(name, way, seed):
             marks = rng.permutation(rows[row]["rationales"])[:1].tolist() if way == "marks" else []
             answer = client.post("label", json={"row": row, "classes": [ids[rows[row]["label"]]], "marks": marks})
             card = answer.raise_for_status().json()["card"]
-            if way != "random" and done % LABELS_BETWEEN_WAITS == 0:
+            if way != "random" and done % pace == 0:
                 wait_for_the_head(client)
         wait_for_the_head(client)
         model, project = session.learner.knowledge.model, session.project
@@ -137,5 +137,5 @@ def sections():
 
 
 if __name__ == "__main__":
-    each(run, [(name, way, seed) for name in CASES for seed in range(CASES[name][2]) for way in WAYS[name]], workers=1)
+    each(run, [(name, way, seed) for name in CASES for seed in range(CASES[name][2]) for way in WAYS[name]], workers=2)
     write_pages()

@@ -15,7 +15,7 @@ from clausewise.training.recipe import PRESETS, Preset
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(page.relative_to(ROOT).as_posix() for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
 # Their own tests start these, on a free port and in a folder of their own.
-ELSEWHERE = ("clausewise serve", "clausewise demo")
+ELSEWHERE = ("clausewise serve", "clausewise demo", "clausewise label")
 
 
 def examples(page):
@@ -69,9 +69,7 @@ def check_result(example, output):
         assert len(read(written, label="guess")) == int(example[example.index("-n") + 1])
     elif written:
         labels = read(written, text="text", label={"predict": "prediction", "audit": "suggested"}[command]).labels
-        assert len(labels) == len(
-            read("test.csv" if command == "predict" else "reviews.csv")
-        )  # new.xlsx has its texts.
+        assert len(labels) == len(read("reviews.csv"))  # new.xlsx has as many texts.
         assert set(labels) <= set(read("reviews.csv").labels)
     elif command == "explain":
         (row,) = map(json.loads, output.splitlines())

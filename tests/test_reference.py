@@ -34,7 +34,7 @@ def test_every_command_and_flag_is_documented(tmp_path):
 
 def test_every_public_name_and_argument_is_documented():
     members = [name for name in vars(clausewise.TextClassifier) if name[0] != "_" and not name.endswith("_request")]
-    functions = [clausewise.TextClassifier, clausewise.read, clausewise.audit, clausewise.compare]
+    functions = [clausewise.TextClassifier, clausewise.read, clausewise.audit, clausewise.compare, clausewise.label]
     functions += [member for name in members if callable(member := getattr(clausewise.TextClassifier, name))]
     arguments = {name for function in functions for name in inspect.signature(function).parameters} - {"self"}
     assert {*clausewise.__all__, *members, *arguments} - names_in(page("python")) == set()

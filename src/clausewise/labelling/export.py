@@ -17,7 +17,7 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
     # `train` must find the same text, or the marks would not fit it.
     is_plain = len(settings["text_columns"]) == 1 and not settings["reading"].get("text")
     taken_in = set(settings["mark_columns"]) - set(settings["label_columns"])
-    if settings["label_columns"] == ["label"] and not project.has_file_labels:
+    if settings["label_columns"] == ["label"] and not project.given:
         taken_in.add("label")
     for row, cells in zip(rows, project.columns(rows), strict=True):
         dropped = {*taken_in, *findings_among(cells)}

@@ -5,6 +5,7 @@ Its classes are the project's ids.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from clausewise.model.trained_rows import TrainedRows
 from clausewise.spans import Mark
 from clausewise.task import Labels, MultiLabel, SingleLabel, Task
 from clausewise.text import Span
-from clausewise.training.marks import from_marks
+from clausewise.training.marks import are_long, from_marks
 from clausewise.training.probe import Encoded, fit_head, with_typical_texts
 from clausewise.training.self_training import Known, from_names, self_train
 from clausewise.training.splits import even_sample
@@ -43,11 +44,19 @@ def labels_of(task: Task, now: Snapshot, rows: Sequence[int] | Numbers) -> Label
     return task.encode(ids if task.multi_label else [own[0] for own in ids])
 
 
+class Fit(NamedTuple):
+    """The `probe` is the model before self-training, which would be sure of texts that no label has come near."""
+
+    model: Predictor
+    probe: Predictor
+
+
 class Fitter:
     """Only the learner's thread uses it."""
 
     def __init__(self, project: Project, start: Predictor, vectors: Vectors) -> None:
         self._project, self._start, self._vectors = project, start, vectors
+        self._are_long = are_long([project.texts[row] for row in vectors.order])
         self._read: dict[str, Floats] = {}
         self._splices: tuple[Classes, set[object], Examples] | None = None
 
@@ -57,38 +66,42 @@ class Fitter:
         self._vectors.read([row for row in rows if now.labels[row].origin != FILE])
         return np.array(rows, dtype=np.int64)[self._vectors.known[rows]]
 
-    def fit(self, now: Snapshot, rows: Numbers) -> Predictor | None:
+    def fit(self, now: Snapshot, rows: Numbers) -> Fit | None:
         """A model of these labelled rows. None while there is nothing to guess by."""
         task = task_of(now.classes)
         if len(task.classes) < 2:
             return None
         labelled = self._encoded(task, now, self._sample(task, now, rows))
         others = self._vectors.order[(self._vectors.known & ~now.labelled)[self._vectors.order]][:_MOST_UNLABELLED]
-        head = self._head(task, now, labelled, self._marks(task, now, rows), self._vectors[others])
+        heads = self._heads(task, now, labelled, self._marks(task, now, rows), self._vectors[others])
         counts = TrainedRows.none(task.counts(labelled.rows.labels) + 1, complete=True)
-        return head and replace(self._start, head=head, task=task, calibration=Calibration(), trained_rows=counts)
+        plain = replace(self._start, task=task, calibration=Calibration(), trained_rows=counts)
+        return Fit(replace(plain, head=heads[-1]), replace(plain, head=heads[0])) if heads else None
 
-    def _head(self, task: Task, now: Snapshot, labelled: Encoded, marks: Encoded, others: Floats) -> Head | None:
+    def _heads(self, task: Task, now: Snapshot, labelled: Encoded, marks: Encoded, others: Floats) -> list[Head]:
+        """The probe, if there is one, and then the self-trained head, if there is one."""
         live = now.classes.live
         words = wordings([each.name for each in live], {each.name: each.description for each in live})
         names = None if task.multi_label else self._represent(words)
         if not labelled.rows and (own := self._own_head(task, now.classes)):
-            return own
+            return [own]
         guess = None
         if names is not None and all(map(has_letters, words)) and len(others) >= len(live):
             guess = from_names(np.vstack([others, labelled.vectors]), names)
         rows = self._with_the_models_rows(task, now.classes, labelled, others, guess)
         if not rows.rows:
-            return guess and self_train(guess, others)
+            return [self_train(guess, others)] if guess else []
         known = Known(rows.vectors, rows.rows.labels, np.array(rows.rows.weights))
         if guess and not task.counts(rows.rows.labels).all():
             rows = with_typical_texts(task, rows, others, self_train(guess, others).scores(others))
         if not task.multi_label and len(set(rows.rows.labels.tolist())) < 2:
-            return None
+            return []
         head = fit_head(task, rows, marks, names)
-        if can_help(task, len(others), len(known.labels)) and task.counts(rows.rows.labels).all():
-            return self_train(head, others, known, guess)
-        return head
+        # Long texts cluster by their topics, whatever the classes are.
+        is_of_use = can_help(task, len(others), len(known.labels)) and not self._are_long
+        if is_of_use and task.counts(rows.rows.labels).all():
+            return [head, self_train(head, others, known, guess)]
+        return [head]
 
     def _heirs(self, classes: Classes) -> list[int | None]:
         """What has become of each class of the starting model."""

@@ -19,12 +19,13 @@ from clausewise.labelling.estimate import Agreement
 from clausewise.labelling.fitting import MOST_ROWS, Fitter, labels_of, task_of
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.outlook import outlook
-from clausewise.labelling.project import FILE, Project, Snapshot
+from clausewise.labelling.project import Project, Snapshot
 from clausewise.model.predictor import Predictor
 from clausewise.progress import Reporter
 from clausewise.text import Span
 
-_SUGGESTED, _CANDIDATES, _EXPLAINED_AHEAD = 24, 1500, 2
+_CANDIDATES, _LEAST_SURE, _SUGGESTED, _EXPLAINED_AHEAD = 4000, 400, 24, 2
+_ENOUGH_BESIDE_A_JOB = 1000
 _GROWTH = 1.5
 """While texts are being read, the head is fitted again whenever there are so many times more."""
 _FEWEST_TO_AUDIT, _FIRST_AUDIT, _AUDIT_GROWTH = 20, 500, 3
@@ -50,7 +51,7 @@ class Lessons:
 
     def step(self, sparing: bool) -> bool:
         """One turn of each kind of work that is due, and whether more is. If `sparing`, it reads only what it needs."""
-        if unread := self.vectors.count < min(len(self.vectors.order), _CANDIDATES if sparing else np.inf):
+        if unread := self.vectors.count < min(len(self.vectors.order), _ENOUGH_BESIDE_A_JOB if sparing else np.inf):
             self.vectors.read_more()
         now, read = self._project.snapshot(), self.vectors.count
         grown = read >= _GROWTH * self._read_at_fit or read == len(self.vectors.order)
@@ -63,12 +64,12 @@ class Lessons:
 
     def _learn(self, now: Snapshot) -> Knowledge | None:
         rows = self._fitter.labelled_rows(now)
-        if (model := self._fitter.fit(now, rows)) is None:
+        if (fit := self._fitter.fit(now, rows)) is None:
             return None
-        known = Knowledge(now.classes, model, self.vectors, len(rows), self._suggest(model, now))
+        known = Knowledge(now.classes, fit.model, self.vectors, len(rows), self._suggest(fit.probe, now))
         guesses = [(row, known.guess(row) or ()) for row in known.suggested[:_EXPLAINED_AHEAD]]
         return replace(
-            known, evidence={key: deciding_clause(model, self._project.texts[key[0]], key[1]) for key in guesses}
+            known, evidence={key: deciding_clause(fit.model, self._project.texts[key[0]], key[1]) for key in guesses}
         )
 
     def _suggest(self, model: Predictor, now: Snapshot) -> list[int]:
@@ -76,12 +77,15 @@ class Lessons:
         if not len(rows):
             return []
         rows = self._rng.permutation(rows)[:_CANDIDATES]
+        # With so few clusters, the most central texts of all would be easy ones.
+        leads = model.task.lead(model.task.link(model.head.scores(self.vectors[rows])))
+        rows = rows[np.argsort(leads, kind="stable")[:_LEAST_SURE]]
         return rows[choose(model, self.vectors[rows], _SUGGESTED, self._rng)].tolist()
 
     def _audit(self, now: Snapshot) -> None:
-        """Of the file's labels, as far as their texts have been read. Corrections do not call for another."""
-        given = np.array([row for row, label in now.labels.items() if label.origin == FILE], dtype=np.int64)
-        given = given[now.labelled[given]]
+        """Of the file's labels as it gave them, or corrections would flatter them; as far as texts have been read."""
+        now = replace(now, labels=self._project.given)
+        given = np.array([row for row in now.labels if now.label_of(row) is not None], dtype=np.int64)
         rows, (classes, before) = given[self.vectors.known[given]], self._audited
         if classes is None or not classes.same_choices(now.classes):
             self.suspects, self.agreement, before = {}, None, 0

@@ -49,9 +49,9 @@ def _shares_of_unlabelled(
     parts = [checks[fold::_FOLDS] for fold in range(_FOLDS)] if len(checks) >= _FEWEST_CHECKS else []
     fits = [(part, fitter.fit(now, rows[~np.isin(rows, part)])) for part in parts]
     errors = [
-        MeasuredErrors.of(model.head.scores(known.vectors[part]), labels_of(task, now, part))
-        for part, model in fits
-        if model
+        MeasuredErrors.of(fit.model.head.scores(known.vectors[part]), labels_of(task, now, part))
+        for part, fit in fits
+        if fit
     ]
     if not errors:
         return np.tile(task.indicators(task.decide(task.link(logits))[0]).mean(0), (3, 1)), False
@@ -69,7 +69,7 @@ def _change(fitter: Fitter, known: Knowledge, now: Snapshot, rows: Numbers, samp
     if not enough or now.labels[rows[-last]].origin == FILE or not (older := fitter.fit(now, rows[:-last])):
         return None
     before, after = (
-        task.decide(task.link(each.head.scores(known.vectors[sample])))[0] for each in (older, known.model)
+        task.decide(task.link(each.head.scores(known.vectors[sample])))[0] for each in (older.model, known.model)
     )
     changed = float(1 - task.correct(before, after).mean())
     return {"labels": last, "changed": changed, "settled": changed <= _SETTLED}

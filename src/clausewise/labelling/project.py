@@ -96,20 +96,20 @@ class Project:
         self.draws = np.array([row[2] for row in rows])
         self.reserved = np.array([row[3] for row in rows], dtype=bool)[self.original]
         """For random checks. Their guesses are never shown before their labels are given."""
-        self._given = {at: Label.stored(*row[4:]) for at, row in enumerate(rows) if row[4] != "null"}
-        self.has_file_labels = bool(self._given)
+        self.given = {at: Label.stored(*row[4:]) for at, row in enumerate(rows) if row[4] != "null"}
+        """The file's own labels."""
         checks = store.read("SELECT row, guess, labels_before FROM checks ORDER BY id")
         self.checks = {row: Check(row, tuple(json.loads(guess)), before) for row, guess, before in checks}
         self.classes, self.version = read_classes(store), 0
         self.labels: dict[int, Label] = {}
         self.labelled, self.skipped = np.zeros(len(rows), dtype=bool), np.zeros(len(rows), dtype=bool)
         self._tally: Counter[tuple[Ids | None, str]] = Counter()
-        self._load(self._given, store.read(f"{_ENTRIES} ORDER BY labels.id"))
+        self._load(self.given, store.read(f"{_ENTRIES} ORDER BY labels.id"))
 
     def _load(self, rows: Iterable[int], entries: list[Any]) -> None:
         """Set these rows to what the file gave, and then lay the entries over that."""
         for row in rows:
-            self._put(row, self._given.get(row, NO_LABEL))
+            self._put(row, self.given.get(row, NO_LABEL))
             self.skipped[row] = False
         for row, *stored in entries:
             label = Label.stored(*stored)
@@ -160,7 +160,7 @@ class Project:
     def was_ever_labelled(self, row: int) -> bool:
         """Even if that was undone, or its class deleted: a head may have seen the label."""
         given = "SELECT 1 FROM labels WHERE row = ? AND classes != 'null'"
-        return row in self._given or bool(self.store.read(given, row))
+        return row in self.given or bool(self.store.read(given, row))
 
     def check_row(self, row: int) -> None:
         if not 0 <= row < len(self.texts) or is_blank(self.texts[row]):

@@ -19,6 +19,7 @@ from clausewise.labelling.store import Store
 from clausewise.labels import flattened, sorted_labels
 from clausewise.messages import argument, counted
 from clausewise.model.trained_rows import TrainedRows
+from clausewise.persistence.manifest import check_labels
 from clausewise.spans import label_of
 from clausewise.text import Span
 from clausewise.values import is_blank, label_key, without_surrogates
@@ -92,6 +93,7 @@ def add_classes(store: Store, described: Described) -> None:
     classes = read_classes(store)
     new = {label_key(name): (name, text) for name, text in reversed(described.items()) if classes.named(name) is None}
     if new:
+        check_labels([name for name, _ in new.values()])
         store.act("add", classes.adding(dict(reversed(new.values()))), None)
 
 
