@@ -91,6 +91,49 @@ def test_joined_columns_and_several_labels_read_again(serve):
     assert (data.texts[0], data.labels) == (f"so dull\n{TEXTS[0]}", [["x", "y"], [], ["y"]])
 
 
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "jsonl"])
+@pytest.mark.parametrize("labels", [[["x"], [], ["y"]], [["x"], ["y"], ["y"]], ["-1", "2", "2"], ["x", "y", "x, y"]])
+def test_nothing_is_guessed_about_an_exports_labels(serve, kind, labels):
+    several = isinstance(labels[0], list)
+    page = serve(TEXTS, classes=["x", "y"] if several else [*dict.fromkeys(labels)], multi_label=several)
+    for row, own in enumerate(labels):
+        page.label(row, *(own if several else [own]))
+    assert [own if several else str(own) for own in read(page.exported(kind)).labels] == labels
+
+
+def test_a_copy_of_a_labelled_text_is_exported_with_its_label(serve):
+    page = serve([TEXTS[0], TEXTS[1], f" {TEXTS[0].upper()}"])
+    page.label(2, "good", marks=[[1, 4]])
+    data = read(page.exported())
+    assert [(row["label"], row["labelled_how"]) for row in data.records] == [
+        ("good", "as its copy"),
+        ("good", "one by one"),
+    ]
+
+
+def test_a_flat_folder_is_unlabelled(serve, tmp_path):
+    (tmp_path / "mails").mkdir()
+    for number, text in enumerate(TEXTS):
+        (tmp_path / "mails" / f"{number}.txt").write_text(text)
+    assert serve(tmp_path / "mails", classes=None).get("state")["rows"] == 12
+    assert read(tmp_path / "mails", classes=["a", "b"]).unlabelled == TEXTS
+
+
+def test_the_files_labels_keep_their_class_when_another_takes_its_name(serve):
+    page = serve(table(label=LABELS), classes=None)
+    page.post("classes", kind="edit", id=page.ids()["bad"], name="old")
+    page.post("classes", kind="add", names=["bad"])
+    page = serve([*table(label=LABELS), {"text": "one more", "label": "bad"}], classes=None)
+    assert page.counts() == {"old": 7, "good": 6, "bad": 0}
+
+
+def test_classes_of_a_wrong_column_go_unless_they_were_used(serve):
+    serve(table(stars=[1, 3, 5] * 4), classes=None).label(0, "5")
+    page = serve(table(stars=[1, 3, 5] * 4), classes=["good", "bad"], reading={"label": "none"})
+    assert page.counts() == {"5": 1, "good": 0, "bad": 0}
+    assert "labels are now not read" in page.get("state")["notes"][0]
+
+
 def test_labels_stay_with_their_texts_when_the_file_changes(serve, tmp_path):
     page = serve(table(label=["good", "bad", "bad", *[""] * 9]), classes=None)
     before = (tmp_path / "texts.csv").read_bytes()
@@ -101,6 +144,7 @@ def test_labels_stay_with_their_texts_when_the_file_changes(serve, tmp_path):
     assert (tmp_path / "texts.csv").read_bytes() == before
     (tmp_path / "texts.csv").write_bytes(before + b"more,\r\n")
     assert page.get("state")["file_changed"]
+    assert serve(None).get("state")["file_changed"]
 
     rows = table(label=["bad", "bad", "", *[""] * 9])
     page = serve([{"text": "a new one", "label": "odd"}, *reversed(rows[:5] + rows[6:])], classes=None)

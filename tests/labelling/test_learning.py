@@ -8,7 +8,7 @@ import tiny
 
 from clausewise import TextClassifier
 from clausewise.intervals import wilson_interval
-from clausewise.labelling import fitting, lessons, vectors
+from clausewise.labelling import estimate, fitting, lessons, vectors
 from clausewise.model.encoder import Encoder
 
 
@@ -106,12 +106,23 @@ def test_the_accuracy_counts_only_random_texts_guessed_before_their_labels(knowi
         page.post("label", row=card["id"], classes=[label])
     assert whys[-8:] == ["suggested", "suggested", "suggested", "check"] * 2
     found = page.get("accuracy")["accuracy"]
-    assert (found["value"], found["rows"], found["interval"]) == (0.75, 12, wilson_interval(0.75, 12))
+    low, high = wilson_interval(0.75, 12)
+    assert (found["value"], found["rows"], found["interval"][0], found["interval"][1] >= high) == (0.75, 12, low, True)
 
     page.post("undo")
     assert page.get("accuracy")["checks"] == 11
     page.post("label", row=card["id"], classes=[3 - guess])
     assert page.get("accuracy")["accuracy"]["value"] == 8 / 12
+
+
+@pytest.mark.parametrize(("first", "last", "checks"), [(0.85, 0.85, 50), (0.5, 0.9, 150), (0.2, 0.7, 75)])
+def test_the_interval_holds_the_newest_accuracy_while_that_rises(first, last, checks):
+    progress = 1 - 1 / (1 + 4 * np.arange(checks) / checks)
+    chances = first + (last - first) * progress / progress[-1]
+    runs = np.random.default_rng(0).random((400, checks)) < chances
+    low, high = np.array([estimate.with_lag(right)["interval"] for right in runs]).T
+    assert np.mean((low <= last) & (last <= high)) > 0.92
+    assert np.mean(high - low) < 0.4
 
 
 def test_a_starting_models_own_texts_are_no_checks(knowing):
@@ -148,6 +159,12 @@ def test_a_labelled_file_opens_on_its_wrong_labels(knowing, reviews):
     assert sorted(seen) == [17, 40]
     assert 0.9 < page.get("accuracy")["file"]["value"] <= 1 - 2 / len(texts)
     assert page.get("outlook")["counted"]
+
+
+def test_classes_of_a_few_rows_are_not_suspect_where_they_are_usual(serve, reviews):
+    rows = [{"text": text, "label": f"kind {at // 2}"} for at, text in enumerate(reviews[0][:40])]
+    page = serve(rows * 2, classes=None)
+    assert (page.settle()["suspects"], page.get("accuracy")["file"]["rows"]) == (0, 40)
 
 
 def test_each_text_is_dealt_once_and_two_tabs_get_two(serve):

@@ -70,7 +70,7 @@ def test_from_a_raw_file_to_labels_without_a_mouse(serve, visit, reviews):
         press(page, "ArrowLeft")
         assert row_of(page) == row
     assert served.get("state")["labelled"] == 0
-    press(page, *"so-so", "Enter")
+    press(page, *"so-so", "Enter", "Enter")
     assert served.names(first) == ["so-so"]
     expect(page.locator("#labelled")).to_have_text(f"1 of {len(reviews[0])} labelled")
     page.keyboard.press("?")
@@ -125,6 +125,29 @@ def test_one_of_many_classes_is_found_by_typing(serve, visit):
     assert served.names(press(page, *"kind", "ArrowDown", "Enter")) == ["kind_b"]
 
 
+def test_classes_that_are_digits_have_those_keys_and_a_typo_adds_none(serve, visit):
+    served = serve(classes=["0", "1", "2"])
+    page = visit(served)
+    assert served.names(press(page, "1")) == ["1"]
+    assert served.names(press(page, *"oops", "Enter", "Escape", "0")) == ["0"]
+    assert [*served.counts()] == ["0", "1", "2"]
+
+
+def test_a_key_during_an_undo_labels_no_other_text_and_the_mark_comes_back(serve, visit):
+    served, held = serve(), []
+    page = visit(served)
+    button(page, "Mark clause").click()
+    first = press(page, "1")
+    page.route("**/api/undo", lambda route: held.append(route))
+    with moving_on(page):
+        with page.expect_request("**/api/undo"):
+            page.keyboard.press("ArrowLeft")
+        page.keyboard.press("2")
+        held[0].continue_()
+    expect(page.locator("#text mark").first).to_be_visible()
+    assert (row_of(page), served.get("state")["labelled"]) == (first, 0)
+
+
 def test_several_classes_are_switched_on_and_saved(serve, visit):
     served = serve(classes=["a", "b", "c"], multi_label=True)
     page = visit(served)
@@ -156,7 +179,9 @@ def test_guesses_are_found_and_accepted_in_bulk(knowing, visit):
             page.get_by_label(name, exact=True).select_option(label=choice)
     expect(page.locator('[aria-busy="false"] .tag')).to_have_text([re.compile("good")] * 20)
     page.get_by_role("checkbox").first.uncheck()
-    button(page, "Accept 19 guesses").click()
+    page.get_by_role("link", name="History").click()
+    page.go_back()
+    button(page, "Accept 19 guesses").dblclick(delay=80)
     expect(page.get_by_role("status")).to_contain_text("Accepted 19")
     assert [row["labelled_how"] for row in read(served.exported()).records] == ["in bulk"] * 19
     button(page, "Undo").click()

@@ -46,7 +46,7 @@ def _check_layout(files: list[Path], inside: list[Path], name: str, options: Opt
     tables = [file.as_posix() for file in files if file.suffix.lower() in _TABLES]
     if len(tables) > len(files) / 2 or (tables and not inside):
         raise InputError(f"{name} holds tables ({listed(tables)}), not a file per text. Give one of them.")
-    if not options.needs_labels or not files:
+    if not options.needs_labels or not files or (options.may_lack_labels and not inside):
         return
     if not inside:
         raise InputError(

@@ -20,7 +20,7 @@ from clausewise.data.table import NO_SEPARATOR, Notes, Options, Record, Table, c
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
 from clausewise.errors import InputError
 from clausewise.messages import argument
-from clausewise.values import cell_text, check_text, is_blank
+from clausewise.values import cell_text, check_text, is_blank, parsed
 
 _MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype html|<html|%PDF-|\{\\rtf)", re.IGNORECASE)
 
@@ -108,6 +108,7 @@ def _read(
     source: Any, options: Options, tags: Any, classes: Any, most: int | None = None, *, unlabelled: bool = False
 ) -> tuple[Dataset, Iterator[Row]]:
     """With `most`, the rows are for labelling: there may be no more, and they need no labels."""
+    options.may_lack_labels = bool(most) or classes is not None
     name, notes = _name_of(source), Notes()
     with ExitStack() as resources:
         table = _open(source, options, notes, resources)
@@ -177,6 +178,10 @@ def _labels(chooser: Chooser, records: list[Record], columns: list[str], tags: A
         return [None] * len(records), False
     table, options, notes = chooser.table, chooser.options, chooser.notes
     rows = [[cell(record, column) for column in columns] for record in records]
+    if columns == ["label"] and audited.LABELLED[1] in table.metadata:  # `label` wrote it, so nothing is guessed.
+        own = parse_labels(rows, chooser.name, options.label_separator or NO_SEPARATOR, notes)
+        lists = any(isinstance(parsed(value), list) for (value,) in rows) or any(len(row or ()) > 1 for row in own)
+        return without_marks(own, options.missing_label or NO_SEPARATOR, notes), lists or tags is not None
     if len(columns) > 1 and all(map(chooser.is_indicator, columns)):
         flagged: Labels | None = indicators.from_columns(rows, columns)
     elif columns[0] in table.class_names:

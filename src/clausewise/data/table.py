@@ -32,6 +32,8 @@ class Options:
     label_separator: str | None = None
     missing_label: Any = None
     needs_labels: bool = True
+    may_lack_labels: bool = False
+    """Whether labels are looked for, and yet a source without any will do."""
 
     def __post_init__(self) -> None:
         self.separator = _separator(self.separator, "separator")

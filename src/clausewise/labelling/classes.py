@@ -36,7 +36,7 @@ class Action(NamedTuple):
 
 @dataclass(frozen=True)
 class Class:
-    """`first_name` is how the user's file may still call it."""
+    """`first_name` is how a starting model may still call it."""
 
     id: int
     name: Any
@@ -102,13 +102,13 @@ class Classes:
         return now if len(now) == 1 or (self.multi_label and (now or not ids)) else None
 
     def named(self, name: Any) -> int | None:
-        """The class that a file means by this label, even if it has been renamed, merged or deleted."""
+        """The class that the command line or a model means by this name, whatever has become of it."""
         return self._by_name.get(label_key(name))
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
-        first = {label_key(each.first_name): each.id for each in self.all.values()}
-        return first | {label_key(each.name): each.id for each in (*self.all.values(), *self.live)}
+        first = {label_key(each.first_name): each.id for each in reversed(self.all.values())}
+        return {label_key(each.name): each.id for each in (*self.all.values(), *self.live)} | first
 
     def check(self, ids: Iterable[int]) -> None:
         """Refuse classes that cannot be given."""

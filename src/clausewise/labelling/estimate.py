@@ -1,6 +1,7 @@
 """The accuracy, from random texts that the head guessed before their labels were given (prequential; Dawid, 1984).
 
 Older guesses come from older heads. So while the later half of them is better than the earlier, the earlier is dropped.
+What lag is left is read off the trend of all checks, and widens the interval upwards.
 """
 
 from typing import Any, NamedTuple
@@ -43,6 +44,19 @@ def recent(right: Flags) -> Flags:
     return right
 
 
+def with_lag(right: Flags) -> dict[str, Any]:
+    """The accuracy of the recent outcomes. Learning curves are about straight in the logarithm of the labels.
+
+    >>> level, rising = np.arange(60) % 3 > 0, np.arange(60) % 3 > (np.arange(60) < 30)
+    >>> with_lag(level)["interval"][1] < with_lag(rising)["interval"][1] - 0.05
+    True
+    """
+    own = recent(right)
+    found, steps = accuracy(int(own.sum()), len(own)), np.log(np.arange(len(right)) + FEWEST_CHECKS)
+    lag = max(0.0, float(np.polyfit(steps, right, 1)[0] * (steps[-1] - steps[-len(own) :].mean())))
+    return found | {"interval": [found["interval"][0], min(1.0, found["interval"][1] + lag)]}
+
+
 def checked_rows(now: Snapshot) -> list[int]:
     """Those of the checks that a person has labelled, and that have not been undone."""
     return [row for row, *_ in now.checks if now.labelled[row] and now.labels[row].origin == ONE]
@@ -54,6 +68,6 @@ def estimate(now: Snapshot) -> dict[str, Any]:
     checks = [check for check in now.checks if check.row in answered]
     right = np.array([now.classes.resolve(check.guess) == now.label_of(check.row) for check in checks], dtype=bool)
     ends = np.unique(np.linspace(FEWEST_CHECKS, len(checks), _MOST_POINTS).round().astype(int))
-    windows = [(end, recent(right[:end])) for end in ends.tolist() if len(checks) >= FEWEST_CHECKS]
-    curve = [{"labels": checks[end - 1].labels_before, **accuracy(int(own.sum()), len(own))} for end, own in windows]
+    points = ends.tolist() if len(checks) >= FEWEST_CHECKS else []
+    curve = [{"labels": checks[end - 1].labels_before, **with_lag(right[:end])} for end in points]
     return {"checks": len(checks), "needed": FEWEST_CHECKS, "accuracy": curve[-1] if curve else None, "curve": curve}

@@ -19,13 +19,17 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
     taken_in = set(settings["mark_columns"]) - set(settings["label_columns"])
     if settings["label_columns"] == ["label"] and not project.given:
         taken_in.add("label")
+    copies = {project.original[row]: row for row in reversed(rows) if now.labelled[row]}
     for row, cells in zip(rows, project.columns(rows), strict=True):
         dropped = {*taken_in, *findings_among(cells)}
         own = {name: value for name, value in cells.items() if name not in dropped}
-        results = training_row(project, now, row)
+        labelled = row if now.labelled[row] else copies.get(project.original[row], row)
+        results = training_row(project, now, labelled) | {"text": project.texts[row]}
+        if labelled != row:  # The copy may differ in case or spacing, so the marks may not fit.
+            results["rationales"] = None
         if is_plain or settings["text_columns"] == ["text"]:
             del results["text"]
-        origin = ORIGINS[now.labels[row].origin] if now.labelled[row] else None
+        origin = ORIGINS[now.labels[row].origin] if now.labelled[row] else "as its copy" if labelled != row else None
         results |= dict(zip(LABELLED, (numbers[row], origin), strict=True))
         yield with_results(own, results)
 

@@ -100,6 +100,8 @@ class Routes:
             action = self._project.undo(tab, body.action, body.undone)
             told = history.told(self._project, action)
             card = self._card(told["rows"][0]["id"], None) if action.kind in (ONE, SKIP) else None
+            if card and action.kind == ONE and not card["classes"]:  # A slip of the key need not cost the marks.
+                card["marks"] = [mark[:2] for mark in self._project.entries(action)[0][1].marks]
             return self._changed(action.id, {"told": told, "card": card, "state": self.state(tab)})
 
     def classes(self, body: Change, tab: Tab) -> Json:

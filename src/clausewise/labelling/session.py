@@ -48,11 +48,11 @@ class Session:
         self.dealer = Dealer(project, self.learner)
         self.jobs = Jobs(project, folder, request.device, self.learner.spare)
         self.notes: list[str] = []
-        self.watched: tuple[Path, tuple[int, int] | None] | None = None
 
     def file_has_changed(self) -> bool:
-        """Since it was read."""
-        return bool(self.watched and source.stamp(self.watched[0]) != self.watched[1])
+        """Since it was read. A file that is gone has nothing to take in."""
+        path, stamp = self.project.settings["file"] or (None, None)
+        return path is not None and source.stamp(Path(path)) not in (stamp, None)
 
     def announce(self, url: str) -> None:
         """For the message of a second process."""
@@ -65,7 +65,7 @@ def opened(folder: Path, request: Request, reporter: Reporter) -> Iterator[Sessi
     """Open or make the project. Whatever is refused leaves no folder behind."""
     path = Path(request.data).expanduser() if isinstance(request.data, str | os.PathLike) else None
     _check(folder, path, request)
-    watched = (path, source.stamp(path)) if path and path.is_file() else None
+    watched = [str(path.absolute()), source.stamp(path)] if path and path.is_file() else None
     with ExitStack() as resources:
         file = _lock_and_open(folder, resources) if (folder / store.FILE).exists() else None
         stored = file.settings() if file else {}
@@ -78,11 +78,12 @@ def opened(folder: Path, request: Request, reporter: Reporter) -> Iterator[Sessi
         with file.writing():
             source.add_classes(file, named)
             file.set(**reading, **_encoder_settings(request, start))
+            if read:
+                file.set(file=watched)
             if request.multi_label or (start and start.task.multi_label):
                 source.allow_several(file)
             change = read and source.take_in(file, read, start.trained_rows if start else None)
         session = Session(folder, Project(file), start, request)
-        session.watched = watched
         session.notes = [change] if change else read.notes if read and not stored else []
         for note in session.notes:
             reporter.status(note)
@@ -142,13 +143,13 @@ def _open_model(request: Request) -> Predictor | None:
 def _read(
     request: Request, stored: dict[str, Any], classes: list[Any], multi_label: bool
 ) -> tuple[source.Source | None, dict[str, Any]]:
-    """The file, and how to read it the next time. Its labels are looked for as they were the first time."""
+    """The file, and how to read it the next time. Unless that changes, labels are looked for as before."""
     if request.data is None:
         return None, {}
     reading = stored.get("reading", {}) | {key: value for key, value in request.reading.items() if value is not None}
     how = {
         "reading": reading,
-        "reading_classes": stored.get("reading_classes", classes or None),
+        "reading_classes": classes or None if reading != stored.get("reading") else stored["reading_classes"],
         "reading_tags": stored.get("reading_tags", request.multi_label or multi_label),
     }
     return source.Source.read(request.data, *how.values()), how

@@ -13,11 +13,10 @@ from clausewise.class_names import Described
 from clausewise.data.json_values import dumps
 from clausewise.data.reader import read_every_row
 from clausewise.errors import InputError
-from clausewise.labelling.classes import Classes
 from clausewise.labelling.project import read_classes
 from clausewise.labelling.store import Store
 from clausewise.labels import flattened, sorted_labels
-from clausewise.messages import argument, counted
+from clausewise.messages import argument, counted, listed
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.persistence.manifest import check_labels
 from clausewise.spans import label_of
@@ -79,13 +78,13 @@ class Source:
         return digest.hexdigest()
 
 
-def stamp(path: Path) -> tuple[int, int] | None:
+def stamp(path: Path) -> list[int] | None:
     """What changes when a file is saved again."""
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_size, status.st_mtime_ns
+    return [status.st_size, status.st_mtime_ns]
 
 
 def add_classes(store: Store, described: Described) -> None:
@@ -109,25 +108,24 @@ def take_in(store: Store, source: Source, trained: TrainedRows | None) -> str | 
     Labels stay with their texts, wherever those have moved. The texts that a starting model was `trained`
     on would make poor checks.
     """
-    if (digest := source.digest()) == store.settings().get("digest"):
+    before = store.settings()
+    if (digest := source.digest()) == before.get("digest"):
         return None
     old = store.read("SELECT id, text, number, columns FROM rows ORDER BY number IS NULL, id")
     ids = _matched(old, source.rows)
     present = {number for number, text, place, _ in old if place is not None and not is_blank(text)}
     if 2 * len(present.intersection(ids)) < min(len(present), len(source.rows)):
         raise InputError(
-            f"The project was made from {store.settings()['name']}, and most of its texts are not in {source.name}. "
+            f"The project was made from {before['name']}, and most of its texts are not in {source.name}. "
             "Give another folder for a new project, or leave the file out to go on with this one."
         )
-    given = sorted_labels([*dict.fromkeys(label for row in source.rows for label in row.labels or ())])
-    add_classes(store, dict.fromkeys(given, ""))
-    classes = read_classes(store)
+    classes = _classes_of(store, source)
     if source.multi_label:
         allow_several(store)
 
     fresh = [row.text for row, number in zip(source.rows, ids, strict=True) if number >= len(old)]
     draws = np.random.default_rng(int(digest, 16)).random(len(fresh))
-    share = store.settings().get("reserved_share") or min(1 / CHECK_EVERY, _MOST_RESERVED / len(fresh))
+    share = before.get("reserved_share") or min(1 / CHECK_EVERY, _MOST_RESERVED / len(fresh))
     reserved = (draws < share) & ~(trained.trained_on(fresh) if trained and fresh else np.zeros(len(fresh), dtype=bool))
     values = zip(range(len(old), len(old) + len(fresh)), fresh, draws.tolist(), reserved.tolist(), strict=True)
     store.write("UPDATE rows SET number = NULL, classes = 'null', marks = '[]'", [()])
@@ -140,10 +138,33 @@ def take_in(store: Store, source: Source, trained: TrainedRows | None) -> str | 
     store.set(digest=digest, reserved_share=share, **columns)
     if not old:
         return None
+    if source.label_columns != before["label_columns"]:
+        return f"The file's labels are now {listed(source.label_columns) or 'not read'}. Those of the page are kept."
     return (
         f"{source.name} has changed since the project last read it. New texts: {len(fresh):,}; gone: "
         f"{len(present.difference(ids)):,}. Every label that was given in the page is kept with its text."
     )
+
+
+def _classes_of(store: Store, source: Source) -> dict[str, int]:
+    """The class of each of the file's labels, by `label_key`. It stays the same whatever is renamed."""
+    given = sorted_labels([*dict.fromkeys(label for row in source.rows for label in row.labels or ())])
+    before, classes = store.settings(), read_classes(store)
+    known: dict[str, int] = before.get("file_classes", {})
+    if before.get("label_columns", source.label_columns) != source.label_columns:  # They were the wrong column's.
+        used = {number for (number,) in store.read("SELECT DISTINCT value FROM labels, json_each(labels.classes)")}
+        used |= {*map(classes.heir, used), *map(classes.named, [*given, *(before.get("reading_classes") or ())])}
+        for number in set(known.values()) - used:
+            store.act("delete", {"id": number}, None)
+        known, classes = {}, read_classes(store)
+    known = {label_key(each.name): each.id for each in classes.live} | known
+    if new := [label for label in given if label_key(label) not in known]:
+        check_labels(new)
+        store.act("add", detail := classes.adding(dict.fromkeys(new, "")), None)
+        known |= {label_key(name): number for number, name, _ in detail["classes"]}
+    kept = {*before.get("file_classes", ()), *map(label_key, given)}
+    store.set(file_classes={key: number for key, number in known.items() if key in kept})
+    return known
 
 
 def _matched(old: list[Any], rows: list[Row]) -> list[int]:
@@ -162,8 +183,8 @@ def _matched(old: list[Any], rows: list[Row]) -> list[int]:
     return [next(new) if number < 0 else number for number in ids]
 
 
-def _stored(row: Row, classes: Classes) -> tuple[str, str]:
+def _stored(row: Row, classes: dict[str, int]) -> tuple[str, str]:
     """The row's label and marks as JSON, with ids for names."""
-    ids = None if row.labels is None else [*map(classes.named, row.labels)]
-    named = (None if label_of(mark) is None else classes.named(label_of(mark)) for mark in row.marks)
+    ids = None if row.labels is None else [classes[label_key(label)] for label in row.labels]
+    named = (None if label_of(mark) is None else classes.get(label_key(label_of(mark))) for mark in row.marks)
     return json.dumps(ids), json.dumps([[*mark, n] if n else mark for mark, n in zip(row.marks, named, strict=True)])

@@ -59,6 +59,8 @@ function useServer() {
   return { ...server, adopt };
 }
 
+const changing = { last: Promise.resolve(), undos: 0 };
+
 function App() {
   const { state, failure, adopt } = useServer();
   const { view, query } = useAddress();
@@ -69,8 +71,12 @@ function App() {
     return () => clearTimeout(timer);
   }, [message]);
 
-  /** Gives the answer once the change is on the disk, or else `{ error }`, which is shown. */
-  async function act(path, body, done) {
+  /** Gives the answer once the change is on the disk, or else `{ error }`, which is shown. Changes go in order. */
+  function act(path, body, done) {
+    changing.last = changing.last.then(() => change(path, body, done));
+    return changing.last;
+  }
+  async function change(path, body, done) {
     try {
       const answer = await post(path, body);
       if (answer.state) adopt(answer.state);
@@ -82,7 +88,9 @@ function App() {
     }
   }
   async function undo(action = null) {
+    changing.undos += 1;
     const answer = await act("undo", { action });
+    changing.undos -= 1;
     if (answer.error) return;
     say({ text: `Undone: ${answer.told.sentence}` });
     dispatchEvent(new CustomEvent("undone", { detail: answer.card }));
@@ -100,7 +108,7 @@ function App() {
   if (!state) return html`<main><${Waiting} error=${failure} /></main>`;
   document.title = `${state.name} · clausewise`;
   return html`
-    <${Page.Provider} value=${{ state, act, say, undo }}>
+    <${Page.Provider} value=${{ state, act, say, undo, changing }}>
       <header>
         <h1><bdi>${state.name}</bdi></h1>
         <nav aria-label="Views">
@@ -143,6 +151,7 @@ function Status({ state }) {
 function Notices({ state, failure }) {
   const [seen, setSeen] = useState(sessionStorage.notes);
   const notes = JSON.stringify(state.notes);
+  const more = state.notes.slice(1).map((note) => html`<p>${note}</p>`);
   const dismiss = () => {
     sessionStorage.notes = notes;
     setSeen(notes);
@@ -153,14 +162,16 @@ function Notices({ state, failure }) {
     state.learner.problem &&
       `There are no new guesses, but you can go on labelling. Mend this, and start the command again: ${state.learner.problem}`,
     state.file_changed &&
-      `${state.name} has changed since it was read. Start the command again to take that in; your labels stay with their texts.`,
+      `${state.name} has changed since it was read. Run the command again with that file to take it in; your labels stay with their texts.`,
   ];
   return html`
     ${warnings.map((text) => text && html`<p class="warning" role="alert">${text}</p>`)}
     ${
       state.notes.length > 0 &&
       seen !== notes &&
-      html`<div class="notes row"><div>${state.notes.map((note) => html`<p>${note}</p>`)}</div>
+      html`<div class="notes row"><div class="grow">
+        <p>${state.notes[0]}</p>
+        ${state.notes.length > 1 && html`<details><summary>More about the file</summary>${more}</details>`}</div>
         <button class="quiet" onClick=${dismiss}>Dismiss</button></div>`
     }`;
 }

@@ -25,6 +25,10 @@ const SHOW = {
 };
 const ORDER = { file: "As in the file", sure: "Surest first", doubtful: "Most doubtful first" };
 
+/** Guesses cannot be accepted sooner, or a double click would take the next screenful too. */
+const GLANCE_MS = 700;
+let rejected = [];
+
 export function Browse({ query }) {
   const { state, act } = usePage();
   // The list does not follow the head, since a person accepts what they have read.
@@ -32,7 +36,13 @@ export function Browse({ query }) {
     state.version,
     state.learner.loaded && state.learner.fitted_on === null && state.classes.length,
   ]);
-  const [unticked, setUnticked] = useState([]);
+  const [unticked, setUnticked] = useState(rejected);
+  rejected = unticked;
+  const [read, setRead] = useState(null);
+  useEffect(() => {
+    const timer = setTimeout(() => setRead(found), GLANCE_MS);
+    return () => clearTimeout(timer);
+  }, [found]);
   const field = useRef();
   useEffect(() => field.current.focus(), []);
 
@@ -49,13 +59,12 @@ export function Browse({ query }) {
   const ticked = found?.rows.filter((row) => guessed(row) && !unticked.includes(row.id)) ?? [];
   const tick = (id) => setUnticked(unticked.includes(id) ? unticked.filter((each) => each !== id) : [...unticked, id]);
   const guesses = counted(ticked.length, "guess", "guesses");
-  const accept = () =>
-    act(
-      "accept",
-      { rows: ticked.map(({ id, guess, seen }) => ({ row: id, classes: guess, seen })) },
-      `Accepted ${guesses}`,
-    );
-  const { read, to_read: total } = state.learner;
+  function accept() {
+    setRead(null);
+    const rows = ticked.map(({ id, guess, seen }) => ({ row: id, classes: guess, seen }));
+    act("accept", { rows }, `Accepted ${guesses}`).then(({ error }) => error && setRead(found));
+  }
+  const reading = state.learner.read < state.learner.to_read;
 
   return html`
     <div class="controls" role="search">
@@ -70,9 +79,9 @@ export function Browse({ query }) {
       found
         ? html`
       <p class="row lead">
-        <span class="muted" id="found">${counted(found.total, "text")}${query.like && ", the most similar first"}${read < total && ". Texts that are still being read have no guess"}</span>
+        <span class="muted" id="found">${counted(found.total, "text")}${query.like && ", the most similar first"}${reading && ". Texts that are still being read have no guess"}</span>
         ${query.like && html`<a href=${address({ like: "" })}>Back to all</a>`}
-        ${found.rows.some(guessed) && html`<button class="primary push" disabled=${waiting || !ticked.length} onClick=${accept}>Accept ${guesses}</button>`}
+        ${found.rows.some(guessed) && html`<button class="primary push" disabled=${waiting || read !== found || !ticked.length} onClick=${accept}>Accept ${guesses}</button>`}
       </p>
       ${
         found.rows.length

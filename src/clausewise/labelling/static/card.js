@@ -39,12 +39,12 @@ function useGuess(card, state) {
       () => {},
     );
   }, [String(guess)]);
-  return { guess, likely: late.likely, evidence: guess && evidence };
+  return { guess, evidence: guess && evidence };
 }
 
 export function Card({ card, send }) {
   const { state, undo } = usePage();
-  const { guess, likely, evidence } = useGuess(card, state);
+  const { guess, evidence } = useGuess(card, state);
   const [marks, setMarks] = useState(card.marks);
   const [picked, setPicked] = useState(null);
   const [moved, setMoved] = useState(null);
@@ -67,6 +67,7 @@ export function Card({ card, send }) {
   }
   const move = (step) => setMoved(Math.max(0, Math.min(card.clauses.length - 1, (cursor ?? -step) + step)));
   function markCursor() {
+    element.current.focus({ preventScroll: true });
     setMoved(cursor ?? 0);
     if (card.clauses.length) setMarks(toggled(marks, card.clauses[cursor ?? 0]));
   }
@@ -79,6 +80,7 @@ export function Card({ card, send }) {
     return true;
   });
 
+  const word = chosen && saveWord(state, card, chosen);
   const [reason, why] =
     REASONS[card.why] ?? (card.hidden ? ["No guess", "It is one of the texts kept for checks."] : []);
   return html`
@@ -97,11 +99,9 @@ export function Card({ card, send }) {
           ${evidence && html`<span class="muted"><span class="evidence">deciding clause</span></span>`}
           ${marks.length > 0 && html`<span class="muted"><span class="marked">your mark</span></span>`}
         </p>
-        <${Picker} ...${{ chosen: chosen ?? [], likely, choose }} />
+        <${Picker} ...${{ chosen: chosen ?? [], likely: card.likely, choose }} />
         <p class="row actions">
-          <button class="primary" disabled=${!chosen} onClick=${() => save(chosen)}>
-            ${saveWord(state, card, chosen)} <${Key}>Enter<//>
-          </button>
+          ${chosen && html`<button class="primary" onClick=${() => save(chosen)}>${word} <${Key}>Enter<//></button>`}
           <button onClick=${markCursor}>Mark clause <${Key}>Space<//></button>
           ${card.classes && html`<button onClick=${() => send("label", { classes: null }, "Label removed")}>Remove label</button>`}
           <button class="push" onClick=${() => undo()}><${Key}>←<//> Undo</button>

@@ -84,7 +84,7 @@ function Class({ own }) {
     change({ kind: "delete" }, `Deleted ${name}${count ? `, and set aside ${counted(count, "label")}` : ""}`);
   return html`
     <li class="class" aria-label=${name}>
-      <${Field} class="name" aria-label="Name" maxlength="200" value=${name} save=${(text) => change({ kind: "edit", name: text }, "Renamed")} />
+      <${Field} class="name" aria-label="Name" title=${name} maxlength="200" value=${name} save=${(text) => change({ kind: "edit", name: text }, "Renamed")} />
       <${Field} class="grow" aria-label="Description" placeholder="Description" maxlength="2000" value=${description}
         save=${(text) => change({ kind: "edit", description: text }, "Described")} />
       <a class="count" href="#browse?show=labelled&of_class=${id}">${counted(count, "text")}</a>

@@ -5,6 +5,7 @@ import { Card } from "./card.js";
 import { Setup } from "./classes.js";
 import { counted, Empty, html, useEffect, usePage, useRef, useState, Waiting } from "./ui.js";
 
+let reviewsFirst = true;
 let cameFromAView = false;
 addEventListener("hashchange", () => {
   cameFromAView = true;
@@ -12,9 +13,10 @@ addEventListener("hashchange", () => {
 
 /** With `query.row`, that row is shown first, and the page then goes back to where it was opened from. */
 export function Label({ query }) {
-  const { state, act } = usePage();
+  const { state, act, changing } = usePage();
   const [shown, setShown] = useState(null);
-  const [review, setReview] = useState(true);
+  const [review, setReview] = useState(reviewsFirst);
+  reviewsFirst = review;
   const busy = useRef(false);
   const show = (card) => setShown((last) => ({ card, turn: (last?.turn ?? 0) + 1 }));
   const ready = state.classes.length >= 2;
@@ -39,7 +41,7 @@ export function Label({ query }) {
 
   async function send(path, body, done) {
     // A key that is pressed before the next text is there must not label it unseen.
-    if (busy.current) return;
+    if (busy.current || changing.undos) return;
     busy.current = true;
     const { id, seen } = shown.card;
     const answer = await act(path, { row: id, seen, review, ...body }, done);

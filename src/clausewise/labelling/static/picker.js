@@ -12,36 +12,38 @@ const folded = (text) =>
     .toLowerCase();
 
 /** Up to ten classes keep their keys. Of more, the keys go to the likeliest. */
-function listed(classes, likely, chosen, typed) {
+function listed(classes, likely, chosen, typed, all) {
   if (typed.trim()) {
     const [whole, words] = [folded(typed).trim(), folded(typed).split(" ")];
-    const rank = ({ name }) =>
-      folded(name) === whole
-        ? 0
-        : folded(name).startsWith(whole)
-          ? 1
-          : words.every((word) => folded(name).includes(word))
-            ? 2
-            : 3;
+    const signs = [
+      (name) => name === whole,
+      (name) => name.startsWith(whole),
+      (name) => words.every((word) => name.includes(word)),
+    ];
+    const rank = ({ name }) => -signs.filter((sign) => sign(folded(name))).length;
     const found = classes.filter((each) =>
       words.every((word) => folded(`${each.name} ${each.description}`).includes(word)),
     );
     return found.sort((one, other) => rank(one) - rank(other)).slice(0, MOST_SHOWN);
   }
   if (classes.length <= KEYS.length) return classes;
-  const first = likely
-    ? likely.map((id) => classes.find((each) => each.id === id)).filter(Boolean)
-    : classes.slice(0, MOST_SHOWN);
+  const likeliest = likely?.map((id) => classes.find((each) => each.id === id)).filter(Boolean);
+  const first = [...(likeliest ?? classes.slice(0, KEYS.length)), ...(all ? classes : [])];
   return [...new Set([...first, ...classes.filter((each) => chosen.includes(each.id))])];
 }
 
 export function Picker({ chosen, likely, choose }) {
   const { state, act } = usePage();
   const [typed, setTyped] = useState("");
-  const [at, setAt] = useState(0);
+  const [at, setAt] = useState(null);
   const field = useRef();
-  const options = listed(state.classes, likely, chosen, typed);
+  const [all, setAll] = useState(false);
+  const options = listed(state.classes, likely, chosen, typed, all);
+  const numbered = state.classes.every((each) => /^\d$/.test(each.name));
+  const keys = numbered ? options.map((each) => each.name) : [...KEYS];
   const name = typed.trim();
+  // Adding is never the default, or a slip in typing would make a class.
+  const current = at ?? (options.length ? 0 : null);
   const canAdd = name && !state.classes.some((each) => folded(each.name) === folded(name));
 
   function leave() {
@@ -61,7 +63,7 @@ export function Picker({ chosen, likely, choose }) {
     // By the key's place too, since some keyboards have their digits behind Shift.
     const digit = /^\d$/.test(event.key) ? event.key : !event.shiftKey && /^Digit(\d)$/.exec(event.code)?.[1];
     if (digit) {
-      const option = options[KEYS.indexOf(digit)];
+      const option = options[keys.indexOf(digit)];
       if (option && !event.repeat) choose(option.id);
       return true;
     }
@@ -72,28 +74,30 @@ export function Picker({ chosen, likely, choose }) {
     const count = options.length + Boolean(canAdd);
     if (event.isComposing) return;
     if (event.key === "Escape" || (!name && event.key === "Enter")) leave();
-    else if (event.key === "Enter") at < options.length ? pick(options[at].id) : add();
-    else if (event.key === "ArrowDown") setAt((at + 1) % count);
-    else if (event.key === "ArrowUp") setAt((at + count - 1) % count);
+    else if (event.key === "Enter" && current === null) setAt(0);
+    else if (event.key === "Enter") current < options.length ? pick(options[current].id) : add();
+    else if (event.key === "ArrowDown") setAt(((current ?? -1) + 1) % count);
+    else if (event.key === "ArrowUp") setAt(((current ?? 0) + count - 1) % count);
     else return;
     event.preventDefault();
   }
   function onInput(event) {
     setTyped(event.target.value);
-    setAt(0);
+    setAt(null);
   }
 
   const hidden = state.classes.length - options.length;
   return html`
-    <div class="picker" role="group" aria-label="Classes">
+    <div class="picker ${state.classes.length > KEYS.length ? "many" : ""}" role="group" aria-label="Classes">
       ${options.map(
         (each, place) => html`
-          <button key=${each.id} class="choice ${name && place === at ? "current" : ""}" title=${each.description || null}
-            aria-pressed=${chosen.includes(each.id)} aria-keyshortcuts=${name ? null : KEYS[place]} onClick=${() => pick(each.id)}>
-            ${!name && KEYS[place] && html`<${Key}>${KEYS[place]}<//>`} <bdi>${each.name}</bdi>
+          <button key=${each.id} class="choice ${name && place === current ? "current" : ""}" title=${each.description || null}
+            aria-pressed=${chosen.includes(each.id)} aria-keyshortcuts=${name ? null : keys[place]} onClick=${() => pick(each.id)}>
+            ${!name && !numbered && keys[place] && html`<${Key}>${keys[place]}<//>`} <bdi>${each.name}</bdi>
           </button>`,
       )}
-      ${canAdd && html`<button class="choice ${at === options.length ? "current" : ""}" onClick=${add}>Add “<bdi>${name}</bdi>”</button>`}
+      ${!name && hidden > 0 && html`<button class="quiet" onClick=${() => setAll(true)}>${number(hidden)} more</button>`}
+      ${canAdd && html`<button class="choice ${current === options.length ? "current" : ""}" onClick=${add}>Add “<bdi>${name}</bdi>”</button>`}
     </div>
     <input ref=${field} class="find" dir="auto" maxlength="200" aria-label="Find or add a class" autocomplete="off" value=${typed}
       placeholder=${hidden ? `Type to find one of ${number(state.classes.length)} classes, or to add one` : "Type to find or add a class"}
