@@ -8,7 +8,7 @@ import { History } from "./history.js";
 import { Label } from "./label.js";
 import { Progress } from "./progress.js";
 import { Results } from "./results.js";
-import { counted, Empty, html, number, Page, useEffect, useKeys, useRef, useState, Waiting } from "./ui.js";
+import { Empty, html, number, Page, useEffect, useKeys, useRef, useState, Waiting } from "./ui.js";
 
 const VIEWS = {
   label: Label,
@@ -114,7 +114,8 @@ function App() {
         <nav aria-label="Views">
           ${Object.keys(VIEWS).map(
             (name) => html`
-              <a href="#${name}" aria-current=${name === view ? "page" : null}>${name[0].toUpperCase()}${name.slice(1)}</a>`,
+              <a href="#${name}" aria-current=${name === view ? "page" : null}>
+                ${name[0].toUpperCase()}${name.slice(1)}</a>`,
           )}
         </nav>
         <${Status} state=${state} />
@@ -158,11 +159,11 @@ function Notices({ state, failure }) {
   };
   const warnings = [
     failure &&
-      `clausewise does not answer. The ${counted(state.labelled, "label")} that it confirmed ${state.labelled === 1 ? "is" : "are"} saved. Start the command again, and this page goes on.`,
+      "clausewise does not answer. Every label that it confirmed is saved. Start it again, and this page goes on.",
     state.learner.problem &&
-      `There are no new guesses, but you can go on labelling. Mend this, and start the command again: ${state.learner.problem}`,
+      `You can label, but without new guesses. Mend this, and start the command again: ${state.learner.problem}`,
     state.file_changed &&
-      `${state.name} has changed since it was read. Run the command again with that file to take it in; your labels stay with their texts.`,
+      `${state.name} has changed. Start the command again with it to take that in; labels stay with their texts.`,
   ];
   return html`
     ${warnings.map((text) => text && html`<p class="warning" role="alert">${text}</p>`)}

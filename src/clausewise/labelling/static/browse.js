@@ -51,7 +51,8 @@ export function Browse({ query }) {
   const set = (changes) => location.replace(address(changes));
   const select = (label, name, options) => html`
     <label>${label}
-      <select aria-label=${label} value=${query[name] ?? options[0][0]} onChange=${(event) => set({ [name]: event.target.value, ...(name === "order" && { like: "" }) })}>
+      <select aria-label=${label} value=${query[name] ?? options[0][0]}
+        onChange=${(event) => set({ [name]: event.target.value, ...(name === "order" && { like: "" }) })}>
         ${options.map(([value, text]) => html`<option value=${value}>${text}</option>`)}
       </select>
     </label>`;
@@ -64,35 +65,46 @@ export function Browse({ query }) {
     const rows = ticked.map(({ id, guess, seen }) => ({ row: id, classes: guess, seen }));
     act("accept", { rows }, `Accepted ${guesses}`).then(({ error }) => error && setRead(found));
   }
-  const reading = state.learner.read < state.learner.to_read;
+  function clear() {
+    field.current.value = "";
+  }
 
-  return html`
+  const filters = html`
     <div class="controls" role="search">
       <label>Words
-        <input ref=${field} type="search" dir="auto" defaultValue=${query.words ?? ""} onInput=${(event) => set({ words: event.target.value })} />
+        <input ref=${field} type="search" dir="auto" defaultValue=${query.words ?? ""}
+          onInput=${(event) => set({ words: event.target.value })} />
       </label>
       ${select("Show", "show", Object.entries(SHOW))}
       ${select("Label or guess", "of_class", [["", "Any"], ...state.classes.map((each) => [each.id, each.name])])}
       ${select("Order", "order", Object.entries(ORDER))}
-    </div>
-    ${
-      found
-        ? html`
-      <p class="row lead">
-        <span class="muted" id="found">${counted(found.total, "text")}${query.like && ", the most similar first"}${reading && ". Texts that are still being read have no guess"}</span>
-        ${query.like && html`<a href=${address({ like: "" })}>Back to all</a>`}
-        ${found.rows.some(guessed) && html`<button class="primary push" disabled=${waiting || read !== found || !ticked.length} onClick=${accept}>Accept ${guesses}</button>`}
-      </p>
-      ${
-        found.rows.length
-          ? html`<ul class="card list" aria-busy=${Boolean(waiting)}>
-              ${found.rows.map((row) => html`<${Row} key=${row.id} row=${row} ticked=${ticked.includes(row)} tick=${guessed(row) && tick} />`)}
-            </ul>`
-          : html`<${Empty} title="No text matches"><p>Use fewer words, or <a href="#browse" onClick=${() => field.current.setRangeText("", 0, field.current.value.length)}>clear the filters</a>.</p><//>`
-      }
-      <${Pager} start=${Number(query.start ?? 0)} size=${found.size} total=${found.total} go=${(start) => set({ start })} />`
-        : html`<${Waiting} error=${error} />`
-    }`;
+    </div>`;
+  if (!found) return html`${filters}<${Waiting} error=${error} />`;
+
+  const caption = [
+    counted(found.total, "text"),
+    query.like && ", the most similar first",
+    state.learner.read < state.learner.to_read && ". Texts that are still being read have no guess",
+  ];
+  const canAccept = !waiting && read === found && ticked.length > 0;
+  const button = html`<button class="primary push" disabled=${!canAccept} onClick=${accept}>Accept ${guesses}</button>`;
+  const rows = found.rows.map(
+    (row) => html`<${Row} key=${row.id} row=${row} ticked=${ticked.includes(row)} tick=${guessed(row) && tick} />`,
+  );
+  const none = html`
+    <${Empty} title="No text matches">
+      <p>Use fewer words, or <a href="#browse" onClick=${clear}>clear the filters</a>.</p>
+    <//>`;
+  return html`
+    ${filters}
+    <p class="row lead">
+      <span class="muted" id="found">${caption}</span>
+      ${query.like && html`<a href=${address({ like: "" })}>Back to all</a>`}
+      ${found.rows.some(guessed) && button}
+    </p>
+    ${rows.length ? html`<ul class="card list" aria-busy=${Boolean(waiting)}>${rows}</ul>` : none}
+    <${Pager} start=${Number(query.start ?? 0)} size=${found.size} total=${found.total}
+      go=${(start) => set({ start })} />`;
 }
 
 function Row({ row, ticked, tick }) {
@@ -102,7 +114,11 @@ function Row({ row, ticked, tick }) {
     : [row.guess, row.guess ? "guess" : row.hidden ? "kept for a check" : ""];
   return html`
     <li>
-      <span class="tick">${tick && html`<input type="checkbox" checked=${ticked} onChange=${() => tick(row.id)} aria-label="Accept the guess for row ${row.number}" />`}</span>
+      <span class="tick">${
+        tick &&
+        html`<input type="checkbox" checked=${ticked} onChange=${() => tick(row.id)}
+        aria-label="Accept the guess for row ${row.number}" />`
+      }</span>
       <a class="opening" dir="auto" href="#label?row=${row.id}">${row.text}</a>
       <span class="side">
         ${ids && html`<span class="tag ${row.classes ? "given" : ""}">${namesOf(state, ids)}</span>`}

@@ -83,6 +83,9 @@ export function Card({ card, send }) {
   const word = chosen && saveWord(state, card, chosen);
   const [reason, why] =
     REASONS[card.why] ?? (card.hidden ? ["No guess", "It is one of the texts kept for checks."] : []);
+  const own = card.classes && namesOf(state, card.classes);
+  const remove = () => send("label", { classes: null }, "Label removed");
+  const cell = ([name, value]) => html`<div><dt><bdi>${name}</bdi></dt><dd><bdi>${value}</bdi></dd></div>`;
   return html`
     <div class="labelling">
       <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-label="The text to label">
@@ -93,7 +96,7 @@ export function Card({ card, send }) {
         </p>
         <${MarkedText} ...${{ card, marks, setMarks, evidence, cursor: moved }} />
         <p class="row verdict">
-          ${card.classes && html`<span>Label: <strong>${namesOf(state, card.classes)}</strong>, ${ORIGINS[card.origin]}</span>`}
+          ${own && html`<span>Label: <strong>${own}</strong>, ${ORIGINS[card.origin]}</span>`}
           ${guess && html`<span id="guess">Guess: <strong>${namesOf(state, guess)}</strong></span>`}
           ${!guess && !card.hidden && html`<span class="muted">No guess yet</span>`}
           ${evidence && html`<span class="muted"><span class="evidence">deciding clause</span></span>`}
@@ -103,7 +106,7 @@ export function Card({ card, send }) {
         <p class="row actions">
           ${chosen && html`<button class="primary" onClick=${() => save(chosen)}>${word} <${Key}>Enter<//></button>`}
           <button onClick=${markCursor}>Mark clause <${Key}>Space<//></button>
-          ${card.classes && html`<button onClick=${() => send("label", { classes: null }, "Label removed")}>Remove label</button>`}
+          ${own && html`<button onClick=${remove}>Remove label</button>`}
           <button class="push" onClick=${() => undo()}><${Key}>←<//> Undo</button>
           <button onClick=${skip}>Skip <${Key}>→<//></button>
         </p>
@@ -111,7 +114,7 @@ export function Card({ card, send }) {
       ${
         card.columns.length > 0 &&
         html`<aside aria-label="The row's other columns">
-          <dl class="cells">${card.columns.map(([name, value]) => html`<div><dt><bdi>${name}</bdi></dt><dd><bdi>${value}</bdi></dd></div>`)}</dl>
+          <dl class="cells">${card.columns.map(cell)}</dl>
         </aside>`
       }
     </div>`;

@@ -17,7 +17,8 @@ function Add({ focus }) {
   }
   return html`
     <form class="row" onSubmit=${submit}>
-      <input ref=${field} class="grow" dir="auto" required aria-label="New classes" placeholder="Names, with commas between them" />
+      <input ref=${field} class="grow" dir="auto" required aria-label="New classes"
+        placeholder="Names, with commas between them" />
       <button class="primary">Add</button>
     </form>`;
 }
@@ -32,29 +33,39 @@ function Several() {
         ? "A text can have several classes"
         : "A text has one class. Those with none or several count as unlabelled",
     );
-  return html`<label class="row option"><input type="checkbox" checked=${state.multi_label} onChange=${change} /> A text can have several classes</label>`;
+  return html`
+    <label class="row option">
+      <input type="checkbox" checked=${state.multi_label} onChange=${change} /> A text can have several classes
+    </label>`;
 }
 
 export function Setup() {
   const { state } = usePage();
   const { found } = useAnswer("search", {}, []);
+  const sample = (row) => html`<li><span class="opening" dir="auto">${row.text}</span></li>`;
   return html`
     <section class="card setup">
       <h2>What do you want to tell apart?</h2>
-      <p class="muted">Name at least two classes, in plain words: the first guesses come from the names. You can change them at any time.</p>
+      <p class="muted">
+        Name at least two classes, in plain words: the first guesses come from the names. You can change them later.
+      </p>
       ${state.classes.map((each) => html`<p>So far: <span class="tag given"><bdi>${each.name}</bdi></span></p>`)}
       <${Add} focus />
       <${Several} />
     </section>
     <h2>Some of the texts</h2>
-    <ul class="card list">${found?.rows.slice(0, 8).map((row) => html`<li><span class="opening" dir="auto">${row.text}</span></li>`)}</ul>`;
+    <ul class="card list">${found?.rows.slice(0, 8).map(sample)}</ul>`;
 }
 
 export function Classes() {
   const { state } = usePage();
+  const rows = state.classes.map((each) => html`<${Class} key=${each.id} own=${each} />`);
   return html`
-    <p class="lead muted">A description improves the first guesses. Merging and deleting keep every label, so the <a href="#history">history</a> can undo them.</p>
-    ${state.classes.length > 0 && html`<ul class="card list">${state.classes.map((each) => html`<${Class} key=${each.id} own=${each} />`)}</ul>`}
+    <p class="lead muted">
+      A description improves the first guesses.
+      Merging and deleting keep every label, so the <a href="#history">history</a> can undo them.
+    </p>
+    ${rows.length > 0 && html`<ul class="card list">${rows}</ul>`}
     <section class="card setup"><${Add} /><${Several} /></section>`;
 }
 
@@ -84,7 +95,8 @@ function Class({ own }) {
     change({ kind: "delete" }, `Deleted ${name}${count ? `, and set aside ${counted(count, "label")}` : ""}`);
   return html`
     <li class="class" aria-label=${name}>
-      <${Field} class="name" aria-label="Name" title=${name} maxlength="200" value=${name} save=${(text) => change({ kind: "edit", name: text }, "Renamed")} />
+      <${Field} class="name" aria-label="Name" title=${name} maxlength="200" value=${name}
+        save=${(text) => change({ kind: "edit", name: text }, "Renamed")} />
       <${Field} class="grow" aria-label="Description" placeholder="Description" maxlength="2000" value=${description}
         save=${(text) => change({ kind: "edit", description: text }, "Described")} />
       <a class="count" href="#browse?show=labelled&of_class=${id}">${counted(count, "text")}</a>

@@ -72,15 +72,16 @@ function Done() {
   if (state.learner.auditing && state.origins.file) {
     return html`
       <${Empty} title="Looking for labels that may be wrong">
-        <p>The first appear here as soon as enough texts have been read. Meanwhile you can <a href="#browse">browse</a>.</p>
+        <p>The first appear here once enough texts have been read. Meanwhile you can <a href="#browse">browse</a>.</p>
       <//>`;
   }
+  const skipped = counted(state.skipped, "skipped text");
   return html`
     <${Empty} title="No text is waiting">
       <p>Each has a label, is a copy of one that has, was skipped, or is open in another tab.</p>
       <p class="row">
         <a class="button primary" href="#results">Train and export</a>
-        ${state.skipped > 0 && html`<a class="button" href="#browse?show=skipped">See ${counted(state.skipped, "skipped text")}</a>`}
+        ${state.skipped > 0 && html`<a class="button" href="#browse?show=skipped">See ${skipped}</a>`}
         <button onClick=${() => undo()}>Undo</button>
       </p>
     <//>`;

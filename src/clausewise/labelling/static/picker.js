@@ -86,20 +86,21 @@ export function Picker({ chosen, likely, choose }) {
     setAt(null);
   }
 
-  const hidden = state.classes.length - options.length;
+  const look = (place) => (name && place === current ? "choice current" : "choice");
+  const buttons = options.map(
+    (each, place) => html`
+      <button key=${each.id} class=${look(place)} title=${each.description || null} onClick=${() => pick(each.id)}
+        aria-pressed=${chosen.includes(each.id)} aria-keyshortcuts=${name ? null : keys[place]}>
+        ${!name && !numbered && keys[place] && html`<${Key}>${keys[place]}<//>`} <bdi>${each.name}</bdi>
+      </button>`,
+  );
+  const hidden = name ? 0 : state.classes.length - options.length;
   return html`
     <div class="picker ${state.classes.length > KEYS.length ? "many" : ""}" role="group" aria-label="Classes">
-      ${options.map(
-        (each, place) => html`
-          <button key=${each.id} class="choice ${name && place === current ? "current" : ""}" title=${each.description || null}
-            aria-pressed=${chosen.includes(each.id)} aria-keyshortcuts=${name ? null : keys[place]} onClick=${() => pick(each.id)}>
-            ${!name && !numbered && keys[place] && html`<${Key}>${keys[place]}<//>`} <bdi>${each.name}</bdi>
-          </button>`,
-      )}
-      ${!name && hidden > 0 && html`<button class="quiet" onClick=${() => setAll(true)}>${number(hidden)} more</button>`}
-      ${canAdd && html`<button class="choice ${current === options.length ? "current" : ""}" onClick=${add}>Add “<bdi>${name}</bdi>”</button>`}
+      ${buttons}
+      ${hidden > 0 && html`<button class="quiet" onClick=${() => setAll(true)}>${number(hidden)} more</button>`}
+      ${canAdd && html`<button class=${look(options.length)} onClick=${add}>Add <bdi>“${name}”</bdi></button>`}
     </div>
-    <input ref=${field} class="find" dir="auto" maxlength="200" aria-label="Find or add a class" autocomplete="off" value=${typed}
-      placeholder=${hidden ? `Type to find one of ${number(state.classes.length)} classes, or to add one` : "Type to find or add a class"}
-      ...${{ onKeyDown, onInput }} />`;
+    <input ref=${field} class="find" dir="auto" maxlength="200" autocomplete="off" value=${typed}
+      aria-label="Find or add a class" placeholder="Type to find or add a class" ...${{ onKeyDown, onInput }} />`;
 }

@@ -21,6 +21,7 @@ export function Progress() {
   const { found, error } = useAnswer("accuracy", {}, [state.version, auditing, state.suspects]);
   const outlook = useAnswer("outlook", {}, [state.version, fitted, read === total]);
   if (!found) return html`<${Waiting} error=${error} />`;
+  const tooEarly = html`<p class="muted">It begins after ${found.needed} random checks.</p>`;
   const origins = Object.keys(ORIGINS).filter((key) => state.origins[key]);
   return html`
     <dl class="tiles">
@@ -34,10 +35,10 @@ export function Progress() {
     </dl>
     <section class="card">
       <h3>Learning curve</h3>
-      ${found.curve.length > 1 ? html`<${Curve} points=${found.curve} />` : html`<p class="muted">It begins after ${found.needed} random checks.</p>`}
+      ${found.curve.length > 1 ? html`<${Curve} points=${found.curve} />` : tooEarly}
       <p class="note">
-        Every fourth text is drawn at random, and the model's guess is taken before it sees your label. The band is the 95%
-        interval. It is the accuracy of this page's quick model on the texts that you could decide, and trails it while it improves.
+        Every fourth text is drawn at random, and the model's guess is taken before it sees your label. The band is
+        the 95% interval. It is the accuracy of this page's quick model, on the texts that you could decide.
       </p>
     </section>
     <${Shares} outlook=${outlook} classes=${state.classes} />`;
@@ -45,6 +46,7 @@ export function Progress() {
 
 function Accuracy({ found, several }) {
   const best = found.accuracy ?? found.file;
+  const lacking = `${found.checks} of the ${found.needed} random checks that it needs. Go on labelling.`;
   const basis = found.accuracy
     ? `from the latest ${counted(best.rows, "random check")}`
     : best &&
@@ -53,16 +55,17 @@ function Accuracy({ found, several }) {
     <div class="card" id="accuracy">
       <dt>${several ? "Texts with every class right" : "Accuracy"}</dt>
       <dd>${best ? percent(best.value) : "Not yet known"}</dd>
-      <dd>${best ? `Probably ${range(best.interval)}, ${basis}.` : `${found.checks} of the ${found.needed} random checks that it needs. Go on labelling.`}</dd>
+      <dd>${best ? `Probably ${range(best.interval)}, ${basis}.` : lacking}</dd>
     </div>`;
 }
 
 function Change({ outlook }) {
   const change = outlook.found?.change;
+  const advice = change?.settled ? "Train the full model now, or go on to narrow the interval." : "";
   const [verdict, reason] = change
     ? [
         change.settled ? "Hardly" : "Yes",
-        `The last ${counted(change.labels, "label")} changed ${percent(change.changed)} of the guesses.${change.settled ? " Train the full model now, or go on to narrow the interval." : ""}`,
+        `The last ${counted(change.labels, "label")} changed ${percent(change.changed)} of the guesses. ${advice}`,
       ]
     : outlook.waiting
       ? ["…", "Working it out."]
@@ -88,18 +91,19 @@ function Curve({ points }) {
     .map((factor) => factor * 10 ** Math.floor(Math.log10(Math.max(1, most / 5))))
     .find((size) => size >= most / 5);
   const ticks = Array.from({ length: Math.floor(most / step) + 1 }, (_, place) => place * step);
+  const level = (share) => html`
+    <line x1=${left} x2=${x(most)} y1=${y(share)} y2=${y(share)} />
+    <text x=${left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>`;
+  const tick = (labels) => html`<text x=${x(labels)} y=${bottom + 18} text-anchor="middle">${number(labels)}</text>`;
+  const band = [...line((point) => point.interval[0]), ...line((point) => point.interval[1]).reverse()];
   return html`
     <div ref=${element}>
-      <svg class="curve" height="220" role="img" aria-label="Accuracy from ${percent(points[0].value)} to ${percent(points.at(-1).value)}, after ${most} labels">
-        ${[0, 0.25, 0.5, 0.75, 1]
-          .filter((share) => share >= least)
-          .map(
-            (share) =>
-              html`<line x1=${left} x2=${x(most)} y1=${y(share)} y2=${y(share)} /><text x=${left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>`,
-          )}
-        ${ticks.map((labels) => html`<text x=${x(labels)} y=${bottom + 18} text-anchor="middle">${number(labels)}</text>`)}
+      <svg class="curve" height="220" role="img"
+        aria-label="Accuracy from ${percent(points[0].value)} to ${percent(points.at(-1).value)}, after ${most} labels">
+        ${[0, 0.25, 0.5, 0.75, 1].filter((share) => share >= least).map(level)}
+        ${ticks.map(tick)}
         <text x=${x(most / 2)} y=${bottom + 36} text-anchor="middle">Labels</text>
-        <polygon points=${[...line((point) => point.interval[0]), ...line((point) => point.interval[1]).reverse()].join(" ")} />
+        <polygon points=${band.join(" ")} />
         <polyline points=${line((point) => point.value).join(" ")} />
       </svg>
     </div>`;

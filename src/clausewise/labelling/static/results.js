@@ -16,24 +16,35 @@ export function Results() {
   }
   const start = (kind, text, look) =>
     html`<button class=${look} disabled=${running} onClick=${() => act("start", { kind })}>${text}</button>`;
+  const format = ([extension, name]) => html`<button onClick=${() => download(extension)}>${name}</button>`;
+  const summary = `.${state.files}/summary.html`;
   return html`
     <section class="card">
       <h3>Export the labels</h3>
-      <p class="muted">Every row with its own columns, its label and marks, and how the label was given. <code>clausewise train</code> reads it as it is.</p>
-      <p class="row">${Object.entries(FORMATS).map(([format, name]) => html`<button onClick=${() => download(format)}>${name}</button>`)}</p>
+      <p class="muted">
+        Every row with its own columns, its label and marks, and how the label was given.
+        The command <code>clausewise train</code> reads it as it is.
+      </p>
+      <p class="row">${Object.entries(FORMATS).map(format)}</p>
     </section>
     <section class="card">
       <h3>Train the full model</h3>
-      <p class="muted">This trains the encoder too, on ${counted(state.labelled, "label")}, and can take minutes. You can go on labelling.</p>
+      <p class="muted">
+        This trains the encoder too, on ${counted(state.labelled, "label")}, and can take minutes.
+        You can go on labelling.
+      </p>
       <p class="row">${start("train", state.model ? "Train again" : "Train", "primary")}</p>
       <${Job} kind="train" />
       ${state.model && html`<p id="model">Use it with <code>clausewise predict "${state.model}" FILE</code></p>`}
     </section>
     <section class="card">
       <h3>Summarize the file</h3>
-      <p class="muted">One page that says how many texts are about what, and why. It uses the full model${state.model ? "" : ", which is trained first"}.</p>
+      <p class="muted">
+        One page that says how many texts are about what, and why.
+        It uses the full model${state.model ? "" : ", which is trained first"}.
+      </p>
       <p class="row">
-        ${state.summary && html`<a class="button primary" href=".${state.files}/summary.html" target="_blank" rel="noopener">Open the summary</a>`}
+        ${state.summary && html`<a class="button primary" href=${summary} target="_blank">Open the summary</a>`}
         ${start("summary", state.summary ? "Summarize again" : "Summarize", "")}
       </p>
       <${Job} kind="summary" />
@@ -49,12 +60,13 @@ function Job({ kind }) {
     cancelled: "Cancelled. Earlier results are as they were.",
     failed: "It failed. Mend the cause below, and try again.",
   };
+  const done = progress && { max: 100, value: progress.percent };
   return html`
     <div class="job" id="job">
       ${
         stage === "running"
           ? html`<p class="row">
-              ${progress ? html`<progress aria-label="Progress" max="100" value=${progress.percent} />` : html`<progress key="busy" aria-label="Progress" />`}
+              <progress key=${Boolean(progress)} aria-label="Progress" ...${done} />
               <span class="muted">${progress ? `${progress.stage}, ${progress.left} left` : "Working…"}</span>
               <button class="push" onClick=${() => act("cancel")}>Cancel</button>
             </p>`

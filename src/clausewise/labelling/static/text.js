@@ -79,9 +79,12 @@ export function MarkedText({ card, marks, setMarks, evidence, cursor }) {
       marked: marks.some((span) => overlap(span, piece)),
     };
     const names = Object.keys(kinds).filter((kind) => kinds[kind]);
-    return html`<${kinds.marked ? "mark" : "span"} class=${names.join(" ")} data-start=${piece[0]}>${letters.slice(...piece).join("")}<//>`;
+    const [tag, words] = [kinds.marked ? "mark" : "span", letters.slice(...piece).join("")];
+    return html`<${tag} class=${names.join(" ")} data-start=${piece[0]}>${words}<//>`;
   });
+  const more = letters.length - length;
   return html`
-    <div class="text ${letters.length > 600 ? "long" : ""}" id="text" dir="auto" ref=${element} onMouseDown=${onMouseDown}>${pieces}</div>
-    ${length < letters.length && html`<button class="quiet" onClick=${() => setWhole(true)}>Show ${number(letters.length - length)} more characters</button>`}`;
+    <div class="text ${letters.length > 600 ? "long" : ""}" id="text" dir="auto" ref=${element}
+      onMouseDown=${onMouseDown}>${pieces}</div>
+    ${more > 0 && html`<button class="quiet" onClick=${() => setWhole(true)}>${number(more)} more characters</button>`}`;
 }

@@ -63,10 +63,11 @@ export const Waiting = ({ error }) =>
 
 export function Pager({ start, size, total, go }) {
   if (total <= size && !start) return null;
+  const [first, last] = [start + 1, start + size].map((place) => number(Math.min(place, total)));
   return html`
     <nav class="row pager" aria-label="Pages">
       <button disabled=${!start} onClick=${() => go(Math.max(0, start - size))}>Previous</button>
-      <span class="muted">${number(Math.min(start + 1, total))}–${number(Math.min(start + size, total))} of ${number(total)}</span>
+      <span class="muted">${first}–${last} of ${number(total)}</span>
       <button disabled=${start + size >= total} onClick=${() => go(start + size)}>Next</button>
     </nav>`;
 }
