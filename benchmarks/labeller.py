@@ -14,8 +14,15 @@ from benchmarks.common import Results, each, made_by, paragraphs, records, table
 from benchmarks.pages import write_pages
 from clausewise.model.encoder import Encoder
 
-CASES = {"ag-news": (6000, 200, 10, 10), "banking77": (10_003, 600, 10, 15), "movie-rationales": (400, 40, 5, 4)}
-"""The rows of the file, the labels to give, the runs, and after how many labels to wait for the head."""
+CASES = {
+    "ag-news": (6000, 200, range(10, 20), 10),
+    "banking77": (10_003, 600, range(10, 20), 15),
+    "movie-rationales": (400, 40, range(5), 4),
+}
+"""The rows of the file, the labels to give, the seeds, and after how many labels to wait for the head.
+
+The interval's method was chosen on the first ten seeds of the first two, so they are not used.
+"""
 WAYS = {"ag-news": ("page", "random"), "banking77": ("page", "random"), "movie-rationales": ("marks", "page")}
 TEST_ROWS = 3080
 
@@ -114,7 +121,7 @@ def sections():
     runs = Results("labeller").runs
 
     def of(name, way):
-        return [runs[f"{name} {way} {seed}"] for seed in range(CASES[name][2])]
+        return [runs[f"{name} {way} {seed}"] for seed in CASES[name][2]]
 
     titles = {"page": "the page's order", "random": "random order", "marks": "with a mark a text"}
     gains, intervals = [], []
@@ -137,5 +144,5 @@ def sections():
 
 
 if __name__ == "__main__":
-    each(run, [(name, way, seed) for name in CASES for seed in range(CASES[name][2]) for way in WAYS[name]], workers=2)
+    each(run, [(name, way, seed) for name in CASES for seed in CASES[name][2] for way in WAYS[name]], workers=2)
     write_pages()

@@ -1,6 +1,7 @@
 """How far a measured share may be from the truth."""
 
-_Z = 1.959964
+Z = 1.959964
+"""The standard deviations either side that hold 95%."""
 
 
 def wilson_interval(share: float, rows: int) -> list[float]:
@@ -9,9 +10,9 @@ def wilson_interval(share: float, rows: int) -> list[float]:
     >>> [round(end, 3) for end in wilson_interval(0.9, 50)]
     [0.786, 0.957]
     """
-    middle = share + _Z**2 / (2 * rows)
-    margin = _Z * (share * (1 - share) / rows + _Z**2 / (4 * rows**2)) ** 0.5
-    return [min(1.0, max(0.0, end / (1 + _Z**2 / rows))) for end in (middle - margin, middle + margin)]
+    middle = share + Z**2 / (2 * rows)
+    margin = Z * (share * (1 - share) / rows + Z**2 / (4 * rows**2)) ** 0.5
+    return [min(1.0, max(0.0, end / (1 + Z**2 / rows))) for end in (middle - margin, middle + margin)]
 
 
 def paired_interval(fixed: int, broken: int, rows: int) -> list[float]:
@@ -21,5 +22,5 @@ def paired_interval(fixed: int, broken: int, rows: int) -> list[float]:
     [0.024, 0.173]
     """
     up, down = (fixed + 1) / (rows + 2), (broken + 1) / (rows + 2)
-    margin = _Z * ((up + down - (up - down) ** 2) / (rows + 2)) ** 0.5
+    margin = Z * ((up + down - (up - down) ** 2) / (rows + 2)) ** 0.5
     return [max(-1.0, up - down - margin), min(1.0, up - down + margin)]

@@ -1,7 +1,7 @@
 """The accuracy, from random texts that the head guessed before their labels were given (prequential; Dawid, 1984).
 
 Older guesses come from older heads. So while the later half of them is better than the earlier, the earlier is dropped.
-What lag is left is read off the trend of all checks, and widens the interval upwards.
+What lag is left is read off the trend of all checks. It widens the interval upwards, and so does the trend's own error.
 """
 
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clausewise.arrays import Flags
-from clausewise.intervals import wilson_interval
+from clausewise.intervals import Z, wilson_interval
 from clausewise.labelling.project import ONE, Snapshot
 
 FEWEST_CHECKS = 10
@@ -45,16 +45,18 @@ def recent(right: Flags) -> Flags:
 
 
 def with_lag(right: Flags) -> dict[str, Any]:
-    """The accuracy of the recent outcomes. Learning curves are about straight in the logarithm of the labels.
+    """The accuracy of the recent outcomes, with an interval that reaches up to where their trend may have led.
 
     >>> level, rising = np.arange(60) % 3 > 0, np.arange(60) % 3 > (np.arange(60) < 30)
     >>> with_lag(level)["interval"][1] < with_lag(rising)["interval"][1] - 0.05
     True
     """
-    own = recent(right)
-    found, steps = accuracy(int(own.sum()), len(own)), np.log(np.arange(len(right)) + FEWEST_CHECKS)
-    lag = max(0.0, float(np.polyfit(steps, right, 1)[0] * (steps[-1] - steps[-len(own) :].mean())))
-    return found | {"interval": [found["interval"][0], min(1.0, found["interval"][1] + lag)]}
+    own, steps = recent(right), np.arange(len(right))
+    found, behind = accuracy(int(own.sum()), len(own)), (len(own) - 1) / 2
+    low, high = found["interval"]
+    lag = max(0.0, behind * np.polyfit(steps, right, 1)[0])
+    doubt = Z * behind * right.std() / (steps.std() * len(steps) ** 0.5)
+    return found | {"interval": [low, min(1.0, float(found["value"] + lag + np.hypot(high - found["value"], doubt)))]}
 
 
 def checked_rows(now: Snapshot) -> list[int]:

@@ -22,10 +22,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from clausewise.arrays import Flags, Floats, softmax
+from clausewise.intervals import Z
 from clausewise.model.measured import MeasuredErrors
 from clausewise.task import Task
 
-_Z = 1.959964
 _TRUSTING_ROWS = 80
 """The calibration's expectation of a class counts as so many labelled rows."""
 _SPREADS_OF_BIAS, _SPREAD_OF_SCALE = (0.1, 0.3, 0.9, 2.7), 0.5
@@ -165,7 +165,7 @@ class _Question:
 
         unshifted, plain = self._mean_posterior(logits, self.assumed), self._posterior(sample, self.assumed)
         share = _as_shares(unshifted + _believed(solved - unshifted, variance, (plain * (1 - plain)).mean(0)))
-        margin, chance = _Z * np.sqrt(variance), np.sqrt(of_rows + usual * (1 - usual) / rows)
+        margin, chance = Z * np.sqrt(variance), np.sqrt(of_rows + usual * (1 - usual) / rows)
         return Shares(share, np.clip(middle - margin, 0, share), np.clip(middle + margin, share, 1), chance)
 
     def _posterior(self, logits: Floats, shares: Floats) -> Floats:
