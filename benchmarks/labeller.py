@@ -133,13 +133,13 @@ def sections():
         if ways[0] == "page":
             shown, truth = zip(*((run["shown"], run["file"]) for run in of(name, "page")), strict=True)
             low, high = np.array([each["interval"] for each in shown]).T
-            means = (100 * np.mean(values) for values in (truth, [each["value"] for each in shown], (high - low) / 2))
+            means = [f"{100 * np.mean(own):.1f}" for own in (truth, [each["value"] for each in shown], low, high)]
             held = np.sum((low <= truth) & (truth <= high))
-            intervals.append([name, *(f"{mean:.1f}" for mean in means), f"{held} of {len(shown)}"])
+            intervals.append([name, *means[:2], " to ".join(means[2:]), f"{held} of {len(shown)}"])
     source = made_by("labeller", runs.values())
     header = ["Data", "Labels", "Accuracy", "Against", "Gain (least to most)"]
     yield "results/labelling.md", "labeller", paragraphs(table(header, gains), source)
-    header = ["Data", "True accuracy", "Shown", "Half the interval", "Intervals that hold the truth"]
+    header = ["Data", "True accuracy", "Shown", "Its interval", "Intervals that hold the truth"]
     yield "results/labelling.md", "intervals", table(header, intervals)
 
 
