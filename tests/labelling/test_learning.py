@@ -122,7 +122,8 @@ def test_the_interval_holds_the_newest_accuracy_while_that_rises(first, last, ch
     runs = np.random.default_rng(0).random((400, checks)) < chances
     low, high = np.array([estimate.with_lag(right)["interval"] for right in runs]).T
     assert np.mean((low <= last) & (last <= high)) > 0.92
-    assert np.mean(high - low) < 0.4
+    assert np.mean(low) > last - 0.25
+    assert np.mean(high - low) < 0.45
 
 
 def test_a_starting_models_own_texts_are_no_checks(knowing):

@@ -140,8 +140,9 @@ def test_a_key_during_an_undo_labels_no_other_text_and_the_mark_comes_back(serve
     first = press(page, "1")
     page.route("**/api/undo", lambda route: held.append(route))
     with moving_on(page):
-        with page.expect_request("**/api/undo"):
-            page.keyboard.press("ArrowLeft")
+        page.keyboard.press("ArrowLeft")
+        while not held:
+            page.wait_for_timeout(10)
         page.keyboard.press("2")
         held[0].continue_()
     expect(page.locator("#text mark").first).to_be_visible()
