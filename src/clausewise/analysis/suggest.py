@@ -63,10 +63,9 @@ def check_count(count: int) -> None:
 
 def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generator) -> Numbers:
     """Places among these R, from the cluster that weighs most on."""
-    steepness = np.log(len(model.task.classes)) / 3
-    weights = np.maximum(1 - model.task.lead(model.probabilities(vectors)), _LEAST_DOUBT) ** steepness * _scarcity(
-        model, vectors
-    )
+    steepness, probabilities = np.log(len(model.task.classes)) / 3, model.probabilities(vectors)
+    doubt = np.maximum(1 - model.task.lead(probabilities), _LEAST_DOUBT)
+    weights = doubt**steepness * _scarcity(model, probabilities)
     if count >= len(vectors):
         return ranking(weights)
     points = unit(vectors - vectors.mean(0))
@@ -81,12 +80,12 @@ def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generat
     return np.r_[chosen, others[~np.isin(others, chosen)]][:count]
 
 
-def _scarcity(model: Predictor, vectors: Floats) -> Floats:
+def _scarcity(model: Predictor, probabilities: Floats) -> Floats:
     """A model can be sure of a class that it has hardly seen, above all after self-training. Such texts weigh more."""
     if model.trained_rows is None:
-        return np.ones(len(vectors))
+        return np.ones(len(probabilities))
     counts = np.maximum(model.trained_rows.counts, 1)
-    return np.maximum(1, counts.mean() / counts)[model.task.leading(model.probabilities(vectors))] ** 2
+    return np.maximum(1, counts.mean() / counts)[model.task.leading(probabilities)] ** 2
 
 
 def _candidates(model: Predictor, texts: Sequence[str], rng: np.random.Generator, reporter: Reporter) -> Numbers:

@@ -4,7 +4,6 @@ import ctypes
 import io
 import os
 import sys
-import threading
 from typing import Any
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
@@ -23,13 +22,6 @@ class _Lossy(io.FileIO):
 def discard_output() -> None:
     """After the reader of standard output has left, so that Python's last flush does not fail too."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def exit_within(seconds: float) -> None:
-    """End the process then, whatever its other threads are doing."""
-    deadline = threading.Timer(seconds, os._exit, [0])
-    deadline.daemon = True
-    deadline.start()
 
 
 def prepare_process() -> None:

@@ -1,6 +1,8 @@
 """`clausewise serve`."""
 
 import logging
+import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from logging.handlers import QueueHandler, QueueListener
@@ -18,7 +20,6 @@ from clausewise.cli.options import (
     PrecisionOption,
     TargetAccuracyOption,
 )
-from clausewise.cli.process import exit_within
 from clausewise.cli.shared import open_model
 from clausewise.deploy.server.limits import Limits
 from clausewise.report.progress import TerminalReporter
@@ -53,7 +54,9 @@ def serve(
         with _request_log():
             run(predictor, listener, limits, TerminalReporter(), name=name, hosts=[host, *(allow_host or [])])
             # Neither a long batch, which cannot be interrupted, nor a log that nobody reads may keep the process alive.
-            exit_within(_SECONDS_TO_EXIT)
+            deadline = threading.Timer(_SECONDS_TO_EXIT, os._exit, [0])
+            deadline.daemon = True
+            deadline.start()
 
 
 @contextmanager

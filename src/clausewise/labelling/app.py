@@ -1,8 +1,6 @@
 """The page's server: its files, who may ask, and what a refusal looks like."""
 
-import ipaddress
 import secrets
-import socket
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -15,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from clausewise import report
 from clausewise.deploy.server.guard import Guard, host_name
-from clausewise.deploy.server.running import TOKEN_VARIABLE, choose_token, listen, run_app
+from clausewise.deploy.server.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
 from clausewise.errors import InputError
 from clausewise.labelling import session as sessions
 from clausewise.labelling.classes import Conflict
@@ -53,7 +51,7 @@ def serve(
     token = choose_token(token)
     sessions.check_not_open(folder)
     with listen(host, port) as listener:
-        local = _is_local(listener)
+        local = is_local(listener)
         if not (local or token):
             raise InputError(
                 f"Anyone who can reach {host} could read and change the project. Set {TOKEN_VARIABLE} to require a "
@@ -68,10 +66,6 @@ def serve(
                     ready(url)
 
             run_app(create_app(session, token, allow_host, local=local), listener, announce, _GRACE_SECONDS)
-
-
-def _is_local(listener: socket.socket) -> bool:
-    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
 def create_app(

@@ -12,8 +12,7 @@ from clausewise.values import is_blank
 def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
     """Every row of the file with its own columns, and then the labelled rows that have left it."""
     settings, numbers = project.settings, project.numbers
-    rows = [row for row, number in enumerate(numbers) if number or now.labelled[row]]
-    rows.sort(key=lambda row: numbers[row] or len(numbers) + 1)
+    rows = project.in_file_order(now.labelled | [number is not None for number in numbers])
     # `train` must find the same text, or the marks would not fit it.
     is_plain = len(settings["text_columns"]) == 1 and not settings["reading"].get("text")
     taken_in = set(settings["mark_columns"]) - set(settings["label_columns"])

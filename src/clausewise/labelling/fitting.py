@@ -97,7 +97,7 @@ class Fitter:
         if not task.multi_label and len(set(rows.rows.labels.tolist())) < 2:
             return []
         head = fit_head(task, rows, marks, names)
-        # Long texts cluster by their topics, whatever the classes are.
+        # On long texts, self-training can lose what a few labels have taught the probe.
         is_of_use = can_help(task, len(others), len(known.labels)) and not self._are_long
         if is_of_use and task.counts(rows.rows.labels).all():
             return [head, self_train(head, others, known, guess)]

@@ -11,8 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from clausewise.data import write_rows, write_text
 from clausewise.errors import InputError
 from clausewise.labelling.classes import Conflict
@@ -59,7 +57,7 @@ class Jobs:
                 commands.append(["train", rows, "-o", MODEL, *self._training_flags(now)])
             if kind == "summary":
                 commands.append(["summarize", MODEL, rows, "-o", SUMMARY])
-            self._job = {"kind": kind, "state": "running", "labels": int(now.labelled.sum()), "lines": []}
+            self._job = {"kind": kind, "state": "running", "lines": []}
             self._thread = threading.Thread(target=self._run, args=[now, rows, commands], name="job", daemon=True)
             self._thread.start()
 
@@ -94,8 +92,7 @@ class Jobs:
         state = "failed"
         self._running(True)
         try:
-            rows = np.flatnonzero(self._project.present | now.labelled).tolist()
-            rows.sort(key=lambda row: self._project.numbers[row] or len(now.labelled) + 1)
+            rows = self._project.in_file_order(self._project.present | now.labelled)
             write_rows((training_row(self._project, now, row) for row in rows), path)
             state = "done" if all(map(self._command, commands)) else "failed"
         except (InputError, OSError) as error:

@@ -7,20 +7,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from clausewise.analysis import audit
 from clausewise.analysis.suggest import choose
-from clausewise.examples import Examples
 from clausewise.explain.run import explain
 from clausewise.labelling import vectors
 from clausewise.labelling.cards import SHOWN_CHARACTERS
 from clausewise.labelling.classes import Classes, Ids
 from clausewise.labelling.encoder import open_start
 from clausewise.labelling.estimate import Agreement
-from clausewise.labelling.fitting import MOST_ROWS, Fitter, labels_of, task_of
+from clausewise.labelling.fitting import Fitter
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.outlook import outlook
 from clausewise.labelling.project import Project, Snapshot
-from clausewise.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.labelling.suspects import find_suspects
 from clausewise.model.predictor import Predictor
 from clausewise.progress import Reporter
 from clausewise.text import Span
@@ -30,7 +28,6 @@ _ENOUGH_BESIDE_A_JOB = 1000
 _GROWTH = 1.5
 """While texts are being read, the head is fitted again whenever there are so many times more."""
 _FEWEST_TO_AUDIT, _FIRST_AUDIT, _AUDIT_GROWTH = 20, 500, 3
-_MANY_RARE_CLASSES = 0.4
 
 
 class Lessons:
@@ -93,20 +90,8 @@ class Lessons:
             self.suspects, self.agreement, before = {}, None, 0
         complete = len(rows) == len(given)
         due = len(rows) > before if complete else len(rows) >= max(_FIRST_AUDIT, _AUDIT_GROWTH * before)
-        task = task_of(now.classes)
-        if due and len(rows) >= _FEWEST_TO_AUDIT and len(task.classes) > 1:
-            examples = Examples([self._project.texts[row] for row in rows], labels_of(task, now, rows))
-            found = audit.assess_vectors(task, examples, self.vectors[rows], MOST_ROWS)
-            counts = task.counts(examples.labels)
-            rare = (counts > 0) & (counts < FEWEST_OF_A_REAL_CLASS)
-            # No fold can predict a class of a few rows. One such class is likely a slip, but many are not.
-            excused = task.indicators(examples.labels)[:, rare].any(1) & (rare.mean() > _MANY_RARE_CLASSES)
-            suspect = found.suspect & ~excused
-            order = [place for place in np.argsort(found.own, kind="stable") if suspect[place]]
-            better = (np.array(task.classes)[flags] for flags in task.indicators(found.suggested)[order])
-            self.suspects = {int(rows[place]): tuple(ids.tolist()) for place, ids in zip(order, better, strict=True)}
-            distinct = np.unique(self._project.original[rows], return_index=True)[1]
-            self.agreement = Agreement(int(found.right[distinct].sum()), len(distinct))
+        if due and len(rows) >= _FEWEST_TO_AUDIT and len(now.classes.live) > 1:
+            self.suspects, self.agreement = find_suspects(self._project, now, rows, self.vectors[rows])
             self._audited = now.classes, len(rows)
         self.audit_is_pending = not complete and len(given) >= _FEWEST_TO_AUDIT
 

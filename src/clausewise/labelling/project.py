@@ -141,6 +141,10 @@ class Project:
         done[self.original[self.labelled | self.skipped]] = True
         return self.present & (self.original == np.arange(len(done))) & ~done
 
+    def in_file_order(self, among: Flags) -> list[int]:
+        """These rows as the file has them, and then those that have left it."""
+        return sorted(np.flatnonzero(among).tolist(), key=lambda row: self.numbers[row] or len(self.numbers) + 1)
+
     def snapshot(self) -> Snapshot:
         with self.lock:
             flags = self.labelled.copy(), self.skipped.copy(), self.open_rows()

@@ -32,8 +32,7 @@ class Query:
 def search(project: Project, learner: Learner, query: Query, suspects: list[int]) -> dict[str, Any]:
     """One page of the rows that match, and how many there are."""
     now, known = project.snapshot(), learner.knowledge
-    rows = np.flatnonzero(_shown(project, now, query.show, suspects))
-    rows = rows[np.argsort([project.numbers[row] or len(project.texts) + 1 for row in rows], kind="stable")]
+    rows = np.array(project.in_file_order(_shown(project, now, query.show, suspects)), dtype=np.int64)
     for word in text_key(query.words).split():
         rows = rows[[word in project.keys[row] for row in rows.tolist()]] if len(rows) else rows
     guessed = np.zeros(len(rows), dtype=bool)

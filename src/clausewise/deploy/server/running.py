@@ -54,8 +54,7 @@ def run(
     token, address = choose_token(token), listener.getsockname()[0]
     if warning := exposure_warning(address, token):
         reporter.warn(warning)
-    local = ipaddress.ip_address(address).is_loopback
-    app = create_app(model, limits, name=name, token=token, hosts=hosts if local else None)
+    app = create_app(model, limits, name=name, token=token, hosts=hosts if is_local(listener) else None)
 
     def announce(url: str) -> None:
         reporter.status(f"Serving {name} at {url}/ (Ctrl-C stops it).")
@@ -63,6 +62,11 @@ def run(
             ready(url)
 
     run_app(app, listener, announce, GRACE_SECONDS)
+
+
+def is_local(listener: socket.socket) -> bool:
+    """Whether only this machine can reach it."""
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
 def choose_token(given: str | None) -> str | None:
