@@ -22,6 +22,7 @@ from clausewise.explain.run import explain
 from clausewise.explain.self_attention import attention_map
 from clausewise.messages import argument, listed
 from clausewise.metrics.labels import correct_rows
+from clausewise.model.fast import made_fast
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor, check_options
 from clausewise.persistence import folder, store, summary
@@ -37,8 +38,8 @@ if TYPE_CHECKING:
     from clausewise.training.hooks import Augmenter
     from clausewise.training.plan import Options
 
-_NOT_SAVED = ("verbose", "device", "ignore")
-"""Two are of this machine, and the manifest has what the trained model ignores."""
+_NOT_SAVED = ("verbose", "device", "fast", "ignore")
+"""Three are of this machine, and the manifest has what the trained model ignores."""
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -73,6 +74,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     ignore : str or list of str, optional
         Boilerplate, such as a signature, to remove in training and from every text that the model reads later. Case
         and spacing do not count, and "{number}" stands for any digits.
+    fast : bool, default=False
+        Predict in 8 bits, and stop at an earlier layer where the model is sure, for at most half a point of accuracy
+        on its held-out rows. A model that cannot do so warns, and does what it can. It may be changed after training.
 
     Attributes
     ----------
@@ -98,6 +102,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     ['good']
     """
 
+    fast = False  # For a classifier that an earlier release pickled.
+    _made_fast: tuple[tuple[Any, ...], Predictor] | None = None
+
     def __init__(
         self,
         backbone: "str | Path | BackboneSettings" = "auto",
@@ -112,6 +119,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         verbose: bool = False,
         device: str = "auto",
         ignore: str | Sequence[str] | None = None,
+        fast: bool = False,
     ) -> None:
         self.backbone = backbone
         self.augment = augment
@@ -124,6 +132,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.verbose = verbose
         self.device = device
         self.ignore = ignore
+        self.fast = fast
 
     def fit(
         self,
@@ -255,7 +264,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         from clausewise.training.update.rows import update_examples
         from clausewise.training.update.run import update
 
-        old, options = self._model(), self._options(epochs=epochs, distributed=distributed)
+        old, options = self._exact(), self._options(epochs=epochs, distributed=distributed)
         reporter, path = make_reporter(self.verbose), None if checkpoint is None else Path(checkpoint).expanduser()
         task, examples = update_examples(old, texts, labels, sample_weight, rationales, reporter)
         valid = validation_examples(validation, task, examples, reporter)
@@ -294,7 +303,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         target = self.target_accuracy if target_accuracy is None else target_accuracy
         check_options(self.precision, target)
-        model = api.calibrate(self._model(), texts, labels, out_of_scope, target, verbose=self.verbose)
+        model = api.calibrate(self._exact(), texts, labels, out_of_scope, target, verbose=self.verbose)
         return TextClassifier._adopt(clone(self).set_params(target_accuracy=target), model)
 
     def predict(self, texts: Any) -> NDArray[Any]:
@@ -342,7 +351,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
                 f"Blank or missing texts get the empty text's prediction, which means nothing: {listed(blank)}. "
                 "`abstains` is true for them."
             )
-        return model.probabilities(self.embed(texts))
+        return model.probabilities(self._represent(model, texts))
 
     def predict_rows(self, texts: Any) -> list[dict[str, Any]]:
         """All that the `predict` command says of each text, from one pass through the model.
@@ -402,9 +411,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.embed(["the tea was lovely"]).shape
         (1, 300)
         """
-        model, texts = self._model(), as_texts(texts)
-        with make_reporter(self.verbose).stage("Reading texts", len(texts)) as advance:
-            return model.encoder.represent(texts, advance)
+        return self._represent(self._model().at_full_depth(), as_texts(texts))
 
     def abstains(self, texts: Any) -> Flags:
         """Where the prediction should not be used: the text is blank or unfamiliar, or the model is unsure.
@@ -442,7 +449,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         1
         """
         model, texts = self._abstaining(), as_texts(texts)
-        return np.where([*map(model.is_blank, texts)], np.inf, model.predict(self.embed(texts)).doubt)
+        return np.where([*map(model.is_blank, texts)], np.inf, model.predict(self._represent(model, texts)).doubt)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a text and a label. A label unknown to the model is an error.
@@ -654,7 +661,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.describe()["task"]
         'single-label'
         """
-        return summary.of_model(self._model())
+        return summary.of_model(self._exact())
 
     def save(self, path: str | Path) -> None:
         """Write the model's folder.
@@ -763,7 +770,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             run(model, listener, limits, make_reporter(self.verbose), name=name, token=token, hosts=hosts, ready=ready)
 
     @classmethod
-    def load(cls, path: str | Path, *, device: str = "auto") -> Self:
+    def load(cls, path: str | Path, *, device: str = "auto", fast: bool = False) -> Self:
         """Open a trained model.
 
         Parameters
@@ -772,6 +779,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             A saved folder, an ONNX export, or a fine-tuned sequence classifier's folder or hub name.
         device : str, default="auto"
             As for the constructor. An ONNX export runs on the CPU.
+        fast : bool, default=False
+            As for the constructor.
 
         Returns
         -------
@@ -789,6 +798,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             settings = parameters.from_json(model.record.settings, with_objects=not exported)
             settings |= {"ignore": list(model.ignored.phrases)} if model.ignored else {}
             classifier = cls(**settings if folder.find(location) else {"backbone": str(path)}, device=device)
+        classifier.fast = fast
         return cls._adopt(classifier, model)
 
     def set_params(self, **params: Any) -> Self:
@@ -809,14 +819,31 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.two_d_array, tags.classifier_tags.multi_label = False, True
         return tags
 
-    def _model(self) -> Predictor:
+    def _exact(self) -> Predictor:
         if not hasattr(self, "predictor_"):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
         return self._configured(self.predictor_)
 
-    def _abstaining(self) -> Predictor:
+    def _model(self) -> Predictor:
+        """As it predicts. The fast form is made once for each model and options, so its note is given once."""
+        model = self._exact()
+        if not self.fast:
+            return model
+        key = self.predictor_, self.precision, self.target_accuracy
+        if self._made_fast is None or self._made_fast[0] != key:
+            model, note = made_fast(model)
+            self._made_fast = key, model
+            if note:
+                make_reporter(self.verbose).warn(note)
+        return self._made_fast[1]
+
+    def _represent(self, model: Predictor, texts: list[str]) -> Floats:
+        with make_reporter(self.verbose).stage("Reading texts", len(texts)) as advance:
+            return model.encoder.represent(texts, advance)
+
+    def _abstaining(self, *, exact: bool = False) -> Predictor:
         """The model, with a word on a target that was set after training and makes it laxer or is out of reach."""
-        model = self._model()
+        model = self._exact() if exact else self._model()
         changed = self.target_accuracy != self.predictor_.calibration.target_accuracy
         if changed and (shortfall := model.calibration.shortfall()):
             Reporter().warn(shortfall)
@@ -835,7 +862,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _recorded(self) -> Predictor:
         settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _NOT_SAVED}
-        return self._abstaining().with_record(settings=parameters.to_json(settings, self.training_))
+        return self._abstaining(exact=True).with_record(settings=parameters.to_json(settings, self.training_))
 
     def _adopt(self, model: Predictor) -> Self:
         self.predictor_, record, classes = model, model.record, model.task.classes

@@ -1,6 +1,7 @@
 """The classifier's constructor arguments as the JSON of a saved model, which holds no path, text or code; and back."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -62,8 +63,5 @@ def _from_json(name: str, value: Any) -> Any:
     if "parts" in value:
         parts = [_from_json(name, part) for part in value["parts"]]
         return ... if ... in parts else parts
-    from clausewise.augment import AUGMENTERS
-
-    values = dict(value)
-    kinds: Mapping[str, type[Settings]] = BACKBONES if name == "backbone" else AUGMENTERS
+    values, kinds = dict(value), BACKBONES if name == "backbone" else import_module("clausewise.augment").AUGMENTERS
     return kind(**values) if (kind := kinds.get(values.pop("kind"))) else ...

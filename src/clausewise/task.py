@@ -108,6 +108,10 @@ class Task(ABC):
         """How far the decision is ahead of the next best; of several labels, the least sure one's."""
 
     @abstractmethod
+    def margins(self, logits: Floats) -> Floats:
+        """How far the logits of each row must move for each other decision to win; shape (rows, rivals)."""
+
+    @abstractmethod
     def says_something(self, probabilities: Floats) -> Flags:
         """Which predictions name a class clearly enough to label a clause."""
 
@@ -213,6 +217,10 @@ class SingleLabel(Task):
     def lead(self, probabilities: Floats) -> Floats:
         second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
         return first - second
+
+    def margins(self, logits: Floats) -> Floats:
+        ranked = np.sort(logits, axis=1)
+        return ranked[:, -1:] - ranked[:, :-1]
 
     def says_something(self, probabilities: Floats) -> Flags:
         chance = 1 / len(self.classes)
@@ -321,6 +329,10 @@ class MultiLabel(Task):
 
     def lead(self, probabilities: Floats) -> Floats:
         return np.abs(2 * self.decide(probabilities)[1] - 1)
+
+    def margins(self, logits: Floats) -> Floats:
+        thresholds = np.clip(self.thresholds, 1e-12, 1 - 1e-12)
+        return np.abs(logits - np.log(thresholds / (1 - thresholds)))
 
     def says_something(self, probabilities: Floats) -> Flags:
         return np.any(probabilities >= self.thresholds, axis=-1)

@@ -146,3 +146,22 @@ def test_an_export_has_the_documented_opset_and_leaves_logging_alone(trained, tm
     trained("textcnn").export(tmp_path / "out", "onnx-int8")
     assert logging.root.handlers == []
     assert {each.domain: each.version for each in onnx.load(tmp_path / "out" / "model.onnx").opset_import}[""] == 20
+
+
+@pytest.mark.parametrize("name", ["bert", "sanet", "textcnn"])
+def test_the_int8_graph_is_standard_and_no_other_text_moves_it(exported, name):
+    import onnx
+
+    folder, result = exported(name, "onnx-int8")
+    model = onnx.load(folder / "model.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    assert ([(each.domain, each.version) for each in model.opset_import], model.ir_version) == ([("", 20)], 10)
+    assert any(each.data_type == each.INT8 for each in model.graph.initializer)
+    assert result["batch_drift"] < 1e-5
+
+
+def test_the_head_is_one_gemm_since_openvino_misreads_a_product_with_a_sum(exported):
+    import onnx
+
+    nodes = onnx.load(exported("bert", "onnx-int8")[0] / "model.onnx").graph.node
+    assert [node.op_type for node in nodes if "vectors" in node.input] == ["Gemm"]

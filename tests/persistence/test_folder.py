@@ -210,8 +210,8 @@ def test_a_loaded_model_does_not_change_with_its_files(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "where"),
     [
-        ("sanet", "torch.nn.Module.to"),
-        ("bert", "transformers.AutoModel.from_pretrained"),
+        ("sanet", "clausewise.model.engine.weights.load_file"),
+        ("../format-2/dense", "transformers.AutoModel.from_pretrained"),
         ("../release-0.1.0/onnx", "onnxruntime.InferenceSession"),
     ],
 )

@@ -6,6 +6,7 @@ import tiny
 import torch
 
 from clausewise import InputError, TextClassifier, Transformer
+from clausewise.augment import resolve_augmenters
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.examples import Examples
 from clausewise.progress import Reporter
@@ -14,6 +15,7 @@ from clausewise.training.plan import Options, choose_backbone
 from clausewise.training.probe import fit_probe
 from clausewise.training.recipe import PRESETS, Size, fine_tuning, for_gpu
 from clausewise.training.thinning import thin
+from clausewise.training.train import build
 
 ENGLISH = ["The parcel arrived two days late, and the box was open.", "SKU 4471-B", "ok"]
 
@@ -61,6 +63,30 @@ def test_long_texts_get_one_pass_in_two_epochs_and_short_ones_more():
     assert long.epochs >= 2
 
 
+def test_two_classes_get_the_steps_of_two_passes_in_one(backbone):
+    def recipe(labels, **options):
+        plan = tiny.plan(texts, labels, backbone=backbone("bert"), augmenters=resolve_augmenters("auto"), **options)
+        return plan.recipe.epochs / plan.recipe.epochs_per_pass, plan.recipe.batch_size
+
+    texts, labels = tiny.reviews(3000)
+    assert (recipe(labels), recipe(labels, epochs=2)) == ((1, 16), (2, 32))
+    assert recipe([row % 3 for row in range(3000)])[1] == 32
+
+
+def test_one_pass_glances_at_the_validation_rows_and_calibrates_on_all(backbone, monkeypatch):
+    monkeypatch.setattr("clausewise.training.loop.rows_for_a_glance", lambda *_: 7)
+    model = TextClassifier(backbone("bert"), epochs=1).fit(*tiny.reviews(120), tiny.reviews(50, 1, noise=0.5))
+    assert 7 * model.history_[0]["valid_accuracy"] in [pytest.approx(right) for right in range(1, 7)]
+    assert model.training_["held_out_rows"] == 50
+
+
+def test_the_engine_runs_the_frozen_layers_as_torch_does(backbone):
+    plan = tiny.plan(*tiny.reviews(20), backbone=backbone("bert"), precision="fp32", device="cpu")
+    encoder, texts = build(plan, Reporter()).encoder, tiny.reviews(5)[0]
+    assert encoder.engine
+    np.testing.assert_allclose(encoder.represent(texts), TorchEncoder(encoder.backbone).represent(texts), atol=1e-5)
+
+
 def test_a_gpu_gets_larger_batches_and_no_thinning_unless_the_user_set_them():
     def adapted(rows, **settings):
         recipe = fine_tuning(Transformer(**settings), Size(rows, 2, 20 * rows), 384, 0.3, 1)
@@ -95,6 +121,7 @@ def test_thinning_keeps_the_ends_the_order_and_short_chunks():
     long, short = (row[real, 0].tolist() for row, real in zip(kept, mask, strict=True))
     assert (len(long), long[0], long[-1], short) == (8, 0, 19, [0, 1, 2])
     assert long == sorted(set(long))
+    assert thin(torch.zeros(1, 99, 1), torch.ones(1, 99, dtype=torch.bool), whole=4)[1].sum() == 8
 
 
 def test_thinning_changes_training_and_never_prediction(backbone):

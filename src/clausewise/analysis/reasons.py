@@ -47,7 +47,7 @@ def find_reasons(
     model: Predictor, rows: Rows, predicted: Flags, unfamiliar: Flags, reporter: Reporter
 ) -> tuple[list[Reasons], Reasons]:
     """Those of each class, and those of the unfamiliar rows. `predicted` has the shape (rows, classes)."""
-    members = np.c_[predicted, unfamiliar]
+    model, members = model.at_full_depth(), np.c_[predicted, unfamiliar]
     samples, quotes, vectors = _samples(members, rows.texts), [], []
     with reporter.stage("Finding reasons", sum(map(len, samples))) as advance:
         for number, places in enumerate(samples):

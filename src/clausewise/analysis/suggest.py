@@ -37,7 +37,7 @@ def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, repor
     if len(rows) < count:
         reporter.note(f"Only {counted(len(rows), 'different text')} can be suggested.")
     with reporter.stage("Reading texts", len(rows)) as advance:
-        vectors = model.encoder.represent([texts[row] for row in rows], advance)
+        vectors = model.encoder.at_full_depth().represent([texts[row] for row in rows], advance)
     with reporter.stage("Choosing", None):
         chosen = rows[choose(model, vectors, count, rng)].tolist()
     with reporter.stage("Explaining", len(chosen)) as advance:

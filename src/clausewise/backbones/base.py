@@ -9,9 +9,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from clausewise.arrays import Floats
+from clausewise.model.engine.weights import BUILT_IN, WEIGHTS, Weights
 from clausewise.model.tokens import ChunkTokenizer
-
-WEIGHTS = "backbone.safetensors"
 
 
 class Backbone(nn.Module, ABC):
@@ -54,6 +53,13 @@ class Backbone(nn.Module, ABC):
     def freeze(self, layers: int) -> None:
         """Keep the embeddings and the lowest layers as they are. It is asked only of a pretrained backbone."""
         raise NotImplementedError
+
+    def weights(self) -> Weights | None:
+        """What `store` writes, for the engine. On a CPU it shares the parameters' memory."""
+        if self.kind not in BUILT_IN:
+            return None
+        tensors = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+        return Weights(self.kind, self.architecture(), tensors)
 
     def load_weights(self, folder: Path) -> Self:
         """Read what `store` wrote."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from clausewise.arrays import Floats
 from clausewise.backbones.base import Attentive, Backbone, MaxPooled
 from clausewise.model.encoder import Encoder
+from clausewise.model.engine.encoders import on_engine
 from clausewise.model.tokens import Tokens
 
 
@@ -26,8 +28,15 @@ class TorchEncoder(Encoder):
     def device(self) -> torch.device:
         return next(self.backbone.parameters()).device
 
-    def with_bfloat16(self, bfloat16: bool) -> "TorchEncoder":
-        return self if bfloat16 == self.bfloat16 else TorchEncoder(self.backbone, bfloat16)
+    def with_bfloat16(self, bfloat16: bool) -> Encoder:
+        return self if bfloat16 == self.bfloat16 else for_prediction(self.backbone, bfloat16)
+
+    def in_torch(self) -> "TorchEncoder":
+        return self
+
+    def on_cpu_engine(self) -> Encoder | None:
+        """It takes the weights as they are now, so it is for layers that no longer train."""
+        return on_engine(self.backbone.weights(), self.tokenizer, partial(TorchEncoder, self.backbone))
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         with torch.no_grad(), self.autocast():
@@ -51,3 +60,9 @@ class TorchEncoder(Encoder):
     def forward(self, chunks: Sequence[Tokens]) -> Tensor:
         """The vectors of one batch of chunks in fp32, shape (chunks, width)."""
         return self.backbone(*self.pad(chunks)).float()
+
+
+def for_prediction(backbone: Backbone, bfloat16: bool = False) -> Encoder:
+    """The fastest exact encoder on the backbone's device."""
+    encoder = TorchEncoder(backbone, bfloat16)
+    return encoder if bfloat16 or encoder.device.type != "cpu" else encoder.on_cpu_engine() or encoder

@@ -12,11 +12,12 @@ from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
 from clausewise.backbones import hub, pretrained
-from clausewise.backbones.encoder import TorchEncoder
+from clausewise.backbones.encoder import for_prediction
 from clausewise.backbones.pooling import Pooling
-from clausewise.backbones.transformer import FOLDER, TransformerBackbone
+from clausewise.backbones.transformer import TransformerBackbone
 from clausewise.errors import InputError
 from clausewise.messages import argument
+from clausewise.model.engine.weights import FOLDER
 from clausewise.model.predictor import Head, Predictor, Record
 from clausewise.model.tokens import ChunkTokenizer
 from clausewise.task import MultiLabel, SingleLabel
@@ -101,7 +102,7 @@ def open_classifier(folder: Path, title: str, device: torch.device) -> Predictor
     multi_label = config.problem_type == "multi_label_classification" and config.num_labels > 1
     task = MultiLabel(labels) if multi_label else SingleLabel(labels)
     record = Record(training={"revision": commit} if (commit := hub.commit_of(folder)) else {})
-    return Predictor(TorchEncoder(backbone.to(device).eval()), backbone.own_head(), task, record=record)
+    return Predictor(for_prediction(backbone.to(device).eval()), backbone.own_head(), task, record=record)
 
 
 def restore(folder: Path, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> FinetunedBackbone:

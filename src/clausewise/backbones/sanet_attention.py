@@ -9,9 +9,8 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from clausewise.backbones.kernels import Linear, attend, attention_weights
+from clausewise.model.engine.small import BIAS_RATE
 
-_BIAS_RATE = 10.0
-"""Biases are stored this many times smaller, so that Adam's steps can move them by several units in a short run."""
 _PEAK = 5.0
 _SCORES_AT_ONCE = 2**23
 """A longer text is read some queries at a time, so that memory grows with its length and not with the square."""
@@ -37,7 +36,7 @@ class SelfAttention(nn.Module):
         self.value = Linear(width, width, bias=False)
         nn.init.normal_(self.query_key.weight, std=0.1 / width)
         if max_distance:
-            self.distances = nn.Parameter(starting_biases(heads, max_distance) / _BIAS_RATE)
+            self.distances = nn.Parameter(starting_biases(heads, max_distance) / BIAS_RATE)
 
     def matrix(self, states: Tensor, mask: Tensor) -> Tensor:
         """(batch, length, width) to weights (batch, length, length), the mean over the heads."""
@@ -72,10 +71,9 @@ class SelfAttention(nn.Module):
         if torch.compiler.is_exporting():
             distance = places - places[:, None]
             return (
-                _BIAS_RATE
-                * self.distances[:, distance.clamp(-self.max_distance, self.max_distance) + self.max_distance]
+                BIAS_RATE * self.distances[:, distance.clamp(-self.max_distance, self.max_distance) + self.max_distance]
             )
         # Each row is a window on one line of biases, which is much faster than looking every pair up.
         distance = torch.arange(1 - first - queries, keys - first, device=places.device)
         line = self.distances[:, distance.clamp(-self.max_distance, self.max_distance) + self.max_distance]
-        return (_BIAS_RATE * line).unfold(1, keys, 1).flip(1)
+        return (BIAS_RATE * line).unfold(1, keys, 1).flip(1)

@@ -14,9 +14,8 @@ from torch.nn import functional
 from clausewise.backbones.base import MaxPooled
 from clausewise.backbones.kernels import Dropout, masked_maximum
 from clausewise.backbones.word_table import WordTable
+from clausewise.model.engine.small import WIDTHS
 from clausewise.model.tokens import ChunkTokenizer
-
-WIDTHS = (3, 4, 5)
 
 
 def winning_windows(convolution: Any, states: Tensor, last: Tensor, values: Tensor) -> Tensor:

@@ -20,9 +20,10 @@ from clausewise.backbones.kernels import attend, attention_weights
 from clausewise.backbones.pooling import Pooling
 from clausewise.backbones.sentence_modules import MODULES, Modules
 from clausewise.errors import InputError
+from clausewise.model.engine.weights import FOLDER, Weights
 from clausewise.model.tokens import ChunkTokenizer
 
-FOLDER, DENSE = "encoder", "dense.safetensors"
+DENSE = "dense.safetensors"
 MOST_TOKENS_TO_ATTEND = 1024
 """transformers keeps the matrix of every head and layer: for a base-size model, about 1 GB at this length."""
 _ATTENTION = "clausewise"
@@ -98,6 +99,10 @@ class TransformerBackbone(Attentive):
 
     def architecture(self) -> dict[str, Any]:
         return {"title": self.title, **self.pooling.architecture}
+
+    def weights(self) -> Weights:
+        tensors = {name: value.cpu().numpy() for name, value in self.model.state_dict().items()}
+        return Weights(self.kind, self.architecture(), tensors, self.model.config.to_dict())
 
     def store(self, folder: Path) -> None:
         # transformers' own format, so that its later releases migrate the parameter names.

@@ -12,6 +12,7 @@ from clausewise.cli.explain import MethodOption, UnitOption
 from clausewise.cli.options import (
     DataArgument,
     DeviceOption,
+    FastOption,
     JsonOption,
     ModelArgument,
     PrecisionOption,
@@ -49,6 +50,7 @@ def evaluate(
     unit: UnitOption = "clause",
     attention: Annotated[bool, Option("--attention", help="Measure the backbone's self-attention.")] = False,
     target_accuracy: TargetAccuracyOption = None,
+    fast: FastOption = False,
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
@@ -58,7 +60,7 @@ def evaluate(
         inputs = [*input_paths(source), *model_files(model), *(model_files(against) if against else ())]
         data.check_output(output, inputs=inputs, formats=[".html", ".json"])
     page = output if output and output.name.lower().endswith(".html") else None
-    opened = open_model(model, device, precision, target_accuracy)
+    opened = open_model(model, device, precision, target_accuracy, fast=fast)
     older = open_model(against, device, precision, target_accuracy) if against else None
     dataset = reading.read(source, tags_of(opened))
     column, values = (None, None) if by is None else column_of(dataset, by, "by")

@@ -10,6 +10,7 @@ from typer import Option
 from clausewise import data
 from clausewise.cli.options import (
     DeviceOption,
+    FastOption,
     InputOption,
     ModelArgument,
     PrecisionOption,
@@ -65,6 +66,7 @@ def explain(
     ] = None,
     raw: RawOption = False,
     target_accuracy: TargetAccuracyOption = None,
+    fast: FastOption = False,
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
 ) -> None:
@@ -72,7 +74,7 @@ def explain(
     if output:
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", *ROW_FORMATS])
     with reading.stream(source, texts, output) as stream:
-        opened = open_model(model, device, precision, target_accuracy)
+        opened = open_model(model, device, precision, target_accuracy, fast=fast)
         options: dict[str, Any] = {"method": method, "unit": unit, "label": classes}
         if output is None and sys.stdout.isatty():
             from clausewise.report.terminal_explanations import show_explanations

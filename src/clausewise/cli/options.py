@@ -61,6 +61,9 @@ PortOption = Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks 
 AllowHostOption = Annotated[
     list[str] | None, Option(metavar="NAME", help="A further Host to accept, such as a proxy's. Repeatable.")
 ]
+FastOption = Annotated[
+    bool, Option("--fast", help="Run in 8 bits and stop early where the model is sure, for at most 0.5 points.")
+]
 PrecisionOption = Annotated[
     str | None,
     Option(metavar="auto|fp32|bf16", help="auto trains in bfloat16 where the hardware has it and predicts in fp32."),

@@ -9,6 +9,7 @@ from typer import Option
 from clausewise import data
 from clausewise.cli.options import (
     DeviceOption,
+    FastOption,
     InputOption,
     ModelArgument,
     PrecisionOption,
@@ -45,6 +46,7 @@ def predict(
     ] = False,
     raw: RawOption = False,
     target_accuracy: TargetAccuracyOption = None,
+    fast: FastOption = False,
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
 ) -> None:
@@ -54,7 +56,7 @@ def predict(
         formats = [".html", *ROW_FORMATS] if per_clause else ROW_FORMATS
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=formats)
     with reading.stream(source, texts, output) as stream:
-        opened = open_model(model, device, precision, target_accuracy)
+        opened = open_model(model, device, precision, target_accuracy, fast=fast)
         if output is None and sys.stdout.isatty():
             _show(opened, _predictions(opened, stream, per_clause, _ROWS_FOR_A_TERMINAL), per_clause)
             return

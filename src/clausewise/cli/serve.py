@@ -14,6 +14,7 @@ from typer import Option
 from clausewise.cli.options import (
     AllowHostOption,
     DeviceOption,
+    FastOption,
     HostOption,
     ModelArgument,
     PortOption,
@@ -42,6 +43,7 @@ def serve(
         int, Option(metavar="N", min=1, help="The most requests of like cost that may wait.")
     ] = Limits.max_queue,
     target_accuracy: TargetAccuracyOption = None,
+    fast: FastOption = False,
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
 ) -> None:
@@ -50,7 +52,7 @@ def serve(
 
     limits, name = Limits(max_bytes, max_texts, max_queue, max_tokens), portable_name(model).removeprefix("./")
     with listen(host, port) as listener:
-        predictor = open_model(model, device, precision, target_accuracy)
+        predictor = open_model(model, device, precision, target_accuracy, fast=fast)
         with _request_log():
             run(predictor, listener, limits, TerminalReporter(), name=name, hosts=[host, *(allow_host or [])])
             # Neither a long batch, which cannot be interrupted, nor a log that nobody reads may keep the process alive.

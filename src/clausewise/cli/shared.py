@@ -17,9 +17,10 @@ _CHARACTERS_AT_ONCE = 1_000_000
 
 
 def open_model(
-    name: str, device: str, precision: str | None = None, target_accuracy: float | None = None
+    name: str, device: str, precision: str | None = None, target_accuracy: float | None = None, fast: bool = False
 ) -> "Predictor":
     """The model, in fp32 unless another precision is asked for. A `target_accuracy` of 0 sets a stored one aside."""
+    from clausewise.model.fast import made_fast
     from clausewise.model.predictor import check_options
     from clausewise.persistence.store import load
 
@@ -29,6 +30,10 @@ def open_model(
     model = model.with_options(precision=precision or "fp32", target_accuracy=target)
     if shortfall := model.calibration.shortfall():
         tell(f"Warning: {shortfall}", "yellow")
+    if fast:
+        model, note = made_fast(model)
+        if note:
+            tell(note, "yellow")
     return model
 
 

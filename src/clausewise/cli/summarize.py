@@ -10,6 +10,7 @@ from typer import Argument, Option
 from clausewise import api, data
 from clausewise.cli.options import (
     DeviceOption,
+    FastOption,
     JsonOption,
     ModelArgument,
     PrecisionOption,
@@ -39,6 +40,7 @@ def summarize(
         str | None,
         Option(metavar="FILE", help="Labelled rows that measure the model's errors. By default, its held-out rows."),
     ] = None,
+    fast: FastOption = False,
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
@@ -51,7 +53,7 @@ def summarize(
         raise InputError("DATA and --labelled cannot both be standard input. Give one as a file.")
     page = output if output and output.name.lower().endswith(".html") else None
     name, texts, column, values = _read(reading, source, by)
-    opened = open_model(model, device, precision)
+    opened = open_model(model, device, precision, fast=fast)
     pair = _labelled(reading, labelled, tags_of(opened))
 
     from clausewise.analysis.summarize import Request

@@ -1,6 +1,5 @@
 """`export`: write a model in another format, and keep it only if it answers as its source does."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from clausewise.errors import InputError
 from clausewise.examples import usable
 from clausewise.messages import argument
 from clausewise.metrics.labels import correct_rows
+from clausewise.model.fast import bundled_texts
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import encodable
@@ -35,7 +35,7 @@ def export(
 ) -> dict[str, Any]:
     """Write the folder and give the check's result. An export that fails its check leaves nothing behind."""
     check_choice("format", format, FORMATS)
-    if not isinstance(encoder := model.encoder, TorchEncoder):
+    if (encoder := model.encoder.in_torch()) is None:
         raise InputError("This model is an export already. Export the folder that `train` wrote.")
     if encoder.bfloat16:
         raise InputError("An export is checked against fp32. Set the model's precision to 'auto' or 'fp32' first.")
@@ -65,8 +65,7 @@ def _spare_trained_model(path: Path) -> None:
 def _rows(model: Predictor, texts: Any, labels: Any, reporter: Reporter) -> tuple[list[str], Any]:
     """The user's rows or, failing those, the demo's texts with a long and an empty one."""
     if texts is None:
-        lines = (Path(__file__).parent.parent / "demo_data" / "reviews.jsonl").read_text(encoding="utf-8").splitlines()
-        examples = [json.loads(line)["text"] for line in lines[:_ROWS_ALONE]]
+        examples = bundled_texts(_ROWS_ALONE)
         return [*examples, " ".join(examples), ""], None
     texts, labels = (as_texts(texts), None) if labels is None else usable(texts, labels, reporter, model.task)[:2]
     if not texts:
@@ -80,7 +79,7 @@ def _rows(model: Predictor, texts: Any, labels: Any, reporter: Reporter) -> tupl
 
 
 def _write_onnx(model: Predictor, encoder: TorchEncoder, fresh: Path, *, int8: bool) -> Predict:
-    extras.require("onnx", "Exporting to ONNX", "onnx", "onnxruntime", "onnxscript")
+    extras.require("onnx", "Exporting to ONNX", "onnxscript")
     from clausewise.deploy.onnx_graph import write_graph
 
     store.save_head_and_tokenizer(model, fresh)

@@ -1,5 +1,6 @@
 """A model as an ONNX graph, in fp32 or with 8-bit weights."""
 
+import copy
 import logging
 import warnings
 from collections.abc import Iterator
@@ -9,15 +10,16 @@ from typing import Any
 
 import onnx
 import torch
+from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.errors import InputError
+from clausewise.model.engine.graph import IR_VERSION, OPSET, Graph
 from clausewise.model.memory import lacks_memory
 from clausewise.model.onnx import INPUTS, OUTPUTS
 from clausewise.model.predictor import Predictor
 
-OPSET = 20
 _LARGEST_FILE = 2**31 - 2**24
 _LINKS = {"softmax": nn.Softmax(-1), "sigmoid": nn.Sigmoid()}
 
@@ -33,7 +35,8 @@ class _Graph(nn.Module):
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
         vectors = self.backbone(input_ids, attention_mask != 0)
-        logits = (vectors[:, None] * self.weight).sum(-1) + self.bias  # Not a matrix product, so it stays in fp32.
+        # One Gemm. OpenVINO misreads a broadcast product with a sum, and `_quantise` leaves a Gemm in fp32.
+        logits = torch.addmm(self.bias, vectors, self.weight.T)
         return vectors, self.link(logits / self.temperature)
 
 
@@ -60,14 +63,14 @@ def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bo
             raise InputError(f"PyTorch cannot express {encoder.title} in ONNX. Use the saved model.") from error
         graph = program.model_proto  # type: ignore[union-attr]
         _forget_origins(graph)
-        if int8:
-            _quantise(graph, path)
-        else:
-            onnx.save(graph, path)
+    graph.ir_version = IR_VERSION
+    if int8:
+        _quantise(graph)
+    onnx.save(graph, path)
 
 
 def _forget_origins(model: onnx.ModelProto) -> None:
-    """The exporter notes source paths on every node, and shapes that the quantiser then disagrees with."""
+    """The exporter notes source paths on every node."""
     graph = model.graph
     del graph.value_info[:]
     items: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
@@ -75,24 +78,35 @@ def _forget_origins(model: onnx.ModelProto) -> None:
         del item.metadata_props[:]
 
 
-def _quantise(model: onnx.ModelProto, path: Path) -> None:
-    from onnxruntime.quantization import quantize_dynamic
-
-    # Seven bits of range, since processors without VNNI overflow on eight. Integer convolutions would be slower.
-    quantize_dynamic(model, path, op_types_to_quantize=["MatMul", "Gather"], per_channel=True, reduce_range=True)
+def _quantise(model: onnx.ModelProto) -> None:
+    """Put each product with a weight matrix, and each table of embeddings, into 8 bits."""
+    body, graph = model.graph, Graph(model)
+    matrices = {each.name: each for each in body.initializer if len(each.dims) == 2 and each.data_type == each.FLOAT}
+    nodes = [copy.copy(node) for node in body.node]
+    del body.node[:]
+    for node in nodes:
+        along_rows = not any(attribute.i for attribute in node.attribute)
+        if node.op_type == "MatMul" and node.input[1] in matrices:
+            graph.int8_product(node.input[0], to_array(matrices[node.input[1]]).T, portable=True)
+        elif node.op_type == "Gather" and node.input[0] in matrices and along_rows:
+            graph.int8_lookup(to_array(matrices[node.input[0]]), node.input[1])
+        else:
+            body.node.append(node)
+        body.node[-1].output[0] = node.output[0]
+    used = {name for node in body.node for name in node.input}
+    for place in reversed(range(len(body.initializer))):
+        if body.initializer[place].name in matrices.keys() - used:
+            del body.initializer[place]
 
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Both tools log advice that is meant for their own developers."""
+    """The exporter logs advice that is meant for its own developers."""
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)
-    # The quantiser calls `logging.warning`, which gives the root logger a handler for good if it has none.
-    logging.root.addHandler(placeholder := logging.NullHandler())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:
-        logging.root.removeHandler(placeholder)
         logging.disable(level)

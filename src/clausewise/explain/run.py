@@ -11,7 +11,7 @@ from clausewise.explain.explanation import ExplainedText, ScoredSpan
 from clausewise.explain.methods import Explainer, choose_explainer
 from clausewise.explain.subject import Subject, prepare
 from clausewise.explain.variants import LogitCache
-from clausewise.model.predictor import Predictor
+from clausewise.model.predictor import Predictions, Predictor
 from clausewise.progress import Advance, ignore
 from clausewise.settings import check_choice
 from clausewise.spans import SpanColumn, checked_spans
@@ -51,7 +51,7 @@ def explain(
     task, several = model.task, native(label)
     labels = several if isinstance(several, list) else [label]
     numbers = [None if each is None else task.number(each) for each in labels or [None]]
-    explainer, cache = check(model, method, unit), LogitCache(model)
+    explainer, cache = check(model, method, unit), LogitCache(model.at_full_depth())
     given = checked_spans("clauses", clauses if unit == "clause" else None, texts, disjoint=True)
     found = [
         [ExplainedText(text, None, None, explainer.name, unit, None, [], True, "blank")] * len(numbers)
@@ -63,11 +63,12 @@ def explain(
         spans = [next(own) if (cuts := given[row]) is None else cuts for row in rows]
         covered = [(cuts := given[row]) is None or _covers(model.ignored.blank_out(texts[row]), cuts) for row in rows]
         # Most methods compare with the empty text, which costs least as a row of this batch.
-        *subjects, empty = prepare(model, [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True])
+        *subjects, empty = prepare(cache.model, [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True])
         cache.know([*subjects, empty])
-        said = model.predict(np.stack([subject.vector for subject in (*subjects, empty)]))
+        said = _said(model, cache.model, [*subjects, empty])
         answers = zip(task.decode(said.predicted), said.confidence.tolist(), said.abstain_reasons, strict=True)
-        asked = [each if number is None else replace(each, explained=number) for each in subjects for number in numbers]
+        leading = zip(subjects, task.leading(said.probabilities).tolist(), strict=False)
+        asked = [replace(each, explained=own if at is None else at) for each, own in leading for at in numbers]
         results = zip(asked, _score(cache, explainer, asked), strict=True)
         for row, (name, confidence, reason) in zip(rows, answers, strict=False):
             known = texts[row], name, confidence, explainer.name, unit
@@ -77,6 +78,13 @@ def explain(
             ]
         advance(len(group))
     return [explanation for explanations in found for explanation in explanations]
+
+
+def _said(model: Predictor, scorer: Predictor, subjects: Sequence[Subject]) -> Predictions:
+    """What `predict` says. Scores compare variants of a text, so they alone come from a `scorer` without exits."""
+    if scorer is model:
+        return model.predict(np.stack([subject.vector for subject in subjects]))
+    return model.predict(model.encoder.represent_tokens([subject.ids for subject in subjects]))
 
 
 def _score(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> Iterator[list[ScoredSpan]]:

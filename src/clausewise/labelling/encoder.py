@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clausewise.backbones.devices import choose_device, has_bfloat16
-from clausewise.backbones.encoder import TorchEncoder
+from clausewise.backbones.encoder import for_prediction
 from clausewise.errors import InputError
 from clausewise.messages import argument
 from clausewise.model.predictor import Head, Predictor
@@ -24,5 +24,5 @@ def open_start(settings: dict[str, Any], texts: list[str], device: str, reporter
             raise InputError(f"{error} The project began with it; give its place as {argument('model')}.") from None
     backbone = resolved_backbone(Options(backbone=settings.get("backbone") or "auto"), texts, reporter)
     place = choose_device(device)
-    encoder = TorchEncoder(backbone.create([], reporter).to(place).eval(), has_bfloat16(place))
+    encoder = for_prediction(backbone.create([], reporter).to(place).eval(), has_bfloat16(place))
     return Predictor(encoder, Head.of(np.zeros((0, encoder.width)), np.zeros(0)), SingleLabel([]))

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.arrays import Flags, Floats, Numbers
+from clausewise.model.exits import Exits
+from clausewise.model.fast_promise import FastCheck
 from clausewise.model.measured import MeasuredErrors
 
 USUAL_SHARE = 0.09
@@ -238,6 +240,7 @@ class Calibration:
     target_accuracy: float | None = None
     errors: MeasuredErrors | None = None
     """They belong to one head and temperature. Models of earlier releases, and of other people, have none."""
+    fast: "FastSettings | None" = None
 
     def doubt(self, confidence: Floats, vectors: Floats) -> tuple[Floats, Flags]:
         if self.abstention is None:
@@ -271,6 +274,33 @@ class Calibration:
                 "than those, calibrate on some."
             )
         return None
+
+
+@dataclass(frozen=True)
+class FastSettings:
+    """Those of one encoder, head and calibration. `fast` abstains and counts by its own record on the held-out rows."""
+
+    check: FastCheck
+    exits: Exits | None
+    abstention: Abstention
+    errors: MeasuredErrors | None
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Without the familiarity, which is the exact model's."""
+        parts = {"exits": self.exits, "abstention": self.abstention, "errors": self.errors}
+        found = {f"{part}.{name}": each for part, own in parts.items() if own for name, each in own.arrays().items()}
+        return {name: each for name, each in found.items() if not name.endswith((".whitening", ".centres"))}
+
+    @classmethod
+    def from_arrays(cls, check: FastCheck, arrays: dict[str, NDArray[Any]], familiarity: Familiarity) -> Self:
+        exits, rows, errors = (
+            {name.removeprefix(part): each for name, each in arrays.items() if name.startswith(part)}
+            for part in ("exits.", "abstention.", "errors.")
+        )
+        abstention = Abstention.from_arrays(rows | vars(familiarity))
+        return cls(
+            check, Exits.from_arrays(exits) if exits else None, abstention, MeasuredErrors(**errors) if errors else None
+        )
 
 
 def _signs(confidence: Floats, distance: Floats) -> Floats:

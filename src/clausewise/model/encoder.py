@@ -1,7 +1,9 @@
 """What turns texts into vectors R(x), whatever engine computes them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +39,18 @@ class Encoder(ABC):
         """This encoder multiplying in bfloat16 or in fp32. An exported graph keeps its own precision."""
         return self
 
+    def in_torch(self) -> Any:
+        """The same as a `TorchEncoder`, which can train and be exported; None for an export."""
+        return None
+
+    def on_cpu_engine(self) -> "Encoder | None":
+        """The same on the engine, wherever this one runs; None if the engine cannot run it."""
+        return None
+
+    def at_full_depth(self) -> "Encoder":
+        """This encoder without early exits, whose vectors are fit to decide by but not to compare."""
+        return self
+
     def represent(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
         """R(x) of each text, shape (texts, width). `advance` is called with numbers of texts done."""
         vectors = np.empty((len(texts), self.width), dtype=np.float32)
@@ -66,7 +80,13 @@ class Encoder(ABC):
         """`run` over any number of chunks."""
         lengths = [self.tokenizer.length(chunk) for chunk in chunks]
         total, vectors = sum(lengths), np.zeros((len(chunks), self.width), dtype=np.float32)
-        for batch in by_length(lengths, self.token_budget):
-            vectors[batch] = self.run([chunks[place] for place in batch])
-            advance(sum(lengths[place] for place in batch) / total)
+        batches = list(by_length(lengths, self.token_budget))
+        with closing(self.run_each([[chunks[place] for place in batch] for batch in batches])) as results:
+            for batch, found in zip(batches, results, strict=True):
+                vectors[batch] = found
+                advance(sum(lengths[place] for place in batch) / total)
         return vectors
+
+    def run_each(self, batches: Sequence[Sequence[Tokens]]) -> Generator[Floats, None, None]:
+        """`run` on each batch, in order."""
+        yield from map(self.run, batches)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from clausewise import extras
 from clausewise.arrays import Floats
 from clausewise.errors import InputError
 from clausewise.model.encoder import Encoder
+from clausewise.model.engine import runtime
 from clausewise.model.memory import needing_memory
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 
@@ -26,18 +26,12 @@ class OnnxEncoder(Encoder):
 
     def __init__(self, graph: bytes, tokenizer: ChunkTokenizer, width: int, training: dict[str, Any]) -> None:
         """`training` is the record of the model that was exported."""
-        extras.require("onnx", "Running an ONNX model", "onnxruntime")
-        import onnxruntime
-
         self.tokenizer = tokenizer
         self.width = width
         self.graph, self._training = graph, training
         source = training.get("backbone", {})
         self._most_tokens = MOST_SANET_TOKENS if source.get("kind") == "sanet" and source.get("attention") else None
-        # The fused residual and layer norm is several times slower on a CPU than the two apart.
-        self._session = onnxruntime.InferenceSession(
-            graph, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-        )
+        self._session = runtime.start(graph, optimise=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled, so a copy starts its own from the graph."""

@@ -117,6 +117,10 @@ class Predictor:
             calibration=replace(self.calibration, target_accuracy=target_accuracy),
         )
 
+    def at_full_depth(self) -> Self:
+        """This model without early exits."""
+        return self if (encoder := self.encoder.at_full_depth()) is self.encoder else replace(self, encoder=encoder)
+
     def with_record(self, **changes: Any) -> Self:
         return replace(self, record=replace(self.record, **changes))
 

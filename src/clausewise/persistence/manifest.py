@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 
 from clausewise.errors import InputError
+from clausewise.model.fast_promise import FastCheck
 
 FORMAT = 3
 """The newest that this release reads. A folder gets the oldest that no release would misread."""
@@ -69,6 +70,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     """Folders from before there was a choice name none, and keep their cuts."""
     ignore: list[str] = []
     """The phrases that the normalizer in `tokenizer.json` removes."""
+    fast: FastCheck | None = None
     export: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
     files: dict[str, _Digest | None]
     """Each file's SHA-256, of a text file with line feeds. Release 0.1.0 gave only the weights one."""

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from clausewise import extras
 from clausewise.model.onnx import OUTPUTS
 
 
@@ -13,7 +12,6 @@ def write_graph(graph: bytes, factor: float, path: Path) -> None:
     if factor == 1:
         path.write_bytes(graph)
         return
-    extras.require("onnx", "Saving a calibrated export", "onnx")
     import onnx
 
     model = onnx.load_from_string(graph)

@@ -1,6 +1,6 @@
 """A `Predictor` into and out of a saved folder, or out of somebody else's fine-tuned model.
 
-torch is imported only where it is needed, so that an ONNX export opens without it.
+torch is imported only where it is needed, so that most models open without it.
 """
 
 from collections.abc import Collection
@@ -15,9 +15,8 @@ from tokenizers import Tokenizer
 
 from clausewise import __version__
 from clausewise.backbones import hub
-from clausewise.backbones.settings import BACKBONES
 from clausewise.errors import InputError
-from clausewise.model.calibration import Abstention, Calibration, ScopedAbstention
+from clausewise.model.calibration import Abstention, Calibration, FastSettings, ScopedAbstention
 from clausewise.model.encoder import Encoder
 from clausewise.model.measured import MeasuredErrors
 from clausewise.model.memory import needing_memory
@@ -25,7 +24,7 @@ from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Head, Predictor, PrivateNote, Record
 from clausewise.model.tokens import ChunkTokenizer
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.persistence import folder, saved_export
+from clausewise.persistence import encoders, folder, saved_export
 from clausewise.persistence.manifest import MANIFEST, Arguments, Chunking, Manifest, check_labels, format_for
 from clausewise.settings import portable_name
 from clausewise.task import MultiLabel, SingleLabel, Task
@@ -33,7 +32,8 @@ from clausewise.text import SEGMENTERS
 from clausewise.text.phrases import Ignored
 
 TOKENIZER, HEAD, ABSTENTION = "tokenizer.json", "head.safetensors", "abstention.safetensors"
-ROWS, ERRORS = "rows.safetensors", "errors.safetensors"
+ROWS, ERRORS, FAST = "rows.safetensors", "errors.safetensors", "fast.safetensors"
+_EXPORTS = ("onnx", "sentence-transformers")
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
 
 
@@ -62,6 +62,7 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
         backbone=backbone,
         segmenter=model.segmenter,
         ignore=list(model.ignored.phrases),
+        fast=calibration.fast.check if calibration.fast and backbone.get("kind") not in _EXPORTS else None,
         files={},
     )
 
@@ -71,12 +72,14 @@ def save(model: Predictor, path: Path) -> None:
     if isinstance(model.encoder, OnnxEncoder):
         _save_export(model, model.encoder.graph, path)
         return
-    backbone = model.encoder.backbone  # type: ignore[attr-defined]
+    backbone = model.encoder.in_torch().backbone
     with folder.writing(path, describe(model, {"kind": backbone.kind, **backbone.architecture()})) as fresh:
         backbone.store(fresh)
         save_head_and_tokenizer(model, fresh)
         if model.trained_rows:
             save_file(model.trained_rows.arrays(), fresh / ROWS)
+        if model.calibration.fast:
+            save_file(model.calibration.fast.arrays(), fresh / FAST)
 
 
 def _save_export(model: Predictor, graph: bytes, path: Path) -> None:
@@ -135,10 +138,13 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
         errors = MeasuredErrors(**load_file(found / ERRORS)) if ERRORS in manifest.files else None
         if errors and not errors.fits(task):
             raise ValueError(f"{ERRORS} does not fit its labels")
+        fast = None
+        if manifest.fast and abstention:
+            fast = FastSettings.from_arrays(manifest.fast, load_file(found / FAST), abstention.familiarity)
     target_accuracy = manifest.settings.get("target_accuracy") if abstention else None
     export = manifest.export | {"temperature": manifest.temperature} if isinstance(manifest.export, dict) else {}
     record = Record(manifest.settings, manifest.training, manifest.history, manifest.notes, export=export)
-    calibration = Calibration(manifest.temperature, abstention, target_accuracy, errors)
+    calibration = Calibration(manifest.temperature, abstention, target_accuracy, errors, fast)
     return Predictor(encoder, head, task, calibration, record, manifest.segmenter, rows)
 
 
@@ -159,27 +165,7 @@ def _encoder(found: Path, manifest: Manifest, width: int, device: Any) -> Encode
     kind = architecture.pop("kind")
     if kind == "onnx":
         return OnnxEncoder((found / GRAPH).read_bytes(), tokenizer, width, manifest.training)
-    import torch
-
-    from clausewise.backbones.devices import choose_device
-    from clausewise.backbones.encoder import TorchEncoder
-
-    device, restore = choose_device(device), _restorer(found, kind)
-    with torch.random.fork_rng(devices=[]):  # Building a module draws initial weights.
-        return TorchEncoder(restore(found, architecture, tokenizer).to(device).eval())
-
-
-def _restorer(found: Path, kind: str) -> Any:
-    if kind == "finetuned":
-        from clausewise.backbones.finetuned import restore
-
-        return restore
-    if kind not in BACKBONES:
-        raise InputError(
-            f"The model in {found} has the backbone {kind!r}, which is not known here. If it is your own, pass its "
-            "settings to clausewise.extend.register first; otherwise upgrade clausewise."
-        )
-    return BACKBONES[kind].restore
+    return encoders.open_encoder(found, kind, architecture, tokenizer, device)
 
 
 def _load_foreign(name: str | Path, path: Path, device: Any, bars: bool) -> Predictor:

@@ -1,9 +1,11 @@
 """What a model is, as `inspect` shows it. For a saved folder, this needs neither torch nor the weights."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from clausewise.intervals import wilson_interval
+from clausewise.model.engine.encoders import EngineEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.persistence import folder, store
 from clausewise.persistence.manifest import Manifest
@@ -17,8 +19,11 @@ def of_source(name: str | Path) -> dict[str, Any]:
 
 def of_model(model: Predictor) -> dict[str, Any]:
     """Of a model in memory."""
-    backbone = getattr(model.encoder, "backbone", None)  # An export has none.
-    stored = {"kind": backbone.kind, **backbone.architecture()} if backbone else {}
+    if isinstance(encoder := model.encoder, EngineEncoder):
+        stored = {"kind": encoder.weights.kind, **encoder.weights.architecture}
+    else:
+        backbone = getattr(encoder, "backbone", None)  # An export has none.
+        stored = {"kind": backbone.kind, **backbone.architecture()} if backbone else {}
     return of_manifest(store.describe(model, stored | {"title": model.encoder.title}))
 
 
@@ -39,6 +44,7 @@ def of_manifest(manifest: Manifest) -> dict[str, Any]:
         "temperature": manifest.temperature,
         "abstention": manifest.abstention or None,
         "target_accuracy": manifest.settings.get("target_accuracy"),
+        "fast": manifest.fast and asdict(manifest.fast),
         "segmenter": manifest.segmenter,
         "ignore": manifest.ignore,
         "window": manifest.tokens.window,

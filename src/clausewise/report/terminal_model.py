@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from clausewise.messages import counted, listed
+from clausewise.model.fast_promise import MOST_LOSS
 from clausewise.report.console import literal
 from clausewise.report.widgets import facts, show
 from clausewise.report.wording import from_names, held_out_accuracy, thresholds_line
@@ -24,6 +25,7 @@ def show_model(name: str, summary: dict[str, Any]) -> None:
         ("Updated", "update" in training and _update(training["update"])),
         ("Accuracy", held_out_accuracy(training) if training.get("held_out_rows") else "not measured"),
         ("Abstains", _abstention(summary)),
+        ("Fast", summary["fast"] and _fast(summary["fast"])),
         ("Clauses", f"cut by the segmenter {summary['segmenter']}"),
         ("Ignores", listed(summary["ignore"], limit=30)),
         ("Long texts", _long_texts(summary)),
@@ -55,6 +57,13 @@ def _abstention(summary: dict[str, Any]) -> str:
     target = f", aiming at an accuracy of {summary['target_accuracy']:.1%}" if summary["target_accuracy"] else ""
     least = summary["abstention"]["least_confidence"]
     return f"on blank and unfamiliar texts, and below a confidence of {least:.1%}{target}"
+
+
+def _fast(check: dict[str, Any]) -> str:
+    loss = f"{100 * check['expected_loss']:.1f} points of accuracy, expected from {check['rows']:,} held-out rows"
+    if check["expected_loss"] > MOST_LOSS:
+        return f"not used: it would cost {loss}"
+    return f"runs {check['depth']:.0%} of the layers in 8 bits, for {loss}"
 
 
 def _long_texts(summary: dict[str, Any]) -> str:

@@ -36,20 +36,28 @@ class HeldOut:
     @classmethod
     def of(cls, model: Predictor, familiarity: Familiarity, rows: Examples, reporter: Reporter) -> Self:
         with reporter.stage("Calibrating", len(rows)) as advance:
-            vectors = model.encoder.represent(rows.texts, advance)
-        return cls(model.logits(vectors) * model.calibration.temperature, familiarity.distances(vectors), rows.labels)
+            return cls.at(model, familiarity, model.encoder.represent(rows.texts, advance), rows.labels)
+
+    @classmethod
+    def at(cls, model: Predictor, familiarity: Familiarity, vectors: Floats, labels: Labels) -> Self:
+        return cls(model.logits(vectors) * model.calibration.temperature, familiarity.distances(vectors), labels)
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
+def usual_rows(task: Task, train: Examples, seed: int, count: int | None = None) -> Examples:
+    """The sample of the training rows by which unfamiliar texts are told."""
+    count = count or familiarity_rows(len(task.classes))
+    return train.take(even_sample(task.strata(train.labels), count, np.random.default_rng([seed, _SAMPLING])))
+
+
 def familiarity_of(model: Predictor, train: Examples, seed: int, reporter: Reporter) -> Familiarity:
     """Where a sample of the training rows lies in R."""
-    strata = model.task.strata(train.labels)
-    rows = even_sample(strata, familiarity_rows(len(model.task.classes)), np.random.default_rng([seed, _SAMPLING]))
+    rows = usual_rows(model.task, train, seed)
     with reporter.stage("Calibrating", len(rows)) as advance:
-        return Familiarity.of(model.encoder.represent(train.take(rows).texts, advance), strata[rows])
+        return Familiarity.of(model.encoder.represent(rows.texts, advance), model.task.strata(rows.labels))
 
 
 def calibrate(model: Predictor, familiarity: Familiarity, held: HeldOut, small: Flags, reporter: Reporter) -> Predictor:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clausewise.arrays import Floats
-from clausewise.backbones.encoder import TorchEncoder
+from clausewise.backbones.encoder import for_prediction
 from clausewise.class_names import has_letters
 from clausewise.errors import InputError
 from clausewise.messages import argument_name, counted, listed
@@ -54,7 +54,7 @@ def fit_from_names(plan: Plan, reporter: Reporter) -> Predictor:
     memory = TrainedRows.of(task, rows, plan.valid)
     return replace(
         model.with_record(training=training),
-        encoder=TorchEncoder(backbone, plan.options.precision == "bf16"),
+        encoder=for_prediction(backbone, plan.options.precision == "bf16"),
         calibration=Calibration(abstention=_abstention(model, vectors)),
         trained_rows=replace(memory, counts=memory.counts + TYPICAL_ROWS),
     )

@@ -28,6 +28,7 @@ from clausewise.training.heads import final_head
 from clausewise.training.hooks import Augmentation, Batch, Selection, TrainingData
 from clausewise.training.optimizer import Optimizer
 from clausewise.training.plan import Plan
+from clausewise.training.recipe import rows_for_a_glance
 
 _TOKENS_AT_ONCE = 4096
 """A step's rows go through the network in parts of this size, which bounds memory on long texts."""
@@ -52,7 +53,12 @@ class Loop:
         self.fixed = plan.train.followed_by(*added)
         """The rows that every pass reads."""
         self.fixed_chunks = self._chunks(data.tokens + self._tokenize(self.fixed.texts[len(plan.train) :]))
-        self.valid_tokens = self._tokenize(plan.valid.texts)
+        self.valid, self.valid_tokens = plan.valid, self._tokenize(plan.valid.texts)
+        if plan.recipe.is_one_pass and plan.valid and not plan.augmenters:
+            # The last epoch is kept whatever validation says, and calibration reads every row.
+            count = rows_for_a_glance(len(plan.valid), sum(map(len, self.valid_tokens)))
+            rows = sorted(np.random.default_rng(plan.seed).permutation(len(plan.valid))[:count].tolist())
+            self.valid, self.valid_tokens = plan.valid.take(rows), [self.valid_tokens[row] for row in rows]
         self.optimizer = Optimizer(self.network, plan.recipe)
         self.progress = Progress()
         self._best: dict[str, Tensor] = {}
@@ -204,7 +210,7 @@ class Loop:
         return True
 
     def _validate(self) -> dict[str, float]:
-        task, valid, model = self.task, self.plan.valid, self.network.predictor()
+        task, valid, model = self.task, self.valid, self.network.predictor()
         if not valid:
             return {}
         with self.reporter.stage("Validating", len(valid)) as advance:

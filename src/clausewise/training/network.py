@@ -12,6 +12,8 @@ from clausewise.arrays import Floats
 from clausewise.backbones.base import Backbone, Layered
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.model.batching import by_length
+from clausewise.model.encoder import Encoder
+from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.progress import Advance, ignore
@@ -33,6 +35,8 @@ class TrainingEncoder(TorchEncoder):
         self.group = group
         self.thin_beyond = thin_beyond
         self.cache: dict[bytes, Tensor] = {}
+        self.engine: Encoder | None = None
+        """If set, it runs the frozen layers, which it does faster than torch in fp32."""
 
     @property
     def has_frozen_layers(self) -> bool:
@@ -55,8 +59,8 @@ class TrainingEncoder(TorchEncoder):
     def hidden(self, chunks: Sequence[Tokens], layer: int) -> tuple[Tensor, Tensor]:
         """A layered backbone's output at a `layer` not below the frozen ones, (chunks, length, features); its mask."""
         backbone, (ids, mask) = self._layered(), self.pad(chunks)
-        known = [self.cache.get(chunk.tobytes()) for chunk in chunks] if self.cache else []
-        if any(states is not None for states in known):
+        known = [self.cache.get(chunk.tobytes()) for chunk in chunks]
+        if self.engine or any(states is not None for states in known):
             missing = [chunk for chunk, states in zip(chunks, known, strict=True) if states is None]
             fresh = iter(self._run_frozen(missing) if missing else [])
             tokens = torch.cat([next(fresh) if states is None else states for states in known]).float()
@@ -93,6 +97,8 @@ class TrainingEncoder(TorchEncoder):
 
     def _run_frozen(self, chunks: Sequence[Tokens]) -> list[Tensor]:
         backbone, (ids, mask) = self._layered(), self.pad(chunks)
+        if isinstance(self.engine, StackEncoder):
+            return list(torch.from_numpy(self.engine.states(chunks, backbone.frozen)).split(mask.sum(1).tolist()))
         with torch.no_grad(), self.autocast():
             states = backbone.run_layers(backbone.embed_tokens(ids), mask, 0, backbone.frozen)
         states = states.to(torch.bfloat16 if self.bfloat16 else torch.float32)
@@ -129,5 +135,5 @@ class Network(nn.Module):
     def clone(self) -> Self:
         """A copy of the weights that train. It shares everything else, the frozen layers' cache too."""
         frozen = (values for values in self.parameters() if not values.requires_grad)
-        shared = (*frozen, self.tokenizer, self.task, self.encoder.cache, self.encoder.group)
+        shared = (*frozen, self.tokenizer, self.task, self.encoder.cache, self.encoder.group, self.encoder.engine)
         return copy.deepcopy(self, {id(item): item for item in shared})

@@ -4,6 +4,7 @@ Its predictions stay the same. It needs no torch, so it works on an export too.
 """
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from clausewise.model.scope import check_scope, rows_of
 from clausewise.progress import Reporter
 from clausewise.task import Labels, MultiLabel, Task
 from clausewise.training.calibrate import fit_temperature, held_out_record
+from clausewise.training.fast_check import checked_again
 from clausewise.training.splits import FEWEST_TO_CALIBRATE
 from clausewise.values import native, text_key
 
@@ -55,6 +57,9 @@ def recalibrate(
     abstention = _abstention(familiarity, confidence, distance, right, outside)
     errors = MeasuredErrors.of(logits[~outside] / temperature, known)
     model = replace(model, calibration=Calibration(temperature, abstention, target_accuracy, errors))
+
+    inside, strangers = (list(compress(texts, side)) for side in (~outside, outside))
+    model = checked_again(model, old.calibration.fast, inside, known, strangers, reporter)
 
     answered = abstention.answered(target_accuracy)
     result = {

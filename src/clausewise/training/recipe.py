@@ -77,6 +77,10 @@ class Recipe:
     contrastive: bool = False
     """Whether the encoder trains by `contrast`, and the head is fitted afterwards."""
 
+    @property
+    def is_one_pass(self) -> bool:
+        return self.epochs == self.epochs_per_pass
+
 
 def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: float, length: float) -> Recipe:
     """For a pretrained encoder of this width, with this share of its layers frozen."""
@@ -101,6 +105,18 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
         probe=bool(settings.probe),
         thin_beyond=settings.thin_beyond if frozen_share else None,
     )
+
+
+def in_one_pass(recipe: Recipe, settings: Transformer, size: Size) -> Recipe:
+    """Two classes need the steps of two passes, but not the second reading: half the batch does as well in one."""
+    if (
+        size.classes > 2
+        or settings.batch_size
+        or (recipe.epochs, recipe.epochs_per_pass, recipe.batch_size) != (2, 1, 32)
+    ):
+        return recipe
+    rate = settings.learning_rate or recipe.learning_rate * 0.5**0.25
+    return replace(recipe, epochs_per_pass=2, batch_size=16, learning_rate=rate)
 
 
 def in_contrast(recipe: Recipe, settings: Transformer, size: Size, length: float) -> Recipe:
@@ -150,6 +166,17 @@ def validation_share(rows: int) -> float:
 def probe_settings(classes: int) -> tuple[int, float]:
     """The rows that the head starts from, and the regression's C."""
     return max(256, 16 * classes), 2 + classes / 3
+
+
+def exit_rows(rows: int, characters: int, classes: int) -> int:
+    """Those that early exits are distilled on as well: more of many short rows, and fewer of long ones."""
+    affordable = 300_000 * rows // max(1, characters)
+    return max(300, 10 * classes, min(affordable, max(rows // 3, familiarity_rows(classes))))
+
+
+def rows_for_a_glance(rows: int, tokens: int) -> int:
+    """How many of these rows are worth reading where only a rough result is needed."""
+    return max(64, 24_000 * rows // max(1, tokens))
 
 
 def familiarity_rows(classes: int) -> int:

@@ -6,18 +6,23 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from clausewise.backbones.encoder import TorchEncoder
+from clausewise.backbones.encoder import for_prediction
+from clausewise.model.calibration import Familiarity
+from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.progress import Reporter
 from clausewise.training import diagnostics, unlabelled
-from clausewise.training.calibrate import HeldOut, calibrate, familiarity_of
+from clausewise.training.calibrate import HeldOut, calibrate, familiarity_of, usual_rows
 from clausewise.training.checkpoint import Checkpoint
+from clausewise.training.exits import FEWEST_TO_CHECK, Reading, fit_exits
+from clausewise.training.fast_check import Trial, with_fast_settings
 from clausewise.training.heads import centred_on_texts, probed_head
 from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
 from clausewise.training.network import Network, TrainingEncoder
 from clausewise.training.plan import Plan
+from clausewise.training.recipe import exit_rows
 from clausewise.training.splits import FEWEST_TO_CALIBRATE
 
 
@@ -29,17 +34,38 @@ def fit(plan: Plan, reporter: Reporter, checkpoint: Path | None = None, resume: 
     untrained = network.clone() if plan.folds and plan.backbone.pretrained else None
     model = train(network, plan, reporter, Checkpoint(checkpoint, resume, reporter) if checkpoint else None)
     held = [_out_of_fold(plan, number, untrained, reporter) for number in range(1, len(plan.folds) + 1)]
-    bfloat16 = plan.options.precision == "bf16"
-    if held or len(plan.valid) >= FEWEST_TO_CALIBRATE:
-        model = replace(model, encoder=model.encoder.with_bfloat16(bfloat16))  # The precision that will predict.
+    network.encoder.cache.clear()
+    network.encoder.engine = None
+    model = replace(model, encoder=for_prediction(network.backbone, plan.options.precision == "bf16"))
+    if held:
         familiarity = familiarity_of(model, plan.train, plan.seed, reporter)
-        held = held or [HeldOut.of(model, familiarity, plan.valid, reporter)]
         model = calibrate(model, familiarity, HeldOut.join(held), plan.small_classes, reporter)
+    elif len(plan.valid) >= FEWEST_TO_CALIBRATE:
+        model = _calibrated_on_validation(model, plan, reporter)
     else:
         reporter.note("Too few rows can be held out to calibrate the confidence, and only blank texts abstain.")
     diagnostics.review(model, plan, reporter)
-    rows = TrainedRows.of(plan.task, plan.train, plan.valid)
-    return replace(model, encoder=TorchEncoder(network.backbone, bfloat16), trained_rows=rows)
+    return replace(model, trained_rows=TrainedRows.of(plan.task, plan.train, plan.valid))
+
+
+def _calibrated_on_validation(model: Predictor, plan: Plan, reporter: Reporter) -> Predictor:
+    """Where `fast` is possible, the pass that calibrates also gives its settings, and so runs on the CPU."""
+    train, valid, tuned, count = plan.train, plan.valid, model, None
+    engine = model.encoder.on_cpu_engine()
+    if isinstance(engine, StackEncoder) and len(valid) >= FEWEST_TO_CHECK:
+        tuned, count = (
+            replace(model, encoder=engine),
+            exit_rows(len(train), sum(map(len, train.texts)), len(plan.task.classes)),
+        )
+    usual = usual_rows(plan.task, train, plan.seed, count)
+    sample, unseen = (Reading.of(tuned.encoder, rows.texts, reporter) for rows in (usual, valid))
+    familiarity = Familiarity.of(sample.vectors, plan.task.strata(usual.labels))
+    held = HeldOut.at(tuned, familiarity, unseen.vectors, valid.labels)
+    tuned = calibrate(tuned, familiarity, held, plan.small_classes, reporter)
+    tuned = with_fast_settings(
+        tuned, fit_exits(tuned, sample, unseen), Trial(valid.texts, valid.labels, unseen), reporter
+    )
+    return replace(tuned, encoder=model.encoder)
 
 
 @torch.inference_mode(False)
@@ -57,6 +83,8 @@ def build(plan: Plan, reporter: Reporter) -> Network:
         network.set_head(Head.of(network.predictor().head.weight, plan.task.initial_bias(plan.train.labels)))
         for augmenter in plan.augmenters:
             augmenter.initialise(backbone, reporter)
+        if encoder.has_frozen_layers and isinstance(engine := for_prediction(backbone, plan.bfloat16), StackEncoder):
+            encoder.engine = engine
     return network
 
 

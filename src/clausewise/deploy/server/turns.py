@@ -59,6 +59,10 @@ class PausingEncoder(Encoder):
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
 
+    def at_full_depth(self) -> Encoder:
+        inner = self._inner.at_full_depth()
+        return self if inner is self._inner else PausingEncoder(inner, self.token_budget, self.pause)
+
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         self.pause(chunks)
         return self._inner.run(chunks)

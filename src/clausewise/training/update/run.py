@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from clausewise.backbones.encoder import TorchEncoder
 from clausewise.errors import InputError
 from clausewise.examples import Examples
 from clausewise.messages import argument, argument_name, counted, listed
@@ -37,7 +36,7 @@ def update(
     resume: bool = False,
 ) -> Predictor:
     """`task` extends the old model's. The encoder trains if the rows call for it or `options` has epochs."""
-    if not isinstance(encoder := old.encoder, TorchEncoder):
+    if (encoder := old.encoder.in_torch()) is None:
         raise InputError("An export cannot be updated. Update the model that it was made from, and export the result.")
     examples, valid = ignoring.without(old.ignored, examples), valid and ignoring.without(old.ignored, valid)
     if not examples:
@@ -80,6 +79,8 @@ def update(
         "corrected": result.tally.corrected,
         **result.changes,
     }
+    if not whole:  # The exits were distilled from the old head.
+        model = replace(model, calibration=replace(model.calibration, fast=None))
     model = replace(model, trained_rows=given.memory.adding(task, result.train, result.valid, counted=new))
     return model.with_record(training=training, mixes=model.record.mixes if whole else [])
 

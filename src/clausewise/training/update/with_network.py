@@ -83,7 +83,9 @@ def update_network(
             _USUAL_VECTORS, rng
         )
         firm = correct(model, wanted, given.relabelled[meant] | are_corrections(were_wrong, old), usual, familiarity)
-        model = replace(firm, calibration=replace(firm.calibration, errors=carried(model, firm, familiarity)))
+        fast = model.calibration.fast if firm.head is model.head else None  # The exits know nothing of a change.
+        errors = carried(model, firm, familiarity)
+        model = replace(firm, calibration=replace(firm.calibration, errors=errors, fast=fast))
     with reporter.stage("Checking the update", None):
         labels, before, after = plan.valid.labels, given.task.widen(_said(old, plan.valid)), _said(model, plan.valid)
     novel = given.has_new_class(labels)

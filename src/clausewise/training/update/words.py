@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models
 from torch import Tensor
 
 from clausewise.backbones.base import Backbone
-from clausewise.backbones.encoder import TorchEncoder
+from clausewise.backbones.encoder import TorchEncoder, for_prediction
 from clausewise.backbones.word_table import MOST_WORDS, UNKNOWN, WordTable
 from clausewise.examples import Examples
 from clausewise.model import batching
@@ -52,8 +52,8 @@ def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator) 
 
     Nothing else trains, so a text without those words keeps its R.
     """
-    old = model.encoder
-    if not isinstance(old, TorchEncoder) or (known := table_of(old.backbone)) is None:
+    old = model.encoder.in_torch()
+    if old is None or (known := table_of(old.backbone)) is None:
         return model
     encoder = TorchEncoder(with_words(old.backbone, rows.texts).eval().requires_grad_(False))
     table, first, tokens = table_of(encoder.backbone), len(known.weight), encoder.tokenizer.tokenize(rows.texts)
@@ -83,4 +83,4 @@ def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator) 
                 optimizer.zero_grad()
     table.weight[first:] = new.detach()
     encoder.backbone.requires_grad_(True)
-    return replace(model, encoder=encoder)
+    return replace(model, encoder=for_prediction(encoder.backbone))

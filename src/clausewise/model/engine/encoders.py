@@ -1,0 +1,195 @@
+"""Encoders that predict on the engine, and turn to their torch backbone only for what the engine cannot give."""
+
+import copy
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from itertools import groupby, pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from clausewise.arrays import Flags, Floats, Numbers
+from clausewise.model.encoder import Encoder
+from clausewise.model.engine import runtime
+from clausewise.model.engine.small import SANetGraph, TextCNNGraph
+from clausewise.model.engine.stack import Stack, layout
+from clausewise.model.engine.weights import Weights
+from clausewise.model.memory import needing_memory
+from clausewise.model.tokens import ChunkTokenizer, Tokens
+
+Leaving = Callable[[int, Floats], tuple[Flags, Floats]]
+"""From the number of layers run and each chunk's mean state, to the chunks that stop there and their vectors."""
+_LONGEST_WINDOW = 1024
+"""The engine holds every head's attention matrix, which torch's fused kernel does not."""
+
+
+class _Kept:
+    """Makes each thing once, whichever thread asks first. A pickled copy starts empty."""
+
+    def __init__(self) -> None:
+        self._made: dict[Any, Any] = {}
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Kept, ()
+
+    def get(self, key: Any, make: Callable[[], Any]) -> Any:
+        if key not in self._made:
+            with self._lock:
+                if key not in self._made:
+                    self._made[key] = make()
+        return self._made[key]
+
+
+class EngineEncoder(Encoder):
+    """`restore` gives the same encoder in torch. It is called once, when gradients or bfloat16 are first wanted."""
+
+    abilities = frozenset(["gradients"])
+    threads: int | None = None
+    """Of one batch. None is all."""
+
+    def __init__(self, weights: Weights, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> None:
+        self.weights, self.tokenizer, self._restore = weights, tokenizer, restore
+        self._kept = _Kept()
+
+    def in_torch(self) -> Any:
+        return self._kept.get("torch", self._restore)
+
+    def on_cpu_engine(self) -> Encoder:
+        return self
+
+    def with_bfloat16(self, bfloat16: bool) -> Encoder:
+        return self.in_torch().with_bfloat16(True) if bfloat16 else self
+
+    def run_each(self, batches: Sequence[Sequence[Tokens]]) -> Generator[Floats, None, None]:
+        """Where there are batches enough, each core takes whole ones, which is faster than sharing every product."""
+        if not 1 < (cores := runtime.cores()) <= len(batches) / 2:
+            yield from map(self.run, batches)
+            return
+        single = copy.copy(self)
+        single.threads = 1
+        with ThreadPoolExecutor(cores) as pool:
+            yield from pool.map(single.run, batches)
+
+    def attention(self, chunks: Sequence[Tokens]) -> list[Floats]:
+        return self.in_torch().attention(chunks)
+
+    @property
+    def backbone(self) -> Any:
+        return self.in_torch().backbone
+
+    @property
+    def device(self) -> Any:
+        return self.in_torch().device
+
+    def pad(self, chunks: Sequence[Tokens]) -> Any:
+        return self.in_torch().pad(chunks)
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        return self.in_torch().autocast()
+
+    def _call(self, key: Any, write: Callable[[], bytes], inputs: dict[str, Any]) -> Floats:
+        with needing_memory("to read the texts"):
+            session = self._kept.get((key, self.threads), lambda: runtime.start(write(), threads=self.threads))
+            return session.run(None, inputs)[0]
+
+
+class SmallEncoder(EngineEncoder):
+    """SANet or TextCNN."""
+
+    abilities = frozenset(["gradients", "max_pool"])
+
+    def __init__(self, weights: Weights, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> None:
+        super().__init__(weights, tokenizer, restore)
+        if len(weights.tensors["words.weight"]) != tokenizer.tokenizer.get_vocab_size():
+            raise ValueError("its tokenizer does not fit its weights")
+        self._network = SANetGraph(weights) if weights.kind == "sanet" else TextCNNGraph(weights)
+        self.title, self.width = self._network.title, self._network.width
+
+    def run(self, chunks: Sequence[Tokens]) -> Floats:
+        if max(map(len, chunks)) > self._network.most_tokens:
+            return self.in_torch().run(chunks)
+        return self._call("network", self._network.graph, self._network.inputs(*self.tokenizer.pad(chunks)))
+
+
+class StackEncoder(EngineEncoder):
+    """The BERT family, layer by layer, so that a chunk can stop on the way."""
+
+    token_budget = 512  # So that a layer's values stay in the processor's cache.
+    int8 = False
+    leaving: Leaving | None = None
+
+    def __init__(
+        self, stack: Stack, weights: Weights, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]
+    ) -> None:
+        super().__init__(weights, tokenizer, restore)
+        self.stack, self.title, self.width = stack, weights.architecture["title"], stack.width
+
+    def changed(self, *, int8: bool, leaving: Leaving | None = None) -> Self:
+        """A copy with the same weights and sessions."""
+        other = copy.copy(self)
+        other.int8, other.leaving = int8, leaving
+        return other
+
+    def at_full_depth(self) -> Encoder:
+        return self.changed(int8=self.int8) if self.leaving else self
+
+    def run(self, chunks: Sequence[Tokens]) -> Floats:
+        """Rounding to 8 bits magnifies the last bit of a sum, so there a chunk's padding depends on itself alone."""
+        lengths = np.array([self.tokenizer.length(chunk) for chunk in chunks])
+        padded = -(-lengths // 8) * 8 if self.int8 else np.full(len(chunks), lengths.max())
+        vectors = np.empty((len(chunks), self.stack.width), dtype=np.float32)
+        for length, group in groupby(np.argsort(padded, kind="stable").tolist(), padded.__getitem__):
+            rows = list(group)
+            vectors[rows] = self._climb([chunks[row] for row in rows], lengths[rows], int(length))
+        return vectors
+
+    def states(self, chunks: Sequence[Tokens], layers: int) -> Floats:
+        """The output of the lowest layers, shape (tokens, width)."""
+        lengths = np.array([self.tokenizer.length(chunk) for chunk in chunks])
+        states, places = self._embedded(chunks), layout(lengths, lengths.max())
+        for layer in self.stack.layers[:layers]:
+            states = self._layer(layer, places | {"states": states})
+        return states
+
+    def _climb(self, chunks: Sequence[Tokens], lengths: Numbers, length: int) -> Floats:
+        stack, vectors = self.stack, np.empty((len(chunks), self.stack.width), dtype=np.float32)
+        rows, states, places = np.arange(len(chunks)), self._embedded(chunks), layout(lengths, length)
+        for done, layer in enumerate(stack.layers):
+            if self.leaving:
+                leave, estimates = self.leaving(done, _means(states, lengths))
+                vectors[rows[leave]] = estimates
+                if leave.all():
+                    return vectors
+                if leave.any():
+                    states, rows, lengths = states[np.repeat(~leave, lengths)], rows[~leave], lengths[~leave]
+                    places = layout(lengths, length)
+            states = self._layer(layer, places | {"states": states})
+        pooled = states[np.cumsum(lengths) - lengths] if stack.takes_first else _means(states, lengths)
+        vectors[rows] = self._call("finishing", stack.finishing_graph, {"states": pooled})
+        return vectors
+
+    def _embedded(self, chunks: Sequence[Tokens]) -> Floats:
+        sums = self.stack.look_up(*self.tokenizer.pad(chunks))
+        return self._call("embedding", self.stack.embedding_graph, {"states": sums})
+
+    def _layer(self, name: str, inputs: dict[str, Any]) -> Floats:
+        return self._call((name, self.int8), lambda: self.stack.layer_graph(name, self.int8), inputs)
+
+
+def on_engine(weights: Weights | None, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> Encoder | None:
+    """None if only torch can run these weights."""
+    if weights is None or any(values.dtype.kind == "f" and values.itemsize != 4 for values in weights.tensors.values()):
+        return None
+    if weights.config is None:
+        return SmallEncoder(weights, tokenizer, restore)
+    stack = Stack.of(weights) if (tokenizer.window or np.inf) <= _LONGEST_WINDOW else None
+    return StackEncoder(stack, weights, tokenizer, restore) if stack else None
+
+
+def _means(states: Floats, lengths: Numbers) -> Floats:
+    ends = np.cumsum(lengths).tolist()
+    sums = [states[start:end].sum(0) for start, end in pairwise([0, *ends])]  # Several times faster than `reduceat`.
+    return np.array(sums) / lengths[:, None].astype(np.float32)

@@ -1,0 +1,154 @@
+"""The BERT family as one graph a layer. The tokens of a batch lie end to end, so no product is spent on padding."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clausewise.arrays import Floats, Numbers
+from clausewise.model.engine.graph import FUSED, Graph
+from clausewise.model.engine.weights import Weights
+
+
+class _Names(NamedTuple):
+    """Where a family keeps the parts of a layer."""
+
+    layer: str
+    attention: tuple[str, str, str, str]
+    """Query, key, value and output."""
+    feed_forward: tuple[str, str]
+    norms: tuple[str, str]
+
+
+_BERT = _Names(
+    "encoder.layer.{layer}.",
+    ("attention.self.query", "attention.self.key", "attention.self.value", "attention.output.dense"),
+    ("intermediate.dense", "output.dense"),
+    ("attention.output.LayerNorm", "output.LayerNorm"),
+)
+_ROBERTAS = ("roberta", "xlm-roberta", "camembert")
+_FAMILIES = {
+    **dict.fromkeys(("bert", "electra", *_ROBERTAS), _BERT),
+    "distilbert": _Names(
+        "transformer.layer.{layer}.",
+        ("attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin"),
+        ("ffn.lin1", "ffn.lin2"),
+        ("sa_layer_norm", "output_layer_norm"),
+    ),
+    "albert": _Names(
+        "encoder.albert_layer_groups.{group}.albert_layers.0.",
+        ("attention.query", "attention.key", "attention.value", "attention.dense"),
+        ("ffn", "ffn_output"),
+        ("attention.LayerNorm", "full_layer_layer_norm"),
+    ),
+}
+_CLASSIFIERS = {
+    "bert": ("pooler.dense", "Tanh"),
+    "albert": ("pooler", "Tanh"),
+    "distilbert": ("pre_classifier", "Relu"),
+    "electra": ("classifier.dense", "Gelu"),
+    **dict.fromkeys(_ROBERTAS, ("classifier.dense", "Tanh")),
+}
+"""What a fine-tuned classifier applies to its first token, before its last layer."""
+_PROJECTIONS = ("embeddings_project", "encoder.embedding_hidden_mapping_in")
+_ACTIVATIONS = {"gelu": "BiasGelu", "gelu_new": "FastGelu"}
+
+
+class Stack:
+    """An encoder's weights by the part that they play. `of` makes one."""
+
+    def __init__(self, weights: Weights, config: dict[str, Any]) -> None:
+        """Raises KeyError for a family, a setting or a parameter's name that is not known here."""
+        self._family = config["model_type"]
+        self._names, prefix = _FAMILIES[self._family], "roberta." if self._family in _ROBERTAS else f"{self._family}."
+        self._tensors = {
+            name.removeprefix(prefix).replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"): values
+            for name, values in weights.tensors.items()
+        }
+        self._activation = _ACTIVATIONS[config.get("hidden_act") or config["activation"]]
+        self._heads = config.get("num_attention_heads") or config["n_heads"]
+        self._epsilon = float(config.get("layer_norm_eps", 1e-12))
+        self._pad_id = config["pad_token_id"] if self._family in _ROBERTAS else None
+        self._classifier = _CLASSIFIERS[self._family] if weights.kind == "finetuned" else None
+        self.takes_first = bool(self._classifier) or {"cls": True, "mean": False}[weights.architecture["pooling"]]
+        """Whether R comes from the first token, and not from the mean."""
+        depth, groups = config.get("num_hidden_layers") or config["n_layers"], config.get("num_hidden_groups", 1)
+        self.layers = [self._names.layer.format(layer=at, group=at * groups // depth) for at in range(depth)]
+        """Each layer's name. Those that share their weights have one."""
+        parts = (*self._names.attention, *self._names.feed_forward, *self._names.norms)
+        sizes = [len(self._pair(layer + part)[1]) for layer in self.layers for part in parts]
+        self.width = sizes[-1]
+
+    @classmethod
+    def of(cls, weights: Weights) -> Self | None:
+        """None for an encoder that these graphs would not compute exactly."""
+        config = weights.config or {}
+        unusual = config.get("position_embedding_type", "absolute") != "absolute" or config.get("is_decoder")
+        if unusual or config.get("inner_group_num", 1) != 1 or "dense" in weights.architecture:
+            return None
+        try:
+            return cls(weights, config)
+        except KeyError:
+            return None
+
+    def look_up(self, ids: NDArray[np.int64], mask: NDArray[np.bool_]) -> Floats:
+        """From padded ids to the sum of each real token's embeddings, shape (tokens, features)."""
+        places = np.nonzero(mask)[1]
+        if self._pad_id is not None:  # RoBERTa counts from after its padding id, and passes over that token.
+            places = (np.cumsum(ids != self._pad_id, 1) * (ids != self._pad_id) + self._pad_id)[mask]
+        sums = self._tensors["embeddings.word_embeddings.weight"][ids[mask]]
+        if (types := self._tensors.get("embeddings.token_type_embeddings.weight")) is not None:
+            sums += types[0]
+        return sums + self._tensors["embeddings.position_embeddings.weight"][places]
+
+    def embedding_graph(self) -> bytes:
+        """From `look_up` to the first layer's input."""
+        graph = Graph()
+        states = self._norm(graph, graph.input("states"), "embeddings.LayerNorm")
+        for name in _PROJECTIONS:
+            if f"{name}.weight" in self._tensors:
+                states = graph.linear(states, *self._pair(name))
+        return graph.finish(states)
+
+    def layer_graph(self, layer: str, int8: bool) -> bytes:
+        """From `states`, shape (tokens, width), and the inputs of `layout`, to the next states."""
+        graph, names = Graph(), self._names
+        states = graph.input("states")
+        *projections, (output, output_bias) = (self._pair(layer + name) for name in names.attention)
+        weight, bias = map(np.concatenate, zip(*projections, strict=True))
+        rows = np.array([-1, self.width])
+        thirds = graph.add("Reshape", graph.linear(states, weight, bias, int8=int8), rows)
+        padded = [graph.add("Gather", thirds, graph.input(name, "int64")) for name in ("queries", "keys", "values")]
+        mask = graph.input("mask", "int32")
+        mixed = graph.add("MultiHeadAttention", *padded, "", mask, domain=FUSED, num_heads=self._heads)
+        mixed = graph.add("Gather", graph.add("Reshape", mixed, rows), graph.input("real", "int64"))
+        states = graph.add("Add", states, graph.linear(mixed, output, output_bias, int8=int8))
+        states = self._norm(graph, states, layer + names.norms[0])
+
+        (widening, widening_bias), narrowing = (self._pair(layer + name) for name in names.feed_forward)
+        inner = graph.add(self._activation, graph.linear(states, widening, int8=int8), widening_bias, domain=FUSED)
+        states = graph.add("Add", states, graph.linear(inner, *narrowing, int8=int8))
+        return graph.finish(self._norm(graph, states, layer + names.norms[1]))
+
+    def finishing_graph(self) -> bytes:
+        """From the pooled `states` to R."""
+        graph = Graph()
+        states = graph.input("states")
+        if self._classifier is None:
+            return graph.finish(graph.add("Identity", states))
+        name, activation = self._classifier
+        return graph.finish(graph.add(activation, graph.linear(states, *self._pair(name))))
+
+    def _pair(self, name: str) -> tuple[Floats, Floats]:
+        return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
+
+    def _norm(self, graph: Graph, states: str, name: str) -> str:
+        return graph.add("LayerNormalization", states, *self._pair(name), epsilon=self._epsilon)
+
+
+def layout(lengths: Numbers, length: int) -> dict[str, NDArray[Any]]:
+    """Attention alone needs one row a chunk. These inputs take the tokens there, padded to `length`, and back."""
+    mask = np.arange(length) < lengths[:, None]
+    tokens = 3 * np.where(mask, (np.cumsum(lengths) - lengths)[:, None] + np.arange(length), 0)
+    places = {"queries": tokens, "keys": tokens + 1, "values": tokens + 2, "real": np.flatnonzero(mask)}
+    return places | {"mask": mask.astype(np.int32)}

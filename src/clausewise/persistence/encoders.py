@@ -1,0 +1,72 @@
+"""A saved backbone as an encoder: on the engine where it can be, since importing torch takes seconds."""
+
+import ctypes
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from clausewise.backbones.settings import BACKBONES
+from clausewise.errors import InputError
+from clausewise.model.encoder import Encoder
+from clausewise.model.engine.encoders import on_engine
+from clausewise.model.engine.weights import Weights
+from clausewise.model.tokens import ChunkTokenizer
+
+
+def open_encoder(
+    found: Path, kind: str, architecture: dict[str, Any], tokenizer: ChunkTokenizer, device: Any
+) -> Encoder:
+    """`kind` and `architecture` are the manifest's."""
+    if _is_cpu(device) and (weights := Weights.read(found, kind, architecture)):
+        engine = on_engine(weights, tokenizer, partial(_from_memory, weights, tokenizer))
+        if engine:
+            return engine
+    return _in_torch(found, kind, architecture, tokenizer, device)
+
+
+def _is_cpu(device: Any) -> bool:
+    """torch is asked only on a machine that has NVIDIA's driver, or for a device that it has to check."""
+    if str(device) == "cpu":
+        return True
+    if device in ("auto", None):
+        try:
+            ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        except OSError:
+            return True
+    from clausewise.backbones.devices import choose_device
+
+    return choose_device(device).type == "cpu"
+
+
+def _from_memory(weights: Weights, tokenizer: ChunkTokenizer) -> Encoder:
+    """The model's own folder may have been replaced since it was opened, so the backbone reads a copy."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as copy:
+        weights.write(Path(copy))
+        return _in_torch(Path(copy), weights.kind, weights.architecture, tokenizer, "cpu")
+
+
+def _in_torch(found: Path, kind: str, architecture: dict[str, Any], tokenizer: ChunkTokenizer, device: Any) -> Encoder:
+    import torch
+
+    from clausewise.backbones.devices import choose_device
+    from clausewise.backbones.encoder import TorchEncoder
+
+    device, restore = choose_device(device), _restorer(found, kind)
+    # Building a module draws initial weights, and a caller's inference mode would keep them from giving gradients.
+    with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
+        return TorchEncoder(restore(found, dict(architecture), tokenizer).to(device).eval())
+
+
+def _restorer(found: Path, kind: str) -> Any:
+    if kind == "finetuned":
+        from clausewise.backbones.finetuned import restore
+
+        return restore
+    if kind not in BACKBONES:
+        raise InputError(
+            f"The model in {found} has the backbone {kind!r}, which is not known here. If it is your own, pass its "
+            "settings to clausewise.extend.register first; otherwise upgrade clausewise."
+        )
+    return BACKBONES[kind].restore

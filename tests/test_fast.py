@@ -1,0 +1,201 @@
+"""`fast`: its promise, its settings, and what it says where it cannot keep the promise."""
+
+import json
+import pickle
+import signal
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pytest
+import tiny
+
+from clausewise import TextClassifier
+from clausewise.data import write_rows
+from clausewise.model.engine import graph
+from clausewise.model.engine.encoders import StackEncoder
+from clausewise.model.fast import made_fast
+from clausewise.model.fast_promise import MOST_LOSS
+from clausewise.task import MultiLabel, SingleLabel
+from clausewise.training import fast_check
+
+FIXTURES = Path(__file__).parent / "fixtures"
+TEXTS, LABELS = tiny.reviews(300, seed=5)
+STRANGE = [" ".join(["bus", "hotel", "sister"][: 1 + count % 3] * count) for count in range(1, 13)]
+
+
+@pytest.fixture(scope="module")
+def folder(backbone, tmp_path_factory):
+    model = TextClassifier(backbone("bert"), "none", epochs=3).fit(*tiny.reviews(900), tiny.reviews(200, seed=1))
+    model.save(path := tmp_path_factory.mktemp("fast") / "model")
+    return path
+
+
+def opened(folder, fast=True):
+    return TextClassifier.load(folder, device="cpu", fast=fast)
+
+
+def test_it_runs_fewer_layers_and_keeps_its_accuracy(folder, monkeypatch):
+    tokens, layer = [], StackEncoder._layer
+    monkeypatch.setattr(
+        StackEncoder, "_layer", lambda self, *given: tokens.append(len(given[1]["states"])) or layer(self, *given)
+    )
+    exact, whole = opened(folder, False).score(TEXTS, LABELS), sum(tokens)
+    tokens.clear()
+    assert opened(folder).score(TEXTS, LABELS) >= exact - MOST_LOSS > 0.95
+    check = opened(folder).describe()["fast"]
+    assert sum(tokens) / whole == pytest.approx(check["depth"], abs=0.1)
+    assert (check["rows"], check["depth"] < 0.7, check["expected_loss"] <= MOST_LOSS) == (200, True, True)
+
+
+def test_no_other_text_moves_a_probability(folder):
+    model, texts = opened(folder), [*TEXTS[:30], *STRANGE, " ".join(TEXTS[:9])]
+    alone = np.vstack([model.predict_proba([text]) for text in texts])
+    np.testing.assert_allclose(model.predict_proba(texts), alone, atol=1e-6)
+
+
+def test_confidence_and_abstention_hold(folder):
+    exact, fast = opened(folder, False), opened(folder)
+    assert np.abs(fast.predict_proba(TEXTS) - exact.predict_proba(TEXTS)).mean() < 0.02
+    assert fast.abstains(TEXTS).mean() == pytest.approx(exact.abstains(TEXTS).mean(), abs=0.08)
+    assert fast.abstains(STRANGE).mean() >= exact.abstains(STRANGE).mean() > 0.8
+
+
+def test_explanations_are_of_its_predictions_and_vectors_are_the_last_layers(folder):
+    exact, fast = opened(folder, False), opened(folder)
+    found, expected = (model.explain(TEXTS[:20]) for model in (fast, exact))
+    assert [each.confidence for each in found] == pytest.approx(fast.predict_proba(TEXTS[:20]).max(1), abs=1e-6)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert np.array(ours.spans)[:, 2].argmax() == np.array(theirs.spans)[:, 2].argmax()
+    np.testing.assert_allclose(fast.embed(TEXTS[:20]), exact.embed(TEXTS[:20]), atol=0.1)
+    assert fast.explain(TEXTS[:1], "gradients")[0].spans
+
+
+def test_it_is_an_option_and_not_a_part_of_the_model(folder, tmp_path):
+    fast, exact = opened(folder), opened(folder, False).predict_proba(TEXTS)
+    quick = fast.predict_proba(TEXTS)
+    assert not np.array_equal(quick, exact)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fast)).predict_proba(TEXTS), quick)
+    fast.save(tmp_path / "again")
+    np.testing.assert_array_equal(TextClassifier.load(tmp_path / "again", device="cpu").predict_proba(TEXTS), exact)
+    np.testing.assert_array_equal(opened(tmp_path / "again").doubt(TEXTS), fast.doubt(TEXTS))
+    np.testing.assert_array_equal(fast.set_params(fast=False).predict_proba(TEXTS), exact)
+    assert json.loads((tmp_path / "again" / "clausewise.json").read_bytes())["format"] == 1
+
+
+@pytest.mark.parametrize("command", ["predict", "explain", "evaluate", "summarize"])
+def test_the_commands_take_it(cli, folder, command, tmp_path, monkeypatch):
+    rows = ({"text": text, "label": label} for text, label in zip(TEXTS[:40], LABELS, strict=False))
+    write_rows(rows, tmp_path / "d.csv")
+    rounded, layer = set(), StackEncoder._layer
+    monkeypatch.setattr(StackEncoder, "_layer", lambda self, *given: rounded.add(self.int8) or layer(self, *given))
+    code, output, errors = cli(command, folder, tmp_path / "d.csv", "--fast", "--device", "cpu")
+    assert (code, "good" in output, "--fast" in errors, rounded) == (0, True, False, {True})
+
+
+def test_the_server_answers_as_predict_does(folder):
+    model, found = opened(folder), {}
+
+    def ask(url):
+        for route in ("predict", "explain"):
+            answer = httpx.post(f"{url}/{route}", json={"texts": TEXTS[:8]}, timeout=60, trust_env=False)
+            found[route] = [row["confidence"] for row in answer.json()["results"]]
+        signal.raise_signal(signal.SIGINT)
+
+    model.serve(port=0, ready=ask)
+    assert found["predict"] == found["explain"] == pytest.approx(model.predict_proba(TEXTS[:8]).max(1), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("format-1/bert", "every layer in 8 bits, and what that costs in accuracy is unmeasured"),
+        ("format-1/sanet", "too small to gain"),
+        ("format-2/dense", "--fast changes nothing"),
+        ("release-0.1.0/onnx", "--fast changes nothing"),
+    ],
+)
+def test_a_model_that_cannot_have_all_of_it_says_so(cli, name, said):
+    arguments = "predict", FIXTURES / name, "--input", "the film was great", "--device", "cpu"
+    (code, output, errors), exact = cli(*arguments, "--fast"), cli(*arguments)[1]
+    assert (code, said in " ".join(errors.split()), output == exact) == (0, True, "8 bits" not in said)
+    assert json.loads(output)["confidence"] == pytest.approx(json.loads(exact)["confidence"], abs=0.02)
+
+
+def test_python_gives_the_note_once():
+    model = opened(FIXTURES / "format-1" / "sanet")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model.predict(["great"])
+        model.predict(["dull"])
+    assert ["fast changes nothing" in str(each.message) for each in caught] == [True]
+
+
+def test_calibrating_gives_a_model_of_format_1_its_exits():
+    old = opened(FIXTURES / "format-1" / "bert", False)
+    texts, labels = tiny.reviews(500, seed=2)
+    new = old.calibrate(texts, labels)
+    assert (old.describe()["fast"], new.describe()["fast"]["rows"]) == (None, 250)
+    assert new.describe()["fast"]["depth"] < 1
+    assert np.mean(new.set_params(fast=True).predict(TEXTS) == old.predict(TEXTS)) >= 0.98
+
+
+def test_out_of_scope_rows_and_a_target_hold_for_it_too(folder, tmp_path):
+    texts, labels = [*TEXTS[:150], *STRANGE], [*LABELS[:150], *["other"] * len(STRANGE)]
+    opened(folder).calibrate(texts, labels, out_of_scope="other", target_accuracy=0.95).save(tmp_path / "m")
+    model = opened(tmp_path / "m")
+    record = made_fast(model.predictor_)[0].calibration
+    assert (record.target_accuracy, int(record.abstention.outside.sum())) == (0.95, len(STRANGE))
+    assert model.abstains(STRANGE).all()
+    assert model.abstains(TEXTS[150:]).mean() < 0.2
+
+
+def test_a_changed_head_loses_the_exits(folder):
+    newer = opened(folder).update(["where is the bus", "we took the bus"], ["travel", "travel"])
+    assert (newer.fast, newer.describe()["fast"]) == (True, None)
+    assert newer.predict(["we took the bus"]).tolist() == ["travel"]
+
+
+def test_exits_that_fail_their_check_are_dropped_and_8_bits_that_fail_are_not_used(folder, monkeypatch):
+    model = opened(folder, False)
+    settings = model.predictor_.calibration.fast
+    reversed_exits = replace(settings.exits, maps=-settings.exits.maps)
+    calibration = replace(model.predictor_.calibration, fast=replace(settings, exits=reversed_exits))
+    model.predictor_ = replace(model.predictor_, calibration=calibration)
+    monkeypatch.setattr(fast_check, "_affordable", lambda *_: [1e9])
+    monkeypatch.setattr("clausewise.model.predictor.Predictions.abstain", property(lambda self: self.doubt > 1e9))
+    quick, note = made_fast(model.calibrate(TEXTS, LABELS).predictor_)
+    assert (quick.encoder.int8, quick.encoder.leaving, "No early exit" in note) == (True, None, True)
+
+    quantised = graph.quantised
+    monkeypatch.setattr(fast_check, "_affordable", lambda *_: [])
+    monkeypatch.setattr(graph, "quantised", lambda matrix, most: quantised(-9 * matrix, most))
+    broken = opened(folder, False).calibrate(TEXTS, LABELS).predictor_
+    quick, note = made_fast(broken)
+    assert (quick is broken, "more than 0.5" in note) == (True, True)
+    unchecked = replace(broken, calibration=replace(broken.calibration, fast=None))
+    assert made_fast(unchecked) == (
+        unchecked,
+        "8 bits change this model's probabilities too much, so fast changes nothing.",
+    )
+
+
+def test_several_labels_stop_early_too(backbone):
+    def tagged(count, seed):
+        texts, labels = tiny.reviews(count, seed)
+        return texts, [[label, *["travel"] * ("bus" in text)] for text, label in zip(texts, labels, strict=True)]
+
+    model = TextClassifier(backbone("bert"), "none", epochs=6, device="cpu").fit(*tagged(900, 0), tagged(200, 1))
+    exact = model.score(*tagged(300, 2))
+    assert model.set_params(fast=True).score(*tagged(300, 2)) >= exact - 0.01 > 0.9
+    assert model.describe()["fast"]["depth"] < 1
+
+
+def test_margins_and_expected_losses():
+    single, several = SingleLabel(["a", "b", "c"]), MultiLabel(["a", "b"], np.array([0.5, 1 / (1 + np.e)]))
+    assert single.margins(np.array([[1.0, 4, 2]])).tolist() == [[3, 2]]
+    np.testing.assert_allclose(several.margins(np.array([[-2.0, 0.5]])), [[2, 1.5]])
+    exact = np.log([[0.7, 0.2, 0.1]] * 2)
+    np.testing.assert_allclose(fast_check.expected_losses(single, exact, np.array([[9.0, 0, 0], [0, 9, 0]])), [0, 0.5])
