@@ -61,7 +61,7 @@ def test_only_attention_solves_a_task_of_word_order(backbone, low, high):
 def test_a_distance_bias_by_hand():
     layer = SelfAttention(2, max_distance=1).requires_grad_(False)
     layer.query_key.weight.zero_()
-    layer.distances.copy_(torch.tensor([[1.0, 2, 3]]).log() / sanet_attention._BIAS_RATE)
+    layer.distances.copy_(torch.tensor([[1.0, 2, 3]]).log() / sanet_attention.BIAS_RATE)
     expected = [[2 / 8, 3 / 8, 3 / 8], [1 / 6, 2 / 6, 3 / 6], [1 / 4, 1 / 4, 2 / 4]]
     np.testing.assert_allclose(layer.matrix(torch.ones(1, 3, 2), torch.ones(1, 3, dtype=bool))[0], expected, atol=1e-6)
 

@@ -1,8 +1,8 @@
 """The default: a weighted mean of what a part says alone and what deleting it takes from its passage, in log-odds.
 
 Reading a part alone finds evidence that the text repeats, but misses a "not" before it. Deleting it is the reverse.
-A short text is one passage. In a longer one each clause is a passage, so by clause the two scores are the same and
-cost one pass. By word, passages shrink as the text grows, which bounds the cost of the deletions.
+A short text of few parts is one passage. In any other each clause is a passage, so by clause the two scores are the
+same and cost one pass. By word, passages shrink as the text grows, which bounds the cost of the deletions.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from clausewise.explain.variants import Flips, LogitCache
 from clausewise.model.predictor import Predictor
 
 DELETION_WEIGHT = 0.75
-PASSAGE_TOKENS = 64
+PASSAGE_TOKENS, PASSAGE_PARTS = 64, 20
 _TOKENS_A_TEXT = 8192
 
 
@@ -56,7 +56,7 @@ def terms(cache: LogitCache, subjects: Sequence[Subject]) -> list[tuple[Floats, 
 def passages(model: Predictor, subject: Subject) -> list[tuple[int, int]]:
     """`[start, end)` runs of parts. A clause that is too long is cut into runs of equally many parts."""
     parts = subject.parts
-    if len(subject.ids) <= PASSAGE_TOKENS:
+    if len(subject.ids) <= PASSAGE_TOKENS and len(parts) <= PASSAGE_PARTS:
         return [(0, len(parts))]
     most = max(1, min(PASSAGE_TOKENS, _TOKENS_A_TEXT // len(parts)))
     owners, first_spans = np.unique(subject.part_of_span, return_index=True)

@@ -24,6 +24,7 @@ class Encoder(ABC):
     width: int
     abilities: frozenset[str] = frozenset()
     """What it offers beyond R, for the explainers that ask: "gradients" and "max_pool"."""
+    bfloat16: bool = False
     token_budget: int = TOKEN_BUDGET
     """The most tokens in one batch."""
 
