@@ -208,12 +208,14 @@ def _measure(
             spent += len(texts[row])
     if not trials:
         return
+    whole, rows = model.at_full_depth(), [row for _, row in trials]
     with reporter.stage("Finding what drives each class", len(trials)) as advance:
-        vectors = model.encoder.represent(
+        vectors = whole.encoder.represent(
             [without(texts[row], _places(texts[row], item)) for item, row in trials], advance
         )
-    for (item, row), vector in zip(trials, vectors, strict=True):
-        before, after = model.task.log_odds(np.stack([logits[row], model.logits(vector)]), item.number)
+        starts = logits[rows] if whole is model else whole.logits(whole.encoder.represent([texts[row] for row in rows]))
+    for (item, _), start, vector in zip(trials, starts, vectors, strict=True):
+        before, after = model.task.log_odds(np.stack([start, model.logits(vector)]), item.number)
         item.effects.append(float(before - after))
 
 

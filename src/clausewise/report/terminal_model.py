@@ -60,10 +60,10 @@ def _abstention(summary: dict[str, Any]) -> str:
 
 
 def _fast(check: dict[str, Any]) -> str:
-    loss = f"{100 * check['expected_loss']:.1f} points of accuracy, expected from {check['rows']:,} held-out rows"
+    loss = f"an expected loss of {100 * check['expected_loss']:.1f} points on {check['rows']:,} held-out rows"
     if check["expected_loss"] > MOST_LOSS:
-        return f"not used: it would cost {loss}"
-    return f"runs {check['depth']:.0%} of the layers in 8 bits, for {loss}"
+        return f"not used, for {loss}"
+    return f"runs {check['depth']:.0%} of the layers in 8 bits, with {loss}"
 
 
 def _long_texts(summary: dict[str, Any]) -> str:
