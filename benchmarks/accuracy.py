@@ -7,7 +7,7 @@ import argparse
 import json
 from typing import NamedTuple
 
-from benchmarks.common import WORK, Results, as_file, each, labelled, made_by, paragraphs, table, timed_command
+from benchmarks.common import model_folder, trained_model, Results, as_file, each, labelled, made_by, paragraphs, table, timed_command
 from benchmarks.pages import write_pages
 
 
@@ -39,13 +39,11 @@ def default_model(name):
     """What `train` gives on a data set with no flags. It is trained now, unless today's code has done so."""
     from clausewise import TextClassifier
 
-    if not (WORK / name).exists():
-        timed_command("train", as_file(name, "train", CASES[name].train_rows), "-o", WORK / name)
-    return TextClassifier.load(WORK / name)
+    return TextClassifier.load(trained_model(name, CASES[name].train_rows))
 
 
 def measure(name, preset):
-    case, model = CASES[name], WORK / (name if preset == "balanced" else f"{name}-{preset}")
+    case, model = CASES[name], model_folder(name, CASES[name].train_rows, "auto" if preset == "balanced" else preset)
     flags = [] if preset == "balanced" else ["--preset", preset]
     trained = timed_command("train", as_file(name, "train", case.train_rows), "-o", model, "--json", *flags)
     training = json.loads(trained.output)

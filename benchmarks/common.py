@@ -143,11 +143,11 @@ def timed_command(*arguments, keep_output=True):
     return timed_module("clausewise", *arguments, keep_output=keep_output)
 
 
-def timed_module(module, *arguments, keep_output=True):
-    """Run `python -m module` in a process of its own."""
+def timed_module(module, *arguments, keep_output=True, folder=ROOT):
+    """Run `python -m module` in a process of its own. A package in `folder` comes before an installed one."""
     start = time.perf_counter()
     command = [sys.executable, "-m", module, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL) as child:
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL) as child:
         output = child.stdout.read().decode() if keep_output else ""
         _, status, usage = os.wait4(child.pid, 0)
     if status:
@@ -161,6 +161,18 @@ def as_file(name, split, rows=None):
     path = WORK / f"{name}-{split}-{rows or 'all'}.jsonl"
     write_rows(({"text": row["text"], "label": row["label"]} for row in records(name, split, rows)), path)
     return path
+
+
+def model_folder(name, rows=None, backbone="auto"):
+    """Where the benchmarks keep the model that is trained on the first rows of a data set."""
+    return WORK / "-".join(str(part) for part in (name, rows, backbone) if part not in (None, "auto"))
+
+
+def trained_model(name, rows=None, backbone="auto"):
+    """That folder. `train` fills it now, with no other flag, unless today's code has done so."""
+    if not (folder := model_folder(name, rows, backbone)).exists():
+        timed_command("train", as_file(name, "train", rows), "-o", folder, "--backbone", backbone)
+    return folder
 
 
 def each(function, jobs, workers):

@@ -19,7 +19,7 @@ from clausewise.metrics.faithfulness import faithfulness
 from clausewise.text import split_words
 
 SENTENCES = 40
-TIMED_SENTENCES = 10
+TIMED_SENTENCES = 15
 PEERS = {
     "shap": "SHAP, default text explainer",
     "lime": "LIME, 500 samples",

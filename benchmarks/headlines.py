@@ -4,17 +4,18 @@ import textwrap
 
 import numpy as np
 
-from benchmarks import few_shot
+from benchmarks import engines, few_shot, speed
 from benchmarks.common import Results
 
 
 def accuracy():
     runs = Results("accuracy").runs
-    sst2, baseline, banking, imdb = (runs[name]["accuracy"] for name in ("sst2", "sst2 tfidf", "banking77", "imdb"))
+    sst2, baseline, banking = (runs[name]["accuracy"] for name in ("sst2", "sst2 tfidf", "banking77"))
+    imdb = speed.accuracy(Results("speed").runs["imdb"])
     return (
         f"**[Accuracy](docs/results/accuracy.md)** with no flags is {sst2:.1%} on SST-2, after "
         f"{runs['sst2']['cpu_seconds'] / 60:.0f} minutes on one core, where TF-IDF gets {baseline:.1%}. It is "
-        f"{banking:.1%} on Banking77 and {imdb:.1%} on a sample of IMDb."
+        f"{banking:.1%} on Banking77 and {imdb:.1%} on IMDb from {speed.TRAIN_ROWS:,} reviews."
     )
 
 
@@ -63,22 +64,31 @@ def explanations():
     )
 
 
-def speed():
-    runs = Results("speed").runs
-
-    def ratio(peer, ours):
-        return f"{runs[peer]['seconds'] / runs[ours]['seconds']:.1f}"
-
-    ours, defaults, tuned = (f"{runs[name]['accuracy']:.1%}" for name in ("train fp32", "defaults", "tuned fp32"))
+def predicting():
+    runs, start = Results("engines").runs, Results("speed").runs["start"]
+    fast, exact, pipeline = (runs[f"sst2 {name}"] for name in ("fast", "exact", "pipeline"))
+    peer = min(run["seconds"] for name in engines.PEERS if (run := runs.get(f"sst2 {name}")))
     return (
-        f"**[Speed](docs/results/speed.md).** With the default recipe, training is {ratio('defaults', 'train fp32')} "
-        f"times as fast as transformers' `Trainer` with its defaults and {ratio('tuned fp32', 'train fp32')} times as "
-        f"fast as a tuned one, at {ours} accuracy against {defaults} and {tuned}. Predicting is "
-        f"{ratio('pipeline fp32', 'predict fp32')} times as fast as `pipeline` on unsorted texts."
+        f"**[Predicting](docs/results/speed.md#predicting)** SST-2 with `--fast` is {peer / fast['seconds']:.1f} times "
+        f"as fast as the best of OpenVINO, ONNX Runtime and CTranslate2 on the same model, and "
+        f"{pipeline['seconds'] / fast['seconds']:.1f} times as fast as `pipeline`, at {fast['accuracy']:.1%} accuracy "
+        f"against {exact['accuracy']:.1%}. A first answer takes {start['exact']:.1f} s, and `pipeline`'s "
+        f"{start['pipeline']:.1f} s."
+    )
+
+
+def training():
+    runs = Results("speed").runs
+    ours, defaults, tuned = (runs[name] for name in speed.SHORT)
+    return (
+        f"**[Training](docs/results/speed.md#training)** with no flags is {defaults['seconds'] / ours['seconds']:.1f} "
+        f"times as fast as transformers' `Trainer` with its defaults and {tuned['seconds'] / ours['seconds']:.1f} "
+        f"times as fast as a tuned one, at {speed.accuracy(ours):.1%} accuracy against "
+        f"{speed.accuracy(defaults):.1%} and {speed.accuracy(tuned):.1%}."
     )
 
 
 def sections():
     wrap = textwrap.TextWrapper(120, "- ", "  ", break_on_hyphens=False, break_long_words=False).fill
-    lines = [wrap(line()) for line in (accuracy, no_labels, few_shots, abstention, explanations, speed)]
+    lines = [wrap(line()) for line in (accuracy, no_labels, few_shots, abstention, explanations, predicting, training)]
     yield "../README.md", "figures", "\n".join(lines)

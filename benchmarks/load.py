@@ -1,6 +1,6 @@
 """`serve` on loopback under 32 clients that each send one text at a time. Run it alone.
 
-python -m benchmarks.load                       # Throughput, of the models that `benchmarks.speed` left.
+python -m benchmarks.load                       # Throughput, of the default model of sst2.
 python -m benchmarks.load costly MODEL          # The clients' p99 beside one that sends the costliest explanations.
 python -m benchmarks.load costly MODEL --try 5  # The same for 5 seconds a phase, printed and not stored.
 """
@@ -22,20 +22,30 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import ROOT, WORK, Results, as_file, labelled, made_by, paragraphs, table, timed_command
+from benchmarks.common import (
+    ROOT,
+    Results,
+    as_file,
+    labelled,
+    made_by,
+    paragraphs,
+    table,
+    timed_command,
+    trained_model,
+)
 from benchmarks.pages import write_pages
 
 CLIENTS, REQUESTS = 32, 1024
-MODELS = {"Saved model": "none-fp32", "int8 export": "int8"}
+FLAGS = {"Exact": [], "`--fast`": ["--fast"]}
 PHASE_SECONDS, RUN_SECONDS, MOST_REQUESTS = 15, 170, 2000
 COSTLY = {"gradients": 2000, "occlusion": 900, "shapley": 3800}
 """Each method, by word, and the characters of a text: the longest indivisible step, the longest chunks, the most."""
 
 
 @contextmanager
-def serving(model):
+def serving(model, *flags):
     """The port of a server with the default limits."""
-    command = [sys.executable, "-m", "clausewise", "serve", model, "--port", "0"]
+    command = [sys.executable, "-m", "clausewise", "serve", model, "--port", "0", *flags]
     with tempfile.NamedTemporaryFile() as log, subprocess.Popen(command, cwd=ROOT, stderr=log) as server:
         try:
             for _ in range(600):
@@ -73,11 +83,11 @@ def client(port, route, texts, until=float("inf")):
         return [post(connection, route, {"texts": [text]}) for text in texts if time.perf_counter() < until]
 
 
-def throughput(model):
-    lines = timed_command("predict", model, as_file("sst2", "test", REQUESTS)).output.splitlines()
+def throughput(model, flags):
+    lines = timed_command("predict", model, as_file("sst2", "test", REQUESTS), *flags).output.splitlines()
     expected = [json.loads(line) for line in lines]
     texts, size = [row["text"] for row in expected], REQUESTS // CLIENTS
-    with serving(model) as port, ThreadPoolExecutor(CLIENTS) as pool:
+    with serving(model, *flags) as port, ThreadPoolExecutor(CLIENTS) as pool:
         start = time.perf_counter()
         parts = list(pool.map(lambda at: client(port, "/predict", texts[at : at + size]), range(0, REQUESTS, size)))
         seconds = time.perf_counter() - start
@@ -209,8 +219,8 @@ def main():
             return
         Results("load_costly").run(run["backbone"], lambda: run)
     else:
-        for name, folder in MODELS.items():
-            Results("load").run(name, lambda folder=folder: throughput(WORK / "speed" / folder))
+        for name, flags in FLAGS.items():
+            Results("load").run(name, lambda flags=flags: throughput(trained_model("sst2"), flags))
     write_pages()
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 import tempfile
 from pathlib import Path
 
@@ -35,29 +34,29 @@ def train(arguments):
         trainer.save_model(arguments.output)
 
 
-def predict(arguments):
+def answer(arguments):
     import transformers
 
-    dtype = "bfloat16" if arguments.bf16 else "float32"
-    classify = transformers.pipeline("text-classification", arguments.model, device="cpu", dtype=dtype)
-    texts = [row["text"] for row in rows_of(arguments.data)]
-    order = sorted(range(len(texts)), key=lambda row: len(texts[row])) if arguments.tuned else range(len(texts))
-    answers = classify([texts[row] for row in order], batch_size=32, truncation=True)
-    for _, answer in sorted(zip(order, answers, strict=True)):
-        sys.stdout.write(json.dumps({"prediction": answer["label"], "confidence": answer["score"]}) + "\n")
+    print(transformers.pipeline("text-classification", arguments.model, device="cpu")(arguments.data))
+
+
+def ours(arguments):
+    from clausewise import TextClassifier
+
+    print(TextClassifier.load(arguments.model).predict([arguments.data]))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["train", "predict"])
+    parser.add_argument("step", choices=["train", "answer", "ours"])
     parser.add_argument("model")
-    parser.add_argument("data")
+    parser.add_argument("data", help="a file of rows to train on, or a text")
     parser.add_argument("--output")
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--tuned", action="store_true", help="batches of 32 texts of similar length")
     parser.add_argument("--bf16", action="store_true")
     arguments = parser.parse_args()
-    {"train": train, "predict": predict}[arguments.step](arguments)
+    {"train": train, "answer": answer, "ours": ours}[arguments.step](arguments)
 
 
 if __name__ == "__main__":

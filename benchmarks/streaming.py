@@ -1,23 +1,34 @@
 """`predict` and `explain` on a hundred thousand rows and on a million. Run it alone on the machine."""
 
+import argparse
 from itertools import cycle, islice
 
 from benchmarks.common import WORK, Results, data_path, labelled, made_by, paragraphs, table, timed_command
 from benchmarks.pages import write_pages
 from clausewise.data import write_rows
+from clausewise.training.recipe import Preset
 
-COMMANDS, SIZES = ("predict", "explain"), (100_000, 1_000_000)
-MODEL = WORK / "streaming-model"
+COMMANDS, SIZES = ("predict", "predict --fast", "explain"), (100_000, 1_000_000)
+
+
+def small_bert():
+    from transformers import AutoTokenizer, BertConfig, BertModel
+
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    BertModel(BertConfig(**sizes)).save_pretrained(folder := WORK / "streaming-encoder")
+    AutoTokenizer.from_pretrained(Preset().english).save_pretrained(folder)
+    return f"{folder}:frozen_layers=0,learning_rate=0.003"
 
 
 def measure(command, size):
-    if not MODEL.exists():
-        backbone = "sanet:hidden=32,embedding=32"
-        timed_command("train", data_path("trec6/train.jsonl.gz"), "-o", MODEL, "--backbone", backbone, "--epochs", 2)
+    name, *flags = command.split()
+    if not (model := WORK / f"streaming-model{''.join(flags)}").exists():
+        backbone = small_bert() if flags else "sanet:hidden=32,embedding=32"
+        timed_command("train", data_path("trec6/train.jsonl.gz"), "-o", model, "--backbone", backbone, "--epochs", 2)
     file, texts = WORK / f"streaming-{size}.csv", labelled("trec6", "train")[0]
     if not file.exists():
         write_rows(({"id": row, "text": text} for row, text in enumerate(islice(cycle(texts), size))), file)
-    _, seconds, _, memory = timed_command(command, MODEL, file, keep_output=False)
+    _, seconds, _, memory = timed_command(name, model, file, *flags, keep_output=False)
     return {"seconds": seconds, "peak_gb": memory}
 
 
@@ -32,7 +43,9 @@ def sections():
 
 
 def main():
-    for command in COMMANDS:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("commands", nargs="*", default=COMMANDS)
+    for command in parser.parse_args().commands:
         for size in SIZES:
             Results("streaming").run(f"{command} {size}", lambda command=command, size=size: measure(command, size))
     write_pages()

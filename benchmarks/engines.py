@@ -1,0 +1,238 @@
+"""Prediction beside OpenVINO, ONNX Runtime, CTranslate2 and `pipeline`, on the same models. Run it alone.
+
+Needs `pip install -r benchmarks/requirements.txt`. Each engine is measured in a process of its own.
+"""
+
+import argparse
+import json
+import time
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import engine_peers
+from benchmarks.common import (
+    WORK,
+    Results,
+    labelled,
+    made_by,
+    paragraphs,
+    provenance,
+    table,
+    timed_module,
+    trained_model,
+)
+from benchmarks.engine_peers import ENGINES, TUNINGS, converted
+from benchmarks.pages import write_pages
+from clausewise.cli.process import prepare_process
+
+
+class Case(NamedTuple):
+    """How many rows train the model, how many test rows are timed, and a data set that it should abstain on."""
+
+    train_rows: int | None
+    test_rows: int
+    foreign: str = "banking77"
+
+
+CASES = {"sst2": Case(None, 1821), "ag-news": Case(4000, 1500), "imdb": Case(2500, 120)}
+TITLES = {
+    "fast": "**clausewise `--fast`**",
+    "exact": "**clausewise**, fp32",
+    "bf16": "**clausewise**, bfloat16",
+    "export": "clausewise's int8 export",
+    "openvino fp32": "OpenVINO, fp32",
+    "openvino bf16": "OpenVINO, bfloat16",
+    "openvino int8": "OpenVINO, static int8",
+    "onnxruntime fp32": "ONNX Runtime, fp32",
+    "onnxruntime int8": "ONNX Runtime, dynamic int8",
+    "ctranslate2": "CTranslate2, int8",
+    "pipeline": "`pipeline`, fp32",
+}
+PEERS = [name for name in TITLES if name.split()[0] in ("openvino", "onnxruntime", "ctranslate2")]
+TOKENS_TO_TUNE_ON, TOKENS_ALONE = 4000, 2500
+
+
+def rows_of(name, split, count):
+    """The first rows that fit the window, which is all that the peers read, and the tokens of each."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(model_of(name) / "tokenizer.json"))
+    texts, labels = labelled(name, split, 2 * count)
+    rows = zip(texts, labels, map(len, tokenizer.encode_batch_fast(texts)), strict=True)
+    return map(list, zip(*[row for row in rows if row[2] <= 512][:count], strict=True))
+
+
+def model_of(name):
+    return trained_model(name, CASES[name].train_rows)
+
+
+def first_tokens(texts, lengths, tokens):
+    return texts[: np.searchsorted(np.cumsum(lengths), tokens) + 1]
+
+
+def seconds_of(predict, texts):
+    start = time.perf_counter()
+    found = predict(texts)
+    return time.perf_counter() - start, found
+
+
+def tuned(name, engine):
+    """The fastest tuning for many texts, found on training rows."""
+    texts, _, lengths = rows_of(name, "train", 400)
+    texts, times = first_tokens(texts, lengths, TOKENS_TO_TUNE_ON), []
+    for tuning in TUNINGS:
+        predict = ENGINES[engine](model_of(name), tuning)
+        predict(texts[:4])
+        times.append(seconds_of(predict, texts)[0])
+    return int(np.argmin(times))
+
+
+def measure_here(name, engine, tuning):
+    """Memory is the process's peak once it has read all the rows. One text alone gets all the cores."""
+    model, (texts, labels, lengths) = model_of(name), rows_of(name, "test", CASES[name].test_rows)
+    predict, alone = ENGINES[engine](model, TUNINGS[tuning]), first_tokens(texts, lengths, TOKENS_ALONE)
+    predict(alone[: len(alone) // 4 + 1])
+    seconds, probabilities = seconds_of(predict, texts)
+    status = dict(line.split(":") for line in Path("/proc/self/status").read_text(encoding="utf-8").splitlines())
+    single = predict if TUNINGS[tuning].streams == 1 else ENGINES[engine](model, TUNINGS[0])
+    single(alone[:1])
+    times, found = zip(*(seconds_of(single, [text]) for text in alone), strict=True)
+    classes = json.loads((model / "clausewise.json").read_bytes())["labels"]
+    return {
+        "rows": len(texts),
+        "tokens": sum(lengths),
+        "flops": encoder_flops(model, lengths),
+        "seconds": seconds,
+        "latency": np.mean(times),
+        "peak_gb": int(status["VmHWM"].split()[0]) * 1024 / 1e9,
+        "accuracy": np.mean(np.array(classes)[probabilities.argmax(1)] == labels),
+        "drift": f"{np.abs(probabilities[: len(alone)] - np.vstack(found)).max():.0e}",
+        "tuning": TUNINGS[tuning] if engine in PEERS else None,
+    }
+
+
+def encoder_flops(model, lengths):
+    """The matrix products of the whole encoder, attention's among them."""
+    config, lengths = json.loads((model / "encoder" / "config.json").read_bytes()), np.array(lengths)
+    width, inner = config["hidden_size"], config["intermediate_size"]
+    return int((2 * width * lengths * (4 * width + 2 * inner + 2 * lengths)).sum() * config["num_hidden_layers"])
+
+
+def measure(name, engine):
+    model = model_of(name)
+    if not converted(model, "int8.xml").exists():
+        texts, _, lengths = rows_of(name, "train", engine_peers.CALIBRATION_TEXTS)
+        (file := WORK / "calibration.json").write_text(json.dumps(first_tokens(texts, lengths, 12_000)), "utf-8")
+        timed_module("benchmarks.engine_peers", model, file)
+    tuning = timed_module("benchmarks.engines", "--tune", name, engine).output if engine in PEERS else 0
+    return json.loads(timed_module("benchmarks.engines", "--measure", name, engine, int(tuning)).output)
+
+
+def matrix_peak():
+    """The best rate of the encoder's largest product on all cores, in operations a second."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from clausewise.model.engine import runtime
+    from clausewise.model.engine.graph import FUSED, Graph
+
+    rng, found, cores = np.random.default_rng(0), {}, runtime.cores()
+    for kind, (left, right) in {"fp32": ("float32", "float32"), "int8": ("uint8", "int8")}.items():
+        graph, options = Graph(), runtime.onnxruntime().SessionOptions()
+        inputs = graph.input("x", left), rng.integers(60, size=(384, 1536)).astype(right)
+        if kind == "fp32":
+            product = graph.add("MatMul", *inputs)
+        else:
+            product = graph.add("MatMulIntegerToFloat", *inputs, np.float32(1), np.float32(1), domain=FUSED)
+        options.intra_op_num_threads = 1
+        session = runtime.onnxruntime().InferenceSession(graph.finish(product), options)
+        batches = [{"x": rng.integers(60, size=(512, 384)).astype(left)}] * 16 * cores
+        with ThreadPoolExecutor(cores) as pool:
+            run = lambda batches, session=session: [*pool.map(lambda x: len(session.run(None, x)), batches)]  # noqa: E731
+            found[kind] = len(batches) * 2 * 512 * 384 * 1536 / min(seconds_of(run, batches)[0] for _ in range(10))
+    return found | {"versions": {name: version(name) for name in ("openvino", "nncf", "onnxruntime", "ctranslate2")}}
+
+
+def trust(name):
+    """Confidence and abstention with `fast` and without."""
+    from clausewise import TextClassifier
+
+    (texts, labels, _), found = rows_of(name, "test", CASES[name].test_rows), {}
+    for fast in (False, True):
+        model = TextClassifier.load(model_of(name), fast=fast)
+        scores = model.evaluate(texts, labels)
+        foreign = model.abstains(labelled(CASES[name].foreign, "test", 300)[0]).mean()
+        found["fast" if fast else "exact"] = {key: scores[key] for key in ("ece", "coverage", "covered_accuracy")}
+        found["fast" if fast else "exact"]["foreign"] = foreign
+    return found | {"check": model.describe()["fast"]}
+
+
+def engine_table(runs, name):
+    shown = {engine: run for engine in TITLES if (run := runs.get(f"{name} {engine}"))}
+    fastest, rows = min(run["seconds"] for engine, run in shown.items() if engine in PEERS), []
+    for engine, run in shown.items():
+        peak = runs["peak"]["int8" if engine in ("export", "ctranslate2") or "int8" in engine else "fp32"]
+        share = "" if engine == "fast" or "bf16" in engine else f"{run['flops'] / run['seconds'] / peak:.0%}"
+        speeds = f"{fastest / run['seconds']:.2f}×", f"{shown['pipeline']['seconds'] / run['seconds']:.1f}×", share
+        others = f"{1000 * run['latency']:.0f} ms", f"{run['peak_gb']:.2f} GB", f"{run['accuracy']:.1%}"
+        rate = f"{run['rows'] / run['seconds']:,.{int(run['rows'] < 100 * run['seconds'])}f}"
+        rows.append([TITLES[engine], rate, *speeds, *others, run["drift"].replace("0e+00", "0")])
+    header = [
+        "Rows/s",
+        "Fastest peer = 1",
+        "`pipeline` = 1",
+        "Share of peak",
+        "One text",
+        "Memory",
+        "Accuracy",
+        "Drift",
+    ]
+    run = shown["exact"]
+    return table([f"{name}: {run['rows']:,} texts of {run['tokens'] / run['rows']:.0f} tokens", *header], rows)
+
+
+def trust_line(name, run):
+    def both(key, style):
+        return " → ".join(format(run[path][key], style) for path in ("exact", "fast"))
+
+    check = run["check"]
+    cells = both("ece", ".3f"), both("coverage", ".0%"), both("covered_accuracy", ".1%"), both("foreign", ".0%")
+    return [name, f"{check['depth']:.0%}", f"{100 * check['expected_loss']:.2f}", *cells]
+
+
+def sections():
+    runs = Results("engines").runs
+    peak, names = runs["peak"], [name for name in CASES if f"{name} exact" in runs]
+    versions = ", ".join(f"{name} {number}" for name, number in peak["versions"].items())
+    note = f"The peak is {peak['fp32'] / 1e9:.0f} GFLOP/s in fp32 and {peak['int8'] / 1e9:.0f} in int8. {versions}."
+    tables = [engine_table(runs, name) for name in names]
+    yield "results/speed.md", "engines", paragraphs(*tables, note, made_by("engines", runs.values()))
+    header = ["Data", "Layers run", "Expected loss", "ECE", "Answers", "Accuracy on those", "Abstains on foreign texts"]
+    yield "results/speed.md", "fast trust", table(header, [trust_line(name, runs[f"{name} trust"]) for name in names])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(CASES), help="the data sets")
+    parser.add_argument("--tune", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    prepare_process()
+    if arguments.tune:
+        print(tuned(*arguments.tune))
+    elif arguments.measure:
+        print(json.dumps(measure_here(*arguments.measure[:2], int(arguments.measure[2]))))
+    else:
+        results = Results("engines")
+        results.run("peak", matrix_peak)
+        for name in arguments.names:
+            for engine in (each for each in TITLES if "bf16" not in each or provenance()["bfloat16"]):
+                results.run(f"{name} {engine}", lambda name=name, engine=engine: measure(name, engine))
+            results.run(f"{name} trust", lambda name=name: trust(name))
+        write_pages()
+
+
+if __name__ == "__main__":
+    main()
