@@ -7,7 +7,18 @@ import argparse
 import json
 from typing import NamedTuple
 
-from benchmarks.common import model_folder, trained_model, Results, as_file, each, labelled, made_by, paragraphs, table, timed_command
+from benchmarks.common import (
+    Results,
+    as_file,
+    each,
+    labelled,
+    made_by,
+    model_folder,
+    paragraphs,
+    table,
+    timed_command,
+    trained_model,
+)
 from benchmarks.pages import write_pages
 
 
