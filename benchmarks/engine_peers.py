@@ -60,6 +60,7 @@ def in_batches(model, tuning, run):
     """`run` gives the mean state of each list of token ids."""
     tokenizer, head = Tokenizer.from_file(str(model / "tokenizer.json")), read_head(model)
     pool = ThreadPoolExecutor(tuning.streams)
+    run([tokenizer.encode("").ids])  # OpenVINO's bindings can deadlock if two threads make the first call.
 
     def predict(texts):
         rows = [each.ids for each in tokenizer.encode_batch_fast(texts)]

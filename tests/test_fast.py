@@ -40,7 +40,7 @@ def opened(folder, fast=True):
 def test_it_runs_fewer_layers_and_keeps_its_accuracy(folder, monkeypatch):
     tokens, layer = [], StackEncoder._layer
     monkeypatch.setattr(
-        StackEncoder, "_layer", lambda self, *given: tokens.append(len(given[1]["states"])) or layer(self, *given)
+        StackEncoder, "_layer", lambda self, *given: tokens.append(sum(map(len, given[1]))) or layer(self, *given)
     )
     exact, whole = opened(folder, False).score(TEXTS, LABELS), sum(tokens)
     tokens.clear()

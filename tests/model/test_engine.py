@@ -16,6 +16,7 @@ from clausewise import TextClassifier, Transformer
 from clausewise.backbones.encoder import TorchEncoder, for_prediction
 from clausewise.model.engine.encoders import EngineEncoder, StackEncoder
 from clausewise.model.engine.small import SANetGraph
+from clausewise.model.engine.stack import layout
 from clausewise.persistence.store import load
 from clausewise.progress import Reporter
 
@@ -83,13 +84,21 @@ def test_in_8_bits_no_other_text_changes_a_bit(backbone, name):
     assert 1e-4 < np.abs(together - exact.represent(TEXTS)).max() < 0.15
 
 
+def test_padding_gets_no_attention_and_no_denormal_weight(backbone):
+    encoder = for_prediction(disturbed(backbone("bert").create([], Reporter())))
+    weight = np.exp(layout((2,), 3, 1)["hidden"].min())
+    assert np.finfo(np.float32).tiny < weight < np.finfo(np.float32).eps / 1024
+    short, long = encoder.tokenizer.tokenize(["great", " ".join(TEXTS[:2])])
+    np.testing.assert_allclose(encoder.run([long, short])[1], encoder.run([short])[0], atol=1e-6)
+
+
 def test_batches_side_by_side_give_the_same_bits(backbone, monkeypatch):
     encoder = for_prediction(disturbed(backbone("bert").create([], Reporter()))).changed(int8=True)
-    texts, shares = tiny.reviews(400)[0], []
+    texts, shares = tiny.reviews(800)[0], []
     expected = encoder.represent(texts)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     np.testing.assert_array_equal(encoder.represent(texts, shares.append), expected)
-    assert (len(shares) >= 4, sum(shares)) == (True, pytest.approx(400))
+    assert (len(shares) >= 4, sum(shares)) == (True, pytest.approx(800))
     assert {threads for _, threads in encoder._kept._made} == {None, 1}
 
 

@@ -87,7 +87,7 @@ def _quantise(model: onnx.ModelProto) -> None:
     for node in nodes:
         along_rows = not any(attribute.i for attribute in node.attribute)
         if node.op_type == "MatMul" and node.input[1] in matrices:
-            graph.int8_product(node.input[0], to_array(matrices[node.input[1]]).T, portable=True)
+            graph.portable_int8_product(node.input[0], to_array(matrices[node.input[1]]).T)
         elif node.op_type == "Gather" and node.input[0] in matrices and along_rows:
             graph.int8_lookup(to_array(matrices[node.input[0]]), node.input[1])
         else:

@@ -96,9 +96,10 @@ class TrainingEncoder(TorchEncoder):
             advance(sum(lengths[index] for index in batch) / total)
 
     def _run_frozen(self, chunks: Sequence[Tokens]) -> list[Tensor]:
-        backbone, (ids, mask) = self._layered(), self.pad(chunks)
+        backbone = self._layered()
         if isinstance(self.engine, StackEncoder):
-            return list(torch.from_numpy(self.engine.states(chunks, backbone.frozen)).split(mask.sum(1).tolist()))
+            return list(map(torch.from_numpy, self.engine.states(chunks, backbone.frozen)))
+        ids, mask = self.pad(chunks)
         with torch.no_grad(), self.autocast():
             states = backbone.run_layers(backbone.embed_tokens(ids), mask, 0, backbone.frozen)
         states = states.to(torch.bfloat16 if self.bfloat16 else torch.float32)

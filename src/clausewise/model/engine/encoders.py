@@ -2,15 +2,16 @@
 
 import copy
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from itertools import groupby, pairwise
+from functools import partial
+from itertools import accumulate, compress, groupby, pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats, Numbers
+from clausewise.arrays import Flags, Floats
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
 from clausewise.model.engine.small import SANetGraph, TextCNNGraph
@@ -21,6 +22,8 @@ from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 Leaving = Callable[[int, Floats], tuple[Flags, Floats]]
 """From the number of layers run and each chunk's mean state, to the chunks that stop there and their vectors."""
+_BLOCK_TOKENS = 256
+"""For each thread, so that a layer's values stay in the processor's cache."""
 _LONGEST_WINDOW = 1024
 """The engine holds every head's attention matrix, which torch's fused kernel does not."""
 
@@ -117,7 +120,7 @@ class SmallEncoder(EngineEncoder):
 class StackEncoder(EngineEncoder):
     """The BERT family, layer by layer, so that a chunk can stop on the way."""
 
-    token_budget = 512  # So that a layer's values stay in the processor's cache.
+    token_budget = 1024
     int8 = False
     leaving: Leaving | None = None
 
@@ -143,40 +146,50 @@ class StackEncoder(EngineEncoder):
         vectors = np.empty((len(chunks), self.stack.width), dtype=np.float32)
         for length, group in groupby(np.argsort(padded, kind="stable").tolist(), padded.__getitem__):
             rows = list(group)
-            vectors[rows] = self._climb([chunks[row] for row in rows], lengths[rows], int(length))
+            vectors[rows] = self._climb([chunks[row] for row in rows], int(length))
         return vectors
 
-    def states(self, chunks: Sequence[Tokens], layers: int) -> Floats:
-        """The output of the lowest layers, shape (tokens, width)."""
-        lengths = np.array([self.tokenizer.length(chunk) for chunk in chunks])
-        states, places = self._embedded(chunks), layout(lengths, lengths.max())
+    def states(self, chunks: Sequence[Tokens], layers: int) -> list[Floats]:
+        """Each chunk's output of the lowest layers, shape (tokens, width)."""
+        length = max(map(self.tokenizer.length, chunks))
+        states = list(self._embedded(chunks, length))
         for layer in self.stack.layers[:layers]:
-            states = self._layer(layer, places | {"states": states})
+            states = list(self._layer(layer, states, length))
         return states
 
-    def _climb(self, chunks: Sequence[Tokens], lengths: Numbers, length: int) -> Floats:
+    def _climb(self, chunks: Sequence[Tokens], length: int) -> Floats:
         stack, vectors = self.stack, np.empty((len(chunks), self.stack.width), dtype=np.float32)
-        rows, states, places = np.arange(len(chunks)), self._embedded(chunks), layout(lengths, length)
+        rows, states = np.arange(len(chunks)), self._embedded(chunks, length)
         for done, layer in enumerate(stack.layers):
             if self.leaving:
-                leave, estimates = self.leaving(done, _means(states, lengths))
+                kept, means = zip(*((own, _mean(own)) for own in states), strict=True)  # While each is in the cache.
+                leave, estimates = self.leaving(done, np.array(means))
                 vectors[rows[leave]] = estimates
                 if leave.all():
                     return vectors
-                if leave.any():
-                    states, rows, lengths = states[np.repeat(~leave, lengths)], rows[~leave], lengths[~leave]
-                    places = layout(lengths, length)
-            states = self._layer(layer, places | {"states": states})
-        pooled = states[np.cumsum(lengths) - lengths] if stack.takes_first else _means(states, lengths)
+                rows, states = rows[~leave], compress(kept, ~leave)
+            states = self._layer(layer, list(states), length)
+        pooled = np.array([own[0] if stack.takes_first else _mean(own) for own in states])
         vectors[rows] = self._call("finishing", stack.finishing_graph, {"states": pooled})
         return vectors
 
-    def _embedded(self, chunks: Sequence[Tokens]) -> Floats:
-        sums = self.stack.look_up(*self.tokenizer.pad(chunks))
-        return self._call("embedding", self.stack.embedding_graph, {"states": sums})
+    def _embedded(self, chunks: Sequence[Tokens], length: int) -> Iterator[Floats]:
+        for block in self._blocks(chunks, length):
+            sums = self.stack.look_up(*self.tokenizer.pad(block))
+            states = self._call("embedding", self.stack.embedding_graph, {"states": sums})
+            yield from _apart(states, map(self.tokenizer.length, block))
 
-    def _layer(self, name: str, inputs: dict[str, Any]) -> Floats:
-        return self._call((name, self.int8), lambda: self.stack.layer_graph(name, self.int8), inputs)
+    def _layer(self, name: str, states: Sequence[Floats], length: int) -> Iterator[Floats]:
+        write = partial(self.stack.layer_graph, name, self.int8)
+        for block in self._blocks(states, length):
+            lengths = tuple(map(len, block))
+            inputs = layout(lengths, length, self.stack.heads) | {"states": np.concatenate(block)}
+            yield from _apart(self._call((name, self.int8), write, inputs), lengths)
+
+    def _blocks(self, items: Sequence[Any], length: int) -> Iterator[Sequence[Any]]:
+        """The fewest equal parts that fit the cache. They are cut anew for each layer, since chunks leave."""
+        count = -(-len(items) // max(1, _BLOCK_TOKENS * (self.threads or runtime.cores()) // length))
+        return (items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count))
 
 
 def on_engine(weights: Weights | None, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> Encoder | None:
@@ -189,7 +202,9 @@ def on_engine(weights: Weights | None, tokenizer: ChunkTokenizer, restore: Calla
     return StackEncoder(stack, weights, tokenizer, restore) if stack else None
 
 
-def _means(states: Floats, lengths: Numbers) -> Floats:
-    ends = np.cumsum(lengths).tolist()
-    sums = [states[start:end].sum(0) for start, end in pairwise([0, *ends])]  # Several times faster than `reduceat`.
-    return np.array(sums) / lengths[:, None].astype(np.float32)
+def _apart(states: Floats, lengths: Iterable[int]) -> Iterator[Floats]:
+    return (states[start:end] for start, end in pairwise(accumulate(lengths, initial=0)))
+
+
+def _mean(states: Floats) -> Floats:
+    return np.add.reduce(states) / np.float32(len(states))  # `mean` takes twice as long on so few rows.

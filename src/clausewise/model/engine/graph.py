@@ -15,7 +15,7 @@ OPSET, IR_VERSION = 20, 10
 FUSED = "com.microsoft"
 """The domain of the operators that only ONNX Runtime has."""
 _TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
-_ZERO_POINT = np.uint8(128)
+_ZERO, _TINY, _LAST = np.uint8(128), np.float32(1e-30), np.array([-1])
 _WEIGHT_STEPS = 63
 """Seven bits, since processors without VNNI add pairs of products in 16 bits, and would overflow on eight."""
 
@@ -60,27 +60,35 @@ class Graph:
         self._graph.output.add(name=output).type.tensor_type.elem_type = _TYPES["float32"]
         return self.model.SerializeToString()
 
-    def linear(self, values: str, weight: Floats, bias: Floats | None = None, *, int8: bool = False) -> str:
+    def linear(
+        self, values: str, weight: Floats, bias: Floats | None = None, *, int8: bool = False, least: float | None = None
+    ) -> str:
         """As torch's, so `weight` has the shape (outputs, inputs)."""
-        product = self.int8_product(values, weight) if int8 else self.add("MatMul", values, weight.T)
+        product = self.int8_product(values, weight, least) if int8 else self.add("MatMul", values, weight.T)
         return product if bias is None else self.add("Add", product, bias)
 
-    def int8_product(self, values: str, weight: Floats, *, portable: bool = False) -> str:
-        """Each token is scaled by its own largest value, so no other token or text can change its result.
+    def int8_product(self, values: str, weight: Floats, least: float | None = None) -> str:
+        """Each row is scaled by its own largest value, so no other token or text can change its result.
 
-        A `portable` product uses only standard operators.
+        Knowing the `least` that a value can be spares a pass over them.
         """
         steps, scales = quantised(weight, _WEIGHT_STEPS)
-        one, last = np.float32(1), np.array([-1])
-        largest = self.add("ReduceMax", self.add("Abs", values), last)
-        step = self.add("Add", self.add("Mul", largest, np.float32(1 / 127)), np.float32(1e-30))
-        rounded = self.add("QuantizeLinear", self.add("Div", values, step), one, _ZERO_POINT)
-        if portable:
-            sums = self.add("Cast", self.add("MatMulInteger", rounded, steps.T, _ZERO_POINT), to=_TYPES["float32"])
-            product = self.add("Mul", sums, scales)
-        else:
-            product = self.add("MatMulIntegerToFloat", rounded, steps.T, one, scales, _ZERO_POINT, domain=FUSED)
-        return self.add("Mul", product, step)
+        sizes, floor = (self.add("Abs", values), _TINY) if least is None else (values, np.float32(-least))
+        step = self._step(self.add("ReduceMax", sizes, _LAST, keepdims=0), floor)
+        rounded = self.add("QuantizeLinear", values, step, self.add("Expand", _ZERO, self.add("Shape", step)), axis=0)
+        column = self.add("Unsqueeze", step, _LAST)
+        return self.add("MatMulIntegerToFloat", rounded, steps.T, column, scales, _ZERO, domain=FUSED)
+
+    def portable_int8_product(self, values: str, weight: Floats) -> str:
+        """The same in operators that every runtime has, for values of any rank."""
+        steps, scales = quantised(weight, _WEIGHT_STEPS)
+        step = self._step(self.add("ReduceMax", self.add("Abs", values), _LAST), _TINY)
+        rounded = self.add("QuantizeLinear", self.add("Div", values, step), np.float32(1), _ZERO)
+        sums = self.add("Cast", self.add("MatMulInteger", rounded, steps.T, _ZERO), to=_TYPES["float32"])
+        return self.add("Mul", self.add("Mul", sums, scales), step)
+
+    def _step(self, largest: str, floor: np.float32) -> str:
+        return self.add("Mul", self.add("Max", largest, floor), np.float32(1 / 127))
 
     def int8_lookup(self, table: Floats, rows: str) -> str:
         """Rows of a table that is kept in 8 bits."""
@@ -91,5 +99,5 @@ class Graph:
 
 def quantised(matrix: Floats, most: int) -> tuple[NDArray[np.int8], Floats]:
     """Whole numbers from `-most` to `most`, and the scale of each row."""
-    scales = np.maximum(np.abs(matrix).max(1), np.float32(1e-30)) / np.float32(most)
+    scales = np.maximum(np.abs(matrix).max(1), _TINY) / np.float32(most)
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales

@@ -1,11 +1,12 @@
 """The BERT family as one graph a layer. The tokens of a batch lie end to end, so no product is spent on padding."""
 
+import functools
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Floats, Numbers
+from clausewise.arrays import Floats
 from clausewise.model.engine.graph import FUSED, Graph
 from clausewise.model.engine.weights import Weights
 
@@ -51,7 +52,11 @@ _CLASSIFIERS = {
 }
 """What a fine-tuned classifier applies to its first token, before its last layer."""
 _PROJECTIONS = ("embeddings_project", "encoder.embedding_hidden_mapping_in")
-_ACTIVATIONS = {"gelu": "BiasGelu", "gelu_new": "FastGelu"}
+_ACTIVATIONS = {"gelu": ("Gelu", ""), "gelu_new": ("FastGelu", FUSED)}
+_LEAST_GELU = -0.171
+_HIDDEN = np.float32(-30)
+"""Padding repeats a chunk's first token with this much less score, which is lost in rounding. Minus infinity would
+give denormal weights, on which Intel's processors are several times slower."""
 
 
 class Stack:
@@ -66,7 +71,7 @@ class Stack:
             for name, values in weights.tensors.items()
         }
         self._activation = _ACTIVATIONS[config.get("hidden_act") or config["activation"]]
-        self._heads = config.get("num_attention_heads") or config["n_heads"]
+        self.heads = config.get("num_attention_heads") or config["n_heads"]
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
         self._pad_id = config["pad_token_id"] if self._family in _ROBERTAS else None
         self._classifier = _CLASSIFIERS[self._family] if weights.kind == "finetuned" else None
@@ -114,20 +119,16 @@ class Stack:
         """From `states`, shape (tokens, width), and the inputs of `layout`, to the next states."""
         graph, names = Graph(), self._names
         states = graph.input("states")
-        *projections, (output, output_bias) = (self._pair(layer + name) for name in names.attention)
+        *projections, output = (self._pair(layer + name) for name in names.attention)
         weight, bias = map(np.concatenate, zip(*projections, strict=True))
-        rows = np.array([-1, self.width])
-        thirds = graph.add("Reshape", graph.linear(states, weight, bias, int8=int8), rows)
-        padded = [graph.add("Gather", thirds, graph.input(name, "int64")) for name in ("queries", "keys", "values")]
-        mask = graph.input("mask", "int32")
-        mixed = graph.add("MultiHeadAttention", *padded, "", mask, domain=FUSED, num_heads=self._heads)
-        mixed = graph.add("Gather", graph.add("Reshape", mixed, rows), graph.input("real", "int64"))
-        states = graph.add("Add", states, graph.linear(mixed, output, output_bias, int8=int8))
+        mixed = self._attend(graph, graph.linear(states, weight, bias, int8=int8))
+        states = graph.add("Add", states, graph.linear(mixed, *output, int8=int8))
         states = self._norm(graph, states, layer + names.norms[0])
 
-        (widening, widening_bias), narrowing = (self._pair(layer + name) for name in names.feed_forward)
-        inner = graph.add(self._activation, graph.linear(states, widening, int8=int8), widening_bias, domain=FUSED)
-        states = graph.add("Add", states, graph.linear(inner, *narrowing, int8=int8))
+        widening, narrowing = (self._pair(layer + name) for name in names.feed_forward)
+        operator, domain = self._activation
+        inner = graph.add(operator, graph.linear(states, *widening, int8=int8), domain=domain)
+        states = graph.add("Add", states, graph.linear(inner, *narrowing, int8=int8, least=_LEAST_GELU))
         return graph.finish(self._norm(graph, states, layer + names.norms[1]))
 
     def finishing_graph(self) -> bytes:
@@ -139,6 +140,18 @@ class Stack:
         name, activation = self._classifier
         return graph.finish(graph.add(activation, graph.linear(states, *self._pair(name))))
 
+    def _attend(self, graph: Graph, projected: str) -> str:
+        """From each token's query, key and value, side by side, to its mix of the values."""
+        size = self.width // self.heads
+
+        def rows(values: str, name: str) -> str:
+            return graph.add("Gather", graph.add("Reshape", values, np.array([-1, size])), graph.input(name, "int64"))
+
+        queries, keys, values = (rows(projected, name) for name in ("queries", "keys", "values"))
+        scores = graph.add("FusedMatMul", queries, keys, domain=FUSED, transB=1, alpha=size**-0.5)
+        weights = graph.add("Softmax", graph.add("Add", scores, graph.input("hidden")))
+        return graph.add("Reshape", rows(graph.add("MatMul", weights, values), "real"), np.array([-1, self.width]))
+
     def _pair(self, name: str) -> tuple[Floats, Floats]:
         return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
 
@@ -146,9 +159,12 @@ class Stack:
         return graph.add("LayerNormalization", states, *self._pair(name), epsilon=self._epsilon)
 
 
-def layout(lengths: Numbers, length: int) -> dict[str, NDArray[Any]]:
-    """Attention alone needs one row a chunk. These inputs take the tokens there, padded to `length`, and back."""
-    mask = np.arange(length) < lengths[:, None]
-    tokens = 3 * np.where(mask, (np.cumsum(lengths) - lengths)[:, None] + np.arange(length), 0)
-    places = {"queries": tokens, "keys": tokens + 1, "values": tokens + 2, "real": np.flatnonzero(mask)}
-    return places | {"mask": mask.astype(np.int32)}
+@functools.lru_cache(64)  # Sorted texts give the same few.
+def layout(lengths: tuple[int, ...], length: int, heads: int) -> dict[str, NDArray[Any]]:
+    """Attention alone needs one row a chunk and head. These inputs take the tokens there, padded, and back."""
+    mask, each = np.arange(length) < np.array(lengths)[:, None], np.arange(heads)
+    tokens = np.cumsum([0, *lengths[:-1]])[:, None] + np.arange(length) * mask
+    queries, (chunk, place) = 3 * heads * tokens[:, None] + each[:, None], np.nonzero(mask)
+    places = {"queries": queries, "keys": queries + heads, "values": queries + 2 * heads}
+    real = (chunk * heads * length + place)[:, None] + each * length
+    return places | {"real": real, "hidden": (_HIDDEN * ~mask)[:, None, None]}
