@@ -4,8 +4,12 @@ Needs `pip install -r benchmarks/requirements.txt`. Each engine is measured in a
 """
 
 import argparse
+import functools
 import json
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -53,6 +57,7 @@ TITLES = {
 }
 PEERS = [name for name in TITLES if name.split()[0] in ("openvino", "onnxruntime", "ctranslate2")]
 TOKENS_TO_TUNE_ON, TOKENS_ALONE = 4000, 2500
+MOST_PASSES, ENOUGH_SECONDS = 5, 25
 
 
 def rows_of(name, split, count):
@@ -85,19 +90,30 @@ def tuned(name, engine):
     texts, times = first_tokens(texts, lengths, TOKENS_TO_TUNE_ON), []
     for tuning in TUNINGS:
         predict = ENGINES[engine](model_of(name), tuning)
-        predict(texts[:4])
+        predict(texts)  # OpenVINO compiles a kernel for each new shape.
         times.append(seconds_of(predict, texts)[0])
     return int(np.argmin(times))
 
 
-def measure_here(name, engine, tuning):
+@functools.cache
+def opened(name, engine, tuning):
+    """The engine, warmed up, and its rows."""
+    texts, labels, lengths = rows_of(name, "test", CASES[name].test_rows)
+    predict = ENGINES[engine](model_of(name), TUNINGS[tuning])
+    predict(first_tokens(texts, lengths, TOKENS_TO_TUNE_ON))
+    return predict, texts, labels, lengths
+
+
+def one_pass(*contestant):
+    return seconds_of(*opened(*contestant)[:2])
+
+
+def other_measures(name, engine, tuning, probabilities):
     """Memory is the process's peak once it has read all the rows. One text alone gets all the cores."""
-    model, (texts, labels, lengths) = model_of(name), rows_of(name, "test", CASES[name].test_rows)
-    predict, alone = ENGINES[engine](model, TUNINGS[tuning]), first_tokens(texts, lengths, TOKENS_ALONE)
-    predict(alone[: len(alone) // 4 + 1])
-    seconds, probabilities = seconds_of(predict, texts)
+    model, (predict, texts, labels, lengths) = model_of(name), opened(name, engine, tuning)
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text(encoding="utf-8").splitlines())
     single = predict if TUNINGS[tuning].streams == 1 else ENGINES[engine](model, TUNINGS[0])
+    alone = first_tokens(texts, lengths, TOKENS_ALONE)
     single(alone[:1])
     times, found = zip(*(seconds_of(single, [text]) for text in alone), strict=True)
     classes = json.loads((model / "clausewise.json").read_bytes())["labels"]
@@ -105,7 +121,6 @@ def measure_here(name, engine, tuning):
         "rows": len(texts),
         "tokens": sum(lengths),
         "flops": encoder_flops(model, lengths),
-        "seconds": seconds,
         "latency": np.mean(times),
         "peak_gb": int(status["VmHWM"].split()[0]) * 1024 / 1e9,
         "accuracy": np.mean(np.array(classes)[probabilities.argmax(1)] == labels),
@@ -121,20 +136,38 @@ def encoder_flops(model, lengths):
     return int((2 * width * lengths * (4 * width + 2 * inner + 2 * lengths)).sum() * config["num_hidden_layers"])
 
 
-def measure(name, engine):
-    model = model_of(name)
+def worker():
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=prepare_process)
+
+
+@functools.cache
+def race(name, engines):
+    """Each engine's record. They take turns, so that a slow minute slows all alike."""
+    model, tunings = model_of(name), dict.fromkeys(engines, 0)
     if not converted(model, "int8.xml").exists():
         texts, _, lengths = rows_of(name, "train", engine_peers.CALIBRATION_TEXTS)
         (file := WORK / "calibration.json").write_text(json.dumps(first_tokens(texts, lengths, 12_000)), "utf-8")
         timed_module("benchmarks.engine_peers", model, file)
-    tuning = timed_module("benchmarks.engines", "--tune", name, engine).output if engine in PEERS else 0
-    return json.loads(timed_module("benchmarks.engines", "--measure", name, engine, int(tuning)).output)
+    for engine in (each for each in engines if each in PEERS):
+        with worker() as process:
+            tunings[engine] = process.submit(tuned, name, engine).result()
+    with ExitStack() as stack:
+        processes, times = {each: stack.enter_context(worker()) for each in engines}, {each: [] for each in engines}
+
+        def ask(engine, function, *more):
+            return processes[engine].submit(function, name, engine, tunings[engine], *more).result()
+
+        found = {}
+        for engine in engines * MOST_PASSES:
+            if sum(times[engine]) < ENOUGH_SECONDS:
+                seconds, found[engine] = ask(engine, one_pass)
+                times[engine].append(seconds)
+        speeds = {engine: {"seconds": np.median(passes), "passes": passes} for engine, passes in times.items()}
+        return {engine: speeds[engine] | ask(engine, other_measures, found[engine]) for engine in engines}
 
 
 def matrix_peak():
     """The best rate of the encoder's largest product on all cores, in operations a second."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from clausewise.model.engine import runtime
     from clausewise.model.engine.graph import FUSED, Graph
 
@@ -216,22 +249,18 @@ def sections():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(CASES), help="the data sets")
-    parser.add_argument("--tune", nargs=2, help=argparse.SUPPRESS)
-    parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
+    names = parser.parse_args().names
     prepare_process()
-    if arguments.tune:
-        print(tuned(*arguments.tune))
-    elif arguments.measure:
-        print(json.dumps(measure_here(*arguments.measure[:2], int(arguments.measure[2]))))
-    else:
-        results = Results("engines")
-        results.run("peak", matrix_peak)
-        for name in arguments.names:
-            for engine in (each for each in TITLES if "bf16" not in each or provenance()["bfloat16"]):
-                results.run(f"{name} {engine}", lambda name=name, engine=engine: measure(name, engine))
-            results.run(f"{name} trust", lambda name=name: trust(name))
-        write_pages()
+    results, engines = (
+        Results("engines"),
+        tuple(each for each in TITLES if "bf16" not in each or provenance()["bfloat16"]),
+    )
+    results.run("peak", matrix_peak)
+    for name in names:
+        for engine in engines:
+            results.run(f"{name} {engine}", lambda name=name, engine=engine: race(name, engines)[engine])
+        results.run(f"{name} trust", lambda name=name: trust(name))
+    write_pages()
 
 
 if __name__ == "__main__":
