@@ -41,7 +41,7 @@ class Case(NamedTuple):
     foreign: str = "banking77"
 
 
-CASES = {"sst2": Case(None, 1821), "ag-news": Case(4000, 1500), "imdb": Case(2500, 120)}
+CASES = {"sst2": Case(None, 1821), "ag-news": Case(4000, 1500), "imdb": Case(2500, 80)}
 TITLES = {
     "fast": "**clausewise `--fast`**",
     "exact": "**clausewise**, fp32",

@@ -22,8 +22,8 @@ from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 Leaving = Callable[[int, Floats], tuple[Flags, Floats]]
 """From the number of layers run and each chunk's mean state, to the chunks that stop there and their vectors."""
-_BLOCK_TOKENS = 256
-"""For each thread, so that a layer's values stay in the processor's cache."""
+_BLOCK_TOKENS = 512
+"""For each thread: enough to pay for fetching a layer's weights, and few enough for its values to stay in the cache."""
 _LONGEST_WINDOW = 1024
 """The engine holds every head's attention matrix, which torch's fused kernel does not."""
 
@@ -120,7 +120,7 @@ class SmallEncoder(EngineEncoder):
 class StackEncoder(EngineEncoder):
     """The BERT family, layer by layer, so that a chunk can stop on the way."""
 
-    token_budget = 1024
+    token_budget = _BLOCK_TOKENS
     int8 = False
     leaving: Leaving | None = None
 
@@ -134,6 +134,7 @@ class StackEncoder(EngineEncoder):
         """A copy with the same weights and sessions."""
         other = copy.copy(self)
         other.int8, other.leaving = int8, leaving
+        other.token_budget = _BLOCK_TOKENS * (4 if leaving else 1)  # So that the chunks that stay still fill blocks.
         return other
 
     def at_full_depth(self) -> Encoder:
