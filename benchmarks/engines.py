@@ -8,6 +8,7 @@ import functools
 import json
 import multiprocessing
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.metadata import version
@@ -235,15 +236,30 @@ def trust_line(name, run):
     return [name, f"{check['depth']:.0%}", f"{100 * check['expected_loss']:.2f}", *cells]
 
 
+def processor(record):
+    """The name under which a result is kept, since each instruction set gives other ratios."""
+    return record["cpu"] + (" with bfloat16" if record["bfloat16"] else "")
+
+
+def by_processor():
+    found = defaultdict(dict)
+    for key, run in Results("engines").runs.items():
+        found[processor(run)][key.partition(": ")[2]] = run
+    return dict(sorted(found.items()))
+
+
 def sections():
-    runs = Results("engines").runs
-    peak, names = runs["peak"], [name for name in CASES if f"{name} exact" in runs]
-    versions = ", ".join(f"{name} {number}" for name, number in peak["versions"].items())
-    note = f"The peak is {peak['fp32'] / 1e9:.0f} GFLOP/s in fp32 and {peak['int8'] / 1e9:.0f} in int8. {versions}."
-    tables = [engine_table(runs, name) for name in names]
-    yield "results/speed.md", "engines", paragraphs(*tables, note, made_by("engines", runs.values()))
+    parts, rows = [], []
+    for title, runs in by_processor().items():
+        peak, names = runs["peak"], [name for name in CASES if f"{name} trust" in runs]
+        versions = ", ".join(f"{name} {number}" for name, number in peak["versions"].items())
+        note = f"The peak is {peak['fp32'] / 1e9:.0f} GFLOP/s in fp32 and {peak['int8'] / 1e9:.0f} in int8. {versions}."
+        tables = [engine_table(runs, name) for name in names]
+        parts += [f"### {title}", *tables, note, made_by("engines", runs.values())]
+        rows += [trust_line(f"{name}, {peak['cpu']}", runs[f"{name} trust"]) for name in names]
+    yield "results/speed.md", "engines", paragraphs(*parts)
     header = ["Data", "Layers run", "Expected loss", "ECE", "Answers", "Accuracy on those", "Abstains on foreign texts"]
-    yield "results/speed.md", "fast trust", table(header, [trust_line(name, runs[f"{name} trust"]) for name in names])
+    yield "results/speed.md", "fast trust", table(header, rows)
 
 
 def main():
@@ -251,15 +267,13 @@ def main():
     parser.add_argument("names", nargs="*", default=list(CASES), help="the data sets")
     names = parser.parse_args().names
     prepare_process()
-    results, engines = (
-        Results("engines"),
-        tuple(each for each in TITLES if "bf16" not in each or provenance()["bfloat16"]),
-    )
-    results.run("peak", matrix_peak)
+    results, here = Results("engines"), processor(provenance())
+    engines = tuple(each for each in TITLES if "bf16" not in each or provenance()["bfloat16"])
+    results.run(f"{here}: peak", matrix_peak)
     for name in names:
         for engine in engines:
-            results.run(f"{name} {engine}", lambda name=name, engine=engine: race(name, engines)[engine])
-        results.run(f"{name} trust", lambda name=name: trust(name))
+            results.run(f"{here}: {name} {engine}", lambda name=name, engine=engine: race(name, engines)[engine])
+        results.run(f"{here}: {name} trust", lambda name=name: trust(name))
     write_pages()
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.common import WORK, Results, labelled, made_by, paragraphs, table, trained_model
+from benchmarks.engines import by_processor, processor
 from benchmarks.explain_data import SMALL
 from benchmarks.pages import write_pages
 from clausewise.cli.process import prepare_process
@@ -83,8 +84,9 @@ def sections():
 
 
 def figures():
-    engines, figure = Results("engines").runs, Figure(figsize=(8, 4.2), layout="constrained")
-    runs = {title: engines[f"sst2 {name}"] for name, title in FROM_ENGINES.items()} | Results("frontier").runs
+    small, figure = Results("frontier").runs, Figure(figsize=(8, 4.2), layout="constrained")
+    (where,) = set(map(processor, small.values()))
+    runs = {title: by_processor()[where][f"sst2 {name}"] for name, title in FROM_ENGINES.items()} | small
     axes = figure.subplots()
     for title, run in runs.items():
         point = run["rows"] / run["seconds"], 100 * run["accuracy"]
@@ -93,7 +95,7 @@ def figures():
         axes.scatter(*point, color=colour, marker=marker, zorder=2)
         side = "right" if place[0] < -4 else "left" if place[0] > 0 else "center"
         axes.annotate(title, point, place, textcoords="offset points", color=colour, ha=side, fontsize=9)
-    axes.set(xscale="log", xlabel="Sentences a second on 2 cores", ylabel="Accuracy on SST-2 (%)")
+    axes.set(xscale="log", xlabel=f"Sentences a second on 2 cores of an {where}", ylabel="Accuracy on SST-2 (%)")
     axes.margins(0.12)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.grid(alpha=0.25)

@@ -1,6 +1,7 @@
 """The README's figures, from the same stored results as the pages that they link to."""
 
 import textwrap
+from itertools import starmap
 
 import numpy as np
 
@@ -65,14 +66,19 @@ def explanations():
 
 
 def predicting():
-    runs, start = Results("engines").runs, Results("speed").runs["start"]
-    fast, exact, pipeline = (runs[f"sst2 {name}"] for name in ("fast", "exact", "pipeline"))
-    peer = min(run["seconds"] for name in engines.PEERS if (run := runs.get(f"sst2 {name}")))
+    def leads(processor, runs):
+        fast, exact, pipeline = (runs[f"sst2 {name}"] for name in ("fast", "exact", "pipeline"))
+        peer = min(run["seconds"] for name in engines.PEERS if (run := runs.get(f"sst2 {name}")))
+        return (
+            f"On an {processor}, it is {peer / fast['seconds']:.1f} times as fast as the best of those and "
+            f"{pipeline['seconds'] / fast['seconds']:.1f} times as fast as `pipeline`, at {fast['accuracy']:.1%} "
+            f"accuracy against {exact['accuracy']:.1%}."
+        )
+
+    start, each = Results("speed").runs["start"], " ".join(starmap(leads, engines.by_processor().items()))
     return (
-        f"**[Predicting](docs/results/speed.md#predicting)** SST-2 with `--fast` is {peer / fast['seconds']:.1f} times "
-        f"as fast as the best of OpenVINO, ONNX Runtime and CTranslate2 on the same model, and "
-        f"{pipeline['seconds'] / fast['seconds']:.1f} times as fast as `pipeline`, at {fast['accuracy']:.1%} accuracy "
-        f"against {exact['accuracy']:.1%}. A first answer takes {start['exact']:.1f} s, and `pipeline`'s "
+        f"**[Predicting](docs/results/speed.md#predicting).** `--fast` is timed on SST-2 beside OpenVINO, ONNX Runtime "
+        f"and CTranslate2, with the same model. {each} A first answer takes {start['exact']:.1f} s, and `pipeline`'s "
         f"{start['pipeline']:.1f} s."
     )
 

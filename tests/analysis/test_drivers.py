@@ -21,6 +21,9 @@ class Adding:
     def __init__(self, **weights):
         self.weights, self.read = weights, 0
 
+    def at_full_depth(self):
+        return self
+
     def represent(self, texts, advance=None):
         self.read += sum(map(len, texts))
         sums = [sum(weight * text.lower().count(word) for word, weight in self.weights.items()) for text in texts]

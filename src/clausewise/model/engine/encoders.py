@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate, compress, groupby, pairwise
 from typing import Any, Self
 
@@ -153,14 +153,14 @@ class StackEncoder(EngineEncoder):
     def states(self, chunks: Sequence[Tokens], layers: int) -> list[Floats]:
         """Each chunk's output of the lowest layers, shape (tokens, width)."""
         length = max(map(self.tokenizer.length, chunks))
-        states = list(self._embedded(chunks, length))
+        states, run_layer = list(self._embedded(chunks, length)), self._layer_runner(length)
         for layer in self.stack.layers[:layers]:
-            states = list(self._layer(layer, states, length))
+            states = list(run_layer(layer, states))
         return states
 
     def _climb(self, chunks: Sequence[Tokens], length: int) -> Floats:
         stack, vectors = self.stack, np.empty((len(chunks), self.stack.width), dtype=np.float32)
-        rows, states = np.arange(len(chunks)), self._embedded(chunks, length)
+        rows, states, run_layer = np.arange(len(chunks)), self._embedded(chunks, length), self._layer_runner(length)
         for done, layer in enumerate(stack.layers):
             if self.leaving:
                 kept, means = zip(*((own, _mean(own)) for own in states), strict=True)  # While each is in the cache.
@@ -169,7 +169,7 @@ class StackEncoder(EngineEncoder):
                 if leave.all():
                     return vectors
                 rows, states = rows[~leave], compress(kept, ~leave)
-            states = self._layer(layer, list(states), length)
+            states = run_layer(layer, list(states))
         pooled = np.array([own[0] if stack.takes_first else _mean(own) for own in states])
         vectors[rows] = self._call("finishing", stack.finishing_graph, {"states": pooled})
         return vectors
@@ -180,12 +180,18 @@ class StackEncoder(EngineEncoder):
             states = self._call("embedding", self.stack.embedding_graph, {"states": sums})
             yield from _apart(states, map(self.tokenizer.length, block))
 
-    def _layer(self, name: str, states: Sequence[Floats], length: int) -> Iterator[Floats]:
-        write = partial(self.stack.layer_graph, name, self.int8)
-        for block in self._blocks(states, length):
-            lengths = tuple(map(len, block))
-            inputs = layout(lengths, length, self.stack.heads) | {"states": np.concatenate(block)}
-            yield from _apart(self._call((name, self.int8), write, inputs), lengths)
+    def _layer_runner(self, length: int) -> Callable[[str, Sequence[Floats]], Iterator[Floats]]:
+        """For one batch, whose blocks keep their layout from layer to layer until a chunk leaves."""
+        layout_of = cache(partial(layout, length=length, heads=self.stack.heads))
+
+        def run(name: str, states: Sequence[Floats]) -> Iterator[Floats]:
+            write = partial(self.stack.layer_graph, name, self.int8)
+            for block in self._blocks(states, length):
+                lengths = tuple(map(len, block))
+                inputs = layout_of(lengths) | {"states": np.concatenate(block)}
+                yield from _apart(self._call((name, self.int8), write, inputs), lengths)
+
+        return run
 
     def _blocks(self, items: Sequence[Any], length: int) -> Iterator[Sequence[Any]]:
         """The fewest equal parts that fit the cache. They are cut anew for each layer, since chunks leave."""

@@ -1,6 +1,5 @@
 """The BERT family as one graph a layer. The tokens of a batch lie end to end, so no product is spent on padding."""
 
-import functools
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -159,7 +158,6 @@ class Stack:
         return graph.add("LayerNormalization", states, *self._pair(name), epsilon=self._epsilon)
 
 
-@functools.lru_cache(64)  # Sorted texts give the same few.
 def layout(lengths: tuple[int, ...], length: int, heads: int) -> dict[str, NDArray[Any]]:
     """Attention alone needs one row a chunk and head. These inputs take the tokens there, padded, and back."""
     mask, each = np.arange(length) < np.array(lengths)[:, None], np.arange(heads)
