@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,18 @@ def test_batches_side_by_side_give_the_same_bits(backbone, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     np.testing.assert_array_equal(encoder.represent(texts, shares.append), expected)
     assert (len(shares) >= 4, sum(shares)) == (True, pytest.approx(800))
-    assert {threads for _, threads in encoder._kept._made} == {None, 1}
+    assert {key[-1] for key in encoder._kept._made if key[0] == "embedding"} == {None, 1}
+
+
+def test_every_call_has_the_same_threads(backbone, monkeypatch):
+    """New ones would each keep a heap, so memory would grow from one part of a file to the next."""
+    encoder, threads = for_prediction(backbone("bert").create([], Reporter())), set()
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(StackEncoder, "run", lambda *_: threads.add(threading.current_thread()))
+    for _ in range(5):
+        list(encoder.run_each([[]] * 4))
+    assert len(threads) in (1, 2)
+    assert threading.current_thread() not in threads
 
 
 @pytest.mark.parametrize("name", ["bert", "sanet"])

@@ -1,6 +1,7 @@
 """Encoders that predict on the engine, and turn to their torch backbone only for what the engine cannot give."""
 
 import copy
+import os
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -73,8 +74,9 @@ class EngineEncoder(Encoder):
             return
         single = copy.copy(self)
         single.threads = 1
-        with ThreadPoolExecutor(cores) as pool:
-            yield from pool.map(single.run, batches)
+        # The threads are kept, since each new one would hold on to another of glibc's heaps. A fork loses them.
+        pool = self._kept.get(("pool", cores, os.getpid()), partial(ThreadPoolExecutor, cores))
+        yield from pool.map(single.run, batches)
 
     def attention(self, chunks: Sequence[Tokens]) -> list[Floats]:
         return self.in_torch().attention(chunks)
