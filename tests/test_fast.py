@@ -37,16 +37,25 @@ def opened(folder, fast=True):
     return TextClassifier.load(folder, device="cpu", fast=fast)
 
 
-def test_it_runs_fewer_layers_and_keeps_its_accuracy(folder, monkeypatch):
-    tokens, layer = [], StackEncoder._layer
-    monkeypatch.setattr(
-        StackEncoder, "_layer", lambda self, *given: tokens.append(sum(map(len, given[1]))) or layer(self, *given)
-    )
-    exact, whole = opened(folder, False).score(TEXTS, LABELS), sum(tokens)
-    tokens.clear()
+@pytest.fixture
+def tokens(monkeypatch):
+    """How many tokens each run of a layer took, in 8 bits and in fp32."""
+    found, call = {True: [], False: []}, StackEncoder._call
+
+    def counting(self, key, write, inputs):
+        if "queries" in inputs:
+            found[self.int8].append(len(inputs["states"]))
+        return call(self, key, write, inputs)
+
+    monkeypatch.setattr(StackEncoder, "_call", counting)
+    return found
+
+
+def test_it_runs_fewer_layers_and_keeps_its_accuracy(folder, tokens):
+    exact = opened(folder, False).score(TEXTS, LABELS)
     assert opened(folder).score(TEXTS, LABELS) >= exact - MOST_LOSS > 0.95
     check = opened(folder).describe()["fast"]
-    assert sum(tokens) / whole == pytest.approx(check["depth"], abs=0.1)
+    assert sum(tokens[True]) / sum(tokens[False]) == pytest.approx(check["depth"], abs=0.1)
     assert (check["rows"], check["depth"] < 0.7, check["expected_loss"] <= MOST_LOSS) == (200, True, True)
 
 
@@ -86,13 +95,12 @@ def test_it_is_an_option_and_not_a_part_of_the_model(folder, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["predict", "explain", "evaluate", "summarize"])
-def test_the_commands_take_it(cli, folder, command, tmp_path, monkeypatch):
+def test_the_commands_take_it(cli, folder, command, tmp_path, tokens):
     rows = ({"text": text, "label": label} for text, label in zip(TEXTS[:40], LABELS, strict=False))
     write_rows(rows, tmp_path / "d.csv")
-    rounded, layer = set(), StackEncoder._layer
-    monkeypatch.setattr(StackEncoder, "_layer", lambda self, *given: rounded.add(self.int8) or layer(self, *given))
     code, output, errors = cli(command, folder, tmp_path / "d.csv", "--fast", "--device", "cpu")
-    assert (code, "good" in output, "--fast" in errors, rounded) == (0, True, False, {True})
+    assert (code, "good" in output, "--fast" in errors) == (0, True, False)
+    assert (bool(tokens[True]), tokens[False]) == (True, [])
 
 
 def test_the_server_answers_as_predict_does(folder):
