@@ -9,11 +9,12 @@ import platform
 import re
 import subprocess
 import sys
-import time
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
 
 import clausewise
@@ -145,15 +146,13 @@ def timed_command(*arguments, keep_output=True):
 
 def timed_module(module, *arguments, keep_output=True, folder=ROOT):
     """Run `python -m module` in a process of its own. A package in `folder` comes before an installed one."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL) as child:
-        output = child.stdout.read().decode() if keep_output else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{module} {arguments[0]} failed")
-    memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    return Usage(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, memory)
+    command, output = [sys.executable, "-m", module, *map(str, arguments)], PIPE if keep_output else DEVNULL
+    with tempfile.NamedTemporaryFile() as report:
+        launcher = [sys.executable, "-I", ROOT / "benchmarks" / "usage.py", report.name]
+        child = subprocess.run([*launcher, *command], cwd=folder, stdout=output, encoding="utf-8")
+        if child.returncode:
+            sys.exit(f"{module} {arguments[0]} failed")
+        return Usage(child.stdout or "", *map(float, report.read().split()))
 
 
 def as_file(name, split, rows=None):

@@ -96,3 +96,10 @@ def test_each_kernel_is_timed_against_a_stock_one_that_computes_the_same(encoder
             assert abs((ours() == 0).float().mean() - (stock() == 0).float().mean()) < 0.01
         else:
             torch.testing.assert_close(ours(), stock(), atol=0.05 if "bfloat16" in case else 1e-4, rtol=0)
+
+
+def test_a_commands_peak_memory_is_its_own_and_not_the_benchmarks(tmp_path):
+    (tmp_path / "fill.py").write_text("import sys\nprint(len(b'x' * int(sys.argv[1])))")
+    small, large = (common.timed_module("fill", size, folder=tmp_path) for size in (1, 100_000_000))
+    assert (small.output, small.peak_gb < 0.05) == ("1\n", True)
+    assert large.peak_gb - small.peak_gb == pytest.approx(0.1, abs=0.01)
