@@ -75,7 +75,7 @@ class Transformer(BackboneSettings, _Named):
         The most chunks of a long text that training reads; None for all. Prediction reads all.
     thin_beyond : int or None, default=48
         In training, the layers above the frozen ones read this many tokens of a chunk and a random quarter of the
-        rest, up to as many again. None reads all, as prediction does.
+        rest. None reads all, as prediction does.
     probe : bool, default=True
         Start the head as a logistic regression on the encoder's vectors, not at random.
     max_length : int, optional

@@ -13,8 +13,8 @@ _SHARE_BEYOND = 0.25
 
 
 def kept_tokens(length: int, whole: int) -> int:
-    """How many tokens of a chunk stay: `whole`, and a quarter of the rest up to as many again."""
-    return min(length, whole + int(_SHARE_BEYOND * (length - whole)), 2 * whole)
+    """How many tokens of a chunk stay: `whole`, and a quarter of the rest."""
+    return min(length, whole + int(_SHARE_BEYOND * (length - whole)))
 
 
 def thin(states: Tensor, mask: Tensor, whole: int) -> tuple[Tensor, Tensor]:
