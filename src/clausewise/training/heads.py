@@ -9,7 +9,7 @@ from clausewise.training.hooks import TrainingData
 from clausewise.training.marks import are_long
 from clausewise.training.plan import Plan
 from clausewise.training.probe import Encoded, centred, fit_head, fit_probe
-from clausewise.training.recipe import probe_settings, rows_for_a_glance
+from clausewise.training.recipe import probe_settings
 from clausewise.training.splits import even_sample, is_few_shot
 
 _PROBING = 1
@@ -19,8 +19,6 @@ def probed_head(data: TrainingData, plan: Plan) -> Head:
     """A probe on a sample of the rows and of what their marks add."""
     encoder, task = data.network.encoder, data.network.task
     count, _ = probe_settings(len(task.classes))
-    if plan.recipe.is_one_pass and not plan.marks and not is_few_shot(task, data.examples):  # It is only a start.
-        count = min(count, max(16 * len(task.classes), rows_for_a_glance(len(data.tokens), sum(map(len, data.tokens)))))
     rng = np.random.default_rng([data.seed, _PROBING])
     rows = even_sample(task.strata(data.examples.labels), count, rng)
     marks = plan.marks.take(even_sample(task.strata(plan.marks.labels), 2 * count, rng))
