@@ -59,11 +59,17 @@ FROM_ENGINES = {
     "fast": "clausewise --fast",
     "exact": "clausewise",
     "openvino int8": "OpenVINO int8",
+    "onnxruntime int8": "ONNX Runtime int8",
     "ctranslate2": "CTranslate2 int8",
     "pipeline": "pipeline",
 }
-_LABEL_PLACES = {"OpenVINO int8": (8, -14), "CTranslate2 int8": (-8, -14), "clausewise": (-4, 9), "pipeline": (-4, 9)}
-_LABEL_PLACES |= {"clausewise sanet": (-8, -4), "clausewise textcnn": (-8, -4)}
+_ABOVE, _LEFT, _RIGHT = ((0, 9), "center"), ((-8, -4), "right"), ((8, -4), "left")
+_LABEL_PLACES = {
+    "clausewise": _ABOVE,
+    "TF-IDF and an SVM": _ABOVE,
+    "clausewise sanet": _LEFT,
+    "clausewise textcnn": _LEFT,
+}
 
 
 def measure(name):
@@ -88,12 +94,19 @@ def figures():
     (where,) = set(map(processor, small.values()))
     runs = {title: by_processor()[where][f"sst2 {name}"] for name, title in FROM_ENGINES.items()} | small
     axes = figure.subplots()
-    for title, run in runs.items():
-        point = run["rows"] / run["seconds"], 100 * run["accuracy"]
+    points = {title: (run["rows"] / run["seconds"], 100 * run["accuracy"]) for title, run in runs.items()}
+    # The peer engines crowd together. Their names hang below in steps, the slowest lowest, so no line crosses a name.
+    hung = sorted(
+        (FROM_ENGINES[name] for name in FROM_ENGINES.keys() - {"fast", "exact"}), key=points.get, reverse=True
+    )
+    for title, point in points.items():
         colour, marker = ("#0b62a4", "o") if title.startswith("clausewise") else ("#555555", "s")
-        place = _LABEL_PLACES.get(title, (8, -4))
         axes.scatter(*point, color=colour, marker=marker, zorder=2)
-        side = "right" if place[0] < -4 else "left" if place[0] > 0 else "center"
+        place, side = _LABEL_PLACES.get(title, _RIGHT)
+        if title in hung:
+            foot = point[0], points["clausewise"][1] - 1.5 - hung.index(title)
+            axes.plot(*zip(point, foot, strict=True), color=colour, linewidth=0.6)
+            point, place = foot, (3, -2)
         axes.annotate(title, point, place, textcoords="offset points", color=colour, ha=side, fontsize=9)
     axes.set(xscale="log", xlabel=f"Sentences a second on 2 cores of an {where}", ylabel="Accuracy on SST-2 (%)")
     axes.margins(0.12)
