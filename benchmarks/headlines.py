@@ -44,10 +44,11 @@ def few_shots():
 def abstention():
     def effect(name):
         run = Results("accuracy").runs[name]
-        return f"{1 - run['coverage']:.0%} of the rows gains {100 * (run['covered_accuracy'] - run['accuracy']):.1f}"
+        change = 100 * (run["covered_accuracy"] - run["accuracy"])
+        return f"{1 - run['coverage']:.0%} of the rows changes accuracy by {change:+.1f}"
 
     return (
-        f"**[Abstention](docs/results/trust.md).** On SST-2, abstaining on {effect('sst2')} points of accuracy. On "
+        f"**[Abstention](docs/results/trust.md).** On SST-2, abstaining on {effect('sst2')} points. On "
         f"GermEval 2018, abstaining on {effect('germeval2018')}. The SST-2 model abstains on "
         f"{Results('trust').runs['foreign_texts']['sst2']:.0%} of questions to a bank."
     )
