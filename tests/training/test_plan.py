@@ -63,7 +63,7 @@ def test_long_texts_get_one_pass_in_two_epochs_and_short_ones_more():
     assert long.epochs >= 2
 
 
-def test_two_classes_get_the_steps_of_two_passes_in_one(backbone):
+def test_two_even_classes_get_the_steps_of_two_passes_in_one(backbone):
     def recipe(labels, **options):
         plan = tiny.plan(texts, labels, backbone=backbone("bert"), augmenters=resolve_augmenters("auto"), **options)
         return plan.recipe.epochs / plan.recipe.epochs_per_pass, plan.recipe.batch_size
@@ -71,6 +71,7 @@ def test_two_classes_get_the_steps_of_two_passes_in_one(backbone):
     texts, labels = tiny.reviews(3000)
     assert (recipe(labels), recipe(labels, epochs=2)) == ((1, 16), (2, 32))
     assert recipe([row % 3 for row in range(3000)])[1] == 32
+    assert recipe([row % 3 == 0 for row in range(3000)]) == (2, 32)
 
 
 def test_one_pass_glances_at_the_validation_rows_and_calibrates_on_all(backbone, monkeypatch):
@@ -121,7 +122,7 @@ def test_thinning_keeps_the_ends_the_order_and_short_chunks():
     long, short = (row[real, 0].tolist() for row, real in zip(kept, mask, strict=True))
     assert (len(long), long[0], long[-1], short) == (8, 0, 19, [0, 1, 2])
     assert long == sorted(set(long))
-    assert thin(torch.zeros(1, 99, 1), torch.ones(1, 99, dtype=torch.bool), whole=4)[1].sum() == 8
+    assert thin(torch.zeros(1, 99, 1), torch.ones(1, 99, dtype=torch.bool), whole=4)[1].sum() == 4 + 95 // 4
 
 
 def test_thinning_changes_training_and_never_prediction(backbone):

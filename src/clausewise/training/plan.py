@@ -179,9 +179,9 @@ def make_plan(
     if isinstance(backbone, Transformer):
         with reporter.stage("Preparing the backbone", None):
             is_plain = [each.key for each in options.augmenters] == ["auto"] and not (augmenters or any(train.spans))
-            frozen, recipe = _fine_tuning(
-                backbone, task, texts or further[:1] or [""], preset, is_plain, options.epochs
-            )
+            frozen, recipe = _fine_tuning(backbone, task, texts or further[:1] or [""], preset, is_plain)
+        if is_plain and not (options.epochs or task.multi_label or from_names):
+            recipe = recipes.in_one_pass(recipe, backbone, task.counts(train.labels).tolist())
     else:
         frozen, recipe = None, recipes.from_scratch(backbone, len(texts), preset.length)
     if options.epochs:
@@ -307,7 +307,7 @@ def _resolve_augmenters(options: Options, situation: Situation) -> list[Augmente
 
 
 def _fine_tuning(
-    settings: Transformer, task: Task, texts: list[str], preset: Preset, is_plain: bool, epochs: int | None
+    settings: Transformer, task: Task, texts: list[str], preset: Preset, is_plain: bool
 ) -> tuple[int | None, Recipe]:
     """The layers to freeze, and the recipe. It `is_plain` if the method is left to us, and nothing adds rows."""
     outline, frozen = settings.outline(), settings.frozen_layers
@@ -325,6 +325,4 @@ def _fine_tuning(
         recipe = replace(recipe, probe=False)
     if is_plain and size.few_shot and recipe.probe and not task.multi_label and frozen < len(layers):
         recipe = recipes.in_contrast(recipe, settings, size, preset.length)
-    elif is_plain and not (epochs or task.multi_label):
-        recipe = recipes.in_one_pass(recipe, settings, size)
     return None if settings.frozen_layers == 0 else int(frozen), recipe

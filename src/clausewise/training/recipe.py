@@ -24,6 +24,7 @@ _FEW_SHOT_STEPS, _LEAST_STEPS, _STEPS_BY_ROOT_OF_CLASSES = 100, 96, 160
 _CONTRASTIVE_PASSES, _ROWS_READ_IN_CONTRAST = 6, 6000
 _LARGE_DATA, _STEPS_FROM_SCRATCH = 60_000, 800
 _LEAST_GPU_STEPS = 400
+_NEARLY_EVEN = 1.5
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,14 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
     )
 
 
-def in_one_pass(recipe: Recipe, settings: Transformer, size: Size) -> Recipe:
-    """Two classes need the steps of two passes, but not the second reading: half the batch does as well in one."""
+def in_one_pass(recipe: Recipe, settings: Transformer, counts: list[int]) -> Recipe:
+    """Two even classes need the steps of two passes, but not the second reading: half the batch does as well in one.
+
+    With more classes or uneven ones, by these `counts` of their rows, one pass costs accuracy or macro-F1.
+    """
     if (
-        size.classes > 2
+        len(counts) > 2
+        or max(counts) > _NEARLY_EVEN * min(counts)
         or settings.batch_size
         or (recipe.epochs, recipe.epochs_per_pass, recipe.batch_size) != (2, 1, 32)
     ):
