@@ -64,12 +64,7 @@ FROM_ENGINES = {
     "pipeline": "pipeline",
 }
 _ABOVE, _LEFT, _RIGHT = ((0, 9), "center"), ((-8, -4), "right"), ((8, -4), "left")
-_LABEL_PLACES = {
-    "clausewise": _ABOVE,
-    "TF-IDF and an SVM": _ABOVE,
-    "clausewise sanet": _LEFT,
-    "clausewise textcnn": _LEFT,
-}
+_LABEL_PLACES = {"clausewise": _ABOVE, "TF-IDF and an SVM": _ABOVE, "clausewise textcnn": _LEFT}
 
 
 def measure(name):
