@@ -121,13 +121,13 @@ def sections():
     defaults = {name: runs[name] for name in CASES if name in runs}
     origin = made_by("accuracy", defaults.values())
     header = ["Data", "Train / test rows", "Score", "TF-IDF", "Published", "Time, memory"]
-    yield "results/accuracy.md", "accuracy", paragraphs(table(header, [line(name, runs) for name in defaults]), origin)
+    yield "benchmarks/accuracy.md", "accuracy", paragraphs(table(header, [line(name, runs) for name in defaults]), origin)
     jobs = [(name, preset) for preset in ("fast", "best") for name in CASES if f"{name}:{preset}" in runs]
     rows = [preset_line(name, preset, runs[f"{name}:{preset}"]) for name, preset in jobs]
-    yield "results/accuracy.md", "presets", table(["Preset", "Data", "Score", "Time", "Machine", "Commit"], rows)
+    yield "benchmarks/accuracy.md", "presets", table(["Preset", "Data", "Score", "Time", "Machine", "Commit"], rows)
     header = ["Data", "ECE", "Abstains on", "Accuracy on the rest (gain)"]
     rows = [trust_line(name, run) for name, run in defaults.items()]
-    yield "results/trust.md", "calibration", paragraphs(table(header, rows), origin)
+    yield "benchmarks/trust.md", "calibration", paragraphs(table(header, rows), origin)
 
 
 def main():

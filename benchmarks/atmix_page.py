@@ -1,4 +1,4 @@
-"""docs/papers/atmix.md's tables and figures, from the stored results of `atmix.py`."""
+"""docs/how-it-works/atmix.md's tables and figures, from the stored results of `atmix.py`."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -167,7 +167,7 @@ def figure_5(experiments):
 
 
 def sections():
-    experiments, page = stored(), "papers/atmix.md"
+    experiments, page = stored(), "how-it-works/atmix.md"
     source = made_by("atmix", [result for methods in experiments.values() for result in methods.values()])
     yield page, "claims", paragraphs(claims(experiments), source)
     yield page, "accuracy", accuracies(experiments)

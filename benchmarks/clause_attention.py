@@ -48,7 +48,7 @@ def sections():
     )
     header = ["Backbone", "`attention`", "The top clause is the longest", "It is the deciding one"]
     source = made_by("clause_attention", stored.values())
-    yield "papers/atmix.md", "clause attention", paragraphs(table(header, rows), about, source)
+    yield "how-it-works/atmix.md", "clause attention", paragraphs(table(header, rows), about, source)
 
 
 def main():

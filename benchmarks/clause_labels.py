@@ -1,6 +1,6 @@
 """What models do with the clauses: a label for each, and the deciding one.
 
-`python -m benchmarks.clause_labels [requests|polarity|evidence]` writes docs/results/clauses.md.
+`python -m benchmarks.clause_labels [requests|polarity|evidence]` writes docs/benchmarks/clauses.md.
 """
 
 import argparse
@@ -107,7 +107,7 @@ def evidence():
 
 
 def sections():
-    runs, page = Results("clause_labels").runs, "results/clauses.md"
+    runs, page = Results("clause_labels").runs, "benchmarks/clauses.md"
     ways = {
         "stars": "The review's own label for every clause",
         "whole": "The prediction for the whole text",

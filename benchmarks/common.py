@@ -45,7 +45,7 @@ COMMIT = subprocess.run(
 def data_path(relative):
     """A path in the `data` folder of CLAUSEWISE_DATA."""
     if not os.environ.get("CLAUSEWISE_DATA"):
-        sys.exit("Set CLAUSEWISE_DATA to the folder that holds data/ (see docs/results/README.md).")
+        sys.exit("Set CLAUSEWISE_DATA to the folder that holds data/ (see docs/benchmarks/README.md).")
     return Path(os.environ["CLAUSEWISE_DATA"]).resolve() / "data" / relative
 
 

@@ -34,7 +34,7 @@ def sections():
         mixes = runs[f"{name} 0 True"]["teacher_rows"]
         rows.append([f"`{name}`", *scores, f"{np.mean(taught) - np.mean(plain):+.1f}", f"{mixes:,}"])
     header = ["Student", f"Plain, {SEEDS[False]} seeds", f"With the teacher, {SEEDS[True]} seeds", "Gain", "Mixes"]
-    yield "results/accuracy.md", "distillation", paragraphs(table(header, rows), made_by("distillation", runs.values()))
+    yield "benchmarks/accuracy.md", "distillation", paragraphs(table(header, rows), made_by("distillation", runs.values()))
 
 
 def main():

@@ -257,9 +257,9 @@ def sections():
         tables = [engine_table(runs, name) for name in names]
         parts += [f"### {title}", *tables, note, made_by("engines", runs.values())]
         rows += [trust_line(f"{name}, {peak['cpu']}", runs[f"{name} trust"]) for name in names]
-    yield "results/speed.md", "engines", paragraphs(*parts)
+    yield "benchmarks/speed.md", "engines", paragraphs(*parts)
     header = ["Data", "Layers run", "Expected loss", "ECE", "Answers", "Accuracy on those", "Abstains on foreign texts"]
-    yield "results/speed.md", "fast trust", table(header, rows)
+    yield "benchmarks/speed.md", "fast trust", table(header, rows)
 
 
 def main():

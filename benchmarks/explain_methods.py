@@ -111,7 +111,7 @@ def sections():
     long = [f"{times[f'e5 {unit} combined']['3000 words']:.1f} s by {unit}" for unit in UNITS]
     right = {model: runs[f"{model} reviews clause combined"]["accuracy"] for model in ("e5", "sanet")}
     yield (
-        "results/explanations.md",
+        "benchmarks/explanations.md",
         "methods",
         paragraphs(
             table(header, rows),

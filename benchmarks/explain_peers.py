@@ -102,7 +102,7 @@ def sections():
         f"{TIMED_SENTENCES}, one sentence a call. Versions: {versions}."
     )
     body = table([*header, "Sufficiency ↓"], rows)
-    yield "results/explanations.md", "peers", paragraphs(body, note, made_by("explain_peers", runs.values()))
+    yield "benchmarks/explanations.md", "peers", paragraphs(body, note, made_by("explain_peers", runs.values()))
 
 
 def main():

@@ -53,7 +53,7 @@ def sections():
         [*(f"`{part}`" for part in key.split()), name, *run[name]] for key, run in runs.items() for name in RUNTIMES
     ]
     header = ["Backbone", "Format", "Run by", "Largest difference", "Drift", "Same prediction"]
-    yield "results/speed.md", "exports", paragraphs(table(header, rows), made_by("exports", runs.values()))
+    yield "benchmarks/speed.md", "exports", paragraphs(table(header, rows), made_by("exports", runs.values()))
 
 
 def main():

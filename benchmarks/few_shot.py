@@ -104,7 +104,7 @@ def sections():
         rows.append([case[0], case[1].removeprefix("train-"), spread, *(f"{scores[0]:.1f}" for scores in others)])
     header = ["Data", "Rows a class", "The default", "`--augment none`", "With all-MiniLM-L6-v2"]
     source = made_by("few_shot", Results("few_shot").runs.values())
-    yield "results/accuracy.md", "few-shot", paragraphs(table(header, rows), source)
+    yield "benchmarks/accuracy.md", "few-shot", paragraphs(table(header, rows), source)
 
     rows = [
         [name, shots]
@@ -114,7 +114,7 @@ def sections():
     ]
     runs = [run for pair in races() for run in pair]
     header = ["Data", "Rows a class", "Ours", f"SetFit {runs[0]['setfit']}", "Our CPU time", "SetFit's"]
-    yield "results/accuracy.md", "setfit", paragraphs(table(header, rows), made_by("few_shot setfit", runs))
+    yield "benchmarks/accuracy.md", "setfit", paragraphs(table(header, rows), made_by("few_shot setfit", runs))
 
 
 def run_published(job):

@@ -81,7 +81,7 @@ def sections():
     runs = Results("frontier").runs
     rows = [[name, f"{run['rows'] / run['seconds']:,.0f}", f"{run['accuracy']:.1%}"] for name, run in runs.items()]
     body = table(["Model", "Rows/s", "Accuracy"], rows)
-    yield "results/speed.md", "frontier", paragraphs(body, made_by("frontier", runs.values()))
+    yield "benchmarks/speed.md", "frontier", paragraphs(body, made_by("frontier", runs.values()))
 
 
 def figures():

@@ -125,7 +125,7 @@ def sections():
     for machine, run in Results("kernels").runs.items():
         rows = map(line, sorted(run["cases"], key=lambda case: case["kernel"].lower()))
         parts += [table(["Kernel", machine, "Stock", "Our speed, stock = 1"], rows), made_by("kernels", [run])]
-    yield "results/speed.md", "kernels", paragraphs(*parts) or "No result is stored."
+    yield "benchmarks/speed.md", "kernels", paragraphs(*parts) or "No result is stored."
 
 
 def main():

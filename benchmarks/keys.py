@@ -86,7 +86,7 @@ def sections():
         f"after {run['first_guess_s']:.0f} s. The server's memory peaks at {run['peak_gb']:.1f} GB."
     )
     header = [f"{KEYS} keys each", "Median", "95th percentile", "Keys pressed during a fit"]
-    yield "results/labelling.md", "keys", paragraphs(table(header, rows), start, made_by("keys", [run]))
+    yield "benchmarks/labelling.md", "keys", paragraphs(table(header, rows), start, made_by("keys", [run]))
 
 
 if __name__ == "__main__":

@@ -138,9 +138,9 @@ def sections():
             intervals.append([name, *means[:2], " to ".join(means[2:]), f"{held} of {len(shown)}"])
     source = made_by("labeller", runs.values())
     header = ["Data", "Labels", "Accuracy", "Against", "Gain (least to most)"]
-    yield "results/labelling.md", "labeller", paragraphs(table(header, gains), source)
+    yield "benchmarks/labelling.md", "labeller", paragraphs(table(header, gains), source)
     header = ["Data", "True accuracy", "Shown", "Its interval", "Intervals that hold the truth"]
-    yield "results/labelling.md", "intervals", table(header, intervals)
+    yield "benchmarks/labelling.md", "intervals", table(header, intervals)
 
 
 if __name__ == "__main__":

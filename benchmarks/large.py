@@ -35,7 +35,7 @@ def sections():
         for title, run in ((title, runs[name]) for name, title in STEPS.items())
     ]
     header = [f"{ROWS:,} rows of {DATA}", "Time", "Against encoding", "Peak memory"]
-    yield "results/no-labels.md", "large", paragraphs(table(header, rows), made_by("large", runs.values()))
+    yield "benchmarks/no-labels.md", "large", paragraphs(table(header, rows), made_by("large", runs.values()))
 
 
 def main():

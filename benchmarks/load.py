@@ -200,10 +200,10 @@ def sections():
         same = f"{run['same']:,} of {REQUESTS:,}; confidence within {run['difference']}"
         rows.append([name, f"{run['throughput']:.0f}", *waits, run["failures"], same])
     header = ["Model", "Requests/s", "p50", "p99", "Failures", "The same as `predict`"]
-    yield "results/speed.md", "load", paragraphs(table(header, rows), made_by("load", runs.values()))
+    yield "benchmarks/speed.md", "load", paragraphs(table(header, rows), made_by("load", runs.values()))
     if runs := Results("load_costly").runs:
         tables = (paragraphs(f"With {name}:", costly_table(run)) for name, run in runs.items())
-        yield "results/speed.md", "load costly", paragraphs(*tables, made_by("load costly MODEL", runs.values()))
+        yield "benchmarks/speed.md", "load costly", paragraphs(*tables, made_by("load costly MODEL", runs.values()))
 
 
 def main():

@@ -253,10 +253,10 @@ def shortcuts_section(stored):
 
 def sections():
     stored = Stored()
-    yield "results/correcting.md", "accuracy", accuracy_section(stored)
-    yield "results/correcting.md", "reasons", reasons_section(stored)
-    yield "results/correcting.md", "shortcuts", shortcuts_section(stored)
-    yield "papers/atmix.md", "splices", splices_section(stored)
+    yield "benchmarks/correcting.md", "accuracy", accuracy_section(stored)
+    yield "benchmarks/correcting.md", "reasons", reasons_section(stored)
+    yield "benchmarks/correcting.md", "shortcuts", shortcuts_section(stored)
+    yield "how-it-works/atmix.md", "splices", splices_section(stored)
 
 
 def main(parts):

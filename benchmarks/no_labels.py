@@ -103,7 +103,7 @@ def sections():
         rows.append([name, *even, *(f"{mean:.1f}" for mean in skewed.mean(0)), f"{np.diff(skewed).min():+.1f}"])
     header = ["Data", "Names", "Self-trained", "Its mean confidence", "Uneven: names", "Self-trained", "Worst draw"]
     own = [runs[name] for name in (*TUNED_ON, *UNSEEN)]
-    yield "results/no-labels.md", "names", paragraphs(table(header, rows), made_by("no_labels", own))
+    yield "benchmarks/no-labels.md", "names", paragraphs(table(header, rows), made_by("no_labels", own))
 
     rows, own = [], []
     for name, shots in BESIDE:
@@ -111,7 +111,7 @@ def sections():
         scores = 100 * np.array([[run["alone"], run["with"]] for run in found])
         rows.append([name, shots, *(f"{mean:.1f}" for mean in scores.mean(0)), f"{np.diff(scores).min():+.1f}"])
     header = ["Data", "Rows a class", "Labelled rows alone", "With unlabelled texts", "Worst draw"]
-    yield "results/no-labels.md", "beside", paragraphs(table(header, rows), made_by("no_labels", own))
+    yield "benchmarks/no-labels.md", "beside", paragraphs(table(header, rows), made_by("no_labels", own))
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ def sections():
     ]
     header = ["Backbone", "Data", "Macro-F1", "Over the same steps", "Over oversampling", "Over plain"]
     source = made_by("rare_classes", [run for runs in cells().values() for run in runs])
-    yield "papers/atmix.md", "rare classes", paragraphs(table([*header, "Accuracy over plain"], rows), source)
+    yield "how-it-works/atmix.md", "rare classes", paragraphs(table([*header, "Accuracy over plain"], rows), source)
 
 
 def main():

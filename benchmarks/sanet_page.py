@@ -1,4 +1,4 @@
-"""docs/papers/sanet.md's tables and figures, from the stored results of `sanet.py`."""
+"""docs/how-it-works/sanet.md's tables and figures, from the stored results of `sanet.py`."""
 
 from itertools import product
 from types import SimpleNamespace
@@ -182,13 +182,13 @@ def figure_4(stored):
 
 
 def sections():
-    stored, cost, page = Stored(), Results("sanet/cost").runs["cost"], "papers/sanet.md"
+    stored, cost, page = Stored(), Results("sanet/cost").runs["cost"], "how-it-works/sanet.md"
     runs = [run for cell in stored.cells for run in stored.runs(cell)]
     yield page, "claims", paragraphs(claims(stored), made_by("sanet accuracy", runs))
     yield page, "table 1", table_1(stored)
     yield page, "table 2", table_2(stored)
     yield (
-        "results/speed.md",
+        "benchmarks/speed.md",
         "sanet",
         paragraphs(
             f"The whole `train` command takes {cost['ag_news_seconds']:.0f} s on ag-news, with no augmentation.\n"

@@ -54,7 +54,7 @@ def sections():
             search = f"{run['search_seconds']:.1f} s for {run['targets']:,} targets"
             rows.append([name, f"{size:,}", f"{run['seconds']:.0f} s", search, f"{run['peak_gb']:.1f} GB"])
     header = ["Model", "Rows", "Whole process", "ATMIX's search", "Peak memory"]
-    yield "results/speed.md", "scaling", paragraphs(table(header, rows), made_by("scaling", runs.values()))
+    yield "benchmarks/speed.md", "scaling", paragraphs(table(header, rows), made_by("scaling", runs.values()))
 
 
 def main():

@@ -56,7 +56,7 @@ def sections():
         kept = [(run[estimate] - run["random"]) / (run["exact"] - run["random"]) for estimate in ESTIMATES]
         rows.append([name, f"{run['random']:.2f}", f"{run['exact']:.2f}", *(f"{share:.0%}" for share in kept)])
     header = ["Backbone", "Cosine, random", "Cosine, exact", "Gain kept, by the mean", "Gain kept, by the maximum"]
-    yield "papers/atmix.md", "screening", paragraphs(table(header, rows), made_by("screening", runs.values()))
+    yield "how-it-works/atmix.md", "screening", paragraphs(table(header, rows), made_by("screening", runs.values()))
 
 
 def main():

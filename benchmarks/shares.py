@@ -25,7 +25,7 @@ POOL, ROWS, RESAMPLES, RESAMPLES_OF_MANY_LABELS = 4000, 2000, 200, 25
 CASES = {"held-out": (0, True), "500 labelled": (500, True), "30 labelled": (30, True), "no shift": (0, False)}
 """The labelled rows, or 0 for the model's own; and whether the shares differ from training's."""
 TIMED = ("yahoo-questions", 3000, 20_000)
-PAGE = "results/shares.md"
+PAGE = "benchmarks/shares.md"
 
 
 def trained(name, rows):

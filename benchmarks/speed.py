@@ -111,11 +111,11 @@ def race(runs, titles):
 def sections():
     runs = Results("speed").runs
     for marker, titles in (("training", SHORT), ("long training", LONG)):
-        yield "results/speed.md", marker, paragraphs(race(runs, titles), made_by("speed", map(runs.get, titles)))
+        yield "benchmarks/speed.md", marker, paragraphs(race(runs, titles), made_by("speed", map(runs.get, titles)))
     start = runs["start"]
     ratios = {name: f"{start['pipeline'] / start[name]:.1f}×" for name in STARTS} | {"help": ""}
     rows = [[title, f"{start[name]:.2f} s", ratios[name]] for name, title in STARTS.items()]
-    yield "results/speed.md", "start", paragraphs(table(["Program", "Time", "Speed"], rows), made_by("speed", [start]))
+    yield "benchmarks/speed.md", "start", paragraphs(table(["Program", "Time", "Speed"], rows), made_by("speed", [start]))
 
 
 def main():

@@ -39,7 +39,7 @@ def sections():
         cells = [f"{run['seconds']:.0f} s, {run['peak_gb']:.2f} GB" for run in (small, large)]
         rows.append([f"`{command}`", *cells, f"{large['seconds'] / small['seconds']:.1f}×"])
     header = ["Command", *(f"{size:,} rows" for size in SIZES), "Time ratio"]
-    yield "results/speed.md", "streaming", paragraphs(table(header, rows), made_by("streaming", runs.values()))
+    yield "benchmarks/speed.md", "streaming", paragraphs(table(header, rows), made_by("streaming", runs.values()))
 
 
 def main():

@@ -77,7 +77,7 @@ def sections():
             gains = ", ".join(f"{gain:+.1f}" for gain in ours - theirs)
             rows.append([name, count, f"{ours.mean():.1f}", f"{size:,}", f"{theirs.mean():.1f}", gains])
     header = ["Data", "Suggested rows", "Accuracy", "Random rows", "Accuracy", "Difference by seed"]
-    yield "results/no-labels.md", "suggest", paragraphs(table(header, rows), made_by("suggest", runs.values()))
+    yield "benchmarks/no-labels.md", "suggest", paragraphs(table(header, rows), made_by("suggest", runs.values()))
 
 
 if __name__ == "__main__":

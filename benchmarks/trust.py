@@ -107,7 +107,7 @@ def sections():
         ["sst2", "banking77's questions", f"{foreign['sst2']:.0%}"],
     ]
     yield (
-        "results/trust.md",
+        "benchmarks/trust.md",
         "out of scope",
         paragraphs(
             table(["Trained on", "Test texts", "Abstains on"], rows),
@@ -118,7 +118,7 @@ def sections():
     )
     rows = [["`audit`", f"{flips['ours']:.1%}"], [f"cleanlab {flips['cleanlab_version']}", f"{flips['cleanlab']:.1%}"]]
     yield (
-        "results/trust.md",
+        "benchmarks/trust.md",
         "audit",
         paragraphs(
             table([f"{FLIPPED} of {AUDITED:,} labels flipped", f"Flipped rows among the top {FLIPPED}"], rows),
@@ -130,7 +130,7 @@ def sections():
         [f"`{name}`", *(f"{skew[name][label]:.0%}" for label in ("positive", "negative"))] for name in ("auto", "sanet")
     ]
     header = ["Backbone", "Recall of the large class", "Of the small class"]
-    yield "results/accuracy.md", "imbalance", paragraphs(table(header, rows), made_by("trust", [skew]))
+    yield "benchmarks/accuracy.md", "imbalance", paragraphs(table(header, rows), made_by("trust", [skew]))
 
 
 def main():

@@ -178,9 +178,9 @@ def live_table(runs):
 def sections():
     for preset in ("fast", "balanced"):
         if stored(f"joining {preset}"):
-            yield "results/updating.md", f"joining {preset}", joining_table(preset)
+            yield "benchmarks/updating.md", f"joining {preset}", joining_table(preset)
     if runs := stored("live"):
-        yield "results/updating.md", "live", live_table(runs)
+        yield "benchmarks/updating.md", "live", live_table(runs)
 
 
 def main():
