@@ -43,6 +43,12 @@ def reviews(count=80, seed=0, noise=0.0):
     return texts, labels
 
 
+def topics(text):
+    """The labels of one of `reviews`' texts in a multi-label task."""
+    mood = "good" if any(word in text for word in GOOD) else "bad"
+    return [mood, *(word for word in ("bus", "friday") if word in text)]
+
+
 def save_encoder(folder, family, labels=None):
     """A randomly initialised encoder with its tokenizer; with `labels`, a sequence classifier."""
     words = sorted({*GOOD, *BAD, *THINGS, *" ".join(ASIDES).split(), "the", "was", ",", ".", "##ly", "##s"})

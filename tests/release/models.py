@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import tiny
-from release.surface import topics
+from tiny import topics
 
 from clausewise import SANet, TextClassifier, TextCNN, Transformer
 

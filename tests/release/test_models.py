@@ -1,14 +1,15 @@
 """Folders saved by release 0.1.0 open, and answer as they did."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from release.models import TEXTS, answers
-from release.surface import MODELS
 
 from clausewise import TextClassifier
 
+MODELS = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 EXPECTED = {row["model"]: row for row in map(json.loads, (MODELS / "expected.jsonl").read_text().splitlines())}
 
 

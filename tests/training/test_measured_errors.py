@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import tiny
-from release.surface import topics
+from tiny import topics
 
 from clausewise import InputError, TextClassifier
 from clausewise.model.measured import UNKNOWN, MeasuredErrors

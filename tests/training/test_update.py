@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny
-from release.surface import topics
+from tiny import topics
 
 from clausewise import InputError, TextClassifier
 from clausewise.data import write_rows
