@@ -32,22 +32,22 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "sst2": Case("92.67, ATMIX"),
-    "sst5": Case("54.49, ATMIX"),
-    "imdb": Case("90.90, ATMIX", train_rows=5000, test_rows=2500),
-    "yelp-polarity": Case("92.61, ATMIX", train_rows=2800, test_rows=1500),
-    "yelp-full": Case("57.05, ATMIX", test_rows=2000),
+    "sst2": Case("92.67 (ATMIX)"),
+    "sst5": Case("54.49 (ATMIX)"),
+    "imdb": Case("90.90 (ATMIX)", train_rows=5000, test_rows=2500),
+    "yelp-polarity": Case("92.61 (ATMIX)", train_rows=2800, test_rows=1500),
+    "yelp-full": Case("57.05 (ATMIX)", test_rows=2000),
     "ag-news": Case(),
-    "trec6": Case("97.1, BERT"),
-    "banking77": Case("93.1, BERT"),
+    "trec6": Case("97.1 (BERT)"),
+    "banking77": Case("93.1 (BERT)"),
     "germeval2018": Case(metric="macro_f1"),
-    "goemotions": Case("46, BERT", "macro_f1"),
+    "goemotions": Case("46 (BERT)", "macro_f1"),
 }
 KEPT = ("accuracy", "macro_f1", "ece", "coverage", "covered_accuracy")
 
 
 def default_model(name):
-    """What `train` gives on a data set with no flags. It is trained now, unless today's code has done so."""
+    """What `train` gives on a data set with no flags. It is trained now, unless work/ has it."""
     from clausewise import TextClassifier
 
     return TextClassifier.load(trained_model(name, CASES[name].train_rows))
@@ -105,9 +105,7 @@ def line(name, runs):
 
 
 def preset_line(name, preset, run):
-    score, minutes = f"{100 * run[CASES[name].metric]:.1f}", f"{run['cpu_seconds'] / 60:.0f} min"
-    machine = run["gpu"] or run["cpu"] + (", bfloat16" if run["bfloat16"] else "")
-    return [f"`{preset}`", title(name), score, minutes, machine, run["commit"]]
+    return [f"`{preset}`", title(name), f"{100 * run[CASES[name].metric]:.1f}", f"{run['cpu_seconds'] / 60:.0f} min"]
 
 
 def trust_line(name, run):
@@ -117,15 +115,17 @@ def trust_line(name, run):
 
 
 def sections():
-    runs = Results("accuracy").runs
+    runs, page = Results("accuracy").runs, "benchmarks/accuracy.md"
     defaults = {name: runs[name] for name in CASES if name in runs}
     origin = made_by("accuracy", defaults.values())
-    header = ["Data", "Train / test rows", "Score", "TF-IDF", "Published", "Time, memory"]
-    yield "benchmarks/accuracy.md", "accuracy", paragraphs(table(header, [line(name, runs) for name in defaults]), origin)
-    jobs = [(name, preset) for preset in ("fast", "best") for name in CASES if f"{name}:{preset}" in runs]
-    rows = [preset_line(name, preset, runs[f"{name}:{preset}"]) for name, preset in jobs]
-    yield "benchmarks/accuracy.md", "presets", table(["Preset", "Data", "Score", "Time", "Machine", "Commit"], rows)
-    header = ["Data", "ECE", "Abstains on", "Accuracy on the rest (gain)"]
+    header = ["Data", "Training / test rows", "clausewise", "TF-IDF", "Published", "Time, memory"]
+    yield page, "accuracy", paragraphs(table(header, [line(name, runs) for name in defaults]), origin)
+    jobs = {
+        (name, preset): run for preset in ("fast", "best") for name in CASES if (run := runs.get(f"{name}:{preset}"))
+    }
+    scores = table(["Preset", "Data", "Score", "Time"], [preset_line(*job, run) for job, run in jobs.items()])
+    yield page, "presets", paragraphs(scores, made_by("accuracy DATA:PRESET", jobs.values()))
+    header = ["Data", "Calibration error", "Abstains on", "Accuracy on the rest (gain)"]
     rows = [trust_line(name, run) for name, run in defaults.items()]
     yield "benchmarks/trust.md", "calibration", paragraphs(table(header, rows), origin)
 

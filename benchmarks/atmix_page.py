@@ -119,12 +119,12 @@ def epoch_claims(experiments):
     for name, result in papers_runs(experiments).items():
         shares = by_epoch(result, "mixed_rows") / by_epoch(result, "rows")[:, :1]
         pair = shares[:, 1].tolist(), shares[:, -1].tolist()
-        dwindling.append([f"{name}, epoch 2 less the last", difference(*pair), verdict(*pair, 0)])
+        dwindling.append([f"{name}, fall from epoch 2 to the last", difference(*pair), verdict(*pair, 0)])
         if len(result["classes"]) == 2:
             ratios = class_ratios(result)
             pair = np.abs(ratios / ratios[:, :1] - 1).max(1).tolist(), [0] * len(ratios)
             outcome = verdict(*pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
-            drifting.append([f"{name}, a run's largest", difference(*pair), outcome])
+            drifting.append([f"{name}, largest change in a run", difference(*pair), outcome])
     yield "The mixes dwindle, in % of the rows (Figure 5)", "A plot", dwindling
     yield "The class ratio barely moves, in % (Figure 5)", "At most 1", drifting
 
@@ -168,9 +168,9 @@ def figure_5(experiments):
 
 def sections():
     experiments, page = stored(), "how-it-works/atmix.md"
-    source = made_by("atmix", [result for methods in experiments.values() for result in methods.values()])
+    source = made_by("atmix textcnn", [result for methods in experiments.values() for result in methods.values()])
     yield page, "claims", paragraphs(claims(experiments), source)
-    yield page, "accuracy", accuracies(experiments)
+    yield page, "accuracy", paragraphs(accuracies(experiments), source)
 
 
 def figures():

@@ -1,22 +1,29 @@
 """What models do with the clauses: a label for each, and the deciding one.
 
-`python -m benchmarks.clause_labels [requests|polarity|evidence]` writes docs/benchmarks/clauses.md.
+Name the runs to measure only those, such as `requests` or `'evidence given'`.
 """
 
 import argparse
 import random
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from benchmarks.accuracy import default_model
-from benchmarks.common import WORK, Results, labelled, made_by, paragraphs, publish, records, table
+from benchmarks.common import WORK, Results, each, labelled, made_by, paragraphs, records, table
 from benchmarks.explain_data import column, scoring_reviews
+from benchmarks.pages import write_pages
 
 TRAINING_ROWS = {"hwu64": ("train-10",), "yelp-polarity": ("train", 1000)}
 JOINTS = {"a joining word": [" and ", " and ", " and then ", " and also ", " then ", " also "], "a space": [" "]}
 MESSAGES = 900
 STARS = ["negative", "negative", "neutral", "positive", "positive"]
+CUTS = {
+    "given": "Sentences, cut at punctuation",
+    "learned": "Sentences, cut by clausewise",
+    "reviews": "Reviews, cut by clausewise",
+}
 
 
 def model_of(name):
@@ -28,10 +35,11 @@ def model_of(name):
     return TextClassifier.load(folder)
 
 
-def per_clause(model, texts, segmenter=None):
+def per_piece(model, texts):
+    """`predict_clauses` with cuts at punctuation, which only the internals offer."""
     from clausewise.explain.clause_labels import predict_clauses
 
-    return predict_clauses(replace(model.predictor_, segmenter=segmenter or model.predictor_.segmenter), texts)
+    return predict_clauses(replace(model.predictor_, segmenter="punctuation"), texts)
 
 
 def messages(rows, joints, count=MESSAGES):
@@ -50,10 +58,10 @@ def requests():
     result = {"accuracy": float(np.mean(alone == [row["label"] for row in rows]))}
     for name, joints in JOINTS.items():
         texts, chosen = messages(rows, joints)
-        wanted, ours = [{rows[at]["label"] for at in places} for places in chosen], per_clause(model, texts)
+        wanted, ours = [{rows[at]["label"] for at in places} for places in chosen], model.predict_clauses(texts)
         found = {
             "whole": [[row["prediction"]] for row in ours],
-            "punctuation": [row["found"] for row in per_clause(model, texts, "punctuation")],
+            "punctuation": [row["found"] for row in per_piece(model, texts)],
             "clauses": [row["found"] for row in ours],
             "perfect": [alone[places] for places in chosen],
         }
@@ -67,7 +75,7 @@ def requests():
 def polarity():
     model, rows = model_of("yelp-polarity"), records("spot-yelp", "test")
     texts = [row["text"] for row in rows]
-    ours, gold = per_clause(model, texts), np.array([label for row in rows for label in row["clause_labels"]])
+    ours, gold = model.predict_clauses(texts), np.array([label for row in rows for label in row["clause_labels"]])
 
     def by_overlap(results):
         def label(spans, start, end):
@@ -79,7 +87,7 @@ def polarity():
     found = {
         "stars": [STARS[row["label"]] for row in rows for _ in row["clauses"]],
         "whole": [result["prediction"] for row, result in zip(rows, ours, strict=True) for _ in row["clauses"]],
-        "punctuation": by_overlap(per_clause(model, texts, "punctuation")),
+        "punctuation": by_overlap(per_piece(model, texts)),
         "clauses": by_overlap(ours),
     }
     polar = gold != "neutral"
@@ -89,21 +97,24 @@ def polarity():
     return {"clauses_in_all": len(gold), "polar_clauses": int(polar.sum()), "scores": scores}
 
 
-def evidence():
-    from clausewise.metrics.explanations import agreement_scores
+def evidence(cuts):
+    """How often the top clause overlaps a mark, by the default method and by the two baselines."""
+    rows = scoring_reviews() if cuts == "reviews" else records("sst2-evidence", "dev")
+    found = default_model("sst2").evaluate(
+        column(rows, "text"),
+        column(rows, "label"),
+        explanations=True,
+        rationales=column(rows, "rationales"),
+        clauses=column(rows, "clauses") if cuts == "given" else None,
+    )
+    return {name: scores["acc@1@1"] for name, scores in found["explanations"]["scores"].items()}
 
-    model, sentences = default_model("sst2"), records("sst2-evidence", "dev")
 
-    def top_is_marked(rows, clauses=None):
-        found = model.explain(column(rows, "text"), clauses=clauses)
-        _, scores = agreement_scores(found, column(rows, "rationales"), ["combined", "random", "longest"])
-        return {name: values["acc@1@1"] for name, values in scores.items()}
+JOBS = {"requests": requests, "polarity": polarity} | {f"evidence {cuts}": partial(evidence, cuts) for cuts in CUTS}
 
-    return {
-        "given": top_is_marked(sentences, column(sentences, "clauses")),
-        "learned": top_is_marked(sentences),
-        "reviews": top_is_marked(scoring_reviews()),
-    }
+
+def run(key):
+    Results("clause_labels").run(key, JOBS[key])
 
 
 def sections():
@@ -117,12 +128,8 @@ def sections():
     }
     if run := runs.get("requests"):
         rows = [[title, *(f"{run[name][way]:.1%}" for name in JOINTS)] for way, title in ways.items() if way != "stars"]
-        shares = [
-            "Clauses as a share of that",
-            *(f"{run[name]['clauses'] / run[name]['perfect']:.1%}" for name in JOINTS),
-        ]
-        scores = table(["Exact match", *(f"Joined by {name}" for name in JOINTS)], [*rows, shares])
-        alone = f"The model gets {run['accuracy']:.1%} of the single requests right."
+        scores = table(["Messages that are right", *(f"Joined by {name}" for name in JOINTS)], rows)
+        alone = f"On single requests, the model's accuracy is {run['accuracy']:.1%}."
         yield page, "requests", paragraphs(scores, alone, made_by("clause_labels", [run]))
     if run := runs.get("polarity"):
         heads = [
@@ -132,25 +139,14 @@ def sections():
         ]
         rows = [[ways[way], f"{scores['all']:.1%}", f"{scores['polar']:.1%}"] for way, scores in run["scores"].items()]
         yield page, "polarity", paragraphs(table(heads, rows), made_by("clause_labels", [run]))
-    if run := runs.get("evidence"):
-        titles = {
-            "given": "Sentences, in the data set's own clauses",
-            "learned": "Sentences, in the segmenter's clauses",
-            "reviews": "Reviews, in the segmenter's clauses",
-        }
-        rows = [[title, *(f"{value:.3f}" for value in run[cuts].values())] for cuts, title in titles.items()]
-        heads = ["ACC@1@1", "`auto`", "A random clause", "The longest clause"]
-        yield page, "evidence", paragraphs(table(heads, rows), made_by("clause_labels", [run]))
+    found = {title: runs[f"evidence {cuts}"] for cuts, title in CUTS.items()}
+    rows = [[title, *(f"{run[way]:.1%}" for way in ("combined", "random", "longest"))] for title, run in found.items()]
+    heads = ["Texts", "The top clause of `explain`", "A random clause", "The longest clause"]
+    yield page, "evidence", paragraphs(table(heads, rows), made_by("clause_labels", found.values()))
 
 
 if __name__ == "__main__":
-    from clausewise.cli.process import prepare_process
-
-    measures = {measure.__name__: measure for measure in (requests, polarity, evidence)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measures", nargs="*", help=f"Any of {', '.join(measures)}. By default, all.")
-    prepare_process()
-    for key in parser.parse_args().measures or measures:
-        Results("clause_labels").run(key, measures[key])
-    for section in sections():
-        publish(*section)
+    parser.add_argument("runs", nargs="*", default=list(JOBS), help=f"among {', '.join(JOBS)}")
+    each(run, parser.parse_args().runs, workers=1)
+    write_pages()

@@ -1,4 +1,4 @@
-"""How well and how fast texts are cut into clauses. `python -m benchmarks.clauses` writes docs/clauses.md.
+"""How well and how fast texts are cut into clauses.
 
 With `--dev` it prints the figures on the rows that are for tuning, and stores nothing.
 """
@@ -24,6 +24,7 @@ CUTTERS = {
     "own cuts": partial(segment, decide=unit_starts),
     "final cuts": SEGMENTERS["learned-1"],
 }
+HEADER = ["", "Cuts at punctuation", "The network alone", "clausewise"]
 OPEN_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}
 JOINING_WORDS = [" and ", " and ", " and then ", " and also ", " then ", " also "]
 _LETTER = re.compile(r"[^\W_]")
@@ -132,39 +133,39 @@ def _seconds(work):
 
 def quality_table(runs):
     scores = {
-        "english": "F1, clauses-english",
-        "open genres": "in the six genres trained on",
-        "unseen genres": "in the other genres",
-        "german": "F1, German",
-        "spanish": "F1, Spanish",
+        "english": "F1 in English",
+        "open genres": "F1 in the six English genres that it was trained on",
+        "unseen genres": "F1 in the other English genres",
+        "german": "F1 in German",
+        "spanish": "F1 in Spanish",
     }
     pairs = runs[0]["opinions"]["pairs"]
     shares = {
-        "opinions": f"Opposite opinions apart ({pairs} pairs)",
-        "plain opinions": "without punctuation or case",
-        "one request": "One request left whole",
+        "opinions": f"Opposite opinions separated ({pairs} pairs)",
+        "plain opinions": "The same, without punctuation or capitals",
+        "one request": "Single requests left whole",
         "joining word": "Messages cut exactly, with a joining word",
-        "no joining word": "with none",
+        "no joining word": "Messages cut exactly, without one",
     }
     rows = [[title, *(f"{run[key]['f1']:.3f}" for run in runs)] for key, title in scores.items()]
     rows += [[title, *(f"{run[key]['share']:.0%}" for run in runs)] for key, title in shares.items()]
-    return table(["", *CUTTERS], rows)
+    return table(HEADER, rows)
 
 
 def speed_table(run):
     rows = [
-        [f"Words a second, {kind}", *(f"{round(run[name][kind], -3):,.0f}" for name in CUTTERS)]
+        [f"Words a second in {kind}", *(f"{round(run[name][kind], -3):,.0f}" for name in CUTTERS)]
         for kind in ("sentences", "reviews")
     ]
-    rows.append(["One sentence a call, ms", *(f"{run[name]['call']:.2f}" for name in CUTTERS)])
-    return table(["", *CUTTERS], rows)
+    rows.append(["Milliseconds for a single sentence", *(f"{run[name]['call']:.2f}" for name in CUTTERS)])
+    return table(HEADER, rows)
 
 
 def sections():
     stored = Results("clauses").runs
     runs, timed = [stored[name] for name in CUTTERS], stored["speed"]
-    yield "clauses.md", "quality", paragraphs(quality_table(runs), made_by("clauses", runs))
-    yield "clauses.md", "speed", paragraphs(speed_table(timed), made_by("clauses", [timed]))
+    yield "benchmarks/clauses.md", "quality", paragraphs(quality_table(runs), made_by("clauses", runs))
+    yield "benchmarks/clauses.md", "speed", paragraphs(speed_table(timed), made_by("clauses", [timed]))
 
 
 def main():

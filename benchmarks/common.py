@@ -1,7 +1,6 @@
 """What every benchmark needs: the public data, a store that survives a stop, and its place in the docs."""
 
 import gzip
-import hashlib
 import json
 import multiprocessing
 import os
@@ -16,30 +15,23 @@ from itertools import islice
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
+from unittest.mock import patch
 
-import clausewise
 from clausewise.cli.process import prepare_process
 from clausewise.data import write_rows, write_text
 
-
-def source_digest(package=Path(clausewise.__file__).parent):
-    """A digest of every file of the package. Unlike a commit, it sees uncommitted changes and ignores the docs."""
-    digest = hashlib.sha256()
-    for file in sorted(package.rglob("*")):
-        if file.is_file() and "__pycache__" not in file.parts:
-            digest.update(file.relative_to(package).as_posix().encode() + hashlib.sha256(file.read_bytes()).digest())
-    return digest.hexdigest()[:12]
-
-
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"
-SOURCE = source_digest()
-WORK = ROOT / "benchmarks" / "work" / SOURCE
-"""Trained models and other files that are not kept. Each version of the code has its own, and sees no other's."""
-COMMIT = subprocess.run(
-    ["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, capture_output=True, text=True
-).stdout.strip()
-"""Taken at the start, since a long benchmark goes on running that code whatever is committed later."""
+
+
+def git(*arguments):
+    return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, text=True).stdout.strip()
+
+
+COMMIT = git("log", "-1", "--format=%h", "--", "src")
+"""The code that is measured: the last commit that changed src/. So committing results or docs repeats no run."""
+WORK = ROOT / "benchmarks" / "work" / COMMIT
+"""Trained models and other files that are not kept. Each commit has its own folder."""
 
 
 def data_path(relative):
@@ -68,7 +60,7 @@ def provenance():
     abilities = torch.cpu.get_capabilities()
     return {
         "commit": COMMIT,
-        "source": SOURCE,
+        "committed_at": int(git("log", "-1", "--format=%ct", COMMIT)),
         "cpu": abilities.get("cpu_name") or platform.processor(),
         "cores": os.cpu_count(),
         "threads": torch.get_num_threads(),
@@ -77,11 +69,6 @@ def provenance():
         "torch": torch.__version__,
         "transformers": version("transformers"),
     }
-
-
-def is_stale(record):
-    """Whether other code than today's made a stored result."""
-    return record.get("source") != SOURCE
 
 
 def hardware(record):
@@ -93,11 +80,16 @@ def hardware(record):
 
 
 def made_by(command, runs):
-    """The line under a table: the command, the commits and the machines behind its stored results."""
+    """The line under a table: the latest commit among its runs, that run's machine, and the command."""
     runs = list(runs)
-    commits = ", ".join(dict.fromkeys(run["commit"] for run in runs))
-    machines = ", and ".join(dict.fromkeys(map(hardware, runs)))
-    return f"*`python -m benchmarks.{command}` at {commits}, on {machines}.*"
+    latest = max(runs, key=lambda run: run["committed_at"])
+    differ = {
+        "earlier commits": any(run["commit"] != latest["commit"] for run in runs),
+        "other machines": any(hardware(run) != hardware(latest) for run in runs),
+    }
+    others = " and ".join(name for name, found in differ.items() if found)
+    note = f" Some runs are from {others}, which the stored results name." if others else ""
+    return f"*Commit {latest['commit']}, on {hardware(latest)}.{note} Command: `python -m benchmarks.{command}`.*"
 
 
 class Results:
@@ -111,8 +103,10 @@ class Results:
         return json.loads(self.path.read_text(encoding="utf-8")) if self.path.exists() else {}
 
     def run(self, key, measure):
-        """The record that today's code stored, or else `measure()` with its provenance, in place of an older one."""
-        if key not in self.runs or is_stale(self.runs[key]):
+        """The record stored for this commit, or else `measure()`, which then replaces that of any other commit."""
+        if self.runs.get(key, {}).get("commit") != COMMIT:
+            if git("status", "--porcelain", "--", "src"):
+                sys.exit("Commit your changes to src/ first, since a result is stored under its commit.")
             origin = provenance()
             record = {**measure(), **origin}
             self.runs = self._stored() | {key: record}  # Another worker may have added runs meanwhile.
@@ -168,21 +162,23 @@ def model_folder(name, rows=None, backbone="auto"):
 
 
 def trained_model(name, rows=None, backbone="auto"):
-    """That folder. `train` fills it now, with no other flag, unless today's code has done so."""
+    """That folder. `train` fills it now, with no other flag, unless it exists."""
     if not (folder := model_folder(name, rows, backbone)).exists():
         timed_command("train", as_file(name, "train", rows), "-o", folder, "--backbone", backbone)
     return folder
 
 
 def each(function, jobs, workers):
-    """Call `function` on every job. Several workers get one thread each, so their times are not benchmarks."""
+    """Call `function` on every job. Several workers get one thread each, so their wall times mean little."""
     if workers == 1:
         prepare_process()
         for job in jobs:
             function(job)
         return
-    os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=prepare_process) as pool:
+    with (
+        patch.dict(os.environ, OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false"),
+        ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=prepare_process) as pool,
+    ):
         list(pool.map(function, jobs))
 
 

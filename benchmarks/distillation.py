@@ -33,8 +33,12 @@ def sections():
         scores = [f"{np.mean(values):.1f} ± {np.std(values, ddof=1):.1f}" for values in (plain, taught)]
         mixes = runs[f"{name} 0 True"]["teacher_rows"]
         rows.append([f"`{name}`", *scores, f"{np.mean(taught) - np.mean(plain):+.1f}", f"{mixes:,}"])
-    header = ["Student", f"Plain, {SEEDS[False]} seeds", f"With the teacher, {SEEDS[True]} seeds", "Gain", "Mixes"]
-    yield "benchmarks/accuracy.md", "distillation", paragraphs(table(header, rows), made_by("distillation", runs.values()))
+    header = ["Student", f"Plain, {SEEDS[False]} seeds", f"With the teacher, {SEEDS[True]} seeds", "Gain", "Mixed rows"]
+    yield (
+        "benchmarks/accuracy.md",
+        "distillation",
+        paragraphs(table(header, rows), made_by("distillation", runs.values())),
+    )
 
 
 def main():

@@ -43,10 +43,15 @@ def converted(model, name):
     return Path(f"{model}-peers") / name
 
 
-def read_head(model):
-    head = load_file(model / "head.safetensors")
+def stored_head(model):
+    """The weight and the bias, with the temperature applied."""
     temperature = json.loads((model / "clausewise.json").read_bytes())["temperature"]
-    return lambda vectors: softmax((np.einsum("nd,cd->nc", vectors, head["weight"]) + head["bias"]) / temperature)
+    return {name: values / temperature for name, values in load_file(model / "head.safetensors").items()}
+
+
+def read_head(model):
+    head = stored_head(model)
+    return lambda vectors: softmax(np.einsum("nd,cd->nc", vectors, head["weight"]) + head["bias"])
 
 
 def padded(rows):
@@ -115,10 +120,9 @@ def with_pipeline(model, _):
     import transformers
 
     from benchmarks.explain_adapters import MeanPooledForSequenceClassification
-    from clausewise.persistence.store import load
 
-    network = MeanPooledForSequenceClassification(model, load(model)).eval()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(converted(model, "transformers"))
+    network = MeanPooledForSequenceClassification(model).eval()
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(model / "tokenizer.json"), pad_token="[PAD]")
     classify = transformers.pipeline("text-classification", network, tokenizer=tokenizer, device="cpu")
 
     def predict(texts):
@@ -130,10 +134,10 @@ def with_pipeline(model, _):
 
 
 def ours(model, _, *, fast=False, precision="fp32", export=None):
-    from clausewise.cli.shared import open_model
+    from clausewise import TextClassifier
 
-    opened = open_model(str(converted(model, export) if export else model), "cpu", precision, fast=fast)
-    return lambda texts: opened.predict(opened.encoder.represent(texts)).probabilities
+    opened = TextClassifier.load(converted(model, export) if export else model, device="cpu", fast=fast)
+    return opened.set_params(precision=precision).predict_proba
 
 
 ENGINES = {

@@ -57,6 +57,7 @@ TITLES = {
     "pipeline": "`pipeline`, fp32",
 }
 PEERS = [name for name in TITLES if name.split()[0] in ("openvino", "onnxruntime", "ctranslate2")]
+BESIDE_PIPELINE = ("fast", "exact", "pipeline")
 TOKENS_TO_TUNE_ON, TOKENS_ALONE = 4000, 2500
 MOST_PASSES, ENOUGH_SECONDS = 5, 25
 
@@ -145,7 +146,7 @@ def worker():
 def race(name, engines):
     """Each engine's record. They take turns, so that a slow minute slows all alike."""
     model, tunings = model_of(name), dict.fromkeys(engines, 0)
-    if not converted(model, "int8.xml").exists():
+    if set(engines) & set(PEERS) and not converted(model, "int8.xml").exists():
         texts, _, lengths = rows_of(name, "train", engine_peers.CALIBRATION_TEXTS)
         (file := WORK / "calibration.json").write_text(json.dumps(first_tokens(texts, lengths, 12_000)), "utf-8")
         timed_module("benchmarks.engine_peers", model, file)
@@ -165,6 +166,11 @@ def race(name, engines):
                 times[engine].append(seconds)
         speeds = {engine: {"seconds": np.median(passes), "passes": passes} for engine, passes in times.items()}
         return {engine: speeds[engine] | ask(engine, other_measures, found[engine]) for engine in engines}
+
+
+def run_beside_pipeline():
+    """A short race that needs no library beyond clausewise's own."""
+    Results("pipeline").run("sst2", lambda: race("sst2", BESIDE_PIPELINE))
 
 
 def matrix_peak():
@@ -209,20 +215,11 @@ def engine_table(runs, name):
     for engine, run in shown.items():
         peak = runs["peak"]["int8" if engine in ("export", "ctranslate2") or "int8" in engine else "fp32"]
         share = "" if engine == "fast" or "bf16" in engine else f"{run['flops'] / run['seconds'] / peak:.0%}"
-        speeds = f"{fastest / run['seconds']:.2f}×", f"{shown['pipeline']['seconds'] / run['seconds']:.1f}×", share
+        speeds = f"{fastest / run['seconds']:.2f}×", share
         others = f"{1000 * run['latency']:.0f} ms", f"{run['peak_gb']:.2f} GB", f"{run['accuracy']:.1%}"
         rate = f"{run['rows'] / run['seconds']:,.{int(run['rows'] < 100 * run['seconds'])}f}"
         rows.append([TITLES[engine], rate, *speeds, *others, run["drift"].replace("0e+00", "0")])
-    header = [
-        "Rows/s",
-        "Fastest peer = 1",
-        "`pipeline` = 1",
-        "Share of peak",
-        "One text",
-        "Memory",
-        "Accuracy",
-        "Drift",
-    ]
+    header = ["Texts a second", "Fastest peer = 1", "Share of peak", "One text", "Memory", "Accuracy", "Drift"]
     run = shown["exact"]
     return table([f"{name}: {run['rows']:,} texts of {run['tokens'] / run['rows']:.0f} tokens", *header], rows)
 
@@ -248,18 +245,38 @@ def by_processor():
     return dict(sorted(found.items()))
 
 
+def pipeline_section():
+    stored = Results("pipeline").runs["sst2"]
+    rows = [
+        [
+            TITLES[engine],
+            f"{run['rows'] / run['seconds']:,.0f}",
+            f"{stored['pipeline']['seconds'] / run['seconds']:.1f}×",
+            f"{run['accuracy']:.1%}",
+        ]
+        for engine, run in ((engine, stored[engine]) for engine in BESIDE_PIPELINE)
+    ]
+    header = ["Program", "Sentences a second", "`pipeline` = 1", "Accuracy"]
+    return paragraphs(table(header, rows), made_by("headlines --only speed", [stored]))
+
+
 def sections():
-    parts, rows = [], []
+    speeds, trusts = [], []
+    header = ["Layers run", "Expected loss", "Calibration error", "Answered", "Accuracy on those", "Unfamiliar refused"]
     for title, runs in by_processor().items():
-        peak, names = runs["peak"], [name for name in CASES if f"{name} trust" in runs]
+        peak, trusted = runs["peak"], {name: run for name in CASES if (run := runs.get(f"{name} trust"))}
         versions = ", ".join(f"{name} {number}" for name, number in peak["versions"].items())
-        note = f"The peak is {peak['fp32'] / 1e9:.0f} GFLOP/s in fp32 and {peak['int8'] / 1e9:.0f} in int8. {versions}."
-        tables = [engine_table(runs, name) for name in names]
-        parts += [f"### {title}", *tables, note, made_by("engines", runs.values())]
-        rows += [trust_line(f"{name}, {peak['cpu']}", runs[f"{name} trust"]) for name in names]
-    yield "benchmarks/speed.md", "engines", paragraphs(*parts)
-    header = ["Data", "Layers run", "Expected loss", "ECE", "Answers", "Accuracy on those", "Abstains on foreign texts"]
-    yield "benchmarks/speed.md", "fast trust", table(header, rows)
+        note = (
+            f"This processor's peak is {peak['fp32'] / 1e9:.0f} billion operations a second in fp32 and "
+            f"{peak['int8'] / 1e9:,.0f} billion in int8. The peers are {versions}."
+        )
+        tables = [engine_table(runs, name) for name in trusted]
+        speeds += [f"### {title}", *tables, note, made_by("engines", runs.values())]
+        rows = [trust_line(name, run) for name, run in trusted.items()]
+        trusts += [table(["Data", *header], rows), made_by("engines", trusted.values())]
+    yield "benchmarks/speed.md", "pipeline", pipeline_section()
+    yield "benchmarks/speed.md", "engines", paragraphs(*speeds)
+    yield "benchmarks/speed.md", "fast trust", paragraphs(*trusts)
 
 
 def main():

@@ -7,6 +7,7 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer, BertPreTrainedModel
 from transformers.modeling_outputs import SequenceClassifierOutput
 
+from benchmarks.engine_peers import stored_head
 from benchmarks.explain_data import SMALL
 from clausewise.backbones.kernels import speed_up
 
@@ -20,28 +21,26 @@ class MeanPooledForSequenceClassification(BertPreTrainedModel):
 
     _supports_sdpa = True
 
-    def __init__(self, folder, predictor):
-        super().__init__(AutoConfig.from_pretrained(folder / "encoder", num_labels=len(predictor.task.classes)))
+    def __init__(self, folder):
+        head = {name: torch.tensor(values) for name, values in stored_head(folder).items()}
+        super().__init__(AutoConfig.from_pretrained(folder / "encoder", num_labels=len(head["bias"])))
         self.bert = AutoModel.from_pretrained(folder / "encoder", add_pooling_layer=False)
         self.classifier = torch.nn.Linear(self.config.hidden_size, self.config.num_labels)
-        self.classifier.load_state_dict(
-            {name: torch.tensor(values) for name, values in predictor.head._asdict().items()}
-        )
-        self.temperature = predictor.calibration.temperature
+        self.classifier.load_state_dict(head)
 
     def forward(self, input_ids=None, attention_mask=None, inputs_embeds=None, **_):
         states = self.bert(input_ids, attention_mask=attention_mask, inputs_embeds=inputs_embeds)[0]
         mask = attention_mask[..., None]
-        logits = self.classifier((states * mask).sum(1) / mask.sum(1)) / self.temperature
+        logits = self.classifier((states * mask).sum(1) / mask.sum(1))
         return SequenceClassifierOutput(logits=logits)
 
 
 class Peers:
     """Each method named after a library builds its explainer, and gives a function of a text and a class."""
 
-    def __init__(self, folder, predictor):
+    def __init__(self, folder):
         self.tokenizer = AutoTokenizer.from_pretrained(SMALL)
-        self.model = MeanPooledForSequenceClassification(folder, predictor).eval()
+        self.model = MeanPooledForSequenceClassification(folder).eval()
         speed_up(self.model)  # Our faster matrix kernels too, so that the times compare methods.
 
     def probabilities(self, texts):

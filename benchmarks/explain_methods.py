@@ -107,7 +107,7 @@ def sections():
         name = f"*{method}*" if method in BASELINES else f"`{method}` (SANet)" if model == "sanet" else f"`{method}`"
         rows.append([unit, f"**{name}**" if (model, method) == ("e5", "combined") else name, *cells])
     header = ["Unit", "Method", "Sentences: ACC@1@1", "Comprehensiveness", "Sufficiency ↓", "Reviews: ACC@1@1"]
-    header += ["ACC@3@3", "AP", "AP, small model", "ms a sentence", "s for 200 words"]
+    header += ["ACC@3@3", "AP", "AP, small model", "One sentence (ms)", "200 words (s)"]
     long = [f"{times[f'e5 {unit} combined']['3000 words']:.1f} s by {unit}" for unit in UNITS]
     right = {model: runs[f"{model} reviews clause combined"]["accuracy"] for model in ("e5", "sanet")}
     yield (

@@ -27,12 +27,12 @@ PEERS = {
     "interpreto": "Interpreto, occlusion",
 }
 OURS = {
-    "word auto": "**ours, default**",
-    "word alone": "ours, `alone`",
-    "word shapley": "ours, `shapley`",
-    "word gradients": "ours, `gradients`",
-    "clause auto": "**ours, default**",
-    "clause shapley": "ours, `shapley`",
+    "word auto": "**clausewise, default**",
+    "word alone": "clausewise, `alone`",
+    "word shapley": "clausewise, `shapley`",
+    "word gradients": "clausewise, `gradients`",
+    "clause auto": "**clausewise, default**",
+    "clause shapley": "clausewise, `shapley`",
 }
 TITLES = {f"word {name}": title for name, title in PEERS.items()} | OURS
 
@@ -43,7 +43,7 @@ def explainers():
     from benchmarks.explain_adapters import Peers, by_word
 
     classifier = small_model()
-    peers = Peers(SMALL_FOLDER, classifier.predictor_)
+    peers = Peers(SMALL_FOLDER)
     texts = sentences(SENTENCES + 1)
     probabilities = classifier.predict_proba(texts)
     np.testing.assert_allclose(peers.probabilities(texts), probabilities, atol=1e-4)
@@ -95,12 +95,9 @@ def sections():
         ratio = f"{seconds['word shap'] / seconds[key]:.1f}×" if unit == "word" else "other unit"
         times = [f"{1000 * seconds[key]:,.0f}", ratio]
         rows.append([title, unit, *times, f"{falls.mean():.3f}", gap, f"{runs[key]['sufficiency']:.3f}"])
-    header = ["Explainer", "Unit", "ms a sentence", "Speed, SHAP = 1", "Comprehensiveness", "Less SHAP's"]
+    header = ["Explainer", "Unit", "One sentence (ms)", "Speed, SHAP = 1", "Comprehensiveness", "Gain over SHAP"]
     versions = ", ".join(f"{name} {number}" for name, number in runs["time"]["versions"].items())
-    note = (
-        f"The first {SENTENCES} sst2 test sentences; ± is the paired standard error. Times are for the first "
-        f"{TIMED_SENTENCES}, one sentence a call. Versions: {versions}."
-    )
+    note = f"The libraries are {versions}."
     body = table([*header, "Sufficiency ↓"], rows)
     yield "benchmarks/explanations.md", "peers", paragraphs(body, note, made_by("explain_peers", runs.values()))
 

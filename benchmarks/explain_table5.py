@@ -56,7 +56,11 @@ def sections():
         "Reviews ACC@3@3",
         "Paper",
     ]
-    yield "how-it-works/atmix.md", "table 5", paragraphs(table(header, rows), made_by("explain_table5", stored.values()))
+    yield (
+        "how-it-works/atmix.md",
+        "table 5",
+        paragraphs(table(header, rows), made_by("explain_table5", stored.values())),
+    )
 
 
 def main():

@@ -15,6 +15,7 @@ import numpy as np
 
 from benchmarks.common import Results, each, labelled, made_by, paragraphs, table
 from benchmarks.pages import write_pages
+from clausewise import TextClassifier
 from clausewise.training.recipe import Preset
 
 ENCODER, SMALLER = Preset().english, "sentence-transformers/all-MiniLM-L6-v2"
@@ -32,33 +33,12 @@ def sample(name, shots, seed):
     return texts[rows].tolist(), labels[rows].tolist()
 
 
-def trained(texts, labels, seed, augment="auto", **options):
-    """A model as `fit` trains it, and its plan; without the folds, which only calibrate."""
-    from clausewise.augment import resolve_augmenters
-    from clausewise.examples import training_examples, usable
-    from clausewise.progress import Reporter
-    from clausewise.training.plan import Options, make_plan
-    from clausewise.training.train import build, train
-
-    quiet = Reporter().nested()
-    settings = Options(augmenters=resolve_augmenters(augment), random_state=seed, **options)
-    plan = make_plan(*training_examples(usable(texts, labels), quiet), settings, quiet, with_folds=False)
-    return train(build(plan, quiet), plan, quiet), plan
-
-
-def accuracy(model, texts, labels):
-    predicted, _ = model.task.decide(model.probabilities(model.encoder.represent(texts)))
-    return float(np.mean(predicted == model.task.encode(labels)))
-
-
 def published(name, split, way, seed):
-    model, _ = trained(*labelled(name, split), seed, **WAYS[way])
-    return {"accuracy": accuracy(model, *labelled(name, "test"))}
+    model = TextClassifier(random_state=seed, **WAYS[way]).fit(*labelled(name, split))
+    return {"accuracy": model.score(*labelled(name, "test"))}
 
 
 def ours(texts, labels):
-    from clausewise import TextClassifier
-
     return TextClassifier(ENCODER).fit(texts, labels).predict
 
 
@@ -102,7 +82,7 @@ def sections():
         own, *others = (published_scores(*case, way) for way in WAYS)
         spread = f"{np.mean(own):.1f} ({min(own):.1f} to {max(own):.1f})"
         rows.append([case[0], case[1].removeprefix("train-"), spread, *(f"{scores[0]:.1f}" for scores in others)])
-    header = ["Data", "Rows a class", "The default", "`--augment none`", "With all-MiniLM-L6-v2"]
+    header = ["Data", "Rows per class", "No flags", "`--augment none`", "With all-MiniLM-L6-v2"]
     source = made_by("few_shot", Results("few_shot").runs.values())
     yield "benchmarks/accuracy.md", "few-shot", paragraphs(table(header, rows), source)
 
@@ -113,7 +93,7 @@ def sections():
         for (name, shots), pair in zip(BESIDE_SETFIT, races(), strict=True)
     ]
     runs = [run for pair in races() for run in pair]
-    header = ["Data", "Rows a class", "Ours", f"SetFit {runs[0]['setfit']}", "Our CPU time", "SetFit's"]
+    header = ["Data", "Rows per class", "clausewise", f"SetFit {runs[0]['setfit']}", "Our time", "SetFit's time"]
     yield "benchmarks/accuracy.md", "setfit", paragraphs(table(header, rows), made_by("few_shot setfit", runs))
 
 
@@ -122,9 +102,7 @@ def run_published(job):
 
 
 def run_race(job):
-    import setfit as _  # noqa: F401  Imports are not timed, for either.
-
-    import clausewise.training.from_names  # noqa: F401
+    import setfit as _  # noqa: F401  This loads torch and transformers, so that neither side's time includes that.
 
     method, (name, rows) = job
     with warnings.catch_warnings(action="ignore"):

@@ -80,7 +80,7 @@ def measure(name):
 def sections():
     runs = Results("frontier").runs
     rows = [[name, f"{run['rows'] / run['seconds']:,.0f}", f"{run['accuracy']:.1%}"] for name, run in runs.items()]
-    body = table(["Model", "Rows/s", "Accuracy"], rows)
+    body = table(["Model", "Sentences a second", "Accuracy"], rows)
     yield "benchmarks/speed.md", "frontier", paragraphs(body, made_by("frontier", runs.values()))
 
 

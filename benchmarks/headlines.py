@@ -1,101 +1,93 @@
-"""The README's figures, from the same stored results as the pages that they link to."""
+"""Measure the README's figures again, and write the pages. Run it with nothing else on the machine.
 
+Each finished run is saved, so the command continues after a stop. A run stored from another commit is measured again.
+"""
+
+import argparse
 import textwrap
-from itertools import starmap
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import NamedTuple
 
-import numpy as np
+from benchmarks import accuracy, clause_labels, engines, no_labels
+from benchmarks.common import Results, each
+from benchmarks.pages import write_pages
 
-from benchmarks import engines, few_shot, speed
-from benchmarks.common import Results
 
-
-def accuracy():
-    runs = Results("accuracy").runs
-    sst2, baseline, banking = (runs[name]["accuracy"] for name in ("sst2", "sst2 tfidf", "banking77"))
-    imdb = speed.accuracy(Results("speed").runs["imdb"])
+def default_accuracy(name, texts):
+    ours, baseline = (Results("accuracy").runs[key] for key in (name, f"{name} tfidf"))
     return (
-        f"**[Accuracy](docs/benchmarks/accuracy.md)** with no flags is {sst2:.1%} on SST-2, after "
-        f"{runs['sst2']['cpu_seconds'] / 60:.0f} minutes on one core, where TF-IDF gets {baseline:.1%}. It is "
-        f"{banking:.1%} on Banking77 and {imdb:.1%} on IMDb from {speed.TRAIN_ROWS:,} reviews."
+        f"On {texts}, training with no flags reaches [{ours['accuracy']:.1%} accuracy]"
+        f"(docs/benchmarks/accuracy.md#with-no-flags). A TF-IDF baseline reaches {baseline['accuracy']:.1%}."
     )
 
 
-def no_labels():
-    runs = Results("no_labels").runs
-    news, sst2, banking = (runs[name]["self_trained"] for name in ("ag-news", "sst2", "banking77"))
+def class_names():
+    found = Results("no_labels").runs["ag-news"]["self_trained"]
     return (
-        f"**[With class names alone](docs/benchmarks/no-labels.md)**, accuracy is {news:.1%} on AG News, {sst2:.1%} on "
-        f"SST-2 and {banking:.1%} on Banking77."
+        f"Given only the names of four news topics and unlabelled articles (AG News), it reaches [{found:.1%} accuracy]"
+        "(docs/benchmarks/no-labels.md#class-names-alone)."
     )
 
 
-def few_shots():
-    five, ten = (np.mean(few_shot.published_scores("banking77", split)) for split in ("train-5", "train-10"))
-    scores, seconds = (
-        np.array([[run[key] for run in pair] for pair in few_shot.races()]).T for key in ("accuracy", "cpu_seconds")
-    )
+def deciding_clause():
+    found = Results("clause_labels").runs["evidence given"]
     return (
-        f"**[Few-shot](docs/benchmarks/accuracy.md#few-shot)** accuracy on Banking77 is {five:.1f}% with 5 rows a class "
-        f"and {ten:.1f}% with 10. SetFit with its defaults is more accurate in {np.sum(scores[1] > scores[0])} of "
-        f"{scores.shape[1]} cases, and takes {seconds[1].sum() / seconds[0].sum():.0f} times the CPU time."
+        f"`explain` picks the clause that people's labels point to in [{found['combined']:.1%} of sentences]"
+        "(docs/benchmarks/clauses.md#the-deciding-clause) with several clauses. "
+        f"Picking the longest clause is right in {found['longest']:.1%}."
     )
 
 
-def abstention():
-    def effect(name):
-        run = Results("accuracy").runs[name]
-        change = 100 * (run["covered_accuracy"] - run["accuracy"])
-        return f"{1 - run['coverage']:.0%} of the rows changes accuracy by {change:+.1f}"
-
+def speed():
+    fast, pipeline = (Results("pipeline").runs["sst2"][name] for name in ("fast", "pipeline"))
     return (
-        f"**[Abstention](docs/benchmarks/trust.md).** On SST-2, abstaining on {effect('sst2')} points. On "
-        f"GermEval 2018, abstaining on {effect('germeval2018')}. The SST-2 model abstains on "
-        f"{Results('trust').runs['foreign_texts']['sst2']:.0%} of questions to a bank."
+        f"On a CPU, `predict --fast` is [{pipeline['seconds'] / fast['seconds']:.1f} times as fast]"
+        "(docs/benchmarks/speed.md#predicting) as the transformers library's `pipeline` with the same model. "
+        "Tuned inference engines come much closer."
     )
 
 
-def explanations():
-    scores = Results("clause_labels").runs["evidence"]["given"]
-    seconds = Results("explain_peers").runs["time"]["seconds"]
-    ours, interpreto = (seconds["word shap"] / seconds[f"word {name}"] for name in ("auto", "interpreto"))
-    return (
-        f"**[Explanations](docs/benchmarks/explanations.md).** The top clause is the one that people's phrase labels "
-        f"point to in {scores['combined']:.0%} of SST-2 sentences with several clauses, and the longest "
-        f"clause in {scores['longest']:.0%}. By word, with a small model, explaining is {ours:.0f} times as "
-        f"fast as SHAP, and Interpreto {interpreto:.0f} times. By clause it is faster, but that is not like for like."
-    )
+class Headline(NamedTuple):
+    """A figure's sentence, and the function that measures it. One that `trains` does so on one core, beside another."""
+
+    sentence: Callable[[], str]
+    measure: Callable[[], None]
+    trains: bool = False
 
 
-def predicting():
-    def leads(processor, runs):
-        fast, exact, pipeline = (runs[f"sst2 {name}"] for name in ("fast", "exact", "pipeline"))
-        peer = min(run["seconds"] for name in engines.PEERS if (run := runs.get(f"sst2 {name}")))
-        return (
-            f"On an {processor}, it is {peer / fast['seconds']:.1f} times as fast as the best of those and "
-            f"{pipeline['seconds'] / fast['seconds']:.1f} times as fast as `pipeline`, at {fast['accuracy']:.1%} "
-            f"accuracy against {exact['accuracy']:.1%}."
-        )
-
-    start, each = Results("speed").runs["start"], " ".join(starmap(leads, engines.by_processor().items()))
-    return (
-        f"**[Predicting](docs/benchmarks/speed.md#predicting).** `--fast` is timed on SST-2 beside OpenVINO, ONNX Runtime "
-        f"and CTranslate2, with the same model. {each} A first answer takes {start['exact']:.1f} s, and `pipeline`'s "
-        f"{start['pipeline']:.1f} s."
-    )
-
-
-def training():
-    runs = Results("speed").runs
-    ours, defaults, tuned = (runs[name] for name in speed.SHORT)
-    return (
-        f"**[Training](docs/benchmarks/speed.md#training)** with no flags is {defaults['seconds'] / ours['seconds']:.1f} "
-        f"times as fast as transformers' `Trainer` with its defaults and {tuned['seconds'] / ours['seconds']:.1f} "
-        f"times as fast as a tuned one, at {speed.accuracy(ours):.1%} accuracy against "
-        f"{speed.accuracy(defaults):.1%} and {speed.accuracy(tuned):.1%}."
-    )
+HEADLINES = {
+    "sst2": Headline(
+        partial(default_accuracy, "sst2", "sentences from film reviews (SST-2)"), partial(accuracy.run, "sst2"), True
+    ),
+    "banking77": Headline(
+        partial(default_accuracy, "banking77", "77 kinds of question to a bank (Banking77)"),
+        partial(accuracy.run, "banking77"),
+        True,
+    ),
+    "names": Headline(class_names, partial(no_labels.run, "ag-news"), True),
+    "clause": Headline(deciding_clause, partial(clause_labels.run, "evidence given")),
+    "speed": Headline(speed, engines.run_beside_pipeline),
+}
 
 
 def sections():
     wrap = textwrap.TextWrapper(120, "- ", "  ", break_on_hyphens=False, break_long_words=False).fill
-    lines = [wrap(line()) for line in (accuracy, no_labels, few_shots, abstention, explanations, predicting, training)]
-    yield "../README.md", "figures", "\n".join(lines)
+    yield "../README.md", "figures", "\n".join(wrap(headline.sentence()) for headline in HEADLINES.values())
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=HEADLINES, default=HEADLINES, help="measure only these figures")
+    parser.add_argument("--workers", type=int, default=2, help="how many models train at a time")
+    options = parser.parse_args(arguments)
+    chosen = [headline for name, headline in HEADLINES.items() if name in options.only]
+    each(call, [headline.measure for headline in chosen if headline.trains], options.workers)
+    # The others use the sst2 model, and a timing needs the machine to itself.
+    each(call, [headline.measure for headline in chosen if not headline.trains], workers=1)
+    write_pages()
+
+
+if __name__ == "__main__":
+    main()

@@ -124,7 +124,10 @@ def sections():
     parts = []
     for machine, run in Results("kernels").runs.items():
         rows = map(line, sorted(run["cases"], key=lambda case: case["kernel"].lower()))
-        parts += [table(["Kernel", machine, "Stock", "Our speed, stock = 1"], rows), made_by("kernels", [run])]
+        parts += [
+            table(["Kernel", machine, "PyTorch's time", "Our speed, PyTorch = 1"], rows),
+            made_by("kernels", [run]),
+        ]
     yield "benchmarks/speed.md", "kernels", paragraphs(*parts) or "No result is stored."
 
 

@@ -82,10 +82,10 @@ def sections():
         for phase, title in PHASES.items()
     ]
     start = (
-        f"The first text is shown {run['first_text_s']:.0f} s after the command starts, and the first head is ready "
+        f"The first text is shown {run['first_text_s']:.0f} s after the command starts, and the model can guess "
         f"after {run['first_guess_s']:.0f} s. The server's memory peaks at {run['peak_gb']:.1f} GB."
     )
-    header = [f"{KEYS} keys each", "Median", "95th percentile", "Keys pressed during a fit"]
+    header = [f"{KEYS} keys each", "Median", "95th percentile", "Pressed while the model was learning"]
     yield "benchmarks/labelling.md", "keys", paragraphs(table(header, rows), start, made_by("keys", [run]))
 
 

@@ -123,11 +123,11 @@ def sections():
     def of(name, way):
         return [runs[f"{name} {way} {seed}"] for seed in CASES[name][2]]
 
-    titles = {"page": "the page's order", "random": "random order", "marks": "with a mark a text"}
+    titles = {"page": "in the page's order", "random": "in random order", "marks": "with one mark in each text"}
     gains, intervals = [], []
     for name, ways in WAYS.items():
         ours, other = (np.array([100 * run["test"] for run in of(name, way)]) for way in ways)
-        scores = [f"{own.mean():.1f}, {titles[way]}" for own, way in zip((ours, other), ways, strict=True)]
+        scores = [f"{own.mean():.1f} {titles[way]}" for own, way in zip((ours, other), ways, strict=True)]
         lead = ours - other
         gains.append([name, CASES[name][1], *scores, f"{lead.mean():+.1f} ({lead.min():+.1f} to {lead.max():+.1f})"])
         if ways[0] == "page":
@@ -137,10 +137,10 @@ def sections():
             held = np.sum((low <= truth) & (truth <= high))
             intervals.append([name, *means[:2], " to ".join(means[2:]), f"{held} of {len(shown)}"])
     source = made_by("labeller", runs.values())
-    header = ["Data", "Labels", "Accuracy", "Against", "Gain (least to most)"]
+    header = ["Data", "Labels", "Accuracy", "Compared with", "Gain (worst to best run)"]
     yield "benchmarks/labelling.md", "labeller", paragraphs(table(header, gains), source)
     header = ["Data", "True accuracy", "Shown", "Its interval", "Intervals that hold the truth"]
-    yield "benchmarks/labelling.md", "intervals", table(header, intervals)
+    yield "benchmarks/labelling.md", "intervals", paragraphs(table(header, intervals), source)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def sections():
         ]
         for title, run in ((title, runs[name]) for name, title in STEPS.items())
     ]
-    header = [f"{ROWS:,} rows of {DATA}", "Time", "Against encoding", "Peak memory"]
+    header = [f"{ROWS:,} rows of {DATA}", "Time", "Time, encoding = 1", "Peak memory"]
     yield "benchmarks/no-labels.md", "large", paragraphs(table(header, rows), made_by("large", runs.values()))
 
 

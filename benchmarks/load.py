@@ -189,7 +189,7 @@ def costly_table(run):
         waits = (f"{1000 * phase['p99'][route]:.0f} ms" for route in ("/predict", "/explain"))
         answered = f"{phase['answered']}, within {phase['longest']:.0f} s" if phase.get("answered") else ""
         rows.append([sent, f"{phase['requests']:,}", *waits, f"{phase['ratio']:.2f}", phase["failures"], answered])
-    header = ["Costly request", "Others' requests", "p99 of `/predict`", "p99 of `/explain`", "Ratio", "Failures"]
+    header = ["Costly request", "Ordinary requests", "p99 of `/predict`", "p99 of `/explain`", "Ratio", "Failures"]
     return table([*header, "Costly ones answered"], rows)
 
 
@@ -199,7 +199,7 @@ def sections():
         waits = (f"{1000 * run[key]:.0f} ms" for key in ("p50", "p99"))
         same = f"{run['same']:,} of {REQUESTS:,}; confidence within {run['difference']}"
         rows.append([name, f"{run['throughput']:.0f}", *waits, run["failures"], same])
-    header = ["Model", "Requests/s", "p50", "p99", "Failures", "The same as `predict`"]
+    header = ["Model", "Requests a second", "Median wait", "p99", "Failures", "Answers equal to those of `predict`"]
     yield "benchmarks/speed.md", "load", paragraphs(table(header, rows), made_by("load", runs.values()))
     if runs := Results("load_costly").runs:
         tables = (paragraphs(f"With {name}:", costly_table(run)) for name, run in runs.items())

@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.claims import difference
 from benchmarks.common import Results, data_path, labelled, made_by, paragraphs, records, table
 from benchmarks.pages import write_pages
+from clausewise import TextClassifier
 from clausewise.cli.process import prepare_process
 from clausewise.data.shortcuts import find_shortcuts
 from clausewise.progress import Reporter
@@ -28,8 +29,6 @@ CONFOUNDS = {
 }
 """The reviews, the texts that come before them, and their two topics. The second played no part in development."""
 SIGNATURE, SIGNED_SHARE = "Sent from my phone", 0.9
-FROZEN = {}
-"""The frozen layers' output for each chunk. Every model of one run of this script has the same."""
 
 
 def rows_of(name, split):
@@ -48,22 +47,23 @@ def column(rows, name):
 
 
 def trained(rows, seed, *, marks=False, mixed=True, ignore=None):
-    """`fit(augment="none")` up to calibration, which changes no prediction of these balanced classes."""
+    if not mixed:
+        return trained_unmixed(rows, seed)
+    model, rationales = TextClassifier(augment="none", random_state=seed, ignore=ignore), column(rows, "rationales")
+    return model.fit(column(rows, "text"), column(rows, "label"), rationales=rationales if marks else None)
+
+
+def trained_unmixed(rows, seed):
+    """The control, which `fit` does not offer. It skips calibration, which changes no prediction of even classes."""
     from clausewise.examples import training_examples, usable
-    from clausewise.text.phrases import Ignored
     from clausewise.training.plan import Options, make_plan
     from clausewise.training.train import build, train
 
     reporter, given = Reporter(), usable(column(rows, "text"), column(rows, "label"))
-    task, examples = training_examples(given, reporter, rationales=column(rows, "rationales") if marks else None)
-    options = Options(augmenters=(), random_state=seed, ignored=Ignored.of(ignore))
-    plan = make_plan(task, examples, options, reporter, with_folds=False)
-    if not mixed:
-        plan = replace(plan, proposed=(*plan.proposed[:-1], unmixed(plan.marks, seed)))
-    network = build(plan, reporter)
-    network.encoder.cache = FROZEN
-    remember(network.encoder, plan.train.followed_by(plan.marks, plan.valid).texts)
-    return train(network, plan, reporter)
+    task, examples = training_examples(given, reporter, rationales=column(rows, "rationales"))
+    plan = make_plan(task, examples, Options(augmenters=(), random_state=seed), reporter, with_folds=False)
+    plan = replace(plan, proposed=(*plan.proposed[:-1], unmixed(plan.marks, seed)))
+    return train(build(plan, reporter), plan, reporter)
 
 
 def unmixed(made, seed):
@@ -73,26 +73,15 @@ def unmixed(made, seed):
     return replace(made, texts=[made.texts[row] for row in np.where(alone, range(len(made)), others)])
 
 
-def remember(encoder, texts):
-    chunks = [chunk for ids in encoder.tokenizer.tokenize(texts) for chunk in encoder.tokenizer.chunks(ids)]
-    encoder.cache_frozen([chunk for chunk in chunks if chunk.tobytes() not in encoder.cache])
-
-
 def accuracy(model, rows):
-    remember(model.encoder, column(rows, "text"))
     said = model.predict_rows(column(rows, "text"))
     return float(np.mean(np.equal(column(said, "prediction"), column(rows, "label"))))
 
 
 def top_clause(model, rows):
     """How often the top clause of the default explanation overlaps a mark, and how often any clause does."""
-    from clausewise.explain.run import explain
-
-    texts = column(rows, "text")
-    clauses = [text[start:end] for text, spans in zip(texts, model.split(texts), strict=True) for start, end in spans]
-    remember(model.encoder, texts + clauses)
     top, chance = [], []
-    for row, found in zip(rows, explain(model, texts), strict=True):
+    for row, found in zip(rows, model.explain(column(rows, "text")), strict=True):
         hits = [any(span.start < end and start < span.end for start, end in row["rationales"]) for span in found.spans]
         top.append(hits[np.argmax([span.score for span in found.spans])])
         chance.append(np.mean(hits))
@@ -177,8 +166,8 @@ PARTS = {
 }
 SETTINGS = {
     "movies": f"{MOVIE_ROWS} movie reviews",
-    "confound": f"{SHORT_ROWS} confounded reviews: uci-sentences after ag-news",
-    "confound-sst2": f"{SHORT_ROWS} confounded reviews: sst2 after dbpedia14",
+    "confound": f"{SHORT_ROWS} misleading reviews: uci-sentences after ag-news",
+    "confound-sst2": f"{SHORT_ROWS} misleading reviews: sst2 after dbpedia14",
     "tweets": f"{TWEET_ROWS} tweets",
     "tweets-many": f"{MANY_TWEET_ROWS} tweets",
 }
@@ -213,7 +202,7 @@ def accuracy_section(stored):
     lines.insert(1, ("The same, with one mark a review", "movies", "one"))
     rows = [[title, *stored.compared(part, "labels", way)] for title, part, way in lines if stored.has(part, way)]
     unconfounded = " and ".join(f"{stored.mean(part, 'none')}%" for part in CONFOUNDS)
-    beside = f"Where the topic is random in training too, labels alone get {unconfounded} on the confounded sets."
+    beside = f"If the topic is random in training too, labels alone get {unconfounded} on the two misleading sets."
     if many := stored.runs.get("movies-many many 0"):
         beside += f" The first sample of {MANY_MOVIE_ROWS} movie reviews without marks gets {many['accuracy']:.1%}."
     header = ["Training rows", "Labels alone", "With marks", "Gain"]
@@ -229,13 +218,14 @@ def reasons_section(stored):
         ]
         for kind, title in (("dense", "Test reviews"), ("sparse", "Unused training reviews"))
     ]
-    return table(["Explained", "A random clause", "Labels alone", "With marks", "Gain"], rows)
+    header = ["Explained", "A random clause", "Labels alone", "With marks", "Gain"]
+    return paragraphs(table(header, rows), stored.source("movies"))
 
 
 def splices_section(stored):
     parts = [part for part in SETTINGS if stored.has(part, "unmixed")]
     rows = [[SETTINGS[part], stored.mean(part, "labels"), *stored.compared(part, "unmixed", "marks")] for part in parts]
-    header = ["Training rows", "Labels alone", "Marks alone, as many steps", "Marks spliced", "Gain from splicing"]
+    header = ["Training rows", "Labels alone", "Marks, not spliced", "Marks, spliced", "Gain from splicing"]
     return paragraphs(table(header, rows), stored.source(*parts))
 
 
@@ -244,7 +234,7 @@ def shortcuts_section(stored):
     found = stored.runs["alarms"]["found"]
     said = (
         f"The warning quotes exactly the signature in {named} of {len(SAMPLES)} samples. On {len(found)} public "
-        f"training sets as they are, there are {sum(map(len, found.values()))} warnings."
+        f"training sets without an added signature, it appears {sum(map(len, found.values()))} times."
     )
     header = ["No signature anywhere", "Signed", "Signed, with `--ignore`"]
     cells = [[stored.mean("signature", way) for way in PARTS["signature"][1]]]
@@ -269,7 +259,6 @@ def main(parts):
             measure, ways = PARTS[part]
             for seed, way in product(SAMPLES, ways):
                 results.run(f"{part} {way} {seed}", partial(measure, way, seed))
-        FROZEN.clear()
     write_pages()
 
 

@@ -18,8 +18,8 @@ from clausewise import ATMix, TextClassifier
 from clausewise.analysis.controls import SameSteps
 from clausewise.augment.clause_mixer import ClauseMixer
 from clausewise.cli.process import prepare_process
+from clausewise.extend import Augmentation, Augmenter, Selection
 from clausewise.training.class_weights import small_classes
-from clausewise.training.hooks import Augmentation, Augmenter, Selection
 
 ROWS = dict.fromkeys(("ag-news", "dbpedia14", "yahoo-questions"), (250, 250, 25, 25)) | {"amazon-polarity": (300, 30)}
 BACKBONES = ("textcnn", "sanet", "auto")

@@ -120,7 +120,7 @@ def table_1(stored):
         shuffled = np.mean([run["same_when_shuffled"] for run in stored.runs(cell)])
         return [*ours, " / ".join(f"{100 - error:.1f}" for error in errors), f"{shuffled:.0%}"]
 
-    header = ["Data", "Rows", "TF-IDF", "Model", "Baseline", "SANet", "Poster's two", "Same when shuffled"]
+    header = ["Data", "Rows", "TF-IDF", "Model", "Baseline", "SANet", "Poster: baseline / SANet", "Same when shuffled"]
     return table(header, by_data(stored, about, line))
 
 
@@ -134,7 +134,7 @@ def table_2(stored):
             for name in SHAPES
         ]
 
-    header = ["Data", "Poster's four", "Model", "Gini", *(f"Diagonality {band}" for band in BANDS)]
+    header = ["Data", "Poster", "Model", "Gini", *(f"Diagonality {band}" for band in BANDS)]
     return table(header, by_data(stored, about, line))
 
 
@@ -184,14 +184,13 @@ def figure_4(stored):
 def sections():
     stored, cost, page = Stored(), Results("sanet/cost").runs["cost"], "how-it-works/sanet.md"
     runs = [run for cell in stored.cells for run in stored.runs(cell)]
-    yield page, "claims", paragraphs(claims(stored), made_by("sanet accuracy", runs))
-    yield page, "table 1", table_1(stored)
-    yield page, "table 2", table_2(stored)
+    for marker, write in {"claims": claims, "table 1": table_1, "table 2": table_2}.items():
+        yield page, marker, paragraphs(write(stored), made_by("sanet accuracy", runs))
     yield (
         "benchmarks/speed.md",
         "sanet",
         paragraphs(
-            f"The whole `train` command takes {cost['ag_news_seconds']:.0f} s on ag-news, with no augmentation.\n"
+            f"With SANet, `train` takes {cost['ag_news_seconds']:.0f} s on ag-news, with no augmentation.\n"
             f"On texts of 20,000 words, peak memory is {cost['long_predict_gb']:.1f} GB to predict and "
             f"{cost['long_train_gb']:.1f} GB to train.",
             made_by("sanet cost", [cost]),

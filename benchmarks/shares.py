@@ -1,14 +1,12 @@
 """`summarize`: how far its shares are from the truth, how often its intervals hold it, and what it costs."""
 
 import argparse
-import time
-from collections import Counter
-from contextlib import contextmanager
 
 import numpy as np
 
 from benchmarks.common import WORK, Results, each, labelled, made_by, paragraphs, table
 from benchmarks.pages import write_pages
+from benchmarks.updating import timed
 
 MODELS = [
     ("sst2", 3000),
@@ -24,6 +22,12 @@ MODELS = [
 POOL, ROWS, RESAMPLES, RESAMPLES_OF_MANY_LABELS = 4000, 2000, 200, 25
 CASES = {"held-out": (0, True), "500 labelled": (500, True), "30 labelled": (30, True), "no shift": (0, False)}
 """The labelled rows, or 0 for the model's own; and whether the shares differ from training's."""
+TITLES = {
+    "500 labelled": "500 labelled rows",
+    "30 labelled": "30 labelled rows",
+    "held-out": "Held-out rows",
+    "no shift": "Held-out rows, usual shares",
+}
 TIMED = ("yahoo-questions", 3000, 20_000)
 PAGE = "benchmarks/shares.md"
 
@@ -33,7 +37,7 @@ def trained(name, rows):
 
     if not (folder := WORK / f"shares-{name}-{rows}").exists():
         TextClassifier(preset="fast").fit(*labelled(name, "train", rows)).save(folder)
-    return TextClassifier.load(folder).predictor_
+    return TextClassifier.load(folder)
 
 
 def draw(truth, shifted, multi_label, rng):
@@ -68,7 +72,8 @@ def resampled(model, logits, labels, measuring, shifted):
 
 
 def shares(name, rows):
-    model, (texts, gold) = trained(name, rows), labelled(name, "test", POOL)
+    """The texts are read once and their logits resampled, which only the internals allow."""
+    model, (texts, gold) = trained(name, rows).predictor_, labelled(name, "test", POOL)
     logits = model.logits(model.encoder.with_bfloat16(True).represent(texts))
     labels = model.task.encode(gold)
     return {
@@ -80,24 +85,11 @@ def shares(name, rows):
 
 
 def cost():
-    from clausewise.analysis.summarize import Request, summarize
-    from clausewise.progress import Reporter, ignore
-
-    seconds = Counter()
-
-    class Timer(Reporter):
-        @contextmanager
-        def stage(self, description, total):
-            start = time.process_time()
-            yield ignore
-            seconds[description] += time.process_time() - start
-
     name, rows, count = TIMED
-    model, texts, timer = trained(name, rows), labelled(name, "train", count)[0], Timer()
-    with timer.stage("all", None):
-        summary = summarize(model, texts, Request(), timer)
+    model, texts = trained(name, rows), labelled(name, "train", count)[0]
+    (_, reading), (summary, seconds) = timed(lambda: model.predict(texts)), timed(lambda: model.summarize(texts))
     sampled = summary["unfamiliar_sampled"] + sum(found["sampled"] for found in summary["classes"].values())
-    return {"reading": seconds["Reading texts"], "all": seconds["all"], "sampled": sampled}
+    return {"reading": reading, "all": seconds, "sampled": sampled}
 
 
 def run(part):
@@ -112,24 +104,27 @@ def run(part):
 def sections():
     runs = Results("shares").runs
     found = {f"{name}, {rows:,} rows": runs[f"{name} {rows}"] for name, rows in MODELS}
+    source = made_by("shares", found.values())
     rows = [[name, run["classes"], f"{run['accuracy']:.1%}", run["held_out_rows"]] for name, run in found.items()]
-    yield PAGE, "models", table(["Trained on", "Classes", "Test accuracy", "Held-out rows"], rows)
-    header = ["Trained on", "Error of counting", "Corrected", "Ratio", "Intervals that hold the truth", "Their width"]
-    for case in CASES:
-        rows = [[name, *_cells(**run[case])] for name, run in found.items()]
-        yield PAGE, case, paragraphs(table(header, rows), made_by("shares", found.values()))
-    timed = runs["cost"]
+    yield PAGE, "models", paragraphs(table(["Trained on", "Classes", "Test accuracy", "Held-out rows"], rows), source)
+    for marker, cell in {"errors": error_cell, "intervals": interval_cell}.items():
+        rows = [[name, *(cell(run[case]) for case in TITLES)] for name, run in found.items()]
+        yield PAGE, marker, paragraphs(table(["Trained on", *TITLES.values()], rows), source)
+    spent = runs["cost"]
     text = (
-        f"On {TIMED[2]:,} rows of {TIMED[0]}, `summarize` takes {timed['all']:.0f} CPU seconds after loading, "
-        f"{timed['all'] / timed['reading']:.2f} times the {timed['reading']:.0f} of predicting them. It reads "
-        f"{timed['sampled']:,} rows for their reasons."
+        f"On {TIMED[2]:,} rows of {TIMED[0]}, `summarize` takes {spent['all']:.0f} seconds of processor time after "
+        f"loading the model, and predicting the rows takes {spent['reading']:.0f}. It looks for reasons in "
+        f"{spent['sampled']:,} of the rows."
     )
-    yield PAGE, "cost", paragraphs(text, made_by("shares cost", [timed]))
+    yield PAGE, "cost", paragraphs(text, made_by("shares cost", [spent]))
 
 
-def _cells(counting, corrected, covered, width):
-    errors = f"{100 * counting:.2f}", f"{100 * corrected:.2f}", f"{corrected / counting:.2f}"
-    return *errors, f"{covered:.1%}", f"{100 * width:.1f}"
+def error_cell(found):
+    return f"{100 * found['counting']:.2f} → {100 * found['corrected']:.2f}"
+
+
+def interval_cell(found):
+    return f"{found['covered']:.1%} ({100 * found['width']:.1f})"
 
 
 def main():

@@ -105,7 +105,7 @@ def race(runs, titles):
         lead = f"{run['seconds'] / ours['seconds']:.1f}×", f"{gaps.mean():+.1f} ± {gaps.std() / len(gaps) ** 0.5:.1f}"
         measures = f"{run['seconds']:.0f} s", f"{run['peak_gb']:.1f} GB", f"{accuracy(run):.1%}"
         rows.append([title, *measures, *(("", "") if run is ours else lead)])
-    return table(["Program", "Time", "Memory", "Accuracy", "Our speed over its", "Our accuracy less its"], rows)
+    return table(["Program", "Time", "Memory", "Accuracy", "Our speed-up", "Our gain in accuracy"], rows)
 
 
 def sections():
@@ -115,7 +115,11 @@ def sections():
     start = runs["start"]
     ratios = {name: f"{start['pipeline'] / start[name]:.1f}×" for name in STARTS} | {"help": ""}
     rows = [[title, f"{start[name]:.2f} s", ratios[name]] for name, title in STARTS.items()]
-    yield "benchmarks/speed.md", "start", paragraphs(table(["Program", "Time", "Speed"], rows), made_by("speed", [start]))
+    yield (
+        "benchmarks/speed.md",
+        "start",
+        paragraphs(table(["Program", "Time", "Speed, `pipeline` = 1"], rows), made_by("speed", [start])),
+    )
 
 
 def main():

@@ -1,14 +1,13 @@
 """Labelling what `suggest` picks, against labelling at random. The data sets' own labels answer."""
 
 import warnings
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from benchmarks.common import Results, each, labelled, made_by, paragraphs, table
-from benchmarks.few_shot import accuracy, trained
 from benchmarks.pages import write_pages
+from clausewise import TextClassifier
 
 CASES = {
     "banking77": (600, 10_003, (1000,)),
@@ -23,28 +22,21 @@ ROUNDS, TEST_ROWS = 3, 3080
 
 def model_of(texts, labels, rows, seed):
     """While a class has no labelled row, its name stands in."""
-    from clausewise import TextClassifier
-    from clausewise.model.trained_rows import TrainedRows
-
     given = dict(zip(rows, (labels[row] for row in rows), strict=True))
     if set(given.values()) == set(labels):
-        model, plan = trained([texts[row] for row in rows], [*given.values()], seed)
-        return replace(model, trained_rows=TrainedRows.of(plan.task, plan.train, plan.valid))
+        return TextClassifier(random_state=seed).fit([texts[row] for row in rows], [*given.values()])
     with warnings.catch_warnings(action="ignore"):
         model = TextClassifier(precision="bf16", random_state=seed)
-        return model.fit(texts, [*map(given.get, range(len(texts)))], classes=sorted(set(labels))).predictor_
+        return model.fit(texts, [*map(given.get, range(len(texts)))], classes=sorted(set(labels)))
 
 
 def suggested(name, seed):
-    from clausewise.analysis.suggest import suggest
-    from clausewise.progress import Reporter
-
     count, pool, _ = CASES[name]
     (texts, labels), rows = labelled(name, "train", pool), []
     for _ in range(ROUNDS):
         model, done = model_of(texts, labels, rows, seed), set(rows)
         left = ["" if row in done else text for row, text in enumerate(texts)]
-        rows += [each["row"] - 1 for each in suggest(model, left, count // ROUNDS, seed, Reporter())]
+        rows += [each["row"] - 1 for each in model.suggest(left, count // ROUNDS, random_state=seed)]
     return scored(name, rows, seed)
 
 
@@ -55,8 +47,8 @@ def at_random(name, count, seed):
 def scored(name, rows, seed):
     """Trained on the labelled rows alone."""
     texts, labels = labelled(name, "train")
-    model, _ = trained([texts[row] for row in rows], [labels[row] for row in rows], seed)
-    return {"accuracy": accuracy(model, *labelled(name, "test", TEST_ROWS))}
+    model = TextClassifier(random_state=seed).fit([texts[row] for row in rows], [labels[row] for row in rows])
+    return {"accuracy": model.score(*labelled(name, "test", TEST_ROWS))}
 
 
 def run(job):
@@ -76,7 +68,7 @@ def sections():
             ours, theirs = scores(name, "suggested"), scores(name, size)
             gains = ", ".join(f"{gain:+.1f}" for gain in ours - theirs)
             rows.append([name, count, f"{ours.mean():.1f}", f"{size:,}", f"{theirs.mean():.1f}", gains])
-    header = ["Data", "Suggested rows", "Accuracy", "Random rows", "Accuracy", "Difference by seed"]
+    header = ["Data", "Suggested rows", "Accuracy", "Random rows", "Accuracy", "Gain with each seed"]
     yield "benchmarks/no-labels.md", "suggest", paragraphs(table(header, rows), made_by("suggest", runs.values()))
 
 

@@ -111,8 +111,8 @@ def sections():
         "out of scope",
         paragraphs(
             table(["Trained on", "Test texts", "Abstains on"], rows),
-            f"In telling the {LEFT_OUT} unseen classes from the known ones, `doubt` has an AUROC of "
-            f"{unseen['auroc']:.3f}, and the confidence alone {unseen['auroc_confidence']:.3f}.",
+            f"The `doubt` score separates the unseen classes from the known ones with an AUROC of "
+            f"{unseen['auroc']:.3f}. The confidence alone has {unseen['auroc_confidence']:.3f}.",
             made_by("trust", [unseen, foreign]),
         ),
     )
@@ -129,7 +129,7 @@ def sections():
     rows = [
         [f"`{name}`", *(f"{skew[name][label]:.0%}" for label in ("positive", "negative"))] for name in ("auto", "sanet")
     ]
-    header = ["Backbone", "Recall of the large class", "Of the small class"]
+    header = ["Backbone", "Recall of the large class", "Recall of the small class"]
     yield "benchmarks/accuracy.md", "imbalance", paragraphs(table(header, rows), made_by("trust", [skew]))
 
 

@@ -53,12 +53,9 @@ def joining(preset, sample):
     new = of_new_classes(train[1], sample)
     places = np.array([np.sum(train[1][:row] == label) for row, label in enumerate(train[1])])
     old = trained("banking67", among(train, ~new), sample, preset)
-    vectors = old.embed(texts)
 
     def scores(model):
-        """Without the old rows the encoder stays, so it reads the test rows once."""
-        right = model.classes_[model.predictor_.probabilities(vectors).argmax(1)] == labels
-        return accuracies(right, of_new_classes(labels, sample))
+        return accuracies(model.predict(texts) == labels, of_new_classes(labels, sample))
 
     found = {"before": scores(old)}
     for name, chosen in {"every": new, "few": new & (places < FEW_ROWS)}.items():
@@ -151,9 +148,9 @@ def joining_table(preset):
     rows += [line("Trained again on all rows", run["samples"][: len(runs)], [run]) for run in retrained]
     return paragraphs(
         f"With `--preset {preset}`, on {'the first sample' if len(runs) == 1 else f'{len(runs)} samples'}:",
-        table(["Accuracy", "Rows given", "CPU seconds", "67 old classes", "10 new classes", "All"], rows),
-        f"The two updates' own reports, which see no test row, gave {told[0][0]} and {told[1][0]} points for the old "
-        f"classes, and {told[0][1]} and {told[1][1]} for the new ones.",
+        table(["Model", "Rows given", "Processor seconds", "67 old classes", "10 new classes", "All"], rows),
+        f"Without seeing a test row, the two updates estimated a change of {told[0][0]} and {told[1][0]} points on the "
+        f"old classes, and an accuracy of {told[0][1]} and {told[1][1]} on the new ones.",
         made_by("updating", runs + retrained),
     )
 
@@ -169,8 +166,9 @@ def live_table(runs):
     rows = [[title, *(mean_and_range([run[way][key] for run in runs]) for key in keys)] for way, title in ways.items()]
     accuracy, coverage = (np.mean([run["told"][key] for run in runs]) for key in keys[:2])
     return paragraphs(
-        table(["On the other half", "Accuracy on the answered", "Answered", "Out of scope rejected"], rows),
-        f"For the last row, `calibrate` foretold {accuracy:.1%} on {coverage:.1%} of the texts, by cross-validation.",
+        table(["Model", "Accuracy of its answers", "Messages answered", "Out-of-scope messages refused"], rows),
+        f"For the last row, `calibrate` had estimated by cross-validation that the model would answer {coverage:.1%} "
+        f"of the messages, with an accuracy of {accuracy:.1%}.",
         made_by("updating", runs),
     )
 
