@@ -18,7 +18,7 @@ from benchmarks.pages import write_pages
 def default_accuracy(name, texts):
     ours, baseline = (Results("accuracy").runs[key] for key in (name, f"{name} tfidf"))
     return (
-        f"On {texts}, training with no flags reaches [{ours['accuracy']:.1%} accuracy]"
+        f"On {texts}, training with no flags reaches an accuracy of [{ours['accuracy']:.1%}]"
         f"(docs/benchmarks/accuracy.md#with-no-flags). A TF-IDF baseline reaches {baseline['accuracy']:.1%}."
     )
 
@@ -26,24 +26,24 @@ def default_accuracy(name, texts):
 def class_names():
     found = Results("no_labels").runs["ag-news"]["self_trained"]
     return (
-        f"Given only the names of four news topics and unlabelled articles (AG News), it reaches [{found:.1%} accuracy]"
-        "(docs/benchmarks/no-labels.md#class-names-alone)."
+        "Given only the names of four news topics and unlabelled articles (AG News), training reaches an accuracy of "
+        f"[{found:.1%}](docs/benchmarks/no-labels.md#class-names-alone)."
     )
 
 
 def deciding_clause():
     found = Results("clause_labels").runs["evidence given"]
     return (
-        f"`explain` picks the clause that people's labels point to in [{found['combined']:.1%} of sentences]"
-        "(docs/benchmarks/clauses.md#the-deciding-clause) with several clauses. "
-        f"Picking the longest clause is right in {found['longest']:.1%}."
+        "In review sentences with several clauses, `explain` picks the clause that people's labels point to "
+        f"[{found['combined']:.1%}](docs/benchmarks/clauses.md#the-deciding-clause) of the time. "
+        f"The longest clause is the right one {found['longest']:.1%} of the time."
     )
 
 
 def speed():
     fast, pipeline = (Results("pipeline").runs["sst2"][name] for name in ("fast", "pipeline"))
     return (
-        f"On a CPU, `predict --fast` is [{pipeline['seconds'] / fast['seconds']:.1f} times as fast]"
+        f"On a CPU, predicting with `--fast` is [{pipeline['seconds'] / fast['seconds']:.1f} times as fast]"
         "(docs/benchmarks/speed.md#predicting) as the transformers library's `pipeline` with the same model. "
         "Tuned inference engines come much closer."
     )

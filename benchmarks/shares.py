@@ -113,8 +113,8 @@ def sections():
     spent = runs["cost"]
     text = (
         f"On {TIMED[2]:,} rows of {TIMED[0]}, `summarize` takes {spent['all']:.0f} seconds of processor time after "
-        f"loading the model, and predicting the rows takes {spent['reading']:.0f}. It looks for reasons in "
-        f"{spent['sampled']:,} of the rows."
+        f"loading the model, and predicting the rows takes {spent['reading']:.0f}. It looks for reasons in a "
+        f"sample of {spent['sampled']:,} rows."
     )
     yield PAGE, "cost", paragraphs(text, made_by("shares cost", [spent]))
 
