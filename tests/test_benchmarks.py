@@ -93,7 +93,7 @@ def stand_ins(store, monkeypatch, encoder_folder, cli):
     monkeypatch.setattr(common, "prepare_process", lambda: None)
     monkeypatch.setattr(engines, "worker", lambda: ThreadPoolExecutor(1))
     monkeypatch.setitem(suggest.CASES, "sst2", (12, 48, ()))
-    monkeypatch.setitem(labeller.CASES, "ag-news", (48, 6, [0], 3))
+    monkeypatch.setitem(labeller.CASES, "ag-news", (48, 6, range(10, 20), 3))
     monkeypatch.setitem(rare_classes.ROWS, "ag-news", (24, 4))
     monkeypatch.setattr(shares, "RESAMPLES", 2)
 
