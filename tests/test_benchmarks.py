@@ -92,10 +92,6 @@ def stand_ins(store, monkeypatch, encoder_folder, cli):
     monkeypatch.setattr(common, "timed_module", in_this_process)
     monkeypatch.setattr(common, "prepare_process", lambda: None)
     monkeypatch.setattr(engines, "worker", lambda: ThreadPoolExecutor(1))
-    monkeypatch.setitem(suggest.CASES, "sst2", (12, 48, ()))
-    monkeypatch.setitem(labeller.CASES, "ag-news", (48, 6, range(10, 20), 3))
-    monkeypatch.setitem(rare_classes.ROWS, "ag-news", (24, 4))
-    monkeypatch.setattr(shares, "RESAMPLES", 2)
 
 
 def measured_keys(record):
@@ -126,7 +122,11 @@ SMALL_RUNS = {
 
 
 @pytest.mark.parametrize(("name", "key"), SMALL_RUNS)
-def test_a_benchmark_runs_and_gives_a_record_like_its_stored_one(name, key, stand_ins):
+def test_a_benchmark_runs_and_gives_a_record_like_its_stored_one(name, key, stand_ins, monkeypatch):
+    monkeypatch.setitem(suggest.CASES, "sst2", (12, 48, ()))
+    monkeypatch.setitem(labeller.CASES, "ag-news", (48, 6, range(10, 20), 3))
+    monkeypatch.setitem(rare_classes.ROWS, "ag-news", (24, 4))
+    monkeypatch.setattr(shares, "RESAMPLES", 2)
     stored = common.Results(name).runs[key]
     assert measured_keys(common.Results(name).run(key, SMALL_RUNS[name, key])) == measured_keys(stored)
 
