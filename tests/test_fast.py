@@ -13,13 +13,13 @@ import pytest
 import tiny
 
 from clausewise import TextClassifier
+from clausewise.calibration import fast_check
 from clausewise.data import write_rows
 from clausewise.model.engine import graph
 from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.fast import made_fast
 from clausewise.model.fast_promise import MOST_LOSS
-from clausewise.task import MultiLabel, SingleLabel
-from clausewise.training import fast_check
+from clausewise.task import Task
 
 FIXTURES = Path(__file__).parent / "fixtures"
 TEXTS, LABELS = tiny.reviews(300, seed=5)
@@ -202,7 +202,7 @@ def test_several_labels_stop_early_too(backbone):
 
 
 def test_margins_and_expected_losses():
-    single, several = SingleLabel(["a", "b", "c"]), MultiLabel(["a", "b"], np.array([0.5, 1 / (1 + np.e)]))
+    single, several = Task.choice(["a", "b", "c"]), Task.yes_or_no(["a", "b"], np.array([0.5, 1 / (1 + np.e)]))
     assert single.margins(np.array([[1.0, 4, 2]])).tolist() == [[3, 2]]
     np.testing.assert_allclose(several.margins(np.array([[-2.0, 0.5]])), [[2, 1.5]])
     exact = np.log([[0.7, 0.2, 0.1]] * 2)

@@ -14,9 +14,9 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from clausewise import InputError, TextClassifier, TreeMix, audit, compare
 from clausewise.data import write_rows
-from clausewise.examples import Examples
-from clausewise.task import MultiLabel
-from clausewise.training.probe import fit_probe
+from clausewise.heads.probe import fit_probe
+from clausewise.task import Task
+from clausewise.task.examples import Examples
 
 CUES = {"film": "the film was great", "meal": "the meal was dull", "music": "the music was lovely"}
 
@@ -121,7 +121,7 @@ def test_from_a_cell_with_separators_to_the_report_and_an_export(cli, browser, t
 def test_each_label_gets_a_probe_of_its_own():
     vectors = np.random.default_rng(0).normal(size=(200, 3))
     truth = np.stack([vectors[:, 0] > 0, vectors[:, 1] > 0.5, np.zeros(200, dtype=bool)], axis=1)
-    weights, bias = fit_probe(MultiLabel([0, 1, 2]), vectors, Examples([""] * 200, truth), 100)
+    weights, bias = fit_probe(Task.yes_or_no([0, 1, 2]), vectors, Examples([""] * 200, truth), 100)
     assert ((vectors @ weights.T + bias > 0) == truth).mean() > 0.98
 
 

@@ -1,4 +1,4 @@
-from clausewise.settings import parse_spec, portable_name, split_specs
+from clausewise.core.settings import parse_spec, portable_name, split_specs
 
 
 def test_a_spec_gives_typed_values():

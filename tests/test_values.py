@@ -3,8 +3,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from clausewise.errors import InputError
-from clausewise.values import as_labels, as_texts, label_key, text_key
+from clausewise.core.errors import InputError
+from clausewise.core.values import as_labels, as_texts, label_key, text_key
 
 
 @pytest.mark.parametrize(

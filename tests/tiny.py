@@ -7,8 +7,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-from clausewise.examples import Examples, training_examples, usable
-from clausewise.progress import Reporter
+from clausewise.core.progress import Reporter
+from clausewise.task.examples import Examples, training_examples, usable
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import TrainingData
 from clausewise.training.network import Network, TrainingEncoder

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from clausewise.api import audit, compare, label
+    from clausewise.api.results import Explanation
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
     from clausewise.backbones.settings import SANet, TextCNN, Transformer
     from clausewise.classifier import TextClassifier
+    from clausewise.core.errors import InputError
     from clausewise.data import read
-    from clausewise.errors import InputError
-    from clausewise.results import Explanation
     from clausewise.text import split
 
 __version__ = "0.1.0"
@@ -40,8 +40,8 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["ATMix", "Mixup", "SSMix", "TMix", "TreeMix"], "augment"),
     **dict.fromkeys(["SANet", "TextCNN", "Transformer"], "backbones.settings"),
-    "Explanation": "results",
-    "InputError": "errors",
+    "Explanation": "api.results",
+    "InputError": "core.errors",
     "TextClassifier": "classifier",
     "audit": "api",
     "compare": "api",

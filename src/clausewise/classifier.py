@@ -10,28 +10,30 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from clausewise import api, parameters
+from clausewise import api
 from clausewise.analysis.evaluate import Measures
-from clausewise.arrays import Flags, Floats
-from clausewise.class_names import described
+from clausewise.api import parameters
+from clausewise.api.results import AttentionMap, Explanation, Explanations
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.result import as_json
+from clausewise.core.values import as_texts
 from clausewise.deploy.server.limits import Limits
-from clausewise.errors import InputError
-from clausewise.examples import sample_weights, training_examples, unlabelled_among, usable, validation_examples
 from clausewise.explain.clause_labels import predict_clauses
 from clausewise.explain.run import explain
 from clausewise.explain.self_attention import attention_map
-from clausewise.messages import argument, listed
 from clausewise.metrics.labels import correct_rows
 from clausewise.model.fast import made_fast
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor, check_options
 from clausewise.persistence import folder, store, summary
-from clausewise.progress import Reporter
 from clausewise.report.progress import make_reporter
-from clausewise.results import AttentionMap, Explanation, Explanations
-from clausewise.spans import SpanColumn
+from clausewise.task.class_names import described
+from clausewise.task.examples import sample_weights, training_examples, unlabelled_among, usable, validation_examples
+from clausewise.task.spans import SpanColumn
 from clausewise.text.phrases import Ignored
-from clausewise.values import as_texts
 
 if TYPE_CHECKING:
     from clausewise.backbones.settings import BackboneSettings
@@ -102,7 +104,6 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     ['good']
     """
 
-    fast = False  # For a classifier that an earlier release pickled.
     _made_fast: tuple[tuple[Any, ...], Predictor] | None = None
 
     def __init__(
@@ -221,8 +222,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         model = self._configured(model)
         if shortfall := model.calibration.shortfall():
             reporter.warn(shortfall)
-        training = model.record.training | ({"indicator_matrix": True} if rows.columns else {})
-        return self._adopt(model.with_record(training=training, notes=reporter.notes))
+        return self._adopt(model.with_training(indicator_matrix=bool(rows.columns)).with_record(notes=reporter.notes))
 
     def update(
         self,
@@ -866,12 +866,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, model: Predictor) -> Self:
         self.predictor_, record, classes = model, model.record, model.task.classes
-        self.training_, self.history_ = record.training, record.history
-        self.notes_, self.mixes_ = record.notes, record.mixes
+        self.training_, self.history_ = record.training.to_json(), as_json(record.history)
+        self.notes_, self.mixes_ = record.notes, as_json(record.mixes)
         # Strings stay objects, because NumPy's own string type drops trailing NULs and changes their class.
         numeric = {type(label) for label in classes} in ({int}, {float}, {bool})
         self.classes_ = np.array(classes) if numeric else np.fromiter(classes, dtype=object)
-        if record.training.get("indicator_matrix") and len(classes) == 2:
+        if record.training.indicator_matrix and len(classes) == 2:
             # scikit-learn's scorers would take two labels for a binary task. This is its multi-output form.
             self.classes_ = np.array([[0, 1], [0, 1]])
         return self

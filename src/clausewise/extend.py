@@ -6,9 +6,9 @@ from clausewise.augment import AUGMENTERS
 from clausewise.backbones.base import Attentive, Backbone, Layered, MaxPooled
 from clausewise.backbones.settings import BACKBONES, BackboneSettings
 from clausewise.backbones.word_table import learn_vocabulary
-from clausewise.errors import InputError
-from clausewise.examples import Examples
+from clausewise.core.errors import InputError
 from clausewise.explain.methods import EXPLAINERS, Explainer
+from clausewise.task.examples import Examples
 from clausewise.training.hooks import Augmentation, Augmenter, Batch, Selection
 
 __all__ = [
@@ -41,7 +41,7 @@ def register(addition: type[BackboneSettings] | type[Augmenter] | Explainer) -> 
     >>> from clausewise import extend
     >>> extend.register(extend.Explainer("shapley", lambda cache, subjects: []))
     Traceback (most recent call last):
-    clausewise.errors.InputError: The name 'shapley' is taken by one of clausewise's own. Choose another.
+    clausewise.core.errors.InputError: The name 'shapley' is taken by one of clausewise's own. Choose another.
     """
     table: Any
     if isinstance(addition, Explainer):

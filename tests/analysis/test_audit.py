@@ -4,8 +4,8 @@ import pytest
 import tiny
 
 from clausewise import InputError, audit
+from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
-from clausewise.errors import DataWarning
 from clausewise.report.terminal_audit import show_audit
 
 FLIPPED = [3, 20, 41, 66]

@@ -12,7 +12,7 @@ from clausewise import InputError, TextClassifier, data
 from clausewise.metrics.labels import label_scores
 from clausewise.metrics.paired import paired_shares
 from clausewise.model.predictor import Predictions
-from clausewise.task import MultiLabel, SingleLabel
+from clausewise.task import Task
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 TEXTS, LABELS = tiny.reviews(60, seed=4)
@@ -122,7 +122,7 @@ def said(task, probabilities, abstain):
 
 
 def test_abstaining_is_right_out_of_scope_and_wrong_in_scope():
-    task, labels = SingleLabel([*"ab"]), ["a", "a", "b", "oos", "oos", "oos"]
+    task, labels = Task.choice([*"ab"]), ["a", "a", "b", "oos", "oos", "oos"]
     predictions = said(task, [[0.9, 0.1]] * 6, [False, True, False, True, True, False])
     plain, scoped = label_scores(task, labels, predictions), label_scores(task, labels, predictions, "OOS")
     assert (plain["accuracy"], scoped["accuracy"], scoped["covered_accuracy"]) == (2 / 6, 3 / 6, 1 / 3)
@@ -133,7 +133,7 @@ def test_abstaining_is_right_out_of_scope_and_wrong_in_scope():
 
 
 def test_a_class_of_the_model_or_no_label_at_all_also_rejects():
-    task, tags = SingleLabel(["a", "other"]), MultiLabel([*"ab"])
+    task, tags = Task.choice(["a", "other"]), Task.yes_or_no([*"ab"])
     assert label_scores(task, ["other"] * 2, said(task, [[0, 1], [1, 0]], [False, True]), "other")["accuracy"] == 1
     predictions = said(tags, [[0.1, 0.1], [0.1, 0.1], [0.9, 0.1]], [False] * 3)
     assert label_scores(tags, [["oos"], [], ["oos"]], predictions, "oos")["accuracy"] == 2 / 3

@@ -7,12 +7,12 @@ import pytest
 
 from clausewise.analysis.drivers import find_drivers
 from clausewise.analysis.findings import EvaluatedRows
+from clausewise.core.progress import Reporter
 from clausewise.model.predictor import Head, Predictions, Predictor
-from clausewise.progress import Reporter
-from clausewise.task import SingleLabel
+from clausewise.task import Task
 from clausewise.text.phrases import Ignored
 
-TASK = SingleLabel([0, 1])
+TASK = Task.choice([0, 1])
 
 
 class Adding:

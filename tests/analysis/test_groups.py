@@ -9,8 +9,8 @@ import pytest
 from clausewise import InputError
 from clausewise.analysis.dates import read_dates
 from clausewise.analysis.groups import groups_of
-from clausewise.errors import DataWarning
-from clausewise.progress import Reporter
+from clausewise.core.errors import DataWarning
+from clausewise.core.progress import Reporter
 
 
 def groups(cells):

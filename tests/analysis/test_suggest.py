@@ -13,10 +13,10 @@ from clausewise.analysis.suggest import choose
 from clausewise.data import stream, write_rows
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.task import MultiLabel, SingleLabel
+from clausewise.task import Task
 
 
-@pytest.mark.parametrize("task", [SingleLabel(["a", "b"]), MultiLabel(["a", "b"])])
+@pytest.mark.parametrize("task", [Task.choice(["a", "b"]), Task.yes_or_no(["a", "b"])])
 def test_each_unsure_cluster_gives_a_row_before_any_gives_two(task):
     """The head reads the first axis. Three clusters lie on its boundary, and a larger one far from it."""
     rng = np.random.default_rng(0)
@@ -33,7 +33,7 @@ def test_a_class_with_few_labelled_rows_gets_more_of_the_suggestions():
     rng = np.random.default_rng(0)
     classes = np.repeat([0, 1], 300)
     vectors = 5 * np.eye(4)[classes] + rng.normal(size=(600, 4))
-    model = Predictor(None, Head.of(9 * np.eye(4)[:2], np.zeros(2)), SingleLabel(["a", "b"]))
+    model = Predictor(None, Head.of(9 * np.eye(4)[:2], np.zeros(2)), Task.choice(["a", "b"]))
     assert 8 <= classes[choose(model, vectors, 24, rng)].sum() <= 16
     lopsided = replace(model, trained_rows=TrainedRows.none(np.array([40, 1]), complete=True))
     assert classes[choose(lopsided, vectors, 24, rng)].sum() >= 18

@@ -13,7 +13,7 @@ import tiny
 from clausewise import InputError, TextClassifier
 from clausewise.analysis import reasons
 from clausewise.analysis.clusters import find_clusters
-from clausewise.errors import DataWarning
+from clausewise.core.errors import DataWarning
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 PLANTED = {"the hotel was awful": 50, "the plot was dull": 25, "the meal was great": 30}

@@ -19,7 +19,7 @@ from clausewise.backbones.encoder import TorchEncoder
 from clausewise.backbones.word_table import learn_vocabulary
 from clausewise.explain.attention import attention
 from clausewise.model.predictor import Head, Predictor
-from clausewise.task import SingleLabel
+from clausewise.task import Task
 
 # The first coordinate speaks for class 1 and against class 0; the second is about neither.
 WORDS = {"superb": (8, 0), "awful": (-6, 0), "nice": (2, 0), "okay": (1, 1), "long": (0, 1), "poor": (-1, 0)}
@@ -55,7 +55,7 @@ class Bag(Backbone):
 
 def bag(weight=((-1, 0), (1, 0))):
     return Predictor(
-        TorchEncoder(Bag()), Head.of(np.array(weight), np.zeros(len(weight))), SingleLabel([*range(len(weight))])
+        TorchEncoder(Bag()), Head.of(np.array(weight), np.zeros(len(weight))), Task.choice([*range(len(weight))])
     )
 
 

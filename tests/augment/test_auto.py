@@ -5,7 +5,7 @@ import tiny
 
 from clausewise import ATMix, TextClassifier
 from clausewise.augment import Auto
-from clausewise.progress import Reporter
+from clausewise.core.progress import Reporter
 
 
 def uneven(good, bad):

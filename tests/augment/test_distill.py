@@ -6,8 +6,8 @@ import tiny
 
 from clausewise import InputError, TextClassifier
 from clausewise.cli.options import Reading
+from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
-from clausewise.errors import DataWarning
 
 
 def test_the_student_learns_words_that_only_the_unlabelled_texts_hold(backbone, trained):

@@ -8,7 +8,7 @@ import pytest
 from clausewise.augment.treemix import link_parser
 from clausewise.augment.treemix.link_grammar import LinkGrammar
 from clausewise.augment.treemix.phrases import Phrases
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 # Acknowledges commands, logs sentences, and gives each a flat tree unless a word of it says otherwise.
 STAND_IN = """

@@ -6,7 +6,7 @@ import needs
 import pytest
 
 from clausewise.augment.treemix.phrases import Phrases, read_tree
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 
 def leaves(text, tree):

@@ -7,7 +7,7 @@ import pytest
 
 from clausewise.augment.synonyms import wordnet_files
 from clausewise.augment.synonyms.wordnet import WordNet
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 SYNSETS = {
     "noun": [["film", "movie"], ["goose", "silly_billy", "Mother_Goose"], ["can", "tin"], ["nothing", "nil"]],

@@ -12,8 +12,8 @@ import transformers
 
 from clausewise import InputError, TextClassifier, Transformer
 from clausewise.backbones import devices, textcnn
-from clausewise.errors import DataWarning
-from clausewise.progress import Reporter
+from clausewise.core.errors import DataWarning
+from clausewise.core.progress import Reporter
 from clausewise.training.train import build
 
 TEXTS = ["the film was great, we took the bus.", "dull", "it rained all day, the cast was superb, my sister came too."]

@@ -10,7 +10,7 @@ from clausewise.backbones import sanet_attention
 from clausewise.backbones.sanet import positions
 from clausewise.backbones.sanet_attention import SelfAttention
 from clausewise.backbones.settings import resolve_backbone
-from clausewise.progress import Reporter
+from clausewise.core.progress import Reporter
 
 
 def test_positions_by_hand():

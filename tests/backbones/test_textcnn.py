@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from clausewise import TextCNN
-from clausewise.progress import Reporter
+from clausewise.core.progress import Reporter
 
 
 @pytest.mark.parametrize("lengths", [[9, 4, 1], [1, 1]])

@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from clausewise import InputError, TextClassifier, Transformer
-from clausewise.progress import Reporter, ignore
+from clausewise.core.progress import Reporter, ignore
 from clausewise.training.train import build
 
 TEXTS = ["the film was great, we took the bus.", "dull"]

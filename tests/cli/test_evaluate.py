@@ -4,7 +4,7 @@ import pytest
 import tiny
 
 from clausewise import InputError, data
-from clausewise.errors import DataWarning
+from clausewise.core.errors import DataWarning
 from clausewise.text import split_clauses
 
 TEXTS, LABELS = tiny.reviews(20, seed=3)

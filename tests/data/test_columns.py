@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from clausewise.data import describe, read
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.data import read
 
 COLUMNS = {
     "serial": lambda n, text, label: n,
@@ -165,7 +165,7 @@ def test_label_separator_can_be_given_or_turned_off(save):
 
 def test_describe(save):
     dataset = read(save("text,label\nOne two three,a\none  TWO three,b\nFour,a\nFour,a\n,b\n"))
-    summary = describe(dataset)
+    summary = dataset.describe()
     assert (summary["rows"], summary["labels"], summary["encoding"]) == (4, {"a": 3, "b": 1}, "utf-8")
     assert summary["skipped"] == [{"row": 5, "reason": "blank text"}]
     assert summary["sample"][0] == {"text": "One two three", "label": "a"}

@@ -1,7 +1,7 @@
 import pytest
 
+from clausewise.core.errors import InputError
 from clausewise.data import read
-from clausewise.errors import InputError
 
 
 def pairs(dataset):

@@ -1,7 +1,7 @@
 import pytest
 
+from clausewise.core.errors import InputError
 from clausewise.data import read
-from clausewise.errors import InputError
 
 TEXTS = {
     "cp1252": ["The café’s crème brûlée cost £5 – señor was naïve", "Größe und Qualität stimmen nicht"],

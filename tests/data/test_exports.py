@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from clausewise.core.errors import InputError
 from clausewise.data import read, stream
-from clausewise.errors import InputError
 
 
 def pairs(dataset):

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from clausewise.core.errors import InputError
 from clausewise.data import read, stream
-from clausewise.errors import InputError
 
 ROWS = [{"text": "Fine by me", "label": 1}, {"text": "Not for me", "label": 0}, {"text": "All good", "label": 1}]
 TEXTS = [row["text"] for row in ROWS]

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from clausewise.core.errors import InputError
 from clausewise.data import read
-from clausewise.errors import InputError
 
 
 def rows(labels):

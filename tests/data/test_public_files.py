@@ -3,8 +3,8 @@
 import pytest
 from needs import shared
 
-from clausewise.data import describe, read, stream
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.data import read, stream
 
 COUNTS = {
     "kaggle_spam.csv": (5572, {"ham": 4825, "spam": 747}),
@@ -30,7 +30,7 @@ def test_counts(name):
     dataset = read(path)
     assert len(dataset) + len(dataset.skipped) == rows
     assert len(dataset.skipped) == name.startswith("magaza")
-    assert labels.items() <= describe(dataset)["labels"].items()
+    assert labels.items() <= dataset.describe()["labels"].items()
     assert dataset.multi_label == name.startswith("goemotions")
     assert [row.text for row in stream(path) if row.text] == dataset.texts
 

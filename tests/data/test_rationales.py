@@ -7,7 +7,7 @@ import pytest
 
 from clausewise import InputError, read
 from clausewise.data import write_rows
-from clausewise.spans import checked_spans
+from clausewise.task.spans import checked_spans
 
 TEXT = "Goodness, it’s good; the soup was cold, and room 404 was  noisy."
 BOTH = ["soup was cold", "noisy"]

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from clausewise.data import describe, read, stream, write_rows
+from clausewise.core.errors import InputError
+from clausewise.core.values import is_blank
+from clausewise.data import read, stream, write_rows
 from clausewise.data.output import ROW_FORMATS
-from clausewise.errors import InputError
-from clausewise.values import is_blank
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -115,7 +115,7 @@ rubbish = (
 @given(rubbish, st.sampled_from(["a.csv", "a.txt", "a.json"]))
 def test_anything_is_read_or_refused_by_name(folder, content, name):
     (folder / name).write_bytes(content)
-    for call in [lambda path: json.dumps(describe(read(path))), lambda path: list(stream(path))]:
+    for call in [lambda path: json.dumps(read(path).describe()), lambda path: list(stream(path))]:
         try:
             call(folder / name)
         except InputError as error:

@@ -3,8 +3,8 @@
 import openpyxl
 import pytest
 
+from clausewise.core.errors import InputError
 from clausewise.data import read, stream
-from clausewise.errors import InputError
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import zipfile
 import openpyxl
 import pytest
 
+from clausewise.core.errors import InputError
+from clausewise.core.values import MAX_TEXT_CHARS, as_texts
 from clausewise.data import json_values, limits, read, stream, write_rows
-from clausewise.errors import InputError
-from clausewise.values import MAX_TEXT_CHARS, as_texts
 
 
 def texts(source, **keywords):

@@ -13,9 +13,10 @@ import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
-from clausewise.data import check_output, flat, read, replacing, with_results, write_rows, write_text
+from clausewise.core.errors import InputError
+from clausewise.core.files import replacing, write_text
+from clausewise.data import check_output, flat, read, with_results, write_rows
 from clausewise.data.output import ROW_FORMATS
-from clausewise.errors import InputError
 
 SPANS = [{"start": 0, "end": 4, "score": 0.5}]
 ROWS = [
@@ -195,7 +196,7 @@ def test_check_output(save, tmp_path):
 def test_leftovers_of_a_killed_writer_go_and_a_live_writer_is_left_alone(tmp_path):
     code = """if True:
         import os, sys
-        from clausewise.data import replacing
+        from clausewise.core.files import replacing
         with replacing(sys.argv[1]) as temporary:
             temporary.write_text("half")
             os._exit(0)

@@ -9,7 +9,7 @@ import tiny
 from clausewise.backbones.word_table import learn_vocabulary
 from clausewise.model.encoder import Encoder
 from clausewise.model.predictor import Head, Predictor
-from clausewise.task import SingleLabel
+from clausewise.task import Task
 
 VALUES = {"great": 3.0, "good": 1.0, "dull": -2.0}
 
@@ -35,7 +35,7 @@ class Lexicon(Encoder):
 
 def lexicon_model(weights=(0, 1), classes=("bad", "good"), segmenter="punctuation", **options):
     head = Head.of(np.array(weights)[:, None], np.zeros(len(weights)))
-    return Predictor(Lexicon(**options), head, SingleLabel(list(classes)), segmenter=segmenter)
+    return Predictor(Lexicon(**options), head, Task.choice(list(classes)), segmenter=segmenter)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import clausewise
 from clausewise import ATMix, InputError, TextClassifier, audit
 from clausewise.explain.clause_labels import predict_clauses
 from clausewise.model.predictor import Head, Predictor
-from clausewise.task import MultiLabel
+from clausewise.task import Task
 
 BOTH = "the film was great but the meal was dreadful"
 CLAUSES = ["the film was great", "but the meal was dreadful"]
@@ -88,7 +88,7 @@ def test_each_clause_gets_its_own_label_and_one_that_says_nothing_none(lexicon):
 
 def test_a_multi_label_model_gives_each_clause_a_list(lexicon):
     head = Head.of(np.array([[-1], [1], [1]]), np.array([-0.5, -0.5, -2]))
-    model = Predictor(lexicon().encoder, head, MultiLabel(["bad", "good", "best"]))
+    model = Predictor(lexicon().encoder, head, Task.yes_or_no(["bad", "good", "best"]))
     (row,) = predict_clauses(model, ["The film was great. The plot was dull. We took the bus home."])
     assert [span["prediction"] for span in row["spans"]] == [["good", "best"], ["bad"], None]
     assert row["found"] == ["good", "best", "bad"]

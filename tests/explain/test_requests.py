@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.explain.run import check, explain
 from clausewise.explain.subject import align
 

@@ -10,12 +10,12 @@ import pytest
 import tiny
 import uvicorn
 
-from clausewise.class_names import described
+from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
 from clausewise.deploy.server.running import listen
 from clausewise.labelling.app import create_app
 from clausewise.labelling.session import Request, opened
-from clausewise.progress import Reporter
+from clausewise.task.class_names import described
 
 
 class Served:

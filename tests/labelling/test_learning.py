@@ -7,7 +7,7 @@ import pytest
 import tiny
 
 from clausewise import TextClassifier
-from clausewise.intervals import wilson_interval
+from clausewise.core.intervals import wilson_interval
 from clausewise.labelling import estimate, fitting, lessons, vectors
 from clausewise.model.encoder import Encoder
 

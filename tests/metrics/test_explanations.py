@@ -6,11 +6,11 @@ import tiny
 from pytest import approx
 from sklearn.metrics import auc, average_precision_score, precision_recall_curve
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.core.progress import Reporter
 from clausewise.metrics.agreement import Marks
 from clausewise.metrics.explanations import explanation_scores
 from clausewise.metrics.faithfulness import faithfulness, only, without
-from clausewise.progress import Reporter
 from clausewise.text import split_clauses, split_words
 
 TEXT = "one two, three, four five six, seven."

@@ -4,7 +4,7 @@ import pytest
 from clausewise.metrics.attention import diagonality, gini, uniform_diagonality
 from clausewise.metrics.labels import label_scores
 from clausewise.model.predictor import Predictions
-from clausewise.task import SingleLabel
+from clausewise.task import Task
 
 
 def test_label_scores_by_hand():
@@ -17,7 +17,7 @@ def test_label_scores_by_hand():
         np.array([-1, 1, -1, -1]),
         np.zeros(4, dtype=bool),
     )
-    scores = label_scores(SingleLabel(["a", "b"]), ["a", "b", "b", "new"], predictions)
+    scores = label_scores(Task.choice(["a", "b"]), ["a", "b", "b", "new"], predictions)
     assert (scores["coverage"], scores["covered_accuracy"]) == (0.75, 2 / 3)
     assert (scores["rows"], scores["accuracy"], scores["unseen_labels"]) == (4, 0.5, ["new"])
     assert scores["confusion"] == [[1, 0, 0], [1, 1, 0], [0, 1, 0]]

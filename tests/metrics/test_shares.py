@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from clausewise.metrics.shares import Correction
-from clausewise.model.measured import UNKNOWN, MeasuredErrors
-from clausewise.task import MultiLabel, SingleLabel
+from clausewise.model.held_out import UNKNOWN, HeldOut
+from clausewise.task import Task
 
 
 def rows(counts, rng, lead=2.0):
@@ -15,8 +15,8 @@ def rows(counts, rng, lead=2.0):
 
 
 def correction(logits, labels, **options):
-    errors = MeasuredErrors.of(logits, labels)
-    return Correction.of(SingleLabel(list(range(logits.shape[1]))), errors, options.pop("usual", errors), **options)
+    errors = HeldOut.of(logits, labels)
+    return Correction.of(Task.choice(list(range(logits.shape[1]))), errors, options.pop("usual", errors), **options)
 
 
 def width(shares):
@@ -63,7 +63,7 @@ def test_many_classes_of_which_some_have_no_labelled_row_or_no_row():
     rng = np.random.default_rng(4)
     counts = np.r_[np.full(7, 200), np.full(60, 10), np.zeros(10, int)]
     logits = rows(counts, rng, 3)[0]
-    usual = MeasuredErrors.of(*rows([5] * 77, rng, 3))
+    usual = HeldOut.of(*rows([5] * 77, rng, 3))
     found = correction(*rows([0, 0, *[4] * 75], rng, 3), usual=usual).shares(logits)
     counted = np.bincount(logits.argmax(1), minlength=77) / 2000
     assert np.abs(found.share - counts / 2000).mean() < 0.6 * np.abs(counted - counts / 2000).mean()
@@ -85,9 +85,9 @@ def test_each_label_has_its_own_share_and_an_unknown_answer_is_no_mistake():
         return 2 * (2 * labels - 1 + rng.standard_normal(labels.shape)), labels
 
     logits, labels = tagged(3000, [0.5, 0.5])
-    errors = MeasuredErrors.of(logits, labels)
+    errors = HeldOut.of(logits, labels)
     errors.labels[:1500, 1] = UNKNOWN
     new, truth = tagged(5000, [0.05, 0.7])
-    found = Correction.of(MultiLabel(["a", "b"]), errors, errors).shares(new)
+    found = Correction.of(Task.yes_or_no(["a", "b"]), errors, errors).shares(new)
     assert (new[:, 0] > 0).mean() > 0.17
     assert found.share == pytest.approx(truth.mean(0), abs=0.02)

@@ -15,11 +15,11 @@ import torch
 
 from clausewise import TextClassifier, Transformer
 from clausewise.backbones.encoder import TorchEncoder, for_prediction
+from clausewise.core.progress import Reporter
 from clausewise.model.engine.encoders import EngineEncoder, StackEncoder
 from clausewise.model.engine.small import SANetGraph
 from clausewise.model.engine.stack import layout
 from clausewise.persistence.store import load
-from clausewise.progress import Reporter
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 TEXTS = [*tiny.reviews(6, seed=3)[0], "", "great", "the [PAD] was dull", " ".join(tiny.reviews(9)[0])]

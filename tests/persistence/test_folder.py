@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 
 from clausewise import InputError, TextClassifier
-from clausewise.persistence import folder, lock, manifest, store
+from clausewise.core import files as lock
+from clausewise.persistence import folder, manifest, store
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "format-1"
 

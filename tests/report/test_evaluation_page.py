@@ -6,7 +6,7 @@ import pytest
 import tiny
 
 from clausewise import TextClassifier
-from clausewise.errors import DataWarning
+from clausewise.core.errors import DataWarning
 
 NAMES = {"good": "<b>good</b> $x$", "bad": '"></option><img src=x onerror=alert(1)>'}
 MARKUP = "</script><script>alert(1)</script><!-- &amp; {{ 7 * 7 }}, the film was great."

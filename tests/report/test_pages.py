@@ -3,10 +3,10 @@
 import numpy as np
 
 from clausewise import Explanation
+from clausewise.api.results import AttentionMap
 from clausewise.explain.explanation import ScoredSpan
 from clausewise.report.pages import explanations_fragment, write_explanations
 from clausewise.report.plots import save_attention
-from clausewise.results import AttentionMap
 
 LABEL = "<img src=x onerror=alert(1)>"
 

@@ -6,11 +6,11 @@ import pytest
 from matplotlib.figure import Figure
 
 from clausewise import InputError
-from clausewise.errors import DataWarning
+from clausewise.api.results import AttentionMap
+from clausewise.core.errors import DataWarning
 from clausewise.report import fonts
 from clausewise.report.plots import attention_axes, inline_svg, save_attention
 from clausewise.report.trust_plots import calibration_figure, coverage_figure
-from clausewise.results import AttentionMap
 
 
 def heat(words):

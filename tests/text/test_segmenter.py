@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from text.samples import PATHOLOGICAL, TEXTS, assert_ordered_trimmed_and_covering
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Clause, split, split_clauses
 from clausewise.text.segmenter import network
 from clausewise.text.segmenter.tokens import tokenize

@@ -6,15 +6,15 @@ import tiny
 from scipy.special import expit
 
 from clausewise import InputError, TextClassifier
-from clausewise.arrays import softmax
-from clausewise.errors import DataWarning
-from clausewise.examples import Examples
-from clausewise.labels import class_numbers
-from clausewise.model.calibration import Abstention, Familiarity
-from clausewise.progress import Reporter
-from clausewise.task import MultiLabel, SingleLabel
-from clausewise.training.calibrate import HeldOut, fit_temperature, fit_thresholds, lift_small_classes
-from clausewise.training.splits import even_sample, folds
+from clausewise.calibration.calibrate import HeldOut, fit_temperature, fit_thresholds, lift_small_classes
+from clausewise.core.arrays import softmax
+from clausewise.core.errors import DataWarning
+from clausewise.core.progress import Reporter
+from clausewise.model.abstention import Abstention, Familiarity
+from clausewise.task import Task
+from clausewise.task.examples import Examples
+from clausewise.task.labels import class_numbers
+from clausewise.task.splits import even_sample, folds
 from clausewise.training.train import build, train
 
 FOREIGN = ["zebra quark 17 ### xylophone", "hotel hotel hotel hotel hotel hotel", "the"]
@@ -24,15 +24,15 @@ def test_the_temperature_undoes_a_known_overconfidence():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, (5000, 3))
     labels = (softmax(logits).cumsum(1) < rng.random((5000, 1))).sum(1)
-    assert fit_temperature(SingleLabel([*"abc"]), 2.5 * logits, labels) == pytest.approx(2.5, rel=0.07)
+    assert fit_temperature(Task.choice([*"abc"]), 2.5 * logits, labels) == pytest.approx(2.5, rel=0.07)
     assert fit_temperature(
-        MultiLabel([*"abc"]), 0.5 * logits, rng.random(logits.shape) < expit(logits)
+        Task.yes_or_no([*"abc"]), 0.5 * logits, rng.random(logits.shape) < expit(logits)
     ) == pytest.approx(0.5, rel=0.07)
 
 
 def test_a_few_right_answers_do_not_mean_certainty():
     logits = np.tile([3.0, 0.0], (10, 1))
-    assert softmax(logits / fit_temperature(SingleLabel([*"ab"]), logits, np.zeros(10, dtype=int)))[
+    assert softmax(logits / fit_temperature(Task.choice([*"ab"]), logits, np.zeros(10, dtype=int)))[
         0, 0
     ] == pytest.approx(0.93, abs=0.025)
 
@@ -112,7 +112,7 @@ def test_a_target_accuracy_holds_on_new_rows(simulated):
 
 def test_folds_hold_each_row_out_once_and_keep_copies_together():
     texts = [f"text {row % 12}" for row in range(24)] + ["lone"]
-    parts = folds(SingleLabel([*"abc"]), Examples(texts, np.array([0, 1] * 12 + [2])), 3, np.random.default_rng(0))
+    parts = folds(Task.choice([*"abc"]), Examples(texts, np.array([0, 1] * 12 + [2])), 3, np.random.default_rng(0))
     assert sorted(row for _, held in parts for row in held) == list(range(24))
     assert all(len(held) == 8 and not {texts[r] for r in kept} & {texts[r] for r in held} for kept, held in parts)
 

@@ -7,12 +7,12 @@ import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier, read
-from clausewise.errors import DataWarning
-from clausewise.examples import Examples
-from clausewise.progress import Reporter
+from clausewise.core.errors import DataWarning
+from clausewise.core.progress import Reporter
+from clausewise.task.examples import Examples
 from clausewise.training.unlabelled import improved_head
 
-pytestmark = pytest.mark.filterwarnings("ignore::clausewise.errors.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::clausewise.core.errors.DataWarning")
 
 CLASSES = {"good": " ".join(tiny.GOOD), "bad": " ".join(tiny.BAD)}
 

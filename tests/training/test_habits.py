@@ -11,8 +11,8 @@ from sklearn.model_selection import GridSearchCV
 
 from clausewise import InputError, TextClassifier
 from clausewise.data import write_rows
-from clausewise.examples import Examples
-from clausewise.task import MultiLabel, SingleLabel
+from clausewise.task import Task
+from clausewise.task.examples import Examples
 
 SAME = ["same text"] * 40
 
@@ -41,7 +41,7 @@ def test_wrong_sample_weights_are_refused(weights):
         TextClassifier("sanet").fit(["a", "b"], ["x", "y"], sample_weight=weights)
 
 
-@pytest.mark.parametrize("task", [SingleLabel(["a", "b"]), MultiLabel(["a", "b"])])
+@pytest.mark.parametrize("task", [Task.choice(["a", "b"]), Task.yes_or_no(["a", "b"])])
 def test_examples_carry_a_hard_or_soft_target_or_none(task):
     hard = Examples(["one", "two"], task.encode(["a", "b"]), spans=[[(0, 1)], None])
     rows = hard.followed_by(hard.take([0], soft=[np.array([0.3, 0.7])]), Examples.unlabelled(task, ["four"]))

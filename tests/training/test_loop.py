@@ -5,17 +5,16 @@ import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier
-from clausewise.errors import DataWarning
-from clausewise.examples import Examples
-from clausewise.labels import class_numbers
+from clausewise.core.errors import DataWarning
 from clausewise.model.calibration import Calibration
-from clausewise.task import MultiLabel, SingleLabel
-from clausewise.training import splits
+from clausewise.task import Task, splits
+from clausewise.task.examples import Examples
+from clausewise.task.labels import class_numbers
 from clausewise.training.class_weights import given_weights
 from clausewise.training.loop import is_best
 from clausewise.training.optimizer import Optimizer
 
-TWO = SingleLabel(["a", "b"])
+TWO = Task.choice(["a", "b"])
 
 
 def hold_out(texts, labels, rng):
@@ -57,7 +56,7 @@ def test_class_weights_move_an_undecidable_text(backbone):
 @pytest.mark.parametrize("name", ["bert", "sanet"])
 def test_small_data_gets_smaller_batches_and_more_epochs(backbone, name):
     few, many = (tiny.plan(*tiny.reviews(rows), backbone=backbone(name)).recipe for rows in (100, 10_000))
-    assert few.epochs > many.epochs / many.epochs_per_pass >= 1
+    assert few.epochs > many.epochs / many.parts >= 1
     assert few.batch_size < many.batch_size
 
 
@@ -68,7 +67,7 @@ def record(accuracy, loss=1.0, mixed=0):
 def test_accuracy_then_loss_choose_the_epoch_and_for_multi_label_the_loss_alone():
     assert not is_best(TWO, [record(0.9), record(0.8, loss=0.1)], 1)
     assert is_best(TWO, [record(0.9), record(0.9, loss=0.5)], 1)
-    assert is_best(MultiLabel(["a", "b"]), [record(0.9), record(0.8, loss=0.1)], 1)
+    assert is_best(Task.yes_or_no(["a", "b"]), [record(0.9), record(0.8, loss=0.1)], 1)
 
 
 def test_a_plain_epoch_gives_way_to_an_equal_one_with_mixes_and_those_compete_as_usual():

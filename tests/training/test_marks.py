@@ -5,14 +5,14 @@ import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier
-from clausewise.examples import Examples, training_examples, usable
+from clausewise.core.progress import Reporter
+from clausewise.heads.probe import centred, fit_marked_probe
 from clausewise.model.predictor import Head
-from clausewise.progress import Reporter
-from clausewise.spans import Mark
-from clausewise.task import SingleLabel
+from clausewise.task import Task
+from clausewise.task.examples import Examples, training_examples, usable
+from clausewise.task.spans import Mark
 from clausewise.training.marks import from_marks
 from clausewise.training.plan import Options, make_plan
-from clausewise.training.probe import centred, fit_marked_probe
 
 TEXTS, LABELS = ["we took the bus, the film was great.", "it rained all day, a dull plot!"], ["good", "bad"]
 
@@ -88,7 +88,7 @@ def test_no_mark_of_a_held_out_row_trains(rows):
 
 
 def test_the_head_decides_long_texts_rightly_though_marks_lie_apart_and_classes_are_uneven():
-    rng, task = np.random.default_rng(0), SingleLabel([0, 1])
+    rng, task = np.random.default_rng(0), Task.choice([0, 1])
 
     def vectors(labels, signal, apart):
         return np.c_[signal * (2 * labels - 1), np.full(len(labels), apart)] + rng.normal(0, 0.01, (len(labels), 2))

@@ -9,10 +9,10 @@ import tiny
 from tiny import topics
 
 from clausewise import InputError, TextClassifier
-from clausewise.model.measured import UNKNOWN, MeasuredErrors
+from clausewise.model.held_out import UNKNOWN, HeldOut
 from clausewise.model.predictor import Head
 from clausewise.persistence import store
-from clausewise.training.update.carry import carried
+from clausewise.calibration.carry import carried
 
 TEXTS, LABELS = tiny.reviews(120, seed=3)
 
@@ -41,7 +41,7 @@ def test_they_are_the_held_out_rows_as_the_model_reads_them_also_after_saving(mo
 
 def test_errors_of_other_classes_are_damage(model, tmp_path):
     old = model.predictor_
-    wrong = MeasuredErrors.of(np.zeros((3, 2)), np.arange(3))
+    wrong = HeldOut.of(np.zeros((3, 2)), np.arange(3))
     store.save(replace(old, calibration=replace(old.calibration, errors=wrong)), tmp_path / "model")
     with pytest.raises(InputError, match=r"damaged: errors\.safetensors does not fit its labels"):
         TextClassifier.load(tmp_path / "model")

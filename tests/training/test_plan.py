@@ -8,11 +8,11 @@ import torch
 from clausewise import InputError, TextClassifier, Transformer
 from clausewise.augment import resolve_augmenters
 from clausewise.backbones.encoder import TorchEncoder
-from clausewise.examples import Examples
-from clausewise.progress import Reporter
-from clausewise.task import SingleLabel
+from clausewise.core.progress import Reporter
+from clausewise.heads.probe import fit_probe
+from clausewise.task import Task
+from clausewise.task.examples import Examples
 from clausewise.training.plan import Options, choose_backbone
-from clausewise.training.probe import fit_probe
 from clausewise.training.recipe import PRESETS, Size, fine_tuning, for_gpu
 from clausewise.training.thinning import thin
 from clausewise.training.train import build
@@ -59,14 +59,14 @@ def test_much_data_is_read_once_in_two_halves_with_bounded_mixing(backbone, monk
 
 def test_long_texts_get_one_pass_in_two_epochs_and_short_ones_more():
     short, long = (fine_tuning(Transformer(), Size(5000, 6, tokens), 384, 0.3, 1) for tokens in (70_000, 1_500_000))
-    assert short.epochs / short.epochs_per_pass > long.epochs / long.epochs_per_pass == 1
+    assert short.epochs / short.parts > long.epochs / long.parts == 1
     assert long.epochs >= 2
 
 
 def test_two_even_classes_get_the_steps_of_two_passes_in_one(backbone):
     def recipe(labels, **options):
         plan = tiny.plan(texts, labels, backbone=backbone("bert"), augmenters=resolve_augmenters("auto"), **options)
-        return plan.recipe.epochs / plan.recipe.epochs_per_pass, plan.recipe.batch_size
+        return plan.recipe.epochs / plan.recipe.parts, plan.recipe.batch_size
 
     texts, labels = tiny.reviews(3000)
     assert (recipe(labels), recipe(labels, epochs=2)) == ((1, 16), (2, 32))
@@ -144,7 +144,7 @@ def test_a_class_name_helps_only_where_it_agrees_with_the_rows():
     names = np.outer([-1, 1], np.eye(50)[0])
 
     def aim(names):
-        weights, _ = fit_probe(SingleLabel([0, 1]), vectors, Examples([""] * 16, labels), 3.0, names)
+        weights, _ = fit_probe(Task.choice([0, 1]), vectors, Examples([""] * 16, labels), 3.0, names)
         return weights[1, 0] / np.linalg.norm(weights[1])
 
     assert aim(names) > aim(None) + 0.01

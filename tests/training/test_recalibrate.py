@@ -11,8 +11,9 @@ import tiny
 from tiny import topics
 
 from clausewise import InputError, TextClassifier, data
-from clausewise.errors import DataWarning
-from clausewise.model.calibration import Abstention, Calibration, Familiarity, ScopedAbstention
+from clausewise.core.errors import DataWarning
+from clausewise.model.calibration import Calibration
+from clausewise.model.abstention import Abstention, Familiarity, ScopedAbstention
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from clausewise.heads.self_training import Known, from_names, self_train
 from clausewise.model.predictor import Head
-from clausewise.training.self_training import Known, from_names, self_train
 
 WIDTH = 64
 

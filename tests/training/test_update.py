@@ -11,11 +11,11 @@ import tiny
 from tiny import topics
 
 from clausewise import InputError, TextClassifier
+from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
-from clausewise.errors import DataWarning
-from clausewise.examples import Examples
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.task import SingleLabel
+from clausewise.task import Task
+from clausewise.task.examples import Examples
 from clausewise.training.update.outcome import change
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
@@ -93,7 +93,7 @@ def test_a_class_that_takes_an_old_ones_rows_is_reported_and_measured_fairly(tra
 def test_a_notable_fall_names_a_class_though_none_loses_a_tenth(broken, falls):
     labels = np.repeat([1, 0], 100)
     after = np.where(np.arange(200) < broken, 0, labels)
-    assert change(SingleLabel(["bad", "good"]), labels, labels, after)["falls"] == falls
+    assert change(Task.choice(["bad", "good"]), labels, labels, after)["falls"] == falls
 
 
 def test_rows_that_cannot_all_be_right_are_quoted_but_not_kept(trained, tmp_path):
@@ -259,7 +259,7 @@ def test_marks_cure_a_wrong_reason_that_labels_alone_leave(backbone, rows, train
 
 
 def test_checksums_know_each_given_row_and_few_others():
-    task, texts = SingleLabel([*"ab"]), [f"text {number}" for number in range(6000)]
+    task, texts = Task.choice([*"ab"]), [f"text {number}" for number in range(6000)]
     first, later = (Examples(part, np.arange(len(part)) % 2) for part in (texts[:50], texts[50:1000]))
     rows = TrainedRows.of(task, first, first.take([])).adding(task, later, later.take([]), np.ones(950, bool))
     assert rows.trained_on(["  TEXT 7", *texts[:1000]]).all() and rows.has(task, later).all()

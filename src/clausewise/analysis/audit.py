@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats, Numbers, softmax
-from clausewise.errors import InputError
-from clausewise.examples import Examples, training_examples, usable
+from clausewise.core.arrays import Flags, Floats, Numbers, softmax
+from clausewise.core.errors import InputError
+from clausewise.core.progress import Reporter
+from clausewise.core.values import text_key
 from clausewise.explain.attention import represent_spans
-from clausewise.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.heads.probe import fit_probe
 from clausewise.model.predictor import Head, Predictor
-from clausewise.progress import Reporter
 from clausewise.task import Labels, Task
+from clausewise.task.examples import Examples, training_examples, usable
+from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.task.splits import Fold, folds
 from clausewise.training.plan import Options, choose_backbone, choose_seed, make_plan
-from clausewise.training.probe import fit_probe
-from clausewise.training.splits import Fold, folds
 from clausewise.training.train import build, train
-from clausewise.values import text_key
 
 _FOLDS = 5
 
@@ -145,7 +145,7 @@ def _fold_models(
     with reporter.stage("Reading texts", len(examples)) as advance:
         vectors = model.encoder.represent(examples.texts, advance)
     for kept, held in parts:
-        yield replace(model, head=_wary_probe(task, examples, vectors, kept, len(vectors))), vectors[held]
+        yield model.with_head(_wary_probe(task, examples, vectors, kept, len(vectors))), vectors[held]
 
 
 def _clauses(model: Predictor, all_texts: list[str], rows: list[int], change: Numbers) -> dict[int, str]:

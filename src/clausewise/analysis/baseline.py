@@ -7,9 +7,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from clausewise.arrays import Floats
-from clausewise.examples import Examples
+from clausewise.core.arrays import Floats
 from clausewise.task import Labels, Task
+from clausewise.task.examples import Examples
 from clausewise.text import split_words
 
 

@@ -7,17 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from clausewise.analysis.findings import Change, EvaluatedRows, Source
-from clausewise.arrays import Flags
-from clausewise.errors import InputError
+from clausewise.core.arrays import Flags
+from clausewise.core.errors import InputError
+from clausewise.core.messages import listed
+from clausewise.core.progress import Reporter
 from clausewise.explain.explanation import ExplainedText
 from clausewise.explain.run import check, explain
-from clausewise.labels import class_numbers
-from clausewise.messages import listed
 from clausewise.metrics.labels import per_class, with_rejections
 from clausewise.metrics.paired import paired_shares
 from clausewise.model.predictor import Predictions, Predictor
-from clausewise.progress import Reporter
 from clausewise.task import Labels, Task
+from clausewise.task.labels import class_numbers
 from clausewise.text import Span
 
 _MOST_ROWS, _CHARACTERS, _LEAST_ROWS = 250, 30_000, 5

@@ -16,7 +16,7 @@ from scipy.spatial.distance import squareform
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
-from clausewise.arrays import Floats, ranking
+from clausewise.core.arrays import Floats, ranking
 from clausewise.text import split_words
 
 _WEIGHT_OF_WORDS, _WEIGHT_OF_FILLERS, _STEM = 0.3, 0.3, 6

@@ -13,12 +13,12 @@ from clausewise.analysis.run_log import RunLog
 from clausewise.analysis.trials import Trials
 from clausewise.augment import resolve_augmenters
 from clausewise.backbones.settings import BackboneSettings, resolve_backbone
-from clausewise.errors import InputError
-from clausewise.examples import further_examples, training_examples, usable, validation_examples
-from clausewise.messages import listed
+from clausewise.core.errors import InputError
+from clausewise.core.messages import listed
+from clausewise.core.progress import Reporter
+from clausewise.core.settings import Settings, check_choice, check_whole
 from clausewise.metrics.paired import paired_difference
-from clausewise.progress import Reporter
-from clausewise.settings import Settings, check_choice, check_whole
+from clausewise.task.examples import further_examples, training_examples, usable, validation_examples
 from clausewise.training.hooks import Augmenter
 from clausewise.training.plan import Options
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from clausewise.augment.clause_mixer import ClauseMixer
-from clausewise.errors import InputError
-from clausewise.messages import argument
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 from clausewise.training.hooks import Augmentation, Augmenter, Selection, TrainingData
 
 

@@ -6,16 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats
-from clausewise.errors import InputError
-from clausewise.examples import Examples, usable
-from clausewise.messages import argument_name, counted, listed
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name, counted, listed
+from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Correction, Shares
-from clausewise.model.measured import MeasuredErrors
+from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
 from clausewise.task import Task
-from clausewise.training.splits import FEWEST_TO_CALIBRATE
+from clausewise.task.examples import Examples, usable
+from clausewise.task.splits import FEWEST_TO_CALIBRATE
 
 _ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 100, 5
 _MOST_OF_THE_ROWS, _NOTABLE_GAP, _BEYOND_CHANCE = 0.7, 0.03, 3.5
@@ -46,16 +46,12 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
     return rows
 
 
-def _is_out_of_fold(training: dict[str, Any]) -> bool:
-    return not training.get("validation_rows") and training.get("held_out_kind") not in ("calibration", "held-out")
-
-
 @dataclass(frozen=True)
 class Census:
     """Without `errors`, a share is the plain count."""
 
     task: Task
-    errors: MeasuredErrors | None
+    errors: HeldOut | None
     source: str | None
     correction: Correction | None
     seen: int
@@ -68,11 +64,11 @@ class Census:
         if labelled:
             with reporter.stage("Measuring the model's errors", len(labelled)) as advance:
                 logits = model.logits(model.encoder.represent(labelled.texts, advance))
-            errors, source = MeasuredErrors.of(logits, labelled.labels), "labelled"
+            errors, source = HeldOut.of(logits, labelled.labels).as_errors(), "labelled"
             if own and len(errors) < min(_ENOUGH_ROWS, len(own)):
                 reporter.note(f"The {len(errors)} labelled rows are few, so the model's held-out rows join them.")
-                errors, source = MeasuredErrors.join([errors, own]), "both"
-        elif own and _is_out_of_fold(model.record.training):
+                errors, source = HeldOut.join([errors, own]), "both"
+        elif own and model.record.training.is_out_of_fold:
             source = "out-of-fold"
         correction = Correction.of(model.task, errors, own, out_of_fold=source == "out-of-fold") if errors else None
         seen = int(model.trained_rows.trained_on(labelled.texts).sum()) if labelled and model.trained_rows else 0
@@ -147,7 +143,7 @@ class Census:
                 f"give {argument_name('labelled')}."
             )
 
-    def _confidences(self, logits: Floats, shares: Floats, errors: MeasuredErrors) -> tuple[float, float] | None:
+    def _confidences(self, logits: Floats, shares: Floats, errors: HeldOut) -> tuple[float, float] | None:
         """The mean confidence here, and on the labelled rows in the same shares, if the two clearly differ."""
         here, there = (self.task.link(each).max(1) for each in (logits, errors.logits))
         weights = (shares / np.maximum(1, self.task.counts(errors.labels)))[errors.labels]

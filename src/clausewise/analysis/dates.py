@@ -12,10 +12,10 @@ from typing import Any
 
 from dateutil import parser
 
-from clausewise.errors import InputError
-from clausewise.messages import argument_name, counted
-from clausewise.progress import Reporter
-from clausewise.values import is_blank, trim
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name, counted
+from clausewise.core.progress import Reporter
+from clausewise.core.values import is_blank, trim
 
 _LONGEST, _EARLIEST_YEAR = 64, 1900
 _FEW_VALUES = 31

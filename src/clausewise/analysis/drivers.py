@@ -16,10 +16,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
+from clausewise.core.progress import Reporter
 from clausewise.metrics.faithfulness import without
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
 from clausewise.text import Span, split_words
 
 Split = Callable[[str], list[Span]]

@@ -7,19 +7,19 @@ from typing import Any
 from clausewise.analysis.changes import Pair, check_comparable
 from clausewise.analysis.findings import EvaluatedRows, Findings, Source, investigate
 from clausewise.analysis.slices import slice_scores, slices_of
-from clausewise.errors import InputError
-from clausewise.examples import Examples, usable
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.values import as_texts, native
 from clausewise.explain.run import check, explain
 from clausewise.explain.self_attention import layer_count
-from clausewise.messages import argument, listed
 from clausewise.metrics.attention import attention_scores
 from clausewise.metrics.explanations import explanation_scores
 from clausewise.metrics.labels import label_scores, with_rejections
 from clausewise.model.predictor import Predictor
-from clausewise.model.scope import check_scope, rows_of
-from clausewise.progress import Reporter
-from clausewise.spans import SpanColumn, checked_spans
-from clausewise.values import as_texts, native
+from clausewise.task.examples import Examples, usable
+from clausewise.task.scope import check_scope, rows_of
+from clausewise.task.spans import SpanColumn, checked_spans
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.analysis.drivers import ClassDrivers, find_drivers
-from clausewise.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.progress import Reporter
 from clausewise.explain.explanation import ExplainedText
 from clausewise.model.predictor import Predictions, Predictor
-from clausewise.progress import Reporter
 from clausewise.task import Labels, Task
 from clausewise.text import Span
 

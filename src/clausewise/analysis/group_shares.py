@@ -10,9 +10,9 @@ from scipy.special import ndtri
 
 from clausewise.analysis.counting import Census
 from clausewise.analysis.groups import Groups
-from clausewise.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Shares
-from clausewise.progress import Reporter
 from clausewise.task import Task
 
 

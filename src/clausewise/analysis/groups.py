@@ -11,8 +11,8 @@ import numpy as np
 
 from clausewise.analysis.dates import read_dates
 from clausewise.analysis.slices import cells_of, slices_of
-from clausewise.arrays import Flags
-from clausewise.progress import Reporter
+from clausewise.core.arrays import Flags
+from clausewise.core.progress import Reporter
 
 _FEWEST_PERIODS, _ROWS_A_PERIOD = 6, 30
 

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clausewise.analysis.clusters import Cluster, find_clusters
-from clausewise.arrays import Flags, Numbers
+from clausewise.core.arrays import Flags, Numbers
+from clausewise.core.intervals import wilson_interval
+from clausewise.core.progress import Advance, Reporter
+from clausewise.core.values import text_key
 from clausewise.explain.run import explain
-from clausewise.intervals import wilson_interval
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Advance, Reporter
+from clausewise.task.splits import even_sample
 from clausewise.text import Span, split_words
-from clausewise.training.splits import even_sample
-from clausewise.values import text_key
 
 _MOST_REASONS, _QUOTES = 10, 3
 _CHARACTERS, _FEWEST_SAMPLED, _USUAL_SAMPLE = 120_000, 400, 3000

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 _START = b'{"run": '
 

@@ -5,12 +5,12 @@ from collections import defaultdict
 from itertools import compress
 from typing import Any
 
-from clausewise.arrays import Flags
-from clausewise.errors import InputError
-from clausewise.intervals import wilson_interval
-from clausewise.messages import argument_name
+from clausewise.core.arrays import Flags
+from clausewise.core.errors import InputError
+from clausewise.core.intervals import wilson_interval
+from clausewise.core.messages import argument_name
+from clausewise.core.values import as_labels, is_blank, label_key, trim
 from clausewise.metrics.paired import paired_shares
-from clausewise.values import as_labels, is_blank, label_key, trim
 
 MOST_SLICES = 1000
 

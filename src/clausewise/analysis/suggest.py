@@ -14,15 +14,15 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from clausewise.arrays import Floats, Numbers, ranking, unit
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats, Numbers, ranking, unit
+from clausewise.core.errors import InputError
+from clausewise.core.messages import counted
+from clausewise.core.progress import Reporter
+from clausewise.core.settings import check_whole
+from clausewise.core.values import text_key
 from clausewise.explain.run import explain
-from clausewise.messages import counted
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
-from clausewise.settings import check_whole
 from clausewise.training.plan import choose_seed
-from clausewise.values import text_key
 
 MOST_SUGGESTED, MOST_READ = 5000, 20_000
 _LEAST_DOUBT = 0.15

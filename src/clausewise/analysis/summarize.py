@@ -12,13 +12,13 @@ from clausewise.analysis.counting import Census, checked_labelled
 from clausewise.analysis.group_shares import compare_groups
 from clausewise.analysis.groups import groups_of
 from clausewise.analysis.reasons import Rows, find_reasons
-from clausewise.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import counted
+from clausewise.core.progress import Reporter
+from clausewise.core.values import as_texts
 from clausewise.data.own_columns import is_dated
-from clausewise.errors import InputError
-from clausewise.messages import counted
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
-from clausewise.values import as_texts
 
 _ROWS_AT_ONCE = 8192
 _MANY_UNFAMILIAR, _FEW_UNFAMILIAR = 0.2, 10

@@ -16,18 +16,19 @@ import numpy as np
 from clausewise.analysis.baseline import tfidf_predictions
 from clausewise.analysis.run_log import RunLog
 from clausewise.backbones.settings import BackboneSettings
-from clausewise.errors import InputError
-from clausewise.examples import Examples
-from clausewise.messages import argument
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
+from clausewise.core.progress import Reporter
+from clausewise.core.result import as_json
+from clausewise.core.settings import Settings
 from clausewise.metrics.labels import macro_f1
-from clausewise.progress import Reporter
-from clausewise.settings import Settings
 from clausewise.task import Task
+from clausewise.task.examples import Examples
+from clausewise.task.splits import hold_out
 from clausewise.training import diagnostics
 from clausewise.training.class_weights import given_weights
 from clausewise.training.hooks import Augmenter
 from clausewise.training.plan import Options, make_plan
-from clausewise.training.splits import hold_out
 from clausewise.training.train import build, train
 
 TEST_SHARE = 0.2
@@ -86,8 +87,8 @@ class Trials:
             with reporter.stage("Scoring", len(test)) as advance:
                 predicted = model.predict(model.encoder.represent(test.texts, advance)).predicted
             return predicted, {
-                "training": model.record.training,
-                "history": model.record.history,
+                "training": model.record.training.to_json(),
+                "history": as_json(model.record.history),
                 "notes": reporter.notes,
             }
 

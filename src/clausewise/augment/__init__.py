@@ -9,8 +9,8 @@ from clausewise.augment.mixup import Mixup
 from clausewise.augment.ssmix import SSMix
 from clausewise.augment.tmix import TMix
 from clausewise.augment.treemix.treemix import TreeMix
-from clausewise.errors import InputError
-from clausewise.settings import parse_spec
+from clausewise.core.errors import InputError
+from clausewise.core.settings import parse_spec
 from clausewise.training.hooks import Augmenter
 
 AUGMENTERS: dict[str, type[Augmenter]] = {

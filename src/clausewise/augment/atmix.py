@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from clausewise.augment.clause_mixer import ClauseMixer
 from clausewise.augment.synonyms.wordnet import WordNet
-from clausewise.errors import InputError
-from clausewise.messages import argument
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 from clausewise.training.hooks import Augmentation, Augmenter, Situation, TrainingData
 from clausewise.training.recipe import IMBALANCE
 

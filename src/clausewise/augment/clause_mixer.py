@@ -14,14 +14,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats, Numbers, ranking
 from clausewise.augment import donors, dsa
 from clausewise.augment.donors import Pool
 from clausewise.augment.synonyms.wordnet import WordNet
-from clausewise.examples import Origin
+from clausewise.core.arrays import Flags, Floats, Numbers, ranking
 from clausewise.explain.attention import attention, represent_spans
 from clausewise.explain.run import UNITS
 from clausewise.model.predictor import Predictor
+from clausewise.task.examples import Origin
 from clausewise.text import Span, swap_clause
 from clausewise.training.class_weights import small_classes
 from clausewise.training.hooks import Augmentation, Selection, TrainingData

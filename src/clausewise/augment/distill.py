@@ -13,20 +13,20 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from clausewise.arrays import Floats
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.word_table import UNKNOWN, WordTable
-from clausewise.errors import InputError
-from clausewise.examples import Examples, Origin
-from clausewise.labels import class_numbers
-from clausewise.messages import listed
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import listed
+from clausewise.core.progress import Advance, Reporter, ignore
+from clausewise.core.values import is_blank, text_key
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Advance, Reporter, ignore
 from clausewise.task import Task
+from clausewise.task.examples import Examples, Origin
+from clausewise.task.labels import class_numbers
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, split_words, swap_clause
 from clausewise.training.diagnostics import spread_over
 from clausewise.training.hooks import Augmentation, Augmenter, Situation, TrainingData
-from clausewise.values import is_blank, text_key
 
 _SWAPS, _CLAUSES = 0.25, 0.2
 """The shares of the draws. The rest are runs of words."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Flags, Floats, Numbers, ranking
+from clausewise.core.arrays import Flags, Floats, Numbers, ranking
 
 CHOICE = 4
 """A pool has room for this many times the mixes that are wanted, so that the last target has a choice too."""

@@ -6,7 +6,7 @@ opposed: `weights` prefers candidates that are easier than their target, and `as
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.model.predictor import Predictor
 
 

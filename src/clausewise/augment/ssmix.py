@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.model.tokens import Tokens
 from clausewise.training.hooks import OWN, Augmentation, Augmenter, Batch, TrainingData
 

@@ -14,8 +14,8 @@ import numpy as np
 from torch import Tensor
 
 from clausewise.backbones.base import Layered
-from clausewise.errors import InputError
-from clausewise.messages import argument
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 from clausewise.training.hooks import OWN, Augmentation, Augmenter, Batch, TrainingData, blend
 
 _PAPER_LAYERS, _PAPER_DEPTH = (7, 9, 12), 12

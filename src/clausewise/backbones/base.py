@@ -8,7 +8,7 @@ import numpy as np
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.model.engine.weights import BUILT_IN, WEIGHTS, Weights
 from clausewise.model.tokens import ChunkTokenizer
 

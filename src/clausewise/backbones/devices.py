@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
-from clausewise.errors import InputError
-from clausewise.messages import argument
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 
 
 def choose_device(name: Any = "auto") -> torch.device:

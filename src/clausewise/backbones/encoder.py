@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from clausewise.arrays import Floats
 from clausewise.backbones.base import Attentive, Backbone, MaxPooled
+from clausewise.core.arrays import Floats
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import on_engine
 from clausewise.model.tokens import Tokens

@@ -15,12 +15,13 @@ from clausewise.backbones import hub, pretrained
 from clausewise.backbones.encoder import for_prediction
 from clausewise.backbones.pooling import Pooling
 from clausewise.backbones.transformer import TransformerBackbone
-from clausewise.errors import InputError
-from clausewise.messages import argument
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 from clausewise.model.engine.weights import FOLDER
-from clausewise.model.predictor import Head, Predictor, Record
+from clausewise.model.predictor import Head, Predictor
+from clausewise.model.record import Record, Training
 from clausewise.model.tokens import ChunkTokenizer
-from clausewise.task import MultiLabel, SingleLabel
+from clausewise.task import Task
 
 MOST_TOKENS_FOR_GRADIENTS = 2048
 """Every layer's output is kept for the backward pass."""
@@ -99,9 +100,8 @@ def open_classifier(folder: Path, title: str, device: torch.device) -> Predictor
     backbone = FinetunedBackbone(model, tokenizer, title)
     model.config.pad_token_id = backbone.tokenizer.pad_id
     pretrained.check_padding(backbone)
-    multi_label = config.problem_type == "multi_label_classification" and config.num_labels > 1
-    task = MultiLabel(labels) if multi_label else SingleLabel(labels)
-    record = Record(training={"revision": commit} if (commit := hub.commit_of(folder)) else {})
+    task = Task.of(labels, multi_label=config.problem_type == "multi_label_classification" and config.num_labels > 1)
+    record = Record(training=Training(revision=hub.commit_of(folder) or None))
     return Predictor(for_prediction(backbone.to(device).eval()), backbone.own_head(), task, record=record)
 
 

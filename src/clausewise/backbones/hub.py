@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 _FILES = ["*.json", "model*.safetensors", "vocab.txt", "merges.txt", "*.model"]
 _TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")

@@ -12,8 +12,8 @@ from transformers import AutoConfig, AutoTokenizer
 from clausewise.backbones import hub
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.kernels import speed_up
-from clausewise.errors import InputError
-from clausewise.model.memory import needing_memory
+from clausewise.core.errors import InputError
+from clausewise.core.memory import needing_memory
 from clausewise.model.tokens import ChunkTokenizer
 
 USUAL_WINDOW = 512

@@ -64,11 +64,10 @@ class SANetBackbone(Layered, Attentive, MaxPooled):
         attention: bool,
         dropout: float,
         position_scale: float,
-        heads: int = 1,
-        max_distance: int = 0,
-        poster: bool = False,
+        heads: int,
+        max_distance: int,
+        poster: bool,
     ) -> None:
-        """The defaults are what a model of format 1 has."""
         super().__init__()
         self.title = "SANet" if attention else "SANet without attention"
         self.tokenizer = tokenizer
@@ -84,8 +83,7 @@ class SANetBackbone(Layered, Attentive, MaxPooled):
         self.blocks = nn.ModuleList(Block(hidden, dropout, layer, poster) for layer in layers)
         self.classifier = nn.Sequential(Linear(hidden, hidden), nn.ReLU())
         self._sizes = {"blocks": blocks, "hidden": hidden, "attention": attention, "dropout": dropout}
-        if poster or (attention and (heads > 1 or max_distance)):
-            self._sizes |= {"heads": heads, "max_distance": max_distance, "poster": poster}
+        self._sizes |= {"heads": heads, "max_distance": max_distance, "poster": poster}
         for layer in self.modules() if poster else ():
             if isinstance(layer, nn.Linear):
                 nn.init.xavier_normal_(layer.weight)

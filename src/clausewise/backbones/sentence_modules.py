@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clausewise.backbones import hub
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 MODULES = "modules.json"
 _ACTIVATIONS = ("Identity", "Tanh", "ReLU", "GELU", "SiLU", "Sigmoid")

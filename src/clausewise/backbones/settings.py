@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from clausewise.backbones import hub
 from clausewise.backbones.sentence_modules import Modules, read_modules
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.core.progress import Reporter
+from clausewise.core.settings import Settings, parse_spec, portable_name
 from clausewise.model.tokens import ChunkTokenizer
-from clausewise.progress import Reporter
-from clausewise.settings import Settings, parse_spec, portable_name
 
 if TYPE_CHECKING:
     from clausewise.backbones.base import Backbone

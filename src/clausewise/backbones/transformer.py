@@ -19,7 +19,7 @@ from clausewise.backbones.base import Attentive, Layered
 from clausewise.backbones.kernels import attend, attention_weights
 from clausewise.backbones.pooling import Pooling
 from clausewise.backbones.sentence_modules import MODULES, Modules
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.model.engine.weights import FOLDER, Weights
 from clausewise.model.tokens import ChunkTokenizer
 

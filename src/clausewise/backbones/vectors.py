@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from clausewise.arrays import Floats
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
 
 _FORM = "Each line must be a word and then its numbers, separated by spaces (the GloVe and word2vec text formats)."
 

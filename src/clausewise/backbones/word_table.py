@@ -8,10 +8,10 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor, nn
 
-from clausewise.arrays import Floats
 from clausewise.backbones.vectors import read_vectors
+from clausewise.core.arrays import Floats
+from clausewise.core.progress import Reporter
 from clausewise.model.tokens import ChunkTokenizer, encodable
-from clausewise.progress import Reporter
 
 PAD, UNKNOWN = 0, 1
 MOST_WORDS = 100_000

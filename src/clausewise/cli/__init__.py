@@ -26,9 +26,9 @@ from clausewise.cli import (
 )
 from clausewise.cli.flags import as_flag
 from clausewise.cli.process import discard_output, prepare_process
-from clausewise.errors import InputError
-from clausewise.messages import spelled
-from clausewise.model.memory import needing_memory
+from clausewise.core.errors import InputError
+from clausewise.core.memory import needing_memory
+from clausewise.core.messages import spelled
 from clausewise.report.console import tell
 
 app = typer.Typer(

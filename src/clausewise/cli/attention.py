@@ -10,8 +10,8 @@ from typer import Option
 from clausewise import data
 from clausewise.cli.options import DeviceOption, JsonOption, ModelArgument
 from clausewise.cli.shared import open_model, print_json
+from clausewise.core.values import as_texts
 from clausewise.report.console import tell
-from clausewise.values import as_texts
 
 
 def attention(

@@ -18,6 +18,7 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import print_json, tags_of
+from clausewise.core import result as results
 from clausewise.persistence import folder
 
 OutOfScopeOption = Annotated[
@@ -52,7 +53,7 @@ def calibrate(
     target = stored if target_accuracy is None else target_accuracy or None
     tuned = api.calibrate(opened, dataset.texts, dataset.labels, out_of_scope, target, verbose=True)
     store.save(tuned, output)
-    result = {"model": str(output), **tuned.record.training["calibration"]}
+    result = {"model": str(output), **results.as_json(tuned.record.training.calibration)}
     if as_json:
         print_json(result | {"notes": tuned.record.notes})
     else:

@@ -20,8 +20,9 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import print_json, with_given_trees
+from clausewise.core.files import write_text
+from clausewise.core.settings import split_specs
 from clausewise.report.console import tell
-from clausewise.settings import split_specs
 
 
 @reads_data
@@ -91,7 +92,7 @@ def compare(
         device=device,
     )
     if output and to_json:
-        data.write_text(output, json.dumps(result, indent=2) + "\n")
+        write_text(output, json.dumps(result, indent=2) + "\n")
     (print_json if as_json else show_comparison)(result)
     if output:
         tell(f"Wrote {output}.")

@@ -8,7 +8,8 @@ from typer import Option
 
 from clausewise import api, data
 from clausewise.cli.options import DeviceOption
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.core.files import write_text
 from clausewise.persistence import folder
 from clausewise.report.console import console, literal, tell
 
@@ -42,7 +43,7 @@ def demo(
     from clausewise.report.terminal_explanations import show_explanations
 
     model = TextClassifier(backbone, "atmix", verbose=True, device=device).fit(texts[:cut], labels[:cut])
-    data.write_text(output / "README.txt", _ABOUT)
+    write_text(output / "README.txt", _ABOUT)
     model.save(saved)
     source = Source("the demo's model", "model-written reviews", examples.rows[cut:])
     scores = api.evaluate(

@@ -22,6 +22,7 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import model_files, open_model, print_json, tags_of
+from clausewise.core.files import write_text
 from clausewise.data.own_columns import column_of, identifiers
 from clausewise.report.console import tell
 from clausewise.report.wording import short_name
@@ -75,7 +76,7 @@ def evaluate(
     names = Source(short_name(model), short_name(dataset.name), dataset.rows, ids, older_name, column or "")
     scores = api.evaluate(opened, dataset.texts, dataset.labels, measures, report=page, verbose=True, source=names)
     if output and not page:
-        data.write_text(output, json.dumps(scores, indent=2, default=str) + "\n")
+        write_text(output, json.dumps(scores, indent=2, default=str) + "\n")
     if as_json:
         print_json(scores)
     else:

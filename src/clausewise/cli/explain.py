@@ -22,12 +22,12 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import model_files, open_model, row_batches
+from clausewise.core.messages import counted
+from clausewise.core.values import as_texts
 from clausewise.data.annotations import spans_in
 from clausewise.data.output import ROW_FORMATS
-from clausewise.messages import counted
 from clausewise.report.console import tell
 from clausewise.report.wording import page_subtitle
-from clausewise.values import as_texts
 
 if TYPE_CHECKING:
     from clausewise.explain.explanation import ExplainedText

@@ -12,12 +12,12 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from clausewise import data
+from clausewise.core.errors import InputError
+from clausewise.core.messages import counted
+from clausewise.core.values import label_key
 from clausewise.data.flat import EXCEL_ROWS, check_sheet_size
-from clausewise.errors import InputError
-from clausewise.messages import counted
 from clausewise.report.console import tell
 from clausewise.report.wording import rows_by_reason, some_rows
-from clausewise.values import label_key
 
 DataArgument = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input.")

@@ -22,8 +22,8 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import model_files, open_model, row_batches
+from clausewise.core.messages import counted
 from clausewise.data.output import ROW_FORMATS
-from clausewise.messages import counted
 from clausewise.report.console import tell
 from clausewise.report.wording import page_subtitle
 

@@ -22,9 +22,9 @@ from clausewise.cli.options import (
     TargetAccuracyOption,
 )
 from clausewise.cli.shared import open_model
+from clausewise.core.settings import portable_name
 from clausewise.deploy.server.limits import Limits
 from clausewise.report.progress import TerminalReporter
-from clausewise.settings import portable_name
 
 _SECONDS_TO_EXIT = 5
 

@@ -8,13 +8,13 @@ from typer import Argument, Option
 from clausewise import data
 from clausewise.cli.options import DeviceOption, ModelArgument, RawOption, Reading, RowsOption, input_paths, reads_data
 from clausewise.cli.shared import model_files, open_model
+from clausewise.core.errors import InputError
+from clausewise.core.messages import counted, listed
+from clausewise.core.values import is_blank, label_key, text_key
 from clausewise.data.audited import findings_among, with_guesses
 from clausewise.data.columns import cell, holding
 from clausewise.data.names import Role, role_of
-from clausewise.errors import InputError
-from clausewise.messages import counted, listed
 from clausewise.report.console import tell
-from clausewise.values import is_blank, label_key, text_key
 
 
 @reads_data

@@ -19,8 +19,9 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import model_files, open_model, print_json, tags_of
+from clausewise.core.errors import InputError
+from clausewise.core.files import write_text
 from clausewise.data.own_columns import column_among
-from clausewise.errors import InputError
 from clausewise.report.console import tell
 from clausewise.report.wording import short_name
 
@@ -61,7 +62,7 @@ def summarize(
     request, names = Request(values, pair, column), (short_name(model), short_name(name))
     summary = api.summarize(opened, texts, request, report=page, verbose=True, names=names)
     if output and not page:
-        data.write_text(output, json.dumps(summary, indent=2) + "\n")
+        write_text(output, json.dumps(summary, indent=2) + "\n")
     if as_json:
         print_json(summary)
     else:

@@ -21,12 +21,12 @@ from clausewise.cli.options import (
 )
 from clausewise.cli.shared import print_json, tags_of, with_given_trees
 from clausewise.cli.update import FromOption, open_to_update, refuse_with_from
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.core.settings import check_share
 from clausewise.persistence import folder
 from clausewise.persistence.manifest import check_labels
 from clausewise.report.console import console, literal, tell
 from clausewise.report.wording import from_names, held_out_accuracy, thresholds_line
-from clausewise.settings import check_share
 
 
 @reads_data
@@ -103,7 +103,7 @@ def train(
     tags = tags_of(old.predictor_) if old else None
 
     from clausewise.data.class_list import read_classes  # NumPy would slow `--help`.
-    from clausewise.labels import flattened
+    from clausewise.task.labels import flattened
 
     named = None if classes is None else read_classes(classes)
     dataset, marks = reading.read_all(

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 if TYPE_CHECKING:
     from clausewise.classifier import TextClassifier

@@ -1,15 +1,13 @@
-"""A user's file becomes rows here, and rows become files. `docs/files.md` states the rules.
+"""A user's file becomes rows here, and rows become files. `docs/reference/files.md` states the rules.
 
 Reading has three steps. `source` turns a path or a pipe into characters; one module per format
 turns those into a `Table`; `columns` and `labels` find the texts and the labels in it.
 """
 
 from clausewise.data.dataset import UNLABELLED, Dataset, Row, RowStream, Skipped
-from clausewise.data.output import check_output, replacing, write_text
+from clausewise.data.output import check_output
 from clausewise.data.reader import read, stream
 from clausewise.data.writer import with_results, write_rows
-
-describe = Dataset.describe
 
 __all__ = [
     "UNLABELLED",
@@ -18,11 +16,8 @@ __all__ = [
     "RowStream",
     "Skipped",
     "check_output",
-    "describe",
     "read",
-    "replacing",
     "stream",
     "with_results",
     "write_rows",
-    "write_text",
 ]

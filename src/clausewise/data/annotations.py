@@ -4,12 +4,12 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.values import is_blank, label_key, parsed
 from clausewise.data.table import Notes, Record
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
-from clausewise.spans import checked_row
+from clausewise.task.spans import checked_row
 from clausewise.text import Span
-from clausewise.values import is_blank, label_key, parsed
 
 RATIONALES = "rationales"
 _SAMPLE = 200

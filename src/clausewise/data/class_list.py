@@ -8,16 +8,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from clausewise.class_names import Described, described
+from clausewise.core.errors import InputError
+from clausewise.core.values import is_blank, label_key
 from clausewise.data.dialects import TABLE_SUFFIXES
 from clausewise.data.json_values import JsonValues
 from clausewise.data.names import LABEL_ROLES, role_of
 from clausewise.data.reader import stream
 from clausewise.data.source import Decoded, Source
 from clausewise.data.table import Notes
-from clausewise.errors import InputError
-from clausewise.labels import MOST_CLASSES
-from clausewise.values import is_blank, label_key
+from clausewise.task.class_names import Described, described
+from clausewise.task.labels import MOST_CLASSES
 
 Rows = list[list[Any]]
 

@@ -7,6 +7,9 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.values import is_blank, label_key
 from clausewise.data.annotations import names_rationales
 from clausewise.data.indicators import is_indicator
 from clausewise.data.labels import holds_spans, label_parts
@@ -14,9 +17,6 @@ from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, may_be_a_class, role_of
 from clausewise.data.profile import Profile, is_number
 from clausewise.data.table import Column, Notes, Options, Record, Table
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
-from clausewise.values import is_blank, label_key
 
 WITHOUT_LABELS = "To train without labels, name the classes with {}."
 _PROFILED_ROWS = 1000

@@ -8,10 +8,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.values import text_key
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
-from clausewise.values import text_key
 
 UNLABELLED = "blank label"  # the reason with which such a row is in `skipped`
 _BINS = 10

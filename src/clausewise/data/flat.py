@@ -18,10 +18,10 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TextIO
 
+from clausewise.core.errors import InputError
+from clausewise.core.values import native, without_surrogates
 from clausewise.data.json_values import Number, dumps, jsonable
 from clausewise.data.table import Saved, characters
-from clausewise.errors import InputError
-from clausewise.values import native, without_surrogates
 
 EXCEL_ROWS = 1_048_575
 EXCEL_COLUMNS = 16_384

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import listed
+from clausewise.core.values import MAX_TEXT_CHARS
 from clausewise.data.source import check_encoding, detect_encoding, note_encoding
 from clausewise.data.table import Notes, Options, Record, Table
-from clausewise.errors import InputError
-from clausewise.messages import listed
-from clausewise.values import MAX_TEXT_CHARS
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}

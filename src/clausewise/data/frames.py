@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import IO, Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.values import native
 from clausewise.data.exports import huggingface
 from clausewise.data.json_tables import table_of
 from clausewise.data.limits import check_unpacked
 from clausewise.data.table import Notes, Options, Record, Saved, SavedRecord, Table, unique_names
-from clausewise.errors import InputError
-from clausewise.values import native
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH_ROWS = 64

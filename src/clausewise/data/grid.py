@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.values import is_blank, label_key, trim
 from clausewise.data.exports import qualtrics
 from clausewise.data.header import Cells, extent, find_header, usual_width
 from clausewise.data.limits import MAX_COLUMNS, check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, is_column_name, role_of
 from clausewise.data.profile import Profile, is_number
 from clausewise.data.table import Notes, Options, Record, Saved, SavedRecord, Table, characters, peek, unique_names
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
-from clausewise.values import is_blank, label_key, trim
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|count|average|mean|summe|gesamt\w*|totale|totaal|suma|toplam"

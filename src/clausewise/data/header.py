@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from clausewise.core.values import is_blank, label_key
 from clausewise.data.names import Role, is_column_name, may_be_a_class, role_of
 from clausewise.data.profile import Profile, count_words, is_number
 from clausewise.data.table import Options
-from clausewise.values import is_blank, label_key
 
 Cells = Sequence[Any]
 

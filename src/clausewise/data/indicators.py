@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from clausewise.values import is_blank, label_key
+from clausewise.core.values import is_blank, label_key
 
 _YES = {"1", "true", "yes", "y", "x"}
 _NO = {"0", "false", "no", "n"}

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
 from clausewise.data.exports import label_studio
 from clausewise.data.grid import Grid
 from clausewise.data.json_values import JsonValues
@@ -13,8 +15,6 @@ from clausewise.data.limits import check_columns
 from clausewise.data.names import TEXT_ROLES, is_column_name, role_of
 from clausewise.data.source import Decoded
 from clausewise.data.table import Notes, Options, Record, Table, characters, peek, unique_names
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.values import native
 from clausewise.data.limits import MAX_DOCUMENT_CHARS, MAX_JSON_DEPTH, MAX_ROW_CHARS, check_depth, too_deep
-from clausewise.errors import InputError
-from clausewise.values import native
 
 _BETWEEN = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 _LONGEST_TOKEN = 16

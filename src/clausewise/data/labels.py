@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.values import is_blank, label_key, parsed, trim, without_surrogates
 from clausewise.data.annotations import span_cure
 from clausewise.data.exports import label_studio
 from clausewise.data.table import NO_SEPARATOR, Notes
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
-from clausewise.values import is_blank, label_key, parsed, trim, without_surrogates
 
 _SEPARATORS = (",", ";", "|", "#", "，", "、")
 _ANY_SEPARATOR = re.compile(f"[{''.join(_SEPARATORS)}]")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 MAX_ROW_CHARS = 32_000_000
 MAX_DOCUMENT_CHARS = 256_000_000

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from clausewise.core.messages import argument, counted
+from clausewise.core.values import label_key, trim
 from clausewise.data.dialects import TABLE_SUFFIXES, find_dialect
 from clausewise.data.exports import trec
 from clausewise.data.grid import Grid, header_note
@@ -11,8 +13,6 @@ from clausewise.data.names import TEXT_ROLES, Role, is_column_name, role_of
 from clausewise.data.source import Decoded
 from clausewise.data.splitting import NO_CHARACTER, Dialect, Splitter
 from clausewise.data.table import NO_SEPARATOR, Notes, Options, Record, Table, peek
-from clausewise.messages import argument, counted
-from clausewise.values import label_key, trim
 
 _PREFIX = "__label__"
 _LEADING_LABELS = re.compile(rf"(?:\s*+{_PREFIX}\S++)++(?:\s,(?=\s))?\s*")

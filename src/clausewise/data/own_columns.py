@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.values import is_blank
 from clausewise.data.columns import cell
 from clausewise.data.dataset import Dataset
 from clausewise.data.flat import as_string
 from clausewise.data.names import Role, role_of
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
-from clausewise.values import is_blank
 
 _DATED = re.compile("date|time|created|datum|fecha|дата|日期|时间", re.IGNORECASE)
 _LONGEST_ID = 64

@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from clausewise.core.values import native, without_surrogates
 from clausewise.data.exports.huggingface import METADATA_KEY
 from clausewise.data.flat import Spool, as_string
 from clausewise.data.json_values import jsonable
 from clausewise.data.table import Saved
-from clausewise.values import native, without_surrogates
 
 _GROUP_BYTES = 16_000_000
 _LONGEST_TYPE = 1_000_000  # spelled out; beyond it, the keys of an object are data and not fields

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from clausewise.values import is_blank, label_key
+from clausewise.core.values import is_blank, label_key
 
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 _TIME = r"\d\d?:\d\d(?::[\d.,]+)?(?: ?[AaPp][Mm])?(?: ?(?:[A-Z]{1,4}|[+-][\d:]+)){0,2}"

@@ -9,6 +9,9 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
+from clausewise.core.values import cell_text, check_text, is_blank, parsed
 from clausewise.data import audited, folders, frames, indicators, json_tables, lines, sheets
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
@@ -18,9 +21,6 @@ from clausewise.data.labels import merge_spellings, parse_labels, split_into_kno
 from clausewise.data.source import Decoded, Source
 from clausewise.data.table import NO_SEPARATOR, Notes, Options, Record, Table, characters, peek
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
-from clausewise.errors import InputError
-from clausewise.messages import argument
-from clausewise.values import cell_text, check_text, is_blank, parsed
 
 _MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype html|<html|%PDF-|\{\\rtf)", re.IGNORECASE)
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from clausewise.core.messages import counted, listed
+from clausewise.core.values import label_key, text_key
 from clausewise.data.dataset import Dataset
 from clausewise.data.labels import merge_spellings, split_into_known
 from clausewise.data.table import Notes
-from clausewise.labels import flattened
-from clausewise.messages import counted, listed
-from clausewise.values import label_key, text_key
+from clausewise.task.labels import flattened
 
 
 def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:

@@ -10,11 +10,11 @@ from contextlib import suppress
 from itertools import chain, pairwise, repeat
 from typing import IO, Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
 from clausewise.data.grid import FormattedRow, Grid
 from clausewise.data.limits import MAX_SHEET_CELLS, MAX_SPARSE_CELLS, check_unpacked
 from clausewise.data.table import Notes, Options, Table
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
 
 ZIP_MAGIC = b"PK\x03\x04"
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"

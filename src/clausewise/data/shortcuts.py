@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from clausewise.messages import argument
+from clausewise.core.messages import argument
 from clausewise.text.characters import LINE_BREAK, SPACELESS, WRITTEN_BREAK
 from clausewise.text.phrases import NUMBER, Ignored
 

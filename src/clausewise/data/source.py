@@ -16,10 +16,10 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 from clausewise.data.limits import MAX_ROW_CHARS, check_unpacked, row_too_long
 from clausewise.data.table import Notes
-from clausewise.errors import InputError
-from clausewise.messages import argument
 
 _BLOCK = 2**16
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"\xfd7zXZ\x00": lzma, rb"BZh\d1AY&SY": bz2}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, TypeVar
 
-from clausewise.errors import InputError
-from clausewise.messages import argument, listed
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
 
 Record = dict[str, Any]
 Column = str | int

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from clausewise.core.messages import argument, counted
+from clausewise.core.values import label_key
 from clausewise.data.profile import is_number
 from clausewise.data.table import NO_SEPARATOR, Notes
-from clausewise.messages import argument, counted
-from clausewise.values import label_key
 
 Labels = list[list[Any] | None]
 

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from clausewise.core.files import replacing
 from clausewise.data import flat
 from clausewise.data.json_values import dumps
-from clausewise.data.output import StrPath, output_format, replacing
+from clausewise.data.output import StrPath, output_format
 
 
 def with_results(columns: dict[str, Any], results: dict[str, Any]) -> dict[str, Any]:

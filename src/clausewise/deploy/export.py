@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from clausewise import extras
-from clausewise.arrays import Floats
 from clausewise.backbones.encoder import TorchEncoder
-from clausewise.errors import InputError
-from clausewise.examples import usable
-from clausewise.messages import argument
+from clausewise.core import extras
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
+from clausewise.core.progress import Reporter
+from clausewise.core.settings import check_choice
+from clausewise.core.values import as_texts
 from clausewise.metrics.labels import correct_rows
 from clausewise.model.fast import bundled_texts
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Predictor
+from clausewise.model.record import ExportCheck
 from clausewise.model.tokens import encodable
 from clausewise.persistence import folder, store
-from clausewise.progress import Reporter
-from clausewise.settings import check_choice
-from clausewise.values import as_texts
+from clausewise.task.examples import usable
 
 FORMATS = ("onnx", "onnx-int8", "sentence-transformers")
 FP32_TOLERANCE = 1e-4
@@ -52,7 +53,8 @@ def export(
             else:
                 predict, comparable = _write_modules(model, encoder, fresh, texts, reporter)
         with reporter.stage("Checking the export", None):
-            manifest.export = result = {"format": format, **_check(model, predict, texts, labels, comparable)}
+            result = {"format": format, **_check(model, predict, texts, labels, comparable)}
+            manifest.export = ExportCheck(**result)
         _accept(result, force, reporter)
     return result
 

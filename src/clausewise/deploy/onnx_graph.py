@@ -14,14 +14,13 @@ from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
 from clausewise.backbones.encoder import TorchEncoder
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.core.memory import lacks_memory
 from clausewise.model.engine.graph import IR_VERSION, OPSET, Graph
-from clausewise.model.memory import lacks_memory
 from clausewise.model.onnx import INPUTS, OUTPUTS
 from clausewise.model.predictor import Predictor
 
 _LARGEST_FILE = 2**31 - 2**24
-_LINKS = {"softmax": nn.Softmax(-1), "sigmoid": nn.Sigmoid()}
 
 
 class _Graph(nn.Module):
@@ -29,7 +28,7 @@ class _Graph(nn.Module):
 
     def __init__(self, model: Predictor, encoder: TorchEncoder) -> None:
         super().__init__()
-        self.backbone, self.link = encoder.backbone, _LINKS[model.task.link_name]
+        self.backbone, self.link = encoder.backbone, model.task.link_tensor
         self.temperature = model.calibration.temperature
         self.weight, self.bias = (nn.Parameter(torch.tensor(values, device=encoder.device)) for values in model.head)
 

@@ -12,12 +12,12 @@ from sentence_transformers.sentence_transformer.modules import Dense, Pooling, T
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
-from clausewise.arrays import Floats
 from clausewise.backbones import hub
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.transformer import FOLDER, TransformerBackbone
-from clausewise.errors import InputError
-from clausewise.messages import argument
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 from clausewise.model.predictor import Predictor
 
 _README = """A text classifier exported by clausewise. `SentenceTransformer(folder).encode(texts)` gives one logit
@@ -55,8 +55,10 @@ def write_modules(model: Predictor, backbone: Backbone, folder: Path) -> None:
         ]
         SentenceTransformer(modules=modules, device="cpu").save(str(folder), create_model_card=False)
     (folder / "labels.json").write_text(json.dumps(model.task.classes) + "\n", encoding="utf-8")
-    about = _README.format(window=window(backbone), link=model.task.link_name)
-    (folder / "README.md").write_text(about + _THRESHOLDS if model.task.multi_label else about, encoding="utf-8")
+    about = _README.format(
+        window=window(backbone), link=" and ".join(block.question.link_name for block in model.task.blocks)
+    )
+    (folder / "README.md").write_text(about + _THRESHOLDS if model.task.thresholds else about, encoding="utf-8")
 
 
 def _pooling_modules(backbone: TransformerBackbone) -> list[Any]:

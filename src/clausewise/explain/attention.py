@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clausewise.arrays import Floats, softmax
+from clausewise.core.arrays import Floats, softmax
 from clausewise.explain import alone
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import LogitCache

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from clausewise.labels import flattened
+from clausewise.core.progress import Advance, ignore
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Advance, ignore
+from clausewise.task.labels import flattened
 
 _TEXTS_AT_ONCE = 512
 

@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.explain import alone, occlusion
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import Flips, LogitCache

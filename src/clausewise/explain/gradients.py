@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import LogitCache
 from clausewise.model.batching import by_length

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from clausewise.arrays import Floats
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
+from clausewise.core.settings import check_choice
 from clausewise.explain import alone, attention, cam, combined, gradients, occlusion, shapley
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import LogitCache
 from clausewise.model.encoder import Encoder
-from clausewise.settings import check_choice
 
 DEFAULT = "combined"
 _WITHOUT = {

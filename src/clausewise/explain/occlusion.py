@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import Flips, LogitCache
 from clausewise.model.tokens import Tokens

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from clausewise.core.progress import Advance, ignore
+from clausewise.core.settings import check_choice
+from clausewise.core.values import native
 from clausewise.explain.explanation import ExplainedText, ScoredSpan
 from clausewise.explain.methods import Explainer, choose_explainer
 from clausewise.explain.subject import Subject, prepare
 from clausewise.explain.variants import LogitCache
 from clausewise.model.predictor import Predictions, Predictor
-from clausewise.progress import Advance, ignore
-from clausewise.settings import check_choice
-from clausewise.spans import SpanColumn, checked_spans
+from clausewise.task.spans import SpanColumn, checked_spans
 from clausewise.text import SEGMENTERS, Span, split_words
-from clausewise.values import native
 
 UNITS: dict[str, Callable[[Predictor, Sequence[str]], list[list[Span]]]] = {
     "clause": Predictor.split,

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clausewise.arrays import Floats
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
+from clausewise.core.settings import check_whole
 from clausewise.model.batching import by_length
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
-from clausewise.settings import check_whole
 
 MOST_TOKENS = 4096
 """A matrix grows with the square of the text; this one takes 64 MB."""

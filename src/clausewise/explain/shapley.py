@@ -16,7 +16,7 @@ from math import comb
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.explain.subject import Ranges, Subject
 from clausewise.explain.variants import Flips, LogitCache, Mask
 from clausewise.model.tokens import Tokens

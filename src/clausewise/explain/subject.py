@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.explain.subject import Ranges, Subject
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from clausewise.arrays import ranking
+from clausewise.core.arrays import ranking
+from clausewise.core.values import is_blank
 from clausewise.data.flat import as_string
 from clausewise.labelling.classes import Ids
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.project import NO_LABEL, Label, Project
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS
-from clausewise.values import is_blank
 
 SHOWN_CHARACTERS = 20_000
 """So much of a text is cut into clauses and explained. The rest can be read, and marked by dragging."""

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from clausewise.errors import InputError
-from clausewise.labels import MOST_CLASSES
-from clausewise.values import label_key
+from clausewise.core.errors import InputError
+from clausewise.core.values import label_key
+from clausewise.task.labels import MOST_CLASSES
 
 Ids = tuple[int, ...]
 CHANGES = ("add", "edit", "merge", "delete", "multi_label")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clausewise.arrays import Flags, Numbers
+from clausewise.core.arrays import Flags, Numbers
 from clausewise.labelling.classes import Ids
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import FILE, Project

@@ -6,12 +6,12 @@ import numpy as np
 
 from clausewise.backbones.devices import choose_device, has_bfloat16
 from clausewise.backbones.encoder import for_prediction
-from clausewise.errors import InputError
-from clausewise.messages import argument
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
+from clausewise.core.progress import Reporter
 from clausewise.model.predictor import Head, Predictor
 from clausewise.persistence.store import load
-from clausewise.progress import Reporter
-from clausewise.task import SingleLabel
+from clausewise.task import Task
 from clausewise.training.plan import Options, resolved_backbone
 
 
@@ -25,4 +25,4 @@ def open_start(settings: dict[str, Any], texts: list[str], device: str, reporter
     backbone = resolved_backbone(Options(backbone=settings.get("backbone") or "auto"), texts, reporter)
     place = choose_device(device)
     encoder = for_prediction(backbone.create([], reporter).to(place).eval(), has_bfloat16(place))
-    return Predictor(encoder, Head.of(np.zeros((0, encoder.width)), np.zeros(0)), SingleLabel([]))
+    return Predictor(encoder, Head.of(np.zeros((0, encoder.width)), np.zeros(0)), Task.choice([]))

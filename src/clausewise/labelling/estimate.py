@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clausewise.arrays import Flags
-from clausewise.intervals import Z, wilson_interval
+from clausewise.core.arrays import Flags
+from clausewise.core.intervals import Z, wilson_interval
 from clausewise.labelling.project import ONE, Snapshot
 
 FEWEST_CHECKS = 10

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from clausewise.core.values import is_blank
 from clausewise.data import with_results
 from clausewise.data.audited import LABELLED, findings_among
 from clausewise.labelling.project import NO_LABEL, ORIGINS, Project, Snapshot
-from clausewise.values import is_blank
 
 
 def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:

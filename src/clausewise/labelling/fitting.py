@@ -9,23 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clausewise.arrays import Floats, Numbers
-from clausewise.class_names import has_letters, wordings
-from clausewise.examples import Examples
+from clausewise.core.arrays import Floats, Numbers
+from clausewise.heads.fit import fit_head
+from clausewise.heads.probe import Encoded
+from clausewise.heads.self_training import from_names
 from clausewise.labelling.classes import Classes
 from clausewise.labelling.project import FILE, Project, Snapshot
 from clausewise.labelling.vectors import Vectors
-from clausewise.model.calibration import Calibration
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.spans import Mark
-from clausewise.task import Labels, MultiLabel, SingleLabel, Task
+from clausewise.task import Labels, Task
+from clausewise.task.class_names import has_letters, wordings
+from clausewise.task.examples import Examples
+from clausewise.task.spans import Mark
+from clausewise.task.splits import even_sample
 from clausewise.text import Span
 from clausewise.training.marks import are_long, from_marks
-from clausewise.training.probe import Encoded, fit_head, with_typical_texts
-from clausewise.training.self_training import Known, from_names, self_train
-from clausewise.training.splits import even_sample
-from clausewise.training.unlabelled import can_help
 
 MOST_ROWS, _MOST_MARKED, _MOST_UNLABELLED = 4000, 300, 3000
 _STALE_SPLICES = 1.25
@@ -35,7 +34,7 @@ _ROWS_OF_A_MODELS_CLASS, _WEIGHT_BESIDE_A_MODEL = 40, 4.0
 
 def task_of(classes: Classes) -> Task:
     """With ids for classes."""
-    return (MultiLabel if classes.multi_label else SingleLabel)([each.id for each in classes.live])
+    return Task.of([each.id for each in classes.live], multi_label=classes.multi_label)
 
 
 def labels_of(task: Task, now: Snapshot, rows: Sequence[int] | Numbers) -> Labels:
@@ -75,8 +74,10 @@ class Fitter:
         others = self._vectors.order[(self._vectors.known & ~now.labelled)[self._vectors.order]][:_MOST_UNLABELLED]
         heads = self._heads(task, now, labelled, self._marks(task, now, rows), self._vectors[others])
         counts = TrainedRows.none(task.counts(labelled.rows.labels) + 1, complete=True)
-        plain = replace(self._start, task=task, calibration=Calibration(), trained_rows=counts)
-        return Fit(replace(plain, head=heads[-1]), replace(plain, head=heads[0])) if heads else None
+        if not heads:
+            return None
+        plain = Predictor(self._start.encoder, heads[0], task, segmenter=self._start.segmenter, trained_rows=counts)
+        return Fit(plain.with_head(heads[-1]), plain)
 
     def _heads(self, task: Task, now: Snapshot, labelled: Encoded, marks: Encoded, others: Floats) -> list[Head]:
         """The probe, if there is one, and then the self-trained head, if there is one."""
@@ -89,19 +90,14 @@ class Fitter:
         if names is not None and all(map(has_letters, words)) and len(others) >= len(live):
             guess = from_names(np.vstack([others, labelled.vectors]), names)
         rows = self._with_the_models_rows(task, now.classes, labelled, others, guess)
-        if not rows.rows:
-            return [self_train(guess, others)] if guess else []
-        known = Known(rows.vectors, rows.rows.labels, np.array(rows.rows.weights))
-        if guess and not task.counts(rows.rows.labels).all():
-            rows = with_typical_texts(task, rows, others, self_train(guess, others).scores(others))
-        if not task.multi_label and len(set(rows.rows.labels.tolist())) < 2:
+        if not guess and (not rows.rows or (not task.multi_label and len(set(rows.rows.labels.tolist())) < 2)):
             return []
-        head = fit_head(task, rows, marks, names)
         # On long texts, self-training can lose what a few labels have taught the probe.
-        is_of_use = can_help(task, len(others), len(known.labels)) and not self._are_long
-        if is_of_use and task.counts(rows.rows.labels).all():
-            return [head, self_train(head, others, known, guess)]
-        return [head]
+        is_of_use = not (self._are_long and task.counts(rows.rows.labels).all())
+        fitted = fit_head(
+            task, rows, names=names if guess else None, marks=marks, unlabelled=others if is_of_use else None
+        )
+        return [fitted.probe, fitted.head]
 
     def _heirs(self, classes: Classes) -> list[int | None]:
         """What has become of each class of the starting model."""

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from clausewise.core.messages import counted
 from clausewise.labelling import cards
 from clausewise.labelling.classes import Action, Classes
 from clausewise.labelling.project import BULK, ONE, SKIP, Project
-from clausewise.messages import counted
 
 _PAGE = 30
 

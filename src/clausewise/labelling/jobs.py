@@ -11,14 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from clausewise.data import write_rows, write_text
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.core.files import write_text
+from clausewise.data import write_rows
 from clausewise.labelling.classes import Conflict
 from clausewise.labelling.export import training_row
 from clausewise.labelling.project import Project, Snapshot
 from clausewise.persistence.manifest import MANIFEST
 from clausewise.report.progress import INTERVAL_VARIABLE
-from clausewise.task import MultiLabel, SingleLabel
+from clausewise.task import Task
 
 MODEL, SUMMARY, _WORK = "model", "summary.html", "training"
 _PROGRESS = re.compile(r"(?P<stage>.+): (?P<percent>\d+)%, (?P<left>[\w:, ]+) left")
@@ -78,7 +79,7 @@ class Jobs:
             raise InputError("Training needs two classes" + (" with labelled texts." if classes.multi_label else "."))
         flags = ["--missing-label", "none", *([] if classes.multi_label else ["--label-separator", "none"])]
         names = {each.name for each in classes.live}
-        task = (MultiLabel if classes.multi_label else SingleLabel).name
+        task = Task.of([], multi_label=classes.multi_label).name
         if counts and settings.get("model_task") == task and names.issuperset(settings["model_classes"]):
             return [*flags, "--from", settings["model"]]
         flags += ["--backbone", settings.get("backbone") or "auto"]

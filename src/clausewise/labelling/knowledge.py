@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.labelling.classes import Classes, Ids
 from clausewise.labelling.vectors import Vectors
 from clausewise.model.predictor import Predictor

@@ -10,7 +10,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.labelling.classes import Ids
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.project import Project

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from clausewise.analysis.suggest import choose
+from clausewise.core.progress import Reporter
 from clausewise.explain.run import explain
 from clausewise.labelling import vectors
 from clausewise.labelling.cards import SHOWN_CHARACTERS
@@ -20,7 +21,6 @@ from clausewise.labelling.outlook import outlook
 from clausewise.labelling.project import Project, Snapshot
 from clausewise.labelling.suspects import find_suspects
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
 from clausewise.text import Span
 
 _CANDIDATES, _LEAST_SURE, _SUGGESTED, _EXPLAINED_AHEAD = 4000, 400, 24, 2

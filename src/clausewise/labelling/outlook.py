@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.arrays import Floats, Numbers
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.labelling.estimate import checked_rows
 from clausewise.labelling.fitting import Fitter, labels_of
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.project import FILE, Project, Snapshot
 from clausewise.metrics.shares import Correction
-from clausewise.model.measured import MeasuredErrors
+from clausewise.model.held_out import HeldOut
 
 _FOLDS, _FEWEST_CHECKS, _MOST_TEXTS = 3, 20, 20_000
 _FEWEST_LABELS, _FEWEST_OF_A_CLASS, _FEWEST_TEXTS, _SETTLED = 60, 5, 50, 0.04
@@ -49,13 +49,11 @@ def _shares_of_unlabelled(
     parts = [checks[fold::_FOLDS] for fold in range(_FOLDS)] if len(checks) >= _FEWEST_CHECKS else []
     fits = [(part, fitter.fit(now, rows[~np.isin(rows, part)])) for part in parts]
     errors = [
-        MeasuredErrors.of(fit.model.head.scores(known.vectors[part]), labels_of(task, now, part))
-        for part, fit in fits
-        if fit
+        HeldOut.of(fit.model.head.scores(known.vectors[part]), labels_of(task, now, part)) for part, fit in fits if fit
     ]
     if not errors:
         return np.tile(task.indicators(task.decide(task.link(logits))[0]).mean(0), (3, 1)), False
-    found = Correction.of(task, MeasuredErrors.join(errors), None, out_of_fold=True).shares(logits)
+    found = Correction.of(task, HeldOut.join(errors), None, out_of_fold=True).shares(logits)
     return np.array([found.share, found.low, found.high]), True
 
 

@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
+from clausewise.core.values import trim
 from clausewise.labelling.classes import Classes
 from clausewise.labelling.project import Label
-from clausewise.values import trim
 
 Id = Annotated[int, Field(ge=0, lt=2**53)]
 Name = Annotated[str, StringConstraints(max_length=200)]

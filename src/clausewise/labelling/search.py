@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats, Numbers, ranking, unit
-from clausewise.errors import InputError
+from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
+from clausewise.core.errors import InputError
+from clausewise.core.values import text_key
 from clausewise.labelling import cards
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import BULK, Project, Snapshot
-from clausewise.values import text_key
 
 PAGE = 20
 _ROWS_AT_ONCE = 8192

@@ -10,18 +10,18 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from clausewise.backbones.settings import resolve_backbone
-from clausewise.class_names import Described
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name
+from clausewise.core.progress import Reporter
 from clausewise.data import check_output
-from clausewise.errors import InputError
 from clausewise.labelling import source, store
 from clausewise.labelling.dealer import Dealer
 from clausewise.labelling.jobs import Jobs
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import Project
-from clausewise.messages import argument_name
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
+from clausewise.task.class_names import Described
 
 _LOCK, _ADDRESS = ".lock", ".address"
 

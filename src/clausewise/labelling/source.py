@@ -9,19 +9,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from clausewise.class_names import Described
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, counted, listed
+from clausewise.core.values import is_blank, label_key, without_surrogates
 from clausewise.data.json_values import dumps
 from clausewise.data.reader import read_every_row
-from clausewise.errors import InputError
 from clausewise.labelling.project import read_classes
 from clausewise.labelling.store import Store
-from clausewise.labels import flattened, sorted_labels
-from clausewise.messages import argument, counted, listed
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.persistence.manifest import check_labels
-from clausewise.spans import label_of
+from clausewise.task.class_names import Described
+from clausewise.task.labels import flattened, sorted_labels
+from clausewise.task.spans import label_of
 from clausewise.text import Span
-from clausewise.values import is_blank, label_key, without_surrogates
 
 MOST_ROWS = 200_000
 CHECK_EVERY, _MOST_RESERVED = 4, 2000

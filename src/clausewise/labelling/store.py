@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.labelling.classes import Action
 
 FILE = "project.sqlite"

@@ -3,13 +3,13 @@
 import numpy as np
 
 from clausewise.analysis.audit import assess_vectors
-from clausewise.arrays import Floats, Numbers
-from clausewise.examples import Examples
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.labelling.classes import Ids
 from clausewise.labelling.estimate import Agreement
 from clausewise.labelling.fitting import MOST_ROWS, labels_of, task_of
 from clausewise.labelling.project import Project, Snapshot
-from clausewise.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.task.examples import Examples
+from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
 
 _MANY_RARE_CLASSES = 0.4
 

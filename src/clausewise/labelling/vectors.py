@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats, Numbers, unit
+from clausewise.core.arrays import Flags, Floats, Numbers, unit
 from clausewise.labelling.project import Project
 from clausewise.model.encoder import Encoder
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_curve
 
-from clausewise.arrays import Floats, ranking
+from clausewise.core.arrays import Floats, ranking
 from clausewise.text import Span, split_words
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.arrays import Floats
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
+from clausewise.core.progress import Reporter
 from clausewise.explain.self_attention import MOST_TOKENS, layer_count, token_matrices
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
 
 BANDWIDTHS = (1, 2, 3, 4, 5)
 

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.arrays import Floats, ranking
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats, ranking
+from clausewise.core.errors import InputError
+from clausewise.core.messages import counted
+from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.explain.explanation import ExplainedText
-from clausewise.messages import counted
 from clausewise.metrics.agreement import Marks
 from clausewise.metrics.faithfulness import faithfulness
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Advance, Reporter, ignore
-from clausewise.spans import SpanColumn
+from clausewise.task.spans import SpanColumn
 from clausewise.text import Span
 
 RANDOM_DRAWS = 20

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.model.predictor import Predictor
 from clausewise.text import Span
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_fscore_support
 
-from clausewise.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats
 from clausewise.model.predictor import Predictions
-from clausewise.model.scope import rows_of
 from clausewise.task import Labels, Task
+from clausewise.task.scope import rows_of
 
 _BINS = 10
 
@@ -31,7 +31,7 @@ def label_scores(
     # Confidence is about the model's own classes. Telling what is none of them is left to abstention.
     claimed = ~outside if task.unknown([out_of_scope]) and not outside.all() else slice(None)
     by_class = zip(scored.classes, *(scores.tolist() for scores in per_class(scored, predicted, gold)), strict=True)
-    scores = {
+    scores: dict[str, Any] = {
         "rows": len(gold),
         "accuracy": float(right.mean()),
         "macro_f1": macro_f1(scored, predicted, gold),
@@ -44,8 +44,8 @@ def label_scores(
             str(name): {"precision": precision, "recall": recall, "f1": f1, "support": int(support)}
             for name, precision, recall, f1, support in by_class
         },
-        "confusion": scored.confusion(predicted, gold).tolist(),
-        "thresholds": task.named_thresholds(),
+        "confusion": scored.confusion(predicted, gold),
+        "thresholds": task.thresholds or None,
         "unseen_labels": task.extended([out_of_scope]).unknown(labels),
     }
     if out_of_scope is not None:

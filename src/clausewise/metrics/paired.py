@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from clausewise.arrays import Flags
-from clausewise.intervals import paired_interval
+from clausewise.core.arrays import Flags
+from clausewise.core.intervals import paired_interval
 
 
 def paired_difference(scores: Sequence[float], reference: Sequence[float]) -> dict[str, Any]:

@@ -21,9 +21,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import minimize
 
-from clausewise.arrays import Flags, Floats, softmax
-from clausewise.intervals import Z
-from clausewise.model.measured import MeasuredErrors
+from clausewise.core.arrays import Flags, Floats, softmax
+from clausewise.core.intervals import Z
+from clausewise.model.held_out import HeldOut
 from clausewise.task import Task
 
 _TRUSTING_ROWS = 80
@@ -63,11 +63,11 @@ class Correction:
     """A model's measured errors, ready to correct the count of any rows."""
 
     task: Task
-    errors: MeasuredErrors
+    errors: HeldOut
     questions: list["_Question"]
 
     @classmethod
-    def of(cls, task: Task, errors: MeasuredErrors, usual: MeasuredErrors | None, *, out_of_fold: bool = False) -> Self:
+    def of(cls, task: Task, errors: HeldOut, usual: HeldOut | None, *, out_of_fold: bool = False) -> Self:
         """`usual` are the model's own held-out rows, which tell what shares it takes for granted.
 
         Errors that are `out_of_fold` are those of models like this one, so they cannot show its own leanings.

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
+from clausewise.core.progress import Advance, ignore
 from clausewise.model.batching import TOKEN_BUDGET, by_length
 from clausewise.model.tokens import ChunkTokenizer, Tokens
-from clausewise.progress import Advance, ignore
 
 _TEXTS_AT_ONCE = 8192
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.task import Task
 
 _LOGISTIC = 3**0.5 / np.pi

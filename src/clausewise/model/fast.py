@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats
-from clausewise.messages import argument_name
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.messages import argument_name
 from clausewise.model.engine.encoders import SmallEncoder, StackEncoder
 from clausewise.model.exits import Exits
 from clausewise.model.fast_promise import MOST_LOSS
@@ -21,7 +21,7 @@ class EarlyExit:
     """A text goes on where the model would abstain on its estimate, since later layers may know better."""
 
     def __init__(self, model: Predictor, exits: Exits, most_risk: float) -> None:
-        self._model = replace(model, calibration=replace(model.calibration, target_accuracy=None))
+        self._model = model.with_target(None)
         self._exits, self._most_risk = exits, most_risk
         self._weights = np.einsum("cd,ldh->lch", model.head.weight, exits.maps)
         self._biases = np.einsum("cd,ld->lc", model.head.weight, exits.offsets) + model.head.bias

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.arrays import Floats
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
+from clausewise.core.memory import needing_memory
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
-from clausewise.model.memory import needing_memory
+from clausewise.model.record import Training
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 GRAPH = "model.onnx"
@@ -23,19 +24,21 @@ class OnnxEncoder(Encoder):
     """The graph gives each chunk's vector. Its own probabilities are for programs that run it without clausewise."""
 
     title = "An ONNX export"
+    temperature = 1.0
+    """The one that the graph's own probabilities were written with."""
 
-    def __init__(self, graph: bytes, tokenizer: ChunkTokenizer, width: int, training: dict[str, Any]) -> None:
+    def __init__(self, graph: bytes, tokenizer: ChunkTokenizer, width: int, training: Training) -> None:
         """`training` is the record of the model that was exported."""
         self.tokenizer = tokenizer
         self.width = width
         self.graph, self._training = graph, training
-        source = training.get("backbone", {})
+        source = training.run.backbone if training.run else {}
         self._most_tokens = MOST_SANET_TOKENS if source.get("kind") == "sanet" and source.get("attention") else None
         self._session = runtime.start(graph, optimise=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A session cannot be pickled, so a copy starts its own from the graph."""
-        return OnnxEncoder, (self.graph, self.tokenizer, self.width, self._training)
+        return OnnxEncoder, (self.graph, self.tokenizer, self.width, self._training), {"temperature": self.temperature}
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         longest = max(map(len, chunks))

@@ -7,19 +7,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+import msgspec
 import numpy as np
 
-from clausewise.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.progress import Advance, ignore
+from clausewise.core.settings import check_choice, check_share
+from clausewise.core.values import is_blank
+from clausewise.model.abstention import Familiarity
 from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
+from clausewise.model.held_out import HeldOut
+from clausewise.model.record import Record
 from clausewise.model.tokens import ChunkTokenizer
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.progress import Advance, ignore
-from clausewise.settings import check_choice, check_share
 from clausewise.task import Labels, Task
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Span
 from clausewise.text.phrases import Ignored
-from clausewise.values import is_blank
 
 PRECISIONS = ("auto", "fp32", "bf16")
 
@@ -38,25 +42,6 @@ class Head(NamedTuple):
     def scores(self, vectors: Floats) -> Floats:
         """`W·R + b` of many vectors, with no temperature."""
         return (vectors @ self.weight.T).astype(np.float64) + self.bias
-
-
-class PrivateNote(str):
-    """A note that quotes the training texts, and so is not saved."""
-
-
-@dataclass(frozen=True)
-class Record:
-    """How a model came about. All but `mixes` and private notes is saved."""
-
-    settings: dict[str, Any] = field(default_factory=dict)
-    """The classifier's constructor arguments, as JSON."""
-    training: dict[str, Any] = field(default_factory=dict)
-    """The plan, and the best epoch."""
-    history: list[dict[str, Any]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    mixes: list[dict[str, Any]] = field(default_factory=list)
-    export: dict[str, Any] = field(default_factory=dict)
-    """Of an export: the result of its check, and the `temperature` that its graph holds."""
 
 
 @dataclass(frozen=True)
@@ -111,18 +96,29 @@ class Predictor:
     def with_options(self, *, precision: str, target_accuracy: float | None) -> Self:
         """Predicting in bfloat16 only if `precision` says so, and abstaining by another target."""
         check_options(precision, target_accuracy)
-        return replace(
-            self,
-            encoder=self.encoder.with_bfloat16(precision == "bf16"),
-            calibration=replace(self.calibration, target_accuracy=target_accuracy),
-        )
+        return replace(self, encoder=self.encoder.with_bfloat16(precision == "bf16")).with_target(target_accuracy)
+
+    def with_target(self, target_accuracy: float | None) -> Self:
+        return replace(self, calibration=replace(self.calibration, target_accuracy=target_accuracy))
 
     def at_full_depth(self) -> Self:
         """This model without early exits."""
         return self if (encoder := self.encoder.at_full_depth()) is self.encoder else replace(self, encoder=encoder)
 
+    def with_head(self, head: Head, task: Task | None = None) -> Self:
+        """The one way to change a head, perhaps with its task.
+
+        The measured errors and the fast path belong to the old head, so they go. The temperature and the limits of
+        abstention stay, as the best that is known until the model is calibrated again.
+        """
+        calibration = replace(self.calibration, errors=None, fast=None)
+        return replace(self, head=head, task=task or self.task, calibration=calibration)
+
     def with_record(self, **changes: Any) -> Self:
-        return replace(self, record=replace(self.record, **changes))
+        return replace(self, record=msgspec.structs.replace(self.record, **changes))
+
+    def with_training(self, **changes: Any) -> Self:
+        return self.with_record(training=msgspec.structs.replace(self.record.training, **changes))
 
     def split(self, texts: Sequence[str]) -> list[list[Span]]:
         """Each text's clauses. A blank text has none, and what is ignored is in none."""
@@ -145,6 +141,10 @@ class Predictor:
         probabilities = self.task.link(logits)
         predicted, confidence = self.task.decide(probabilities)
         return Predictions(logits, probabilities, predicted, confidence, *self.calibration.doubt(confidence, vectors))
+
+    def held_out(self, vectors: Floats, labels: Labels, familiarity: Familiarity, **flags: Flags) -> HeldOut:
+        """Rows that it did not train on, from their R."""
+        return HeldOut.of(self.logits(vectors), labels, familiarity.distances(vectors), **flags)
 
     def predict_rows(self, texts: Sequence[str], advance: Advance = ignore) -> list[dict[str, Any]]:
         """The JSON of `predict`. A blank text abstains, and has None for what was not computed."""

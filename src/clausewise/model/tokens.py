@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Regex, Tokenizer, normalizers
 
+from clausewise.core.values import is_blank, without_surrogates
 from clausewise.model.batching import padded
 from clausewise.text.phrases import Ignored
-from clausewise.values import is_blank, without_surrogates
 
 Tokens = NDArray[np.int32]
 """The ids of a text or of a chunk, without special tokens."""

@@ -12,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Flags, Numbers
-from clausewise.examples import Examples
+from clausewise.core.arrays import Flags, Numbers
+from clausewise.core.values import text_key
 from clausewise.task import Task
-from clausewise.values import text_key
+from clausewise.task.examples import Examples
 
 _SPARE_BITS, _MOST_BITS = 8, 31
 
@@ -69,7 +69,7 @@ def _digests(texts: Sequence[str]) -> NDArray[np.uint32]:
 
 
 def _pairs(task: Task, rows: Examples) -> NDArray[np.uint32]:
-    labels = (np.flatnonzero(row).tolist() for row in rows.labels) if task.multi_label else rows.labels.tolist()
+    labels = task.decode(rows.labels, range(len(task.classes)))
     return _digests([f"{label} {text}" for label, text in zip(labels, rows.texts, strict=True)])
 
 

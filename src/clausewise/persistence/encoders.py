@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clausewise.backbones.settings import BACKBONES
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import on_engine
 from clausewise.model.engine.weights import Weights

@@ -11,9 +11,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any, TypeVar
 
-from clausewise.errors import InputError
-from clausewise.model.memory import needing_memory
-from clausewise.persistence.lock import beside, locked, locked_if_writable
+from clausewise.core.errors import InputError
+from clausewise.core.files import beside, locked, locked_if_writable
+from clausewise.core.memory import needing_memory
 from clausewise.persistence.manifest import FORMAT, MANIFEST, Manifest
 
 SECONDS_TO_WAIT = 600.0

@@ -8,11 +8,15 @@ from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.model.fast_promise import FastCheck
+from clausewise.model.record import Epoch, ExportCheck, Training
+from clausewise.persistence.upgrade import upgrade
+from clausewise.task import Question, Task
+from clausewise.task.kinds import KINDS
 
-FORMAT = 3
-"""The newest that this release reads. A folder gets the oldest that no release would misread."""
+FORMAT = 4
+"""The format that this release writes. `upgrade` opens the earlier ones."""
 MANIFEST = "clausewise.json"
 
 _Id = Annotated[int, msgspec.Meta(ge=0)]
@@ -53,25 +57,27 @@ class Manifest(msgspec.Struct, kw_only=True):
     """docs/reference/model-folder.md describes it."""
 
     format: _Length
-    task: Literal["single-label", "multi-label"]
+    task: str
+    """For people and other programs; `questions` decides."""
     labels: list[str | bool | int | float]
+    questions: list[dict[str, Any]]
+    """Each has its `kind`, its number of `rows` among the labels, and any fields of that kind's own."""
     settings: dict[str, Any]
     training: dict[str, Any]
     temperature: Annotated[float, msgspec.Meta(gt=0, le=1e300)]
-    thresholds: list[_Share] | None = None
+    thresholds: list[_Share | None] | None
     tokens: Chunking
     abstention: dict[str, float] | None
     versions: dict[str, str]
-    history: list[dict[str, Any]]
+    history: list[Epoch]
     notes: list[str]
     backbone: dict[str, Any]
     """Its `kind`, and the architecture from which that kind restores it."""
-    segmenter: str = "punctuation"
-    """Folders from before there was a choice name none, and keep their cuts."""
-    ignore: list[str] = []
+    segmenter: str
+    ignore: list[str]
     """The phrases that the normalizer in `tokenizer.json` removes."""
-    fast: FastCheck | None = None
-    export: dict[str, Any] | msgspec.UnsetType = msgspec.UNSET
+    fast: FastCheck | None
+    export: ExportCheck | msgspec.UnsetType = msgspec.UNSET
     files: dict[str, _Digest | None]
     """Each file's SHA-256, of a text file with line feeds. Release 0.1.0 gave only the weights one."""
 
@@ -79,12 +85,27 @@ class Manifest(msgspec.Struct, kw_only=True):
     def from_json(cls, values: Any) -> Self:
         """Raises ValueError, with the key, for a value of the wrong type or range."""
         try:
-            manifest = msgspec.convert(values, cls)
+            manifest = msgspec.convert(upgrade(values), cls)
             msgspec.convert(manifest.settings, Arguments)
+            manifest.to_task(), Training.from_json(manifest.training)
             _check(manifest)
-        except (msgspec.ValidationError, ValueError) as error:
+        except (msgspec.ValidationError, ValueError, TypeError, AttributeError) as error:
             raise ValueError(f"{MANIFEST} is not valid ({error})") from error
         return manifest
+
+    def to_task(self) -> Task:
+        questions, start = [], 0
+        thresholds = self.thresholds or [None] * len(self.labels)
+        for entry in map(dict, self.questions):
+            if (kind := KINDS.get(name := entry.pop("kind"))) is None:
+                raise ValueError(f"`questions` has the kind {name!r}, which a later release may know")
+            rows = slice(start, start := start + entry.pop("rows"))
+            if len(thresholds) != len(self.labels) or (kind.threshold is not None and None in thresholds[rows]):
+                raise ValueError("`thresholds` needs one number for each label")
+            questions.append(kind(self.labels[rows], *thresholds[rows][:1], **entry))
+        if start != len(self.labels):
+            raise ValueError("`questions` do not fit the labels")
+        return Task(questions)
 
     def to_json(self) -> str:
         return json.dumps(msgspec.to_builtins(self), indent=2, allow_nan=False) + "\n"
@@ -93,8 +114,6 @@ class Manifest(msgspec.Struct, kw_only=True):
 def _check(manifest: Manifest) -> None:
     if not manifest.labels or len({(type(label), label) for label in manifest.labels}) < len(manifest.labels):
         raise ValueError("`labels` is empty or has a label twice")
-    if manifest.task == "multi-label" and len(manifest.thresholds or ()) != len(manifest.labels):
-        raise ValueError("`thresholds` needs one number for each label")
     if not all(map(str.strip, manifest.ignore)):
         raise ValueError("`ignore` has a blank phrase")
     if not isinstance(manifest.backbone.get("kind"), str):
@@ -105,18 +124,10 @@ def _check(manifest: Manifest) -> None:
             raise ValueError(f"`files` names {name!r}, which is outside the folder")
 
 
-def format_for(backbone: dict[str, Any], *, ignores: bool = False, scoped: bool = False) -> int:
-    """Format 2 adds the poolings that a reader of format 1 would take for the mean, Dense layers and SANet's heads.
-
-    Format 3 adds ignored text, which an older reader would take for clauses, and for a text that is not blank.
-    It also adds abstention that is `scoped`, or fitted on out-of-scope rows, from which that reader takes other limits.
-    """
-    if ignores or scoped:
-        return 3
-    if backbone.get("kind") == "sanet" and "heads" in backbone:
-        return 2
-    is_new = "dense" in backbone or backbone.get("pooling") not in ("mean", "cls")
-    return 2 if backbone.get("kind") == "transformer" and is_new else 1
+def describe_question(question: Question) -> dict[str, Any]:
+    """Its entry in `questions`. The labels and their thresholds stand apart, where other programs read them."""
+    own = {name: value for name, value in vars(question).items() if name not in ("classes", "threshold")}
+    return {"kind": question.kind, "rows": len(question.classes), **own}
 
 
 def check_labels(labels: Iterable[Any]) -> None:

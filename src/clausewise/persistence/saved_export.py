@@ -15,10 +15,11 @@ def write_graph(graph: bytes, factor: float, path: Path) -> None:
     import onnx
 
     model = onnx.load_from_string(graph)
-    nodes = model.graph.node
-    place, link = next((place, node) for place, node in enumerate(nodes) if OUTPUTS[1] in node.output)
-    name = f"calibration_{len(nodes)}"
-    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(factor, dtype=np.float32), f"{name}_factor"))
-    logits, link.input[0] = link.input[0], name
-    nodes.insert(place, onnx.helper.make_node("Mul", [logits, f"{name}_factor"], [name], name=name))
+    nodes, makers = model.graph.node, {name: node for node in model.graph.node for name in node.output}
+    last, scale = makers[OUTPUTS[1]], f"calibration_{len(nodes)}"
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(factor, dtype=np.float32), scale))
+    for link in [makers[name] for name in last.input] if last.op_type == "Concat" else [last]:  # One for each question.
+        name = f"{scale}_{len(nodes)}"
+        logits, link.input[0] = link.input[0], name
+        nodes.insert(list(nodes).index(link), onnx.helper.make_node("Mul", [logits, scale], [name], name=name))
     onnx.save(model, path)

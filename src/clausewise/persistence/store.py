@@ -9,25 +9,34 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 
 from clausewise import __version__
 from clausewise.backbones import hub
-from clausewise.errors import InputError
-from clausewise.model.calibration import Abstention, Calibration, FastSettings, ScopedAbstention
+from clausewise.core.errors import InputError
+from clausewise.core.memory import needing_memory
+from clausewise.core.settings import portable_name
+from clausewise.model.abstention import Abstention
+from clausewise.model.calibration import Calibration, FastSettings
 from clausewise.model.encoder import Encoder
-from clausewise.model.measured import MeasuredErrors
-from clausewise.model.memory import needing_memory
+from clausewise.model.engine.encoders import EngineEncoder
+from clausewise.model.held_out import HeldOut
 from clausewise.model.onnx import GRAPH, OnnxEncoder
-from clausewise.model.predictor import Head, Predictor, PrivateNote, Record
+from clausewise.model.predictor import Head, Predictor
+from clausewise.model.record import PrivateNote, Record, Training
 from clausewise.model.tokens import ChunkTokenizer
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.persistence import encoders, folder, saved_export
-from clausewise.persistence.manifest import MANIFEST, Arguments, Chunking, Manifest, check_labels, format_for
-from clausewise.settings import portable_name
-from clausewise.task import MultiLabel, SingleLabel, Task
+from clausewise.persistence.manifest import (
+    FORMAT,
+    MANIFEST,
+    Arguments,
+    Chunking,
+    Manifest,
+    check_labels,
+    describe_question,
+)
 from clausewise.text import SEGMENTERS
 from clausewise.text.phrases import Ignored
 
@@ -42,18 +51,17 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
     task, record, calibration = model.task, model.record, model.calibration
     check_labels(task.classes)
     limits = calibration.abstention.limits(calibration.target_accuracy) if calibration.abstention else ()
-    thresholds = np.broadcast_to(task.thresholds, len(task.classes)) if isinstance(task, MultiLabel) else None
+    thresholds = [task.questions[place].threshold for place in task.question_of]
     return Manifest(
-        format=format_for(
-            backbone, ignores=bool(model.ignored), scoped=isinstance(calibration.abstention, ScopedAbstention)
-        ),
-        task=task.name,  # type: ignore[arg-type]
+        format=FORMAT,
+        task=task.name,
+        questions=[*map(describe_question, task.questions)],
         labels=task.classes,
         settings=record.settings
         | {"target_accuracy": calibration.target_accuracy and float(calibration.target_accuracy)},
-        training=record.training,
+        training=record.training.to_json(),
         temperature=calibration.temperature,
-        thresholds=None if thresholds is None else thresholds.tolist(),
+        thresholds=thresholds if task.thresholds else None,
         tokens=Chunking(**model.tokenizer.describe()),
         abstention=dict(zip(("least_confidence", "most_distance"), limits, strict=False)),
         versions={"clausewise": __version__, **{name: version(name) for name in _LIBRARIES}},
@@ -70,11 +78,15 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
 def save(model: Predictor, path: Path) -> None:
     """Write the folder beside `path` and rename it into place."""
     if isinstance(model.encoder, OnnxEncoder):
-        _save_export(model, model.encoder.graph, path)
+        _save_export(model, model.encoder, path)
         return
-    backbone = model.encoder.in_torch().backbone
-    with folder.writing(path, describe(model, {"kind": backbone.kind, **backbone.architecture()})) as fresh:
-        backbone.store(fresh)
+    if isinstance(model.encoder, EngineEncoder) and (weights := model.encoder.weights).as_saved:
+        stored, write = {"kind": weights.kind, **weights.architecture}, weights.write
+    else:
+        backbone = model.encoder.in_torch().backbone
+        stored, write = {"kind": backbone.kind, **backbone.architecture()}, backbone.store
+    with folder.writing(path, describe(model, stored)) as fresh:
+        write(fresh)
         save_head_and_tokenizer(model, fresh)
         if model.trained_rows:
             save_file(model.trained_rows.arrays(), fresh / ROWS)
@@ -82,14 +94,14 @@ def save(model: Predictor, path: Path) -> None:
             save_file(model.calibration.fast.arrays(), fresh / FAST)
 
 
-def _save_export(model: Predictor, graph: bytes, path: Path) -> None:
+def _save_export(model: Predictor, encoder: OnnxEncoder, path: Path) -> None:
     manifest = describe(model, {"kind": "onnx"})
-    manifest.export = dict(model.record.export)
-    factor = manifest.export.pop("temperature") / model.calibration.temperature
+    manifest.export = model.record.export or msgspec.UNSET
+    factor = encoder.temperature / model.calibration.temperature
     with folder.writing(path, manifest) as fresh:
         if (found := folder.find(path)) and "export" not in folder.peek_manifest(found):
             raise InputError(f"{path} holds a trained model, which an export does not replace. Choose another folder.")
-        saved_export.write_graph(graph, factor, fresh / GRAPH)
+        saved_export.write_graph(encoder.graph, factor, fresh / GRAPH)
         save_head_and_tokenizer(model, fresh)
 
 
@@ -129,29 +141,25 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
             f"{found} cuts clauses with {manifest.segmenter!r}, which is not known here. Upgrade clausewise."
         )
     with folder.reading(found):
-        head, task = Head(**load_file(found / HEAD)), _task(manifest)
+        head, task = Head(**load_file(found / HEAD)), manifest.to_task()
         encoder = _encoder(found, manifest, head.weight.shape[1], device)
         if head.weight.shape != (len(task.classes), encoder.width) or head.bias.shape != (len(task.classes),):
             raise ValueError("its labels do not fit its weights")
         abstention = Abstention.from_arrays(load_file(found / ABSTENTION)) if manifest.abstention else None
         rows = TrainedRows(**load_file(found / ROWS)) if ROWS in manifest.files else None
-        errors = MeasuredErrors(**load_file(found / ERRORS)) if ERRORS in manifest.files else None
+        errors = HeldOut.of(**load_file(found / ERRORS)) if ERRORS in manifest.files else None
         if errors and not errors.fits(task):
             raise ValueError(f"{ERRORS} does not fit its labels")
         fast = None
         if manifest.fast and abstention:
             fast = FastSettings.from_arrays(manifest.fast, load_file(found / FAST), abstention.familiarity)
     target_accuracy = manifest.settings.get("target_accuracy") if abstention else None
-    export = manifest.export | {"temperature": manifest.temperature} if isinstance(manifest.export, dict) else {}
-    record = Record(manifest.settings, manifest.training, manifest.history, manifest.notes, export=export)
+    training, export = Training.from_json(manifest.training), manifest.export or None
+    record = Record(
+        settings=manifest.settings, training=training, history=manifest.history, notes=manifest.notes, export=export
+    )
     calibration = Calibration(manifest.temperature, abstention, target_accuracy, errors, fast)
     return Predictor(encoder, head, task, calibration, record, manifest.segmenter, rows)
-
-
-def _task(manifest: Manifest) -> Task:
-    if manifest.task == SingleLabel.name:
-        return SingleLabel(manifest.labels)
-    return MultiLabel(manifest.labels, np.array(manifest.thresholds, dtype=float).reshape(len(manifest.labels)))
 
 
 def _encoder(found: Path, manifest: Manifest, width: int, device: Any) -> Encoder:
@@ -164,7 +172,9 @@ def _encoder(found: Path, manifest: Manifest, width: int, device: Any) -> Encode
     architecture = dict(manifest.backbone)
     kind = architecture.pop("kind")
     if kind == "onnx":
-        return OnnxEncoder((found / GRAPH).read_bytes(), tokenizer, width, manifest.training)
+        encoder = OnnxEncoder((found / GRAPH).read_bytes(), tokenizer, width, Training.from_json(manifest.training))
+        encoder.temperature = manifest.temperature
+        return encoder
     return encoders.open_encoder(found, kind, architecture, tokenizer, device)
 
 

@@ -4,7 +4,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from clausewise.intervals import wilson_interval
 from clausewise.model.engine.encoders import EngineEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.persistence import folder, store
@@ -30,17 +29,13 @@ def of_model(model: Predictor) -> dict[str, Any]:
 def of_manifest(manifest: Manifest) -> dict[str, Any]:
     """The JSON of `inspect MODEL`."""
     training, stored = dict(manifest.training), manifest.backbone
-    if training.get("held_out_rows"):  # The first release did not store the interval.
-        training.setdefault(
-            "held_out_interval", wilson_interval(training["held_out_accuracy"], training["held_out_rows"])
-        )
     trained = training.get("backbone", {})
     return {
         "task": manifest.task,
         "labels": manifest.labels,
         "backbone": trained.get("name") or trained.get("kind") or stored.get("title") or stored["kind"],
-        "export": manifest.export.get("format") if isinstance(manifest.export, dict) else None,
-        "thresholds": manifest.thresholds and dict(zip(map(str, manifest.labels), manifest.thresholds, strict=True)),
+        "export": manifest.export.format if manifest.export else None,
+        "thresholds": manifest.to_task().thresholds or None,
         "temperature": manifest.temperature,
         "abstention": manifest.abstention or None,
         "target_accuracy": manifest.settings.get("target_accuracy"),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from clausewise.messages import counted
+from clausewise.core.messages import counted
 from clausewise.report.score_tables import ScoreTable
 
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from rich.padding import Padding
 from rich.text import Text
 
-from clausewise.labels import flattened
 from clausewise.report.console import console, literal
 from clausewise.report.widgets import one_line
 from clausewise.report.wording import label_names, percent
+from clausewise.task.labels import flattened
 
 # Orange, blue, green, violet, yellow and pink, under dark letters. highlights.css has the same order.
 _BACKGROUNDS = (215, 117, 151, 183, 229, 218)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from clausewise.messages import counted
+from clausewise.core.messages import counted
 from clausewise.report import widgets
 from clausewise.report.console import console, literal
 from clausewise.report.score_tables import ScoreTable

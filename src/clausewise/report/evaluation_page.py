@@ -1,13 +1,12 @@
 """The report of `evaluate`: one page with the scores, the mistakes, what drives each class, and every row."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from clausewise.analysis.findings import SHOWN_MISTAKES, Findings
-from clausewise.data import write_text
+from clausewise.core.files import write_text
 from clausewise.report import change_tables, score_tables
 from clausewise.report.highlights import runs
 from clausewise.report.pages import render
@@ -24,7 +23,7 @@ def write_report(path: Path, scores: dict[str, Any], findings: Findings, notes: 
     mistakes, several, gold = (
         rows.mistakes(),
         scores["multi_label"],
-        replace(rows.task, classes=labels).decode(rows.labels),
+        rows.task.decode(rows.labels, labels),
     )
     right_if_answered = rows.task.correct(rows.task.widen(rows.predictions.predicted), rows.labels)
     page = render(

@@ -10,9 +10,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from clausewise import __version__
-from clausewise.data import replacing
+from clausewise.core.files import replacing
+from clausewise.core.messages import counted
 from clausewise.explain.explanation import ExplainedText
-from clausewise.messages import counted
 from clausewise.report.clause_labels import stretches
 from clausewise.report.highlights import runs
 from clausewise.report.wording import abstention, label_names, percent, span_noun

@@ -18,7 +18,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from clausewise import data
-from clausewise.errors import DataWarning
+from clausewise.core.errors import DataWarning
+from clausewise.core.files import replacing, write_text
 from clausewise.report import fonts
 from clausewise.report.pages import render, showable
 from clausewise.report.terminal_attention import strongest_links
@@ -90,13 +91,13 @@ def save_attention(attention_map: "AttentionMatrix", path: str | Path) -> None:
     figure, name = _attention_figure(attention_map), path.name.lower()
     if name.endswith(".html"):
         context = {"layer": attention_map.layer, "links": strongest_links(attention_map), "plot": inline_svg(figure)}
-        data.write_text(path, render("attention.html", **context))
+        write_text(path, render("attention.html", **context))
         return
     figure.axes[0].set_title(str(figure.get_label()), fontsize=11)
     if name.endswith(".svg"):
-        data.write_text(path, _svg(figure, bbox_inches="tight", pad_inches=0.2))
+        write_text(path, _svg(figure, bbox_inches="tight", pad_inches=0.2))
         return
-    with data.replacing(path) as temporary:
+    with replacing(path) as temporary:
         _save(figure, temporary, format="png", dpi=150, bbox_inches="tight", pad_inches=0.2)
     if missing := fonts.covering(_named_words(attention_map)[1])[1]:
         warnings.warn(

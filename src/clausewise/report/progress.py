@@ -10,7 +10,7 @@ from typing import TypeVar
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from clausewise.progress import Advance, Reporter
+from clausewise.core.progress import Advance, Reporter
 from clausewise.report.console import console, printable, tell
 
 INTERVAL_VARIABLE = "CLAUSEWISE_FREQUENT_PROGRESS"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from clausewise.messages import counted
+from clausewise.core.messages import counted
 from clausewise.report.wording import span_noun
 
 _METRICS = {

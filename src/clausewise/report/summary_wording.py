@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from clausewise.messages import counted
+from clausewise.core.messages import counted
 
 
 def by_share(summary: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

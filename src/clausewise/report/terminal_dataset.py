@@ -5,8 +5,8 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
+from clausewise.core.messages import counted
 from clausewise.data import UNLABELLED
-from clausewise.messages import counted
 from clausewise.report.console import literal
 from clausewise.report.widgets import bar, facts, one_line, show, table
 from clausewise.report.wording import label_names, rows_by_reason, some_rows

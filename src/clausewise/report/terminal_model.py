@@ -5,7 +5,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from clausewise.messages import counted, listed
+from clausewise.core.messages import counted, listed
 from clausewise.model.fast_promise import MOST_LOSS
 from clausewise.report.console import literal
 from clausewise.report.widgets import facts, show

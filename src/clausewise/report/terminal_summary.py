@@ -5,7 +5,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from clausewise.messages import counted
+from clausewise.core.messages import counted
 from clausewise.report import summary_wording as wording
 from clausewise.report.console import console, literal
 from clausewise.report.widgets import bar, one_line, show, table

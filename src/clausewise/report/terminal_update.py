@@ -5,7 +5,7 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from clausewise.messages import counted
+from clausewise.core.messages import counted
 from clausewise.report.change_tables import points
 from clausewise.report.console import literal
 from clausewise.report.widgets import show, table

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.metrics.labels import confidence_bins
 from clausewise.report.plots import BLUE, ORANGE
 

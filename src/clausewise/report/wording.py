@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from clausewise.messages import counted
+from clausewise.core.messages import counted
 
 
 def percent(share: float) -> str:

@@ -14,10 +14,10 @@ from typing import Any, Self
 
 import regex
 
-from clausewise.errors import InputError
-from clausewise.messages import argument_name
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name
+from clausewise.core.values import is_blank, trim, without_surrogates
 from clausewise.text.characters import MARK, Span
-from clausewise.values import is_blank, trim, without_surrogates
 
 NUMBER = "{number}"
 """In a phrase to ignore, this stands for any run of digits."""

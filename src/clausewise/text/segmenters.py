@@ -6,9 +6,9 @@ A name stands for its cuts for good, so that a saved model keeps them: new weigh
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from clausewise.core.values import as_texts
 from clausewise.text.characters import Span
 from clausewise.text.clauses import split_clauses
-from clausewise.values import as_texts
 
 Segmenter = Callable[[Sequence[str]], list[list[Span]]]
 """Texts to their clauses: ordered, disjoint spans, trimmed of white space. No text's cuts depend on another text."""

@@ -8,20 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
+import msgspec
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from clausewise.data import replacing
-from clausewise.errors import InputError
-from clausewise.examples import Examples
-from clausewise.messages import argument
-from clausewise.model.memory import needing_memory
-from clausewise.persistence.lock import beside, locked_if_writable
-from clausewise.progress import Reporter
+from clausewise.core.errors import InputError
+from clausewise.core.files import beside, locked_if_writable, replacing
+from clausewise.core.memory import needing_memory
+from clausewise.core.messages import argument
+from clausewise.core.progress import Reporter
+from clausewise.model.record import Epoch, Mix
 from clausewise.training.distributed import launched
 from clausewise.training.hooks import Selection
 
@@ -41,23 +42,10 @@ class Progress:
     loss_sum: float = 0.0
     selections: list[Selection] | None = None
     """Those of the current epoch, once they are made."""
-    mixes: list[dict[str, Any]] = field(default_factory=list)
-    history: list[dict[str, Any]] = field(default_factory=list)
+    mixes: list[Mix] = field(default_factory=list)
+    history: list[Epoch] = field(default_factory=list)
     best_epoch: int = 0
     """Counted from 1; 0 before any epoch has ended."""
-
-    def to_json(self) -> dict[str, Any]:
-        selections: Any = self.selections and [
-            vars(each) | {"examples": each.examples.to_json()} for each in self.selections
-        ]
-        return vars(self) | {"selections": selections}
-
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> Self:
-        selections: Any = values["selections"] and [
-            Selection(**each | {"examples": Examples.from_json(each["examples"])}) for each in values["selections"]
-        ]
-        return cls(**values | {"selections": selections})
 
 
 class Checkpoint:
@@ -91,13 +79,14 @@ class Checkpoint:
                 f"{self.path} comes from a run that differs in: {', '.join(changed)}. "
                 f"Resume with the same data and settings, or leave out {resuming} to start again."
             )
-        progress = Progress.from_json(record["progress"])
+        progress = msgspec.convert(record["progress"], Progress, dec_hook=_from_json)
         self.reporter.status(f"Resuming after {progress.epoch} of the epochs and {progress.step} further steps.")
         return tensors, progress
 
     def write(self, tensors: Tensors, progress: Progress) -> None:
         """Save the state. Failing to do so is worth a warning, but not the loss of the run."""
-        record = json.dumps({"identity": self._identity, "progress": progress.to_json()}, default=str)
+        state = msgspec.to_builtins(progress, enc_hook=_to_json)
+        record = json.dumps({"identity": self._identity, "progress": state})
         flat = {
             f"{group}/{name}": value.detach().cpu().contiguous()
             for group, values in tensors.items()
@@ -133,6 +122,16 @@ def reserved(path: Path | None, resume: bool, distributed: bool) -> Iterator[Non
         if path and path.exists():
             _read(path)
         yield
+
+
+def _to_json(value: Any) -> Any:
+    """An array with its type and shape. A label that JSON cannot hold becomes its text."""
+    return [value.tolist(), value.dtype.name, value.shape] if isinstance(value, np.ndarray) else str(value)
+
+
+def _from_json(kind: type, value: Any) -> Any:
+    values, dtype, shape = value
+    return np.array(values, dtype).reshape(shape)
 
 
 def _read(path: Path) -> tuple[Tensors, dict[str, Any]]:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats
-from clausewise.errors import InputError
-from clausewise.labels import FEWEST_OF_A_REAL_CLASS, class_numbers
-from clausewise.messages import argument, listed
-from clausewise.progress import Reporter
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.progress import Reporter
 from clausewise.task import Labels, Task
+from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS, class_numbers
 from clausewise.training.recipe import IMBALANCE
 
 
@@ -36,12 +36,12 @@ def given_weights(setting: Any, task: Task, labels: Labels) -> Floats | None:
 
 
 def small_classes(setting: Any, task: Task, labels: Labels) -> Flags:
-    """Those that the largest would swamp. None where the user's weights say how much each counts, or none compete."""
-    if task.multi_label or not (setting is None or str(setting) == "balanced"):
-        return np.zeros(len(task.classes), dtype=bool)
-    counts = task.counts(labels)
-    real = counts >= max(2, min(FEWEST_OF_A_REAL_CLASS, np.sort(counts)[-2]))
-    return real & (IMBALANCE * counts <= counts.max())
+    """Those that the largest class of their question would swamp. None where the user has given weights."""
+    small, counts = np.zeros(len(task.classes), dtype=bool), task.counts(labels)
+    for rows in task.rows if setting is None or str(setting) == "balanced" else ():
+        real = counts[rows] >= max(2, min(FEWEST_OF_A_REAL_CLASS, *np.sort(counts[rows])[-2:]))
+        small[rows] = real & (IMBALANCE * counts[rows] <= counts[rows].max())
+    return small
 
 
 def choose_weights(setting: Any, task: Task, labels: Labels, small: Flags, reporter: Reporter) -> Floats | None:

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from clausewise.heads.probe import worth_of_names
 from clausewise.model.tokens import Tokens
 from clausewise.training.hooks import Augmentation, Batch, TrainingData
-from clausewise.training.probe import worth_of_names
 
 _TEMPERATURE = 0.1
 _LEFT_OUT = 0.15

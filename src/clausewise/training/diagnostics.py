@@ -1,18 +1,16 @@
 """What a run tells its user: the plan before the first step, each epoch, and what went wrong after the last."""
 
-from typing import Any
-
 import numpy as np
 
-from clausewise.arrays import Flags
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, counted
+from clausewise.core.progress import Reporter
 from clausewise.data.shortcuts import find_shortcuts
-from clausewise.errors import InputError
-from clausewise.examples import Examples, Origin
-from clausewise.messages import argument, counted
-from clausewise.model.predictor import Predictor, PrivateNote
+from clausewise.model.predictor import Predictor
+from clausewise.model.record import Epoch, Mix, PrivateNote
 from clausewise.model.tokens import Tokens
-from clausewise.progress import Reporter
-from clausewise.task import Labels, Task
+from clausewise.task import Task
+from clausewise.task.examples import Examples
 from clausewise.training.estimate import expected_seconds, in_words
 from clausewise.training.hooks import TrainingData
 from clausewise.training.plan import Plan
@@ -35,23 +33,24 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
     rows = f"{len(plan.train):,} rows" + (f" ({len(plan.valid):,} more for validation)" if plan.valid else "")
     if added := len(chunks) - len(plan.train):
         rows += f" and {added:,} added ones"
-    length = counted(recipe.epochs, "epoch") + (" of half the rows each" if recipe.epochs_per_pass > 1 else "")
-    method = "a contrastive loss" if recipe.contrastive else f"augment {described['augment']['kind']}"
+    length = counted(recipe.epochs, "epoch") + (" of half the rows each" if recipe.parts > 1 else "")
+    method = "a contrastive loss" if recipe.contrastive else f"the augmenter {described.augment['kind']}"
+    how = f" with {method}" if recipe.contrastive or described.augment["kind"] != "none" else ""
     reporter.status(
-        f"Training {data.network.backbone.title} with {method} on {rows}: "
-        f"{length}, batches of {recipe.batch_size}, {described['precision']} on {plan.group.device.type}."
+        f"Training {data.network.backbone.title}{how} on {rows}: "
+        f"{length}, batches of {recipe.batch_size}, {described.precision} on {plan.group.device.type}."
     )
     if plan.marks:
         splices = sum(bool(origin and origin.donor) for origin in plan.marks.origins)
         reporter.note(
-            f"The evidence marked in {counted(described['marked_rows'], 'training row')} adds "
+            f"The evidence marked in {counted(described.marked_rows, 'training row')} adds "
             f"{counted(len(plan.marks) - splices, 'mark')} as rows, and {counted(splices, 'splice')} into other rows."
         )
     if cut := tokenizer.count_cut(plan.train.texts):
         reporter.note(
             f"max_length cuts {cut:,} of {len(plan.train):,} training texts after {tokenizer.max_length} tokens."
         )
-    most = recipe.most_chunks
+    most = recipe.pieces
     if most and (long := sum(len(tokenizer.bounds(len(ids))) > most for ids in data.tokens)):
         reporter.note(
             f"For speed, training reads {most} evenly spaced chunks of up to {tokenizer.window} tokens from "
@@ -70,25 +69,23 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
         reporter.status(f"Expected time: {in_words(seconds)}.{hint}")
 
 
-def epoch_line(record: dict[str, Any], best: bool) -> str:
-    """One record of the history, in words. It gives no accuracy, since calibration may still change that."""
-    parts = [f"loss {record['loss']:.3f}"]
-    if "valid_loss" in record:
-        parts.append(f"validation loss {record['valid_loss']:.3f}")
-    if record["targets"]:
-        skipped = sum(record["skipped"].values())
-        parts.append(f"targets {record['targets']:,} ({skipped:,} skipped), mixes {record['mixed_rows']:,}")
-    return f"Epoch {record['epoch']}: {', '.join(parts)}." + (
-        " The best so far." if best and "valid_loss" in record else ""
-    )
+def epoch_line(epoch: Epoch, best: bool) -> str:
+    """One epoch in words. It gives no accuracy, since calibration may still change that."""
+    parts = [f"loss {epoch.loss:.3f}"]
+    if epoch.valid_loss is not None:
+        parts.append(f"validation loss {epoch.valid_loss:.3f}")
+    if epoch.targets:
+        skipped = sum(epoch.skipped.values())
+        parts.append(f"{epoch.mixed_rows:,} mixes from {epoch.targets:,} rows ({skipped:,} skipped)")
+    kept = " The best so far." if best and epoch.valid_loss is not None else ""
+    return f"Epoch {epoch.epoch}: {', '.join(parts)}.{kept}"
 
 
-def mix_rows(task: Task, mixes: Examples, epoch: int | None) -> list[dict[str, Any]]:
-    """The rows of `mixes_`. Those that every epoch reads have no epoch."""
+def mix_rows(task: Task, mixes: Examples, epoch: int | None) -> list[Mix]:
+    """The rows of `mixes_`."""
     labels = iter(task.decode(mixes.labels[np.array(mixes.labelled, dtype=bool)]))
     return [
-        {"epoch": epoch, "text": text, "label": next(labels) if labelled else None}
-        | (origin._asdict() if origin else dict.fromkeys(Origin._fields))
+        Mix(epoch, text, next(labels) if labelled else None, *(origin or ()))
         for text, labelled, origin in zip(mixes.texts, mixes.labelled, mixes.origins, strict=True)
     ]
 
@@ -101,11 +98,11 @@ def check_finite(model: Predictor, tokens: list[Tokens]) -> None:
 
 def review(model: Predictor, plan: Plan, reporter: Reporter) -> None:
     """Say so, in plain words, when the run went wrong or did less than was asked."""
-    task, train, training, history = model.task, plan.train, model.record.training, model.record.history
-    kind = training["augment"]["kind"]
-    if kind != "none" and not training["teacher_rows"] and not any(record["mixed_rows"] for record in history):
+    task, train, run, history = model.task, plan.train, model.record.training.run, model.record.history
+    assert run
+    if (kind := run.augment["kind"]) != "none" and not run.teacher_rows and not any(e.mixed_rows for e in history):
         reporter.note(f"{kind} found no row to mix, so this is a plainly trained model.")
-    if (loss := history[training["best_epoch"] - 1]["loss"]) > 3 * task.chance_loss:
+    if (loss := history[run.best_epoch - 1].loss) > 3 * task.chance_loss:
         reporter.warn(f"Training diverged: its loss of {loss:.3g} is worse than guessing. Lower learning_rate.")
     rows = spread_over(train) + np.unique(train.labels, return_index=True, axis=0)[1][:_ROWS_TO_TRY].tolist()
     for part in (rows[::8], rows):  # A sound model shows a second answer at once.
@@ -113,26 +110,10 @@ def review(model: Predictor, plan: Plan, reporter: Reporter) -> None:
         if len(answers := np.unique(predicted, axis=0)) > 1:
             return
     reporter.warn(
-        f"The model predicts {'the same labels' if task.multi_label else 'one class'}, "
-        f"{task.decode(answers)[0]!r}, for every training text tried. More rows, more epochs, another "
+        f"The model gives one answer, {task.decode(answers)[0]!r}, for every training text tried. More rows, more "
+        "epochs, another "
         f"{argument('class_weight')} or a lower learning_rate may help."
     )
-
-
-def review_held_out(task: Task, right: Flags, labels: Labels, small: Flags, reporter: Reporter) -> None:
-    """Warn of a model that does no better than always naming the commonest class, or that misses the small ones."""
-    cure = "It needs more rows, or a pretrained backbone."
-    if (rare := task.indicators(labels)[:, small].any(1)).any():  # Accuracy says little here.
-        found = f"The model finds {right[rare].sum():,} of the {rare.sum():,} held-out rows of small classes."
-        if right[rare].mean() < 0.25:
-            reporter.warn(f"{found} {cure}")
-        else:
-            reporter.note(found)
-    elif not (small.any() or task.multi_label) and right.mean() <= task.counts(labels).max() / len(right) < 1:
-        reporter.warn(
-            f"On held-out rows the model is {right.mean():.0%} accurate, no better than always naming the commonest "
-            f"class, so trust it little even where it does not abstain. {cure}"
-        )
 
 
 def spread_over(rows: Examples) -> list[int]:

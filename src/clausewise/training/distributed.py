@@ -13,8 +13,8 @@ from typing import Self, TypeVar
 import torch
 from torch import distributed, nn
 
-from clausewise.arrays import Floats
-from clausewise.errors import InputError
+from clausewise.core.arrays import Floats
+from clausewise.core.errors import InputError
 
 Item = TypeVar("Item")
 

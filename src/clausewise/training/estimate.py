@@ -40,7 +40,7 @@ def expected_seconds(network: Network, texts: list[list[Tokens]], recipe: Recipe
     training = _seconds(step)
     network.eval().zero_grad()
     encoder.cache.clear()
-    return _OVERHEAD * total / tokens * (frozen + training * runs * recipe.epochs / recipe.epochs_per_pass)
+    return _OVERHEAD * total / tokens * (frozen + training * runs * recipe.epochs / recipe.parts)
 
 
 def in_words(seconds: float) -> str:

@@ -3,24 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
-from clausewise.arrays import Floats
 from clausewise.backbones.encoder import for_prediction
-from clausewise.class_names import has_letters
-from clausewise.errors import InputError
-from clausewise.messages import argument_name, counted, listed
-from clausewise.model.calibration import Calibration, Familiarity, UnmeasuredAbstention
-from clausewise.model.predictor import Head, Predictor
+from clausewise.calibration.calibrate import abstaining_by_texts
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name, counted, listed
+from clausewise.core.progress import Reporter
+from clausewise.heads import name_checks
+from clausewise.heads.fit import fit_head
+from clausewise.heads.probe import TYPICAL_ROWS, Encoded
+from clausewise.model.predictor import Predictor
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.progress import Reporter
-from clausewise.training import name_checks
-from clausewise.training.calibrate import held_out_record
+from clausewise.model.vectors import Vectors
+from clausewise.task.class_names import has_letters
 from clausewise.training.plan import Plan
-from clausewise.training.probe import TYPICAL_ROWS, Encoded, fit_head, with_typical_texts
-from clausewise.training.self_training import Known, from_names, self_train
 from clausewise.training.train import build
-
-_ROWS_FOR_LIMITS = 2000
 
 
 def fit_from_names(plan: Plan, reporter: Reporter) -> Predictor:
@@ -37,45 +35,23 @@ def fit_from_names(plan: Plan, reporter: Reporter) -> Predictor:
     network = build(plan, reporter)
     model, backbone = network.predictor(), network.backbone
     reporter.status(f"Learning {len(task.classes):,} classes from {len(texts):,} texts with {model.encoder.title}.")
-    with reporter.stage("Reading texts", len(texts) + len(rows)) as advance:
-        vectors, own = (model.encoder.represent(part, advance) for part in (texts, rows.texts))
-    names = model.encoder.represent(wordings)
+    read = Vectors(model.encoder, reporter)
+    vectors, names = read.of(texts), read.of(wordings)
+    labelled, marks = (Encoded(each, read.of(each.texts)) for each in (rows, plan.marks))
     with reporter.stage("Self-training", None):
-        guess = from_names(np.vstack([vectors, own]), names)
-        model = replace(model, head=self_train(guess, vectors))
-        if rows:
-            model = replace(model, head=_with_labels(model, plan, vectors, own, names, guess))
+        model = model.with_head(fit_head(task, labelled, names=names, marks=marks, unlabelled=vectors).head)
     name_checks.review(model, texts, vectors, names, lacking, reporter)
     _say_what_it_is(plan, lacking.tolist(), reporter)
 
-    training = plan.describe() | {"augment": {"kind": "none"}, "epochs": 0, "best_epoch": 0}
-    training |= {"named_classes": [task.classes[number] for number in lacking]} | held_out_record(np.zeros(0, bool))
-    training |= {"revision": backbone.revision} if backbone.revision else {}
+    run = structs.replace(plan.describe(), augment={"kind": "none"}, epochs=0)
+    named = [task.classes[number] for number in lacking]
+    model = abstaining_by_texts(model.with_training(run=run, named_classes=named, revision=backbone.revision), vectors)
     memory = TrainedRows.of(task, rows, plan.valid)
     return replace(
-        model.with_record(training=training),
+        model,
         encoder=for_prediction(backbone, plan.options.precision == "bf16"),
-        calibration=Calibration(abstention=_abstention(model, vectors)),
         trained_rows=replace(memory, counts=memory.counts + TYPICAL_ROWS),
     )
-
-
-def _with_labels(model: Predictor, plan: Plan, vectors: Floats, own: Floats, names: Floats, guess: Head) -> Head:
-    """Self-training from a probe on the labelled rows, their marks, and typical texts of the other classes."""
-    rows = with_typical_texts(plan.task, Encoded(plan.train, own), vectors, model.logits(vectors))
-    head = fit_head(plan.task, rows, Encoded(plan.marks, model.encoder.represent(plan.marks.texts)), names)
-    return self_train(head, vectors, Known(own, plan.train.labels, np.array(plan.train.weights)), guess)
-
-
-def _abstention(model: Predictor, vectors: Floats) -> UnmeasuredAbstention:
-    """Some texts are kept from shaping the classes, so that they lie as far out as later ones will."""
-    predicted, confidence = model.task.decide(model.probabilities(vectors))
-    held = min(_ROWS_FOR_LIMITS, max(1, len(vectors) // 4))
-    # A class that the other texts lack still needs a centre.
-    lacking = np.setdiff1d(np.arange(len(model.task.classes)), predicted[held:])
-    nearest = model.logits(vectors)[:, lacking].argmax(0)
-    familiarity = Familiarity.of(np.vstack([vectors[held:], vectors[nearest]]), np.r_[predicted[held:], lacking])
-    return UnmeasuredAbstention.of(familiarity, confidence[:held], familiarity.distances(vectors[:held]))
 
 
 def _say_what_it_is(plan: Plan, lacking: list[int], reporter: Reporter) -> None:

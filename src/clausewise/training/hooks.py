@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 
 from clausewise.backbones.base import Backbone
-from clausewise.examples import Examples
+from clausewise.core.progress import Reporter
+from clausewise.core.settings import Settings
 from clausewise.model.tokens import Tokens
-from clausewise.progress import Reporter
-from clausewise.settings import Settings
 from clausewise.task import Task
+from clausewise.task.examples import Examples
 from clausewise.training.network import Network
 
 Rows = list[int] | slice

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from clausewise.errors import InputError
-from clausewise.examples import Examples
-from clausewise.messages import argument_name, counted, listed
-from clausewise.progress import Reporter
-from clausewise.spans import Mark, label_of
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name, counted, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.values import is_blank
 from clausewise.task import Task
+from clausewise.task.examples import Examples
+from clausewise.task.spans import Mark, label_of
 from clausewise.text import Span
 from clausewise.text.phrases import Ignored
-from clausewise.values import is_blank
 
 
 def for_training(ignored: Ignored, task: Task, rows: Examples, reporter: Reporter) -> Examples:

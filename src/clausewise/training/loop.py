@@ -16,19 +16,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from clausewise.errors import InputError
-from clausewise.examples import Examples, Origin
+from clausewise.core.errors import InputError
+from clausewise.core.result import as_json
 from clausewise.model import batching
+from clausewise.model.record import Epoch
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
+from clausewise.task.examples import Examples, Origin
 from clausewise.training import diagnostics
 from clausewise.training.checkpoint import Checkpoint, Progress
 from clausewise.training.contrast import Contrast
-from clausewise.training.heads import final_head
 from clausewise.training.hooks import Augmentation, Batch, Selection, TrainingData
+from clausewise.training.network_head import final_head
 from clausewise.training.optimizer import Optimizer
 from clausewise.training.plan import Plan
-from clausewise.training.recipe import rows_for_a_glance
 
 _TOKENS_AT_ONCE = 4096
 """A step's rows go through the network in parts of this size, which bounds memory on long texts."""
@@ -54,11 +55,6 @@ class Loop:
         """The rows that every pass reads."""
         self.fixed_chunks = self._chunks(data.tokens + self._tokenize(self.fixed.texts[len(plan.train) :]))
         self.valid, self.valid_tokens = plan.valid, self._tokenize(plan.valid.texts)
-        if plan.recipe.is_one_pass and plan.valid and not plan.augmenters:
-            # The last epoch is kept whatever validation says, and calibration reads every row.
-            count = rows_for_a_glance(len(plan.valid), sum(map(len, self.valid_tokens)))
-            rows = sorted(np.random.default_rng(plan.seed).permutation(len(plan.valid))[:count].tolist())
-            self.valid, self.valid_tokens = plan.valid.take(rows), [self.valid_tokens[row] for row in rows]
         self.optimizer = Optimizer(self.network, plan.recipe)
         self.progress = Progress()
         self._best: dict[str, Tensor] = {}
@@ -133,7 +129,7 @@ class Loop:
 
     def _steps(self, lengths: list[int], selections: list[Selection]) -> list[Step]:
         """The epoch's steps, over its part of the fixed rows and all that was selected for it."""
-        rng, per_pass = self._rng(_ORDERING, self.progress.epoch), self.recipe.epochs_per_pass
+        rng, per_pass = self._rng(_ORDERING, self.progress.epoch), self.recipe.parts
         (turn, part), start = divmod(self.progress.epoch, per_pass), len(self.fixed)
         main, paired = sorted(self._rng(_DIVIDING, turn).permutation(start)[part::per_pass].tolist()), []
         for selection in selections:
@@ -181,8 +177,8 @@ class Loop:
         return (epochs_done - first) / (self.recipe.epochs - first), rate
 
     def _end_epoch(self, selections: list[Selection], mixes_in_batches: bool, rows: int) -> bool:
-        progress, scores = self.progress, self._validate()
-        if not math.isfinite(scores.get("valid_loss", 0)):
+        progress, (valid_loss, valid_accuracy) = self.progress, self._validate()
+        if not math.isfinite(valid_loss or 0):
             return False
         train = self.plan.train.labels
         mixed = np.concatenate([train if mixes_in_batches else train[:0], *(s.examples.labels for s in selections)])
@@ -190,29 +186,31 @@ class Loop:
         skipped: Counter[str] = Counter()
         for selection in selections:
             skipped.update(selection.skipped)
-        record = {
-            "epoch": progress.epoch + 1,
-            "rows": rows,
-            "steps": progress.step,
-            "loss": progress.loss_sum / progress.step,
-            **scores,
-            "targets": sum(selection.targets for selection in selections),
-            "skipped": dict(skipped),
-            "mixed_rows": len(mixed),
-            "top_donors": _top_donors([each for s in selections for each in s.examples.origins]),
-            "class_ratio": {str(name): float(p) for name, p in zip(self.task.classes, shares, strict=True) if p},
-        }
+        record = Epoch(
+            epoch=progress.epoch + 1,
+            rows=rows,
+            steps=progress.step,
+            loss=progress.loss_sum / progress.step,
+            valid_loss=valid_loss,
+            valid_accuracy=valid_accuracy,
+            targets=sum(selection.targets for selection in selections),
+            skipped=dict(skipped),
+            mixed_rows=len(mixed),
+            top_donors=_top_donors([each for s in selections for each in s.examples.origins]),
+            class_ratio={str(name): float(p) for name, p in zip(self.task.classes, shares, strict=True) if p},
+        )
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum, progress.selections = progress.epoch + 1, 0, 0.0, None
-        if is_best(self.task, progress.history, progress.best_epoch, self.recipe.epochs_per_pass):
+        if is_best(self.task, progress.history, progress.best_epoch, self.recipe.parts):
             progress.best_epoch, self._best = progress.epoch, self.optimizer.weights()
         self.reporter.status(diagnostics.epoch_line(record, progress.best_epoch == progress.epoch > 1))
         return True
 
-    def _validate(self) -> dict[str, float]:
+    def _validate(self) -> tuple[float, float] | tuple[None, None]:
+        """The loss and the accuracy on the validation rows."""
         task, valid, model = self.task, self.valid, self.network.predictor()
         if not valid:
-            return {}
+            return None, None
         with self.reporter.stage("Validating", len(valid)) as advance:
             probabilities = model.probabilities(model.encoder.represent_tokens(self.valid_tokens, advance))
         weights = np.array(valid.weights)
@@ -220,10 +218,7 @@ class Loop:
             weights *= task.row_weights(self.plan.class_weights, valid.labels)
         losses = -np.log(np.maximum(task.likelihoods(probabilities, valid.labels), 1e-30)).sum(1)
         right = task.correct(task.decide(probabilities)[0], valid.labels)
-        return {
-            "valid_loss": float(np.average(losses, weights=weights)),
-            "valid_accuracy": float(np.average(right, weights=weights)),
-        }
+        return float(np.average(losses, weights=weights)), float(np.average(right, weights=weights))
 
     def _diverged(self) -> None:
         message = (
@@ -254,7 +249,7 @@ class Loop:
         digest = hashlib.sha256(json.dumps(data).encode()).hexdigest()
         return {
             "data": digest,
-            **self.plan.describe(),
+            **as_json(self.plan.describe()),
             "initial weights": start.hexdigest(),
             "processes": self.group.size,
         }
@@ -263,7 +258,7 @@ class Loop:
         return self.network.tokenizer.tokenize(texts)
 
     def _chunks(self, tokens: list[Tokens]) -> list[list[Tokens]]:
-        return [self.network.tokenizer.chunks(ids, self.recipe.most_chunks) for ids in tokens]
+        return [self.network.tokenizer.chunks(ids, self.recipe.pieces) for ids in tokens]
 
     def _rng(self, purpose: int, epoch: int, step: int = 0) -> np.random.Generator:
         return np.random.default_rng([self.plan.seed, epoch, step, purpose])
@@ -272,20 +267,20 @@ class Loop:
         return torch.tensor(values, dtype=torch.float32, device=self.group.device)
 
 
-def is_best(task: Task, history: list[dict[str, Any]], best_epoch: int, epochs_per_pass: int = 1) -> bool:
+def is_best(task: Task, history: list[Epoch], best_epoch: int, parts: int = 1) -> bool:
     """Whether the latest epoch is to be kept.
 
     An epoch with mixes displaces one without unless that is clearly better. Otherwise the better one is kept or, within
     the first pass, the one that has read more of the rows.
     """
     *earlier, latest = history
-    if not earlier or "valid_loss" not in latest:
+    if not earlier or latest.valid_loss is None:
         return True
     best = history[best_epoch - 1]
-    if latest["mixed_rows"] and not best["mixed_rows"]:
-        return bool(latest["valid_accuracy"] >= best["valid_accuracy"] - _CLEARLY)
-    new, old = (task.epoch_score(each["valid_accuracy"], each["valid_loss"]) for each in (latest, best))
-    return len(history) <= epochs_per_pass or new > old
+    if latest.mixed_rows and not best.mixed_rows:
+        return (latest.valid_accuracy or 0) >= (best.valid_accuracy or 0) - _CLEARLY
+    new, old = (task.epoch_score(each.valid_accuracy or 0, each.valid_loss or 0) for each in (latest, best))
+    return len(history) <= parts or new > old
 
 
 def _top_donors(origins: list[Origin | None]) -> float:

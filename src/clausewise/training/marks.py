@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clausewise.examples import Examples, Origin
-from clausewise.labels import class_numbers
-from clausewise.spans import label_of
-from clausewise.task import Labels, Task
+from clausewise.task import Task
+from clausewise.task.examples import Examples, Origin
+from clausewise.task.labels import class_numbers
+from clausewise.task.spans import label_of
 from clausewise.text import Span, split_words, swap_clause
 from clausewise.training.hooks import Augmenter
 
@@ -50,7 +50,10 @@ class _Evidence(NamedTuple):
 
 
 class _Host(NamedTuple):
-    """A row's text with one mark, its `slot`, left in. `unexplained` are its classes that no mark speaks for."""
+    """A row's text with one mark, its `slot`, left in. `unexplained` are its classes that no mark speaks for.
+
+    A splice keeps those, unless the donor's class answers the same question.
+    """
 
     row: int
     text: str
@@ -76,7 +79,7 @@ def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples
         named = [-1 if label_of(span) is None else numbers[str(label_of(span))] for span in spans]
         spans = _whole_words(text, spans)
         evidence += _evidence(task, row, text, spans, named, own[row])
-        unexplained = tuple(set(own[row]) - set(named)) if task.multi_label and min(named) >= 0 else ()
+        unexplained = tuple(set(own[row]) - set(named)) if min(named) >= 0 else ()
         if len(hosts) < max(_MOST_HOSTS, len(rows) // 4) and (host := _host(text, spans)):
             hosts.append(_Host(row, *host, unexplained))
         if len(evidence) >= max(_MOST_MARKS, len(rows)):
@@ -84,7 +87,7 @@ def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples
     alone = [each for each in evidence if each.text != rows.texts[each.row].strip()]
     splices = list(_splices(hosts, _donors(evidence, rows, own), own, rng))
     made = [*alone, *(splice for splice, _ in splices)]
-    labels = _encoded(task, [each.classes for each in made])
+    labels = task.from_classes([[task.classes[number] for number in each.classes] for each in made])
     origins = [Origin(rows.texts[each.row]) for each in alone] + [
         Origin(rows.texts[splice.row], rows.texts[donor.row], label, 1.0)
         for (splice, donor), label in zip(splices, task.decode(labels[len(alone) :]), strict=True)
@@ -123,7 +126,7 @@ def _evidence(task: Task, row: int, text: str, spans: list[Span], named: list[in
     found = [(text[slice(*span)], tuple(sorted(numbers))) for span, numbers in classes.items() if numbers]
     unnamed = [text[slice(*span)] for span, numbers in classes.items() if not numbers]
     found += [(quote, own) for quote in ([" ".join(unnamed)] if unnamed and len(own) > 1 else unnamed)]
-    found = [each for each in dict.fromkeys(found) if task.multi_label or len(each[1]) == 1]
+    found = [each for each in dict.fromkeys(found) if task.allows(each[1])]
     return [_Evidence(*each, row, max(1, _LEAST_WEIGHT_A_ROW / len(found))) for each in found]
 
 
@@ -170,7 +173,7 @@ def _splices(
             donor = pools[classes][waiting[classes].pop()]
             if donor.row != host.row:
                 text = _spliced(host, donor.text, rng)
-                yield _Evidence(text, (*classes, *host.unexplained), host.row, weight), donor
+                yield _Evidence(text, (*host.unexplained, *classes), host.row, weight), donor
 
 
 def _spliced(host: _Host, mark: str, rng: np.random.Generator) -> str:
@@ -184,8 +187,3 @@ def _spliced(host: _Host, mark: str, rng: np.random.Generator) -> str:
     passage = passage.split(None, 1)[-1] if first and passage.strip() else passage
     passage = passage.rsplit(None, 1)[0] if first < last and passage.strip() else passage
     return f"{mark} {passage.strip()}" if first == last else f"{passage.strip()} {mark}"
-
-
-def _encoded(task: Task, classes: list[Classes]) -> Labels:
-    labels = [[task.classes[number] for number in numbers] for numbers in classes]
-    return task.encode(labels if task.multi_label else [label for (label,) in labels])

@@ -8,15 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from clausewise.arrays import Floats
 from clausewise.backbones.base import Backbone, Layered
 from clausewise.backbones.encoder import TorchEncoder
+from clausewise.core.arrays import Floats
+from clausewise.core.progress import Advance, ignore
 from clausewise.model.batching import by_length
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.tokens import Tokens
-from clausewise.progress import Advance, ignore
 from clausewise.task import Task
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.thinning import thin

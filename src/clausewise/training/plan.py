@@ -7,28 +7,29 @@ from typing import Any, Self
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats
 from clausewise.backbones.devices import choose_device, has_bfloat16
 from clausewise.backbones.settings import BackboneSettings, FromScratch, Transformer, resolve_backbone
-from clausewise.class_names import Described, wordings
-from clausewise.errors import InputError
-from clausewise.examples import Examples
-from clausewise.messages import argument, argument_name, listed
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, argument_name, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.settings import check_choice, check_whole
 from clausewise.model.predictor import PRECISIONS
-from clausewise.progress import Reporter
-from clausewise.settings import check_choice, check_whole
-from clausewise.task import Task
+from clausewise.model.record import Run
+from clausewise.task import Task, splits
+from clausewise.task.class_names import Described, wordings
+from clausewise.task.examples import Examples
 from clausewise.text import foreign_language
 from clausewise.text.phrases import Ignored
-from clausewise.training import ignoring, splits, unlabelled
+from clausewise.training import ignoring, unlabelled
 from clausewise.training import recipe as recipes
 from clausewise.training.class_weights import choose_weights, small_classes
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import Augmenter, Situation, describe_all
 from clausewise.training.marks import Marks, from_marks
 from clausewise.training.recipe import PRESETS, Preset, Recipe, Size
+from clausewise.training.validation import choose_validation
 
-_RELEASED_KEYS = {"most_chunks": "pieces", "epochs_per_pass": "parts"}
 _SPLICING, _SAMPLING = 100, 101
 _STEPS_WITH_MARKS = 32
 
@@ -121,24 +122,25 @@ class Plan:
         plan = replace(plan, unlabelled=self.unlabelled[: unlabelled.enough_for(self.task)])
         return plan.with_marks(), self.train.take(held)
 
-    def describe(self) -> dict[str, Any]:
-        """The JSON in a model's `training_`."""
+    def describe(self) -> Run:
+        """The record of a run of this plan, before its best epoch is known."""
         asked = [each for each in self.augmenters if each is not self.options.teacher and each != Marks()]
-        return {
-            "preset": self.options.preset,
-            "backbone": self.backbone.describe(),
-            "augment": describe_all(asked),
-            **{_RELEASED_KEYS.get(name, name): value for name, value in asdict(self.recipe).items()},
-            "frozen_layers": self.frozen_layers or 0,
-            "precision": "bf16" if self.bfloat16 else "fp32",
-            "class_weight": None if self.class_weights is None else self.class_weights.tolist(),
-            "seed": self.seed,
-            "rows": len(self.train),
-            "validation_rows": len(self.valid),
-            "teacher_rows": sum(map(len, self.proposed)) - len(self.marks),
-            "marked_rows": sum(map(bool, self.train.spans)),
-            "unlabelled_rows": len(self.unlabelled),
-        }
+        return Run(
+            preset=self.options.preset,
+            backbone=self.backbone.describe(),
+            augment=describe_all(asked),
+            **asdict(self.recipe),
+            frozen_layers=self.frozen_layers or 0,
+            precision="bf16" if self.bfloat16 else "fp32",
+            class_weight=None if self.class_weights is None else self.class_weights.tolist(),
+            seed=self.seed,
+            rows=len(self.train),
+            validation_rows=len(self.valid),
+            teacher_rows=sum(map(len, self.proposed)) - len(self.marks),
+            marked_rows=sum(map(bool, self.train.spans)),
+            unlabelled_rows=len(self.unlabelled),
+            best_epoch=0,
+        )
 
 
 def make_plan(
@@ -162,7 +164,7 @@ def make_plan(
     elif validation is None:
         # A teacher's mixes are made from the training rows, so each fold would need the teacher again.
         distilling = options.teacher is not None
-        train, valid, folds = splits.choose(task, examples, rng, reporter, with_folds, hold_out_few=distilling)
+        train, valid, folds = choose_validation(task, examples, rng, reporter, with_folds, hold_out_few=distilling)
     else:
         train, valid, folds = examples, validation, []
     situation = _situation(task, train, options, reporter)
@@ -180,12 +182,10 @@ def make_plan(
         with reporter.stage("Preparing the backbone", None):
             is_plain = [each.key for each in options.augmenters] == ["auto"] and not (augmenters or any(train.spans))
             frozen, recipe = _fine_tuning(backbone, task, texts or further[:1] or [""], preset, is_plain)
-        if is_plain and not (options.epochs or task.multi_label or from_names):
-            recipe = recipes.in_one_pass(recipe, backbone, task.counts(train.labels).tolist())
     else:
         frozen, recipe = None, recipes.from_scratch(backbone, len(texts), preset.length)
     if options.epochs:
-        recipe = replace(recipe, epochs=int(options.epochs), epochs_per_pass=1)
+        recipe = replace(recipe, epochs=int(options.epochs), parts=1)
     device = choose_device(options.device)
     if device.type == "cuda":
         recipe = recipes.for_gpu(recipe, backbone, len(texts))

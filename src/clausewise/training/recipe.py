@@ -24,7 +24,6 @@ _FEW_SHOT_STEPS, _LEAST_STEPS, _STEPS_BY_ROOT_OF_CLASSES = 100, 96, 160
 _CONTRASTIVE_PASSES, _ROWS_READ_IN_CONTRAST = 6, 6000
 _LARGE_DATA, _STEPS_FROM_SCRATCH = 60_000, 800
 _LEAST_GPU_STEPS = 400
-_NEARLY_EVEN = 1.5
 
 
 @dataclass(frozen=True)
@@ -68,19 +67,15 @@ class Recipe:
     lookup_rate: float = 1.0
     """The same for a word table learned from scratch."""
     weight_decay: float = 0.01
-    most_chunks: int | None = None
-    """Of one text in a training step."""
-    epochs_per_pass: int = 1
-    """Each epoch reads 1/N of the rows. With 2, ATMIX can mix the rows that the first half of one pass gets wrong."""
+    pieces: int | None = None
+    """The most chunks of one text that a training step reads."""
+    parts: int = 1
+    """Each epoch reads one of so many parts of the rows. With 2, ATMIX can mix within a single pass."""
     probe: bool = False
     """Whether the head starts as a logistic regression on the untrained backbone."""
     thin_beyond: int | None = None
     contrastive: bool = False
     """Whether the encoder trains by `contrast`, and the head is fitted afterwards."""
-
-    @property
-    def is_one_pass(self) -> bool:
-        return self.epochs == self.epochs_per_pass
 
 
 def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: float, length: float) -> Recipe:
@@ -101,27 +96,11 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
         settings.learning_rate or rate * (batch_size / 32) ** 0.25,
         head_rate=10,
         weight_decay=settings.weight_decay,
-        most_chunks=settings.train_pieces,
-        epochs_per_pass=2 if passes == 1 else 1,
+        pieces=settings.train_pieces,
+        parts=2 if passes == 1 else 1,
         probe=bool(settings.probe),
         thin_beyond=settings.thin_beyond if frozen_share else None,
     )
-
-
-def in_one_pass(recipe: Recipe, settings: Transformer, counts: list[int]) -> Recipe:
-    """Two even classes need the steps of two passes, but not the second reading: half the batch does as well in one.
-
-    With more classes or uneven ones, by these `counts` of their rows, one pass costs accuracy or macro-F1.
-    """
-    if (
-        len(counts) > 2
-        or max(counts) > _NEARLY_EVEN * min(counts)
-        or settings.batch_size
-        or (recipe.epochs, recipe.epochs_per_pass, recipe.batch_size) != (2, 1, 32)
-    ):
-        return recipe
-    rate = settings.learning_rate or recipe.learning_rate * 0.5**0.25
-    return replace(recipe, epochs_per_pass=2, batch_size=16, learning_rate=rate)
 
 
 def in_contrast(recipe: Recipe, settings: Transformer, size: Size, length: float) -> Recipe:
@@ -129,7 +108,7 @@ def in_contrast(recipe: Recipe, settings: Transformer, size: Size, length: float
     wanted = min(_CONTRASTIVE_PASSES, max(3, _ROWS_READ_IN_CONTRAST / size.rows), _TOKENS_A_RUN / max(size.tokens, 1))
     batch_size = settings.batch_size or (32 if size.rows >= 300 else 16 if size.rows >= 100 else 8)
     rate = settings.learning_rate or recipe.learning_rate * 2 / 3 * (batch_size / recipe.batch_size) ** 0.25
-    changes = replace(recipe, epochs=max(2, round(length * wanted)), epochs_per_pass=1, contrastive=True)
+    changes = replace(recipe, epochs=max(2, round(length * wanted)), parts=1, contrastive=True)
     return replace(changes, batch_size=batch_size, learning_rate=rate)
 
 
@@ -153,7 +132,7 @@ def for_gpu(recipe: Recipe, settings: BackboneSettings, rows: int) -> Recipe:
     """No thinning, and batches up to four times as large while enough steps remain. What the user set stays."""
     if isinstance(settings, Transformer) and settings.thin_beyond == Transformer.thin_beyond:
         recipe = replace(recipe, thin_beyond=None)
-    steps = rows * recipe.epochs / (recipe.epochs_per_pass * recipe.batch_size)
+    steps = rows * recipe.epochs / (recipe.parts * recipe.batch_size)
     times = next((times for times in (4, 2) if steps >= times * _LEAST_GPU_STEPS), 1)
     return replace(recipe, batch_size=settings.batch_size or times * recipe.batch_size)
 
@@ -166,24 +145,3 @@ def layers_to_freeze(layers: int, rows: int) -> int:
 def validation_share(rows: int) -> float:
     """A twentieth, but at least 500 rows or a tenth, and at most 2,000."""
     return min(0.1, max(0.05, 500 / rows), 2000 / rows)
-
-
-def probe_settings(classes: int) -> tuple[int, float]:
-    """The rows that the head starts from, and the regression's C."""
-    return max(256, 16 * classes), 2 + classes / 3
-
-
-def exit_rows(rows: int, characters: int, classes: int) -> int:
-    """Those that early exits are distilled on as well: more of many short rows, and fewer of long ones."""
-    affordable = 300_000 * rows // max(1, characters)
-    return max(300, 10 * classes, min(affordable, max(rows // 3, familiarity_rows(classes))))
-
-
-def rows_for_a_glance(rows: int, tokens: int) -> int:
-    """How many of these rows are worth reading where only a rough result is needed."""
-    return max(64, 24_000 * rows // max(1, tokens))
-
-
-def familiarity_rows(classes: int) -> int:
-    """The training rows by which unfamiliar texts are told."""
-    return max(500, 10 * classes)

@@ -4,26 +4,30 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
+from msgspec import structs
 from torch import nn
 
 from clausewise.backbones.encoder import for_prediction
-from clausewise.model.calibration import Familiarity
+from clausewise.calibration.calibrate import calibrate, uncalibrated, warn_if_weak, with_small_classes_lifted
+from clausewise.calibration.familiar import familiarity_of
+from clausewise.calibration.fast_check import calibrated_with_fast_settings
+from clausewise.core.progress import Reporter
+from clausewise.heads.out_of_fold import out_of_fold
+from clausewise.model.abstention import Familiarity
 from clausewise.model.engine.encoders import StackEncoder
+from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
+from clausewise.model.record import HeldOutScore, Training
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.progress import Reporter
+from clausewise.model.vectors import Vectors
+from clausewise.task.splits import FEWEST_TO_CALIBRATE
 from clausewise.training import diagnostics, unlabelled
-from clausewise.training.calibrate import HeldOut, calibrate, familiarity_of, usual_rows
 from clausewise.training.checkpoint import Checkpoint
-from clausewise.training.exits import FEWEST_TO_CHECK, Reading, fit_exits
-from clausewise.training.fast_check import Trial, with_fast_settings
-from clausewise.training.heads import centred_on_texts, probed_head
 from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
 from clausewise.training.network import Network, TrainingEncoder
+from clausewise.training.network_head import centred_on_texts, probed_head
 from clausewise.training.plan import Plan
-from clausewise.training.recipe import exit_rows
-from clausewise.training.splits import FEWEST_TO_CALIBRATE
 
 
 @torch.inference_mode(False)
@@ -33,39 +37,26 @@ def fit(plan: Plan, reporter: Reporter, checkpoint: Path | None = None, resume: 
     network = build(plan, reporter)
     untrained = network.clone() if plan.folds and plan.backbone.pretrained else None
     model = train(network, plan, reporter, Checkpoint(checkpoint, resume, reporter) if checkpoint else None)
-    held = [_out_of_fold(plan, number, untrained, reporter) for number in range(1, len(plan.folds) + 1)]
+    held, _ = out_of_fold(plan.folds, lambda number, *_: _train_fold(plan, number, untrained, reporter))
     network.encoder.cache.clear()
     network.encoder.engine = None
     model = replace(model, encoder=for_prediction(network.backbone, plan.options.precision == "bf16"))
+
+    def calibrated(model: Predictor, held: HeldOut, familiarity: Familiarity) -> Predictor:
+        model = calibrate(*with_small_classes_lifted(model, held, plan.small_classes), familiarity)
+        warn_if_weak(model, plan.small_classes, reporter)
+        return model
+
     if held:
-        familiarity = familiarity_of(model, plan.train, plan.seed, reporter)
-        model = calibrate(model, familiarity, HeldOut.join(held), plan.small_classes, reporter)
+        model = calibrated(
+            model, held, familiarity_of(plan.task, Vectors(model.encoder, reporter), plan.train, plan.seed)
+        )
     elif len(plan.valid) >= FEWEST_TO_CALIBRATE:
-        model = _calibrated_on_validation(model, plan, reporter)
+        model = calibrated_with_fast_settings(model, plan.train, plan.valid, plan.seed, calibrated, reporter)
     else:
-        reporter.note("Too few rows can be held out to calibrate the confidence, and only blank texts abstain.")
+        model = uncalibrated(model, reporter)
     diagnostics.review(model, plan, reporter)
     return replace(model, trained_rows=TrainedRows.of(plan.task, plan.train, plan.valid))
-
-
-def _calibrated_on_validation(model: Predictor, plan: Plan, reporter: Reporter) -> Predictor:
-    """Where `fast` is possible, the pass that calibrates also gives its settings, and so runs on the CPU."""
-    train, valid, tuned, count = plan.train, plan.valid, model, None
-    engine = model.encoder.on_cpu_engine()
-    if isinstance(engine, StackEncoder) and len(valid) >= FEWEST_TO_CHECK:
-        tuned, count = (
-            replace(model, encoder=engine),
-            exit_rows(len(train), sum(map(len, train.texts)), len(plan.task.classes)),
-        )
-    usual = usual_rows(plan.task, train, plan.seed, count)
-    sample, unseen = (Reading.of(tuned.encoder, rows.texts, reporter) for rows in (usual, valid))
-    familiarity = Familiarity.of(sample.vectors, plan.task.strata(usual.labels))
-    held = HeldOut.at(tuned, familiarity, unseen.vectors, valid.labels)
-    tuned = calibrate(tuned, familiarity, held, plan.small_classes, reporter)
-    tuned = with_fast_settings(
-        tuned, fit_exits(tuned, sample, unseen), Trial(valid.texts, valid.labels, unseen), reporter
-    )
-    return replace(tuned, encoder=model.encoder)
 
 
 @torch.inference_mode(False)
@@ -111,26 +102,23 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
     if plan.unlabelled:
         rows, names = (plan.unlabelled, plan.train, plan.valid), plan.wordings if plan.options.classes else None
         network.set_head(unlabelled.improved_head(network.predictor(), *rows, names, reporter))
-    model = network.predictor()
-    outcome: dict[str, object] = {
-        "best_epoch": progress.best_epoch,
-        "held_out_rows": 0,
-        "held_out_accuracy": None,
-        "held_out_interval": None,
-    }
-    outcome |= {"revision": network.backbone.revision} if network.backbone.revision else {}
+    run = structs.replace(plan.describe(), best_epoch=progress.best_epoch)
+    training = Training(run=run, held_out=HeldOutScore(0, None, None), revision=network.backbone.revision or None)
     mixes = diagnostics.mix_rows(plan.task, loop.fixed.take(range(len(plan.train), len(loop.fixed))), None)
-    return model.with_record(training=plan.describe() | outcome, history=progress.history, mixes=mixes + progress.mixes)
+    return network.predictor().with_record(training=training, history=progress.history, mixes=mixes + progress.mixes)
 
 
-def _out_of_fold(plan: Plan, number: int, untrained: Network | None, reporter: Reporter) -> HeldOut:
+def _train_fold(plan: Plan, number: int, untrained: Network | None, reporter: Reporter) -> HeldOut:
     """Train again without one fold, and predict it.
 
     A pretrained network starts as a copy, with the frozen layers' output. Any other is built anew, so that its
     vocabulary lacks the held-out words.
     """
     fold, held = plan.for_fold(number)
-    reporter.status(f"Fold {number} of {len(plan.folds)}: training again without {len(held):,} rows.")
+    which = f" ({number} of {len(plan.folds)})" if len(plan.folds) > 1 else ""
+    reporter.status(f"Training again without {len(held):,} rows, to measure the accuracy on them{which}.")
     quiet = reporter.nested()
     model = train(untrained.clone() if untrained else build(fold, quiet), fold, quiet)
-    return HeldOut.of(model, familiarity_of(model, fold.train, plan.seed, quiet), held, quiet)
+    vectors = Vectors(model.encoder, quiet)
+    familiarity = familiarity_of(plan.task, vectors, fold.train, plan.seed)
+    return model.held_out(vectors.of(held.texts, "Calibrating"), held.labels, familiarity)

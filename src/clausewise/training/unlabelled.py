@@ -1,22 +1,23 @@
 """Which unlabelled texts a run reads, and how they improve the head that the labelled rows gave."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from clausewise.examples import Examples
-from clausewise.messages import argument, counted
+from clausewise.core.messages import argument, counted
+from clausewise.core.progress import Reporter
+from clausewise.core.values import is_blank, text_key
+from clausewise.heads.fit import fit_head
+from clausewise.heads.probe import Encoded
+from clausewise.heads.self_training import why_not_self_train
 from clausewise.model.predictor import Head, Predictor
-from clausewise.progress import Reporter
+from clausewise.model.vectors import Vectors
 from clausewise.task import Task
-from clausewise.training.self_training import Known, from_names, self_train
-from clausewise.training.splits import even_sample
-from clausewise.values import is_blank, text_key
+from clausewise.task.examples import Examples
+from clausewise.task.splits import even_sample
 
 _MOST_TEXTS, _LEAST_TEXTS, _TEXTS_A_CLASS = 20_000, 1000, 30
 _CHARACTERS, _CHARACTERS_BESIDE_LABELS = 4_000_000, 1_000_000
-_ENOUGH_ROWS_A_CLASS = 200
 _MOST_KNOWN = 5000
 
 
@@ -40,24 +41,17 @@ def enough_for(task: Task) -> int:
     return max(_LEAST_TEXTS, _TEXTS_A_CLASS * len(task.classes))
 
 
-def can_help(task: Task, count: int, rows: int) -> bool:
-    """Whether so many unlabelled texts can improve the head of a pretrained encoder, beside so many labelled rows."""
-    return not task.multi_label and count >= 2 * rows and rows < _ENOUGH_ROWS_A_CLASS * len(task.classes)
-
-
 def are_of_use(task: Task, count: int, rows: Examples, pretrained: bool, reporter: Reporter) -> bool:
     """Whether so many unlabelled texts can improve a model of these rows. If not, the user is told why."""
-    if pretrained and can_help(task, count, len(rows)):
-        return True
     unused = f"{counted(count, 'unlabelled text')} {'is' if count == 1 else 'are'} skipped"
-    if task.multi_label or not pretrained:
-        reason = "needs one label a row" if task.multi_label else "needs a pretrained encoder"
-        reporter.warn(f"{unused}: self-training {reason}. A {argument('teacher')} model can label them.")
-    elif count < 2 * len(rows):
-        reporter.note(f"{unused}: self-training needs at least twice as many as there are labelled rows.")
-    else:
-        reporter.note(f"{unused}: beside {_ENOUGH_ROWS_A_CLASS} labelled rows a class, self-training changes nothing.")
-    return False
+    never = why_not_self_train(task, count, rows, from_names=True)
+    if never or not pretrained:
+        reason = never or "self-training needs a pretrained encoder"
+        reporter.warn(f"{unused}: {reason}. A {argument('teacher')} model can label them.")
+        return False
+    if reason_now := why_not_self_train(task, count, rows):
+        reporter.note(f"{unused}: {reason_now}.")
+    return not reason_now
 
 
 def improved_head(
@@ -68,12 +62,12 @@ def improved_head(
     `names` are the classes in words, if the user has vouched for those.
     """
     train = train.take(even_sample(train.labels, _MOST_KNOWN, np.random.default_rng(0)))
-    with reporter.stage("Reading unlabelled texts", len(texts) + len(train) + len(valid)) as advance:
-        vectors, own, held = (model.encoder.represent(part, advance) for part in (texts, train.texts, valid.texts))
+    vectors = Vectors(model.encoder, reporter)
+    others, own, held = vectors.of(texts, "Reading unlabelled texts"), vectors.of(train.texts), vectors.of(valid.texts)
     with reporter.stage("Self-training", None):
-        named = from_names(np.vstack([vectors, own]), model.encoder.represent(names)) if names else None
-        head = self_train(model.head, vectors, Known(own, train.labels, np.array(train.weights)), named)
-    before, after = ((each.logits(held).argmax(1) == valid.labels).sum() for each in (model, replace(model, head=head)))
+        named = vectors.of(names) if names else None
+        head = fit_head(model.task, Encoded(train, own), names=named, unlabelled=others, start=model.head).head
+    before, after = ((each.scores(held).argmax(1) == valid.labels).sum() for each in (model.head, head))
     if after < before:
         reporter.note("Self-training made more mistakes on the validation rows, so the unlabelled texts are not used.")
         return model.head

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 

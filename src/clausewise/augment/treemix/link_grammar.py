@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from clausewise.augment.treemix.link_parser import INSTALL, PROGRAM, SETTINGS, LinkParser, NoAnswerError, one_line
 from clausewise.augment.treemix.parse_cache import ParseCache
 from clausewise.augment.treemix.phrases import Phrases, find_leaf, read_brackets
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.text.characters import Span
 from clausewise.text.clauses import split_clauses
 from clausewise.text.words import split_words

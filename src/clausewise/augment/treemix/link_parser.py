@@ -13,7 +13,7 @@ import threading
 import time
 from typing import IO
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 PROGRAM = "link-parser"
 INSTALL = "Install it with `sudo apt-get install link-grammar link-grammar-dictionaries-en`"

@@ -9,7 +9,7 @@ Nothing recurses, so a tree may be of any depth.
 import re
 from dataclasses import dataclass
 
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 from clausewise.text.characters import Span
 
 # ASCII white space only: the treebank keeps "2 1/2" as one leaf by means of a no-break space.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from clausewise.augment.treemix.phrases import read_tree
-from clausewise.errors import InputError
+from clausewise.core.errors import InputError
 
 _LEAF = re.compile(r"\([^\s()]+\s+([^()]+)\)")
 _NOT_A_WORD = re.compile(r"-[LR][RSC]B-|[\W_]")

@@ -18,9 +18,9 @@ import numpy as np
 from clausewise.augment.treemix.link_grammar import LinkGrammar
 from clausewise.augment.treemix.phrases import Phrases, read_tree
 from clausewise.augment.treemix.tree_files import TreeFile
-from clausewise.errors import InputError
-from clausewise.examples import Examples, Origin
-from clausewise.settings import GIVEN
+from clausewise.core.errors import InputError
+from clausewise.core.settings import GIVEN
+from clausewise.task.examples import Examples, Origin
 from clausewise.text import Span
 from clausewise.training.hooks import Augmentation, Augmenter, Selection, TrainingData
 

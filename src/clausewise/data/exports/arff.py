@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from clausewise.core.errors import InputError
 from clausewise.data.table import Record, Table, unique_names
-from clausewise.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)

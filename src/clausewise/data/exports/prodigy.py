@@ -1,7 +1,7 @@
 """Prodigy's exports, in which `answer` says whether the annotator accepted, rejected or ignored the row's label."""
 
+from clausewise.core.values import is_blank, label_key
 from clausewise.data.table import Notes, Record, Table
-from clausewise.values import is_blank, label_key
 
 _REASONS = {"reject": "rejected label", "ignore": "ignored by the annotator"}
 _ANSWERS = {"accept", *_REASONS}

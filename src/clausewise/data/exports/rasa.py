@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from clausewise.core.errors import InputError
 from clausewise.data.limits import MAX_ROW_CHARS
 from clausewise.data.table import Record, Table
-from clausewise.errors import InputError
 
 # `[Paris](city)`, `[Paris]{"entity": "city"}` or `[Paris][{...}, {...}]`
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]+\}|\[\{[^\[\]]+\}\])")

@@ -12,6 +12,7 @@ from prometheus_client.exposition import choose_encoder
 from starlette.routing import Route
 
 from clausewise import __version__
+from clausewise.core.errors import InputError
 from clausewise.deploy.server import schemas
 from clausewise.deploy.server.batcher import Overloaded
 from clausewise.deploy.server.guard import Guard, is_token
@@ -19,7 +20,6 @@ from clausewise.deploy.server.limits import Limits
 from clausewise.deploy.server.monitor import Metrics, Monitor
 from clausewise.deploy.server.scheduler import Scheduler
 from clausewise.deploy.server.work import Explain, Predict
-from clausewise.errors import InputError
 from clausewise.explain.run import UNITS
 from clausewise.model.predictor import Predictor
 from clausewise.persistence import summary

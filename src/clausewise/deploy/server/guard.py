@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from clausewise.messages import argument_name
+from clausewise.core.messages import argument_name
 
 _OPEN_PATHS = ("/", "/health")
 """The page's form carries the token in a field, which the page checks itself."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from clausewise.messages import argument_name
-from clausewise.settings import check_whole
+from clausewise.core.messages import argument_name
+from clausewise.core.settings import check_whole
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any
 
-from clausewise import extras
+from clausewise.core import extras
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
+from clausewise.core.progress import Reporter
 from clausewise.deploy.server.limits import Limits
-from clausewise.errors import InputError
-from clausewise.messages import argument
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
 
 TOKEN_VARIABLE = "CLAUSEWISE_TOKEN"
 GRACE_SECONDS = 20

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name
+from clausewise.core.values import as_texts
 from clausewise.deploy.server.batcher import Batcher
 from clausewise.deploy.server.limits import Limits
 from clausewise.deploy.server.turns import Turns
 from clausewise.deploy.server.work import Explain, Predict
-from clausewise.errors import InputError
-from clausewise.messages import argument_name
 from clausewise.model.batching import TOKEN_BUDGET
 from clausewise.model.predictor import Predictor
-from clausewise.values import as_texts
 
 _COSTS = (512, 4096, 32768)
 """The costliest request of each queue but the last. Each queue pays more for its turns than the one before."""

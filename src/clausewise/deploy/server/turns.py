@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.model.encoder import Encoder
 from clausewise.model.tokens import Tokens
 

@@ -12,13 +12,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.memory import needing_memory
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
 from clausewise.model.engine.small import SANetGraph, TextCNNGraph
 from clausewise.model.engine.stack import Stack, layout
 from clausewise.model.engine.weights import Weights
-from clausewise.model.memory import needing_memory
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 Leaving = Callable[[int, Floats], tuple[Flags, Floats]]

@@ -2,6 +2,7 @@
 
 import functools
 import runpy
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 
 OPSET, IR_VERSION = 20, 10
 FUSED = "com.microsoft"
@@ -24,7 +25,8 @@ _WEIGHT_STEPS = 63
 def _messages() -> dict[str, Any]:
     """ONNX's protobuf classes alone: importing the whole package takes a second, as long as the rest of a start."""
     package: Any = find_spec("onnx")
-    return runpy.run_path(str(Path(package.origin).with_name("onnx_ml_pb2.py")))
+    private = Path(package.origin).with_name("onnx_ml_pb2.py")
+    return runpy.run_path(str(private)) if private.is_file() else vars(import_module("onnx"))
 
 
 class Graph:

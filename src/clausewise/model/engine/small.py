@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats
 from clausewise.model.engine.graph import FUSED, Graph
 from clausewise.model.engine.weights import Weights
 
@@ -24,7 +24,7 @@ class SANetGraph:
         self._tensors, self._sizes = weights.tensors, weights.architecture
         self.width = len(self._tensors["classifier.0.bias"])
         self.title = "SANet" if self._sizes["attention"] else "SANet without attention"
-        self._distance = self._sizes.get("max_distance", 0) if self._sizes["attention"] else 0
+        self._distance = self._sizes["max_distance"] if self._sizes["attention"] else 0
 
     def inputs(self, ids: NDArray[np.int64], mask: Flags) -> dict[str, NDArray[Any]]:
         words, places = self._tensors["words.weight"][ids], np.arange(ids.shape[1])
@@ -54,13 +54,13 @@ class SANetGraph:
         return graph.finish(graph.add("Relu", graph.linear(pooled, *self._pair("classifier.0"))))
 
     def _attention(self, graph: Graph, states: str, name: str) -> str:
-        heads = self._sizes.get("heads", 1)
+        heads = self._sizes["heads"]
 
         def split(values: str) -> str:
             return graph.add("Transpose", graph.add("Reshape", values, np.array([0, 0, heads, -1])), perm=[0, 2, 1, 3])
 
         query, value = (graph.linear(states, self._tensors[f"{name}.{part}.weight"]) for part in ("query_key", "value"))
-        scale = (self.width / heads) ** -0.5 if self._sizes.get("poster") else 1.0
+        scale = (self.width / heads) ** -0.5 if self._sizes["poster"] else 1.0
         scores = graph.add("FusedMatMul", split(query), split(states), domain=FUSED, transB=1, alpha=scale)
         if self._distance:
             biases = np.float32(BIAS_RATE) * self._tensors[f"{name}.distances"]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 from clausewise.model.engine.graph import FUSED, Graph
 from clausewise.model.engine.weights import Weights
 

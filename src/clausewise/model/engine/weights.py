@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from safetensors.numpy import load_file, save_file
 
-from clausewise.arrays import Floats
+from clausewise.core.arrays import Floats
 
 WEIGHTS, FOLDER = "backbone.safetensors", "encoder"
 """Those of a backbone that is trained from scratch, and the folder of one in transformers' own format."""
@@ -24,14 +24,17 @@ class Weights:
     architecture: dict[str, Any]
     tensors: dict[str, Floats]
     config: dict[str, Any] | None = None
+    as_saved: bool = False
+    """Whether they were read from a folder. transformers names its tensors differently in memory."""
 
     @classmethod
     def read(cls, folder: Path, kind: str, architecture: dict[str, Any]) -> Self | None:
         """None for a user's own backbone, and for weights in several files."""
         if kind in BUILT_IN:
-            return cls(kind, architecture, load_file(folder / WEIGHTS))
+            return cls(kind, architecture, load_file(folder / WEIGHTS), as_saved=True)
         if kind in _PRETRAINED and (folder / _TENSORS).is_file():
-            return cls(kind, architecture, load_file(folder / _TENSORS), json.loads((folder / _CONFIG).read_bytes()))
+            config = json.loads((folder / _CONFIG).read_bytes())
+            return cls(kind, architecture, load_file(folder / _TENSORS), config, as_saved=True)
         return None
 
     def write(self, folder: Path) -> None:

@@ -6,16 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats
-from clausewise.model.calibration import SURE_ENOUGH, Familiarity
+from clausewise.core.arrays import Flags, Floats
+from clausewise.heads.refit import insist
+from clausewise.model.abstention import SURE_ENOUGH, Familiarity
 from clausewise.model.predictor import Predictor
 from clausewise.task import Labels
-from clausewise.training.update.refit import insist, leads_for, leads_of
-
-_FEW_MISTAKES, _MOST_MISTAKES = 20, 2000
-_TOLERATED_FLIPS = 0.02
-_LEAST_CONFIDENCE = 0.75
-_USUAL_ACCURACY = 0.8
+from clausewise.training.update.numbers import Correcting
 
 
 class Tally(NamedTuple):
@@ -48,15 +44,17 @@ class Corrections:
         """The model with each mistake put right, surely enough not to abstain, and no other row lost."""
         task, abstention = model.task, model.calibration.abstention
         least = abstention.limits(model.calibration.target_accuracy)[0] if abstention else 0.0
-        wanted = leads_for(task, self.labels, max(_LEAST_CONFIDENCE, min(least, SURE_ENOUGH) + 0.02))
+        confidence = max(Correcting.least_confidence, min(least, SURE_ENOUGH) + 0.02)
+        wanted = np.maximum(np.log(confidence / (1 - confidence)), task.least_odds(self.labels))
         mistaken = (self.were_wrong | self.wrong(model))[:, None]
-        leads = np.where(mistaken, wanted, np.minimum(wanted, leads_of(task, model.logits(self.vectors), self.labels)))
+        leads = np.where(mistaken, wanted, np.minimum(wanted, task.odds(model.logits(self.vectors), self.labels)))
         return insist(model, usual, familiarity, self.vectors, self.labels, leads)
 
 
 def are_corrections(were_wrong: Flags, old: Predictor) -> bool:
     """Whether these rows were picked for being wrong: far more of them are than of the old model's held-out rows."""
-    accuracy = old.record.training.get("held_out_accuracy") or _USUAL_ACCURACY
+    held = old.record.training.held_out
+    accuracy = (held and held.accuracy) or Correcting.usual_accuracy
     return bool(were_wrong.any() and were_wrong.mean() >= 1 - accuracy / 2)
 
 
@@ -71,9 +69,12 @@ def correct(model: Predictor, rows: Corrections, sure: Flags, usual: Floats, fam
 
     mistakes = int((rows.were_wrong | rows.wrong(model))[~sure].sum())
     firm = rows.take(sure).enforced(model, usual, familiarity)
-    if sure.all() or mistakes > _MOST_MISTAKES:
+    if sure.all() or mistakes > Correcting.most_mistakes:
         return firm
     whole = rows.enforced(model, usual, familiarity)
-    if mistakes <= _FEW_MISTAKES or 1 - model.task.correct(answers(whole), answers(firm)).mean() <= _TOLERATED_FLIPS:
+    if (
+        mistakes <= Correcting.few_mistakes
+        or 1 - model.task.correct(answers(whole), answers(firm)).mean() <= Correcting.tolerated_flips
+    ):
         return whole
     return firm

@@ -3,36 +3,27 @@
 Vectors drawn from those statistics replay the old rows, with the old model's probabilities as their targets.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from clausewise.arrays import Flags, Floats, Numbers
-from clausewise.examples import Examples
-from clausewise.model.calibration import Familiarity
+from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.heads.refit import refit, widened
+from clausewise.heads.replay import Replay
+from clausewise.model.abstention import Familiarity
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
+from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
+from clausewise.task.examples import Examples
 from clausewise.training.marks import from_marks
-from clausewise.training.update.refit import refit, widened
-from clausewise.training.update.replay import Replay
-from clausewise.training.update.rows import Given
+from clausewise.training.update.numbers import Weighing
+from clausewise.training.update.rows import UpdateRows
 from clausewise.training.update.words import learn_new_words
 
-_REPLAYED, _REPLAYED_A_CENTRE = 2000, 60
-_LEAST_REPLAY = 0.1
-"""The share of a class that is replayed even when all its old rows are given."""
-_MOST_BOOST, _POINTS_OF_A_NEW_CLASS = 30, 100
-_ROWS_AT_FULL_WEIGHT, _LEAST_WEIGHT = 10, 0.35
-_LEAST_NO = 0.01
-_WEIGHT_OF_MARKS = 4
-"""They must outweigh the replay, which repeats the old model's reasons."""
-_PULL, _LEAST_PULL = 0.7, 10.0
-"""Towards the old head, by the root of the rows behind it."""
 
-
-class Fitted(NamedTuple):
+@dataclass(frozen=True)
+class UpdatedHead:
     """An updated model, and where its classes lie."""
 
     model: Predictor
@@ -56,20 +47,25 @@ class _Points(NamedTuple):
 
 @dataclass
 class HeadUpdate:
-    """Fits the head to any part of the given rows. `vectors` holds R under the old encoder, by text."""
+    """Fits the head to any part of the given rows. `vectors` are those of the old encoder.
+
+    A new class is either a further answer to an old question, or a question of its own.
+    """
 
     old: Predictor
-    given: Given
+    given: UpdateRows
     familiarity: Familiarity
     seed: int
-    reporter: Reporter
-    vectors: dict[str, Floats] = field(default_factory=dict)
+    vectors: Vectors
 
     def __post_init__(self) -> None:
-        counts, centres = self.given.memory.counts, len(self.familiarity.centres)
-        sizes = np.full(centres, counts.sum() / centres) if self.old.task.multi_label else np.maximum(counts, 1)
+        task, counts, centres = self.given.task, self.given.memory.counts, len(self.familiarity.centres)
+        self._by_class = self.familiarity.is_by_class(self.old.task)
+        self._new_questions = np.arange(len(task.questions)) >= len(self.old.task.questions)
+        self._new_answers = (np.arange(len(task.classes)) >= len(counts)) & ~self._new_questions[task.question_of]
+        sizes = np.maximum(counts, 1) if self._by_class else np.full(centres, counts.sum() / centres)
         self.replay = Replay.of(self.familiarity, self.old.calibration.abstention, sizes.astype(np.float64))
-        count = max(_REPLAYED, min(_REPLAYED_A_CENTRE * centres, 10 * _REPLAYED))
+        count = max(Weighing.replayed, min(Weighing.replayed_a_centre * centres, 10 * Weighing.replayed))
         self.usual, self._centres = self.replay.even_sample(count, np.random.default_rng(self.seed))
         self._start = widened(self.old, self.given.task)
         more = len(self.given.new_classes)
@@ -77,18 +73,13 @@ class HeadUpdate:
 
     def represent(self, model: Predictor, texts: list[str]) -> Floats:
         """R of the texts. The old encoder reads each only once."""
-        if model.encoder is not self.old.encoder:
-            return model.encoder.represent(texts)
-        if missing := [text for text in dict.fromkeys(texts) if text not in self.vectors]:
-            with self.reporter.stage("Reading texts", len(missing)) as advance:
-                self.vectors |= zip(missing, model.encoder.represent(missing, advance), strict=True)
-        return np.array([self.vectors[text] for text in texts], np.float32).reshape(len(texts), model.encoder.width)
+        return self.vectors.of(texts) if model.encoder is self.old.encoder else model.encoder.represent(texts)
 
     def said_before(self, vectors: Floats) -> Labels:
         """The old model's predictions, as the new task encodes them."""
         return self.given.task.widen(self.old.task.decide(self.old.probabilities(vectors))[0])
 
-    def fit(self, chosen: Flags) -> Fitted:
+    def fit(self, chosen: Flags) -> UpdatedHead:
         """On these of the given rows."""
         rng, given = np.random.default_rng(self.seed), self.given
         rows = given.examples.take(np.flatnonzero(chosen).tolist())
@@ -97,7 +88,7 @@ class HeadUpdate:
         if (wordier := learn_new_words(model, rows.followed_by(marks), rng)) is not model:
             model = self._refit(replace(self._start, encoder=wordier.encoder), rows, given.known[chosen], marks)
         new = rows.take(np.flatnonzero(~given.known[chosen]).tolist())
-        return Fitted(model, self._moved_centres(self.represent(model, new.texts), new))
+        return UpdatedHead(model, self._moved_centres(self.represent(model, new.texts), new))
 
     def boosts(self, labels: Labels) -> Floats:
         """What each row's weight is multiplied by, for each of its questions; shape (rows, questions).
@@ -106,9 +97,15 @@ class HeadUpdate:
         """
         given, old = self.given, self.given.old_classes
         usual = (given.memory.counts.sum() + given.fresh.sum()) / old
-        boosts = np.minimum(usual / np.maximum(1, given.task.counts(labels)), _MOST_BOOST)
+        boosts = np.minimum(usual / np.maximum(1, given.task.counts(labels)), Weighing.most_boost)
         boosts[:old] = 1
-        return np.where(labels, boosts, 1) if given.task.multi_label else boosts[labels, None]
+        return self._of_answers(boosts, labels)
+
+    def _of_answers(self, factors: Floats, labels: Labels) -> Floats:
+        """For each row and question, the factor of the class that answers it, or 1 for a no."""
+        task = self.given.task
+        named = np.where(task.indicators(labels), factors, 1)
+        return np.multiply.reduceat(named, [rows.start for rows in task.rows], axis=1)
 
     def _balance(self, labels: Labels) -> Floats:
         """A further factor for the rows of new classes; shape (rows, questions).
@@ -116,46 +113,42 @@ class HeadUpdate:
         Real old rows stray further than replayed ones, so a large new class is held back, or it would win too much
         ground from them. A rare new label is lifted, since no held-out rows will lower its threshold.
         """
-        given = self.given
-        if given.task.multi_label:
-            yes = (self.boosts(labels) * labels).sum(0)
-            shares = np.clip((~labels).sum(0) / np.maximum(1, yes), 1, _MOST_BOOST)
-            shares[: given.old_classes] = 1
-            return np.where(labels, shares, 1)
-        shares = np.clip(np.sqrt(_ROWS_AT_FULL_WEIGHT / np.maximum(1, given.task.counts(labels))), _LEAST_WEIGHT, 1)
-        shares[: given.old_classes] = 1
-        real = min(1.0, float(np.sum(labels < given.old_classes) / self.replay.sizes.sum()))
-        return (real + (1 - real) * shares)[labels, None]
+        task, counts = self.given.task, self.given.task.counts(labels)
+        yes = (self.boosts(labels)[:, task.question_of] * task.indicators(labels)).sum(0)
+        lifted = np.clip((len(labels) - counts) / np.maximum(1, yes), 1, Weighing.most_boost)
+        shares = np.clip(np.sqrt(Weighing.rows_at_full_weight / np.maximum(1, counts)), Weighing.least_weight, 1)
+        real = min(1.0, float(np.sum(~self.given.has_new_class(labels)) / self.replay.sizes.sum()))
+        factors = np.where(self._new_answers, real + (1 - real) * shares, 1)
+        return self._of_answers(np.where(self._new_questions[task.question_of], lifted, factors), labels)
 
     def _refit(self, start: Predictor, rows: Examples, known: Flags, marks: Examples) -> Predictor:
         task, sizes = self.given.task, self.replay.sizes
-        present = sizes * known.sum() / sizes.sum() if task.multi_label else task.counts(rows.labels[known])
-        replayed = np.maximum(sizes - present[: len(sizes)], _LEAST_REPLAY * sizes) / np.bincount(self._centres)
+        present = task.counts(rows.labels[known]) if self._by_class else sizes * known.sum() / sizes.sum()
+        replayed = np.maximum(sizes - present[: len(sizes)], Weighing.least_replay * sizes) / np.bincount(self._centres)
         weights = self.boosts(rows.labels) * self._balance(rows.labels) * np.array(rows.weights)[:, None]
         given = _Points(self.represent(start, rows.texts), rows.targets(task), weights)
         points = _Points.join(
             _Points(self.usual, self._replayed_targets, self._replay_weights(replayed[self._centres], given)),
             self._spread(given, rows.labels),
-            _Points(self.represent(start, marks.texts), marks.targets(task), _WEIGHT_OF_MARKS * np.c_[marks.weights]),
+            _Points(
+                self.represent(start, marks.texts), marks.targets(task), Weighing.weight_of_marks * np.c_[marks.weights]
+            ),
         )
-        return refit(start, self.familiarity, *points, max(_LEAST_PULL, _PULL * sizes.sum() ** 0.5))
+        return refit(start, self.familiarity, *points, max(Weighing.least_pull, Weighing.pull * sizes.sum() ** 0.5))
 
     def _replay_weights(self, replayed: Floats, rows: _Points) -> Floats:
         """Nobody asked of the old rows whether they have a new label, so they say no only where given rows do not."""
-        if not self.given.task.multi_label:
-            return replayed[:, None]
-        yes, no = ((rows.weights * side).sum(0) for side in (rows.targets, 1 - rows.targets))
-        shares = np.clip((yes - no) / replayed.sum(), _LEAST_NO, 1)
-        shares[: self.given.old_classes] = 1
-        return np.outer(replayed, shares)
+        task = self.given.task
+        yes, no = ((rows.weights[:, task.question_of] * side).sum(0) for side in (rows.targets, 1 - rows.targets))
+        shares = np.clip((yes - no) / replayed.sum(), Weighing.least_no, 1)[[each.start for each in task.rows]]
+        return np.outer(replayed, np.where(self._new_questions, shares, 1))
 
     def _spread(self, rows: _Points, labels: Labels) -> _Points:
         """Each row of a small new class shares its weight with copies that scatter as the old classes do."""
-        given = self.given
-        if given.task.multi_label or not given.new_classes:
-            return rows
-        wanted = min(_POINTS_OF_A_NEW_CLASS, len(self.usual) // len(given.new_classes))
-        copies = np.where(labels < given.old_classes, 0, wanted // given.task.counts(labels)[labels])
+        task = self.given.task
+        wanted = min(Weighing.points_of_a_new_class, len(self.usual) // max(1, len(self.given.new_classes)))
+        each = self._new_answers * (wanted // np.maximum(1, task.counts(labels)))
+        copies = (task.indicators(labels) * each).max(1, initial=0)
         own, copied = (
             rows._replace(weights=rows.weights / (1 + copies[:, None])),
             np.repeat(np.arange(len(labels)), copies),
@@ -176,8 +169,8 @@ class HeadUpdate:
     def _groups(self, vectors: Floats, rows: Examples) -> Numbers:
         """Each row's centre. Those of a multi-label model stand for no one label, so an old label takes the nearest."""
         given = self.given
-        if not given.task.multi_label:
+        if self._by_class:
             return rows.labels
-        new: Any = rows.labels[:, given.old_classes :]
+        new: Any = given.task.indicators(rows.labels)[:, given.old_classes :]
         own = len(self.familiarity.centres) + np.c_[new, ~new.any(1)].argmax(1)
         return np.where(new.any(1), own, self.familiarity.nearest(vectors))

@@ -2,32 +2,28 @@
 
 import difflib
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
-from clausewise.arrays import Flags
-from clausewise.errors import InputError
-from clausewise.examples import Examples, marked_spans, sample_weights, usable
-from clausewise.labels import MOST_CLASSES, flattened
-from clausewise.messages import counted, listed
+from clausewise.core.arrays import Flags
+from clausewise.core.errors import InputError
+from clausewise.core.messages import counted, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.values import label_key, text_key
 from clausewise.model.predictor import Predictor
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.progress import Reporter
-from clausewise.task import Labels, MultiLabel, Task
-from clausewise.training.splits import FEWEST_TO_CALIBRATE
-from clausewise.values import label_key, text_key
-
-FEW_ROWS = 200
-"""Up to this many rows of the old classes were probably chosen one by one, so each of them must come out right."""
-_ROWS_BEHIND_A_FOREIGN_CLASS = 200
-_NEW_THRESHOLD = 0.5
+from clausewise.task import Labels, Task
+from clausewise.task.examples import Examples, marked_spans, sample_weights, usable
+from clausewise.task.labels import MOST_CLASSES, flattened
+from clausewise.task.splits import FEWEST_TO_CALIBRATE
+from clausewise.training.update.numbers import Choosing
 
 
 @dataclass(frozen=True)
-class Given:
+class UpdateRows:
     """`task` is the old model's, with the new classes after its own. The flags run parallel to `examples`."""
 
     task: Task
@@ -82,13 +78,13 @@ class Given:
     def chosen(self) -> Flags:
         """The rows of old classes that are so few that the user must mean each one."""
         groups = (~self.novel, self.fresh, self.relabelled)
-        return next((rows for rows in groups if rows.sum() <= FEW_ROWS), self.relabelled)
+        return next((rows for rows in groups if rows.sum() <= Choosing.few_rows), self.relabelled)
 
     def held_out_before(self, old: Predictor) -> Flags:
         """The old model's validation rows, if most of them are given, and no later calibration has replaced them."""
         held, training = self.known & self.unseen, old.record.training
-        enough = held.sum() >= max(FEWEST_TO_CALIBRATE, training.get("validation_rows", 0) / 2)
-        return held & (enough and "calibration" not in training)
+        enough = held.sum() >= max(FEWEST_TO_CALIBRATE, training.run.validation_rows / 2 if training.run else 0)
+        return held & (enough and not training.calibration)
 
     def has_new_class(self, labels: Labels) -> Flags:
         return np.any(self.task.indicators(labels)[:, self.old_classes :], axis=1)
@@ -128,7 +124,7 @@ def _extended(task: Task, labels: list[Any], reporter: Reporter) -> Task:
         return task
     if (total := len(task.classes) + len(new)) > MOST_CLASSES:
         raise InputError(f"That makes {total:,} classes, and the limit is {MOST_CLASSES:,}. Check the labels.")
-    if len(new) > max(10, len(labels) / 2) and not task.multi_label and max(counts.values()) <= 2:
+    if len(new) > max(10, len(labels) / 2) and max(counts.values()) <= 2:
         reporter.warn(f"Most of the {len(new):,} new classes have one row. Check that the label column holds classes.")
     own = {label_key(label): label for label in task.classes}
     for key in sorted(spellings)[:100]:
@@ -142,10 +138,7 @@ def _extended(task: Task, labels: list[Any], reporter: Reporter) -> Task:
             f"None of the labels ({listed(new)}) is one of the model's ({listed(task.classes)}), so all are added to "
             "those. If they are the same classes under other names, rename them."
         )
-    if not isinstance(task, MultiLabel):
-        return replace(task, classes=[*task.classes, *new])
-    thresholds = np.r_[np.broadcast_to(task.thresholds, len(task.classes)), [_NEW_THRESHOLD] * len(new)]
-    return MultiLabel([*task.classes, *new], thresholds)
+    return task.extended(new)
 
 
 def _typed_like(classes: list[Any], label: Any) -> Any:
@@ -157,9 +150,9 @@ def _typed_like(classes: list[Any], label: Any) -> Any:
 
 def _guessed_memory(model: Predictor) -> TrainedRows:
     """An earlier release kept only the number of rows. Somebody else's model is taken never to have seen the user's."""
-    classes, rows = len(model.task.classes), model.record.training.get("rows")
-    each = _ROWS_BEHIND_A_FOREIGN_CLASS if rows is None else max(1, round(rows / classes))
-    return TrainedRows.none(np.full(classes, each), complete=rows is None)
+    classes, run = len(model.task.classes), model.record.training.run
+    each = max(1, round(run.rows / classes)) if run else Choosing.rows_behind_a_foreign_class
+    return TrainedRows.none(np.full(classes, each), complete=run is None)
 
 
 def _latest_labels(examples: Examples, known: Flags) -> tuple[Flags, Flags]:

@@ -3,26 +3,27 @@
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from msgspec import structs
 from threadpoolctl import threadpool_limits
 
-from clausewise.errors import InputError
-from clausewise.examples import Examples
-from clausewise.messages import argument, argument_name, counted, listed
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, argument_name, counted, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.values import is_blank
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
+from clausewise.model.record import Update
 from clausewise.task import Task
+from clausewise.task.examples import Examples
 from clausewise.text.phrases import Ignored
 from clausewise.training import ignoring
 from clausewise.training.plan import Options, choose_seed
 from clausewise.training.update import outcome
 from clausewise.training.update.corrections import Tally
-from clausewise.training.update.rows import Given
+from clausewise.training.update.rows import UpdateRows
 from clausewise.training.update.with_head import update_head
 from clausewise.training.update.with_network import is_worth_it, update_network
-from clausewise.values import is_blank
 
 
 def update(
@@ -41,7 +42,7 @@ def update(
     examples, valid = ignoring.without(old.ignored, examples), valid and ignoring.without(old.ignored, valid)
     if not examples:
         raise InputError(f"Every row holds only what the model ignores ({listed(old.ignored.phrases)}).")
-    given, seed = Given.of(old, task, examples, reporter), choose_seed(options.random_state)
+    given, seed = UpdateRows.of(old, task, examples, reporter), choose_seed(options.random_state)
     further = Ignored.of([phrase for phrase in options.ignored.phrases if not is_blank(old.ignored.remove(phrase))])
     demand = "epochs" if options.epochs else "ignore" if further else None
     if demand and (lacking := given.lacking(1)):
@@ -60,42 +61,41 @@ def update(
     _review(old, given, result.changes, result.tally, whole, reporter)
 
     model, earlier = result.model, old.record.training
-    kept = {key: earlier[key] for key in ("revision", "indicator_matrix") if key in earlier}
-    training = {key: value for key, value in (model.record.training | kept).items() if key != "calibration"}
     # A row that only lost a newly ignored phrase is no new row.
     were_trained = set(map(further.remove, compress(given.examples.texts, given.trained)))
     new = np.array([text not in were_trained for text in result.train.texts], dtype=bool)
-    if "rows" in earlier:  # Without checksums, the given rows may be the old ones.
+    run = model.record.training.run
+    if run and earlier.run:  # Without checksums, the given rows may be the old ones.
         added = int(new.sum())
-        is_new = given.memory.complete or given.lacking(1) or added < earlier["rows"]
-        training["rows"] = earlier["rows"] + added if is_new else added
-    training["update"] = {
-        "number": earlier.get("update", {}).get("number", 0) + 1,
-        "trained": "network" if whole else "head",
-        "rows": len(given.examples),
-        "old_rows": int(given.known.sum()) if given.memory.complete else None,
-        "added_classes": given.new_classes,
-        "mistakes": result.tally.mistakes,
-        "corrected": result.tally.corrected,
-        **result.changes,
-    }
-    if not whole:  # The exits were distilled from the old head.
-        model = replace(model, calibration=replace(model.calibration, fast=None))
+        is_new = given.memory.complete or given.lacking(1) or added < earlier.run.rows
+        run = structs.replace(run, rows=earlier.run.rows + added if is_new else added)
+    record = Update(
+        number=earlier.update.number + 1 if earlier.update else 1,
+        trained="network" if whole else "head",
+        rows=len(given.examples),
+        old_rows=int(given.known.sum()) if given.memory.complete else None,
+        added_classes=given.new_classes,
+        mistakes=result.tally.mistakes,
+        corrected=result.tally.corrected,
+        **result.changes._asdict(),
+    )
     model = replace(model, trained_rows=given.memory.adding(task, result.train, result.valid, counted=new))
-    return model.with_record(training=training, mixes=model.record.mixes if whole else [])
+    return model.with_record(mixes=model.record.mixes if whole else []).with_training(
+        run=run, revision=earlier.revision, indicator_matrix=earlier.indicator_matrix, calibration=None, update=record
+    )
 
 
 def _review(
-    old: Predictor, given: Given, changes: dict[str, Any], tally: Tally, whole: bool, reporter: Reporter
+    old: Predictor, given: UpdateRows, changes: outcome.Changes, tally: Tally, whole: bool, reporter: Reporter
 ) -> None:
-    outcome.warn_of_fall(changes["old_classes"] or changes["new_rows"], bool(given.marked.any()), reporter)
-    outcome.warn_of_weak_classes(changes["new_classes"], whole, reporter)
+    outcome.warn_of_fall(changes.old_classes or changes.new_rows, bool(given.marked.any()), reporter)
+    outcome.warn_of_weak_classes(changes.new_classes, whole, reporter)
     if tally.wrong:  # It quotes the user's texts, so it is not among the notes that a model keeps.
         reporter.show_warning(
             f"The model still disagrees with {counted(len(tally.wrong), 'given row')}: {listed(tally.wrong, limit=3)}. "
             "Check their labels. To insist on some, update again with those alone."
         )
-    if "calibration" in old.record.training:
+    if old.record.training.calibration:
         reporter.note("The old model was calibrated on rows of its own. Calibrate this one on them too.")
     if not whole and not given.lacking(1) and given.fresh.sum() > given.memory.counts.sum() / 2 > 0:
         reporter.note(f"Only the head was updated. With {argument('epochs')}, the encoder learns from these rows too.")

@@ -11,38 +11,40 @@ from typing import Any, Self
 
 import numpy as np
 
-from clausewise.arrays import Flags
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.settings import BACKBONES, BackboneSettings, FromScratch, Transformer
 from clausewise.backbones.transformer import TransformerBackbone
-from clausewise.examples import Examples
-from clausewise.messages import argument
+from clausewise.calibration.carry import with_carried_errors
+from clausewise.core.arrays import Flags
+from clausewise.core.messages import argument
+from clausewise.core.progress import Reporter
+from clausewise.heads.replay import Replay
 from clausewise.model.predictor import Predictor
-from clausewise.progress import Reporter
-from clausewise.training import recipe, splits
+from clausewise.task import splits
+from clausewise.task.examples import Examples
+from clausewise.training import recipe
 from clausewise.training.plan import Options, make_plan
 from clausewise.training.train import fit
 from clausewise.training.update import outcome
-from clausewise.training.update.carry import carried
 from clausewise.training.update.corrections import Corrections, are_corrections, correct
+from clausewise.training.update.numbers import Weighing
 from clausewise.training.update.outcome import Updated
-from clausewise.training.update.replay import Replay
-from clausewise.training.update.rows import Given
+from clausewise.training.update.rows import UpdateRows
 from clausewise.training.update.words import table_of, with_words
+from clausewise.training.validation import is_few_shot
 
-_USUAL_VECTORS = 2000
 
-
-def is_worth_it(old: Predictor, given: Given, has_validation: bool) -> bool:
+def is_worth_it(old: Predictor, given: UpdateRows, has_validation: bool) -> bool:
     """Whether the rows stand for every old class, bring much that is new, and leave some to calibrate on.
 
     New marks are worth it in a few-shot model too, which has no such rows: a head unlearns a wrong reason only in part.
     """
-    behind = old.record.training.get("rows") or given.memory.counts.sum()
+    run = old.record.training.run
+    behind = (run and run.rows) or given.memory.counts.sum()
     if given.lacking(1) or (~given.novel).sum() < behind / 2:
         return False
-    new_marks = bool(given.marked.sum() > old.record.training.get("marked_rows", 0))
-    if splits.is_few_shot(given.task, given.examples):
+    new_marks = bool(given.marked.sum() > (run.marked_rows if run else 0))
+    if is_few_shot(given.task, given.examples):
         return new_marks and bool(given.known.sum() >= behind / 2)
     if new_marks and given.held_out_before(old).any():
         return True
@@ -56,7 +58,7 @@ def is_worth_it(old: Predictor, given: Given, has_validation: bool) -> bool:
 def update_network(
     old: Predictor,
     backbone: Backbone,
-    given: Given,
+    given: UpdateRows,
     valid: Examples | None,
     options: Options,
     reporter: Reporter,
@@ -80,20 +82,16 @@ def update_network(
     if corrected and (abstention := model.calibration.abstention):
         familiarity = abstention.familiarity
         usual, _ = Replay.of(familiarity, abstention, np.ones(len(familiarity.centres))).even_sample(
-            _USUAL_VECTORS, rng
+            Weighing.replayed, rng
         )
         firm = correct(model, wanted, given.relabelled[meant] | are_corrections(were_wrong, old), usual, familiarity)
-        fast = model.calibration.fast if firm.head is model.head else None  # The exits know nothing of a change.
-        errors = carried(model, firm, familiarity)
-        model = replace(firm, calibration=replace(firm.calibration, errors=errors, fast=fast))
+        model = with_carried_errors(model, firm, familiarity)
+
     with reporter.stage("Checking the update", None):
         labels, before, after = plan.valid.labels, given.task.widen(_said(old, plan.valid)), _said(model, plan.valid)
     novel = given.has_new_class(labels)
-    changes = {
-        "old_classes": outcome.change(given.task, labels[~novel], before[~novel], after[~novel]),
-        "new_rows": None,
-        "new_classes": outcome.accuracy(given.finds_new_classes(after, labels)[novel]),
-    }
+    old_classes = outcome.change(given.task, labels[~novel], before[~novel], after[~novel])
+    changes = outcome.Changes(old_classes, None, outcome.accuracy(given.finds_new_classes(after, labels)[novel]))
     return Updated(model, plan.train, plan.valid, changes, wanted.tally(model, corrected.texts))
 
 
@@ -101,7 +99,9 @@ def _said(model: Predictor, rows: Examples) -> Any:
     return model.task.decide(model.probabilities(model.encoder.represent(rows.texts)))[0]
 
 
-def _unseen_rows(old: Predictor, given: Given, meant: Flags, rng: np.random.Generator, reporter: Reporter) -> Flags:
+def _unseen_rows(
+    old: Predictor, given: UpdateRows, meant: Flags, rng: np.random.Generator, reporter: Reporter
+) -> Flags:
     """The rows to validate on: the old model's own, and a share of the new ones. None leaves it to the plan."""
     held, rows = given.held_out_before(old), given.examples
     if given.unseen.all():
@@ -120,7 +120,8 @@ def _unseen_rows(old: Predictor, given: Given, meant: Flags, rng: np.random.Gene
 
 def _continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
     """The settings that the old model was trained with, but creating a copy of its backbone."""
-    described = dict(old.record.training.get("backbone") or {"kind": Transformer.key, "name": backbone.title})
+    run = old.record.training.run
+    described = dict(run.backbone if run else {"kind": Transformer.key, "name": backbone.title})
     kind = BACKBONES[described.pop("kind")]
 
     class Continuing(kind):  # type: ignore[valid-type,misc]

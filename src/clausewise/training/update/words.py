@@ -13,14 +13,11 @@ from torch import Tensor
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.encoder import TorchEncoder, for_prediction
 from clausewise.backbones.word_table import MOST_WORDS, UNKNOWN, WordTable
-from clausewise.examples import Examples
 from clausewise.model import batching
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import encodable
-
-_STEPS, _MOST_EPOCHS, _BATCH_SIZE = 100, 20, 32
-_RATE = 0.1
-"""As a share of the spread of the old words' vectors."""
+from clausewise.task.examples import Examples
+from clausewise.training.update.numbers import NewWords
 
 
 def table_of(backbone: Backbone) -> WordTable | None:
@@ -66,15 +63,15 @@ def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator) 
     weight, bias = (tensor(values / model.calibration.temperature) for values in model.head)
     targets, weights = tensor(rows.targets(model.task)), tensor(rows.weights)[:, None]
     new = table.weight[first:].detach().clone().requires_grad_()
-    optimizer = torch.optim.Adam([new], _RATE * known.weight.std().item())
+    optimizer = torch.optim.Adam([new], NewWords.rate * known.weight.std().item())
 
     def look_up(_: object, given: tuple[Tensor, ...], found: Tensor) -> Tensor:
         return torch.where((given[0] >= first)[..., None], new[(given[0] - first).clamp(min=0)], found)
 
     lengths = [len(tokens[row]) for row in useful]
     with table.register_forward_hook(look_up):
-        for _ in range(min(_MOST_EPOCHS, max(2, _STEPS * _BATCH_SIZE // len(useful)))):
-            for places in batching.shuffled(lengths, _BATCH_SIZE, rng):
+        for _ in range(min(NewWords.most_epochs, max(2, NewWords.steps * NewWords.batch_size // len(useful)))):
+            for places in batching.shuffled(lengths, NewWords.batch_size, rng):
                 for part in batching.by_length([lengths[place] for place in places]):
                     batch = [useful[places[place]] for place in part]
                     logits = encoder.forward([tokens[row] for row in batch]) @ weight.T + bias

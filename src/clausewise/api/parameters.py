@@ -1,0 +1,67 @@
+"""The classifier's constructor arguments as the JSON of a saved model, which holds no path, text or code; and back."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from clausewise.backbones.settings import BACKBONES, resolve_backbone
+from clausewise.core.errors import InputError
+from clausewise.core.settings import GIVEN, Settings, parse_spec, plain, portable_name
+
+
+def to_json(parameters: dict[str, Any], training: dict[str, Any]) -> dict[str, Any]:
+    """`training` says what the parameters became, which stands in for those that cannot be saved."""
+    return {name: _to_json(name, value, training) for name, value in parameters.items()}
+
+
+def from_json(saved: dict[str, Any], *, with_objects: bool) -> dict[str, Any]:
+    """An argument that cannot be made again is left out. Settings objects need torch, and an export may lack it."""
+    return {
+        name: restored
+        for name, value in saved.items()
+        if not isinstance(value, dict) or with_objects
+        if (restored := _from_json(name, value)) is not ...
+    }
+
+
+def as_object(name: str, value: Any) -> Settings:
+    """The one settings object that a `backbone` or an `augment` stands for."""
+    if isinstance(value, Settings):
+        return value
+    if name == "backbone":
+        return resolve_backbone(value)
+    from clausewise.augment import ATMix, resolve_augmenters
+
+    first, *others = resolve_augmenters(value)
+    if others:
+        raise InputError("augment__ names a setting of one augmenter. For several, give each choice whole as augment.")
+    return ATMix() if first.key == "auto" else first
+
+
+def _to_json(name: str, value: Any, training: dict[str, Any]) -> Any:
+    if isinstance(value, Settings):
+        return value.describe()
+    if isinstance(value, Mapping):
+        return {"pairs": [[plain(key), plain(weight)] for key, weight in value.items()]}
+    if name == "random_state" and plain(value) == GIVEN:
+        return training.get("seed")
+    if name == "augment" and isinstance(value, list | tuple):
+        return training.get(name)
+    if name in ("backbone", "augment") and isinstance(value, str | Path):
+        if parse_spec(str(value))[1] and name in training:  # It may hold a path of this machine.
+            return training[name]
+        return str(value) if isinstance(value, str) and value.isidentifier() else portable_name(value)
+    return plain(value)
+
+
+def _from_json(name: str, value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "pairs" in value:
+        return dict(value["pairs"])
+    if "parts" in value:
+        parts = [_from_json(name, part) for part in value["parts"]]
+        return ... if ... in parts else parts
+    values, kinds = dict(value), BACKBONES if name == "backbone" else import_module("clausewise.augment").AUGMENTERS
+    return kind(**values) if (kind := kinds.get(values.pop("kind"))) else ...

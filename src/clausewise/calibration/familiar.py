@@ -1,0 +1,28 @@
+"""The sample of the training rows by which a model tells unfamiliar texts."""
+
+import numpy as np
+
+from clausewise.model.abstention import Familiarity
+from clausewise.model.vectors import Vectors
+from clausewise.task import Task
+from clausewise.task.examples import Examples
+from clausewise.task.splits import even_sample
+
+_SAMPLING = 2
+
+
+def familiarity_rows(classes: int) -> int:
+    """How many rows the sample takes."""
+    return max(500, 10 * classes)
+
+
+def usual_rows(task: Task, train: Examples, seed: int, count: int | None = None) -> Examples:
+    """The sample, with the classes as even as they can be."""
+    count = count or familiarity_rows(len(task.classes))
+    return train.take(even_sample(task.strata(train.labels), count, np.random.default_rng([seed, _SAMPLING])))
+
+
+def familiarity_of(task: Task, vectors: Vectors, train: Examples, seed: int) -> Familiarity:
+    """Where the sample lies in R."""
+    rows = usual_rows(task, train, seed)
+    return Familiarity.of(vectors.of(rows.texts, "Calibrating"), task.strata(rows.labels))

@@ -1,0 +1,85 @@
+"""What an operation gives back: a typed record that states its JSON, its tables and its sentences once.
+
+The terminal and the pages render the parts, and word nothing themselves. Every string is plain text, never markup.
+"""
+
+from typing import Any, Literal
+
+import msgspec
+
+
+class Sentence(msgspec.Struct, frozen=True):
+    """One or a few whole sentences."""
+
+    text: str
+    tone: Literal["plain", "heading", "aside", "warning"] = "plain"
+
+
+class Bar(msgspec.Struct, frozen=True):
+    """A cell that draws a share from 0 to 1."""
+
+    share: float
+
+
+class Table(msgspec.Struct, frozen=True):
+    """`caption` says how to read it."""
+
+    heads: list[str]
+    rows: list[list[str | Bar]]
+    title: str = ""
+    caption: str = ""
+    align: str = "l"
+    """`l` for each column of words and `r` for each column of numbers. Further columns hold numbers."""
+
+
+class Fact(msgspec.Struct, frozen=True):
+    """A name with its value, and perhaps what the value means."""
+
+    name: str
+    value: str
+    meaning: str = ""
+
+
+class Facts(msgspec.Struct, frozen=True):
+    """Some facts that are shown together."""
+
+    items: list[Fact]
+
+
+Part = Sentence | Table | Facts
+
+
+class Result(msgspec.Struct):
+    """The fields of a subclass are the keys of its JSON."""
+
+    def to_json(self) -> Any:
+        """What Python callers get, and what `--json` prints. A label that JSON cannot hold stays as it is."""
+        return as_json(self)
+
+    def parts(self) -> list[Part]:
+        """The sentences and tables, in the order in which a person reads them."""
+        raise NotImplementedError
+
+    def tables(self) -> list[Table]:
+        return [part for part in self.parts() if isinstance(part, Table)]
+
+    def sentences(self) -> list[str]:
+        return [part.text for part in self.parts() if isinstance(part, Sentence)]
+
+
+def as_json(value: Any) -> Any:
+    """Typed records as dicts and lists. A field is left out if it is unset, or at its default under `omit_defaults`."""
+    if isinstance(value, list | tuple):
+        return [*map(_nested, value)]
+    if isinstance(value, dict):
+        return {key: _nested(item) for key, item in value.items()}
+    if not isinstance(value, msgspec.Struct):
+        return value
+    names, defaults = value.__struct_fields__, value.__struct_defaults__
+    omitted = dict(zip(names[::-1], defaults[::-1], strict=False)) if value.__struct_config__.omit_defaults else {}
+    fields = zip(value.__struct_encode_fields__, names, msgspec.structs.astuple(value), strict=True)
+    return {key: _nested(item) for key, name, item in fields if item is not omitted.get(name, msgspec.UNSET)}
+
+
+def _nested(value: Any) -> Any:
+    return value.to_json() if hasattr(value, "to_json") else as_json(value)

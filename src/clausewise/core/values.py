@@ -1,0 +1,168 @@
+"""Single texts and labels: when two are the same, and how Python's many containers become lists of them."""
+
+import ast
+import json
+import math
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterable, Mapping, Set
+from decimal import Decimal
+from os import PathLike
+from typing import Any
+
+from clausewise.core.errors import InputError
+
+MAX_TEXT_CHARS = 2_000_000
+# Only a fraction of zeros is dropped: "01" and "1.10" are codes, and differ from "1" and "1.1".
+_WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:[.,]0{1,2}|\.0+)?")
+_SCIENTIFIC = re.compile(r"-?\d\.\d+e[+-]\d\d")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
+_LITERAL = re.compile(r"""\[\s*(?:['"\[{(\d\]]|-\d).*|\{\s*['"].*""", re.DOTALL)
+_QUOTED = re.compile(r"'([^'\\]*)'")
+_MISSING_TYPES = {"NAType", "NaTType", "MaskedConstant"}
+
+
+def trim(text: str) -> str:
+    """Without outer spaces, those of no width included."""
+    return text.strip().strip(_INVISIBLE).strip()
+
+
+def label_key(label: Any) -> str:
+    """The form under which labels are the same.
+
+    >>> label_key(" Spam"), label_key(1.0), label_key("1.0"), label_key(True)
+    ('spam', '1', '1', 'true')
+    """
+    label = native(label)
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    key = unicodedata.normalize("NFC", trim(str(label)).casefold())
+    if _SCIENTIFIC.fullmatch(key):
+        key = format(Decimal(key).normalize(), "f")
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return (whole[1] or "") + whole[2] if whole else key
+
+
+def text_key(text: str) -> str:
+    """The form under which texts are duplicates: case, spacing and Unicode composition do not count."""
+    return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
+
+
+def native(value: Any) -> Any:
+    """A NumPy, pandas or Arrow value as the plain Python one; every kind of missing value as None."""
+    kind = type(value)
+    if kind is str or kind is int or value is None:
+        return value
+    if kind.__name__ in _MISSING_TYPES:
+        return None
+    if kind.__name__ == "datetime64":
+        return value.astype("datetime64[us]").item()
+    if hasattr(value, "as_py"):
+        value = value.as_py()
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    if isinstance(value, list | tuple):
+        return [native(item) for item in value]
+    return value
+
+
+def parsed(value: Any) -> Any:
+    """A list that was saved into a cell as JSON, or as Python or NumPy print it, as a list again."""
+    if not isinstance(value, str) or len(value) > 100_000 or not _LITERAL.fullmatch(text := value.strip()):
+        return value
+    if re.fullmatch(r"\[(?:'[^'\\]*'\s*)+\]", text):
+        return _QUOTED.findall(text)
+    if re.fullmatch(r"\[[\d\s]+\]", text):
+        return text[1:-1].split()
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found = parse(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        return sorted(found, key=str) if isinstance(found, set) else found
+    return value
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a cell holds nothing. The words "None", "NA" and "null" are something."""
+    if isinstance(value, str):
+        return not trim(value)
+    return value is None or (isinstance(value, float | Decimal) and math.isnan(value))
+
+
+def without_surrogates(text: str) -> str:
+    """Half of an emoji, which no encoder accepts, becomes U+FFFD. Offsets stay valid."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def check_text(text: str, where: str) -> None:
+    """Refuse a text that is too long. `where` names the file and the row."""
+    if len(text) > MAX_TEXT_CHARS:
+        raise InputError(
+            f"{where}: the text has {len(text):,} characters; the limit is {MAX_TEXT_CHARS:,}. Split or shorten it."
+        )
+
+
+def cell_text(value: Any, name: str, row: int) -> str:
+    """One cell as a text. Spreadsheets store a text such as "645" as a number."""
+    if isinstance(value, bytes):
+        try:
+            value = value.decode()
+        except UnicodeDecodeError:
+            raise InputError(f"{name}, row {row}: the text is bytes that are not UTF-8. Decode it first.") from None
+    if not isinstance(value, str):
+        if isinstance(value, list | Mapping | Set):
+            raise InputError(f"{name}, row {row}: the text is a {type(value).__name__}. Each text must be one string.")
+        return "" if is_blank(value) else str(value)
+    if len(value) > MAX_TEXT_CHARS:
+        check_text(value, f"{name}, row {row}")
+    return without_surrogates(value)
+
+
+def as_texts(values: Any) -> list[str]:
+    """Any one column of texts as a list of strings. A missing value becomes the empty text."""
+    cells = (cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in _column(values, "texts"))
+    return [cell_text(cell, "texts", row) for row, cell in enumerate(cells, 1)]
+
+
+def as_labels(values: Any) -> list[Any]:
+    """Any one column of labels as a list of Python values. A missing value becomes None, a set a sorted list."""
+    return [
+        sorted(map(native, label), key=str) if isinstance(label, Set) else label for label in _column(values, "labels")
+    ]
+
+
+def _column(values: Any, what: str) -> list[Any]:
+    if isinstance(values, str | bytes | PathLike):
+        raise InputError(
+            f"{what} must be a list, but is a single {type(values).__name__}. "
+            f"Put it in a list, as in [{what[:-1]}]; a file is read with clausewise.read(path)."
+        )
+    shape = getattr(values, "shape", None)
+    if (
+        isinstance(values, Mapping | Set)
+        or shape == ()
+        or not (isinstance(values, Iterable) or hasattr(values, "__getitem__"))
+    ):
+        raise InputError(f"{what} must be a list, an array or a column, but is a {type(values).__name__}.")
+    if isinstance(shape, tuple) and len(shape) > 1:
+        if shape[1:] != (1,):
+            raise InputError(
+                f'{what} must be one column, but has the shape {shape}. Pick one, as in data["{what[:-1]}"].'
+            )
+        values = _only_column(values)
+    if hasattr(values, "to_pylist"):
+        values = values.to_pylist()
+    return [native(value) for value in values]
+
+
+def _only_column(table: Any) -> Any:
+    if hasattr(table, "iloc"):
+        return table.iloc[:, 0]
+    names = getattr(table, "column_names", None) or getattr(table, "columns", None)
+    return table[names[0]] if names else table[:, 0]

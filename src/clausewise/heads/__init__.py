@@ -1,0 +1,1 @@
+"""Ways to fit a linear head to vectors that are already computed. None needs torch."""

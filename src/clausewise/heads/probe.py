@@ -1,0 +1,159 @@
+"""A linear head fitted on a pretrained encoder's own vectors.
+
+Fine-tuning from such a head, not a random one, disturbs the encoder less (Kumar et al., 2022), which counts most when
+rows are few. Labels that mean something, such as "refund", join in as a few more rows of their class.
+"""
+
+import warnings
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from clausewise.core.arrays import Floats, Numbers, ranking
+from clausewise.model.predictor import Head
+from clausewise.task import Labels, Linear, Task
+from clausewise.task.examples import Examples
+
+_NAME_ROWS = 6
+"""The largest sample weight of a class name used as a training example."""
+_MARKED_PENALTY = 3
+TYPICAL_ROWS = 3
+"""A class without labelled rows gets at least so many of its most typical texts in their place."""
+
+
+class Encoded(NamedTuple):
+    """Rows and their R."""
+
+    rows: Examples
+    vectors: Floats
+
+    def followed_by(self, vectors: Floats, labels: Labels) -> "Encoded":
+        """With further vectors, whose texts do not matter."""
+        return Encoded(self.rows.followed_by(Examples([""] * len(labels), labels)), np.vstack([self.vectors, vectors]))
+
+
+def probe_settings(classes: int) -> tuple[int, float]:
+    """The rows that the head starts from, and the regression's C."""
+    return max(256, 16 * classes), 2 + classes / 3
+
+
+def with_typical_texts(task: Task, labelled: Encoded, vectors: Floats, logits: Floats) -> Encoded:
+    """Each class without a row gets some of the unlabelled texts that have these R and logits."""
+    counts = task.counts(labelled.rows.labels)
+    lacking, each = np.flatnonzero(counts == 0), max(TYPICAL_ROWS, int(np.median(counts[counts > 0])))
+    each = min(each, max(1, len(vectors) // (4 * len(counts))))
+    return labelled.followed_by(vectors[np.concatenate(most_typical(logits, lacking, each))], np.repeat(lacking, each))
+
+
+def most_typical(logits: Floats, classes: Numbers, count: int) -> list[Numbers]:
+    """For each of these classes, the rows in which it leads the best other class by most."""
+    second, first = np.partition(logits, -2, axis=1)[:, -2:].T
+    leads = (logits[:, number] - np.where(logits[:, number] < first, first, second) for number in classes)
+    return [ranking(lead)[:count] for lead in leads]
+
+
+def fit_probe(task: Task, vectors: Floats, rows: Examples, c: float, names: Floats | None = None) -> Head:
+    """A logistic regression from R of the rows to their labels. `c` is scikit-learn's C.
+
+    `names` holds R of each class's name. A class without rows gets a bias that keeps it from being predicted.
+    """
+    weights = np.array(rows.weights)
+
+    def fit(answers: Numbers, count: int, own: slice) -> Linear:
+        return _fit(vectors, answers, weights, count, c, None if names is None else names[own])
+
+    return Head.of(*task.fit_linear(rows.labels, fit))
+
+
+def fit_marked_probe(
+    task: Task, vectors: Floats, rows: Examples, added: Floats, marks: Examples, c: float, names: Floats | None = None
+) -> Head:
+    """`fit_probe` with the rows that marks add, and `added`, their R.
+
+    A long text's R lies apart from any clause's, and its logits are much the smaller, so that a slight bias decides
+    it. So the head is kept blind to the direction between texts and marks, and each class weighs the same among both.
+    """
+    both, points = rows.followed_by(marks), np.vstack([vectors, added]).astype(np.float64)
+    weights = np.array(both.weights)
+    apart: Floats = np.zeros((points.shape[1], 0))
+    if not task.multi_label:
+        spliced = [bool(origin and origin.donor) for origin in marks.origins]
+        kinds = np.r_[np.zeros(len(rows), dtype=int), np.add(spliced, 1)]
+        for kind in np.unique(kinds):
+            labels = both.labels[kinds == kind]
+            weights[kinds == kind] *= len(labels) / len(set(labels)) / task.counts(labels)[labels]
+        apart = _between_kinds(points, both.labels, kinds)
+    points -= points @ apart @ apart.T
+    # Marks are many but say much the same, so they must not weaken the regularisation. A head made of clauses
+    # carries over to whole texts the better, the nearer it stays to the classes' means, so there is more of it.
+    share = len(rows) / weights.sum() / _MARKED_PENALTY
+    head = fit_probe(task, points, replace(both, weights=weights.tolist()), c * share, names)
+    return Head.of(head.weight - head.weight @ apart @ apart.T, head.bias)
+
+
+def centred(head: Head, vectors: Floats, labels: Numbers) -> Head:
+    """The head with the bias that leaves it undecided midway between the classes' means. Absent classes keep theirs."""
+    present = np.unique(labels)
+    middle = np.mean([vectors[labels == number].mean(0) for number in present], 0)
+    logits, bias = (head.weight @ middle + head.bias)[present], head.bias.copy()
+    bias[present] -= logits - logits.mean()
+    return Head.of(head.weight, bias)
+
+
+def worth_of_names(names: Floats, points: Floats, labels: Numbers) -> float:
+    """The rows that a name counts as: none unless the names classify these centred points better than chance."""
+    classes = len(names)
+    accuracy = (np.einsum("nd,cd->nc", points, names - names.mean(0)).argmax(1) == labels).mean()
+    chance = 1 / classes + np.sqrt((classes - 1) / len(labels)) / classes  # With one standard error.
+    return float(_NAME_ROWS * max(0.0, accuracy - chance) / max(1 - chance, 1e-9))
+
+
+def _between_kinds(points: Floats, labels: Numbers, kinds: Numbers) -> Floats:
+    """An orthonormal basis, shape (width, n), of the steps from the rows of kind 0 to those of each other kind.
+
+    A step is taken within each class. With one class, it could as well be the way to that class, and is left out.
+    """
+    steps = []
+    for kind in np.unique(kinds)[1:]:
+        shared = np.intersect1d(labels[kinds == 0], labels[kinds == kind])
+        means = [[points[(kinds == each) & (labels == label)].mean(0) for label in shared] for each in (0, kind)]
+        if len(shared) > 1:
+            steps.append(np.mean(means[0], 0) - np.mean(means[1], 0))
+    return np.linalg.qr(np.array(steps).reshape(-1, points.shape[1]).T)[0]
+
+
+def _fit(vectors: Floats, labels: Numbers, weights: Floats, classes: int, c: float, names: Floats | None) -> Linear:
+    origin = vectors.mean(0, dtype=np.float64)
+    scale = max(_size(vectors - origin), 1e-6)
+    points, counts = (vectors - origin) / scale, np.bincount(labels, minlength=classes)
+    present = np.flatnonzero(counts)
+    matrix, bias = np.zeros((classes, len(origin))), np.where(counts > 0, 0.0, -20.0)
+    if len(present) < 2:
+        return matrix, bias
+    if names is not None and len(present) == len(names) == classes:  # A "no" has no name.
+        anchors, worth = _anchors(names, points, labels), worth_of_names(names, points, labels)
+        points, labels = np.vstack([points, anchors]), np.r_[labels, present]
+        weights = np.r_[weights, np.full(classes, worth)]
+    # These products are too small for threads, which would only spin against torch's.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1, "blas"):
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        fitted = LogisticRegression(C=c, max_iter=200).fit(points, labels, weights)
+    sides = np.array([-0.5, 0.5]) if len(present) == 2 else np.ones(len(present))  # Two classes get one row.
+    matrix[present] = sides[:, None] * fitted.coef_ / scale
+    bias[present] = sides * fitted.intercept_ - matrix[present] @ origin
+    return matrix, bias
+
+
+def _anchors(names: Floats, points: Floats, labels: Numbers) -> Floats:
+    """The names moved among the classes' means."""
+    means = np.stack([points[labels == number].mean(0) for number in range(len(names))])
+    directions = names - names.mean(0)
+    return means.mean(0) + directions * _size(means - means.mean(0)) / max(_size(directions), 1e-9)
+
+
+def _size(points: Floats) -> float:
+    return float(np.sqrt(np.square(points).sum(1).mean()))

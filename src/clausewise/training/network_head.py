@@ -1,0 +1,55 @@
+"""Fitting the head of a network to its encoder as it stands."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clausewise.heads.fit import fit_head
+from clausewise.heads.probe import Encoded, centred, probe_settings
+from clausewise.model.predictor import Head
+from clausewise.task.splits import even_sample
+from clausewise.training.hooks import TrainingData
+from clausewise.training.marks import are_long
+from clausewise.training.plan import Plan
+from clausewise.training.validation import is_few_shot
+
+_PROBING = 1
+
+
+def probed_head(data: TrainingData, plan: Plan) -> Head:
+    """A probe on a sample of the rows and of what their marks add."""
+    encoder, task = data.network.encoder, data.network.task
+    count, _ = probe_settings(len(task.classes))
+    rng = np.random.default_rng([data.seed, _PROBING])
+    rows = even_sample(task.strata(data.examples.labels), count, rng)
+    marks = plan.marks.take(even_sample(task.strata(plan.marks.labels), 2 * count, rng))
+    with data.reporter.stage("Fitting the head", len(rows) + len(marks)) as advance:
+        vectors = encoder.represent_tokens([data.tokens[row] for row in rows], advance)
+        labelled, added = (
+            Encoded(data.examples.take(rows), vectors),
+            Encoded(marks, encoder.represent(marks.texts, advance)),
+        )
+        return fit_head(task, labelled, names=encoder.represent(plan.wordings), marks=added).head
+
+
+def final_head(data: TrainingData, plan: Plan) -> Head:
+    """A probe on every row, for a run whose loss does not train the head."""
+    encoder, task, rows = data.network.encoder, data.network.task, data.examples
+    if plan.class_weights is not None:
+        weights = rows.weights * task.row_weights(plan.class_weights, rows.labels)
+        rows = replace(rows, weights=(weights / weights.mean()).tolist())
+    with data.reporter.stage("Fitting the head", len(rows)) as advance:
+        vectors = encoder.represent_tokens(data.tokens, advance)
+    return fit_head(task, Encoded(rows, vectors), names=encoder.represent(plan.wordings)).head
+
+
+def centred_on_texts(data: TrainingData) -> Head:
+    """Where marks outweigh a few long texts, training ranks such texts well but lets their threshold drift."""
+    model, rows = data.network.predictor(), data.examples
+    if model.task.multi_label or not (is_few_shot(model.task, rows) and are_long(rows.texts)):
+        return model.head
+    count, _ = probe_settings(len(model.task.classes))
+    sample = even_sample(rows.labels, count, np.random.default_rng([data.seed, _PROBING]))
+    with data.reporter.stage("Fitting the head", len(sample)) as advance:
+        vectors = model.encoder.represent_tokens([data.tokens[row] for row in sample], advance)
+    return centred(model.head, vectors, rows.labels[sample])
