@@ -13,8 +13,8 @@ from sklearn.base import clone
 from tokenizers import Regex, Tokenizer, normalizers
 
 from clausewise import InputError, TextClassifier
-from clausewise.deploy.server.app import create_app
-from clausewise.deploy.server.limits import Limits
+from clausewise.server.app import create_app
+from clausewise.server.limits import Limits
 from clausewise.text.phrases import Ignored
 
 SIGNATURE = "My sister came with the lovely music"

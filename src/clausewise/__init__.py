@@ -8,13 +8,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from clausewise.api import audit, compare, label
+    from clausewise.api.audit import audit
+    from clausewise.api.compare import compare
     from clausewise.api.results import Explanation
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
     from clausewise.backbones.settings import SANet, TextCNN, Transformer
     from clausewise.classifier import TextClassifier
     from clausewise.core.errors import InputError
     from clausewise.data import read
+    from clausewise.labelling.label import label
     from clausewise.text import split
 
 __version__ = "0.1.0"
@@ -43,9 +45,9 @@ _HOMES = {
     "Explanation": "api.results",
     "InputError": "core.errors",
     "TextClassifier": "classifier",
-    "audit": "api",
-    "compare": "api",
-    "label": "api",
+    "audit": "api.audit",
+    "compare": "api.compare",
+    "label": "labelling.label",
     "read": "data",
     "split": "text",
 }

@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from clausewise import api
-from clausewise.analysis.evaluate import Measures
 from clausewise.api import parameters
+from clausewise.api.calibrate import calibrate
+from clausewise.api.evaluate import evaluate
 from clausewise.api.results import AttentionMap, Explanation, Explanations
+from clausewise.api.suggest import suggest
+from clausewise.api.summarize import summarize
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.result import as_json
 from clausewise.core.values import as_texts
-from clausewise.deploy.server.limits import Limits
 from clausewise.explain.clause_labels import predict_clauses
 from clausewise.explain.run import explain
 from clausewise.explain.self_attention import attention_map
@@ -30,6 +31,7 @@ from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor, check_options
 from clausewise.persistence import folder, store, summary
 from clausewise.report.progress import make_reporter
+from clausewise.server.limits import Limits
 from clausewise.task.class_names import described
 from clausewise.task.examples import sample_weights, training_examples, unlabelled_among, usable, validation_examples
 from clausewise.task.spans import SpanColumn
@@ -303,7 +305,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         target = self.target_accuracy if target_accuracy is None else target_accuracy
         check_options(self.precision, target)
-        model = api.calibrate(self._exact(), texts, labels, out_of_scope, target, verbose=self.verbose)
+        model = calibrate(self._exact(), texts, labels, out_of_scope, target, verbose=self.verbose)
         return TextClassifier._adopt(clone(self).set_params(target_accuracy=target), model)
 
     def predict(self, texts: Any) -> NDArray[Any]:
@@ -586,8 +588,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         [[0, 0], [1, 1]]
         """
         older = None if against is None else self._opened(against)
-        measures = Measures(attention, explanations, method, unit, rationales, clauses, older, out_of_scope, by)
-        return api.evaluate(self._abstaining(), texts, labels, measures, report=report, verbose=self.verbose)
+        asked = {"attention": attention, "explanations": explanations, "method": method, "unit": unit, "by": by}
+        asked |= {"rationales": rationales, "clauses": clauses, "against": older, "out_of_scope": out_of_scope}
+        return as_json(evaluate(self._abstaining(), texts, labels, report=report, verbose=self.verbose, **asked))
 
     def suggest(self, texts: Any, n: int = 20, *, random_state: int | None = 0) -> list[dict[str, Any]]:
         """The texts most worth labelling next: uncertain, varied, and neither copies nor trained on.
@@ -611,9 +614,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> [row["row"] for row in model.suggest(["the soup was lovely", "", "lovely or awful"], 2)]
         [3]
         """
-        from clausewise.analysis.suggest import suggest
-
-        return suggest(self._model(), as_texts(texts), n, random_state, make_reporter(self.verbose))
+        return as_json(suggest(self._model(), texts, n, random_state=random_state, verbose=self.verbose))
 
     def summarize(
         self, texts: Any, *, by: Any = None, labelled: tuple[Any, Any] | None = None, report: str | Path | None = None
@@ -642,11 +643,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> {label: found["predicted"] for label, found in summary["classes"].items()}
         {'bad': 1, 'good': 2}
         """
-        from clausewise.analysis.summarize import Request
-
         name = getattr(by, "name", None)  # A column of a data frame has one.
-        request = Request(by, labelled, name if isinstance(name, str) else None)
-        return api.summarize(self._model(), texts, request, report=report, verbose=self.verbose)
+        asked = {"by": by, "labelled": labelled, "by_name": name if isinstance(name, str) else None}
+        return as_json(summarize(self._model(), texts, report=report, verbose=self.verbose, **asked))
 
     def describe(self) -> dict[str, Any]:
         """What the model is: its task, labels, backbone, accuracy and limits.
@@ -762,7 +761,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.serve(port=0, ready=ask_and_stop)
         good
         """
-        from clausewise.deploy.server.running import listen, run
+        from clausewise.server.running import listen, run
 
         model, limits = self._abstaining(), Limits(max_bytes, max_texts, max_queue, max_tokens)
         hosts = [host, *([allow_host] if isinstance(allow_host, str) else allow_host)]

@@ -40,8 +40,8 @@ def client(serving):
 @pytest.fixture(scope="session")
 def local():
     """From a `Predictor` and options to a client of a server in this process, to be used with `async with`."""
-    from clausewise.deploy.server.app import create_app
-    from clausewise.deploy.server.limits import Limits
+    from clausewise.server.app import create_app
+    from clausewise.server.limits import Limits
 
     def make(model, token=None, hosts=None, **limits):
         app = create_app(model, Limits(**limits), name="model", token=token, hosts=hosts)

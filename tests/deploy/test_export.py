@@ -75,7 +75,7 @@ def test_the_commands_run_an_export_without_torch(exported, tmp_path):
     code = """
 import sys
 from clausewise.cli import run
-import clausewise.deploy.server
+import clausewise.server
 for extra in (["predict"], ["explain"], ["evaluate", "--explanations", "-o", "report.html"]):
     assert run([extra[0], sys.argv[1], "d.csv", *extra[1:]]) == 0
 assert run(["evaluate", sys.argv[1], "d.csv", "--attention"]) == 2

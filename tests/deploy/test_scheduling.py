@@ -11,8 +11,8 @@ import tiny
 
 from clausewise import InputError, TextClassifier
 from clausewise.backbones.encoder import TorchEncoder
-from clausewise.deploy.server.batcher import Batcher
-from clausewise.deploy.server.turns import Turns
+from clausewise.server.batcher import Batcher
+from clausewise.server.turns import Turns
 
 COSTLY = {"texts": tiny.reviews(40)[0], "unit": "word"}
 

@@ -12,9 +12,9 @@ import uvicorn
 
 from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
-from clausewise.deploy.server.running import listen
 from clausewise.labelling.app import create_app
 from clausewise.labelling.session import Request, opened
+from clausewise.server.running import listen
 from clausewise.task.class_names import described
 
 

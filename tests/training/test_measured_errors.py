@@ -9,10 +9,10 @@ import tiny
 from tiny import topics
 
 from clausewise import InputError, TextClassifier
+from clausewise.calibration.carry import carried
 from clausewise.model.held_out import UNKNOWN, HeldOut
 from clausewise.model.predictor import Head
 from clausewise.persistence import store
-from clausewise.calibration.carry import carried
 
 TEXTS, LABELS = tiny.reviews(120, seed=3)
 

@@ -12,8 +12,8 @@ from tiny import topics
 
 from clausewise import InputError, TextClassifier, data
 from clausewise.core.errors import DataWarning
-from clausewise.model.calibration import Calibration
 from clausewise.model.abstention import Abstention, Familiarity, ScopedAbstention
+from clausewise.model.calibration import Calibration
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 

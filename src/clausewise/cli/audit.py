@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from clausewise import api, data
+from clausewise import data
+from clausewise.api import audit as api
 from clausewise.cli.options import DataArgument, DeviceOption, RawOption, Reading, RowsOption, input_paths, reads_data
 from clausewise.data.audited import with_findings
 from clausewise.report.console import tell

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from clausewise import api, data
+from clausewise import data
+from clausewise.api import calibrate as api
 from clausewise.cli.options import (
     DataArgument,
     DeviceOption,

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from clausewise import api, data
+from clausewise import data
+from clausewise.api import compare as api
 from clausewise.cli.options import (
     ClassWeightOption,
     DataArgument,

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from clausewise import api, data
+from clausewise import data
+from clausewise.api import evaluate as api
 from clausewise.cli.options import DeviceOption
 from clausewise.core.errors import InputError
 from clausewise.core.files import write_text
@@ -36,7 +37,6 @@ def demo(
     tell(f"Training with ATMIX on {cut} short reviews, and testing on {_TESTED_ROWS} more.", "bold")
     tell(_CREDIT)
 
-    from clausewise.analysis.evaluate import Measures
     from clausewise.analysis.findings import Source
     from clausewise.classifier import TextClassifier
     from clausewise.report.pages import write_explanations
@@ -46,9 +46,7 @@ def demo(
     write_text(output / "README.txt", _ABOUT)
     model.save(saved)
     source = Source("the demo's model", "model-written reviews", examples.rows[cut:])
-    scores = api.evaluate(
-        model.predictor_, texts[cut:], labels[cut:], Measures(), report=report, verbose=True, source=source
-    )
+    scores = api.evaluate(model.predictor_, texts[cut:], labels[cut:], report=report, verbose=True, source=source)
     explanations = model.explain((_EXAMPLES / "new_texts.txt").read_text(encoding="utf-8").splitlines())
     write_explanations(explanations, page, subtitle="The demo's model on model-written reviews that it has not seen")
     tell("")

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from clausewise import api, data
+from clausewise import data
+from clausewise.api import evaluate as api
 from clausewise.cli.calibrate import OutOfScopeOption
 from clausewise.cli.explain import MethodOption, UnitOption
 from clausewise.cli.options import (
@@ -68,13 +69,13 @@ def evaluate(
     rationales = dataset.spans("rationales") if explanations else None
     clauses = dataset.spans("clauses") if (explanations or page or older) and unit == "clause" else None
 
-    from clausewise.analysis.evaluate import Measures
     from clausewise.analysis.findings import Source
 
-    measures = Measures(attention, explanations, method, unit, rationales, clauses, older, out_of_scope, values)
+    asked: dict = {"attention": attention, "explanations": explanations, "method": method, "unit": unit, "by": values}
+    asked |= {"rationales": rationales, "clauses": clauses, "against": older, "out_of_scope": out_of_scope}
     ids, older_name = identifiers(dataset), short_name(against) if against else ""
     names = Source(short_name(model), short_name(dataset.name), dataset.rows, ids, older_name, column or "")
-    scores = api.evaluate(opened, dataset.texts, dataset.labels, measures, report=page, verbose=True, source=names)
+    scores = api.evaluate(opened, dataset.texts, dataset.labels, report=page, verbose=True, source=names, **asked)
     if output and not page:
         write_text(output, json.dumps(scores, indent=2, default=str) + "\n")
     if as_json:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option, launch
 
-from clausewise import api
 from clausewise.cli.options import AllowHostOption, DeviceOption, HostOption, PortOption, Reading, reads_data
+from clausewise.labelling import label as api
 
 
 @reads_data

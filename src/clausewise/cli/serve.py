@@ -23,8 +23,8 @@ from clausewise.cli.options import (
 )
 from clausewise.cli.shared import open_model
 from clausewise.core.settings import portable_name
-from clausewise.deploy.server.limits import Limits
 from clausewise.report.progress import TerminalReporter
+from clausewise.server.limits import Limits
 
 _SECONDS_TO_EXIT = 5
 
@@ -48,7 +48,7 @@ def serve(
     device: DeviceOption = "auto",
 ) -> None:
     """Answer POST /predict and /explain over HTTP. Set CLAUSEWISE_TOKEN to require a bearer token."""
-    from clausewise.deploy.server.running import listen, run
+    from clausewise.server.running import listen, run
 
     limits, name = Limits(max_bytes, max_texts, max_queue, max_tokens), portable_name(model).removeprefix("./")
     with listen(host, port) as listener:

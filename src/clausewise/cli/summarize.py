@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from clausewise import api, data
+from clausewise import data
+from clausewise.api import summarize as api
 from clausewise.cli.options import (
     DeviceOption,
     FastOption,
@@ -57,10 +58,10 @@ def summarize(
     opened = open_model(model, device, precision, fast=fast)
     pair = _labelled(reading, labelled, tags_of(opened))
 
-    from clausewise.analysis.summarize import Request
-
-    request, names = Request(values, pair, column), (short_name(model), short_name(name))
-    summary = api.summarize(opened, texts, request, report=page, verbose=True, names=names)
+    names = (short_name(model), short_name(name))
+    summary = api.summarize(
+        opened, texts, by=values, labelled=pair, by_name=column, report=page, verbose=True, names=names
+    )
     if output and not page:
         write_text(output, json.dumps(summary, indent=2) + "\n")
     if as_json:

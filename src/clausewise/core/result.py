@@ -54,7 +54,7 @@ class Result(msgspec.Struct):
 
     def to_json(self) -> Any:
         """What Python callers get, and what `--json` prints. A label that JSON cannot hold stays as it is."""
-        return as_json(self)
+        return fields_as_json(self)
 
     def parts(self) -> list[Part]:
         """The sentences and tables, in the order in which a person reads them."""
@@ -68,18 +68,17 @@ class Result(msgspec.Struct):
 
 
 def as_json(value: Any) -> Any:
-    """Typed records as dicts and lists. A field is left out if it is unset, or at its default under `omit_defaults`."""
-    if isinstance(value, list | tuple):
-        return [*map(_nested, value)]
-    if isinstance(value, dict):
-        return {key: _nested(item) for key, item in value.items()}
-    if not isinstance(value, msgspec.Struct):
-        return value
-    names, defaults = value.__struct_fields__, value.__struct_defaults__
-    omitted = dict(zip(names[::-1], defaults[::-1], strict=False)) if value.__struct_config__.omit_defaults else {}
-    fields = zip(value.__struct_encode_fields__, names, msgspec.structs.astuple(value), strict=True)
-    return {key: _nested(item) for key, name, item in fields if item is not omitted.get(name, msgspec.UNSET)}
+    """Typed records as dicts and lists, each by its own `to_json` if it has one."""
+    if isinstance(value, msgspec.Struct):
+        return value.to_json() if hasattr(value, "to_json") else fields_as_json(value)
+    if isinstance(value, list):
+        return [*map(as_json, value)]
+    return {key: as_json(item) for key, item in value.items()} if isinstance(value, dict) else value
 
 
-def _nested(value: Any) -> Any:
-    return value.to_json() if hasattr(value, "to_json") else as_json(value)
+def fields_as_json(record: msgspec.Struct) -> dict[str, Any]:
+    """A field is left out if it is unset or, where the struct says `omit_defaults`, at its default."""
+    names, defaults = record.__struct_fields__, record.__struct_defaults__
+    omitted = dict(zip(names[::-1], defaults[::-1], strict=False)) if record.__struct_config__.omit_defaults else {}
+    fields = zip(record.__struct_encode_fields__, names, msgspec.structs.astuple(record), strict=True)
+    return {key: as_json(item) for key, name, item in fields if item is not omitted.get(name, msgspec.UNSET)}

@@ -15,13 +15,13 @@ from clausewise import report
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
-from clausewise.deploy.server.guard import Guard, host_name
-from clausewise.deploy.server.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
 from clausewise.labelling import session as sessions
 from clausewise.labelling.classes import Conflict
 from clausewise.labelling.jobs import SUMMARY
 from clausewise.labelling.routes import Routes
 from clausewise.labelling.store import NotSaved
+from clausewise.server.guard import Guard, host_name
+from clausewise.server.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
 
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}

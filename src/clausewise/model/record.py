@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from clausewise.core.arrays import Flags
 from clausewise.core.intervals import wilson_interval
-from clausewise.core.result import as_json
+from clausewise.core.result import fields_as_json
 
 HeldOutKind = Literal["calibration", "held-out", "partly simulated"] | None
 
@@ -136,7 +136,7 @@ class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return msgspec.convert(values | {name: values for name, present in parts.items() if present}, cls)
 
     def to_json(self) -> dict[str, Any]:
-        values = as_json(self)
+        values = fields_as_json(self)
         return values.pop("run", {}) | values.pop("held_out", {}) | values
 
     @property

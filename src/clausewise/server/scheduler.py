@@ -8,12 +8,12 @@ from typing import Any
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name
 from clausewise.core.values import as_texts
-from clausewise.deploy.server.batcher import Batcher
-from clausewise.deploy.server.limits import Limits
-from clausewise.deploy.server.turns import Turns
-from clausewise.deploy.server.work import Explain, Predict
 from clausewise.model.batching import TOKEN_BUDGET
 from clausewise.model.predictor import Predictor
+from clausewise.server.batcher import Batcher
+from clausewise.server.limits import Limits
+from clausewise.server.turns import Turns
+from clausewise.server.work import Explain, Predict
 
 _COSTS = (512, 4096, 32768)
 """The costliest request of each queue but the last. Each queue pays more for its turns than the one before."""

@@ -13,17 +13,17 @@ from starlette.routing import Route
 
 from clausewise import __version__
 from clausewise.core.errors import InputError
-from clausewise.deploy.server import schemas
-from clausewise.deploy.server.batcher import Overloaded
-from clausewise.deploy.server.guard import Guard, is_token
-from clausewise.deploy.server.limits import Limits
-from clausewise.deploy.server.monitor import Metrics, Monitor
-from clausewise.deploy.server.scheduler import Scheduler
-from clausewise.deploy.server.work import Explain, Predict
 from clausewise.explain.run import UNITS
 from clausewise.model.predictor import Predictor
 from clausewise.persistence import summary
 from clausewise.report.pages import render
+from clausewise.server import schemas
+from clausewise.server.batcher import Overloaded
+from clausewise.server.guard import Guard, is_token
+from clausewise.server.limits import Limits
+from clausewise.server.monitor import Metrics, Monitor
+from clausewise.server.scheduler import Scheduler
+from clausewise.server.work import Explain, Predict
 
 _BUSY = "The server has too many requests waiting. Try again in a moment."
 _NOT_UTF8 = "The request is not valid UTF-8. Encode it as UTF-8 and send it again."

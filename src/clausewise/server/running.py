@@ -15,8 +15,8 @@ from clausewise.core import extras
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
-from clausewise.deploy.server.limits import Limits
 from clausewise.model.predictor import Predictor
+from clausewise.server.limits import Limits
 
 TOKEN_VARIABLE = "CLAUSEWISE_TOKEN"
 GRACE_SECONDS = 20
@@ -49,7 +49,7 @@ def run(
 ) -> None:
     """Answer requests until SIGINT or SIGTERM. `ready` is called with the URL, and may send requests to it."""
     extras.require("serve", "Serving", "prometheus_client")
-    from clausewise.deploy.server.app import create_app
+    from clausewise.server.app import create_app
 
     token, address = choose_token(token), listener.getsockname()[0]
     if warning := exposure_warning(address, token):

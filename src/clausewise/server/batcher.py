@@ -9,9 +9,9 @@ from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from clausewise.deploy.server.turns import PausingEncoder, Turns
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
+from clausewise.server.turns import PausingEncoder, Turns
 
 _COST_AT_ONCE = 4096
 _LONGEST_IN_TURN = 1024

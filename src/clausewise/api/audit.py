@@ -1,0 +1,53 @@
+"""Finding labels that are probably wrong."""
+
+from typing import TYPE_CHECKING, Any
+
+from clausewise.report.progress import make_reporter
+
+if TYPE_CHECKING:
+    pass
+
+
+def audit(
+    texts: Any,
+    labels: Any,
+    *,
+    backbone: Any = "auto",
+    random_state: int | None = 0,
+    verbose: bool = False,
+    device: str = "auto",
+) -> list[dict[str, Any]]:
+    """Rank the rows by how likely their label is wrong.
+
+    Parameters
+    ----------
+    texts, labels : array-like of shape (rows,)
+        As for `TextClassifier.fit`.
+    backbone : str, Path or settings, default="auto"
+        A pretrained one reads each text once, and only its head is fitted for each fold. Any other is trained.
+    random_state : int or None, default=0
+        Decides the folds.
+    verbose, device
+        As for `TextClassifier`.
+
+    Returns
+    -------
+    list of dict
+        Every row that has a text and a label, the most suspect first: `row` (from 1), `text`, `label`, the `suggested`
+        label, a `score` from 0 to 1, `suspect`, and the `clause` that speaks most for a suggestion that differs.
+
+    Examples
+    --------
+    >>> from clausewise import audit
+    >>> texts = [f"{word} meal number {number}" for number in range(12) for word in ("lovely", "awful")]
+    >>> worst, *others = audit(texts, ["bad", *["bad", "good"] * 11, "bad"], backbone="textcnn:embedding=32")
+    >>> worst["text"], worst["suggested"]
+    ('lovely meal number 0', 'good')
+    """
+    from clausewise.analysis.audit import audit
+    from clausewise.training.plan import Options
+
+    options = Options(
+        backbone=backbone, class_weight="none", random_state=random_state, precision="fp32", device=device
+    )
+    return audit(texts, labels, options, make_reporter(verbose))

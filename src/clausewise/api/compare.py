@@ -1,0 +1,84 @@
+"""Comparing backbones and methods over several seeds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clausewise.api.pages import page_path
+from clausewise.core.files import write_text
+from clausewise.report.progress import make_reporter
+
+if TYPE_CHECKING:
+    pass
+
+
+def compare(
+    texts: Any,
+    labels: Any,
+    *,
+    backbones: Any = "auto",
+    augments: Any = "atmix",
+    controls: str | Sequence[str] = (),
+    seeds: int = 3,
+    test: tuple[Any, Any] | None = None,
+    validation: tuple[Any, Any] | None = None,
+    metric: str = "accuracy",
+    epochs: int | None = None,
+    class_weight: Any = None,
+    precision: str = "auto",
+    runs: str | Path | None = None,
+    report: str | Path | None = None,
+    verbose: bool = False,
+    device: str = "auto",
+) -> dict[str, Any]:
+    """Train every backbone plainly and with every method, once for each seed, and say which differences are real.
+
+    Parameters
+    ----------
+    texts, labels : array-like of shape (rows,)
+        As for `TextClassifier.fit`.
+    backbones, augments : one or a list, default="auto", "atmix"
+        What `TextClassifier` takes. Plain training and a TF-IDF baseline always run.
+    controls : str or list of {"steps", "repeat"}, default=()
+        "steps" trains plainly for as many steps as each method that adds rows. "repeat" repeats the misclassified
+        rows unmixed.
+    seeds : int, default=3
+        How many, counting from 0.
+    test : (texts, labels), optional
+        The rows to score. By default, each seed holds out a fifth of the rows.
+    metric : {"accuracy", "macro_f1"}, default="accuracy"
+        What to compare.
+    runs : str or Path, optional
+        A file that keeps each finished run, so that the same call continues after a stop.
+    report : str or Path, optional
+        An HTML page to write.
+    validation, epochs, class_weight, precision, verbose, device
+        As for `TextClassifier` and its `fit`.
+
+    Returns
+    -------
+    dict
+        The JSON of the `compare` command. Each item of its `results` has the `scores` by seed, their `mean` and
+        `spread`, the mean `seconds`, and the `difference` from its `reference` with a 95% `interval` and a
+        `verdict`; or else why it was `refused`.
+
+    Examples
+    --------
+    >>> from clausewise import compare
+    >>> texts = [f"{word} meal number {number}" for number in range(12) for word in ("lovely", "awful")]
+    >>> result = compare(texts, ["good", "bad"] * 12, backbones="sanet", augments="mixup", seeds=2, epochs=1)
+    >>> [line["name"] for line in result["results"]]
+    ['sanet + none', 'sanet + mixup', 'TF-IDF']
+    """
+    from clausewise.analysis.compare import Design, compare
+    from clausewise.report.comparison import comparison_page
+    from clausewise.training.plan import Options
+
+    options = Options(class_weight=class_weight, epochs=epochs, precision=precision, device=device)
+    page = page_path(report)
+    rows: dict[str, Any] = {"test": test, "validation": validation, "runs": runs}
+    design = Design(backbones=backbones, augments=augments, controls=controls, seeds=seeds, metric=metric, **rows)
+    result = compare(texts, labels, design, options, make_reporter(verbose))
+    if page:
+        write_text(page, comparison_page(result))
+    return result
