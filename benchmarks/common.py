@@ -88,8 +88,8 @@ def made_by(command, runs):
         "other machines": any(hardware(run) != hardware(latest) for run in runs),
     }
     others = " and ".join(name for name, found in differ.items() if found)
-    note = f" Some runs are from {others}, which the stored results name." if others else ""
-    return f"*Commit {latest['commit']}, on {hardware(latest)}.{note} Command: `python -m benchmarks.{command}`.*"
+    note = f" The stored results name the {others} of some runs." if others else ""
+    return f"*`python -m benchmarks.{command}` at commit {latest['commit']}, on {hardware(latest)}.{note}*"
 
 
 class Results:

@@ -9,7 +9,7 @@ import json
 import multiprocessing
 import time
 from collections import defaultdict
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
@@ -122,20 +122,12 @@ def other_measures(name, engine, tuning, probabilities):
     return {
         "rows": len(texts),
         "tokens": sum(lengths),
-        "flops": encoder_flops(model, lengths),
         "latency": np.mean(times),
         "peak_gb": int(status["VmHWM"].split()[0]) * 1024 / 1e9,
         "accuracy": np.mean(np.array(classes)[probabilities.argmax(1)] == labels),
         "drift": f"{np.abs(probabilities[: len(alone)] - np.vstack(found)).max():.0e}",
         "tuning": TUNINGS[tuning] if engine in PEERS else None,
     }
-
-
-def encoder_flops(model, lengths):
-    """The matrix products of the whole encoder, attention's among them."""
-    config, lengths = json.loads((model / "encoder" / "config.json").read_bytes()), np.array(lengths)
-    width, inner = config["hidden_size"], config["intermediate_size"]
-    return int((2 * width * lengths * (4 * width + 2 * inner + 2 * lengths)).sum() * config["num_hidden_layers"])
 
 
 def worker():
@@ -173,26 +165,8 @@ def run_beside_pipeline():
     Results("pipeline").run("sst2", lambda: race("sst2", BESIDE_PIPELINE))
 
 
-def matrix_peak():
-    """The best rate of the encoder's largest product on all cores, in operations a second."""
-    from clausewise.model.engine import runtime
-    from clausewise.model.engine.graph import FUSED, Graph
-
-    rng, found, cores = np.random.default_rng(0), {}, runtime.cores()
-    for kind, (left, right) in {"fp32": ("float32", "float32"), "int8": ("uint8", "int8")}.items():
-        graph, options = Graph(), runtime.onnxruntime().SessionOptions()
-        inputs = graph.input("x", left), rng.integers(60, size=(384, 1536)).astype(right)
-        if kind == "fp32":
-            product = graph.add("MatMul", *inputs)
-        else:
-            product = graph.add("MatMulIntegerToFloat", *inputs, np.float32(1), np.float32(1), domain=FUSED)
-        options.intra_op_num_threads = 1
-        session = runtime.onnxruntime().InferenceSession(graph.finish(product), options)
-        batches = [{"x": rng.integers(60, size=(512, 384)).astype(left)}] * 16 * cores
-        with ThreadPoolExecutor(cores) as pool:
-            run = lambda batches, session=session: [*pool.map(lambda x: len(session.run(None, x)), batches)]  # noqa: E731
-            found[kind] = len(batches) * 2 * 512 * 384 * 1536 / min(seconds_of(run, batches)[0] for _ in range(10))
-    return found | {"versions": {name: version(name) for name in ("openvino", "nncf", "onnxruntime", "ctranslate2")}}
+def versions():
+    return {"versions": {name: version(name) for name in ("openvino", "nncf", "onnxruntime", "ctranslate2")}}
 
 
 def trust(name):
@@ -209,19 +183,21 @@ def trust(name):
     return found | {"check": model.describe()["fast"]}
 
 
-def engine_table(runs, name):
-    shown = {engine: run for engine in TITLES if (run := runs.get(f"{name} {engine}"))}
-    fastest, rows = min(run["seconds"] for engine, run in shown.items() if engine in PEERS), []
-    for engine, run in shown.items():
-        peak = runs["peak"]["int8" if engine in ("export", "ctranslate2") or "int8" in engine else "fp32"]
-        share = "" if engine == "fast" or "bf16" in engine else f"{run['flops'] / run['seconds'] / peak:.0%}"
-        speeds = f"{fastest / run['seconds']:.2f}×", share
-        others = f"{1000 * run['latency']:.0f} ms", f"{run['peak_gb']:.2f} GB", f"{run['accuracy']:.1%}"
-        rate = f"{run['rows'] / run['seconds']:,.{int(run['rows'] < 100 * run['seconds'])}f}"
-        rows.append([TITLES[engine], rate, *speeds, *others, run["drift"].replace("0e+00", "0")])
-    header = ["Texts a second", "Fastest peer = 1", "Share of peak", "One text", "Memory", "Accuracy", "Drift"]
-    run = shown["exact"]
-    return table([f"{name}: {run['rows']:,} texts of {run['tokens'] / run['rows']:.0f} tokens", *header], rows)
+def engine_table(runs, names):
+    """The speed on each data set, and the other measures on the first."""
+
+    def heading(name):
+        run = runs[f"{name} exact"]
+        return f"{name}: {run['rows']:,} texts of {run['tokens'] / run['rows']:.0f} tokens"
+
+    def line(engine):
+        own = [runs[f"{name} {engine}"] for name in names]
+        rates = [f"{run['rows'] / run['seconds']:,.1f} ({run['accuracy']:.1%})" for run in own]
+        latency, memory, drift = (own[0][key] for key in ("latency", "peak_gb", "drift"))
+        return [TITLES[engine], *rates, f"{1000 * latency:.0f} ms", f"{memory:.2f} GB", drift.replace("0e+00", "0")]
+
+    rows = [line(engine) for engine in TITLES if f"{names[0]} {engine}" in runs]
+    return table(["Engine", *map(heading, names), "One text", "Memory", "Drift"], rows)
 
 
 def trust_line(name, run):
@@ -264,14 +240,9 @@ def sections():
     speeds, trusts = [], []
     header = ["Layers run", "Expected loss", "Calibration error", "Answered", "Accuracy on those", "Unfamiliar refused"]
     for title, runs in by_processor().items():
-        peak, trusted = runs["peak"], {name: run for name in CASES if (run := runs.get(f"{name} trust"))}
-        versions = ", ".join(f"{name} {number}" for name, number in peak["versions"].items())
-        note = (
-            f"This processor's peak is {peak['fp32'] / 1e9:.0f} billion operations a second in fp32 and "
-            f"{peak['int8'] / 1e9:,.0f} billion in int8. The peers are {versions}."
-        )
-        tables = [engine_table(runs, name) for name in trusted]
-        speeds += [f"### {title}", *tables, note, made_by("engines", runs.values())]
+        trusted = {name: run for name in CASES if (run := runs.get(f"{name} trust"))}
+        used = ", ".join(f"{name} {number}" for name, number in runs["versions"]["versions"].items())
+        speeds += [f"On an {title}, with {used}:", engine_table(runs, [*trusted]), made_by("engines", runs.values())]
         rows = [trust_line(name, run) for name, run in trusted.items()]
         trusts += [table(["Data", *header], rows), made_by("engines", trusted.values())]
     yield "benchmarks/speed.md", "pipeline", pipeline_section()
@@ -286,7 +257,7 @@ def main():
     prepare_process()
     results, here = Results("engines"), processor(provenance())
     engines = tuple(each for each in TITLES if "bf16" not in each or provenance()["bfloat16"])
-    results.run(f"{here}: peak", matrix_peak)
+    results.run(f"{here}: versions", versions)
     for name in names:
         for engine in engines:
             results.run(f"{here}: {name} {engine}", lambda name=name, engine=engine: race(name, engines)[engine])

@@ -1,6 +1,9 @@
 """Each hand-written kernel against stock PyTorch, in turns and at the product's shapes. Run it alone on the machine.
 
-A result is kept for each processor, since the kernels that pay differ from one to the next.
+A result is kept for each processor, since the kernels that pay differ from one to the next. The speed is the
+median of the turns, with its quartiles. A shape is rows × tokens, or tokens × features for `Linear`, and training is a
+forward and a backward pass. `Linear` is for processors that are not Intel's, on which MKL leaves AVX-512 unused;
+MKL_ENABLE_INSTRUCTIONS=AVX2 imitates one. A processor without bfloat16 emulates it, and so says little about `attend`.
 """
 
 import os
@@ -13,7 +16,6 @@ from torch import nn
 from torch.nn import functional
 
 from benchmarks.common import Results, made_by, paragraphs, provenance, table
-from benchmarks.pages import write_pages
 from benchmarks.speed import encoder_config
 from clausewise import SANet, TextCNN
 from clausewise.backbones import kernels
@@ -111,7 +113,9 @@ def measure():
     return {"cases": [{"kernel": kernel, "case": case, **time_in_turns(*pair)} for kernel, case, pair in found]}
 
 
-def sections():
+def tables():
+    """One for each processor with a stored result."""
+
     def line(case):
         low, median, high = case["ratio"]
         return [
@@ -128,13 +132,13 @@ def sections():
             table(["Kernel", machine, "PyTorch's time", "Our speed, PyTorch = 1"], rows),
             made_by("kernels", [run]),
         ]
-    yield "benchmarks/speed.md", "kernels", paragraphs(*parts) or "No result is stored."
+    return paragraphs(*parts)
 
 
 def main():
     prepare_process()
     Results("kernels").run(provenance()["cpu"] + (f", MKL held to {MKL_LIMIT}" if MKL_LIMIT else ""), measure)
-    write_pages()
+    print(tables())
 
 
 if __name__ == "__main__":

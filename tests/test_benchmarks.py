@@ -180,7 +180,7 @@ def test_each_figure_of_the_readme_is_a_row_of_the_section_that_it_links():
 
 def test_one_command_measures_the_headlines_and_writes_the_pages(stand_ins, store):
     def measured_again():
-        return ["*Commit new," in section for _, section in readme_figures(store)]
+        return ["at commit new," in section for _, section in readme_figures(store)]
 
     headlines.main(["--workers", "1", "--only", "names"])
     assert measured_again() == [False, False, True, False, False]
@@ -208,9 +208,10 @@ def test_a_table_names_its_latest_commit_and_says_that_there_are_others():
     early = {"commit": "bbb", "committed_at": 1, "cpu": "Intel Xeon", "cores": 2, "bfloat16": False, "gpu": None}
     late = early | {"commit": "aaa", "committed_at": 2, "cpu": "AMD EPYC"}
     line = common.made_by("toy", [early, late, early])
-    assert "Commit aaa, on 2 cores of an AMD EPYC. Some runs are from earlier commits and other machines" in line
+    assert "commit aaa, on 2 cores of an AMD EPYC" in line
+    assert "earlier commits and other machines" in line
     assert "bbb" not in line
-    assert "Some runs" not in common.made_by("toy", [late, late])
+    assert "stored results" not in common.made_by("toy", [late, late])
 
 
 def test_the_docs_show_the_stored_results(monkeypatch):
