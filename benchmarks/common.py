@@ -18,7 +18,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from clausewise.cli.process import prepare_process
-from clausewise.data import write_rows, write_text
+from clausewise.core.files import write_text
+from clausewise.data import write_rows
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "benchmarks" / "results"

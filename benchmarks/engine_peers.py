@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from clausewise.arrays import softmax
+from clausewise.core.arrays import softmax
 from clausewise.model.batching import by_length
 from clausewise.model.engine.runtime import cores, onnxruntime
 

@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.common import Results, made_by, paragraphs, records, table
 from benchmarks.explain_data import SMALL_FOLDER, column, small_model
 from benchmarks.pages import write_pages
-from clausewise.arrays import ranking
 from clausewise.cli.process import prepare_process
+from clausewise.core.arrays import ranking
 from clausewise.metrics.faithfulness import faithfulness
 from clausewise.text import split_words
 

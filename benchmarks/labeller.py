@@ -45,8 +45,8 @@ class Remembering(Encoder):
 
 @cache
 def start():
+    from clausewise.core.progress import Reporter
     from clausewise.labelling.encoder import open_start
-    from clausewise.progress import Reporter
 
     model = open_start({}, ["The texts are English."], "auto", Reporter())
     return replace(model, encoder=Remembering(model.encoder))
@@ -57,9 +57,9 @@ def page_of(texts, classes):
     """The session, and a client of its routes."""
     from fastapi.testclient import TestClient
 
+    from clausewise.core.progress import Reporter
     from clausewise.labelling.app import create_app
     from clausewise.labelling.session import Request, opened
-    from clausewise.progress import Reporter
 
     start().encoder.represent(texts)
     request = Request(data=[{"text": text} for text in texts], classes=dict.fromkeys(classes, ""))

@@ -15,8 +15,8 @@ from benchmarks.common import Results, data_path, labelled, made_by, paragraphs,
 from benchmarks.pages import write_pages
 from clausewise import TextClassifier
 from clausewise.cli.process import prepare_process
+from clausewise.core.progress import Reporter
 from clausewise.data.shortcuts import find_shortcuts
-from clausewise.progress import Reporter
 
 SAMPLES = range(5)
 MOVIE_ROWS, MANY_MOVIE_ROWS, EXPLAINED_ROWS = 16, 200, 40
@@ -55,7 +55,7 @@ def trained(rows, seed, *, marks=False, mixed=True, ignore=None):
 
 def trained_unmixed(rows, seed):
     """The control, which `fit` does not offer. It skips calibration, which changes no prediction of even classes."""
-    from clausewise.examples import training_examples, usable
+    from clausewise.task.examples import training_examples, usable
     from clausewise.training.plan import Options, make_plan
     from clausewise.training.train import build, train
 

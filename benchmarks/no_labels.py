@@ -45,8 +45,8 @@ def names_alone(name):
 
 def before_and_after(texts, classes, test):
     """The accuracy of the head that self-training starts from, which only the internals give, and of the final one."""
-    from clausewise.class_names import wordings
-    from clausewise.training import self_training
+    from clausewise.heads import self_training
+    from clausewise.task.class_names import wordings
 
     model = from_names(texts, classes)
     head = self_training.from_names(model.embed(texts), model.embed(wordings(model.classes_.tolist())))

@@ -7,8 +7,8 @@ from benchmarks.common import Results, labelled, made_by, paragraphs, table
 from benchmarks.pages import write_pages
 from clausewise import ATMix, TextClassifier
 from clausewise.augment import dsa
+from clausewise.core.progress import Reporter
 from clausewise.extend import Backbone, Examples, MaxPooled
-from clausewise.progress import Reporter
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import TrainingData
 from clausewise.training.network import Network, TrainingEncoder

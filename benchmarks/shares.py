@@ -52,9 +52,9 @@ def draw(truth, shifted, multi_label, rng):
 
 def resampled(model, logits, labels, measuring, shifted):
     from clausewise.analysis.counting import Census
+    from clausewise.core.progress import Reporter
     from clausewise.metrics.shares import Correction
-    from clausewise.model.measured import MeasuredErrors
-    from clausewise.progress import Reporter
+    from clausewise.model.held_out import HeldOut
 
     task, own, rng = model.task, model.calibration.errors, np.random.default_rng(0)
     truth, predicted = task.indicators(labels), task.indicators(task.decide(task.link(logits))[0])
@@ -62,7 +62,7 @@ def resampled(model, logits, labels, measuring, shifted):
     for _ in range(RESAMPLES_OF_MANY_LABELS if task.multi_label else RESAMPLES):
         if measuring:
             given = rng.integers(len(labels), size=measuring)
-            correction = Correction.of(task, MeasuredErrors.of(logits[given], labels[given]), own)
+            correction = Correction.of(task, HeldOut.of(logits[given], labels[given]).as_errors(), own)
         rows = draw(truth, shifted, task.multi_label, rng)
         true, (share, low, high, _) = truth[rows].mean(0), correction.shares(logits[rows])
         found.append(
