@@ -18,14 +18,15 @@ PINS = {
 }
 FOLDERS = sorted(file.parent.relative_to(FIXTURES).as_posix() for file in FIXTURES.glob("*/*/clausewise.json"))
 TRAINED = [name for name in FOLDERS if "onnx" not in name]
+ONLY_WHERE_THEY_APPLY = {"update", "calibration", "named_classes", "revision", "held_out_kind", "indicator_matrix"}
+"""A record may gain keys, but not these: a program reads something from their being there."""
 ROUGH = 0.05
 """Processors differ in how their int8 and bfloat16 kernels round."""
 
 
 def assert_answers_as_pinned(model, pin):
     assert_keeps(as_json(answers.record(model)), pin["record"])
-    # An empty `update` or `calibration` would tell a program that the model had one.
-    assert model.training_.keys() - {"held_out_interval"} <= pin["record"]["training"].keys()
+    assert model.training_.keys() & ONLY_WHERE_THEY_APPLY == pin["record"]["training"].keys() & ONLY_WHERE_THEY_APPLY
     expected = pin["predictions"]
     if pin["model"].endswith(("int8", "bf16")):
         probabilities = [{"probabilities": row["probabilities"]} for row in expected["rows"]]
