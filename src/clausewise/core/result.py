@@ -3,6 +3,7 @@
 The terminal and the pages render the parts, and word nothing themselves. Every string is plain text, never markup.
 """
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -30,6 +31,22 @@ class Table(msgspec.Struct, frozen=True):
     caption: str = ""
     align: str = "l"
     """`l` for each column of words and `r` for each column of numbers. Further columns hold numbers."""
+    brief: Sequence[int] | None = None
+    """The places of the only rows that the terminal shows, such as `range(20)`. A page shows every row."""
+    rest: str = ""
+    """What the terminal adds when it leaves rows out: which it shows, and where the others are."""
+
+    def shortened(self) -> "Table":
+        """Only the `brief` rows, with a caption that says so."""
+        rows = [row for place, row in enumerate(self.rows) if self.brief is None or place in self.brief]
+        if len(rows) == len(self.rows):
+            return self
+        sentences = [self.caption, f"The table shows {len(rows):,} of {len(self.rows):,}.", self.rest]
+        return msgspec.structs.replace(self, rows=rows, caption=" ".join(filter(None, sentences)), brief=None)
+
+    def sides(self) -> str:
+        """`l` or `r` for every column."""
+        return self.align.ljust(len(self.heads), "r")
 
 
 class Fact(msgspec.Struct, frozen=True):

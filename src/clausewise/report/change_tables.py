@@ -3,16 +3,8 @@
 from typing import Any
 
 from clausewise.core.messages import counted
+from clausewise.core.wording import points
 from clausewise.report.score_tables import ScoreTable
-
-
-def points(difference: float) -> str:
-    """A difference between two shares.
-
-    >>> points(0.0123), points(-0.0001)
-    ('+1.2', '+0.0')
-    """
-    return f"{100 * difference:+z.1f}"
 
 
 def identified(ids: dict[str, Any]) -> str:

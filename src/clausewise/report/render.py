@@ -24,7 +24,8 @@ def _pieces(part: Part) -> list[RichTable | Text]:
         meanings = (literal(f"  {fact.meaning}" if fact.meaning else "", "dim") for fact in part.items)
         pairs = zip(part.items, meanings, strict=True)
         return [widgets.facts((fact.name, literal(fact.value) + meaning) for fact, meaning in pairs)]
+    part = part.shortened()
     rows = ([widgets.bar(c.share) if isinstance(c, Bar) else widgets.one_line(c) for c in row] for row in part.rows)
     title = [widgets.one_line(part.title, style="bold")] if part.title else []
     caption = [literal(part.caption, "dim")] if part.caption else []
-    return [*title, widgets.table(part.heads, rows, part.align.ljust(len(part.heads), "r")), *caption]
+    return [*title, widgets.table(part.heads, rows, part.sides()), *caption]

@@ -1,0 +1,45 @@
+"""Numbers and lists in words, alike in results, on the terminal and on the pages."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+
+def points(difference: float) -> str:
+    """A difference between two shares.
+
+    >>> points(0.0123), points(-0.0001)
+    ('+1.2', '+0.0')
+    """
+    return f"{100 * difference:+z.1f}"
+
+
+def percent(share: float) -> str:
+    """A confidence, which is never rounded up to certainty."""
+    return f"{min(share, 0.999):.1%}"
+
+
+def abstention(reason: str | None) -> str:
+    """That a model abstains, and why."""
+    return f"abstains: {reason}" if reason else "abstains"
+
+
+def span_noun(unit: str) -> str:
+    """What one span of an explanation is called."""
+    return "piece" if unit == "punctuation" else unit
+
+
+def label_names(prediction: Any) -> str:
+    """One label, or a row's list of labels."""
+    return (", ".join(map(str, prediction)) or "(no label)") if isinstance(prediction, list) else str(prediction)
+
+
+def some_rows(rows: Sequence[int], most: int = 10) -> str:
+    """`row 3`, or `rows 3, 4 and 20 more`."""
+    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    return f"row{'s' if len(rows) > 1 else ''} {', '.join(map(str, rows[:most]))}{more}"
+
+
+def short_name(source: str) -> str:
+    """Pages get passed on, so they name a file without the folders that lead to it. A hub name stays whole."""
+    return Path(source).resolve().name if Path(source).exists() else source
