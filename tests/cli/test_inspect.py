@@ -44,7 +44,7 @@ def test_several_labels_a_row_are_shown(cli, tmp_path):
 
 def test_a_long_list_of_labels_is_cut(cli, tmp_path):
     (tmp_path / "rows.csv").write_text("text,label\n" + "".join(f"text {row},c{row % 40}\n" for row in range(80)))
-    assert "10 more" in cli("inspect", tmp_path / "rows.csv")[1]
+    assert "30 of 40" in cli("inspect", tmp_path / "rows.csv")[1]
 
 
 def test_a_missing_column_exits_2(cli, table):

@@ -281,7 +281,7 @@ def test_zip_and_missing_files(tmp_path):
 
 
 def test_reading_a_plain_file_imports_no_heavy_library(save):
-    code = "import sys; from clausewise.data import *; describe(read(sys.argv[1])); print(*sys.modules)"
+    code = "import sys; from clausewise.data import *; read(sys.argv[1]).describe(); print(*sys.modules)"
     command = [sys.executable, "-c", code, save("text,label\nFine,a\n")]
     modules = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert not modules & {"numpy", "pandas", "pyarrow", "sklearn", "torch", "xlsxwriter", "transformers"}

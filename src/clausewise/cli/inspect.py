@@ -25,13 +25,10 @@ def inspect(reading: Reading, source: _DataOrModel, as_json: JsonOption = False)
 
         found = model_summary.of_source(source)
         return print_json(found) if as_json else show_model(source, found)
-    dataset = data.read(source, **vars(reading))
-    summary = dataset.describe()
-    if as_json:
-        return print_json(summary)
-    from clausewise.report.terminal_dataset import show_dataset
+    from clausewise.report.render import show
 
-    return show_dataset(dataset.name, summary)
+    description = data.read(source, **vars(reading)).description()
+    return print_json(description.to_json()) if as_json else show(description.parts())
 
 
 def _is_model(source: str) -> bool:

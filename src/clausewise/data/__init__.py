@@ -1,12 +1,13 @@
 """A user's file becomes rows here, and rows become files. `docs/reference/files.md` states the rules.
 
 Reading has three steps. `source` turns a path or a pipe into characters; one module per format
-turns those into a `Table`; `columns` and `labels` find the texts and the labels in it.
+turns those into a `RawTable`; `columns` and `labels` find the texts and the labels in it.
 """
 
-from clausewise.data.dataset import UNLABELLED, Dataset, Row, RowStream, Skipped
+from clausewise.data.dataset import Dataset, Row, RowStream
 from clausewise.data.output import check_output
 from clausewise.data.reader import read, stream
+from clausewise.data.skipped import UNLABELLED, Skipped
 from clausewise.data.writer import with_results, write_rows
 
 __all__ = [

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from clausewise.data.dataset import Dataset, Row
-from clausewise.data.table import Record, Table
+from clausewise.data.table import RawTable, Record
 from clausewise.data.writer import with_results
 
 FINDINGS = ("row", "suggested", "score", "suspect", "clause")
@@ -66,7 +66,7 @@ def findings_among(columns: Collection[str]) -> list[str]:
     return found
 
 
-def recognise(table: Table, columns: Collection[str]) -> None:
+def recognise(table: RawTable, columns: Collection[str]) -> None:
     """In such a file, keep the findings from being taken as text or label, and undo the guard on formulas."""
     if findings := findings_among(columns):
         table.metadata = [*table.metadata, *findings]

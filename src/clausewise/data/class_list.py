@@ -14,7 +14,7 @@ from clausewise.data.dialects import TABLE_SUFFIXES
 from clausewise.data.json_values import JsonValues
 from clausewise.data.names import LABEL_ROLES, role_of
 from clausewise.data.reader import stream
-from clausewise.data.source import Decoded, Source
+from clausewise.data.source import ByteSource, Decoded
 from clausewise.data.table import Notes
 from clausewise.task.class_names import Described, described
 from clausewise.task.labels import MOST_CLASSES
@@ -61,7 +61,7 @@ def _rows(path: Path, name: str) -> Rows:
         # Texts are not split at a comma before a space, but a name and its description are.
         return rows if any(row[1:] for row in rows) else _from_table(path, TABLE_SUFFIXES.get(path.suffix.lower()))
     with ExitStack() as resources:
-        decoded = Decoded(Source(path, name, resources, whole=True), None, Notes())
+        decoded = Decoded(ByteSource(path, name, resources, whole=True), None, Notes())
         if path.suffix.lower() in _JSON:
             values = JsonValues(decoded.blocks(), name, verbatim=False).each(open_arrays=True)
             return _from_json([*islice(values, _MOST_ROWS)])

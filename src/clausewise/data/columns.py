@@ -16,7 +16,7 @@ from clausewise.data.labels import holds_spans, label_parts
 from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, may_be_a_class, role_of
 from clausewise.data.profile import Profile, is_number
-from clausewise.data.table import Column, Notes, Options, Record, Table
+from clausewise.data.table import Column, Notes, RawTable, ReadOptions, Record
 
 WITHOUT_LABELS = "To train without labels, name the classes with {}."
 _PROFILED_ROWS = 1000
@@ -95,7 +95,7 @@ def holding(classes: Sequence[Any], records: list[Record], columns: list[str]) -
 class Chooser:
     """Chooses among the columns of some records, and notes what else it could have chosen."""
 
-    def __init__(self, name: str, table: Table, records: list[Record], options: Options, notes: Notes) -> None:
+    def __init__(self, name: str, table: RawTable, records: list[Record], options: ReadOptions, notes: Notes) -> None:
         self.name, self.table, self.options, self.notes = name, table, options, notes
         self._records = records
         # Spread over the file, as it may be sorted by class; an odd step, as classes may alternate.

@@ -1,28 +1,18 @@
-"""What reading gives back, and what a user should know about it: counts, duplicates and lengths."""
+"""What reading gives back: the labelled rows of a file, or a stream of all its rows."""
 
-import math
-import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument, listed
-from clausewise.core.values import text_key
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
+from clausewise.data.duplicates import find_duplicates
+from clausewise.data.skipped import Skipped
 
-UNLABELLED = "blank label"  # the reason with which such a row is in `skipped`
-_BINS = 10
-
-
-@dataclass(frozen=True)
-class Skipped:
-    """A row that is left out of training, and why."""
-
-    row: int
-    reason: str
+if TYPE_CHECKING:
+    from clausewise.data.description import DataDescription
 
 
 @dataclass(repr=False)
@@ -52,6 +42,8 @@ class Dataset:
     multi_label : bool
     notes : list of str
         What was guessed, and what may harm training.
+    files : list of Dataset
+        If several files were joined, each of them with its own columns and notes. Row numbers count within each.
 
     Examples
     --------
@@ -76,6 +68,7 @@ class Dataset:
     unlabelled: list[str] = field(default_factory=list)
     label_columns: list[str] = field(default_factory=list)
     rationale_columns: list[str] = field(default_factory=list)
+    files: list["Dataset"] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -85,6 +78,8 @@ class Dataset:
 
         "rationales" stands for the `rationale_columns`. Quotes there become offsets.
         """
+        if self.files:
+            return [spans for file in self.files for spans in file.spans(column)]
         names = self.rationale_columns if column == RATIONALES else [column]
         return [
             sorted(span for name in names for span in spans_in(record, name, text, self.name, row) or ()) or None
@@ -117,6 +112,11 @@ class Dataset:
         >>> read([{"text": "Fine", "label": "good"}, {"text": "fine", "label": "good"}]).describe()["duplicates"]
         {'texts': 1, 'rows': 1, 'conflicting': []}
         """
+        return self.description().to_json()
+
+    def description(self) -> "DataDescription":
+        """The result behind `describe`, with its sentences and tables."""
+        from clausewise.data.description import DataDescription, Lengths, SampleRow
         from clausewise.data.shortcuts import find_shortcuts
 
         try:
@@ -124,25 +124,28 @@ class Dataset:
         except InputError as error:  # Only training needs the marks, so the rest can still be shown.
             marked, problems = None, [str(error)]
         shortcuts = find_shortcuts(self.texts, self.labels)
-        return {
-            "rows": len(self),
-            "labels": {str(label): count for label, count in _count_labels(self).most_common()},
-            "skipped": [dict(vars(item)) for item in self.skipped],
-            "unlabelled": len(self.unlabelled),
-            "text_columns": self.text_columns,
-            "label_column": self.label_column,
-            "encoding": self.encoding,
-            "format": self.format,
-            "multi_label": self.multi_label,
-            "sample": [
-                {"text": text, "label": label} for text, label in zip(self.texts[:5], self.labels, strict=False)
-            ],
-            "duplicates": _duplicates(self),
-            "lengths": _lengths(self.texts),
-            "marked_rows": marked,
-            "shortcuts": [dict(vars(each)) for each in shortcuts],
-            "notes": [*self.notes, *problems, *(each.warning() for each in shortcuts)],
-        }
+        return DataDescription(
+            name=self.name,
+            rows=len(self),
+            labels={str(label): count for label, count in self.label_counts().most_common()},
+            skipped=self.skipped,
+            unlabelled=len(self.unlabelled),
+            text_columns=self.text_columns,
+            label_column=self.label_column,
+            encoding=self.encoding,
+            format=self.format,
+            multi_label=self.multi_label,
+            sample=[*map(SampleRow, self.texts[:5], self.labels)],
+            duplicates=find_duplicates(self.texts, self.labels, self.rows),
+            lengths=Lengths.of(self.texts),
+            marked_rows=marked,
+            shortcuts=shortcuts,
+            notes=[*self.notes, *problems, *(each.warning() for each in shortcuts)],
+        )
+
+    def label_counts(self) -> Counter[Any]:
+        """The rows of each label."""
+        return Counter(label for row in self.labels for label in row) if self.multi_label else Counter(self.labels)
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,81 +186,3 @@ class RowStream:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def warnings_about(dataset: Dataset) -> list[str]:
-    """Sentences on what will make training or its scores less sound."""
-    notes = []
-    counts = _count_labels(dataset)
-    alone = [label for label, count in counts.items() if count == 1]
-    if len(alone) > max(10, len(dataset) / 2):
-        notes.append(f"Most labels occur once. If {dataset.label_column!r} holds no classes, give {argument('label')}.")
-    elif alone:
-        notes.append(f"Only one row is labelled {listed(alone)}: too few to learn or to test.")
-    if dataset.multi_label:
-        notes += _about_lists(dataset)
-    if conflicts := _duplicates(dataset)["conflicting"]:
-        count = "One text occurs" if len(conflicts) == 1 else f"{len(conflicts):,} texts occur"
-        where = "in" if len(conflicts) == 1 else "the first in"
-        notes.append(f"{count} more than once with conflicting labels, {where} rows {listed(conflicts[0]['rows'])}.")
-    return notes
-
-
-def _about_lists(dataset: Dataset) -> list[str]:
-    notes, sizes = [], list(zip(dataset.rows, map(len, dataset.labels), strict=True))
-    if (
-        dataset.unlabelled
-        and all(dataset.labels)
-        and len(dataset.label_columns) == 1
-        and dataset.format in ("csv", "tsv", "excel")
-    ):
-        notes.append("A blank label cell is unlabelled. To say that no label applies, write [] in it.")
-    if 0 < len(several := [row for row, size in sizes if size > 1]) <= len(dataset) / 50:
-        notes.append(
-            f"Few rows have several labels ({listed(several)}), yet that makes each label a yes-or-no decision of "
-            "its own. If they are slips, mend them."
-        )
-    return notes
-
-
-def _count_labels(dataset: Dataset) -> Counter[Any]:
-    return Counter(label for row in dataset.labels for label in row) if dataset.multi_label else Counter(dataset.labels)
-
-
-def _duplicates(dataset: Dataset) -> dict[str, Any]:
-    """`texts` that occur more than once, `rows` that repeat an earlier one, and the groups whose labels conflict."""
-    positions = defaultdict(list)
-    for position, text in enumerate(dataset.texts):
-        positions[text_key(text)].append(position)
-    groups = [group for group in positions.values() if len(group) > 1]
-    conflicting = [
-        {
-            "rows": [dataset.rows[position] for position in group],
-            "labels": [dataset.labels[position] for position in group],
-            "text": dataset.texts[group[0]],
-        }
-        for group in groups
-        if len({frozenset(dataset.labels[at]) if dataset.multi_label else dataset.labels[at] for at in group}) > 1
-    ]
-    return {"texts": len(groups), "rows": sum(len(group) - 1 for group in groups), "conflicting": conflicting}
-
-
-def _lengths(texts: list[str]) -> dict[str, Any]:
-    from clausewise.text import split_words
-
-    counts = sorted(len(split_words(text)) for text in texts) or [0]
-    low, high = counts[0], counts[-1]
-    # The bins span 99% of the texts and the last takes the rest, so that one giant does not flatten the picture.
-    width = math.ceil((counts[math.ceil(0.99 * len(counts)) - 1] - low + 1) / _BINS)
-    bins = Counter(min((count - low) // width, _BINS - 1) for count in counts[: len(texts)])
-    last = max(bins, default=-1)
-    return {
-        "min": low,
-        "median": statistics.median_low(counts),
-        "p90": counts[math.ceil(0.9 * len(counts)) - 1],
-        "max": high,
-        "histogram": [
-            {"from": low + at * width, "to": high if at == last else low + (at + 1) * width - 1, "rows": bins[at]}
-            for at in range(last + 1)
-        ],
-    }

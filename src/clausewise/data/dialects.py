@@ -12,7 +12,7 @@ from clausewise.data.header import find_header, usual_width
 from clausewise.data.names import is_column_name
 from clausewise.data.profile import Profile
 from clausewise.data.splitting import Dialect, Splitter
-from clausewise.data.table import Options
+from clausewise.data.table import ReadOptions
 
 # With a head start for those that prose uses least.
 _USUAL = {"\t": 0.4, ";": 0.2, "|": 0.15, ",": 0.1}
@@ -111,7 +111,7 @@ class _Reading:
         keyed = any(edge.numeric or edge.identifies for edge in self.edges)
         if separator == "\t" or self.labelled or (keyed and self.regular >= 0.9):
             return True
-        return self.regular >= 0.9 and (self.quoting > 0 or find_header(self.rows, Options()) is not None)
+        return self.regular >= 0.9 and (self.quoting > 0 or find_header(self.rows, ReadOptions()) is not None)
 
     def score(self, suffix: str) -> float:
         separator = self.dialect.separator
@@ -121,7 +121,7 @@ class _Reading:
         return start + self.share + self.regular / 2 + self.names + self.labelled / 2 - doubts
 
 
-def find_dialect(lines: list[str], suffix: str, options: Options) -> Dialect | None:
+def find_dialect(lines: list[str], suffix: str, options: ReadOptions) -> Dialect | None:
     """The dialect of the first lines of a file, or None if they have one column."""
     lines = [line if len(line) <= 2 * _LINE_ENDS else line[:_LINE_ENDS] + line[-_LINE_ENDS:] for line in lines]
     if options.separator:

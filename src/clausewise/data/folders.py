@@ -10,7 +10,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import listed
 from clausewise.core.values import MAX_TEXT_CHARS
 from clausewise.data.source import check_encoding, detect_encoding, note_encoding
-from clausewise.data.table import Notes, Options, Record, Table
+from clausewise.data.table import Notes, RawTable, ReadOptions, Record
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
@@ -18,7 +18,7 @@ _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".parquet", ".arr
 _MAX_BYTES = 4 * MAX_TEXT_CHARS + 4
 
 
-def read_folder(folder: Path, name: str, options: Options, notes: Notes) -> Table:
+def read_folder(folder: Path, name: str, options: ReadOptions, notes: Notes) -> RawTable:
     """Each file is a text, and the subfolder that it lies under is its label. Files are in natural order."""
     files = sorted(_walk(folder), key=_natural)
     inside = [file for file in files if len(file.parts) > 1]
@@ -39,10 +39,10 @@ def read_folder(folder: Path, name: str, options: Options, notes: Notes) -> Tabl
         note_encoding(encoding, notes)
     encodings = {file: encoding if file in legacy else own for file, own in found.items() if own}
     columns = ["file", "text", "label"] if inside else ["file", "text"]
-    return Table("folder", columns, _records(folder, encodings, notes), encoding=encoding)
+    return RawTable("folder", columns, _records(folder, encodings, notes), encoding=encoding)
 
 
-def _check_layout(files: list[Path], inside: list[Path], name: str, options: Options) -> None:
+def _check_layout(files: list[Path], inside: list[Path], name: str, options: ReadOptions) -> None:
     tables = [file.as_posix() for file in files if file.suffix.lower() in _TABLES]
     if len(tables) > len(files) / 2 or (tables and not inside):
         raise InputError(f"{name} holds tables ({listed(tables)}), not a file per text. Give one of them.")

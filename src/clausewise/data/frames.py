@@ -10,13 +10,13 @@ from clausewise.core.values import native
 from clausewise.data.exports import huggingface
 from clausewise.data.json_tables import table_of
 from clausewise.data.limits import check_unpacked
-from clausewise.data.table import Notes, Options, Record, Saved, SavedRecord, Table, unique_names
+from clausewise.data.table import Notes, RawTable, ReadOptions, Record, Saved, SavedRecord, unique_names
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH_ROWS = 64
 
 
-def read_parquet(file: IO[bytes], name: str, *, verbatim: bool) -> Table:
+def read_parquet(file: IO[bytes], name: str, *, verbatim: bool) -> RawTable:
     """A Parquet file, a few rows at a time. With `verbatim`, records keep Arrow's cells beside Python's."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -47,7 +47,7 @@ def read_parquet(file: IO[bytes], name: str, *, verbatim: bool) -> Table:
     unpacked = sum(parquet.metadata.row_group(at).total_byte_size for at in range(parquet.num_row_groups))
     unpacked = max(unpacked, 8 * parquet.metadata.num_rows)  # a repeated value is stored once
     check_unpacked(unpacked, size, name, cure)
-    return Table("parquet", columns, records(), class_names=huggingface.names_in_schema(parquet.schema_arrow))
+    return RawTable("parquet", columns, records(), class_names=huggingface.names_in_schema(parquet.schema_arrow))
 
 
 def _python_values(column: Any) -> list[Any]:
@@ -75,14 +75,14 @@ def _zipped(names: list[str], columns: Iterable[Iterable[Any]]) -> Iterator[Reco
         yield dict(zip(names, map(native, row), strict=True))
 
 
-def read_frame(frame: Any, name: str, options: Options, notes: Notes) -> Table:
+def read_frame(frame: Any, name: str, options: ReadOptions, notes: Notes) -> RawTable:
     """A pandas or Polars frame, an Arrow table, a Hugging Face dataset or a list of dicts, known by their methods."""
     if hasattr(frame, "to_frame"):
         frame = frame.to_frame()
     if hasattr(frame, "iloc"):
         columns = unique_names(column if isinstance(column, str) else "" for column in frame.columns)
         cells = [frame.iloc[:, at] for at in range(len(columns))]
-        return Table("frame", columns, _zipped(columns, cells), any(isinstance(name, str) for name in frame.columns))
+        return RawTable("frame", columns, _zipped(columns, cells), any(isinstance(name, str) for name in frame.columns))
     if isinstance(frame, Mapping):
         raise InputError(f'{name} is not one table. Pick a part of it, as in data["train"], or make a DataFrame of it.')
     class_names = huggingface.names_in_features(getattr(frame, "features", None) or {})

@@ -14,7 +14,17 @@ from clausewise.data.header import Cells, extent, find_header, usual_width
 from clausewise.data.limits import MAX_COLUMNS, check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, is_column_name, role_of
 from clausewise.data.profile import Profile, is_number
-from clausewise.data.table import Notes, Options, Record, Saved, SavedRecord, Table, characters, peek, unique_names
+from clausewise.data.table import (
+    Notes,
+    RawTable,
+    ReadOptions,
+    Record,
+    Saved,
+    SavedRecord,
+    characters,
+    peek,
+    unique_names,
+)
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|count|average|mean|summe|gesamt\w*|totale|totaal|suma|toplam"
@@ -42,7 +52,7 @@ class Grid:
     separator: str | None = None
     padded: bool = False
 
-    def table(self, options: Options) -> Table:
+    def table(self, options: ReadOptions) -> RawTable:
         """Find the header and the number of columns."""
         rows: Iterator[Cells] = (row for row in self.rows if len(row) > 1 or extent(row))
         sample, rows = peek(rows, lambda row: characters(row[:MAX_COLUMNS]))
@@ -63,12 +73,14 @@ class Grid:
             if not surveyed:
                 self._note_header(header, [row for row in sample[:at] if extent(row)], options)
         fitter = _Fitter(self, names, body)
-        table = Table(self.format, fitter.names, fitter.records(islice(rows, start, None), header), header is not None)
+        table = RawTable(
+            self.format, fitter.names, fitter.records(islice(rows, start, None), header), header is not None
+        )
         table.repeat = {new: old for old, new in zip(names, fitter.names, strict=True) if old and old != new}
         table.metadata = [name for name in names if surveyed and qualtrics.METADATA.fullmatch(name)]
         return table
 
-    def _note_header(self, header: Cells, title: list[Cells], options: Options) -> None:
+    def _note_header(self, header: Cells, title: list[Cells], options: ReadOptions) -> None:
         if title:
             first = next(str(cell) for cell in title[0] if not is_blank(cell))
             self.notes.append(f"Left out above the header: {listed([first], len(title))}.")

@@ -10,7 +10,7 @@ from typing import Any
 from clausewise.core.values import is_blank, label_key
 from clausewise.data.names import Role, is_column_name, may_be_a_class, role_of
 from clausewise.data.profile import Profile, count_words, is_number
-from clausewise.data.table import Options
+from clausewise.data.table import ReadOptions
 
 Cells = Sequence[Any]
 
@@ -40,7 +40,7 @@ def _filled(row: Cells) -> int:
     return sum(not is_blank(cell) for cell in row)
 
 
-def find_header(rows: Sequence[Cells], options: Options) -> int | None:
+def find_header(rows: Sequence[Cells], options: ReadOptions) -> int | None:
     """The position of the header among the first rows. Whatever stands above it is a title."""
     top = [at for at, row in enumerate(rows) if _filled(row)][:_MAX_TITLE_ROWS]
     if options.header is False or not top:

@@ -14,7 +14,7 @@ from clausewise.data.json_values import JsonValues
 from clausewise.data.limits import check_columns
 from clausewise.data.names import TEXT_ROLES, is_column_name, role_of
 from clausewise.data.source import Decoded
-from clausewise.data.table import Notes, Options, Record, Table, characters, peek, unique_names
+from clausewise.data.table import Notes, RawTable, ReadOptions, Record, characters, peek, unique_names
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -37,7 +37,7 @@ def is_json(head: str, suffix: str) -> bool:
     return True
 
 
-def read_json(decoded: Decoded, options: Options) -> Table:
+def read_json(decoded: Decoded, options: ReadOptions) -> RawTable:
     """JSON Lines, an array, or one object that holds the table."""
     name, head = decoded.name, decoded.head.lstrip()
     arrays_are_rows = bool(re.match(r"\[(?!\s*[\[{])[^\n]*\][ \r]*\n\s*\[", head))
@@ -49,7 +49,7 @@ def read_json(decoded: Decoded, options: Options) -> Table:
     return table_of(chain(first, values), name, kind, options, decoded.notes)
 
 
-def table_of(values: Iterable[Any], name: str, kind: str, options: Options, notes: Notes) -> Table:
+def table_of(values: Iterable[Any], name: str, kind: str, options: ReadOptions, notes: Notes) -> RawTable:
     """Rows that are objects, arrays of cells or bare strings."""
     sample, values = peek(values, lambda value: characters(value.values()) if isinstance(value, dict) else 100)
     if sample and all(isinstance(value, list) for value in sample):
@@ -59,7 +59,7 @@ def table_of(values: Iterable[Any], name: str, kind: str, options: Options, note
         return label_studio.read_tasks(objects, _records(values, name, bare=False), notes)
     columns = list(dict.fromkeys(key for record in objects for key in record)) if objects else ["text"]
     check_columns(len(columns), name)
-    return Table(kind, columns, _records(values, name, bare=not objects))
+    return RawTable(kind, columns, _records(values, name, bare=not objects))
 
 
 def _records(values: Iterable[Any], name: str, *, bare: bool) -> Iterator[Record]:
@@ -72,7 +72,7 @@ def _records(values: Iterable[Any], name: str, *, bare: bool) -> Iterator[Record
             raise InputError(f"{name}, row {number} is not a JSON object like the other rows. Mend or remove it.")
 
 
-def _unwrap(document: Record, name: str, options: Options) -> Iterable[Any] | None:
+def _unwrap(document: Record, name: str, options: ReadOptions) -> Iterable[Any] | None:
     """The rows inside a file's only object, or None if that object is itself one row."""
     if label_studio.is_export([document]) or _is_one_row(document, options):
         return None
@@ -95,7 +95,7 @@ def _unwrap(document: Record, name: str, options: Options) -> Iterable[Any] | No
     return next(iter(parts.values())) if len(parts) == 1 else None
 
 
-def _is_one_row(document: Record, options: Options) -> bool:
+def _is_one_row(document: Record, options: ReadOptions) -> bool:
     strings = [key for key, value in document.items() if isinstance(value, str)]
     tables = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
     if any(role_of(key)[0] in TEXT_ROLES for rows in tables for key in rows[0]) and "text" not in strings:
@@ -103,13 +103,13 @@ def _is_one_row(document: Record, options: Options) -> bool:
     return any(role_of(key)[0] in TEXT_ROLES or key in options.texts for key in strings)
 
 
-def _chosen_part(parts: dict[str, list[Any]], tables: list[str], name: str, options: Options) -> list[Any]:
+def _chosen_part(parts: dict[str, list[Any]], tables: list[str], name: str, options: ReadOptions) -> list[Any]:
     if len(tables) == 1 or options.sheet in tables:
         return parts[tables[0] if len(tables) == 1 else str(options.sheet)]
     raise InputError(f"{name} holds several lists of rows: {listed(tables)}. Choose one with {argument('sheet')}.")
 
 
-def _from_lists(lists: dict[str, list[Any]], name: str, options: Options) -> list[Record]:
+def _from_lists(lists: dict[str, list[Any]], name: str, options: ReadOptions) -> list[Record]:
     """A list per column, or a list of texts per class."""
     if not options.named and not any(is_column_name(key) and role_of(key)[0] in TEXT_ROLES for key in lists):
         texts = all(any(isinstance(item, str) and " " in item for item in items) for items in lists.values())
@@ -120,7 +120,7 @@ def _from_lists(lists: dict[str, list[Any]], name: str, options: Options) -> lis
     return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
 
 
-def _from_objects(objects: dict[str, Record], name: str, options: Options) -> Iterable[Any] | None:
+def _from_objects(objects: dict[str, Record], name: str, options: ReadOptions) -> Iterable[Any] | None:
     """An object per column, keyed by row (the default of pandas), or an object per row, keyed by id."""
     inner = list(dict.fromkeys(key for value in objects.values() for key in value))
     if len(objects) == 1 and any(isinstance(value, list) for value in next(iter(objects.values())).values()):

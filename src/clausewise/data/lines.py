@@ -12,14 +12,14 @@ from clausewise.data.grid import Grid, header_note
 from clausewise.data.names import TEXT_ROLES, Role, is_column_name, role_of
 from clausewise.data.source import Decoded
 from clausewise.data.splitting import NO_CHARACTER, Dialect, Splitter
-from clausewise.data.table import NO_SEPARATOR, Notes, Options, Record, Table, peek
+from clausewise.data.table import NO_SEPARATOR, Notes, RawTable, ReadOptions, Record, peek
 
 _PREFIX = "__label__"
 _LEADING_LABELS = re.compile(rf"(?:\s*+{_PREFIX}\S++)++(?:\s,(?=\s))?\s*")
 _FASTTEXT_LABEL = re.compile(rf"(?:^|\s){_PREFIX}(\S+)")
 
 
-def read_lines(decoded: Decoded, options: Options) -> Table:
+def read_lines(decoded: Decoded, options: ReadOptions) -> RawTable:
     """Tell the three kinds apart by their first lines."""
     name, suffix, notes = decoded.name, decoded.source.suffix, decoded.notes
     sample, lines = peek(decoded.lines(), len)
@@ -29,7 +29,7 @@ def read_lines(decoded: Decoded, options: Options) -> Table:
     if options.separator == NO_SEPARATOR:
         return _one_column(sample, lines, False, options, notes)
     if options.separator is None and _is_fasttext(sample):
-        return Table("fasttext", ["label", "text"], (_fasttext(line) for line in lines if line.strip()))
+        return RawTable("fasttext", ["label", "text"], (_fasttext(line) for line in lines if line.strip()))
     dialect: Dialect | None
     if options.separator is None and trec.is_export(sample):
         options.header, dialect = options.header or False, Dialect(" ")
@@ -77,8 +77,8 @@ def _fasttext(line: str) -> Record:
 
 
 def _one_column(
-    sample: list[str], lines: Iterator[str], quoted: bool, options: Options, notes: Notes, *, named: bool = False
-) -> Table:
+    sample: list[str], lines: Iterator[str], quoted: bool, options: ReadOptions, notes: Notes, *, named: bool = False
+) -> RawTable:
     """One text per line. An empty line is a blank text here, since there is no other way to write one."""
     first = trim(sample[0]).strip('"') if sample else ""
     has_header = options.header
@@ -100,4 +100,4 @@ def _one_column(
         texts = (line.rstrip("\r\n") for line in lines)
     column = trim(next(texts, "")) if has_header else ""
     column = column or "text"
-    return Table("csv" if quoted else "lines", [column], ({column: text} for text in texts))
+    return RawTable("csv" if quoted else "lines", [column], ({column: text} for text in texts))

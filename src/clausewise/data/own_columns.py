@@ -10,6 +10,7 @@ from clausewise.data.columns import cell
 from clausewise.data.dataset import Dataset
 from clausewise.data.flat import as_string
 from clausewise.data.names import Role, role_of
+from clausewise.data.table import Record, column_names
 
 _DATED = re.compile("date|time|created|datum|fecha|дата|日期|时间", re.IGNORECASE)
 _LONGEST_ID = 64
@@ -20,9 +21,9 @@ def column_of(dataset: Dataset, wanted: str, keyword: str) -> tuple[str, list[An
     return column_among(dataset.records, dataset.name, wanted, keyword)
 
 
-def column_among(records: list[dict[str, Any]], source: str, wanted: str, keyword: str) -> tuple[str, list[Any]]:
+def column_among(records: list[Record], source: str, wanted: str, keyword: str) -> tuple[str, list[Any]]:
     """The same of any rows of the file `source`."""
-    names = _names(records)
+    names = column_names(records)
     if wanted not in names:
         alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
         numbered = [name for number, name in enumerate(names, 1) if str(number) == wanted]
@@ -38,7 +39,9 @@ def column_among(records: list[dict[str, Any]], source: str, wanted: str, keywor
 
 def identifiers(dataset: Dataset) -> list[dict[str, str]]:
     """Each row's cells in the first column of ids and the first of dates, by which its owner finds it again."""
-    free = [name for name in _names(dataset.records) if name not in (*dataset.text_columns, *dataset.label_columns)]
+    free = [
+        name for name in column_names(dataset.records) if name not in (*dataset.text_columns, *dataset.label_columns)
+    ]
     ids = [name for name in free if role_of(name)[0] is Role.ID]
     dates = [name for name in free if role_of(name)[0] is Role.ASIDE and is_dated(name)]
     chosen = [*sorted(ids, key=lambda name: not name.lower().endswith("id"))[:1], *dates[:1]]
@@ -51,7 +54,3 @@ def identifiers(dataset: Dataset) -> list[dict[str, str]]:
 def is_dated(name: str) -> bool:
     """Whether a column's name tells of time."""
     return bool(_DATED.search(name))
-
-
-def _names(records: list[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(name for record in records for name in record))

@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count, islice
@@ -11,15 +12,17 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.core.values import cell_text, check_text, is_blank, parsed
+from clausewise.core.values import cell_text, check_text, is_blank, label_key, parsed
 from clausewise.data import audited, folders, frames, indicators, json_tables, lines, sheets
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
-from clausewise.data.dataset import UNLABELLED, Dataset, Row, RowStream, Skipped, warnings_about
+from clausewise.data.dataset import Dataset, Row, RowStream
 from clausewise.data.exports import arff, chat, doccano, huggingface, prodigy, rasa
 from clausewise.data.labels import merge_spellings, parse_labels, split_into_known
-from clausewise.data.source import Decoded, Source
-from clausewise.data.table import NO_SEPARATOR, Notes, Options, Record, Table, characters, peek
+from clausewise.data.notes import warnings_about
+from clausewise.data.skipped import UNLABELLED, Skipped
+from clausewise.data.source import ByteSource, Decoded
+from clausewise.data.table import NO_SEPARATOR, Notes, RawTable, ReadOptions, Record, characters, column_names, peek
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
 
 _MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype html|<html|%PDF-|\{\\rtf)", re.IGNORECASE)
@@ -38,14 +41,16 @@ def read(
     tags: Sequence[Any] | None = None,
     missing_label: Any = None,
     classes: Iterable[Any] | None = None,
+    rationales: str | None = None,
+    updating: bool = False,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
     Parameters
     ----------
-    source : path or table
+    source : path, list of paths or table
         A file, a folder with a subfolder per class, "-" for standard input, a pandas or Polars frame, an Arrow
-        table, a Hugging Face dataset or a list of dicts.
+        table, a Hugging Face dataset or a list of dicts. Several files are each read by the same keywords, and joined.
     text : str, int or a list of them, optional
         The text column, by name or by number from 1. Several are joined by line breaks.
     label : str, int or a list of them, optional
@@ -68,6 +73,11 @@ def read(
     classes : list, optional
         The names of the classes. If given, the source needs no labels, and without `label` only a column that holds
         these names is read as labels.
+    rationales : str, optional
+        The column of marked evidence, or "none". By default it is the column named "rationales".
+    updating : bool, default=False
+        Whether several files are for updating a model. Then a later file that relabels a text, or that has only new
+        classes, gets no note.
 
     Returns
     -------
@@ -84,18 +94,44 @@ def read(
     >>> data.texts, data.labels
     (['It came late.', 'It broke.'], ['delivery', 'quality'])
     """
-    options = Options(text, label, encoding, separator, header, sheet, label_separator, missing_label)
-    dataset, _ = _read(source, options, tags, classes)
-    if not (dataset.rows or (classes is not None and dataset.unlabelled)):
-        raise _nothing_to_learn(dataset)
-    return dataset
+    options = ReadOptions(text, label, encoding, separator, header, sheet, label_separator, missing_label)
+    classes = None if classes is None else [*classes]
+    files = []
+    for each in _sources(source):
+        dataset, _ = _read(each, options, tags, classes)
+        if not (dataset.rows or (classes is not None and dataset.unlabelled)):
+            raise _nothing_to_learn(dataset)
+        files.append(dataset)
+    if rationales is not None:
+        _choose_rationales(files, rationales)
+    if len(files) == 1:
+        return files[0]
+    from clausewise.data.several import joined  # NumPy would slow `--help`.
+
+    return joined(files, updating=updating)
+
+
+def _sources(source: Any) -> Sequence[Any]:
+    """The files in a list of paths. Anything else is one source."""
+    if not (isinstance(source, list | tuple) and source and all(isinstance(at, str | os.PathLike) for at in source)):
+        return [source]
+    if twice := [path for path, times in Counter(map(os.path.realpath, source)).items() if times > 1]:
+        raise InputError(f"The data names one file twice: {Path(twice[0]).name}. Give each once.")
+    return source
+
+
+def _choose_rationales(files: list[Dataset], wanted: str) -> None:
+    for file in files:
+        file.rationale_columns = [name for name in column_names(file.records) if label_key(name) == label_key(wanted)]
+    if wanted.lower() != "none" and not any(file.rationale_columns for file in files):
+        raise InputError(f"The data has no column {wanted!r}. Give {argument('rationales')} a column's name, or none.")
 
 
 def read_every_row(
     source: Any, most: int, tags: Any = None, classes: Any = None, **keywords: Any
 ) -> tuple[Dataset, list[Row]]:
     """For labelling: the labelled rows, of which there may be none, and all rows. `label="none"` reads no labels."""
-    options = Options(**keywords)
+    options = ReadOptions(**keywords)
     if none := [str(each).lower() for each in options.labels] == [NO_SEPARATOR]:
         options.label = None
     dataset, rows = _read(source, options, tags, classes, most, unlabelled=none)
@@ -105,7 +141,7 @@ def read_every_row(
 
 
 def _read(
-    source: Any, options: Options, tags: Any, classes: Any, most: int | None = None, *, unlabelled: bool = False
+    source: Any, options: ReadOptions, tags: Any, classes: Any, most: int | None = None, *, unlabelled: bool = False
 ) -> tuple[Dataset, Iterator[Row]]:
     """With `most`, the rows are for labelling: there may be no more, and they need no labels."""
     options.may_lack_labels = bool(most) or classes is not None
@@ -207,7 +243,7 @@ def stream(source: Any, **keywords: Any) -> RowStream:
 
     `label` only keeps that column from being taken as the text.
     """
-    options = Options(**keywords, needs_labels=False)
+    options = ReadOptions(**keywords, needs_labels=False)
     name, notes = _name_of(source), Notes()
     with ExitStack() as resources:
         table = _open(source, options, notes, resources)
@@ -239,7 +275,7 @@ def _name_of(source: Any) -> str:
     return f"the {type(source).__name__}"
 
 
-def _open(source: Any, options: Options, notes: Notes, resources: ExitStack) -> Table:
+def _open(source: Any, options: ReadOptions, notes: Notes, resources: ExitStack) -> RawTable:
     """Open a source. Its files stay open until `resources` is closed."""
     table = _open_table(source, options, notes, resources)
     sample, table.records = peek(table.records, lambda record: characters(record.values()))
@@ -249,7 +285,7 @@ def _open(source: Any, options: Options, notes: Notes, resources: ExitStack) -> 
     return table
 
 
-def _open_table(source: Any, options: Options, notes: Notes, resources: ExitStack) -> Table:
+def _open_table(source: Any, options: ReadOptions, notes: Notes, resources: ExitStack) -> RawTable:
     name = _name_of(source)
     if not isinstance(source, str | os.PathLike):
         return frames.read_frame(source, name, options, notes)
@@ -259,7 +295,7 @@ def _open_table(source: Any, options: Options, notes: Notes, resources: ExitStac
     try:
         if path and path.is_dir():
             return folders.read_folder(path, name, options, notes)
-        return _read_file(Source(path, name, resources, whole=options.needs_labels), options, notes)
+        return _read_file(ByteSource(path, name, resources, whole=options.needs_labels), options, notes)
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. {_hint(name)}") from None
     except OSError as error:
@@ -275,7 +311,7 @@ def _hint(name: str) -> str:
     return f"Did you mean {close[0]!r}?" if close else "Check the path."
 
 
-def _read_file(source: Source, options: Options, notes: Notes) -> Table:
+def _read_file(source: ByteSource, options: ReadOptions, notes: Notes) -> RawTable:
     name = source.name
     if source.head.startswith((sheets.ZIP_MAGIC, sheets.OLD_EXCEL_MAGIC)):
         return sheets.read_workbook(source.seekable(), name, options, notes)

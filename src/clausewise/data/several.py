@@ -13,10 +13,9 @@ from clausewise.task.labels import flattened
 
 
 def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
-    """The rows of all, with one spelling for each class. Its `notes` say only what joining them showed.
+    """The rows of all, with one spelling for each class. If any file is multi-label, so is the whole.
 
-    If any file is multi-label, so is the whole. `rows` still count within each file. In `updating` a model, a
-    changed label and a file of new classes are what is meant, and get no note.
+    In `updating` a model, a changed label and a file of new classes are what is meant, and get no note.
     """
     if len(parts) == 1:
         return replace(parts[0], notes=[])
@@ -26,19 +25,22 @@ def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
     if multi_label:  # A short file hides its separator.
         lists = [row or [] for row in split_into_known([*lists], list(dict.fromkeys(tags)))]
     lists = merge_spellings(lists, notes)
-    whole = Dataset(
+    if not updating:
+        notes += _disagreements(parts, lists)
+    return Dataset(
         " + ".join(part.name for part in parts),
         [*chain(*(part.texts for part in parts))],
         lists if multi_label else [label for (label,) in lists],
         [*chain(*(part.rows for part in parts))],
         [*chain(*(part.records for part in parts))],
+        [*chain(*(part.skipped for part in parts))],
+        [*dict.fromkeys(chain(*(part.text_columns for part in parts)))],
+        " + ".join(dict.fromkeys(part.label_column for part in parts if part.label_column)),
         multi_label=multi_label,
-        notes=notes,
+        notes=[*notes],
         unlabelled=[*chain(*(part.unlabelled for part in parts))],
+        files=[*parts],
     )
-    if not updating:
-        notes += _disagreements(parts, lists)
-    return whole
 
 
 def _disagreements(parts: Sequence[Dataset], lists: list[list[object]]) -> list[str]:

@@ -14,7 +14,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.data.grid import FormattedRow, Grid
 from clausewise.data.limits import MAX_SHEET_CELLS, MAX_SPARSE_CELLS, check_unpacked
-from clausewise.data.table import Notes, Options, Table
+from clausewise.data.table import Notes, RawTable, ReadOptions
 
 ZIP_MAGIC = b"PK\x03\x04"
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -23,7 +23,7 @@ _MOST_STRAY_ROWS = 5
 _CELL_ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 
 
-def read_workbook(file: IO[bytes], name: str, options: Options, notes: Notes) -> Table:
+def read_workbook(file: IO[bytes], name: str, options: ReadOptions, notes: Notes) -> RawTable:
     """The chosen sheet, or else the visible one with most rows."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 

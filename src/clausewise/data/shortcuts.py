@@ -6,11 +6,11 @@ that says something else.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
 import regex
+from msgspec import Struct
 
 from clausewise.core.messages import argument
 from clausewise.text.characters import LINE_BREAK, SPACELESS, WRITTEN_BREAK
@@ -29,8 +29,7 @@ _JOINED, _STOP, _APART = range(3)
 """What stands between two words: a space or a comma; the end of a sentence; a line break, a bracket or a rule."""
 
 
-@dataclass(frozen=True)
-class Shortcut:
+class Shortcut(Struct, frozen=True):
     """`text` is in `share` of the rows of the class `label`, and in `other_share` of the other rows."""
 
     text: str

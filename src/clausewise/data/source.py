@@ -77,7 +77,7 @@ class _Joined(io.RawIOBase):
         return size
 
 
-class Source:
+class ByteSource:
     """A file, which can be read many times, or a pipe, of which only the `head` can.
 
     With `whole`, a pipe is first copied to a temporary file, so that guesses rest on all of it.
@@ -151,7 +151,7 @@ def _standard_input() -> IO[bytes]:
 class Decoded:
     """The characters of a source. `head` is their start, for telling formats apart."""
 
-    def __init__(self, source: Source, encoding: str | None, notes: Notes) -> None:
+    def __init__(self, source: ByteSource, encoding: str | None, notes: Notes) -> None:
         self.source, self.name, self.notes = source, source.name, notes
         sample = self._sample()
         if encoding in ("utf-16", "utf-32") and not source.head.startswith(("".encode(encoding), b"\xfe\xff")):

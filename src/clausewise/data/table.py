@@ -20,7 +20,7 @@ _SAMPLE_CHARS = 2_000_000
 
 
 @dataclass
-class Options:
+class ReadOptions:
     """The keywords of `read` and `stream`; None leaves the choice to the reader."""
 
     text: Column | Sequence[Column] | None = None
@@ -92,7 +92,7 @@ class Notes(list[str]):
 
 
 @dataclass
-class Table:
+class RawTable:
     """Named columns and the rows under them, which can be read once.
 
     `columns` are those known before reading; JSON rows may bring more. `named` is false where the reader made the
@@ -149,6 +149,11 @@ def peek(items: Iterable[T], size: Callable[[T], int]) -> tuple[list[T], Iterato
         if len(sample) >= _SAMPLE_ROWS or (total >= _SAMPLE_CHARS and len(sample) >= 20):
             break
     return sample, chain(sample, rest)
+
+
+def column_names(records: Iterable[Record]) -> list[str]:
+    """The keys of all rows, in the order in which they first occur."""
+    return list(dict.fromkeys(name for record in records for name in record))
 
 
 def characters(cells: Iterable[Any]) -> int:

@@ -1,1 +1,1 @@
-"""Shipping a model: exports and the server."""
+"""Exports: a model in the format of another engine."""

@@ -12,6 +12,7 @@ from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
+from clausewise.core.result import fields_as_json
 from clausewise.core.settings import check_choice
 from clausewise.core.values import as_texts
 from clausewise.metrics.labels import correct_rows
@@ -34,6 +35,13 @@ Predict = Callable[[list[str]], Floats]
 def export(
     model: Predictor, path: Path, format: str, texts: Any, labels: Any, force: bool, reporter: Reporter
 ) -> dict[str, Any]:
+    """The check's JSON."""
+    return fields_as_json(write_export(model, path, format, texts, labels, force, reporter))
+
+
+def write_export(
+    model: Predictor, path: Path, format: str, texts: Any, labels: Any, force: bool, reporter: Reporter
+) -> ExportCheck:
     """Write the folder and give the check's result. An export that fails its check leaves nothing behind."""
     check_choice("format", format, FORMATS)
     if (encoder := model.encoder.in_torch()) is None:
@@ -53,10 +61,9 @@ def export(
             else:
                 predict, comparable = _write_modules(model, encoder, fresh, texts, reporter)
         with reporter.stage("Checking the export", None):
-            result = {"format": format, **_check(model, predict, texts, labels, comparable)}
-            manifest.export = ExportCheck(**result)
-        _accept(result, force, reporter)
-    return result
+            manifest.export = check = _check(model, format, predict, texts, labels, comparable)
+        _accept(check, force, reporter)
+    return check
 
 
 def _spare_trained_model(path: Path) -> None:
@@ -93,7 +100,7 @@ def _write_onnx(model: Predictor, encoder: TorchEncoder, fresh: Path, *, int8: b
 def _write_modules(
     model: Predictor, encoder: TorchEncoder, fresh: Path, texts: list[str], reporter: Reporter
 ) -> tuple[Predict, list[bool]]:
-    """Also gives which texts the library reads as far as we do."""
+    """Also gives which texts fit the window of sentence-transformers, and so can be compared."""
     extras.require("sentence-transformers", "This format", "sentence_transformers")
     from clausewise.deploy import sentence_encoder
 
@@ -105,7 +112,9 @@ def _write_modules(
     return lambda texts: model.task.link(predict([encodable(text) for text in texts])), whole
 
 
-def _check(model: Predictor, predict: Predict, texts: list[str], labels: Any, comparable: list[bool]) -> dict[str, Any]:
+def _check(
+    model: Predictor, format: str, predict: Predict, texts: list[str], labels: Any, comparable: list[bool]
+) -> ExportCheck:
     task, theirs, ours = model.task, predict(texts), model.probabilities(model.encoder.represent(texts))
     if not any(comparable):
         raise InputError("Every given text is longer than the export reads, so none can check it. Add shorter ones.")
@@ -113,29 +122,32 @@ def _check(model: Predictor, predict: Predict, texts: list[str], labels: Any, co
     if not np.isfinite(theirs).all():
         raise InputError("The export gives probabilities that are not numbers, so it was not kept.")
     exported, source = task.decide(theirs)[0], task.decide(ours)[0]
-    return {
-        "rows": len(texts),
-        "truncated_rows": comparable.count(False),
-        "largest_difference": float(np.abs(theirs - ours)[comparable].max()),
-        "batch_drift": float(np.abs(theirs[:_ROWS_ALONE] - alone).max()),
-        "agreement": float(task.correct(exported, source).mean()),
-        "accuracy": None if labels is None else float(correct_rows(task, labels, exported).mean()),
-        "source_accuracy": None if labels is None else float(correct_rows(task, labels, source).mean()),
-    }
+    return ExportCheck(
+        format=format,
+        rows=len(texts),
+        truncated_rows=comparable.count(False),
+        largest_difference=float(np.abs(theirs - ours)[comparable].max()),
+        batch_drift=float(np.abs(theirs[:_ROWS_ALONE] - alone).max()),
+        agreement=float(task.correct(exported, source).mean()),
+        accuracy=None if labels is None else float(correct_rows(task, labels, exported).mean()),
+        source_accuracy=None if labels is None else float(correct_rows(task, labels, source).mean()),
+    )
 
 
-def _accept(result: dict[str, Any], force: bool, reporter: Reporter) -> None:
-    if result["format"] != "onnx-int8":
-        if result["largest_difference"] > FP32_TOLERANCE:
+def _accept(check: ExportCheck, force: bool, reporter: Reporter) -> None:
+    if check.format != "onnx-int8":
+        if check.largest_difference > FP32_TOLERANCE:
             raise InputError(
-                f"The export's probabilities differ from the model's by {result['largest_difference']:.1e}, more than "
+                f"The export's probabilities differ from the model's by {check.largest_difference:.1e}, more than "
                 f"{FP32_TOLERANCE:.0e}, so it was not kept. Use the saved model, or another format."
             )
-    elif result["accuracy"] is None:
-        reporter.warn("What 8 bits cost in accuracy is unchecked. Give labelled rows that it has not seen.")
-    elif result["source_accuracy"] - result["accuracy"] > INT8_LOSS + 1e-9 and not force:
+    elif check.accuracy is None or check.source_accuracy is None:
+        reporter.warn(
+            "The export's accuracy was not checked. To check it, give labelled rows that the model has not seen."
+        )
+    elif check.source_accuracy - check.accuracy > INT8_LOSS + 1e-9 and not force:
         raise InputError(
-            f"In 8 bits, accuracy falls from {result['source_accuracy']:.1%} to {result['accuracy']:.1%}, more than "
+            f"In 8 bits, accuracy falls from {check.source_accuracy:.1%} to {check.accuracy:.1%}, more than "
             f"one point, so the export was not kept. Use {argument('format', 'onnx')}, or {argument('force', True)} to "
             "keep it."
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from clausewise.core.errors import InputError
-from clausewise.data.table import Record, Table, unique_names
+from clausewise.data.table import RawTable, Record, unique_names
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -17,7 +17,7 @@ def is_export(head: str) -> bool:
     return bool(re.match(r"(?:\s++|%[^\r\n]*+)*+@relation\s", head, re.IGNORECASE)) and "@attribute" in head.lower()
 
 
-def read(lines: Iterator[str], name: str) -> Table:
+def read(lines: Iterator[str], name: str) -> RawTable:
     """The only nominal attribute, if there is just one, is the label."""
     content = (line for line in map(str.strip, lines) if line and not line.startswith("%"))
     attributes = []
@@ -28,7 +28,7 @@ def read(lines: Iterator[str], name: str) -> Table:
             attributes.append((_value(match[1]) or "", match[2].startswith("{")))
     columns = unique_names(column for column, _ in attributes)
     nominal = [column for column, (_, is_nominal) in zip(columns, attributes, strict=True) if is_nominal]
-    return Table("arff", columns, _records(content, columns, name), labels=nominal if len(nominal) == 1 else [])
+    return RawTable("arff", columns, _records(content, columns, name), labels=nominal if len(nominal) == 1 else [])
 
 
 def _records(lines: Iterator[str], columns: list[str], name: str) -> Iterator[Record]:

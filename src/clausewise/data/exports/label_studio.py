@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from clausewise.data.table import Notes, Record, Table
+from clausewise.data.table import Notes, RawTable, Record
 
 
 def is_export(tasks: list[Record]) -> bool:
@@ -21,12 +21,12 @@ def is_export(tasks: list[Record]) -> bool:
     )
 
 
-def read_tasks(sample: list[Record], tasks: Iterator[Record], notes: Notes) -> Table:
+def read_tasks(sample: list[Record], tasks: Iterator[Record], notes: Notes) -> RawTable:
     """Each task's own data, and a column per question that was put to the annotators."""
     answers = [answer for task in sample for answer in map(_answers, _annotations(task))]
     questions = list(dict.fromkeys(question for answer in answers for question in answer))
     columns = list(dict.fromkeys(key for task in sample for key in task["data"]))
-    table = Table("label-studio", [*columns, *(name for name in questions if name not in columns)], iter(()))
+    table = RawTable("label-studio", [*columns, *(name for name in questions if name not in columns)], iter(()))
     table.records = _records(tasks, table.labels, notes)
     return table
 

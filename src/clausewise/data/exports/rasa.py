@@ -7,7 +7,7 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.data.limits import MAX_ROW_CHARS
-from clausewise.data.table import Record, Table
+from clausewise.data.table import RawTable, Record
 
 # `[Paris](city)`, `[Paris]{"entity": "city"}` or `[Paris][{...}, {...}]`
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]+\}|\[\{[^\[\]]+\}\])")
@@ -18,7 +18,7 @@ def is_export(head: str, suffix: str) -> bool:
     return suffix in (".yml", ".yaml") or bool(re.search(r"^nlu:\s*\n\s*- intent:", head, re.MULTILINE))
 
 
-def read(blocks: Iterator[str], name: str) -> Table:
+def read(blocks: Iterator[str], name: str) -> RawTable:
     """Each example without its entity marks. Synonyms, lookup tables and stories are no examples."""
     import yaml
 
@@ -32,7 +32,7 @@ def read(blocks: Iterator[str], name: str) -> Table:
         raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())[:200]}. Mend it.") from None
     if not isinstance(document, dict) or not isinstance(document.get("nlu"), list):
         raise InputError(f"{name} is YAML without Rasa's `nlu` list. Save the rows as CSV or JSON Lines.")
-    return Table("rasa", ["text", "intent"], _records(document["nlu"]), labels=["intent"])
+    return RawTable("rasa", ["text", "intent"], _records(document["nlu"]), labels=["intent"])
 
 
 def _records(items: list[Any]) -> Iterator[Record]:

@@ -1,0 +1,27 @@
+"""`export`: a model in another engine's format."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clausewise.deploy.result import ExportResult
+from clausewise.report.progress import make_reporter
+
+if TYPE_CHECKING:
+    from clausewise.model.predictor import Predictor
+
+
+def export(
+    model: "Predictor",
+    path: str | Path,
+    format: str = "onnx",
+    *,
+    texts: Any = None,
+    labels: Any = None,
+    force: bool = False,
+    verbose: bool = False,
+) -> ExportResult:
+    """Write the folder, and keep it only if it answers as the model does on `texts`, or else on bundled texts."""
+    from clausewise.deploy.export import write_export
+
+    check = write_export(model, Path(path).expanduser(), format, texts, labels, force, make_reporter(verbose))
+    return ExportResult(str(path), check, bundled=texts is None)
