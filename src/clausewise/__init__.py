@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from clausewise.api.audit import audit
     from clausewise.api.compare import compare
-    from clausewise.api.results import Explanation
+    from clausewise.api.explain import Explanation
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
     from clausewise.backbones.settings import SANet, TextCNN, Transformer
     from clausewise.classifier import TextClassifier
@@ -42,7 +42,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["ATMix", "Mixup", "SSMix", "TMix", "TreeMix"], "augment"),
     **dict.fromkeys(["SANet", "TextCNN", "Transformer"], "backbones.settings"),
-    "Explanation": "api.results",
+    "Explanation": "api.explain",
     "InputError": "core.errors",
     "TextClassifier": "classifier",
     "audit": "api.audit",

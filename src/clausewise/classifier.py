@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 
-from clausewise.api import parameters
+from clausewise.api import models, parameters
+from clausewise.api.attention import AttentionMap, attention
 from clausewise.api.calibrate import calibrate
 from clausewise.api.evaluate import evaluate
-from clausewise.api.results import AttentionMap, Explanation, Explanations
+from clausewise.api.explain import Explanation, explain
+from clausewise.api.predict import predict
 from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
 from clausewise.core.arrays import Flags, Floats
@@ -22,14 +24,11 @@ from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.result import as_json
 from clausewise.core.values import as_texts
-from clausewise.explain.clause_labels import predict_clauses
-from clausewise.explain.run import explain
-from clausewise.explain.self_attention import attention_map
 from clausewise.metrics.labels import correct_rows
 from clausewise.model.fast import made_fast
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor, check_options
-from clausewise.persistence import folder, store, summary
+from clausewise.persistence import folder, store
 from clausewise.report.progress import make_reporter
 from clausewise.server.limits import Limits
 from clausewise.task.class_names import described
@@ -395,7 +394,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         model, texts = self._abstaining(), as_texts(texts)
         with make_reporter(self.verbose).stage("Reading clauses", len(texts)) as advance:
-            return predict_clauses(model, texts, advance)
+            return as_json(predict(model, texts, per_clause=True, advance=advance))
 
     def embed(self, texts: Any) -> Floats:
         """R(x), the vector that the linear head reads.
@@ -513,8 +512,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         model, texts = self._abstaining(), as_texts(texts)
         with make_reporter(self.verbose).stage("Explaining", len(texts)) as advance:
-            found = explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
-        return Explanations(Explanation(**vars(each)) for each in found)
+            return explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
 
     def attention(self, text: str, layer: int | None = None) -> AttentionMap:
         """The backbone's self-attention between the words of one text.
@@ -536,7 +534,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> sanet.attention("good food").words
         ['good', 'food']
         """
-        return AttentionMap(**vars(attention_map(self._model(), as_texts([text])[0], layer)))
+        return attention(self._model(), text, layer)
 
     def evaluate(
         self,
@@ -660,7 +658,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.describe()["task"]
         'single-label'
         """
-        return summary.of_model(self._exact())
+        return models.describe(self._exact()).to_json()
 
     def save(self, path: str | Path) -> None:
         """Write the model's folder.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clausewise import Explanation
-from clausewise.api.results import AttentionMap
+from clausewise.api.attention import AttentionMap
 from clausewise.explain.explanation import ScoredSpan
 from clausewise.report.pages import explanations_fragment, write_explanations
 from clausewise.report.plots import save_attention

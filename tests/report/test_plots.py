@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from clausewise import InputError
-from clausewise.api.results import AttentionMap
+from clausewise.api.attention import AttentionMap
 from clausewise.core.errors import DataWarning
 from clausewise.report import fonts
 from clausewise.report.plots import attention_axes, inline_svg, save_attention

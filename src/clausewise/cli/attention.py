@@ -10,7 +10,6 @@ from typer import Option
 from clausewise import data
 from clausewise.cli.options import DeviceOption, JsonOption, ModelArgument
 from clausewise.cli.shared import open_model, print_json
-from clausewise.core.values import as_texts
 from clausewise.report.console import tell
 
 
@@ -27,20 +26,17 @@ def attention(
     """Draw the self-attention between the words of one text."""
     if output:
         data.check_output(output, formats=[".html", ".svg", ".png"])
-    from clausewise.explain.self_attention import attention_map
+    from clausewise.api import attention as api
+    from clausewise.report.render import show
 
-    found = attention_map(open_model(model, device), as_texts([text])[0], layer)
+    found = api.attention(open_model(model, device), text, layer)
     if output:
-        from clausewise.report.plots import save_attention
-
         with warnings.catch_warnings(record=True) as caught:
-            save_attention(found, output)
+            found.save(output)
         for warning in caught:
             tell(f"Warning: {warning.message}", "yellow")
         tell(f"Wrote {output}.")
     if as_json or not (output or sys.stdout.isatty()):
-        print_json({"text": text, "layer": found.layer, "words": found.words, "matrix": found.matrix.tolist()})
+        print_json({"text": text, **found.to_json()})
     elif not output:
-        from clausewise.report.terminal_attention import show_attention
-
-        show_attention(found)
+        show(found.parts())

@@ -7,9 +7,10 @@ from typing import Annotated
 from typer import Argument
 
 from clausewise import data
+from clausewise.api import models
 from clausewise.cli.options import JsonOption, Reading, reads_data
 from clausewise.cli.shared import print_json
-from clausewise.persistence import folder
+from clausewise.core.result import Sentence
 
 _DataOrModel = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input. Or a MODEL.")
@@ -20,11 +21,8 @@ _DataOrModel = Annotated[
 def inspect(reading: Reading, source: _DataOrModel, as_json: JsonOption = False) -> None:
     """Show how a file is read: columns, labels, lengths, skipped rows and duplicates. Or show what a model is."""
     if _is_model(source):
-        from clausewise.persistence import summary as model_summary
-        from clausewise.report.terminal_model import show_model
-
-        found = model_summary.of_source(source)
-        return print_json(found) if as_json else show_model(source, found)
+        found = models.describe(source)
+        return print_json(found.to_json()) if as_json else show([Sentence(source, "heading"), *found.parts()])
     from clausewise.report.render import show
 
     description = data.read(source, **vars(reading)).description()
@@ -34,6 +32,6 @@ def inspect(reading: Reading, source: _DataOrModel, as_json: JsonOption = False)
 def _is_model(source: str) -> bool:
     """A saved folder, a transformers folder, or an `owner/name` that is no path and has no file's extension."""
     path = Path(source).expanduser()
-    if folder.find(path) or ((path / "config.json").is_file() and any(path.glob("*.safetensors"))):
+    if models.is_saved(path) or ((path / "config.json").is_file() and any(path.glob("*.safetensors"))):
         return True
     return bool(re.fullmatch(r"[\w-]+/[\w-]+(\.\d[\w-]*)*(@\S+)?", source)) and not path.parent.exists()

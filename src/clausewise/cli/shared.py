@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clausewise import data
+from clausewise.api import models
 from clausewise.report.console import tell
 
 if TYPE_CHECKING:
@@ -19,21 +20,14 @@ _CHARACTERS_AT_ONCE = 1_000_000
 def open_model(
     name: str, device: str, precision: str | None = None, target_accuracy: float | None = None, fast: bool = False
 ) -> "Predictor":
-    """The model, in fp32 unless another precision is asked for. A `target_accuracy` of 0 sets a stored one aside."""
-    from clausewise.model.fast import made_fast
-    from clausewise.model.predictor import check_options
-    from clausewise.persistence.store import load
+    """The model as the flags ask for it, with any warning on standard error."""
+    from clausewise.report.progress import TerminalReporter
 
-    check_options(precision or "fp32", target_accuracy or None)
-    model = load(name, device, bars=True)
-    target = model.calibration.target_accuracy if target_accuracy is None else target_accuracy or None
-    model = model.with_options(precision=precision or "fp32", target_accuracy=target)
-    if shortfall := model.calibration.shortfall():
-        tell(f"Warning: {shortfall}", "yellow")
-    if fast:
-        model, note = made_fast(model)
-        if note:
-            tell(note, "yellow")
+    reporter = TerminalReporter()
+    model = models.open_model(
+        name, reporter, device=device, precision=precision, target_accuracy=target_accuracy, fast=fast
+    )
+    models.warn_of_target(model, reporter)
     return model
 
 

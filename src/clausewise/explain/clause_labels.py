@@ -8,15 +8,23 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import astuple
+
 from clausewise.core.progress import Advance, ignore
+from clausewise.model.prediction import ClausePrediction, LabelledClause
 from clausewise.model.predictor import Predictor
 from clausewise.task.labels import flattened
 
 _TEXTS_AT_ONCE = 512
 
 
-def predict_clauses(model: Predictor, texts: Sequence[str], advance: Advance = ignore) -> list[dict[str, Any]]:
-    """The JSON of `predict`, with the `spans` of each text's clauses and the labels `found` in them."""
+def predict_clauses(model: Predictor, texts: Sequence[str]) -> list[dict[str, Any]]:
+    """The JSON of `label_clauses`."""
+    return [row.to_json() for row in label_clauses(model, texts)]
+
+
+def label_clauses(model: Predictor, texts: Sequence[str], advance: Advance = ignore) -> list[ClausePrediction]:
+    """What the model says of each text, and of each of its clauses."""
     rows = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         rows += _rows(model, batch := texts[start : start + _TEXTS_AT_ONCE])
@@ -24,18 +32,19 @@ def predict_clauses(model: Predictor, texts: Sequence[str], advance: Advance = i
     return rows
 
 
-def _rows(model: Predictor, texts: Sequence[str]) -> list[dict[str, Any]]:
+def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
     task, cuts = model.task, model.split(texts)
     clauses = [text[start:end] for text, spans in zip(texts, cuts, strict=True) for start, end in spans]
     vectors = model.encoder.represent([*texts, *clauses])  # In one call, a text of one clause is read once.
     probabilities = model.probabilities(vectors[len(texts) :])
     predicted, confidence = task.decide(probabilities)
     said = zip(clauses, task.decode(predicted), confidence.tolist(), task.says_something(probabilities), strict=True)
-    rows = model.rows(texts, vectors[: len(texts)])
-    for row, spans in zip(rows, cuts, strict=True):
-        row["spans"] = [
-            {"start": start, "end": end, "text": clause, "prediction": label if clear else None, "confidence": sure}
-            for (start, end), (clause, label, sure, clear) in zip(spans, islice(said, len(spans)), strict=True)
+    rows = []
+    for row, own in zip(model.rows(texts, vectors[: len(texts)]), cuts, strict=True):
+        spans = [
+            LabelledClause(start, end, clause, label if clear else None, sure)
+            for (start, end), (clause, label, sure, clear) in zip(own, islice(said, len(own)), strict=True)
         ]
-        row["found"] = list(dict.fromkeys(flattened([span["prediction"] for span in row["spans"]])))
+        found = list(dict.fromkeys(flattened([span.prediction for span in spans])))
+        rows.append(ClausePrediction(*astuple(row), spans=spans, found=found))
     return rows

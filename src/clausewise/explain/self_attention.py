@@ -1,7 +1,6 @@
 """The self-attention matrices inside a backbone. These are not ATMIX's clause attention, which every model has."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,15 +13,6 @@ from clausewise.model.tokens import Tokens
 
 MOST_TOKENS = 4096
 """A matrix grows with the square of the text; this one takes 64 MB."""
-
-
-@dataclass(frozen=True)
-class AttentionMatrix:
-    """`matrix[i, j]` is the attention that `words[i]` pays to `words[j]` in `layer`, counted from 1."""
-
-    words: list[str]
-    matrix: Floats
-    layer: int
 
 
 def layer_count(model: Predictor) -> int:
@@ -59,9 +49,8 @@ def token_matrices(model: Predictor, chunks: Sequence[Tokens]) -> Iterator[tuple
                 yield index, [matrix / np.maximum(matrix.sum(1, keepdims=True), 1e-30) for matrix in inner]
 
 
-def attention_map(model: Predictor, text: str, layer: int | None = None) -> AttentionMatrix:
-    """One text's matrix by whole words: attention to a word's tokens is summed, and from them averaged."""
-    layer = choose_layer(model, layer)
+def word_matrix(model: Predictor, text: str, layer: int) -> tuple[list[str], Floats]:
+    """One text's words, and their matrix: attention to a word's tokens is summed, and from them averaged."""
     ids, offsets = model.tokenizer.tokenize_with_offsets(text)
     if not 0 < len(ids) <= MOST_TOKENS:
         raise InputError(f"An attention matrix needs a text of 1 to {MOST_TOKENS:,} tokens; this one has {len(ids):,}.")
@@ -74,4 +63,4 @@ def attention_map(model: Predictor, text: str, layer: int | None = None) -> Atte
     ends = [*starts[1:], len(ids)]
     merged = np.add.reduceat(np.add.reduceat(matrix, starts, axis=1), starts, axis=0)
     words = [text[offsets[first, 0] : offsets[end - 1, 1]].strip() for first, end in zip(starts, ends, strict=True)]
-    return AttentionMatrix(words, merged / np.subtract(ends, starts)[:, None], layer)
+    return words, merged / np.subtract(ends, starts)[:, None]

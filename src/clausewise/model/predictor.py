@@ -11,13 +11,13 @@ import msgspec
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats
-from clausewise.core.progress import Advance, ignore
 from clausewise.core.settings import check_choice, check_share
 from clausewise.core.values import is_blank
 from clausewise.model.abstention import Familiarity
 from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.held_out import HeldOut
+from clausewise.model.prediction import Prediction
 from clausewise.model.record import Record
 from clausewise.model.tokens import ChunkTokenizer
 from clausewise.model.trained_rows import TrainedRows
@@ -146,12 +146,12 @@ class Predictor:
         """Rows that it did not train on, from their R."""
         return HeldOut.of(self.logits(vectors), labels, familiarity.distances(vectors), **flags)
 
-    def predict_rows(self, texts: Sequence[str], advance: Advance = ignore) -> list[dict[str, Any]]:
-        """The JSON of `predict`. A blank text abstains, and has None for what was not computed."""
-        return self.rows(texts, self.encoder.represent(texts, advance))
+    def predict_rows(self, texts: Sequence[str]) -> list[dict[str, Any]]:
+        """The JSON of `predict`."""
+        return [row.to_json() for row in self.rows(texts, self.encoder.represent(texts))]
 
-    def rows(self, texts: Sequence[str], vectors: Floats) -> list[dict[str, Any]]:
-        """The same from R of the texts."""
+    def rows(self, texts: Sequence[str], vectors: Floats) -> list[Prediction]:
+        """What it says of each text, from their R."""
         said, names = self.predict(vectors), [*map(str, self.task.classes)]
         columns = (
             self.task.decode(said.predicted),
@@ -161,11 +161,7 @@ class Predictor:
             said.abstain_reasons,
             said.doubt.tolist(),
         )
-        keys = ("prediction", "confidence", "probabilities", "abstain", "abstain_reason", "doubt")
-        return [
-            dict(zip(keys, (None, None, None, True, "blank", None) if self.is_blank(text) else values, strict=True))
-            for text, *values in zip(texts, *columns, strict=True)
-        ]
+        return [Prediction(row.text) if self.is_blank(row.text) else row for row in map(Prediction, texts, *columns)]
 
 
 def check_options(precision: str, target_accuracy: float | None) -> None:

@@ -1,8 +1,10 @@
-"""What a model is, as `inspect` shows it. For a saved folder, this needs neither torch nor the weights."""
+"""The manifest of any model, saved or not. For a saved folder, this needs neither torch nor the weights."""
 
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from clausewise.model.engine.encoders import EngineEncoder
 from clausewise.model.predictor import Predictor
@@ -10,24 +12,26 @@ from clausewise.persistence import folder, store
 from clausewise.persistence.manifest import Manifest
 
 
-def of_source(name: str | Path) -> dict[str, Any]:
+def manifest_at(name: str | Path) -> Manifest:
     """Of anything that `store.load` opens. A saved folder's files are checked against their digests."""
-    saved = folder.read(Path(name).expanduser(), lambda _, manifest: of_manifest(manifest))
-    return saved or of_model(store.load(name, "cpu"))
+    return folder.read(Path(name).expanduser(), lambda _, manifest: manifest) or manifest_of(store.load(name, "cpu"))
 
 
-def of_model(model: Predictor) -> dict[str, Any]:
+def manifest_of(model: Predictor) -> Manifest:
     """Of a model in memory."""
     if isinstance(encoder := model.encoder, EngineEncoder):
         stored = {"kind": encoder.weights.kind, **encoder.weights.architecture}
     else:
         backbone = getattr(encoder, "backbone", None)  # An export has none.
         stored = {"kind": backbone.kind, **backbone.architecture()} if backbone else {}
-    return of_manifest(store.describe(model, stored | {"title": model.encoder.title}))
+    manifest = store.describe(model, stored | {"title": model.encoder.title})
+    manifest.export = model.record.export or msgspec.UNSET
+    return manifest
 
 
-def of_manifest(manifest: Manifest) -> dict[str, Any]:
+def of_model(model: Predictor) -> dict[str, Any]:
     """The JSON of `inspect MODEL`."""
+    manifest = manifest_of(model)
     training, stored = dict(manifest.training), manifest.backbone
     trained = training.get("backbone", {})
     return {

@@ -1,11 +1,12 @@
 """A label for each clause, in colour: on the terminal and in pages. The label is also written out after its clause."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from rich.padding import Padding
 from rich.text import Text
 
+from clausewise.model.prediction import ClausePrediction, LabelledClause
 from clausewise.report.console import console, literal
 from clausewise.report.widgets import one_line
 from clausewise.report.wording import label_names, percent
@@ -24,21 +25,20 @@ class Stretch(NamedTuple):
     colour: int | None = None
 
 
-def stretches(row: dict[str, Any]) -> list[Stretch]:
-    """Put together, they give the text. `row` has `text` and the keys of `predict_clauses`.
-
-    Where the colours suffice, a class has the same one in every text.
-    """
-    classes: Sequence[str] = list(row["probabilities"] or ())
-    coloured = classes if len(classes) <= len(_BACKGROUNDS) else [*map(str, row["found"])]
+def stretches(row: ClausePrediction) -> list[Stretch]:
+    """Put together, they give the text. Where the colours suffice, a class has the same one in every text."""
+    if isinstance(row, dict):  # The server's page still gives JSON.
+        row = ClausePrediction(**row | {"spans": [LabelledClause(**span) for span in row["spans"]]})
+    classes = list(row.probabilities or ())
+    coloured = classes if len(classes) <= len(_BACKGROUNDS) else [*map(str, row.found)]
     result, reached = [], 0
-    for span in row["spans"]:
-        if (label := span["prediction"]) is not None:
+    for span in row.spans:
+        if (label := span.prediction) is not None:
             colour = coloured.index(str(flattened([label])[0])) % len(_BACKGROUNDS)
-            before = Stretch(row["text"][reached : span["start"]])
-            result += [before, Stretch(span["text"], label_names(label), percent(span["confidence"]), colour)]
-            reached = span["end"]
-    return [stretch for stretch in (*result, Stretch(row["text"][reached:])) if stretch.text]
+            before = Stretch(row.text[reached : span.start])
+            result += [before, Stretch(span.text, label_names(label), percent(span.confidence), colour)]
+            reached = span.end
+    return [stretch for stretch in (*result, Stretch(row.text[reached:])) if stretch.text]
 
 
 def show_clause_labels(rows: Iterable[dict[str, Any]]) -> None:

@@ -6,7 +6,7 @@ import re
 import threading
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from xml.etree import ElementTree
 
 import matplotlib
@@ -18,15 +18,12 @@ from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from clausewise import data
+from clausewise.core.arrays import Floats
 from clausewise.core.errors import DataWarning
 from clausewise.core.files import replacing, write_text
 from clausewise.report import fonts
 from clausewise.report.pages import render, showable
-from clausewise.report.terminal_attention import strongest_links
 from clausewise.report.widgets import one_line
-
-if TYPE_CHECKING:
-    from clausewise.explain.self_attention import AttentionMatrix
 
 ATTENTION_FORMATS = (".html", ".svg", ".png")
 BLUE, ORANGE = "#2f8ae8", "#f08214"
@@ -36,6 +33,16 @@ _MOST_WORDS_ON_AN_AXIS = 100
 _LONGEST_WORD = 24
 _THEMED = {"#000000": "currentColor", "#ffffff": "var(--surface)", "#b0b0b0": "var(--line)", "#cccccc": "var(--line)"}
 _SAVING = threading.Lock()
+
+
+class Attention(Protocol):
+    """What is drawn of an `AttentionMap`."""
+
+    words: list[str]
+    matrix: Floats
+    layer: int
+
+    def strongest_links(self) -> list[tuple[str, list[tuple[str, float]]]]: ...
 
 
 def inline_svg(figure: Figure) -> str:
@@ -63,7 +70,7 @@ def inline_svg(figure: Figure) -> str:
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 
 
-def attention_axes(axes: Axes, attention_map: "AttentionMatrix") -> AxesImage:
+def attention_axes(axes: Axes, attention_map: Attention) -> AxesImage:
     """Draw the heat map with its words on the axes, and return the image, for a colour bar.
 
     A row is the word that attends. A long text names every so-manyth word.
@@ -84,13 +91,13 @@ def attention_axes(axes: Axes, attention_map: "AttentionMatrix") -> AxesImage:
     return image
 
 
-def save_attention(attention_map: "AttentionMatrix", path: str | Path) -> None:
+def save_attention(attention_map: Attention, path: str | Path) -> None:
     """Write the heat map as a page (.html) or a picture (.svg, .png)."""
     path = Path(path).expanduser()
     data.check_output(path, formats=ATTENTION_FORMATS)
     figure, name = _attention_figure(attention_map), path.name.lower()
     if name.endswith(".html"):
-        context = {"layer": attention_map.layer, "links": strongest_links(attention_map), "plot": inline_svg(figure)}
+        context = {"layer": attention_map.layer, "links": attention_map.strongest_links(), "plot": inline_svg(figure)}
         write_text(path, render("attention.html", **context))
         return
     figure.axes[0].set_title(str(figure.get_label()), fontsize=11)
@@ -108,13 +115,13 @@ def save_attention(attention_map: "AttentionMatrix", path: str | Path) -> None:
         )
 
 
-def _named_words(attention_map: "AttentionMatrix") -> tuple[range, list[str]]:
+def _named_words(attention_map: Attention) -> tuple[range, list[str]]:
     count = len(attention_map.words)
     places = range(0, count, math.ceil(count / _MOST_WORDS_ON_AN_AXIS))
     return places, [one_line(attention_map.words[place], _LONGEST_WORD).plain for place in places]
 
 
-def _attention_figure(attention_map: "AttentionMatrix") -> Figure:
+def _attention_figure(attention_map: Attention) -> Figure:
     places, words = _named_words(attention_map)
     side = min(12, max(3, 0.26 * len(places))) + 0.09 * max(map(len, words)) + 0.6
     figure = Figure(figsize=(side + 1, side), layout="compressed")

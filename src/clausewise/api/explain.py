@@ -1,11 +1,14 @@
-"""The results that users get in Python: the plain ones of `explain/`, which here learn to show themselves."""
+"""Scoring the clauses or words of each text."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from clausewise.core.progress import Advance, ignore
+from clausewise.explain import cost, run
 from clausewise.explain.explanation import ExplainedText
-from clausewise.explain.self_attention import AttentionMatrix
+from clausewise.model.predictor import Predictor
+from clausewise.task.spans import SpanColumn
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,21 @@ class Explanations(list[Explanation]):
         return explanations_fragment(self)
 
 
-@dataclass(frozen=True)
-class AttentionMap(AttentionMatrix):
-    """`matrix[i, j]` is the attention that `words[i]` pays to `words[j]` in `layer`, counted from 1."""
+def explain(
+    model: Predictor,
+    texts: Sequence[str],
+    *,
+    method: str = "auto",
+    unit: str = "clause",
+    label: Any = None,
+    clauses: SpanColumn | None = None,
+    advance: Advance = ignore,
+) -> Explanations:
+    """As `TextClassifier.explain`. With no texts, it only refuses a wrong method, unit or label."""
+    found = run.explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
+    return Explanations(Explanation(**vars(each)) for each in found)
 
-    def save(self, path: str | Path) -> None:
-        """Draw the heat map in an .html, .svg or .png file."""
-        from clausewise.report.plots import save_attention
 
-        save_attention(self, path)
+def explain_costs(model: Predictor, text: str, *, method: str = "auto", unit: str = "clause") -> Iterator[int]:
+    """Amounts of tokens that add up to what `explain` would read for one text and one class. The model does not run."""
+    return cost.of_explaining(model, text, method, unit)

@@ -1,0 +1,44 @@
+"""What a model says of one text, and of each of its clauses."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+
+class Prediction(Struct):
+    """A blank text abstains, and has None for what was not computed."""
+
+    text: str
+    prediction: Any = None
+    confidence: float | None = None
+    probabilities: dict[str, float] | None = None
+    abstain: bool = True
+    abstain_reason: str | None = "blank"
+    doubt: float | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """The JSON of `predict`. The text is not in it, since the caller's own columns hold that."""
+        values = asdict(self)
+        del values["text"]
+        return values
+
+
+class LabelledClause(Struct):
+    """`text[start:end]`, read alone. A clause that says nothing has the prediction None."""
+
+    start: int
+    end: int
+    text: str
+    prediction: Any
+    confidence: float
+
+
+class ClausePrediction(Prediction, kw_only=True):
+    """With each clause of the text, and the distinct labels `found` in them."""
+
+    spans: list[LabelledClause]
+    found: list[Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"spans": [*map(asdict, self.spans)]}
