@@ -20,13 +20,14 @@ _DataOrModel = Annotated[
 @reads_data
 def inspect(reading: Reading, source: _DataOrModel, as_json: JsonOption = False) -> None:
     """Show how a file is read: columns, labels, lengths, skipped rows and duplicates. Or show what a model is."""
-    if _is_model(source):
-        found = models.describe(source)
-        return print_json(found.to_json()) if as_json else show([Sentence(source, "heading"), *found.parts()])
     from clausewise.report.render import show
 
-    description = data.read(source, **vars(reading)).description()
-    return print_json(description.to_json()) if as_json else show(description.parts())
+    is_model = _is_model(source)
+    found = models.describe(source) if is_model else data.read(source, **vars(reading)).description()
+    if as_json:
+        print_json(found.to_json())
+    else:
+        show([Sentence(source, "heading"), *found.parts()] if is_model else found.parts())
 
 
 def _is_model(source: str) -> bool:
