@@ -19,6 +19,7 @@ from clausewise.model.engine import graph
 from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.fast import made_fast
 from clausewise.model.fast_promise import MOST_LOSS
+from clausewise.persistence.manifest import FORMAT
 from clausewise.task import Task
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -91,7 +92,7 @@ def test_it_is_an_option_and_not_a_part_of_the_model(folder, tmp_path):
     np.testing.assert_array_equal(TextClassifier.load(tmp_path / "again", device="cpu").predict_proba(TEXTS), exact)
     np.testing.assert_array_equal(opened(tmp_path / "again").doubt(TEXTS), fast.doubt(TEXTS))
     np.testing.assert_array_equal(fast.set_params(fast=False).predict_proba(TEXTS), exact)
-    assert json.loads((tmp_path / "again" / "clausewise.json").read_bytes())["format"] == 1
+    assert json.loads((tmp_path / "again" / "clausewise.json").read_bytes())["format"] == FORMAT
 
 
 @pytest.mark.parametrize("command", ["predict", "explain", "evaluate", "summarize"])

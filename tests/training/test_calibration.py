@@ -6,11 +6,13 @@ import tiny
 from scipy.special import expit
 
 from clausewise import InputError, TextClassifier
-from clausewise.calibration.calibrate import HeldOut, fit_temperature, fit_thresholds, lift_small_classes
+from clausewise.calibration.calibrate import fit_temperature, fit_thresholds, with_small_classes_lifted
 from clausewise.core.arrays import softmax
 from clausewise.core.errors import DataWarning
 from clausewise.core.progress import Reporter
 from clausewise.model.abstention import Abstention, Familiarity
+from clausewise.model.held_out import HeldOut
+from clausewise.model.predictor import Head, Predictor
 from clausewise.task import Task
 from clausewise.task.examples import Examples
 from clausewise.task.labels import class_numbers
@@ -66,9 +68,12 @@ def test_abstaining_has_a_reason_and_a_doubt(trained, backbone):
 
 def test_small_classes_are_lifted_until_they_are_predicted():
     logits = np.stack([np.arange(1.0, 41), np.zeros(40)], axis=1)
-    held = HeldOut(logits, np.ones(40), (np.arange(40) < 2).astype(int))
-    assert lift_small_classes(held, np.array([False, True])).tolist() == [0, 2.5]
-    assert not lift_small_classes(HeldOut(-logits, held.distances, held.labels), np.array([False, True])).any()
+    labels, small = (np.arange(40) < 2).astype(int), np.array([False, True])
+    model = Predictor(None, Head.of(np.eye(2), np.zeros(2)), Task.choice([*"ab"]))
+    lifted, held = with_small_classes_lifted(model, HeldOut.of(logits, labels), small)
+    assert lifted.head.bias.tolist() == [0, 2.5]
+    np.testing.assert_allclose(held.logits, lifted.logits(logits))
+    assert not with_small_classes_lifted(model, HeldOut.of(-logits, labels), small)[0].head.bias.any()
 
 
 def test_distance_counts_in_the_spread_of_each_direction():

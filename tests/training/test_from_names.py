@@ -63,14 +63,14 @@ def test_it_cannot_aim_for_an_accuracy_until_it_is_calibrated(named, tmp_path):
     assert tuned.training_["calibration"]["reached"]
 
 
-@pytest.mark.parametrize("rows", [1, 40])
-def test_it_can_be_updated(named, rows):
+@pytest.mark.parametrize(("rows", "accuracy"), [(1, None), (40, pytest.approx(0.9, abs=0.1))])
+def test_it_can_be_updated_and_is_measured_once_there_are_rows_enough(named, rows, accuracy):
     texts, labels = verdicts(40, seed=2)
     newer = named.update([*texts[:rows], "we took the bus"], [*labels[:rows], "bad"])
     assert newer.predict(["we took the bus"]).tolist() == ["bad"]
     assert newer.score(*verdicts(100, seed=1)) >= 0.95
     assert newer.abstains(verdicts(100, seed=1)[0]).mean() < 0.3
-    assert newer.training_["held_out_accuracy"] is None or newer.training_["held_out_accuracy"] > 0.8
+    assert newer.training_["held_out_accuracy"] == accuracy
 
 
 def test_labelled_rows_of_some_classes_join_the_names_of_the_others(backbone):

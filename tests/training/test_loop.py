@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,7 +62,7 @@ def test_small_data_gets_smaller_batches_and_more_epochs(backbone, name):
 
 
 def record(accuracy, loss=1.0, mixed=0):
-    return {"valid_accuracy": accuracy, "valid_loss": loss, "mixed_rows": mixed}
+    return SimpleNamespace(valid_accuracy=accuracy, valid_loss=loss, mixed_rows=mixed)
 
 
 def test_accuracy_then_loss_choose_the_epoch_and_for_multi_label_the_loss_alone():
@@ -97,7 +98,7 @@ def test_splitting_a_step_into_parts_changes_nothing(backbone, monkeypatch):
         return model.fit(*tiny.reviews(30)).predict_proba(["the film was great"])
 
     whole = fit()
-    monkeypatch.setattr("clausewise.training.loop._TOKENS_AT_ONCE", 50)
+    monkeypatch.setattr("clausewise.training.numbers.Stepping.tokens_at_once", 50)
     np.testing.assert_allclose(fit(), whole, atol=1e-3)
 
 
@@ -122,7 +123,7 @@ def test_blank_rows_and_lone_classes_train_with_warnings(backbone):
 
 
 def test_a_model_that_predicts_one_class_is_reported(backbone):
-    with pytest.warns(DataWarning, match="predicts one class, 'a'"):
+    with pytest.warns(DataWarning, match="gives one answer, 'a'"):
         TextClassifier(backbone("textcnn"), "none", epochs=4).fit(["same text"] * 40, ["a"] * 36 + ["b"] * 4)
 
 

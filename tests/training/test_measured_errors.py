@@ -36,7 +36,7 @@ def test_they_are_the_held_out_rows_as_the_model_reads_them_also_after_saving(mo
         np.testing.assert_allclose(errors_of(each).logits, logits_of(model, TEXTS), atol=1e-4)
         assert model.classes_[errors_of(each).labels].tolist() == LABELS
     manifest = json.loads((tmp_path / "saved" / "clausewise.json").read_text())
-    assert manifest["format"] == 1 and "errors.safetensors" in manifest["files"]
+    assert "errors.safetensors" in manifest["files"]
 
 
 def test_errors_of_other_classes_are_damage(model, tmp_path):

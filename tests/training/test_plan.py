@@ -9,6 +9,7 @@ from clausewise import InputError, TextClassifier, Transformer
 from clausewise.augment import resolve_augmenters
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.core.progress import Reporter
+from clausewise.core.result import as_json
 from clausewise.heads.probe import fit_probe
 from clausewise.task import Task
 from clausewise.task.examples import Examples
@@ -48,7 +49,7 @@ def test_the_fast_preset_trains_for_less(backbone):
 
 
 def test_much_data_is_read_once_in_two_halves_with_bounded_mixing(backbone, monkeypatch):
-    monkeypatch.setattr("clausewise.training.recipe._TOKENS_A_RUN", 1000)
+    monkeypatch.setattr("clausewise.training.recipe.FineTuning.tokens_a_run", 1000)
     model = TextClassifier(backbone("bert", batch_size=64), "atmix:max_targets=32")
     model.fit(*tiny.reviews(1200, noise=0.3))
     first, second = model.history_
@@ -63,21 +64,19 @@ def test_long_texts_get_one_pass_in_two_epochs_and_short_ones_more():
     assert long.epochs >= 2
 
 
-def test_two_even_classes_get_the_steps_of_two_passes_in_one(backbone):
-    def recipe(labels, **options):
-        plan = tiny.plan(texts, labels, backbone=backbone("bert"), augmenters=resolve_augmenters("auto"), **options)
-        return plan.recipe.epochs / plan.recipe.parts, plan.recipe.batch_size
-
+def test_the_recipe_does_not_depend_on_how_even_two_classes_are(backbone):
     texts, labels = tiny.reviews(3000)
-    assert (recipe(labels), recipe(labels, epochs=2)) == ((1, 16), (2, 32))
-    assert recipe([row % 3 for row in range(3000)])[1] == 32
-    assert recipe([row % 3 == 0 for row in range(3000)]) == (2, 32)
+    even, uneven = (
+        tiny.plan(texts, each, backbone=backbone("bert"), augmenters=resolve_augmenters("auto")).recipe
+        for each in (labels, [row % 3 == 0 for row in range(3000)])
+    )
+    assert even == uneven
 
 
-def test_one_pass_glances_at_the_validation_rows_and_calibrates_on_all(backbone, monkeypatch):
-    monkeypatch.setattr("clausewise.training.loop.rows_for_a_glance", lambda *_: 7)
-    model = TextClassifier(backbone("bert"), epochs=1).fit(*tiny.reviews(120), tiny.reviews(50, 1, noise=0.5))
-    assert 7 * model.history_[0]["valid_accuracy"] in [pytest.approx(right) for right in range(1, 7)]
+def test_an_epochs_validation_score_is_that_of_all_the_validation_rows(backbone):
+    valid = tiny.reviews(50, 1, noise=0.5)
+    model = TextClassifier(backbone("bert"), epochs=1, precision="fp32").fit(*tiny.reviews(120), valid)
+    assert model.history_[0]["valid_accuracy"] == pytest.approx(model.score(*valid))
     assert model.training_["held_out_rows"] == 50
 
 
@@ -103,7 +102,7 @@ def test_a_gpu_gets_larger_batches_and_no_thinning_unless_the_user_set_them():
 def test_a_plan_is_frozen_and_is_what_the_model_records(backbone):
     plan = tiny.plan(*tiny.reviews(20), backbone=backbone("bert"), epochs=1)
     model = TextClassifier(backbone("bert"), "none", epochs=1).fit(*tiny.reviews(20))
-    assert plan.describe().items() <= model.training_.items()
+    assert (as_json(plan.describe()) | {"best_epoch": 1}).items() <= model.training_.items()
     with pytest.raises(AttributeError):
         plan.seed = 1
 

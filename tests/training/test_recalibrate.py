@@ -51,7 +51,7 @@ def test_a_target_out_of_reach_or_too_lax_is_told(trained):
         strict = trained("bert").calibrate(*LIVE, out_of_scope="other", target_accuracy=0.999)
     assert strict.training_["calibration"]["reached"] is False
     assert strict.abstains(LATER[0]).mean() > 0.95
-    with pytest.warns(DataWarning, match="now laxer than it was"):
+    with pytest.warns(DataWarning, match="now abstains less than it was"):
         strict.calibrate(*LIVE, out_of_scope="other", target_accuracy=0.6)
 
 
@@ -59,14 +59,14 @@ def test_a_target_that_lowers_the_usual_limit_is_told():
     rng = np.random.default_rng(0)
     confidence, familiarity = rng.uniform(0.5, 1, 500), Familiarity(np.eye(2), np.zeros((1, 2)))
     abstention = Abstention(familiarity, confidence, rng.uniform(1, 1.2, 500), rng.random(500) < confidence)
-    assert "laxer" in Calibration(1, abstention, 0.6).shortfall()
+    assert "abstains less" in Calibration(1, abstention, 0.6).shortfall()
     assert Calibration(1, abstention, 0.85).shortfall() is None
 
 
 @pytest.mark.parametrize("use", ["abstains", "predict_rows", "predict_clauses", "explain"])
 def test_a_target_that_is_set_after_training_is_told_where_it_counts(trained, use):
     lax = copy.copy(trained("bert")).set_params(target_accuracy=0.5)
-    with pytest.warns(DataWarning, match="laxer than it is without one"):
+    with pytest.warns(DataWarning, match="abstains less than it does without one"):
         getattr(lax, use)(LATER[0][:1])
 
 

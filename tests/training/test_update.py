@@ -93,7 +93,7 @@ def test_a_class_that_takes_an_old_ones_rows_is_reported_and_measured_fairly(tra
 def test_a_notable_fall_names_a_class_though_none_loses_a_tenth(broken, falls):
     labels = np.repeat([1, 0], 100)
     after = np.where(np.arange(200) < broken, 0, labels)
-    assert change(Task.choice(["bad", "good"]), labels, labels, after)["falls"] == falls
+    assert change(Task.choice(["bad", "good"]), labels, labels, after).falls == falls
 
 
 def test_rows_that_cannot_all_be_right_are_quoted_but_not_kept(trained, tmp_path):

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from clausewise.calibration.numbers import Calibrating
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Reporter
 from clausewise.model.abstention import Abstention, Familiarity, ScopedAbstention, UnmeasuredAbstention
@@ -14,19 +15,6 @@ from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.record import HeldOutKind, HeldOutScore
 from clausewise.task import Labels, Task
-
-
-class _Numbers:
-    """Measured by `benchmarks.trust`, and the lift by `benchmarks.rare_classes`."""
-
-    thresholds = np.linspace(0.1, 0.9, 41)
-    rows_of_equal_trust = 10
-    """With so many rows of a label, its truth and the model's probabilities count alike."""
-    rows_to_tell_labels_apart = 150
-    least_share_predicted = 0.9
-    """Of the rows that the small classes have."""
-    rows_for_limits = 2000
-    """The most unlabelled texts that set the limits of a model from class names."""
 
 
 def calibrate(
@@ -92,7 +80,7 @@ def abstaining_by_texts(model: Predictor, vectors: Floats) -> Predictor:
     Some texts are kept from shaping the classes, so that they lie as far out as later ones will.
     """
     predicted, confidence = model.task.decide(model.probabilities(vectors))
-    held = min(_Numbers.rows_for_limits, max(1, len(vectors) // 4))
+    held = min(Calibrating.rows_for_limits, max(1, len(vectors) // 4))
     # A class that the other texts lack still needs a centre.
     lacking = np.setdiff1d(np.arange(len(model.task.classes)), predicted[held:])
     nearest = model.logits(vectors)[:, lacking].argmax(0)
@@ -108,7 +96,7 @@ def with_small_classes_lifted(model: Predictor, held: HeldOut, small: Flags) -> 
     A network that knows its few rows of a class by heart ignores their weight in the loss. Counting predictions
     takes every held-out row, where a score such as F1 would rest on the handful that are of a small class.
     """
-    if not (wanted := int(_Numbers.least_share_predicted * model.task.counts(held.labels)[small].sum() + 0.5)):
+    if not (wanted := int(Calibrating.least_share_predicted * model.task.counts(held.labels)[small].sum() + 0.5)):
         return model, held
     gaps = np.sort(held.logits[:, ~small].max(1) - held.logits[:, small].max(1))
     lift = small * max(0.0, float(gaps[wanted - 1 : wanted + 1].mean()))
@@ -154,16 +142,16 @@ def fit_thresholds(probabilities: Floats, truth: Flags) -> Floats:
     Few rows cannot tell the labels' thresholds apart, so the fewer, the more they shrink. A rare label has few rows
     even among many, so its truth is blended with the model's own probabilities.
     """
-    trust = truth.sum(0) / (truth.sum(0) + _Numbers.rows_of_equal_trust)
+    trust = truth.sum(0) / (truth.sum(0) + Calibrating.rows_of_equal_trust)
     expected = trust * truth + (1 - trust) * probabilities
     own, common = _best_f1(probabilities, expected), _best_f1(probabilities.reshape(-1, 1), expected.reshape(-1, 1))
-    share = len(truth) ** 2 / (len(truth) ** 2 + _Numbers.rows_to_tell_labels_apart**2)
+    share = len(truth) ** 2 / (len(truth) ** 2 + Calibrating.rows_to_tell_labels_apart**2)
     return (common + share * (own - common)).round(2)
 
 
 def _best_f1(probabilities: Floats, truth: Floats) -> Floats:
     """Each column's threshold; of equally good ones, the nearest to 0.5."""
-    scores, thresholds = [], _Numbers.thresholds
+    scores, thresholds = [], Calibrating.thresholds
     for threshold in thresholds:
         chosen = probabilities >= threshold
         scores.append(2 * (truth * chosen).sum(0) / (truth.sum(0) + chosen.sum(0) + 1e-9))

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from clausewise.calibration.numbers import FastPath
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.progress import Reporter
 from clausewise.model.abstention import Familiarity
@@ -16,8 +17,6 @@ from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
 
 FEWEST_TO_CHECK, FEWEST_TO_FIT = 100, 200
-_PENALTIES = (0.01, 0.05, 0.25, 1.0)
-_SHRINKAGE = 0.1
 
 
 class LayerStates(NamedTuple):
@@ -108,13 +107,13 @@ class _Aim:
             leverage = np.square(points) @ inverse + 1 / len(points)
             return (scores - (points * inverse) @ (products @ self._weight.T)) / (1 - leverage)[:, None]
 
-        error, penalty = min((np.square(left_out(each)).sum(1).mean(), each) for each in _PENALTIES)
+        error, penalty = min((np.square(left_out(each)).sum(1).mean(), each) for each in FastPath.penalties)
         linear = ((axes / (sizes + penalty * usual)) @ products).T
         sharpness, middle = self._sharpness(held @ linear.T + self._offset), self._weight @ self._offset + self._bias
         linear += (sharpness - 1) * self._from_logits @ self._weight @ linear
         offset = self._offset + (sharpness - 1) * self._from_logits @ middle
 
-        strangeness = self._unread @ (axes / np.sqrt(sizes + _SHRINKAGE * sizes.mean() + 1e-12)).T
+        strangeness = self._unread @ (axes / np.sqrt(sizes + FastPath.shrinkage * sizes.mean() + 1e-12)).T
         lacking = self._distances**2 - self._familiarity.distances(held @ linear.T + offset) ** 2
         carried = np.square(held @ (self._familiarity.whitening @ strangeness).T).sum(1)
         linear += np.sqrt(max(0, np.median(lacking)) / (np.median(carried) + 1e-12)) * strangeness

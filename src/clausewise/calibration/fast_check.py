@@ -9,6 +9,7 @@ import numpy as np
 from clausewise.calibration.calibrate import abstention_of
 from clausewise.calibration.exits import FEWEST_TO_CHECK, FittedExits, LayerStates, fit_exits
 from clausewise.calibration.familiar import familiarity_rows, usual_rows
+from clausewise.calibration.numbers import FastPath
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Reporter
 from clausewise.model.abstention import Familiarity
@@ -21,11 +22,6 @@ from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples
-
-_SHARES_OF_THE_LOSS = (0.5, 0.2)
-"""What the exits may cost, in the order tried. The rest is for 8 bits, and for rows unlike the held-out ones."""
-_CANDIDATES = 200
-_MOST_ROWS = 2000
 
 
 class Trial(NamedTuple):
@@ -89,7 +85,7 @@ def checked_again(
     if len(texts) < FEWEST_TO_CHECK or not isinstance(engine := model.encoder.on_cpu_engine(), StackEncoder):
         return model
     rng = np.random.default_rng(0)
-    rows = rng.permutation(len(texts))[:_MOST_ROWS]
+    rows = rng.permutation(len(texts))[: FastPath.most_rows]
     reading = LayerStates.of(engine, [texts[row] for row in rows], reporter, "Preparing the fast path")
     held = np.arange(len(rows))
     if old and old.exits:
@@ -124,10 +120,10 @@ def _affordable(
     if not np.isfinite(risks).any():
         return []
     losses = np.array([expected_losses(task, exact, each) for each in logits])
-    candidates = np.quantile(risks[np.isfinite(risks)], np.linspace(0, 1, _CANDIDATES))
+    candidates = np.quantile(risks[np.isfinite(risks)], np.linspace(0, 1, FastPath.candidates))
     stops = (risks <= most for most in candidates)
     totals = np.array([(losses[stop.argmax(0), np.arange(len(exact))] * stop.any(0)).mean() for stop in stops])
-    within = (candidates[np.maximum.accumulate(totals) <= share * MOST_LOSS] for share in _SHARES_OF_THE_LOSS)
+    within = (candidates[np.maximum.accumulate(totals) <= share * MOST_LOSS] for share in FastPath.shares_of_the_loss)
     return [float(each[-1]) if len(each) else None for each in within]
 
 

@@ -11,11 +11,12 @@ from msgspec.structs import asdict
 
 from clausewise.calibration.calibrate import abstention_of, calibrate
 from clausewise.calibration.fast_check import checked_again
+from clausewise.calibration.numbers import Recalibrating
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, counted, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.values import native, text_key
+from clausewise.core.values import native
 from clausewise.model.abstention import Abstention, Familiarity
 from clausewise.model.calibration import Calibration
 from clausewise.model.held_out import HeldOut
@@ -25,11 +26,7 @@ from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
 from clausewise.task.examples import usable
 from clausewise.task.scope import check_scope, rows_of
-from clausewise.task.splits import FEWEST_TO_CALIBRATE
-
-_FOLDS = 10
-_ROWS_TO_GO_BY = 100
-_MOST_FOR_COVARIANCE = 5000
+from clausewise.task.splits import FEWEST_TO_CALIBRATE, fold_numbers
 
 
 def recalibrate(
@@ -44,7 +41,7 @@ def recalibrate(
     outside = np.any(task.indicators(gold)[:, len(old.task.classes) :], axis=1)
     _check_rows(old, texts, old.task.extended([out_of_scope]).unknown(labels), outside, reporter)
     vectors, known = Vectors(old.encoder, reporter).of(texts), old.task.encode(labels)
-    folds = _folds(texts, outside)
+    folds = fold_numbers(outside.astype(int), texts, Recalibrating.folds, np.random.default_rng(0), every_row=True)
     familiarity, distances = _distances(old, vectors, known[~outside], outside, folds, reporter)
     rejectable = rows_of(task, gold, out_of_scope)
     held = HeldOut.of(old.logits(vectors), known, distances, outside=outside, rejectable=rejectable)
@@ -81,22 +78,13 @@ def _check_rows(old: Predictor, texts: list[str], unknown: list[Any], outside: F
             f"The model does not know the labels {listed(unknown)}, so their rows count as out of scope. If that is "
             f"meant, name the label with {argument('out_of_scope')}; if not, correct it."
         )
-    if len(texts) < _ROWS_TO_GO_BY:
+    if len(texts) < Recalibrating.rows_to_go_by:
         reporter.note(f"With {counted(len(texts), 'row')} the limits are rough. A few hundred make them steady.")
     if old.trained_rows and (seen := int(old.trained_rows.trained_on(texts).sum())) > max(2, len(texts) / 10):
         reporter.warn(
             f"The model trained on {seen:,} of these {len(texts):,} texts, so they make it too sure of itself. "
             "Calibrate on texts that it has not seen."
         )
-
-
-def _folds(texts: list[str], outside: Flags) -> Numbers:
-    """Each row's fold. Copies of a text share one, and the rows in scope are spread evenly."""
-    order = np.random.default_rng(0).permutation(len(texts))
-    turns: dict[str, int] = {}
-    for row in order[np.argsort(outside[order], kind="stable")].tolist():
-        turns.setdefault(text_key(texts[row]), len(turns))
-    return np.array([turns[text_key(text)] % _FOLDS for text in texts])
 
 
 def _distances(
@@ -107,7 +95,7 @@ def _distances(
         return abstention.familiarity, abstention.familiarity.distances(vectors)
     if lacking := [old.task.classes[number] for number in np.flatnonzero(old.task.counts(known) == 0)]:
         reporter.warn(f"No row has the label {listed(lacking)}, so such texts may be called unfamiliar. Add some.")
-    sample = np.random.default_rng(0).permutation(len(known))[:_MOST_FOR_COVARIANCE]
+    sample = np.random.default_rng(0).permutation(len(known))[: Recalibrating.most_for_covariance]
     inside, groups, own = vectors[~outside][sample], old.task.strata(known)[sample], folds[~outside][sample]
     if len(set(own)) < 2:
         raise InputError("The rows with the model's labels are all one text. Calibrating needs different ones.")

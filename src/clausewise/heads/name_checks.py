@@ -12,15 +12,10 @@ import numpy as np
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.core.messages import listed
 from clausewise.core.progress import Reporter
+from clausewise.heads.numbers import NameChecks
 from clausewise.heads.probe import most_typical
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import PrivateNote
-
-_SHOWN, _LONGEST = 3, 110
-_NEAR, _PARTED = 0.6, 0.3
-_FITS, _FIT_ON_THE_WHOLE = 0.2, 0.28
-"""Cosines between a name's direction and its texts'."""
-_MOST_PAIRS = 5
 
 
 def review(
@@ -30,7 +25,7 @@ def review(
     classes, logits = model.task.classes, model.logits(vectors)
     predicted, origin = logits.argmax(1), vectors.mean(0)
     sizes = np.bincount(predicted, minlength=len(classes))
-    for number, rows in zip(named, most_typical(logits, named, _SHOWN), strict=True):
+    for number, rows in zip(named, most_typical(logits, named, NameChecks.shown), strict=True):
         quotes = "".join(f"\n  {_shortened(texts[row])!r}" for row in rows if predicted[row] == number)
         share = f"{classes[number]!r} gets {sizes[number] / len(texts):.1%} of the texts."
         reporter.note(PrivateNote(f"{share} The most typical:{quotes}" if quotes else share))
@@ -40,18 +35,18 @@ def review(
     means /= np.maximum(sizes, 1)[:, None]
     fits = (unit(means - means.mean(0)) * unit(names - names.mean(0))).sum(1) * (sizes > 0)
     alike = [pair for pair in _alike(names - origin, means) if np.isin(pair, named).any()]
-    for first, second in alike[:_MOST_PAIRS]:
+    for first, second in alike[: NameChecks.most_pairs]:
         reporter.warn(
             f"The names {classes[first]!r} and {classes[second]!r} are alike to the encoder, so their texts may be "
             "divided by something else. Merge them, or describe how they differ."
         )
     usual = float(np.median(fits))
-    if usual < _FIT_ON_THE_WHOLE:
+    if usual < NameChecks.fit_on_the_whole:
         reporter.warn(
             "The class names say little about these texts, so the model may be no better than always naming the "
             "commonest class. Describe each class in words that its texts would use, or label some rows."
         )
-    elif weak := [classes[number] for number in named if fits[number] < max(_FITS, usual / 2)]:
+    elif weak := [classes[number] for number in named if fits[number] < max(NameChecks.fits, usual / 2)]:
         reporter.warn(
             f"Hardly any text seems to match {listed(weak, limit=10)}, so such a class may be filled with texts of the "
             "others. Describe it, label a few of its rows, or leave it out."
@@ -61,13 +56,13 @@ def review(
 def _alike(names: Floats, means: Floats) -> list[tuple[int, int]]:
     """The pairs of classes, the nearest first."""
     nearness = np.triu(unit(names) @ unit(names).T, 1)
-    first, second = np.nonzero(nearness >= _NEAR)
+    first, second = np.nonzero(nearness >= NameChecks.near)
     order = ranking(nearness[first, second])[: 20 * len(names)]
     first, second = first[order], second[order]
-    parted = (unit(means[first] - means[second]) * unit(names[first] - names[second])).sum(1) >= _PARTED
+    parted = (unit(means[first] - means[second]) * unit(names[first] - names[second])).sum(1) >= NameChecks.parted
     return list(zip(first[~parted].tolist(), second[~parted].tolist(), strict=True))
 
 
 def _shortened(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"
+    return line if len(line) <= NameChecks.longest else f"{line[: NameChecks.longest - 1]}…"

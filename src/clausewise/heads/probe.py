@@ -14,13 +14,11 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from clausewise.core.arrays import Floats, Numbers, ranking
+from clausewise.heads.numbers import Probing
 from clausewise.model.predictor import Head
 from clausewise.task import Labels, Linear, Task
 from clausewise.task.examples import Examples
 
-_NAME_ROWS = 6
-"""The largest sample weight of a class name used as a training example."""
-_MARKED_PENALTY = 3
 TYPICAL_ROWS = 3
 """A class without labelled rows gets at least so many of its most typical texts in their place."""
 
@@ -90,17 +88,18 @@ def fit_marked_probe(
     points -= points @ apart @ apart.T
     # Marks are many but say much the same, so they must not weaken the regularisation. A head made of clauses
     # carries over to whole texts the better, the nearer it stays to the classes' means, so there is more of it.
-    share = len(rows) / weights.sum() / _MARKED_PENALTY
+    share = len(rows) / weights.sum() / Probing.marked_penalty
     head = fit_probe(task, points, replace(both, weights=weights.tolist()), c * share, names)
     return Head.of(head.weight - head.weight @ apart @ apart.T, head.bias)
 
 
-def centred(head: Head, vectors: Floats, labels: Numbers) -> Head:
-    """The head with the bias that leaves it undecided midway between the classes' means. Absent classes keep theirs."""
-    present = np.unique(labels)
-    middle = np.mean([vectors[labels == number].mean(0) for number in present], 0)
-    logits, bias = (head.weight @ middle + head.bias)[present], head.bias.copy()
-    bias[present] -= logits - logits.mean()
+def centred(task: Task, head: Head, vectors: Floats, labels: Labels) -> Head:
+    """The head with a bias that leaves each question undecided midway between the means of its classes that occur."""
+    named, bias = task.indicators(labels), head.bias.copy()
+    for question in np.unique(task.question_of[named.any(0)]):
+        present = np.flatnonzero(named.any(0) & (task.question_of == question))
+        logits = head.scores(np.mean([vectors[named[:, number]].mean(0) for number in present], 0))[present]
+        bias[present] -= logits - logits.mean()
     return Head.of(head.weight, bias)
 
 
@@ -109,7 +108,7 @@ def worth_of_names(names: Floats, points: Floats, labels: Numbers) -> float:
     classes = len(names)
     accuracy = (np.einsum("nd,cd->nc", points, names - names.mean(0)).argmax(1) == labels).mean()
     chance = 1 / classes + np.sqrt((classes - 1) / len(labels)) / classes  # With one standard error.
-    return float(_NAME_ROWS * max(0.0, accuracy - chance) / max(1 - chance, 1e-9))
+    return float(Probing.name_rows * max(0.0, accuracy - chance) / max(1 - chance, 1e-9))
 
 
 def _between_kinds(points: Floats, labels: Numbers, kinds: Numbers) -> Floats:

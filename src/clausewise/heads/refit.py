@@ -9,15 +9,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from clausewise.core.arrays import Floats
+from clausewise.heads.numbers import Refitting
 from clausewise.model.abstention import Familiarity
 from clausewise.model.predictor import Head, Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.task import LEAST_EXPONENT
-
-_STEPS, _STEPS_TO_INSIST = 40, 300
-_BIAS_SCALE = 3.0
-"""Conditions the problem: the bias must move further than any one weight."""
-_FIRMNESS = 30.0
 
 Loss = Callable[[Floats], tuple[float, Floats]]
 """From the logits to their loss and its gradient."""
@@ -48,7 +44,7 @@ def refit(
         return float(value), class_shares * (probabilities - aims)
 
     origin = np.average(vectors, axis=0, weights=weights[:, 0])
-    return _minimise(model, vectors, origin, whitening, loss, pull, 0.0, _STEPS)
+    return _minimise(model, vectors, origin, whitening, loss, pull, 0.0, Refitting.steps)
 
 
 def insist(
@@ -67,11 +63,11 @@ def insist(
 
     def loss(logits: Floats) -> tuple[float, Floats]:
         lacking = np.maximum(0, leads - task.odds(logits, labels))
-        gradient = -_FIRMNESS * lacking[:, task.question_of] * task.odds_gradient(logits, labels)
-        return _FIRMNESS / 2 * float(np.square(lacking).sum()), gradient
+        gradient = -Refitting.firmness * lacking[:, task.question_of] * task.odds_gradient(logits, labels)
+        return Refitting.firmness / 2 * float(np.square(lacking).sum()), gradient
 
     projection = (axes / np.sqrt(spread)).T @ whitening
-    return _minimise(model, vectors, origin, projection, loss, 1.0, _BIAS_SCALE**2, _STEPS_TO_INSIST)
+    return _minimise(model, vectors, origin, projection, loss, 1.0, Refitting.bias_scale**2, Refitting.steps_to_insist)
 
 
 def _minimise(
@@ -85,7 +81,7 @@ def _minimise(
     steps: int,
 ) -> Predictor:
     """Add `change · projection · (R − origin)` and a bias to the logits, for the least loss and squared change."""
-    points = np.c_[(vectors - origin) @ projection.T, np.full(len(vectors), _BIAS_SCALE)].astype(np.float32)
+    points = np.c_[(vectors - origin) @ projection.T, np.full(len(vectors), Refitting.bias_scale)].astype(np.float32)
     start, pulls = model.logits(vectors).astype(np.float32), np.r_[np.full(len(projection), pull), pull_on_bias]
 
     def objective(flat: Floats) -> tuple[float, Floats]:
@@ -97,5 +93,5 @@ def _minimise(
     found = minimize(objective, np.zeros(start.shape[1] * len(pulls)), jac=True, method="L-BFGS-B", options=options)
     change = found.x.reshape(-1, len(pulls)) * model.calibration.temperature
     weight = change[:, :-1] @ projection
-    bias = _BIAS_SCALE * change[:, -1] - weight @ origin
+    bias = Refitting.bias_scale * change[:, -1] - weight @ origin
     return model.with_head(Head.of(model.head.weight + weight, model.head.bias + bias))

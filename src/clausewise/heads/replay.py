@@ -6,15 +6,10 @@ from typing import Self
 import numpy as np
 
 from clausewise.core.arrays import Floats, Numbers
+from clausewise.heads.numbers import Replaying
 from clausewise.model.abstention import Abstention, Familiarity
 from clausewise.model.predictor import Predictor
 from clausewise.task import Labels
-
-_SPREAD = 1.25
-"""A Gaussian is too narrow in the directions that part the classes."""
-_DRIFT, _MOST_DRIFT, _NEAREST = 0.15, 0.8, 0.5
-"""Real mistakes lie between two near classes, so each vector also moves some way towards a neighbour's centre."""
-_STAND_INS = 2000
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ class Replay:
 
     def around(self, vectors: Floats, rng: np.random.Generator) -> Floats:
         """Each vector moved at random, about as far as a row lies from its class's centre."""
-        noise = rng.standard_normal(vectors.shape) * (_SPREAD / vectors.shape[1] ** 0.5)
+        noise = rng.standard_normal(vectors.shape) * (Replaying.spread / vectors.shape[1] ** 0.5)
         return vectors + self._unwhitened(noise)
 
     def stand_ins(
@@ -49,12 +44,12 @@ class Replay:
         The rows come in their order, again and again, with labels as the model's task encodes them. Some drift
         towards `new_centres`, as real rows do, so that what a new class takes from the old ones shows.
         """
-        own = rng.choice(len(self.sizes), 2 * _STAND_INS, p=self.sizes / self.sizes.sum())
+        own = rng.choice(len(self.sizes), 2 * Replaying.stand_ins, p=self.sizes / self.sizes.sum())
         vectors = self._draw(own, np.vstack([self.familiarity.centres, new_centres]), rng)
         probabilities = model.probabilities(vectors)
         predicted, confidence = model.task.decide(probabilities)
         wanted, right = abstention.confidence[abstention.in_scope], abstention.right[abstention.in_scope]
-        turns, order = -(-_STAND_INS // len(wanted)), np.argsort(confidence)
+        turns, order = -(-Replaying.stand_ins // len(wanted)), np.argsort(confidence)
         places = np.searchsorted(confidence[order], np.tile(wanted, turns))
         reach = max(2, turns // 2)
         chosen = order[np.clip(places + rng.integers(-reach, reach, len(places)), 0, len(order) - 1)]
@@ -67,9 +62,11 @@ class Replay:
         centres, origin = centres - centres.mean(0), centres.mean(0)
         count, width = len(own), centres.shape[1]
         by_distance = np.argsort(np.square(centres).sum(1) - 2 * centres @ centres.T, axis=1)
-        neighbours = by_distance[own, np.minimum(rng.geometric(_NEAREST, count), len(centres) - 1)]
-        drift = np.minimum(rng.exponential(_DRIFT, (count, 1)), _MOST_DRIFT)
-        noise = rng.standard_normal((count, width)) * (_SPREAD / width**0.5 * rng.choice(self.radii, (count, 1)))
+        neighbours = by_distance[own, np.minimum(rng.geometric(Replaying.nearest, count), len(centres) - 1)]
+        drift = np.minimum(rng.exponential(Replaying.drift, (count, 1)), Replaying.most_drift)
+        noise = rng.standard_normal((count, width)) * (
+            Replaying.spread / width**0.5 * rng.choice(self.radii, (count, 1))
+        )
         points = origin + centres[own] + drift * (centres[neighbours] - centres[own]) + noise
         return self._unwhitened(points)
 

@@ -13,25 +13,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from clausewise.core.arrays import Floats, Numbers, softmax, unit
+from clausewise.heads.numbers import SelfTraining
 from clausewise.model.predictor import Head
 from clausewise.task import Task
 from clausewise.task.examples import Examples
-
-_ROUNDS, _ROUNDS_TO_CENTRE = 10, 3
-_SHARPNESS = 6.0
-"""Scores are kept at a spread of 1, and this turns them into nearly hard assignments."""
-_SHRINKAGE, _SHRINKAGE_WITH_LABELS = 0.8, 0.5
-_LEAST_KEPT = 0.15
-"""The first guess's part in the result."""
-_ROWS_WORTH_ALL_TEXTS = 20
-"""With so many labelled rows a class, they and the unlabelled texts count about the same."""
-_ROWS_WORTH_A_NAME = 2
-_ENOUGH_ROWS_A_CLASS = 200
-_WEIGHT_OF_A_LABEL = 4.0
-_ROWS_OF_DOUBT = 2
-"""A class of a few texts has its mean drawn towards that of all texts."""
-_SPREAD_OF_LOGITS = 1.5
-"""Where nothing was measured, it makes the confidence about as high as such heads are accurate."""
 
 
 class Known(NamedTuple):
@@ -80,8 +65,8 @@ def why_not_self_train(task: Task, count: int, rows: Examples, from_names: bool 
         return None
     if count < 2 * len(rows):
         return "self-training needs at least twice as many as there are labelled rows"
-    if len(rows) >= _ENOUGH_ROWS_A_CLASS * len(task.classes):
-        return f"beside {_ENOUGH_ROWS_A_CLASS} labelled rows a class, self-training changes nothing"
+    if len(rows) >= SelfTraining.enough_rows_a_class * len(task.classes):
+        return f"beside {SelfTraining.enough_rows_a_class} labelled rows a class, self-training changes nothing"
     return None
 
 
@@ -97,10 +82,10 @@ def from_names(vectors: Floats, names: Floats) -> Head:
     scores, cosines = space.scores(matrix), unit(vectors) @ unit(names).T
     cosines -= cosines.mean(1, keepdims=True)
     matrix[-1] = given = trust * cosines.mean(0) / max(cosines.std(0).mean(), 1e-9)
-    for _ in range(_ROUNDS_TO_CENTRE):
-        members = softmax(_SHARPNESS * (scores + matrix[-1]))
+    for _ in range(SelfTraining.rounds_to_centre):
+        members = softmax(SelfTraining.sharpness * (scores + matrix[-1]))
         matrix[-1] = given - (1 - trust) * (members.T @ scores / (members.sum(0)[:, None] + 1)).mean(0)
-    return space.head(_SPREAD_OF_LOGITS * matrix)
+    return space.head(SelfTraining.spread_of_logits * matrix)
 
 
 def self_train(guess: Head, vectors: Floats, known: Known | None = None, names: Head | None = None) -> Head:
@@ -113,18 +98,22 @@ def self_train(guess: Head, vectors: Floats, known: Known | None = None, names: 
     given, classes = space.matrix(guess), len(guess.bias)
     start, rows = space.standard(given), 0.0 if known is None else len(known.labels) / classes
     if names is not None:
-        start = space.standard(rows * start + _ROWS_WORTH_A_NAME * space.standard(space.matrix(names)))
-    kept = _LEAST_KEPT + (1 - _LEAST_KEPT) * rows / (rows + _ROWS_WORTH_ALL_TEXTS)
+        start = space.standard(rows * start + SelfTraining.rows_worth_a_name * space.standard(space.matrix(names)))
+    kept = SelfTraining.least_kept + (1 - SelfTraining.least_kept) * rows / (rows + SelfTraining.rows_worth_all_texts)
     first, matrix = space.scores(start), start
-    for _ in range(_ROUNDS):
-        members = softmax(_SHARPNESS * space.scores(matrix))
+    for _ in range(SelfTraining.rounds):
+        members = softmax(SelfTraining.sharpness * space.scores(matrix))
         sizes = members.sum(0)
         lead = first - (members * first).sum(0) / (sizes + 1e-6)
         members *= np.exp(np.clip(2 / classes * lead, -5, 2))
         if known is not None:
             members[: len(known.labels)] = 0
-            members[np.arange(len(known.labels)), known.labels] = _WEIGHT_OF_A_LABEL * known.weights
-        found = _discriminant(space.points[:, :-1], members, _SHRINKAGE if known is None else _SHRINKAGE_WITH_LABELS)
+            members[np.arange(len(known.labels)), known.labels] = SelfTraining.weight_of_a_label * known.weights
+        found = _discriminant(
+            space.points[:, :-1],
+            members,
+            SelfTraining.shrinkage if known is None else SelfTraining.shrinkage_with_labels,
+        )
         found[-1] += (1 + 3 / classes) * np.log(sizes + 1)
         matrix = (1 - kept) * space.standard(found) + kept * start
     return space.head(space.standard(matrix) * space.spread(given))
@@ -134,7 +123,7 @@ def _discriminant(points: Floats, members: Floats, shrinkage: float) -> Floats:
     """Fisher's, for equal shares. `members` is each point's weight in each class."""
     members, width = members.astype(np.float32), points.shape[1]
     sizes = members.sum(0, dtype=np.float64)
-    means = members.T @ points / (sizes[:, None] + _ROWS_OF_DOUBT)
+    means = members.T @ points / (sizes[:, None] + SelfTraining.rows_of_doubt)
     weighted = points * np.sqrt(members.sum(1, keepdims=True))
     covariance = (weighted.T @ weighted - (means.T * sizes) @ means) / sizes.sum()
     covariance = (1 - shrinkage) * covariance + shrinkage * max(np.trace(covariance), 1e-6) / width * np.eye(width)

@@ -58,7 +58,6 @@ class Manifest(msgspec.Struct, kw_only=True):
 
     format: _Length
     task: str
-    """For people and other programs; `questions` decides."""
     labels: list[str | bool | int | float]
     questions: list[dict[str, Any]]
     """Each has its `kind`, its number of `rows` among the labels, and any fields of that kind's own."""
@@ -103,9 +102,9 @@ class Manifest(msgspec.Struct, kw_only=True):
             if len(thresholds) != len(self.labels) or (kind.threshold is not None and None in thresholds[rows]):
                 raise ValueError("`thresholds` needs one number for each label")
             questions.append(kind(self.labels[rows], *thresholds[rows][:1], **entry))
-        if start != len(self.labels):
-            raise ValueError("`questions` do not fit the labels")
-        return Task(questions)
+        if start != len(self.labels) or (task := Task(questions)).name != self.task:
+            raise ValueError("`questions` do not fit `task` and `labels`")
+        return task
 
     def to_json(self) -> str:
         return json.dumps(msgspec.to_builtins(self), indent=2, allow_nan=False) + "\n"

@@ -20,7 +20,7 @@ _FIRST_SANET = {"heads": 1, "max_distance": 0, "poster": False}
 
 def upgrade(manifest: dict[str, Any]) -> dict[str, Any]:
     """The same model as format 4 describes it. `format` keeps its number, since the folder is not rewritten."""
-    if manifest["format"] >= 4:
+    if manifest["format"] not in (1, 2, 3):
         return manifest
     training, backbone, count = dict(manifest["training"]), manifest["backbone"], len(manifest["labels"])
     if "epochs" in training:

@@ -1,5 +1,6 @@
 """Stratified splits and samples of rows. Copies of a text always stay on one side."""
 
+import warnings
 from collections import defaultdict
 from itertools import accumulate
 
@@ -24,7 +25,7 @@ def hold_out(task: Task, rows: Examples, rng: np.random.Generator, share: float)
     up is kept.
     """
     held: set[int] = set()
-    for groups in _copies_by_class(task, rows, agreeing=True):
+    for groups in _copies_by_class(task.strata(rows.labels), rows.texts, agreeing=True):
         most_copies = max(2, share * sum(map(len, groups)))
         groups = [copies for copies in groups if len(copies) <= most_copies]
         count = max(round(share * len(groups)), len(groups) >= _FEWEST_TO_SPARE_ONE)
@@ -34,14 +35,30 @@ def hold_out(task: Task, rows: Examples, rng: np.random.Generator, share: float)
 
 def folds(task: Task, rows: Examples, count: int, rng: np.random.Generator, *, every_row: bool = False) -> list[Fold]:
     """Each class is spread evenly over the folds. A class with one text is held out only with `every_row`."""
-    fold_of, dealt = np.full(len(rows), -1), 0
-    for groups in _copies_by_class(task, rows, agreeing=False):
-        for place in rng.permutation(len(groups)) if len(groups) > 1 or every_row else ():
-            fold_of[groups[place]], dealt = dealt % count, dealt + 1
+    numbers = fold_numbers(task.strata(rows.labels), rows.texts, count, rng, every_row=every_row)
     return [
-        (np.flatnonzero(fold_of != fold).tolist(), np.flatnonzero(fold_of == fold).tolist())
-        for fold in range(min(count, dealt))
+        (np.flatnonzero(numbers != fold).tolist(), np.flatnonzero(numbers == fold).tolist())
+        for fold in range(numbers.max(initial=-1) + 1)
     ]
+
+
+def fold_numbers(
+    strata: Numbers, texts: list[str], count: int, rng: np.random.Generator, *, every_row: bool
+) -> Numbers:
+    """Each row's fold, or -1. There are no more folds than the largest class has different texts, but at least two."""
+    from sklearn.model_selection import StratifiedKFold
+
+    by_class = [groups for groups in _copies_by_class(strata, texts, agreeing=False) if len(groups) > 1 or every_row]
+    groups, sizes = [copies for groups in by_class for copies in groups], [*map(len, by_class)]
+    numbers, largest = np.full(len(texts), -1), max(sizes, default=0)
+    if len(groups) < 2:
+        return numbers
+    classes = np.repeat(np.arange(len(sizes)), sizes) if largest > 1 else np.zeros(len(groups))
+    splitter = StratifiedKFold(min(count, max(2, largest)), shuffle=True, random_state=int(rng.integers(2**31)))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # A class may be smaller than the count.
+        for fold, (_, held) in enumerate(splitter.split(classes, classes)):
+            numbers[[row for place in held for row in groups[place]]] = fold
+    return numbers
 
 
 def first_folds(parts: list[Fold], enough: int) -> list[Fold]:
@@ -59,12 +76,12 @@ def even_sample(strata: Numbers, rows: int, rng: np.random.Generator) -> list[in
     return sorted(order[np.argsort(turns, kind="stable")[:rows]].tolist())
 
 
-def _copies_by_class(task: Task, rows: Examples, *, agreeing: bool) -> list[list[list[int]]]:
+def _copies_by_class(strata: Numbers, texts: list[str], *, agreeing: bool) -> list[list[list[int]]]:
     """Copies of a text stay on one side of a split. With `agreeing`, those whose labels differ are left out."""
     by_text = defaultdict(list)
-    for row, text in enumerate(rows.texts):
+    for row, text in enumerate(texts):
         by_text[text_key(text)].append(row)
-    classes, by_class = task.strata(rows.labels).tolist(), defaultdict(list)
+    classes, by_class = strata.tolist(), defaultdict(list)
     for copies in by_text.values():
         if not agreeing or len({classes[row] for row in copies}) == 1:
             by_class[classes[copies[0]]].append(copies)

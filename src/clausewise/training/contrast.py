@@ -15,10 +15,7 @@ from torch.nn.functional import normalize
 from clausewise.heads.probe import worth_of_names
 from clausewise.model.tokens import Tokens
 from clausewise.training.hooks import Augmentation, Batch, TrainingData
-
-_TEMPERATURE = 0.1
-_LEFT_OUT = 0.15
-_ROWS_OF_A_NAME = 2
+from clausewise.training.numbers import Contrasting
 
 
 class Contrast(Augmentation):
@@ -33,8 +30,8 @@ class Contrast(Augmentation):
         self._names: list[Tokens] = []
         if worth_of_names(named, vectors - vectors.mean(0), labels):
             self._names = encoder.tokenizer.tokenize(names)
-            vectors = np.vstack([vectors, *[named] * _ROWS_OF_A_NAME])
-            labels = np.r_[labels, np.tile(np.arange(len(names)), _ROWS_OF_A_NAME)]
+            vectors = np.vstack([vectors, *[named] * Contrasting.rows_of_a_name])
+            labels = np.r_[labels, np.tile(np.arange(len(names)), Contrasting.rows_of_a_name)]
         self._name_share = 1 - len(texts) / len(labels)
         self._rows = {text: row for row, text in enumerate(texts)}
         self._origin = torch.tensor(vectors.mean(0), device=encoder.device)
@@ -51,12 +48,14 @@ class Contrast(Augmentation):
         with torch.autocast(vectors.device.type, enabled=False):
             places = torch.tensor(own, device=vectors.device)
             itself = places[:, None] == torch.arange(len(self._keys), device=vectors.device)
-            likeness = (normalize(vectors - self._origin) @ self._keys.T / _TEMPERATURE).masked_fill(itself, -1e4)
+            likeness = (normalize(vectors - self._origin) @ self._keys.T / Contrasting.temperature).masked_fill(
+                itself, -1e4
+            )
             partners = (self._labels[places][:, None] == self._labels) & ~itself
             losses = -(likeness.log_softmax(1) * partners).sum(1) / partners.sum(1).clamp(min=1)
             return (losses * batch.weights[[*range(count), *named], 0]).mean()
 
 
 def _thinned(chunk: Tokens, rng: np.random.Generator) -> Tokens:
-    kept = rng.random(len(chunk)) > _LEFT_OUT
+    kept = rng.random(len(chunk)) > Contrasting.left_out
     return chunk[kept] if kept.sum() > 1 else chunk

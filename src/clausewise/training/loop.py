@@ -28,13 +28,10 @@ from clausewise.training.checkpoint import Checkpoint, Progress
 from clausewise.training.contrast import Contrast
 from clausewise.training.hooks import Augmentation, Batch, Selection, TrainingData
 from clausewise.training.network_head import final_head
+from clausewise.training.numbers import Stepping
 from clausewise.training.optimizer import Optimizer
 from clausewise.training.plan import Plan
 
-_TOKENS_AT_ONCE = 4096
-"""A step's rows go through the network in parts of this size, which bounds memory on long texts."""
-_CLEARLY = 0.01
-"""The lead in validation accuracy by which an epoch is clearly better."""
 _DIVIDING, _SELECTING, _ORDERING, _STEPPING = range(4)
 
 Step = list[tuple[list[int], float]]
@@ -155,7 +152,7 @@ class Loop:
         total = 0.0
         for chosen, weight in step:
             mine = self.group.share(chosen)
-            for places in batching.by_length([lengths[row] for row in mine], _TOKENS_AT_ONCE, least=2):
+            for places in batching.by_length([lengths[row] for row in mine], Stepping.tokens_at_once, least=2):
                 part = [mine[place] for place in places]
                 batch = self._batch(rows.take(part), [chunks[row] for row in part], rng)
                 with self.network.encoder.autocast():
@@ -278,7 +275,7 @@ def is_best(task: Task, history: list[Epoch], best_epoch: int, parts: int = 1) -
         return True
     best = history[best_epoch - 1]
     if latest.mixed_rows and not best.mixed_rows:
-        return (latest.valid_accuracy or 0) >= (best.valid_accuracy or 0) - _CLEARLY
+        return (latest.valid_accuracy or 0) >= (best.valid_accuracy or 0) - Stepping.clearly
     new, old = (task.epoch_score(each.valid_accuracy or 0, each.valid_loss or 0) for each in (latest, best))
     return len(history) <= parts or new > old
 

@@ -19,17 +19,10 @@ from clausewise.task.labels import class_numbers
 from clausewise.task.spans import label_of
 from clausewise.text import Span, split_words, swap_clause
 from clausewise.training.hooks import Augmenter
+from clausewise.training.numbers import Marking
 
 Classes = tuple[int, ...]
 
-_LEAST_WEIGHT_A_ROW = 2
-"""What a row's marks count together, as a multiple of the row."""
-_MOST_MARKS, _MOST_HOSTS, _MOST_SPLICES_A_HOST = 2000, 500, 7
-"""The first two give way to the number of rows, and to a quarter of it."""
-_WHOLE_HOST, _PASSAGE = 600, 200
-"""In characters. Of longer surroundings, a splice takes one passage."""
-_PASSAGE_WEIGHT = 0.25
-"""Nobody marks all the evidence in a long text, so its passage may well speak against the mark that it gets."""
 _STRAY_OPENING = re.compile(r"\A\s*(?:[,;:.!?]+\s+(?=\S))?")
 
 
@@ -62,7 +55,7 @@ class _Host(NamedTuple):
 
     @property
     def is_long(self) -> bool:
-        return len(self.text) - (self.slot[1] - self.slot[0]) >= _WHOLE_HOST
+        return len(self.text) - (self.slot[1] - self.slot[0]) >= Marking.whole_host
 
 
 def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples:
@@ -80,9 +73,9 @@ def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples
         spans = _whole_words(text, spans)
         evidence += _evidence(task, row, text, spans, named, own[row])
         unexplained = tuple(set(own[row]) - set(named)) if min(named) >= 0 else ()
-        if len(hosts) < max(_MOST_HOSTS, len(rows) // 4) and (host := _host(text, spans)):
+        if len(hosts) < max(Marking.most_hosts, len(rows) // 4) and (host := _host(text, spans)):
             hosts.append(_Host(row, *host, unexplained))
-        if len(evidence) >= max(_MOST_MARKS, len(rows)):
+        if len(evidence) >= max(Marking.most_marks, len(rows)):
             break
     alone = [each for each in evidence if each.text != rows.texts[each.row].strip()]
     splices = list(_splices(hosts, _donors(evidence, rows, own), own, rng))
@@ -98,7 +91,7 @@ def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples
 
 def are_long(texts: list[str]) -> bool:
     """Whether most are so long that no mark or splice resembles them."""
-    return bool(np.median([*map(len, texts)]) > _WHOLE_HOST)
+    return bool(np.median([*map(len, texts)]) > Marking.whole_host)
 
 
 def _whole_words(text: str, spans: list[Span]) -> list[Span]:
@@ -127,7 +120,7 @@ def _evidence(task: Task, row: int, text: str, spans: list[Span], named: list[in
     unnamed = [text[slice(*span)] for span, numbers in classes.items() if not numbers]
     found += [(quote, own) for quote in ([" ".join(unnamed)] if unnamed and len(own) > 1 else unnamed)]
     found = [each for each in dict.fromkeys(found) if task.allows(each[1])]
-    return [_Evidence(*each, row, max(1, _LEAST_WEIGHT_A_ROW / len(found))) for each in found]
+    return [_Evidence(*each, row, max(1, Marking.least_weight_a_row / len(found))) for each in found]
 
 
 def _host(text: str, spans: list[Span]) -> tuple[str, Span] | None:
@@ -150,7 +143,7 @@ def _donors(evidence: list[_Evidence], rows: Examples, own: list[Classes]) -> di
         pools.setdefault(each.classes, []).append(each)
     covered = {number for classes in pools for number in classes}
     for row, text in enumerate(rows.texts):
-        if rows.labelled[row] and len(text) <= _WHOLE_HOST and not covered.issuperset(own[row]):
+        if rows.labelled[row] and len(text) <= Marking.whole_host and not covered.issuperset(own[row]):
             pools.setdefault(own[row], []).append(_Evidence(text, own[row], row))
     return pools
 
@@ -159,13 +152,13 @@ def _splices(
     hosts: list[_Host], pools: dict[Classes, list[_Evidence]], own: list[Classes], rng: np.random.Generator
 ) -> Iterator[tuple[_Evidence, _Evidence]]:
     """Each new text and its donor. A host takes the classes in turn, its own last; the fewer hosts, the more turns."""
-    turns = min(_MOST_SPLICES_A_HOST, len(own) // (4 * max(1, len(hosts))) | 1)
+    turns = min(Marking.most_splices_a_host, len(own) // (4 * max(1, len(hosts))) | 1)
     kinds = list(pools)
     waiting: dict[Classes, list[int]] = {classes: [] for classes in pools}
     for host in hosts:
         order = [kinds[place] for place in rng.choice(len(kinds), min(len(kinds), turns + 1), replace=False)]
         order.sort(key=lambda classes: classes == own[host.row])
-        weight = _PASSAGE_WEIGHT if host.is_long else 1.0
+        weight = Marking.passage_weight if host.is_long else 1.0
         for turn in range(turns if order else 0):
             classes = order[turn % len(order)]
             # Dealt like cards, so that no donor comes twice before all have come.
@@ -181,9 +174,9 @@ def _spliced(host: _Host, mark: str, rng: np.random.Generator) -> str:
         return swap_clause(host.text, host.slot, mark)
     rest = f"{host.text[: host.slot[0]]} {host.text[host.slot[1] :]}"
     # Half of the passages are a text's opening or its end, where boilerplate stands.
-    last = len(rest) - _PASSAGE
+    last = len(rest) - Marking.passage
     first = int(np.clip(rng.integers(-last // 2, last + last // 2), 0, last))
-    passage = rest[first : first + _PASSAGE]
+    passage = rest[first : first + Marking.passage]
     passage = passage.split(None, 1)[-1] if first and passage.strip() else passage
     passage = passage.rsplit(None, 1)[0] if first < last and passage.strip() else passage
     return f"{mark} {passage.strip()}" if first == last else f"{passage.strip()} {mark}"

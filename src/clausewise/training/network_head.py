@@ -46,10 +46,10 @@ def final_head(data: TrainingData, plan: Plan) -> Head:
 def centred_on_texts(data: TrainingData) -> Head:
     """Where marks outweigh a few long texts, training ranks such texts well but lets their threshold drift."""
     model, rows = data.network.predictor(), data.examples
-    if model.task.multi_label or not (is_few_shot(model.task, rows) and are_long(rows.texts)):
+    if not (is_few_shot(model.task, rows) and are_long(rows.texts)):
         return model.head
     count, _ = probe_settings(len(model.task.classes))
-    sample = even_sample(rows.labels, count, np.random.default_rng([data.seed, _PROBING]))
+    sample = even_sample(model.task.strata(rows.labels), count, np.random.default_rng([data.seed, _PROBING]))
     with data.reporter.stage("Fitting the head", len(sample)) as advance:
         vectors = model.encoder.represent_tokens([data.tokens[row] for row in sample], advance)
-    return centred(model.head, vectors, rows.labels[sample])
+    return centred(model.task, model.head, vectors, rows.labels[sample])

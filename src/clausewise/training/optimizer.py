@@ -4,11 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from clausewise.training.network import Network
+from clausewise.training.numbers import Stepping
 from clausewise.training.recipe import Recipe
 from clausewise.training.sparse_adam import SparseAdam
-
-_WARM_UP = 0.06
-_LARGEST_GRADIENT = 1.0
 
 
 class Optimizer:
@@ -33,15 +31,15 @@ class Optimizer:
 
     def step(self, elapsed: float, multiple: float = 1.0) -> bool:
         """Apply the gradients at `elapsed` (0 to 1) of a warm-up and linear decay. False if they are not finite."""
-        share = multiple * min(elapsed / _WARM_UP, (1 - elapsed) / (1 - _WARM_UP))
+        share = multiple * min(elapsed / Stepping.warm_up, (1 - elapsed) / (1 - Stepping.warm_up))
         for group, peak in zip(self._adam.param_groups, self._peaks, strict=True):
             group["lr"] = peak * share
         words = {table: table.take_gradient() for table in self._tables.values()}
         gradients = [value.grad for value in self._dense if value.grad is not None]
         norm = nn.utils.get_total_norm(gradients + [values for _, values in words.values()])
         if finite := bool(norm.isfinite()):
-            if (excess := float(norm) / _LARGEST_GRADIENT) > 1:
-                nn.utils.clip_grads_with_norm_(self._dense, _LARGEST_GRADIENT, norm)
+            if (excess := float(norm) / Stepping.largest_gradient) > 1:
+                nn.utils.clip_grads_with_norm_(self._dense, Stepping.largest_gradient, norm)
             self._adam.step()
             for table, (rows, values) in words.items():
                 table.step(rows, values / excess if excess > 1 else values, self._table_peak * share)

@@ -14,6 +14,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_choice, check_whole
+from clausewise.heads.self_training import why_not_self_train
 from clausewise.model.predictor import PRECISIONS
 from clausewise.model.record import Run
 from clausewise.task import Task, splits
@@ -27,11 +28,11 @@ from clausewise.training.class_weights import choose_weights, small_classes
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import Augmenter, Situation, describe_all
 from clausewise.training.marks import Marks, from_marks
+from clausewise.training.numbers import Marking
 from clausewise.training.recipe import PRESETS, Preset, Recipe, Size
 from clausewise.training.validation import choose_validation
 
 _SPLICING, _SAMPLING = 100, 101
-_STEPS_WITH_MARKS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,7 +211,7 @@ def make_plan(
     ).with_marks()
     if backbone.pretrained and not options.epochs and len(plan.marks) >= len(train) > 0:
         # Each pass now reads the evidence several times over, so fewer passes do.
-        enough = math.ceil(_STEPS_WITH_MARKS * recipe.batch_size / (len(texts) + len(plan.marks)))
+        enough = math.ceil(Marking.steps_with_marks * recipe.batch_size / (len(texts) + len(plan.marks)))
         return replace(plan, recipe=replace(recipe, epochs=min(recipe.epochs, max(2, recipe.epochs // 2, enough))))
     return plan
 
@@ -262,7 +263,7 @@ def _is_from_names(task: Task, rows: Examples, options: Options) -> bool:
 def _check_for_names(task: Task, rows: Examples, options: Options) -> None:
     """Refuse what cannot work while a class has no row."""
     lacking = listed([task.classes[number] for number in np.flatnonzero(task.counts(rows.labels) == 0)])
-    if task.multi_label:
+    if why_not_self_train(task, 0, rows, from_names=True):
         raise InputError(f"No row is labelled {lacking}, and multi-label classes are not learned from their names.")
     if options.teacher or not resolve_backbone(options.backbone).pretrained:
         raise InputError(
@@ -321,8 +322,8 @@ def _fine_tuning(
         frozen = 0 if shared else recipes.layers_to_freeze(len(layers), len(texts))
     size = Size(len(texts), len(task.classes), sum(map(len, outline.tokenizer.tokenize(texts))))
     recipe = recipes.fine_tuning(settings, size, outline.width, frozen / max(1, len(layers)), preset.length)
-    if task.multi_label and not size.few_shot:  # The probe's even sample would misstate how rare each label is.
-        recipe = replace(recipe, probe=False)
-    if is_plain and size.few_shot and recipe.probe and not task.multi_label and frozen < len(layers):
+    if task.multi_label:  # With many rows, the probe's even sample would misstate how rare each label is.
+        recipe = replace(recipe, probe=recipe.probe and size.few_shot)
+    elif is_plain and size.few_shot and recipe.probe and frozen < len(layers):
         recipe = recipes.in_contrast(recipe, settings, size, preset.length)
     return None if settings.frozen_layers == 0 else int(frozen), recipe

@@ -16,14 +16,40 @@ MIXES_OF_A_RARE_ROW = 4
 STUDENT, STUDENT_WORD_DROPOUT = "textcnn", 0.1
 """Distillation's mixes are short and labelled as a whole, so few of their words may be dropped."""
 
-_ROWS_TO_TRAIN_MORE_LAYERS = 2000
-_TOKENS_A_RUN = 600_000
-"""Beyond this, a further pass over the rows gains too little for its time."""
-_FINE_TUNING_RATE, _WIDTH_OF_THAT_RATE = 1.5e-4, 384
-_FEW_SHOT_STEPS, _LEAST_STEPS, _STEPS_BY_ROOT_OF_CLASSES = 100, 96, 160
-_CONTRASTIVE_PASSES, _ROWS_READ_IN_CONTRAST = 6, 6000
-_LARGE_DATA, _STEPS_FROM_SCRATCH = 60_000, 800
-_LEAST_GPU_STEPS = 400
+
+class FineTuning:
+    """For a pretrained encoder. `benchmarks.accuracy` measures these."""
+
+    rows_to_train_more_layers = 2000
+    tokens_a_run = 600_000
+    """Beyond this, a further pass over the rows gains too little for its time."""
+    rate, width_of_that_rate, batch_of_that_rate = 1.5e-4, 384, 32
+    head_rate = 10
+    batch_sizes = ((2000, 32), (400, 16), (0, 8))
+    """From so many rows on, this batch size. The largest is only for texts of up to `short_text` tokens."""
+    short_text = 100
+    few_shot_steps, most_few_shot_passes, rows_a_class_for_a_pass = 100, 4, 10
+    least_steps, steps_by_root_of_classes, rows_for_all_steps, most_passes = 96, 160, 4000, 6
+    rows_to_want_one_pass, rows_to_allow_one_pass = 2500, 1000
+    least_gpu_steps = 400
+
+
+class Contrastive:
+    """For few-shot data. `benchmarks.few_shot` measures these."""
+
+    least_passes, most_passes, rows_read = 3, 6, 6000
+    batch_sizes = ((300, 32), (100, 16), (0, 8))
+    share_of_the_rate = 2 / 3
+
+
+class WordModels:
+    """For a backbone that is trained from scratch. `benchmarks.sanet` measures these."""
+
+    large_data = 60_000
+    batch_sizes = ((large_data, 128), (10_000, 64), (1000, 32), (200, 16), (0, 8))
+    steps, least_epochs, most_epochs, epochs_on_large_data = 800, 5, 20, 4
+    rate, sanet_rate_on_small_data, width_of_those_rates = 1e-3, 5e-4, 128
+    textcnn_lookup_rate, sanet_lookup_rate = 3.0, 5
 
 
 @dataclass(frozen=True)
@@ -80,21 +106,25 @@ class Recipe:
 
 def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: float, length: float) -> Recipe:
     """For a pretrained encoder of this width, with this share of its layers frozen."""
-    rows, classes, tokens = size
-    batch_size = settings.batch_size or (32 if rows >= max(2000, tokens / 100) else 16 if rows >= 400 else 8)
+    (rows, classes, tokens), own = size, FineTuning
+    usual = _batch_size(own.batch_sizes[tokens > own.short_text * rows :], rows)
+    batch_size = settings.batch_size or usual
     if size.few_shot:
-        wanted = min(4, max(_FEW_SHOT_STEPS * batch_size / rows, rows / classes / 10, 2))
+        wanted = max(own.few_shot_steps * batch_size / rows, rows / classes / own.rows_a_class_for_a_pass, 2)
+        wanted = min(own.most_few_shot_passes, wanted)
     else:
-        steps = max(_LEAST_STEPS, _STEPS_BY_ROOT_OF_CLASSES * (classes * min(1, rows / 4000)) ** 0.5)
-        wanted = min(6, max(steps * batch_size / rows, 2 if rows < 2500 else 1))
-    passes = max(round(length * min(wanted, _TOKENS_A_RUN / max(tokens, 1))), 1 if rows >= 1000 else 2)
+        steps = own.steps_by_root_of_classes * (classes * min(1, rows / own.rows_for_all_steps)) ** 0.5
+        wanted = max(max(own.least_steps, steps) * batch_size / rows, 2 if rows < own.rows_to_want_one_pass else 1)
+        wanted = min(own.most_passes, wanted)
+    passes = round(length * min(wanted, own.tokens_a_run / max(tokens, 1)))
+    passes = max(passes, 1 if rows >= own.rows_to_allow_one_pass else 2)
     # Wide encoders, and those that train from the bottom up, need smaller steps.
-    rate = _FINE_TUNING_RATE * min(1, _WIDTH_OF_THAT_RATE / width) ** 1.5 * (0.5 + min(frozen_share, 0.75))
+    rate = own.rate * min(1, own.width_of_that_rate / width) ** 1.5 * (0.5 + min(frozen_share, 0.75))
     return Recipe(
         max(2, passes),
         batch_size,
-        settings.learning_rate or rate * (batch_size / 32) ** 0.25,
-        head_rate=10,
+        settings.learning_rate or rate * (batch_size / own.batch_of_that_rate) ** 0.25,
+        head_rate=own.head_rate,
         weight_decay=settings.weight_decay,
         pieces=settings.train_pieces,
         parts=2 if passes == 1 else 1,
@@ -105,27 +135,31 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
 
 def in_contrast(recipe: Recipe, settings: Transformer, size: Size, length: float) -> Recipe:
     """A few-shot recipe with the contrastive loss, which goes on learning for more passes and from larger batches."""
-    wanted = min(_CONTRASTIVE_PASSES, max(3, _ROWS_READ_IN_CONTRAST / size.rows), _TOKENS_A_RUN / max(size.tokens, 1))
-    batch_size = settings.batch_size or (32 if size.rows >= 300 else 16 if size.rows >= 100 else 8)
-    rate = settings.learning_rate or recipe.learning_rate * 2 / 3 * (batch_size / recipe.batch_size) ** 0.25
+    own, affordable = Contrastive, FineTuning.tokens_a_run / max(size.tokens, 1)
+    wanted = min(own.most_passes, max(own.least_passes, own.rows_read / size.rows), affordable)
+    batch_size = settings.batch_size or _batch_size(own.batch_sizes, size.rows)
+    rate = recipe.learning_rate * own.share_of_the_rate * (batch_size / recipe.batch_size) ** 0.25
     changes = replace(recipe, epochs=max(2, round(length * wanted)), parts=1, contrastive=True)
-    return replace(changes, batch_size=batch_size, learning_rate=rate)
+    return replace(changes, batch_size=batch_size, learning_rate=settings.learning_rate or rate)
 
 
 def from_scratch(settings: BackboneSettings, rows: int, length: float) -> Recipe:
     """For any other backbone. Small data gets small batches and more passes."""
-    large = rows >= _LARGE_DATA
-    usual = 128 if large else 64 if rows >= 10_000 else 32 if rows >= 1000 else 16 if rows >= 200 else 8
-    batch_size = settings.batch_size or usual
-    epochs = 4 if large else min(20, max(5, round(_STEPS_FROM_SCRATCH * batch_size / rows)))
-    rate, lookup_rate = 1e-3, 3.0 if isinstance(settings, TextCNN) else 1.0
+    own, large = WordModels, rows >= WordModels.large_data
+    batch_size = settings.batch_size or _batch_size(own.batch_sizes, rows)
+    wanted = min(own.most_epochs, max(own.least_epochs, round(own.steps * batch_size / rows)))
+    rate, lookup_rate = own.rate, own.textcnn_lookup_rate if isinstance(settings, TextCNN) else 1.0
     if isinstance(settings, SANet):
-        wider = max(1, settings.hidden / 128)
-        rate, lookup_rate = (1e-3 if large else 5e-4) / wider, 5 * wider
+        wider = max(1, settings.hidden / own.width_of_those_rates)
+        rate, lookup_rate = (own.rate if large else own.sanet_rate_on_small_data) / wider, own.sanet_lookup_rate * wider
         if settings.poster and settings.vectors is None:  # Its random word vectors start large, so must move far.
-            lookup_rate *= 5
-    rate = settings.learning_rate or rate
-    return Recipe(round(length * epochs), batch_size, rate, lookup_rate=lookup_rate, weight_decay=settings.weight_decay)
+            lookup_rate *= own.sanet_lookup_rate
+    epochs, rate = round(length * (own.epochs_on_large_data if large else wanted)), settings.learning_rate or rate
+    return Recipe(epochs, batch_size, rate, lookup_rate=lookup_rate, weight_decay=settings.weight_decay)
+
+
+def _batch_size(sizes: tuple[tuple[int, int], ...], rows: int) -> int:
+    return next(size for least, size in sizes if rows >= least)
 
 
 def for_gpu(recipe: Recipe, settings: BackboneSettings, rows: int) -> Recipe:
@@ -133,13 +167,13 @@ def for_gpu(recipe: Recipe, settings: BackboneSettings, rows: int) -> Recipe:
     if isinstance(settings, Transformer) and settings.thin_beyond == Transformer.thin_beyond:
         recipe = replace(recipe, thin_beyond=None)
     steps = rows * recipe.epochs / (recipe.parts * recipe.batch_size)
-    times = next((times for times in (4, 2) if steps >= times * _LEAST_GPU_STEPS), 1)
+    times = next((times for times in (4, 2) if steps >= times * FineTuning.least_gpu_steps), 1)
     return replace(recipe, batch_size=settings.batch_size or times * recipe.batch_size)
 
 
 def layers_to_freeze(layers: int, rows: int) -> int:
     """Half of them, or a third where there are rows enough to train more."""
-    return max(int(layers > 1), layers // (3 if rows >= _ROWS_TO_TRAIN_MORE_LAYERS else 2))
+    return max(int(layers > 1), layers // (3 if rows >= FineTuning.rows_to_train_more_layers else 2))
 
 
 def validation_share(rows: int) -> float:

@@ -8,13 +8,12 @@ import torch
 from torch import Tensor
 
 from clausewise.model.batching import padded
-
-_SHARE_BEYOND = 0.25
+from clausewise.training.numbers import Stepping
 
 
 def kept_tokens(length: int, whole: int) -> int:
     """How many tokens of a chunk stay: `whole`, and a quarter of the rest."""
-    return min(length, whole + int(_SHARE_BEYOND * (length - whole)))
+    return min(length, whole + int(Stepping.share_beyond * (length - whole)))
 
 
 def thin(states: Tensor, mask: Tensor, whole: int) -> tuple[Tensor, Tensor]:

@@ -15,10 +15,7 @@ from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.examples import Examples
 from clausewise.task.splits import even_sample
-
-_MOST_TEXTS, _LEAST_TEXTS, _TEXTS_A_CLASS = 20_000, 1000, 30
-_CHARACTERS, _CHARACTERS_BESIDE_LABELS = 4_000_000, 1_000_000
-_MOST_KNOWN = 5000
+from clausewise.training.numbers import Unlabelled
 
 
 def choose(
@@ -28,8 +25,8 @@ def choose(
     known = set(map(text_key, labelled.texts))
     different = {key: text for text in given if not is_blank(text) and (key := text_key(text)) not in known}
     texts = [*different.values()]
-    texts = [texts[row] for row in rng.permutation(len(texts))[:_MOST_TEXTS]]
-    room = _CHARACTERS_BESIDE_LABELS if task.counts(labelled.labels).all() else _CHARACTERS
+    texts = [texts[row] for row in rng.permutation(len(texts))[: Unlabelled.most_texts]]
+    room = Unlabelled.characters_beside_labels if task.counts(labelled.labels).all() else Unlabelled.characters
     fitting = int(np.searchsorted(np.cumsum([*map(len, texts)]), room, side="right"))
     if len(texts := texts[: max(fitting, enough_for(task))]) < len(different):
         reporter.note(f"Self-training reads a random {len(texts):,} of the {len(different):,} unlabelled texts.")
@@ -38,7 +35,7 @@ def choose(
 
 def enough_for(task: Task) -> int:
     """The fewest texts that a sample holds."""
-    return max(_LEAST_TEXTS, _TEXTS_A_CLASS * len(task.classes))
+    return max(Unlabelled.least_texts, Unlabelled.texts_a_class * len(task.classes))
 
 
 def are_of_use(task: Task, count: int, rows: Examples, pretrained: bool, reporter: Reporter) -> bool:
@@ -61,7 +58,7 @@ def improved_head(
 
     `names` are the classes in words, if the user has vouched for those.
     """
-    train = train.take(even_sample(train.labels, _MOST_KNOWN, np.random.default_rng(0)))
+    train = train.take(even_sample(train.labels, Unlabelled.most_known, np.random.default_rng(0)))
     vectors = Vectors(model.encoder, reporter)
     others, own, held = vectors.of(texts, "Reading unlabelled texts"), vectors.of(train.texts), vectors.of(valid.texts)
     with reporter.stage("Self-training", None):
