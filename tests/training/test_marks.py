@@ -101,7 +101,9 @@ def test_the_head_decides_long_texts_rightly_though_marks_lie_apart_and_classes_
 
 def test_centring_gives_each_class_one_vote_and_spares_an_absent_class():
     head = Head.of(np.array([[-1.0], [1.0], [0.0]]), np.array([5.0, -5.0, -20.0]))
-    assert centred(head, np.array([[1.0], [1.0], [1.0], [3.0]]), np.array([0, 0, 0, 1])).bias.tolist() == [2, -2, -20]
+    assert centred(
+        Task.choice([*"abc"]), head, np.array([[1.0], [1.0], [1.0], [3.0]]), np.array([0, 0, 0, 1])
+    ).bias.tolist() == [2, -2, -20]
 
 
 def test_a_few_long_texts_with_marks_end_on_both_sides_of_the_threshold(backbone):

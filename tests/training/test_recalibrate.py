@@ -42,7 +42,7 @@ def test_a_target_holds_on_later_traffic_and_predictions_stay(trained, tmp_path)
     assert result["rejected"] == own["out_of_scope"]["rejected"]
     low, high = result["cross_validated"]["covered_accuracy_interval"]
     assert low < result["cross_validated"]["covered_accuracy"] < high and high > 0.9
-    assert tuned.describe()["format"] == 3
+    assert tuned.describe()["format"] == 4
     assert tuned.update(LATER[0][:2], ["good", "bad"]).abstains(LATER[0][150:]).mean() > 0.5
 
 
@@ -51,7 +51,7 @@ def test_a_target_out_of_reach_or_too_lax_is_told(trained):
         strict = trained("bert").calibrate(*LIVE, out_of_scope="other", target_accuracy=0.999)
     assert strict.training_["calibration"]["reached"] is False
     assert strict.abstains(LATER[0]).mean() > 0.95
-    with pytest.warns(DataWarning, match="now abstains less than it was"):
+    with pytest.warns(DataWarning, match="now abstains less than it did"):
         strict.calibrate(*LIVE, out_of_scope="other", target_accuracy=0.6)
 
 
