@@ -6,19 +6,25 @@ BIOME := npx --yes @biomejs/biome@2.6.12 check --error-on-warnings
 ifeq ($(shell command -v npx)$(CLAUSEWISE_REQUIRE_TOOLS),)
 BIOME := @echo "Skipped Biome, which needs Node.js"; true
 endif
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test fix
+.PHONY: demo check quick test fix
 
 demo: .venv/.installed
 	$(BIN)/clausewise demo
 
-test: .venv/.installed-dev
+check: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+quick: check
+	$(PYTEST) -m "not slow"
+
+test: check
 	$(BIOME)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 fix: .venv/.installed-dev
 	$(BIN)/ruff check --fix .

@@ -6,7 +6,18 @@ import shutil
 import needs
 import pytest
 
-BACKBONES = ["bert", "albert", "roberta", "distilbert", "electra", "sanet", "textcnn"]
+FURTHER_FAMILIES = ["albert", "roberta", "distilbert", "electra"]
+BACKBONES = ["bert", *FURTHER_FAMILIES, "sanet", "textcnn"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as slow each test that downloads or opens a browser, and each case of a further encoder family."""
+    for item in items:
+        values = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        further = any(isinstance(value, str) and value in FURTHER_FAMILIES for value in values)
+        if further or "browser" in item.fixturenames or item.get_closest_marker("download"):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
@@ -46,7 +57,7 @@ def trained(backbone):
 
 @pytest.fixture(params=BACKBONES)
 def family(request):
-    """Runs a test once for each backbone."""
+    """Runs a test once for each backbone; the quick suite has only BERT, SANet and TextCNN."""
     return request.param
 
 

@@ -58,7 +58,7 @@ def test_the_folder_holds_no_pickle_path_or_training_text(trained, family, tmp_p
         assert str(tmp_path_factory.getbasetemp()).encode() not in file.read_bytes()
         assert b"my sister came too" not in file.read_bytes()
     manifest = json.loads((tmp_path / "m" / "clausewise.json").read_text())
-    assert manifest["format"] == (2 if family == "sanet" else 1)
+    assert manifest["format"] == 4
     assert manifest["temperature"] == trained(family).predictor_.calibration.temperature
     assert set(manifest["abstention"]) == {"least_confidence", "most_distance"}
     assert manifest["training"]["augment"]["kind"] == "atmix"

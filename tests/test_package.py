@@ -13,6 +13,8 @@ import tiny
 
 import clausewise
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 USE = """
 import json, sys

@@ -154,6 +154,7 @@ def test_treemix_with_no_weight_on_its_mixes_is_plain_training(backbone):
     assert not np.allclose(fit(TreeMix(trees=tiny.tree, high=0.5)), plain, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_treemix_parses_an_ordinary_file(backbone, tmp_path, monkeypatch):
     needs.require(shutil.which("link-parser"), "link-grammar")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))

@@ -62,6 +62,7 @@ def phrases(text, parse):
     return [text[parse.words[first][0] : parse.words[last - 1][1]] for first, last in parse.phrases]
 
 
+@pytest.mark.slow
 def test_phrases_are_offsets_into_the_text(installed):
     text = "The story won me over.<br /><br />  The café (a small one) isn't blorfy!"
     (parse,) = LinkGrammar(seconds=10).parse([text])
@@ -71,6 +72,7 @@ def test_phrases_are_offsets_into_the_text(installed):
     assert parse.phrases[-1][0] >= 6
 
 
+@pytest.mark.slow
 def test_a_text_is_never_a_command(installed):
     texts = ["!exit", "% the dog barks", "so\n!constituents=0", "a\0b \ud800 [c] {d}", "The dog barks."]
     parses = LinkGrammar(seconds=10, workers=1).parse(texts)
@@ -78,11 +80,13 @@ def test_a_text_is_never_a_command(installed):
     assert "The dog" in phrases(texts[-1], parses[-1])
 
 
+@pytest.mark.slow
 def test_commands_reach_the_program_as_sentences(stand_in):
     LinkGrammar(workers=1).parse(["!exit", "%note", "so\n!exit now"])
     assert [sentence for _, sentence in logged(stand_in)] == ["!exit", "%note", "so", "!exit now"]
 
 
+@pytest.mark.slow
 def test_every_row_is_answered_in_order_and_counted(stand_in):
     texts = ["It works", " ", "I fail", "It works", "garble this", "word " * 100, "x" * 3000]
     counts = []
@@ -91,16 +95,19 @@ def test_every_row_is_answered_in_order_and_counted(stand_in):
     assert sorted(sentence for _, sentence in logged(stand_in)) == ["I fail", "It works", "garble this"]
 
 
+@pytest.mark.slow
 def test_an_unparsed_sentence_gives_words_and_no_phrase(stand_in):
     assert LinkGrammar().parse(["I fail. It works"]) == [Phrases(((0, 1), (2, 6), (8, 10), (11, 16)), ((2, 4),))]
 
 
+@pytest.mark.slow
 def test_a_long_sentence_is_parsed_in_runs_of_clauses(stand_in):
     clause = "a " * 13 + "b, "
     (parse,) = LinkGrammar().parse([clause * 3])
     assert parse.phrases == ((0, 28), (28, 42))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["hang", "crash"])
 def test_a_fault_costs_one_sentence_and_is_not_remembered(stand_in, monkeypatch, fault):
     monkeypatch.setattr(link_parser, "_GRACE_SECONDS", 1.0)
@@ -109,6 +116,7 @@ def test_a_fault_costs_one_sentence_and_is_not_remembered(stand_in, monkeypatch,
     assert LinkGrammar(seconds=0.1, workers=1).parse([fault]) == [Phrases(((0, len(fault)),), ())]
 
 
+@pytest.mark.slow
 def test_an_interruption_leaves_no_program_running(stand_in):
     def interrupt(count):
         raise KeyboardInterrupt
@@ -120,6 +128,7 @@ def test_an_interruption_leaves_no_program_running(stand_in):
             os.kill(int(process), 0)
 
 
+@pytest.mark.slow
 def test_the_cache_spares_a_second_parse_and_holds_no_text(stand_in, cache_home):
     for _ in range(2):
         assert LinkGrammar().parse(["It works", "I fail"]) == [TWO_WORDS, None]
@@ -129,6 +138,7 @@ def test_the_cache_spares_a_second_parse_and_holds_no_text(stand_in, cache_home)
     assert len(logged(stand_in)) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blocked", ["clausewise/phrases.sqlite", "clausewise"])
 def test_an_unusable_cache_is_no_failure(stand_in, cache_home, blocked):
     (cache_home / blocked).parent.mkdir(parents=True)
@@ -142,6 +152,7 @@ def test_a_missing_program_names_the_cure(tmp_path, monkeypatch):
         LinkGrammar.check()
 
 
+@pytest.mark.slow
 def test_a_program_that_cannot_start_names_the_cure(stand_in):
     stand_in.write_text("#!/bin/sh\nexit 1\n")
     with pytest.raises(InputError, match="link-grammar-dictionaries-en"):

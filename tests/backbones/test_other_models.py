@@ -150,15 +150,15 @@ def sentence_encoder(folder, modes, dense=False):
 
 
 @pytest.mark.parametrize(
-    ("name", "modes", "dense", "format"),
+    ("name", "modes", "dense"),
     [
-        ("bert", ["mean"], False, 1),
-        ("bert", ["cls"], False, 1),
-        ("bert", ["cls", "max", "mean_sqrt_len_tokens", "weightedmean"], True, 2),
-        ("qwen3", ["lasttoken"], False, 2),
+        ("bert", ["mean"], False),
+        ("bert", ["cls"], False),
+        ("bert", ["cls", "max", "mean_sqrt_len_tokens", "weightedmean"], True),
+        ("qwen3", ["lasttoken"], False),
     ],
 )
-def test_a_sentence_encoder_keeps_its_own_modules(save, name, modes, dense, format, tmp_path):
+def test_a_sentence_encoder_keeps_its_own_modules(save, name, modes, dense, tmp_path):
     folder, expected = sentence_encoder(save(name), modes, dense)
     if name == "qwen3":
         file = folder / "config.json"
@@ -167,7 +167,7 @@ def test_a_sentence_encoder_keeps_its_own_modules(save, name, modes, dense, form
     model = TextClassifier(folder, "none", epochs=1).fit(*tiny.reviews(16), validation=tiny.reviews(4))
     assert model.training_["backbone"]["pooling"] == ("auto" if dense else modes[0])
     model.save(tmp_path / "m")
-    assert json.loads((tmp_path / "m" / "clausewise.json").read_text())["format"] == format
+    assert json.loads((tmp_path / "m" / "clausewise.json").read_text())["format"] == 4
     assert np.array_equal(TextClassifier.load(tmp_path / "m").embed(TEXTS), model.embed(TEXTS))
     if dense:
         for target in ("sentence-transformers", "onnx"):

@@ -280,6 +280,7 @@ def test_zip_and_missing_files(tmp_path):
         read(tmp_path / "review.zip")
 
 
+@pytest.mark.slow
 def test_reading_a_plain_file_imports_no_heavy_library(save):
     code = "import sys; from clausewise.data import *; read(sys.argv[1]).describe(); print(*sys.modules)"
     command = [sys.executable, "-c", code, save("text,label\nFine,a\n")]

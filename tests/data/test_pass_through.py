@@ -53,6 +53,7 @@ def test_parquet_to_other_formats(typed, tmp_path, extension):
     assert ".123456789" in row["at"]
 
 
+@pytest.mark.slow
 def test_nanoseconds_are_read_without_pandas(typed, save):
     folder = save("raise ImportError", "pandas.py").parent
     code = "import sys; from clausewise.data import stream; print(next(stream(sys.argv[1])))"

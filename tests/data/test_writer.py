@@ -193,6 +193,7 @@ def test_check_output(save, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+@pytest.mark.slow
 def test_leftovers_of_a_killed_writer_go_and_a_live_writer_is_left_alone(tmp_path):
     code = """if True:
         import os, sys

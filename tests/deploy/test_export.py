@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,14 @@ import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier
+from clausewise.api.calibrate import calibrate
+from clausewise.api.export import export as export_model
 from clausewise.data import write_rows
 from clausewise.deploy import export, onnx_graph
+from clausewise.model.predictor import Head, Predictor
+from clausewise.persistence import store
+from clausewise.task import Task
+from clausewise.task.choice import Choice
 
 TEXTS = ["great", "", "the plot was dull, we took the bus.", "it rained all day, the cast was superb. " * 30]
 ROOT = Path(__file__).parents[2]
@@ -36,6 +43,38 @@ def test_onnx_answers_as_the_source_does(trained, exported, family):
     np.testing.assert_allclose(model.predict_proba(TEXTS[:1]), source.predict_proba(TEXTS[:1]), atol=1e-4)
     ours, theirs = (each.explain(TEXTS[2:3], "shapley")[0].spans for each in (source, model))
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def graph_probabilities(folder, model, texts):
+    """As a program gets them that runs the graph without clausewise."""
+    import onnxruntime
+
+    ids, mask = model.tokenizer.pad(model.tokenizer.tokenize(texts))
+    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    return session.run(["probabilities"], {"input_ids": ids, "attention_mask": mask.astype(np.int64)})[0]
+
+
+def test_two_questions_are_exported_with_a_softmax_each_also_after_calibrating(trained, tmp_path):
+    one = trained("textcnn").predictor_
+    further = np.random.default_rng(0).normal(size=(3, one.encoder.width))
+    head = Head.of(np.vstack([one.head.weight, further]), np.r_[one.head.bias, 0, 0, 0])
+    task = Task([Choice(["bad", "good"]), Choice(["bus", "friday", "other"])])
+    source = Predictor(one.encoder, head, task, replace(one.calibration, errors=None, abstention=None), one.record)
+    texts, moods = tiny.reviews(60, seed=4, noise=0.2)
+    labels = [[mood, [*tiny.topics(text), "other"][1]] for text, mood in zip(texts, moods, strict=True)]
+    vectors = source.encoder.represent(texts)
+
+    check = export_model(source, tmp_path / "first", texts=texts, labels=labels).check
+    assert (check.agreement, check.accuracy) == (1, check.source_accuracy)
+    first = graph_probabilities(tmp_path / "first", source, texts)
+    np.testing.assert_allclose(first, source.probabilities(vectors), atol=1e-4)
+    np.testing.assert_allclose([first[:, :2].sum(1), first[:, 2:].sum(1)], 1, atol=1e-5)
+
+    calibrated = calibrate(store.load(tmp_path / "first"), texts, labels, None, None, verbose=False)
+    store.save(calibrated, tmp_path / "second")
+    second = graph_probabilities(tmp_path / "second", source, texts)
+    np.testing.assert_allclose(second, store.load(tmp_path / "second").probabilities(vectors), atol=1e-4)
+    assert all(np.abs(second - first)[:, rows].max() > 0.01 for rows in task.rows)
 
 
 def test_onnx_keeps_the_errors_by_which_shares_are_corrected(trained, exported):
@@ -70,6 +109,7 @@ def test_an_export_that_fails_its_check_is_not_kept(trained, exported, tmp_path,
     )
 
 
+@pytest.mark.slow
 def test_the_commands_run_an_export_without_torch(exported, tmp_path):
     write_rows(({"text": t, "label": y} for t, y in zip(*tiny.reviews(10), strict=True)), tmp_path / "d.csv")
     code = """
@@ -84,10 +124,12 @@ assert "torch" not in sys.modules
     subprocess.run([sys.executable, "-c", code, exported("bert", "onnx")[0]], cwd=tmp_path, check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bert", "sanet"])
 def test_the_documented_lines_need_no_clausewise(exported, name):
     folder, _ = exported(name, "onnx-int8")
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "deploy.md").read_text(encoding="utf-8"), re.DOTALL)
+    page = (ROOT / "docs" / "reference" / "exports.md").read_text(encoding="utf-8")
+    (code,) = (block for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "onnxruntime" in block)
     code += "import sys; assert 'clausewise' not in sys.modules"
     output = subprocess.run([sys.executable, "-c", code], cwd=folder.parent, check=True, capture_output=True, text=True)
     model, (label, confidence) = TextClassifier.load(folder), output.stdout.split()

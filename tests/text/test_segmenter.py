@@ -219,6 +219,7 @@ def test_the_weights_are_small_and_credited():
     assert "GUM" in (folder / "NOTICE.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_split_imports_no_torch():
     code = "import sys, clausewise.text as t; t.split(['Good but slow']); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
