@@ -1,8 +1,10 @@
-"""The pages' examples run and give what they promise, and the pages' links lead somewhere."""
+"""The pages' examples run and give what they promise, their links lead somewhere, and the guides stay short."""
 
 import json
+import os
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,89 +15,123 @@ from clausewise.data import write_rows
 from clausewise.training.recipe import PRESETS, Preset
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted(page.relative_to(ROOT).as_posix() for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
-# Their own tests start these, on a free port and in a folder of their own.
-ELSEWHERE = ("clausewise serve", "clausewise demo", "clausewise label")
+PAGES = {
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
+    for page in sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
+}
+TUTORIAL = "docs/tutorial.md"
+CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
+# These install, serve until stopped, or need public data or several processes. The features have tests of their own.
+NOT_RUN = re.compile(
+    r"clausewise (serve|label) |(make|pip|curl|torchrun|\.) |(\w+=\S+ )?python (-m (benchmarks|scripts)\.|examples/)"
+)
 
 
 def examples(page):
-    """The page's commands of ours, and its Python, in their order."""
-    for language, block in re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.S | re.M):
+    """The page's Python blocks as strings and its shell commands as lists of words, in their order."""
+    for language, block in CODE_BLOCK.findall(PAGES[page]):
         if language == "python":
             yield block
-        for line in block.splitlines():
-            if line.startswith("clausewise ") and not line.startswith(ELSEWHERE):
-                yield shlex.split(line, comments=True)[1:]
+        elif language in ("sh", "bash"):
+            yield from (shlex.split(line, comments=True) for line in block.splitlines() if not NOT_RUN.match(line))
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        yield ((ROOT / page).parent / name if name else ROOT / page).resolve(), anchor
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch, trained, encoder_folder):
-    """The files that the examples speak of. A tiny encoder stands in for the default one."""
+def folder(tmp_path, monkeypatch, encoder_folder):
+    """An empty working folder. A tiny encoder stands in for the default one."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(PRESETS, "balanced", Preset(english=str(encoder_folder("bert"))))
+    return tmp_path
+
+
+@pytest.fixture
+def files(folder, trained):
+    """The files that the examples speak of."""
     for name, (texts, labels) in {"reviews.csv": tiny.reviews(24), "test.csv": tiny.reviews(24, 1)}.items():
-        write_rows(({"text": t, "label": y} for t, y in zip(texts, labels, strict=True)), tmp_path / name)
-    write_rows(({"text": text} for text in texts), tmp_path / "new.xlsx")
+        write_rows(({"text": t, "label": y} for t, y in zip(texts, labels, strict=True)), folder / name)
+    write_rows(({"text": text} for text in texts), folder / "new.xlsx")
     rows = [{"text": t, "label": y, "channel": "ab"[len(t) % 2]} for t, y in zip(*tiny.reviews(24, 3), strict=True)]
-    write_rows(rows[:4], tmp_path / "new.csv")
-    write_rows([row | {"rationales": row["text"].split(", ")[0]} for row in rows[4:8]], tmp_path / "fixes.csv")
-    write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], tmp_path / "live.csv")
-    (tmp_path / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
-    trained("bert").save(tmp_path / "model")
+    write_rows(rows[:4], folder / "new.csv")
+    write_rows([row | {"rationales": row["text"].split(", ")[0]} for row in rows[4:8]], folder / "fixes.csv")
+    write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], folder / "live.csv")
+    (folder / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
+    trained("bert").save(folder / "model")
+    trained("bert").save(folder / "clausewise-demo" / "model")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))])
-def test_the_examples_run(page, cli, folder):
+@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL and any(examples(page))])
+def test_the_examples_run(page, cli, files):
     names = {"model": TextClassifier.load("model"), "texts": tiny.reviews(2)[0]}
     for example in examples(page):
         if isinstance(example, str):
             exec(example, names)
         else:
-            code, output, errors = cli(*example)
-            assert code == 0, f"{example}: {errors}"
-            check_result(example, output)
+            run_command(cli, example, classes={"good", "bad"}, rows=24)
 
 
-def check_result(example, output):
-    """What the command printed or wrote is of the kind that its page says."""
-    command, written = example[0], Path(example[example.index("-o") + 1]) if "-o" in example else None
+@pytest.mark.slow
+def test_the_tutorial_runs_on_the_bundled_reviews(cli, folder):
+    (folder / "src").symlink_to(ROOT / "src")
+    assert cli("demo")[0] == 0  # This is what `make demo` runs.
+    for words in examples(TUTORIAL):
+        if words[0] == "clausewise":
+            run_command(cli, words, classes={"positive", "negative"}, rows=6)
+        elif words[0] == "cd":
+            os.chdir(words[1])
+        else:
+            subprocess.run(" ".join(words), shell=True, check=True)
+    assert not set(read("train.jsonl").texts) & set(read("test.jsonl").texts)
+
+
+def run_command(cli, words, classes, rows):
+    """The command succeeds, and what it prints or writes is of the kind that its page says."""
+    program, command, *arguments = words
+    assert program == "clausewise", f"{words} is neither run nor listed in NOT_RUN"
+    code, output, errors = cli(command, *arguments)
+    assert code == 0, f"{words}: {errors}"
+    after = dict(zip(arguments, arguments[1:], strict=False))
+    written = Path(after["-o"]) if "-o" in after else None
     if command in ("train", "export", "calibrate"):
-        assert set(TextClassifier.load(written).classes_) == set(read("reviews.csv").labels)
+        assert set(TextClassifier.load(written).classes_) == classes
     elif written and written.suffix == ".html":
         page = written.read_text(encoding="utf-8")
         assert "</html>" in page
         assert not re.search(r"""(src|href)=["']https?:""", page)
     elif command == "suggest":
-        assert len(read(written, label="guess")) == int(example[example.index("-n") + 1])
+        assert len(read(written, label="guess")) == int(after["-n"])
     elif written:
         labels = read(written, text="text", label={"predict": "prediction", "audit": "suggested"}[command]).labels
-        assert len(labels) == len(read("reviews.csv"))  # new.xlsx has as many texts.
-        assert set(labels) <= set(read("reviews.csv").labels)
+        assert len(labels) == rows
+        assert set(labels) <= classes
     elif command == "explain":
         (row,) = map(json.loads, output.splitlines())
         assert " ".join(row["text"][span["start"] : span["end"]] for span in row["spans"]) == row["text"]
-    elif command == "audit":
-        assert len(output.splitlines()) == len(read("reviews.csv"))
     else:
-        assert all(label in output for label in read("reviews.csv").labels)
-    if "--save-mixes" in example:
-        assert read(example[example.index("--save-mixes") + 1], text="text", label="label").texts
+        assert all(label in output for label in classes)
+    if "--save-mixes" in after:
+        assert read(after["--save-mixes"], text="text", label="label").texts
 
 
-def test_links_lead_to_files_and_headings():
-    for page in map(ROOT.joinpath, PAGES):
-        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-            target = page.parent / name if name else page
-            assert target.exists(), f"{page.name} links to {name}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_to_files_and_headings(page):
+    for target, anchor in links(page):
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", CODE_BLOCK.sub("", target.read_text(encoding="utf-8")), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], target
 
 
 def test_every_page_is_linked_from_another():
-    linked = {
-        (ROOT / page).parent.joinpath(name).resolve()
-        for page in PAGES
-        for name in re.findall(r"\]\(([^)#]+\.md)", (ROOT / page).read_text(encoding="utf-8"))
-    }
+    linked = {target for page in PAGES for target, _ in links(page) if target != (ROOT / page).resolve()}
     assert [page for page in PAGES if page != "README.md" and (ROOT / page).resolve() not in linked] == []
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page.startswith("docs/guides/")])
+def test_a_guide_has_under_700_words(page):
+    assert len(PAGES[page].split()) < 700
