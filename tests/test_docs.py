@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ PAGES = {
     for page in sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 }
 TUTORIAL = "docs/tutorial.md"
+MARKS = {"docs/reference/hugging-face.md": [pytest.mark.download, pytest.mark.slow]}
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 # These install, serve until stopped, or need public data or several processes. The features have tests of their own.
 NOT_RUN = re.compile(
@@ -65,7 +67,10 @@ def files(folder, trained):
     trained("bert").save(folder / "clausewise-demo" / "model")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL and any(examples(page))])
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=MARKS.get(page, ())) for page in PAGES if page != TUTORIAL and any(examples(page))],
+)
 def test_the_examples_run(page, cli, files):
     names = {"model": TextClassifier.load("model"), "texts": tiny.reviews(2)[0]}
     for example in examples(page):
@@ -95,7 +100,7 @@ def run_command(cli, words, classes, rows):
     assert program == "clausewise", f"{words} is neither run nor listed in NOT_RUN"
     code, output, errors = cli(command, *arguments)
     assert code == 0, f"{words}: {errors}"
-    after = dict(zip(arguments, arguments[1:], strict=False))
+    after = dict(pairwise(arguments))
     written = Path(after["-o"]) if "-o" in after else None
     if command in ("train", "export", "calibrate"):
         assert set(TextClassifier.load(written).classes_) == classes

@@ -112,9 +112,11 @@ def test_every_json_key_is_documented(section, command, cli, users_words):
     code, output, errors = cli(*command.split())
     assert code == 0, errors
     result = json.loads(output) if "--json" in command else [json.loads(line) for line in output.splitlines()]
-    keys = set(keys_in(result)) - users_words
+    keys, documented = set(keys_in(result)) - users_words, sections("json")[1]
+    if section == "compare":  # A run's history is that of `train`.
+        keys -= names_in(documented["train"].partition("### History")[2].partition("###")[0])
     assert keys
-    assert keys - names_in(sections("json")[1][section]) == set()
+    assert keys - names_in(documented[section]) == set()
 
 
 def test_every_json_section_is_checked():
