@@ -16,14 +16,14 @@ BODY = b'{"texts": ["the film was great"]}'
 STUCK = """
 import sys, threading
 from clausewise import cli
-from clausewise.server import running
+from clausewise.server import serve
 from clausewise.model.predictor import Predictor
 
 def never(*_):
     print("working", flush=True)
     threading.Event().wait()
 
-running.GRACE_SECONDS, cli.serve._SECONDS_TO_EXIT, Predictor.predict_rows = 1, 1, never
+serve.GRACE_SECONDS, cli.serve._SECONDS_TO_EXIT, Predictor.predict_rows = 1, 1, never
 cli.main()
 """
 
@@ -69,7 +69,7 @@ def test_sigterm_ends_it_despite_a_stalled_upload_and_work_that_cannot_be_interr
 
 def test_python_serves_even_inside_an_event_loop_and_gives_the_signals_back(trained, monkeypatch, capfd):
     model, before, seen = trained("sanet"), signal.getsignal(signal.SIGTERM), []
-    monkeypatch.setattr("clausewise.server.guard.SILENT_SECONDS", 1)
+    monkeypatch.setattr("clausewise.web.guard.SILENT_SECONDS", 1)
 
     def ready(url):
         with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:

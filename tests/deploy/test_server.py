@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import clausewise
 from clausewise.explain.run import UNITS
 from clausewise.server import schemas
-from clausewise.server.running import exposure_warning
+from clausewise.server.serve import exposure_warning
 
 LONG = " ".join(tiny.reviews(12)[0])
 

@@ -14,8 +14,8 @@ from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
 from clausewise.labelling.app import create_app
 from clausewise.labelling.session import Request, opened
-from clausewise.server.running import listen
 from clausewise.task.class_names import described
+from clausewise.web.running import listen
 
 
 class Served:

@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from logging.handlers import QueueHandler, QueueListener
 from queue import SimpleQueue
 from typing import Annotated
@@ -48,17 +49,16 @@ def serve(
     device: DeviceOption = "auto",
 ) -> None:
     """Answer POST /predict and /explain over HTTP. Set CLAUSEWISE_TOKEN to require a bearer token."""
-    from clausewise.server.running import listen, run
+    from clausewise.server.serve import serve as run_server
 
     limits, name = Limits(max_bytes, max_texts, max_queue, max_tokens), portable_name(model).removeprefix("./")
-    with listen(host, port) as listener:
-        predictor = open_model(model, device, precision, target_accuracy, fast=fast)
-        with _request_log():
-            run(predictor, listener, limits, TerminalReporter(), name=name, hosts=[host, *(allow_host or [])])
-            # Neither a long batch, which cannot be interrupted, nor a log that nobody reads may keep the process alive.
-            deadline = threading.Timer(_SECONDS_TO_EXIT, os._exit, [0])
-            deadline.daemon = True
-            deadline.start()
+    load = partial(open_model, model, device, precision, target_accuracy, fast=fast)
+    with _request_log():
+        run_server(load, host, port, limits, TerminalReporter(), name=name, allow_host=allow_host or ())
+        # Neither a long batch, which cannot be interrupted, nor a log that nobody reads may keep the process alive.
+        deadline = threading.Timer(_SECONDS_TO_EXIT, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
 
 
 @contextmanager

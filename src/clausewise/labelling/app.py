@@ -1,4 +1,4 @@
-"""The page's server: its files, who may ask, and what a refusal looks like."""
+"""The page's server: its files, and who may ask for them."""
 
 import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -16,12 +15,11 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.labelling import session as sessions
-from clausewise.labelling.classes import Conflict
 from clausewise.labelling.jobs import SUMMARY
 from clausewise.labelling.routes import Routes
-from clausewise.labelling.store import NotSaved
-from clausewise.server.guard import Guard, host_name
-from clausewise.server.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
+from clausewise.web.app import protect, refusal, word_refusals
+from clausewise.web.guard import host_name
+from clausewise.web.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
 
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
@@ -51,7 +49,7 @@ def serve(
     token = choose_token(token)
     sessions.check_not_open(folder)
     with listen(host, port) as listener:
-        local = is_local(listener)
+        local = is_local(listener.getsockname()[0])
         if not (local or token):
             raise InputError(
                 f"Anyone who can reach {host} could read and change the project. Set {TOKEN_VARIABLE} to require a "
@@ -86,14 +84,15 @@ def create_app(
     static = {f"/static/{path.relative_to(_STATIC).as_posix()}": path for path in _STATIC.rglob("*.*")}
     static |= {"/": _STATIC / "index.html", "/static/base.css": Path(report.__file__).parent / "templates" / "base.css"}
 
-    @app.api_route("/health", methods=["GET", "HEAD"])
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    free = [*static, *(f"{files}/{name}" for name in results)]
+    protect(app, token=token, hosts=hosts if local else None, most_bytes=_MOST_BYTES, open_paths=free)
+    app.add_middleware(_SameOrigin, hosts=hosts)
+    word_refusals(app, lambda path, fault: f"{path[-1]}: {fault}.", "Reload the page.")
 
     @app.get(files + "/{name}")
     async def result(name: str) -> Response:
         if name not in results or not results[name].exists():
-            return JSONResponse({"detail": "There is no such result. Make it in the page, under Results."}, 404)
+            return refusal("There is no such result. Make it in the page, under Results.", 404)
         if name == SUMMARY:  # It states a policy of its own, and is kept from the page's origin.
             return FileResponse(results[name], headers={"Content-Security-Policy": "sandbox allow-scripts"})
         return FileResponse(results[name], filename=name)
@@ -101,23 +100,10 @@ def create_app(
     @app.get("/{_:path}")
     async def page(request: Request) -> Response:
         if not (path := static.get(request.scope["path"])):
-            return JSONResponse({"detail": "There is no such page."}, 404)
+            return refusal("There is no such page.", 404)
         return FileResponse(path, media_type=_TYPES.get(path.suffix, "text/plain"))
 
-    for kind in (InputError, RequestValidationError):
-        app.add_exception_handler(kind, _refusal)
-    free = {"/health", *static, *(f"{files}/{name}" for name in results)}
-    app.add_middleware(Guard, token=token, hosts=hosts if local else None, most_bytes=_MOST_BYTES, open_paths=free)
-    app.add_middleware(_SameOrigin, hosts=hosts)
     return app
-
-
-async def _refusal(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        return JSONResponse({"detail": f"{first['loc'][-1]}: {first['msg']}."}, 422)
-    status = 409 if isinstance(error, Conflict) else 507 if isinstance(error, NotSaved) else 422
-    return JSONResponse({"detail": str(error)}, status)
 
 
 class _SameOrigin:
@@ -136,7 +122,7 @@ class _SameOrigin:
 
         if scope["type"] == "http" and not self._is_own(Headers(scope=scope)):
             detail = "The request comes from another site's page. Use the address that clausewise printed."
-            return await JSONResponse({"detail": detail}, 403)(scope, receive, with_headers)
+            return await refusal(detail, 403)(scope, receive, with_headers)
         return await self._app(scope, receive, with_headers)
 
     def _is_own(self, headers: Headers) -> bool:

@@ -13,13 +13,16 @@ from typing import Any, NamedTuple, Self
 from clausewise.core.errors import InputError
 from clausewise.core.values import label_key
 from clausewise.task.labels import MOST_CLASSES
+from clausewise.web.errors import Refused
 
 Ids = tuple[int, ...]
 CHANGES = ("add", "edit", "merge", "delete", "multi_label")
 
 
-class Conflict(InputError):
+class Conflict(Refused):
     """What was asked for rests on a state of the project that has since changed."""
+
+    status = 409
 
 
 class Action(NamedTuple):

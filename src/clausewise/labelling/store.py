@@ -11,6 +11,7 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.labelling.classes import Action
+from clausewise.web.errors import Refused
 
 FILE = "project.sqlite"
 VERSION = 1
@@ -42,8 +43,10 @@ COMMIT;
 """
 
 
-class NotSaved(InputError):
+class NotSaved(Refused):
     """The disk did not take a change, and the project is as it was before."""
+
+    status = 507
 
 
 class Store:

@@ -1,1 +1,1 @@
-"""The HTTP server. `limits` and `running` import without the `serve` extra."""
+"""The prediction server. `limits` and `serve` import without the `serve` extra."""

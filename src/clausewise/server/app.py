@@ -1,12 +1,10 @@
 """The HTTP routes."""
 
-import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from prometheus_client.exposition import choose_encoder
 from starlette.routing import Route
@@ -18,15 +16,14 @@ from clausewise.model.predictor import Predictor
 from clausewise.persistence import summary
 from clausewise.report.pages import render
 from clausewise.server import schemas
-from clausewise.server.batcher import Overloaded
-from clausewise.server.guard import Guard, is_token
 from clausewise.server.limits import Limits
 from clausewise.server.monitor import Metrics, Monitor
 from clausewise.server.scheduler import Scheduler
 from clausewise.server.work import Explain, Predict
+from clausewise.web.app import NOT_UTF8, json_response, protect, status_of, word_refusals
+from clausewise.web.guard import is_token
 
-_BUSY = "The server has too many requests waiting. Try again in a moment."
-_NOT_UTF8 = "The request is not valid UTF-8. Encode it as UTF-8 and send it again."
+_EXAMPLE = '{"texts": ["a"]}'
 _LABELS = "labels"
 _VIEWS = {**{unit: f"evidence by {unit}" for unit in UNITS}, _LABELS: "a label for each clause"}
 """What the page can show, by the value of its field `unit`."""
@@ -51,25 +48,21 @@ def create_app(
         """The label of each text and, with `per_clause`, of each of its clauses."""
         work = Predict(**body.model_dump(exclude={"texts"}))
         rows = await scheduler.answer(work, body.texts, request.scope["record"])
-        return _json({"results": [{"text": text, **row} for text, row in zip(body.texts, rows, strict=True)]})
+        return json_response({"results": [{"text": text, **row} for text, row in zip(body.texts, rows, strict=True)]})
 
     @app.post("/explain", response_model=schemas.Explanations, responses=_REFUSALS)
     async def explain(body: schemas.ExplainRequest, request: Request) -> Response:
         """The label of each text, and the score of each of its clauses or words."""
         work = Explain(**body.model_dump(exclude={"texts"}))
         found = await scheduler.answer(work, body.texts, request.scope["record"])
-        return _json({"results": [explanation.to_dict() for explanation in found]})
-
-    @app.head("/health", include_in_schema=False)
-    @app.get("/health")
-    async def health() -> dict[str, str]:
-        """Answers as long as the server runs, also to HEAD. It needs no token."""
-        return {"status": "ok"}
+        return json_response({"results": [explanation.to_dict() for explanation in found]})
 
     @app.get("/info", response_model=schemas.Info)
     async def info() -> Response:
         """Which model answers, and the limits on a request."""
-        return _json({**about, "version": __version__, "limits": {key: int(n) for key, n in vars(limits).items()}})
+        return json_response(
+            {**about, "version": __version__, "limits": {key: int(n) for key, n in vars(limits).items()}}
+        )
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def metrics(request: Request) -> Response:
@@ -81,9 +74,9 @@ def create_app(
     async def page(request: Request) -> Response:
         return await _page(request, scheduler, token)
 
-    for kind in (InputError, RequestValidationError, Overloaded, 400):
-        app.add_exception_handler(kind, _refusal)
-    app.add_middleware(Guard, token=token, hosts=hosts, most_bytes=limits.max_bytes)
+    word_refusals(app, _invalid, f"Send JSON such as {_EXAMPLE}.")
+    # The page's form carries the token in a field, which the page checks itself.
+    protect(app, token=token, hosts=hosts, most_bytes=limits.max_bytes, open_paths=["/"])
     app.add_middleware(Monitor, metrics=measured, routes={each.path for each in app.routes if isinstance(each, Route)})
     return app
 
@@ -93,7 +86,7 @@ async def _page(request: Request, scheduler: Scheduler, token: str | None) -> Re
     try:
         form = dict(parse_qsl((await request.body()).decode(), errors="strict"))
     except UnicodeDecodeError:
-        problem, status = _NOT_UTF8, 400
+        problem, status = NOT_UTF8, 400
     text, unit = form.get("text", "").replace("\r\n", "\n"), form.get("unit", "clause")
     if form and not is_token(form.get("token", ""), token):
         problem, status = "That is not the server's token.", 401
@@ -101,27 +94,12 @@ async def _page(request: Request, scheduler: Scheduler, token: str | None) -> Re
         try:
             work = Predict(per_clause=True) if unit == _LABELS else Explain(unit=unit)
             results = await scheduler.answer(work, [text], request.scope["record"])
-        except (InputError, Overloaded) as error:
-            problem, status = (_BUSY, 503) if isinstance(error, Overloaded) else (str(error), 422)
+        except InputError as error:
+            problem, status = str(error), status_of(error)
     typed = {"text": text, "unit": unit, "token": None if token is None else form.get("token", "")}
     page = render("serve.html", **typed, views=_VIEWS, labels=unit == _LABELS, results=results, problem=problem)
     return HTMLResponse(page, status, {"Cache-Control": "no-store"})
 
 
-async def _refusal(request: Request, error: Exception) -> Response:
-    if isinstance(error, Overloaded):
-        return _json({"detail": _BUSY}, 503, {"Retry-After": "1"})
-    if isinstance(error, RequestValidationError):  # FastAPI's own answer would echo the whole input.
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        return _json({"detail": f'{place}: {first["msg"]}. Send application/json such as {{"texts": ["a"]}}.'}, 422)
-    if isinstance(error, InputError):
-        return _json({"detail": str(error)}, 422)
-    if isinstance(error.__cause__, UnicodeDecodeError):
-        return _json({"detail": _NOT_UTF8}, 400)
-    return _json({"detail": 'The body cannot be read as JSON. Send JSON such as {"texts": ["a"]}.'}, 400)
-
-
-def _json(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    """In ASCII, which can also carry half of a surrogate pair back."""
-    return Response(json.dumps(content), status, headers, "application/json")
+def _invalid(path: Sequence[str], fault: str) -> str:
+    return f"{'.'.join(path)}: {fault}. Send application/json such as {_EXAMPLE}."

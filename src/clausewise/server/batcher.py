@@ -12,6 +12,7 @@ from typing import Any
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.server.turns import PausingEncoder, Turns
+from clausewise.web.errors import Refused
 
 _COST_AT_ONCE = 4096
 _LONGEST_IN_TURN = 1024
@@ -21,8 +22,10 @@ Work = Callable[[Predictor, list[str]], list[Any]]
 """From the model and some texts to their results, in order, with equally many for each text."""
 
 
-class Overloaded(Exception):
+class Overloaded(Refused):
     """The queue is full."""
+
+    status = 503
 
 
 class _Abandoned(Exception):
@@ -61,7 +64,7 @@ class Batcher:
         with self._lock:
             self._waiting = [each for each in self._waiting if not each.answer.cancelled()]
             if len(self._waiting) >= self._most_waiting:
-                raise Overloaded
+                raise Overloaded("The server has too many requests waiting. Try again in a moment.")
             self._waiting.append(job)
             if not self._draining:
                 self._draining = True

@@ -1,114 +1,16 @@
-"""Listening, running and stopping."""
+"""The two calls that `TextClassifier.serve` still makes in place of `server.serve.serve`."""
 
-import ipaddress
-import os
-import signal
-import socket
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from contextvars import copy_context
+from contextlib import nullcontext
 from typing import Any
 
-from clausewise.core import extras
-from clausewise.core.errors import InputError
-from clausewise.core.messages import argument
-from clausewise.core.progress import Reporter
-from clausewise.model.predictor import Predictor
-from clausewise.server.limits import Limits
-
-TOKEN_VARIABLE = "CLAUSEWISE_TOKEN"
-GRACE_SECONDS = 20
-"""How long open requests may go on after a signal. Supervisors commonly kill a process after 30."""
+from clausewise.server.serve import serve
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """A socket for `run`. It is a step of its own so that a taken port is found before a model is loaded."""
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError, TypeError) as error:
-        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
-        raise InputError(
-            f"Cannot listen on {host}:{port}: {cause}. Choose another {argument('host')} or {argument('port')}."
-        ) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it; without, answers lag.
-    return listener
+def listen(host: str, port: int) -> Any:
+    """The address for `run`."""
+    return nullcontext((host, port))
 
 
-def run(
-    model: Predictor,
-    listener: socket.socket,
-    limits: Limits,
-    reporter: Reporter,
-    *,
-    name: str,
-    token: str | None = None,
-    hosts: Sequence[str] = (),
-    ready: Callable[[str], object] | None = None,
-) -> None:
-    """Answer requests until SIGINT or SIGTERM. `ready` is called with the URL, and may send requests to it."""
-    extras.require("serve", "Serving", "prometheus_client")
-    from clausewise.server.app import create_app
-
-    token, address = choose_token(token), listener.getsockname()[0]
-    if warning := exposure_warning(address, token):
-        reporter.warn(warning)
-    app = create_app(model, limits, name=name, token=token, hosts=hosts if is_local(listener) else None)
-
-    def announce(url: str) -> None:
-        reporter.status(f"Serving {name} at {url}/ (Ctrl-C stops it).")
-        if ready:
-            ready(url)
-
-    run_app(app, listener, announce, GRACE_SECONDS)
-
-
-def is_local(listener: socket.socket) -> bool:
-    """Whether only this machine can reach it."""
-    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-
-
-def choose_token(given: str | None) -> str | None:
-    """The one that is given, or else the environment's."""
-    return (given or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
-
-
-def run_app(app: Any, listener: socket.socket, ready: Callable[[str], object], grace_seconds: int) -> None:
-    """Run any ASGI app until SIGINT or SIGTERM."""
-    import uvicorn
-
-    address, port = listener.getsockname()[:2]
-    # uvicorn's own access log would show the query string, and its forwarded addresses are a client's own words.
-    quiet: dict[str, Any] = {"log_config": None, "access_log": False, "proxy_headers": False}
-    server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=grace_seconds, **quiet))
-    url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
-    # In a thread, since the caller's may have an event loop already, as a notebook's has.
-    with _on_signals(server.handle_exit), ThreadPoolExecutor(1, "clausewise-server") as thread:
-        serving = thread.submit(copy_context().run, server.run, [listener])
-        try:
-            ready(url)
-            while not serving.done():
-                wait([serving], 0.2)  # A wait without an end would miss a signal that another thread receives.
-            serving.result()
-        finally:
-            server.should_exit = True
-
-
-def exposure_warning(address: str, token: str | None) -> str | None:
-    """What to say when other machines can reach the server without a token."""
-    if token or ipaddress.ip_address(address).is_loopback:
-        return None
-    return f"Anyone who can reach {address} can use this model. Set {TOKEN_VARIABLE} to require a token."
-
-
-@contextmanager
-def _on_signals(handler: Callable[..., None]) -> Iterator[None]:
-    """Borrow SIGINT and SIGTERM, as only the main thread can."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, handler) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier or signal.SIG_DFL)
+def run(model: Any, address: Any, limits: Any, reporter: Any, *, hosts: Any, **options: Any) -> None:
+    """See `serve`."""
+    serve(lambda: model, address[0], address[1], limits, reporter, allow_host=hosts, **options)

@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import ipaddress
 from collections.abc import Collection
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -14,8 +15,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from clausewise.core.messages import argument_name
 
-_OPEN_PATHS = ("/", "/health")
-"""The page's form carries the token in a field, which the page checks itself."""
 SILENT_SECONDS = 60
 
 
@@ -44,22 +43,15 @@ def host_name(host: str) -> str:
         return ""
 
 
+@dataclass(eq=False, repr=False)
 class Guard:
     """ASGI middleware. With `hosts` None, any `Host` is accepted. The `open_paths` need no token."""
 
-    def __init__(
-        self,
-        app: ASGIApp,
-        token: str | None,
-        hosts: Collection[str] | None,
-        most_bytes: int,
-        open_paths: Collection[str] = _OPEN_PATHS,
-    ) -> None:
-        self.app = app
-        self.token = token
-        self.hosts = hosts
-        self.most_bytes = most_bytes
-        self.open_paths = open_paths
+    app: ASGIApp
+    token: str | None
+    hosts: Collection[str] | None
+    most_bytes: int
+    open_paths: Collection[str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -1,0 +1,54 @@
+"""`serve`: the prediction server, from its socket to its stop."""
+
+from collections.abc import Callable, Sequence
+
+from clausewise.core import extras
+from clausewise.core.progress import Reporter
+from clausewise.model.predictor import Predictor
+from clausewise.server.limits import Limits
+from clausewise.web.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
+
+GRACE_SECONDS = 20
+"""How long open requests may go on after a signal. Supervisors commonly kill a process after 30."""
+
+
+def serve(
+    load: Callable[[], Predictor],
+    host: str,
+    port: int,
+    limits: Limits,
+    reporter: Reporter,
+    *,
+    name: str,
+    token: str | None = None,
+    allow_host: str | Sequence[str] = (),
+    ready: Callable[[str], object] | None = None,
+) -> None:
+    """Answer requests until SIGINT or SIGTERM. `ready` is called with the URL, and may send requests to it.
+
+    `load` gives the model. It is called once the port is ours, so that a taken port is found without a wait.
+    """
+    with listen(host, port) as listener:
+        model = load()
+        extras.require("serve", "Serving", "prometheus_client")
+        from clausewise.server.app import create_app
+
+        token, address = choose_token(token), listener.getsockname()[0]
+        if warning := exposure_warning(address, token):
+            reporter.warn(warning)
+        hosts = [host, *([allow_host] if isinstance(allow_host, str) else allow_host)]
+        app = create_app(model, limits, name=name, token=token, hosts=hosts if is_local(address) else None)
+
+        def announce(url: str) -> None:
+            reporter.status(f"Serving {name} at {url}/ (Ctrl-C stops it).")
+            if ready:
+                ready(url)
+
+        run_app(app, listener, announce, GRACE_SECONDS)
+
+
+def exposure_warning(address: str, token: str | None) -> str | None:
+    """What to say when other machines can reach the server without a token."""
+    if token or is_local(address):
+        return None
+    return f"Anyone who can reach {address} can use this model. Set {TOKEN_VARIABLE} to require a token."
