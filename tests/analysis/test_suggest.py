@@ -10,6 +10,8 @@ import tiny
 
 from clausewise import InputError, read
 from clausewise.analysis.suggest import choose
+from clausewise.api.suggest import suggest
+from clausewise.core.errors import DataWarning
 from clausewise.data import stream, write_rows
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
@@ -87,3 +89,17 @@ def test_labelled_rows_are_passed_over_and_their_column_is_the_one_to_fill(cli, 
     assert (code, sorted(row["row"] for row in rows)) == (0, [27, 28, 29, 30])
     assert [*rows[0]] == ["text", "Verdict", "row", "guess", "confidence", "clause"]
     assert "26 texts with a label in Verdict" in error
+
+
+def test_python_passes_over_labelled_rows_and_their_copies(trained):
+    texts, labels = tiny.reviews(30, seed=5)
+
+    def rows(texts, labels):
+        found = suggest(trained("sanet").predictor_, texts, 20, labels=labels, random_state=0, verbose=False)
+        return sorted(row.row for row in found.rows)
+
+    assert rows([*texts, texts[0].upper()], [*labels[:26], None, "", -1, np.nan, None]) == [27, 28, 29, 30]
+    with pytest.warns(DataWarning, match="Every row has a label"):
+        assert rows(texts[26:], labels[26:]) == [1, 2, 3, 4]
+    with pytest.raises(InputError, match="one value for each of the 30 texts, but has 2"):
+        rows(texts, labels[:2])

@@ -11,8 +11,8 @@ import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier
-from clausewise.analysis import reasons
 from clausewise.analysis.clusters import find_clusters
+from clausewise.analysis.summary_numbers import Sampling
 from clausewise.core.errors import DataWarning
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
@@ -99,7 +99,7 @@ def test_reasons_are_the_deciding_clauses_with_their_counts_and_places(model):
 
 
 def test_a_large_file_is_sampled_and_its_counts_are_estimates(model, monkeypatch):
-    monkeypatch.setattr(reasons, "_USUAL_SAMPLE", 400)
+    monkeypatch.setattr(Sampling, "usual_rows", 400)
     bad = model.summarize(planted() * 20)["classes"]["bad"]
     assert bad["predicted"] == 1500 and bad["sampled"] <= 200
     for reason, truth in zip(bad["reasons"], (1000, 500), strict=True):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import tiny
@@ -41,13 +42,21 @@ def test_the_terminal_shows_shares_reasons_and_what_changes(cli, model_folder, t
     assert code == 0 and "Warning: 16 labelled rows are too few" in errors and "--labelled" in errors
     assert ["bad", f"{bad['share']:.1%}", f"{low:.1%}", "to", f"{high:.1%}"] in [line[:5] for line in lines]
     assert f"{bad['reasons'][0]['rows']}  {bad['reasons'][0]['title']}" in out
-    assert [(line[0], line[-1]) for line in lines if line[-1:] == ["rising"]] == [("bad", "rising")]
+    assert re.findall("“(.*)” is rising", out) == ["bad"]
 
 
 def test_a_group_is_never_a_command_to_the_terminal(cli, model_folder, folder):
     out = cli("summarize", model_folder, "live.csv", "--by", "channel")[1]
     assert "[red]app\ufffd[2J" in out and "\x1b" not in out
-    assert "No group differs from the others beyond chance." in out
+    assert "No group differs from the others by more than chance." in out
+
+
+def test_a_narrow_terminal_drops_whole_columns_and_says_so(cli, model_folder, trained, folder, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "45")
+    out = " ".join(cli("summarize", model_folder, "live.csv")[1].split())
+    bad = trained("sanet").summarize(TEXTS)["classes"]["bad"]
+    assert "bad {:.1%} {:.1%} to {:.1%}".format(bad["share"], *bad["interval"]) in out
+    assert "Predicted" not in out and "There is no room for 1 more column." in out
 
 
 @pytest.mark.parametrize(

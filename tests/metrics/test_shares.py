@@ -6,6 +6,7 @@ import pytest
 from clausewise.metrics.shares import Correction
 from clausewise.model.held_out import UNKNOWN, HeldOut
 from clausewise.task import Task
+from clausewise.task.choice import Choice
 
 
 def rows(counts, rng, lead=2.0):
@@ -85,9 +86,23 @@ def test_each_label_has_its_own_share_and_an_unknown_answer_is_no_mistake():
         return 2 * (2 * labels - 1 + rng.standard_normal(labels.shape)), labels
 
     logits, labels = tagged(3000, [0.5, 0.5])
-    errors = HeldOut.of(logits, labels)
+    errors = HeldOut.of(logits, labels).as_errors()
     errors.labels[:1500, 1] = UNKNOWN
     new, truth = tagged(5000, [0.05, 0.7])
     found = Correction.of(Task.yes_or_no(["a", "b"]), errors, errors).shares(new)
     assert (new[:, 0] > 0).mean() > 0.17
     assert found.share == pytest.approx(truth.mean(0), abs=0.02)
+
+
+def test_each_of_two_choices_has_its_own_shares():
+    rng = np.random.default_rng(7)
+
+    def both(first, second):
+        (left, one), (right, other), order = rows(first, rng, 1.5), rows(second, rng, 1.5), rng.permutation(sum(first))
+        return np.c_[left, right[order]], np.c_[one, other[order]]
+
+    errors = HeldOut.of(*both([1500, 1500], [1000] * 3))
+    task = Task([Choice(["a", "b"]), Choice(["x", "y", "z"])])
+    found = Correction.of(task, errors, errors).shares(both([4500, 500], [500, 1000, 3500])[0])
+    assert found.share == pytest.approx([0.9, 0.1, 0.1, 0.2, 0.7], abs=0.025)
+    assert (found.share[:2].sum(), found.share[2:].sum()) == pytest.approx((1, 1))

@@ -2,10 +2,14 @@
 
 import copy
 
+import msgspec
 import pytest
 import tiny
 
+from clausewise.analysis.summary import Summary
 from clausewise.report.summary_page import summary_page
+
+pytestmark = pytest.mark.slow
 
 MARKUP = '"></svg><img src=x onerror=alert(1)>{{ 7 * 7 }}'
 TEXTS = [text for month in range(4) for text in ["the meal was great"] * (10 + 20 * month) + ["the plot was dull"] * 40]
@@ -21,7 +25,7 @@ def report(trained, tmp_path_factory):
 
 
 def written(summary, folder):
-    (folder / "page.html").write_text(summary_page(summary, MARKUP, MARKUP), encoding="utf-8")
+    (folder / "page.html").write_text(summary_page(msgspec.convert(summary, Summary), MARKUP, MARKUP), encoding="utf-8")
     return folder / "page.html"
 
 
@@ -35,13 +39,13 @@ def test_bars_and_intervals_are_drawn_to_the_scale_of_their_axis(report, visit):
         drawn = [fill["width"], interval["x"] - track["x"], interval["x"] + interval["width"] - track["x"]]
         expected = [found["share"], *found["interval"]]
         assert [top * length / track["width"] for length in drawn] == pytest.approx(expected, abs=0.005)
-        assert row.locator(".share").text_content() == f"{found['share']:.1%}"
+        assert row.locator("td.share").text_content() == f"{found['share']:.1%}"
 
 
 def test_a_rising_class_is_named_first_and_drawn_on_an_axis_of_time(report, visit):
     page = visit(report[0])
-    assert "good is rising" in page.locator("#findings").inner_text()
-    dots = [dot.bounding_box() for dot in page.locator(".course.rising .dot").all()]
+    assert "“good” is rising" in page.locator("#findings").inner_text()
+    dots = [dot.bounding_box() for dot in page.locator(".timeline.rising .dot").all()]
     assert [dot["y"] for dot in dots] == sorted((dot["y"] for dot in dots), reverse=True)
     assert (dots[3]["x"] - dots[2]["x"]) / (dots[1]["x"] - dots[0]["x"]) == pytest.approx(61 / 31, abs=0.02)
     page.click("#numbers summary")
@@ -64,7 +68,10 @@ def test_users_text_stays_text_and_many_classes_fold_away_on_a_dark_phone(report
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 21, 26)"
     assert page.locator(".comparison").first.locator("tbody th").all_text_contents() == [MARKUP, "(blank)"]
     assert page.locator(".comparison:has(.higher) h3").all_inner_texts() == [f"{MARKUP}_29"]
-    assert f"{MARKUP}_29 stands out in {MARKUP}, with" in page.locator("#findings").inner_text()
+    assert (
+        f"Where {MARKUP} is “{MARKUP}”, the class “{MARKUP}_29” is more common"
+        in page.locator("#findings").inner_text()
+    )
     assert page.locator("#shares tbody tr:visible").count() == 15
     page.get_by_text("Show 15 more classes").click()
     assert page.locator("#shares tbody tr:visible").count() == 30

@@ -16,16 +16,10 @@ from scipy.spatial.distance import squareform
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from clausewise.analysis.summary_numbers import Clustering, Showing
 from clausewise.core.arrays import Floats, ranking
 from clausewise.text import split_words
 
-_WEIGHT_OF_WORDS, _WEIGHT_OF_FILLERS, _STEM = 0.3, 0.3, 6
-_FARTHEST, _APART, _SIZEABLE = 0.88, 0.5, 0.15
-_FEW, _FARTHEST_OF_FEW = 3, 0.7
-"""Two or three passages are often that near by chance, so they must be nearer."""
-_ROWS_OF_THE_ORIGIN = 5
-_SHORT_TITLE, _LONGEST_TITLE, _CANDIDATES = 30, 70, 200
-_MOST_WORDS, _LEAST_SHARE_OF_A_WORD = 4, 0.15
 _CONJUNCTIONS = frozenset({"and", "but", "so", "or", "yet", "because", "though", "although", "however"})
 _CONTRACTION = re.compile(r"['’´].*")
 
@@ -44,26 +38,28 @@ def find_clusters(passages: Sequence[str], vectors: Floats, origin: Floats, fewe
     if len(passages) < max(2, fewest):
         return []
     words = [[text[start:end].casefold() for start, end in split_words(text)] or [""] for text in passages]
-    counter = TfidfVectorizer(analyzer=lambda own: [word[:_STEM] for word in own], binary=True)
+    counter = TfidfVectorizer(analyzer=lambda own: [word[: Clustering.stem_length] for word in own], binary=True)
     weights = counter.fit_transform(words)
-    fillers = {word[:_STEM] for word in set().union(*words) if _is_filler(word)}
+    stop_words = {word[: Clustering.stem_length] for word in set().union(*words) if _is_stop_word(word)}
     stems = counter.get_feature_names_out().tolist()
-    weights = normalize(weights.multiply([_WEIGHT_OF_FILLERS if stem in fillers else 1.0 for stem in stems]).tocsr())
-    middle = (vectors.sum(0) + _ROWS_OF_THE_ORIGIN * origin) / (len(vectors) + _ROWS_OF_THE_ORIGIN)
+    factors = [Clustering.weight_of_stop_words if stem in stop_words else 1.0 for stem in stems]
+    weights = normalize(weights.multiply(factors).tocsr())
+    middle = (vectors.sum(0) + Clustering.rows_of_the_origin * origin) / (len(vectors) + Clustering.rows_of_the_origin)
     directions = normalize(vectors - middle)
-    likeness = (1 - _WEIGHT_OF_WORDS) * directions @ directions.T + _WEIGHT_OF_WORDS * (weights @ weights.T).toarray()
+    share = Clustering.weight_of_words
+    likeness = (1 - share) * directions @ directions.T + share * (weights @ weights.T).toarray()
 
     found, everywhere = [], Counter(word for own in words for word in set(own))
     for places in sorted(_groups(likeness, fewest), key=len, reverse=True)[:most]:
         typical = likeness[np.ix_(places, places)].mean(1)
         order = [places[place] for place in ranking(typical)]
         usual = dict(zip(stems, np.asarray(weights[places].mean(0)).ravel().tolist(), strict=True))
-        title = _title([passages[place] for place in order[:_CANDIDATES]], np.sort(typical)[::-1], usual)
-        found.append(Cluster(order, title, _marks([words[place] for place in places], everywhere, len(words))))
+        title = _title([passages[place] for place in order[: Showing.candidate_titles]], np.sort(typical)[::-1], usual)
+        found.append(Cluster(order, title, _keywords([words[place] for place in places], everywhere, len(words))))
     return found
 
 
-def _is_filler(word: str) -> bool:
+def _is_stop_word(word: str) -> bool:
     return _CONTRACTION.sub("", word) in ENGLISH_STOP_WORDS
 
 
@@ -74,9 +70,10 @@ def _groups(likeness: Floats, fewest: int) -> Iterator[list[int]]:
         if (node := waiting.pop()).count < fewest:
             continue
         sides = [node.left, node.right]
-        sizeable = all(side.count >= max(fewest, _SIZEABLE * node.count) for side in sides)
-        tight = node.dist > _APART and all(side.dist < _APART * node.dist for side in sides)
-        if node.dist > (_FARTHEST if node.count > _FEW else _FARTHEST_OF_FEW) or (sizeable and tight):
+        sizeable = all(side.count >= max(fewest, Clustering.sizeable * node.count) for side in sides)
+        tight = node.dist > Clustering.apart and all(side.dist < Clustering.apart * node.dist for side in sides)
+        farthest = Clustering.farthest if node.count > Clustering.few else Clustering.farthest_of_few
+        if node.dist > farthest or (sizeable and tight):
             waiting += sides
         else:
             yield sorted(node.pre_order())
@@ -85,7 +82,7 @@ def _groups(likeness: Floats, fewest: int) -> Iterator[list[int]]:
 def _title(passages: list[str], typical: Floats, usual: dict[str, float]) -> str:
     """A typical passage, and rather a short one. `usual` is the mean weight of each word in the cluster."""
     titles = [_stretch(passage, usual) for passage in passages]
-    brevity = np.minimum(1, _SHORT_TITLE / np.array([*map(len, passages)])) ** 0.25
+    brevity = np.minimum(1, Showing.short_title / np.array([*map(len, passages)])) ** 0.25
     return titles[int((typical[: len(titles)] * brevity).argmax())]
 
 
@@ -96,21 +93,21 @@ def _stretch(passage: str, usual: dict[str, float]) -> str:
     words = [passage[start:end].casefold() for start, end in spans]
     first = int(len(words) > 2 and words[0] in _CONJUNCTIONS)
     starts, ends = np.array(spans[first:]).T
-    if ends[-1] - starts[0] <= _LONGEST_TITLE:
+    if ends[-1] - starts[0] <= Showing.longest_title:
         return passage[starts[0] : ends[-1]]
-    sums = np.cumsum([0.0, *(usual.get(word[:_STEM], 0.0) for word in words[first:])])
-    reach = np.maximum(np.searchsorted(ends, starts + _LONGEST_TITLE, "right"), np.arange(len(starts)) + 1)
+    sums = np.cumsum([0.0, *(usual.get(word[: Clustering.stem_length], 0.0) for word in words[first:])])
+    reach = np.maximum(np.searchsorted(ends, starts + Showing.longest_title, "right"), np.arange(len(starts)) + 1)
     best = int((sums[reach] - sums[:-1]).argmax())
-    return passage[starts[best] : min(ends[reach[best] - 1], starts[best] + _LONGEST_TITLE)]
+    return passage[starts[best] : min(ends[reach[best] - 1], starts[best] + Showing.longest_title)]
 
 
-def _marks(own: list[list[str]], everywhere: Counter[str], total: int) -> list[str]:
+def _keywords(own: list[list[str]], everywhere: Counter[str], total: int) -> list[str]:
     """The words that many of these passages have, by how much more often than the others do."""
     counts = Counter(word for words in own for word in dict.fromkeys(words))
     lead = {
         word: count / len(own) - (everywhere[word] - count) / max(1, total - len(own))
         for word, count in counts.items()
-        if count > 1 and len(word) > 1 and not _is_filler(word)
+        if count > 1 and len(word) > 1 and not _is_stop_word(word)
     }
-    common = (word for word in lead if lead[word] >= _LEAST_SHARE_OF_A_WORD)
-    return sorted(common, key=lambda word: -lead[word])[:_MOST_WORDS]
+    common = (word for word in lead if lead[word] >= Showing.least_share_of_a_word)
+    return sorted(common, key=lambda word: -lead[word])[: Showing.most_words]

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from clausewise.analysis.summary import ClassShare, ErrorSource
+from clausewise.analysis.summary_numbers import Doubting
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted, listed
@@ -16,9 +18,6 @@ from clausewise.model.predictor import Predictor
 from clausewise.task import Task
 from clausewise.task.examples import Examples, usable
 from clausewise.task.splits import FEWEST_TO_CALIBRATE
-
-_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 100, 5
-_MOST_OF_THE_ROWS, _NOTABLE_GAP, _BEYOND_CHANCE = 0.7, 0.03, 3.5
 
 
 def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Examples | None:
@@ -47,12 +46,12 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
 
 
 @dataclass(frozen=True)
-class Census:
-    """Without `errors`, a share is the plain count."""
+class Quantifier:
+    """Estimates each class's share of some rows. Without `errors`, a share is the plain count."""
 
     task: Task
     errors: HeldOut | None
-    source: str | None
+    source: ErrorSource | None
     correction: Correction | None
     seen: int
     """How many of the user's labelled rows the model trained on."""
@@ -60,21 +59,21 @@ class Census:
     @classmethod
     def of(cls, model: Predictor, labelled: Examples | None, reporter: Reporter) -> Self:
         errors = own = model.calibration.errors
-        source = "held-out" if own else None
+        kind, seen = "out-of-fold" if model.record.training.is_out_of_fold else "held-out", 0
         if labelled:
             with reporter.stage("Measuring the model's errors", len(labelled)) as advance:
                 logits = model.logits(model.encoder.represent(labelled.texts, advance))
-            errors, source = HeldOut.of(logits, labelled.labels).as_errors(), "labelled"
-            if own and len(errors) < min(_ENOUGH_ROWS, len(own)):
-                reporter.note(f"The {len(errors)} labelled rows are few, so the model's held-out rows join them.")
-                errors, source = HeldOut.join([errors, own]), "both"
-        elif own and model.record.training.is_out_of_fold:
-            source = "out-of-fold"
-        correction = Correction.of(model.task, errors, own, out_of_fold=source == "out-of-fold") if errors else None
-        seen = int(model.trained_rows.trained_on(labelled.texts).sum()) if labelled and model.trained_rows else 0
-        return cls(model.task, errors, source, correction, seen)
+            errors, kind = HeldOut.of(logits, labelled.labels).as_errors(), "labelled"
+            seen = int(model.trained_rows.trained_on(labelled.texts).sum()) if model.trained_rows else 0
+            if own and len(errors) < min(Doubting.enough_rows, len(own)):
+                reporter.note(f"The {len(errors)} labelled rows are few, so the model's held-out rows are used too.")
+                errors, kind = HeldOut.join([errors, own]), "both"
+        if not errors:
+            return cls(model.task, None, None, None, seen)
+        correction = Correction.of(model.task, errors, own, out_of_fold=kind == "out-of-fold")
+        return cls(model.task, errors, ErrorSource(kind, len(errors), int(errors.simulated.sum())), correction, seen)
 
-    def of_parts(self, shares: Floats) -> Self:
+    def for_groups(self, shares: Floats) -> Self:
         """For groups of the rows that have these shares."""
         return replace(self, correction=self.correction and self.correction.around(shares))
 
@@ -84,18 +83,13 @@ class Census:
         share, smoothed = predicted.mean(0), (predicted.sum(0) + 1) / (len(predicted) + 2)
         return Shares(share, share, share, np.sqrt(smoothed * (1 - smoothed) / len(predicted)))
 
-    def as_json(self, found: Shares, predicted: Flags) -> dict[str, dict[str, Any]]:
-        """Each class of some rows. An uncorrected share has no interval: its error is unknown."""
+    def by_class(self, found: Shares, predicted: Flags) -> dict[str, ClassShare]:
+        """An uncorrected share has no interval: its error is unknown."""
         columns = (predicted.sum(0), found.share, np.c_[found.low, found.high])
         return {
-            str(label): {"predicted": count, "share": share, "interval": interval if self.correction else None}
+            str(label): ClassShare(count, share, interval if self.correction else None)
             for label, count, share, interval in zip(self.task.classes, *(c.tolist() for c in columns), strict=True)
         }
-
-    def describe(self) -> dict[str, Any] | None:
-        if not self.errors:
-            return None
-        return {"source": self.source, "rows": len(self.errors), "simulated_rows": int(self.errors.simulated.sum())}
 
     def warnings(self, logits: Floats, shares: Floats) -> Iterator[str]:
         """What a reader of these rows' `shares` must know."""
@@ -110,46 +104,53 @@ class Census:
                 f"The model trained on {self.seen:,} of the {len(errors):,} labelled rows, so they hide its errors and "
                 f"the intervals are too narrow. {cure}"
             )
-        elif len(errors) < _ENOUGH_ROWS:
+        elif len(errors) < Doubting.enough_rows:
             yield (
                 f"{counted(len(errors), 'labelled row')} are too few to measure the model's errors. The shares rest "
                 f"mostly on its own confidence, so go by their intervals. {cure}"
             )
-        elif not self.task.multi_label and (sure := self._confidences(logits, shares, errors)):
+        elif sure := next(self._differing_confidences(logits, shares, errors), None):
             yield (
-                f"These texts differ from the rows that measured the errors: the model is {sure[0]:.0%} sure of them "
-                f"on average, and {sure[1]:.0%} of those. The intervals may not hold. {cure}"
+                "These texts differ from the rows that measured the errors, so the intervals may not hold. The model's "
+                f"mean confidence is {sure[0]:.0%} on these texts, but {sure[1]:.0%} on those rows. {cure}"
             )
 
     def notes(self) -> Iterator[str]:
         """Lesser limits of the measured errors."""
         if not (errors := self.errors):
             return
-        counts = (errors.labels == 1).sum(0) if self.task.multi_label else self.task.counts(errors.labels)
-        thin = [label for label, count in zip(self.task.classes, counts, strict=True) if count < _ENOUGH_OF_A_CLASS]
-        if thin and len(errors) >= _ENOUGH_ROWS:
+        counts, enough = self.task.counts(errors.labels), Doubting.enough_of_a_class
+        thin = [label for label, count in zip(self.task.classes, counts, strict=True) if count < enough]
+        if thin and len(errors) >= Doubting.enough_rows:
             yield (
-                f"Fewer than {_ENOUGH_OF_A_CLASS} labelled rows measure the errors on {listed(thin, limit=3)}, so "
+                f"Fewer than {enough} labelled rows measure the errors on {listed(thin, limit=3)}, so "
                 f"{'that share rests' if len(thin) == 1 else 'those shares rest'} on the model's own confidence."
             )
-        if self.source == "out-of-fold":
+        if self.source and self.source.source == "out-of-fold":
             yield (
                 "The model trained on all its rows, so its errors are known only from models like it, and the "
                 f"intervals are wide. A few hundred further rows, given as {argument_name('labelled')}, narrow them."
             )
         elif errors.simulated.any():
             yield (
-                "The errors were measured before an update, and worked out for the new model. To measure them again, "
-                f"give {argument_name('labelled')}."
+                "The errors were measured before the model was updated, so those of the present model are an estimate. "
+                f"To measure them again, give labelled rows as {argument_name('labelled')}."
             )
 
-    def _confidences(self, logits: Floats, shares: Floats, errors: HeldOut) -> tuple[float, float] | None:
-        """The mean confidence here, and on the labelled rows in the same shares, if the two clearly differ."""
-        here, there = (self.task.link(each).max(1) for each in (logits, errors.logits))
-        weights = (shares / np.maximum(1, self.task.counts(errors.labels)))[errors.labels]
-        if weights.sum() < _MOST_OF_THE_ROWS:
-            return None
-        weights /= weights.sum()
-        noise = np.sqrt(max(here.var(), there.var()) * (1 / len(here) + weights @ weights))
-        found = float(here.mean()), float(weights @ there)
-        return found if abs(found[0] - found[1]) > max(_NOTABLE_GAP, _BEYOND_CHANCE * noise) else None
+    def _differing_confidences(self, logits: Floats, shares: Floats, errors: HeldOut) -> Iterator[tuple[float, float]]:
+        """A question's mean confidence here, and on the labelled rows in the same shares, where the two differ."""
+        task = self.task
+        for question, rows, answers in zip(task.questions, task.rows, task.answers(errors.labels).T, strict=True):
+            if question.implicit:  # The confidence in a "no" depends on which other labels are common.
+                continue
+            truth = question.one_hot(answers)
+            weights = truth @ (shares[rows] / np.maximum(1, truth.sum(0)))
+            if weights.sum() < Doubting.most_of_the_rows:
+                continue
+            weights /= weights.sum()
+            here, there = (question.link(each[:, rows]).max(1) for each in (logits, errors.logits))
+            noise = np.sqrt(max(here.var(), there.var()) * (1 / len(here) + weights @ weights))
+            if abs(here.mean() - weights @ there) > max(
+                Doubting.gap_in_confidence, Doubting.standard_deviations * noise
+            ):
+                yield float(here.mean()), float(weights @ there)

@@ -13,6 +13,7 @@ from clausewise.analysis.dates import read_dates
 from clausewise.analysis.slices import cells_of, slices_of
 from clausewise.core.arrays import Flags
 from clausewise.core.progress import Reporter
+from clausewise.data.own_columns import is_dated
 
 _FEWEST_PERIODS, _ROWS_A_PERIOD = 6, 30
 
@@ -33,6 +34,7 @@ _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
 class Groups:
     """From each group's name to its places among the kept rows, in order. Blank cells are the last group, ""."""
 
+    column: str | None
     places: dict[str, list[int]]
     period: str | None = None
     starts: dict[str, date] = field(default_factory=dict)
@@ -47,12 +49,12 @@ class Groups:
         return names[:cut], names[cut:]
 
 
-def groups_of(column: Any, kept: Flags, reporter: Reporter, *, dated: bool = False) -> Groups:
-    """`dated` says that the column's name tells of time, so that plain numbers may be dates."""
-    cells = cells_of(column, kept)
-    days = read_dates(list(compress(cells, kept)), reporter, dated=dated)
+def groups_of(values: Any, kept: Flags, reporter: Reporter, column: str | None = None) -> Groups:
+    """If the name of the `column` tells of time, plain numbers may be dates."""
+    cells = cells_of(values, kept)
+    days = read_dates(list(compress(cells, kept)), reporter, dated=is_dated(column or ""))
     if days is None:
-        return Groups(slices_of(cells, kept))
+        return Groups(column, slices_of(cells, kept))
     period = _period([day for day in days if day])
     start_of, name_of = _PERIODS[period]
     found: dict[date | None, list[int]] = defaultdict(list)
@@ -60,11 +62,11 @@ def groups_of(column: Any, kept: Flags, reporter: Reporter, *, dated: bool = Fal
         found[day and start_of(day)].append(place)
     starts = {name_of(start): start for start in sorted(filter(None, found))}
     blank = {"": found[None]} if None in found else {}
-    return Groups({name: found[start] for name, start in starts.items()} | blank, period, starts)
+    return Groups(column, {name: found[start] for name, start in starts.items()} | blank, period, starts)
 
 
 def _period(days: list[date]) -> str:
-    """The longest that shows a course. A week or a day must part the rows further, and leave enough in each."""
+    """The longest that can show a change. A week or a day must part the rows further, and leave enough in each."""
     distinct = set(days)
     counts = {period: len(set(map(start_of, distinct))) for period, (start_of, _) in _PERIODS.items()}
     best = next((period for period in ("year", "quarter") if counts[period] >= _FEWEST_PERIODS), "month")

@@ -5,12 +5,13 @@ reason's count is then its share of the sample, applied to the rows predicted as
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from clausewise.analysis.clusters import Cluster, find_clusters
+from clausewise.analysis.summary import Quote, Reason
+from clausewise.analysis.summary_numbers import Clustering, Sampling, Showing
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.intervals import wilson_interval
 from clausewise.core.progress import Advance, Reporter
@@ -20,67 +21,51 @@ from clausewise.model.predictor import Predictor
 from clausewise.task.splits import even_sample
 from clausewise.text import Span, split_words
 
-_MOST_REASONS, _QUOTES = 10, 3
-_CHARACTERS, _FEWEST_SAMPLED, _USUAL_SAMPLE = 120_000, 400, 3000
-_SHARE_OF_A_LARGE_FILE = 0.02
-_FEWEST_OF_A_CLASS, _MOST_OF_A_CLASS = 20, 1500
-_FEWEST_IN_A_REASON, _LEAST_SHARE, _SMALL_CLASS = 3, 0.005, 30
-_LONGEST_QUOTE = 240
-
-
-class Reasons(NamedTuple):
-    """The JSON of one class's reasons, and how many of its rows were read for them."""
-
-    found: list[dict[str, Any]]
-    sampled: int
-
-
-@dataclass(frozen=True)
-class Rows:
-    """The texts, and the number by which the user knows each."""
-
-    texts: Sequence[str]
-    numbers: Sequence[int]
-
 
 def find_reasons(
-    model: Predictor, rows: Rows, predicted: Flags, unfamiliar: Flags, reporter: Reporter
-) -> tuple[list[Reasons], Reasons]:
-    """Those of each class, and those of the unfamiliar rows. `predicted` has the shape (rows, classes)."""
-    model, members = model.at_full_depth(), np.c_[predicted, unfamiliar]
-    samples, quotes, vectors = _samples(members, rows.texts), [], []
+    model: Predictor, all_texts: Sequence[str], row_numbers: Sequence[int], members: Flags, reporter: Reporter
+) -> list[tuple[int, list[Reason]]]:
+    """For each column of `members`, how many of its rows were read, and their reasons.
+
+    `members` has a column for the rows of each class, and a last one for the unfamiliar rows.
+    """
+    model = model.at_full_depth()
+    samples, quotes, vectors = _samples(members, all_texts), [], []
     with reporter.stage("Finding reasons", sum(map(len, samples))) as advance:
         for number, places in enumerate(samples):
-            texts = [rows.texts[place] for place in places]
+            texts = [all_texts[place] for place in places]
             if number < len(model.task.classes):
                 spans = _deciding_clauses(model, texts, model.task.classes[number], advance)
             else:
                 spans = [_whole(model, text) for text in texts]
                 advance(len(texts))
             own = [
-                {"row": rows.numbers[place], "start": start, "end": end, "text": text[start:end]}
+                Quote(row_numbers[place], start, end, text[start:end])
                 for place, text, (start, end) in zip(places, texts, spans, strict=True)
             ]
             quotes.append(own)
-            vectors.append(model.encoder.represent([quote["text"] for quote in own]))
+            vectors.append(model.encoder.represent([quote.text for quote in own]))
     origin, found = np.vstack(vectors).sum(0) / max(1, sum(map(len, vectors))), []
     for own, points, total in zip(quotes, vectors, members.sum(0).tolist(), strict=True):
-        fewest = 2 if len(own) < _SMALL_CLASS else max(_FEWEST_IN_A_REASON, round(_LEAST_SHARE * len(own)))
-        passages = [model.ignored.blank_out(quote["text"]) for quote in own]
-        clusters = find_clusters(passages, points, origin, fewest, _MOST_REASONS)
-        found.append(Reasons([_reason(cluster, own, total) for cluster in clusters], len(own)))
-    return found[:-1], found[-1]
+        least = max(Clustering.fewest_rows, round(Clustering.least_share * len(own)))
+        fewest = 2 if len(own) < Clustering.small_class else least
+        passages = [model.ignored.blank_out(quote.text) for quote in own]
+        clusters = find_clusters(passages, points, origin, fewest, Showing.most_reasons)
+        found.append((len(own), [_reason(cluster, own, total) for cluster in clusters]))
+    return found
 
 
 def _samples(members: Flags, texts: Sequence[str]) -> list[Numbers]:
     """The places to read of each column. A small class is read whole before a large one gets more."""
-    affordable = np.clip(_CHARACTERS * len(texts) / sum(map(len, texts)), _FEWEST_SAMPLED, _USUAL_SAMPLE)
-    count = max(int(affordable), int(_SHARE_OF_A_LARGE_FILE * len(texts)), _FEWEST_OF_A_CLASS * members.shape[1])
+    affordable = Sampling.characters * len(texts) / sum(map(len, texts))
+    least = max(Sampling.share_of_a_large_file * len(texts), Sampling.fewest_of_a_class * members.shape[1])
+    count = int(max(np.clip(affordable, Sampling.fewest_rows, Sampling.usual_rows), least))
     places, columns = np.nonzero(members)
     rng = np.random.default_rng(0)
     chosen = even_sample(columns, count, rng)
     places, columns = places[chosen], columns[chosen]
-    return [np.sort(rng.permutation(places[columns == own])[:_MOST_OF_A_CLASS]) for own in range(members.shape[1])]
+    shuffled = (rng.permutation(places[columns == own]) for own in range(members.shape[1]))
+    return [np.sort(own[: Sampling.most_of_a_class]) for own in shuffled]
 
 
 def _deciding_clauses(model: Predictor, texts: list[str], label: Any, advance: Advance) -> list[Span]:
@@ -99,13 +84,13 @@ def _whole(model: Predictor, text: str) -> Span:
     """The text without outer spaces and ignored phrases; or, of a long one, the first words."""
     shown = model.ignored.blank_out(text)
     start, end = len(shown) - len(shown.lstrip()), len(shown.rstrip())
-    if end - start <= _LONGEST_QUOTE:
+    if end - start <= Showing.longest_quote:
         return start, end
-    words = split_words(shown[start : start + _LONGEST_QUOTE])
-    return start, start + (words[-2][1] if len(words) > 1 else _LONGEST_QUOTE)
+    words = split_words(shown[start : start + Showing.longest_quote])
+    return start, start + (words[-2][1] if len(words) > 1 else Showing.longest_quote)
 
 
-def _reason(cluster: Cluster, quotes: list[dict[str, Any]], total: int) -> dict[str, Any]:
+def _reason(cluster: Cluster, quotes: list[Quote], total: int) -> Reason:
     seen, unread = len(cluster.places), total - len(quotes)
     share = seen / len(quotes)
     # Only the unread rows are in doubt, and they vary about the share as the sample does.
@@ -113,12 +98,8 @@ def _reason(cluster: Cluster, quotes: list[dict[str, Any]], total: int) -> dict[
     low, high = (share * total + (end - share) * spread for end in wilson_interval(share, len(quotes)))
     distinct: dict[str, int] = {}
     for place in cluster.places:  # Only rounding would rank the copies of a passage, so the first stands for them.
-        key = text_key(quotes[place]["text"])
+        key = text_key(quotes[place].text)
         distinct[key] = min(place, distinct.get(key, place))
-    return {
-        "title": cluster.title,
-        "words": cluster.words,
-        "rows": seen + int(share * unread),
-        "interval": [max(seen, int(low + 1e-6)), min(seen + unread, int(np.ceil(high - 1e-6)))],
-        "quotes": [quotes[place] for place in [*distinct.values()][:_QUOTES]],
-    }
+    interval = [max(seen, int(low + 1e-6)), min(seen + unread, int(np.ceil(high - 1e-6)))]
+    shown = [quotes[place] for place in [*distinct.values()][: Showing.quotes]]
+    return Reason(cluster.title, cluster.words, seen + int(share * unread), interval, shown)

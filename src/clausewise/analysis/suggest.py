@@ -14,12 +14,13 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
+from clausewise.analysis.suggestions import Suggestion, Suggestions
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_whole
-from clausewise.core.values import text_key
+from clausewise.core.values import is_blank, label_key, text_key
 from clausewise.explain.run import explain
 from clausewise.model.predictor import Predictor
 from clausewise.training.plan import choose_seed
@@ -29,9 +30,11 @@ _LEAST_DOUBT = 0.15
 """However sure the model is, so that every kind of text has some chance."""
 
 
-def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, reporter: Reporter) -> list[dict[str, Any]]:
+def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, reporter: Reporter) -> Suggestions:
     """So many rows, the most useful first. No two are copies, and the model has trained on none."""
-    check_count(count)
+    check_whole("The number of rows to suggest", count, 1)
+    if count > MOST_SUGGESTED:
+        raise InputError(f"At most {MOST_SUGGESTED:,} rows are suggested at once. Label those, train, and ask again.")
     rng = np.random.default_rng(choose_seed(seed))
     rows = _candidates(model, texts, rng, reporter)
     if len(rows) < count:
@@ -42,23 +45,28 @@ def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, repor
         chosen = rows[choose(model, vectors, count, rng)].tolist()
     with reporter.stage("Explaining", len(chosen)) as advance:
         explained = explain(model, [texts[row] for row in chosen], advance=advance)
-    return [
-        {
-            "row": row + 1,
-            "text": each.text,
-            "guess": each.prediction,
-            "confidence": each.confidence,
-            "clause": each.evidence,
-        }
-        for row, each in zip(chosen, explained, strict=True)
-    ]
+    pairs = zip(chosen, explained, strict=True)
+    return Suggestions(
+        [Suggestion(at + 1, own.text, own.prediction, own.confidence, own.evidence) for at, own in pairs]
+    )
 
 
-def check_count(count: int) -> None:
-    """Refuse a number of rows that cannot be suggested."""
-    check_whole("The number of rows to suggest", count, 1)
-    if count > MOST_SUGGESTED:
-        raise InputError(f"At most {MOST_SUGGESTED:,} rows are suggested at once. Label those, train, and ask again.")
+def without_labelled(texts: list[str], labels: list[Any], missing: Any, name: str, reporter: Reporter) -> list[str]:
+    """The texts, with a blank in place of each one that has a label in any row. `name` is that of the labels.
+
+    If every text has a label, all stay, since the labels may have been predicted or be due for a check.
+    """
+    if len(labels) != len(texts):
+        raise InputError(f"{name} must hold one value for each of the {len(texts):,} texts, but has {len(labels):,}.")
+    pairs = zip(texts, labels, strict=True)
+    done = {text_key(text) for text, label in pairs if not is_blank(label) and label_key(label) != label_key(missing)}
+    left = ["" if text_key(text) in done else text for text in texts]
+    if done and all(map(is_blank, left)):
+        reporter.warn(f"Every row has a label in {name} already, so any row may be chosen. It keeps its label.")
+        return texts
+    if done:
+        reporter.note(f"{counted(len(done), 'text')} with a label in {name} cannot be chosen.")
+    return left
 
 
 def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generator) -> Numbers:

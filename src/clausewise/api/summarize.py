@@ -8,6 +8,7 @@ from clausewise.core.files import write_text
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
+    from clausewise.analysis.summary import Summary
     from clausewise.model.predictor import Predictor
 
 
@@ -21,12 +22,12 @@ def summarize(
     report: str | Path | None,
     verbose: bool,
     names: tuple[str, str] = ("", ""),
-) -> dict[str, Any]:
+) -> "Summary":
     """The summary, and its page if `report` names one. `names` are what the page calls the model and the rows."""
-    from clausewise.analysis.summarize import Request, summarize
+    from clausewise.analysis.summarize import summarize
 
     page = page_path(report)
-    summary = summarize(model, texts, Request(by, labelled, by_name), make_reporter(verbose))
+    summary = summarize(model, texts, by, by_name, labelled, make_reporter(verbose))
     if page:
         from clausewise.report.summary_page import summary_page
 

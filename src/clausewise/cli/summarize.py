@@ -22,9 +22,9 @@ from clausewise.cli.options import (
 from clausewise.cli.shared import model_files, open_model, print_json, tags_of
 from clausewise.core.errors import InputError
 from clausewise.core.files import write_text
+from clausewise.core.wording import short_name
 from clausewise.data.own_columns import column_among
 from clausewise.report.console import tell
-from clausewise.report.wording import short_name
 
 
 @reads_data
@@ -33,21 +33,22 @@ def summarize(
     model: ModelArgument,
     source: Annotated[str, Argument(metavar="DATA", help="A file of texts; - for standard input.")],
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="A page with charts as .html, or the JSON as .json.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write a page with charts (.html), or the JSON (.json)."),
     ] = None,
     by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Compare the values of this column or, if it holds dates, periods.")
+        str | None, Option(metavar="COLUMN", help="Compare the rows by this column. Dates are grouped into periods.")
     ] = None,
     labelled: Annotated[
         str | None,
-        Option(metavar="FILE", help="Labelled rows that measure the model's errors. By default, its held-out rows."),
+        Option(metavar="FILE", help="Labelled rows for measuring the model's errors. By default, its held-out rows."),
     ] = None,
     fast: FastOption = False,
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Say how many texts are about what, corrected for the model's errors, and which reasons recur."""
+    """Count the texts of each class, corrected for the model's errors, and show their most common reasons."""
     if output:
         inputs = [*input_paths(source, labelled), *model_files(model)]
         data.check_output(output, inputs=inputs, formats=[".html", ".json"])
@@ -63,9 +64,9 @@ def summarize(
         opened, texts, by=values, labelled=pair, by_name=column, report=page, verbose=True, names=names
     )
     if output and not page:
-        write_text(output, json.dumps(summary, indent=2) + "\n")
+        write_text(output, json.dumps(summary.to_json(), indent=2) + "\n")
     if as_json:
-        print_json(summary)
+        print_json(summary.to_json())
     else:
         from clausewise.report.terminal_summary import show_summary
 
@@ -91,7 +92,7 @@ def _read(reading: Reading, source: str, by: str | None) -> tuple[str, list[str]
 
 
 def _labelled(reading: Reading, source: str | None, tags: list[Any] | None) -> tuple[list[str], list[Any]] | None:
-    """By DATA's flags or, where this file is laid out otherwise, by those about labels alone."""
+    """Read it with DATA's flags. If it is laid out differently, use only the flags that concern labels."""
     try:
         return reading.read_pair(source, tags)
     except InputError:

@@ -11,8 +11,8 @@ the texts of a class are alike in both sets of rows while the classes' shares ma
 3. The result is linear in both sets of rows, so its variance is the sum of theirs. That gives the interval.
 4. Where the result is mostly noise, the share moves back towards the sum of the calibrated probabilities.
 
-Each label of a multi-label model is a choice between two classes. Its labelled rows are weighted to have the other
-labels in the shares found, and the steps are taken again.
+Each question of the task is solved on its own, and a yes or no counts as two classes. Where there are several, the
+labelled rows are then weighted to have all classes in the shares found, and the steps are taken again.
 """
 
 from dataclasses import dataclass, replace
@@ -64,7 +64,7 @@ class Correction:
 
     task: Task
     errors: HeldOut
-    questions: list["_Question"]
+    parts: list["_QuestionErrors"]
 
     @classmethod
     def of(cls, task: Task, errors: HeldOut, usual: HeldOut | None, *, out_of_fold: bool = False) -> Self:
@@ -74,40 +74,43 @@ class Correction:
         """
         unmeasured = _BIAS_OF_ONE_MODEL if out_of_fold else 0.0
         seen = None if usual is None else task.link(usual.logits.astype(np.float64)).mean(0)
-        if not task.multi_label:
-            return cls(task, errors, [_Question.of(errors.logits, task.indicators(errors.labels), seen, unmeasured)])
-        questions = []
-        for number, (logits, labels) in enumerate(zip(errors.logits.T, errors.labels.T, strict=True)):
-            own = None if seen is None else np.array([1 - seen[number], seen[number]])
-            questions.append(_Question.of(_yes_or_no(logits), labels[:, None] == [0, 1], own, unmeasured))
-        return cls(task, errors, questions)
+        parts = []
+        for question, rows, answers in zip(task.questions, task.rows, task.answers(errors.labels).T, strict=True):
+            logits, truth = question.answer_logits(errors.logits[:, rows]), question.one_hot(answers)
+            assumed = None if seen is None else question.answer_probabilities(seen[rows])
+            parts.append(_QuestionErrors.of(logits, truth, assumed, unmeasured))
+        return cls(task, errors, parts)
 
     def around(self, shares: Floats) -> Self:
-        """For parts of some rows that have these shares: where a part says little, it is taken to be like the whole."""
-        assumed = np.maximum(np.c_[1 - shares, shares] if self.task.multi_label else shares[None], _LEAST_SHARE)
-        pairs = zip(self.questions, assumed, strict=True)
-        return replace(self, questions=[replace(question, assumed=own) for question, own in pairs])
+        """For groups of some rows with these shares: where a group says little, it is taken to be like the whole."""
+        parts = [
+            replace(part, assumed=np.maximum(question.answer_probabilities(shares[rows]), _LEAST_SHARE))
+            for part, question, rows in zip(self.parts, self.task.questions, self.task.rows, strict=True)
+        ]
+        return replace(self, parts=parts)
 
     def shares(self, logits: Floats) -> Shares:
         """Of the rows with these logits, shape (rows, classes)."""
-        alike = np.ones(len(self.errors))
-        if not self.task.multi_label:
-            return self.questions[0].shares(logits, alike)
-        found = plain = self._each_label(logits, alike)
+        found = plain = self._weighted_shares(logits, np.ones(len(self.errors)))
+        if len(self.parts) == 1:  # Weights that depend on its own answers alone would cancel out.
+            return plain
         for _ in range(_ROUNDS):
-            found = self._each_label(logits, _raked(self.errors.labels == 1, found.share))
+            found = self._weighted_shares(logits, _raked(self.task.indicators(self.errors.labels), found.share))
         doubt = np.abs(found.share - plain.share)  # The weights rest on estimates, so what they change is in doubt.
         low, high = (np.hypot(end - found.share, doubt) for end in (found.low, found.high))
         return found._replace(low=np.maximum(0, found.share - low), high=np.minimum(1, found.share + high))
 
-    def _each_label(self, logits: Floats, weights: Floats) -> Shares:
-        answers = [each.shares(_yes_or_no(own), weights) for each, own in zip(self.questions, logits.T, strict=True)]
-        return Shares(*np.array(answers)[:, :, 1].T)
+    def _weighted_shares(self, logits: Floats, weights: Floats) -> Shares:
+        found = [
+            np.array(part.shares(question.answer_logits(logits[:, rows]), weights))[:, question.implicit :]
+            for part, question, rows in zip(self.parts, self.task.questions, self.task.rows, strict=True)
+        ]
+        return Shares(*np.hstack(found))
 
 
 @dataclass(frozen=True)
-class _Question:
-    """One choice among classes. `softmax(scale × logits + bias)` is proportional to each class's likelihood."""
+class _QuestionErrors:
+    """Those of one question. `softmax(scale × logits + bias)` is proportional to each class's likelihood."""
 
     scale: float
     bias: Floats
@@ -189,7 +192,7 @@ def _believed(move: Floats, variance: Floats, slope: Floats) -> Floats:
 
 
 def _raked(labels: Flags, shares: Floats) -> Floats:
-    """Weights that give multi-label rows these shares. A label's false alarms depend on which others are common."""
+    """Weights that give the labelled rows these shares. A label's false alarms depend on which others are common."""
     yes = labels.astype(np.float64)
     weights = np.ones(len(yes))
     for _ in range(_RAKINGS):
@@ -229,7 +232,3 @@ def _likeliest(likelihoods: Floats) -> Floats:
         if np.abs(shares - before).max() < _TOLERANCE:
             break
     return shares
-
-
-def _yes_or_no(logits: Floats) -> Floats:
-    return np.c_[np.zeros(len(logits)), logits]

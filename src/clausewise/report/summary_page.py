@@ -1,40 +1,59 @@
-"""The page of `summarize`: shares, their course or their groups, and the reasons. Its charts need no script."""
+"""The page of `summarize`: the shares, overall and by period or group, and the reasons. It needs no script."""
 
 import math
 from datetime import date
-from typing import Any
+from typing import NamedTuple
 
-from clausewise.report import summary_wording as wording
+from clausewise.analysis.summary import Breakdown, ClassShare, Group, Summary
 from clausewise.report.pages import render
 
 _MOST_GROUPS = 12
 
 
-def summary_page(summary: dict[str, Any], model: str = "", data: str = "") -> str:
-    """`summary` is the result of `summarize`."""
-    classes, by, rows = wording.by_share(summary), summary.get("by"), summary["rows"]
-    periods = [(name, group) for name, group in by["groups"].items() if "start" in group] if by else []
-    moving = [label for label, _ in wording.movers(by)] if by and by["trend"] else []
-    groups = wording.largest_groups(by, _MOST_GROUPS) if by and len(periods) < 2 else []
-    differing = [each["label"] for each in by["differences"]] if by else []
-    labels = dict.fromkeys([*moving, *differing, *dict(classes)])  # Those with news come first.
+class _GroupChart(NamedTuple):
+    """One class's share of each group, with the group's name and any verdict. The axis ends at `top`."""
+
+    label: str
+    top: float
+    bars: list[tuple[str, ClassShare, str | None]]
+
+
+class _Timeline(NamedTuple):
+    """One class's share over time, in a box of 100 by 100. A dot has its point, period, rows and share."""
+
+    label: str
+    top: float
+    line: str
+    band: str
+    dots: list[tuple[str, str, int, ClassShare]]
+
+
+def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
+    """`model` and `data` are what the page calls the model and the rows."""
+    by, timelines, comparisons = summary.by, [], []
+    if by:
+        labels = dict.fromkeys([*by.changing(), *(each.label for each in by.differences), *summary.labels()])
+        if by.trend:
+            timelines = [_timeline(label, by.groups) for label in labels]
+        else:
+            comparisons = [_group_chart(label, by) for label in labels]
+    ends = [max(_ends(own)[1], own.predicted / summary.rows) for own in summary.classes.values()]
     return render(
         "summary.html",
         summary=summary,
         model=model,
         data=data,
-        wording=wording,
-        classes=classes,
-        top=_axis_end([end for _, found in classes for end in (_highest(found), found["predicted"] / rows)]),
+        shares=summary.share_table(),
+        top=_axis_end(ends),
+        predicted=[label for label in summary.labels() if summary.classes[label].predicted],
         by=by,
-        moving=moving,
-        courses=[_course(label, periods) for label in labels] if len(periods) > 1 else [],
-        comparisons=[_comparison(label, summary["by"], groups) for label in labels] if groups else [],
+        timelines=timelines,
+        comparisons=comparisons,
     )
 
 
-def _highest(found: dict[str, Any]) -> float:
-    return float((found["interval"] or [found["share"]])[-1])
+def _ends(found: ClassShare) -> list[float]:
+    return found.interval or [found.share, found.share]
 
 
 def _axis_end(values: list[float]) -> float:
@@ -48,31 +67,24 @@ def _axis_end(values: list[float]) -> float:
     return min(1.0, next(round(step * unit, 6) for step in (1, 2, 3, 4, 5, 6, 8, 10) if step * unit >= most - 1e-12))
 
 
-def _comparison(label: str, by: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    verdicts = {each["group"]: each["verdict"] for each in by["differences"] if each["label"] == label}
-    bars = [(wording.group_name(name, by), by["groups"][name]["classes"][label], verdicts.get(name)) for name in names]
-    return {"label": label, "bars": bars, "top": _axis_end([_highest(found) for _, found, _ in bars])}
+def _group_chart(label: str, by: Breakdown) -> _GroupChart:
+    verdicts = {each.group: each.verdict for each in by.differences if each.label == label}
+    bars = [(by.name_of(name), by.groups[name].classes[label], verdicts.get(name)) for name in by.largest(_MOST_GROUPS)]
+    return _GroupChart(label, _axis_end([_ends(found)[1] for _, found, _ in bars]), bars)
 
 
-def _course(label: str, periods: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
-    """One class's share over time, in a box of 100 by 100. A period without rows leaves its room on the axis."""
-    days = [date.fromisoformat(group["start"]).toordinal() for _, group in periods]
-    shares = [group["classes"][label] for _, group in periods]
-    top = _axis_end([*map(_highest, shares)])
-    across = [round(100 * (day - days[0]) / (days[-1] - days[0]), 2) for day in days]
+def _timeline(label: str, groups: dict[str, Group]) -> _Timeline:
+    """A period without rows leaves its room on the axis."""
+    days = {name: date.fromisoformat(group.start).toordinal() for name, group in groups.items() if group.start}
+    shares = [groups[name].classes[label] for name in days]
+    first, *_, last = days.values()
+    across = [round(100 * (day - first) / (last - first), 2) for day in days.values()]
+    low, high = ([_ends(found)[end] for found in shares] for end in (0, 1))
+    top = _axis_end(high)
 
     def points(values: list[float]) -> list[str]:
         return [f"{x},{100 - 100 * value / top:.2f}" for x, value in zip(across, values, strict=True)]
 
-    low, high = ([(found["interval"] or [found["share"]] * 2)[end] for found in shares] for end in (0, 1))
-    line = points([found["share"] for found in shares])
-    return {
-        "label": label,
-        "top": top,
-        "line": " ".join(line),
-        "band": " ".join(points(high) + points(low)[::-1]),
-        "dots": [
-            (point, name, group["rows"], found)
-            for point, (name, group), found in zip(line, periods, shares, strict=True)
-        ],
-    }
+    line = points([found.share for found in shares])
+    dots = list(zip(line, days, (groups[name].rows for name in days), shares, strict=True))
+    return _Timeline(label, top, " ".join(line), " ".join(points(high) + points(low)[::-1]), dots)

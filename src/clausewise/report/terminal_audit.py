@@ -6,7 +6,9 @@ from typing import Any
 from rich.padding import Padding
 from rich.text import Text
 
+from clausewise.analysis.suggestions import Suggestions
 from clausewise.report.console import console
+from clausewise.report.render import show
 from clausewise.report.widgets import one_line
 from clausewise.report.wording import label_names, percent, suspects
 
@@ -26,14 +28,14 @@ def show_audit(rows: Sequence[dict[str, Any]]) -> None:
     screen.print(Text(f"{suspects(rows)}{shown} -o FILE writes every row with its score."))
 
 
-def show_suggestions(rows: Sequence[dict[str, Any]]) -> None:
+def show_suggestions(suggestions: Suggestions) -> None:
     """The rows to label next, each with the clause behind the guess underlined."""
     screen = console()
-    for row in rows:
-        guess, sure = one_line(label_names(row["guess"]), 60, "bold"), (f"  {percent(row['confidence'])}", "dim")
-        screen.print(Text.assemble((f"Row {row['row']}  ", "dim"), "perhaps ", guess, sure))
-        screen.print(Padding(_excerpt(row["text"], row["clause"]), (0, 0, 1, 3), expand=False))
-    screen.print(Text("-o FILE writes these rows with a column to fill in, which train reads."))
+    for row in suggestions.rows:
+        guess, sure = one_line(label_names(row.guess), 60, "bold"), (f"  {percent(row.confidence or 0)}", "dim")
+        screen.print(Text.assemble((f"Row {row.row}  ", "dim"), "perhaps ", guess, sure))
+        screen.print(Padding(_excerpt(row.text, row.clause), (0, 0, 1, 3), expand=False))
+    show(suggestions.parts())
 
 
 def _excerpt(text: str, clause: str | None) -> Text:
