@@ -12,7 +12,7 @@ import torch
 
 from clausewise import ATMix, InputError, TextClassifier
 from clausewise.augment import dsa
-from clausewise.augment.clause_mixer import Mix
+from clausewise.augment.clause_mixer import Candidate
 from clausewise.augment.synonyms.wordnet import WordNet
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.encoder import TorchEncoder
@@ -68,7 +68,9 @@ def select(rows=ROWS, model=None, **settings):
         .select(1, np.random.default_rng(0))
     )
     made = zip(found.examples.texts, found.examples.origins, strict=True)
-    mixes = [Mix(text, texts.index(origin.target), texts.index(origin.donor), origin.score) for text, origin in made]
+    mixes = [
+        Candidate(text, texts.index(origin.target), texts.index(origin.donor), origin.score) for text, origin in made
+    ]
     return SimpleNamespace(mixes=mixes, targets=found.targets, skipped=found.skipped)
 
 

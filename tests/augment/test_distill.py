@@ -1,13 +1,18 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier
+from clausewise.augment.distill import Distill
 from clausewise.cli.options import Reading
 from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
+from clausewise.model.predictor import Head
+from clausewise.task import Task
+from clausewise.task.choice import Choice
 
 
 def test_the_student_learns_words_that_only_the_unlabelled_texts_hold(backbone, trained):
@@ -79,3 +84,28 @@ def test_the_students_words_start_where_the_teacher_has_them(backbone, trained, 
     known, table = student.tokenizer.tokenizer.get_vocab(), student.encoder.backbone.words.weight.detach().cpu().numpy()
     great, superb, dull = (table[known[word]] for word in ("great", "superb", "dull"))
     assert great @ superb > 0 > great @ dull
+
+
+@pytest.mark.parametrize(
+    ("asked", "accepted"),
+    [
+        (["ab", "cd"], True),
+        (["dc", "ab"], True),
+        (["ce"], True),
+        (["ac", "bd"], False),
+        (["abcd"], False),
+        (["cd", "ef"], False),
+    ],
+)
+def test_a_teacher_must_group_the_classes_into_the_students_questions(trained, asked, accepted):
+    def task(questions):
+        return Task([Choice([*classes]) for classes in questions])
+
+    model = trained("textcnn").predictor_
+    head = Head.of(np.zeros((6, model.encoder.width)), np.zeros(6))
+    settings, situation = Distill(model.with_head(head, task(["ab", "cdef"]))), SimpleNamespace(task=task(asked))
+    if accepted:
+        assert settings.resolve(situation) is settings
+    else:
+        with pytest.raises(InputError, match="do not ask the same question"):
+            settings.resolve(situation)

@@ -32,10 +32,11 @@ def resolve_augmenters(augment: Any) -> tuple[Augmenter, ...]:
         return (Augmenter(),)
     names = "|".join(map(re.escape, AUGMENTERS))  # A plus sign may also stand in a number or a file's name.
     specs = re.split(rf"\+(?=\s*(?:{names})\s*(?:[:+]|$))", augment, flags=re.I) if isinstance(augment, str) else [""]
-    return tuple(_named(*parse_spec(spec), augment) for spec in specs)
+    return tuple(_named(spec, augment) for spec in specs)
 
 
-def _named(name: str, values: dict[str, Any], given: Any) -> Augmenter:
+def _named(spec: str, given: Any) -> Augmenter:
+    name, values = parse_spec(spec)
     if (kind := AUGMENTERS.get(name.lower())) is None:
         raise InputError(
             f"augment must be {', '.join(AUGMENTERS)}, one with settings such as atmix:mixnum=3, or several such as "

@@ -16,6 +16,7 @@ import numpy as np
 
 from clausewise.augment import donors, dsa
 from clausewise.augment.donors import Pool
+from clausewise.augment.numbers import ClauseMixing
 from clausewise.augment.synonyms.wordnet import WordNet
 from clausewise.core.arrays import Flags, Floats, Numbers, ranking
 from clausewise.explain.attention import attention, represent_spans
@@ -25,9 +26,6 @@ from clausewise.task.examples import Origin
 from clausewise.text import Span, swap_clause
 from clausewise.training.class_weights import small_classes
 from clausewise.training.hooks import Augmentation, Selection, TrainingData
-
-_CANDIDATES_AT_ONCE = 4096
-_ROWS_AT_ONCE = 512
 
 
 class MixSettings(Protocol):
@@ -45,7 +43,7 @@ class MixSettings(Protocol):
     attention: str
 
 
-class Mix(NamedTuple):
+class Candidate(NamedTuple):
     """A new text, the row of its target, and its donor's place in the pool."""
 
     text: str
@@ -54,7 +52,7 @@ class Mix(NamedTuple):
     score: float | None = None
 
 
-class Reading(NamedTuple):
+class Classified(NamedTuple):
     """What the model makes of the training rows. Those that were not read have zeros."""
 
     read: Flags
@@ -95,8 +93,7 @@ def weigh_clauses(model: Predictor, clauses: Floats, text: Floats, compared: str
 class ClauseMixer(Augmentation):
     """Finds each epoch's mixes with the network as it stands."""
 
-    restart_rate = 1.0
-    """On one schedule, the plain first epoch would take most of a short run's learning rate."""
+    restart_rate = ClauseMixing.restart_rate
 
     def __init__(self, data: TrainingData, settings: MixSettings) -> None:
         super().__init__(data)
@@ -108,9 +105,9 @@ class ClauseMixer(Augmentation):
     def select(self, epoch: int, rng: np.random.Generator) -> Selection:
         given, reporter = self.data.examples, self.data.reporter
         self.model = self.data.network.predictor()
-        targets, reading = self._classify(rng)
+        targets, classified = self._classify(rng)
         (drawing,) = rng.spawn(1)  # So that the pools are the same whichever way candidates are then chosen.
-        mixes: list[Mix] = []
+        mixes: list[Candidate] = []
         skipped = Counter({"one_clause": 0, "no_donor": 0})
         with reporter.stage("Choosing ATMIX's mixes", len(targets)) as advance:
             for label in np.unique(given.labels[targets]):
@@ -119,9 +116,9 @@ class ClauseMixer(Augmentation):
                 mixable = [row for row in own if counts[row] > 1] or [row for row in own if counts[row]]
                 skipped["one_clause"] += len(own) - len(mixable)
                 advance(len(own) - len(mixable))
-                pool = self._pool(label, len(mixable) * self.settings.mixnum, reading, drawing)
+                pool = self._pool(label, len(mixable) * self.settings.mixnum, classified, drawing)
                 for rows in self._groups(mixable):
-                    found = self._mix(rows, pool, reading.vectors, rng)
+                    found = self._mix(rows, pool, classified.vectors, rng)
                     skipped["no_donor"] += len(rows) - len({mix.target for mix in found})
                     mixes += [mix._replace(donor=pool.rows[mix.donor]) for mix in found]
                     advance(len(rows))
@@ -133,7 +130,7 @@ class ClauseMixer(Augmentation):
         examples = given.rewritten([mix.target for mix in mixes], [mix.text for mix in mixes], origins=origins)
         return Selection(examples, len(targets), dict(skipped))
 
-    def _classify(self, rng: np.random.Generator) -> tuple[list[int], Reading]:
+    def _classify(self, rng: np.random.Generator) -> tuple[list[int], Classified]:
         """The targets in random order, and what was read to find them.
 
         With a cap on the targets, rows are read until there are enough targets and donors.
@@ -144,8 +141,8 @@ class ClauseMixer(Augmentation):
             order = order[small_classes(None, self.model.task, labels)[labels[order]]]
         read, correct = np.zeros((2, len(labels)), dtype=bool)
         vectors, confidence = np.zeros((len(labels), self.encoder.width), dtype=np.float32), np.zeros(len(labels))
-        for_donors = 2 * settings.donors * len(self.model.task.classes)
-        size, total = (len(labels), len(order)) if settings.max_targets is None else (_ROWS_AT_ONCE, None)
+        for_donors = ClauseMixing.rows_a_donor * settings.donors * len(self.model.task.classes)
+        size, total = (len(labels), len(order)) if settings.max_targets is None else (ClauseMixing.rows_at_once, None)
         with self.data.reporter.stage("Finding ATMIX's targets", total) as advance:
             for start in range(0, len(order), size):
                 rows = order[start : start + size]
@@ -157,7 +154,7 @@ class ClauseMixer(Augmentation):
                 targets += rows[wanted[rows]].tolist()
                 if len(targets) >= (settings.max_targets or np.inf) and start + size >= for_donors:
                     break
-        return targets[: settings.max_targets], Reading(read, vectors, correct, confidence)
+        return targets[: settings.max_targets], Classified(read, vectors, correct, confidence)
 
     def _clauses(self, rows: list[int]) -> list[list[Span]]:
         """Each row's clauses, as far as the model reads."""
@@ -176,10 +173,10 @@ class ClauseMixer(Augmentation):
             weighed.append(Weighed(text, highest, text[slice(*cuts[lowest])], clauses[lowest]))
         return weighed
 
-    def _pool(self, label: int, mixes: int, reading: Reading, rng: np.random.Generator) -> Pool:
-        size = max(self.settings.donors, donors.CHOICE * mixes)
-        own = np.flatnonzero(reading.read & (self.data.examples.labels == label))
-        order = donors.eligible(own, reading.correct, reading.confidence, self.settings.donors, rng)
+    def _pool(self, label: int, mixes: int, classified: Classified, rng: np.random.Generator) -> Pool:
+        size = max(self.settings.donors, ClauseMixing.pool_a_mix * mixes)
+        own = np.flatnonzero(classified.read & (self.data.examples.labels == label))
+        order = donors.eligible(own, classified.correct, classified.confidence, self.settings.donors, rng)
         several: list[int] = []
         single: list[int] = []
         for start in range(0, len(order), size):
@@ -190,7 +187,7 @@ class ClauseMixer(Augmentation):
                 break
         # A donor with one clause gives all that it says, so it only makes up the number that a target draws.
         rows = (several + single[: max(0, self.settings.donors - len(several))])[:size]
-        weighed = self._weigh(rows, reading.vectors)
+        weighed = self._weigh(rows, classified.vectors)
         clauses = [each.lowest for each in weighed]
         return Pool(
             rows,
@@ -209,10 +206,10 @@ class ClauseMixer(Augmentation):
         return max(settings.shortlist or settings.donors, settings.mixnum)
 
     def _groups(self, rows: list[int]) -> list[list[int]]:
-        size = max(1, _CANDIDATES_AT_ONCE // max(16, self._shortlist))
+        size = max(1, min(ClauseMixing.targets_at_once, ClauseMixing.candidates_at_once // self._shortlist))
         return [rows[start : start + size] for start in range(0, len(rows), size)]
 
-    def _mix(self, rows: list[int], pool: Pool, vectors: Floats, rng: np.random.Generator) -> list[Mix]:
+    def _mix(self, rows: list[int], pool: Pool, vectors: Floats, rng: np.random.Generator) -> list[Candidate]:
         """The chosen mixes of some targets of the pool's class.
 
         Each target holds its first candidates' donors until the exact ranking, so that it is sure of its mixes.
@@ -248,7 +245,9 @@ class ClauseMixer(Augmentation):
         tokens = self.tokenizer.tokenize([each.rest for each in weighed])
         return list(zip(map(len, tokens), self.encoder.represent_tokens(tokens), strict=True))
 
-    def _candidates(self, row: int, target: Weighed, order: Numbers, pool: Pool, rng: np.random.Generator) -> list[Mix]:
+    def _candidates(
+        self, row: int, target: Weighed, order: Numbers, pool: Pool, rng: np.random.Generator
+    ) -> list[Candidate]:
         """The first distinct swaps. Synonyms come now, so that what is scored is what is trained on."""
         seen, candidates = {target.text}, []
         for place in order.tolist():
@@ -258,7 +257,7 @@ class ClauseMixer(Augmentation):
             seen.add(mixed)
             if self.settings.synnum:
                 mixed = WordNet.load().replace(mixed, self.settings.synnum, rng)
-            candidates.append(Mix(mixed, row, place))
+            candidates.append(Candidate(mixed, row, place))
             if len(candidates) == self._shortlist:
                 break
         return candidates

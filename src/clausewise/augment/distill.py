@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from clausewise.augment.numbers import Distillation
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.word_table import UNKNOWN, WordTable
 from clausewise.core.arrays import Floats
@@ -27,12 +28,6 @@ from clausewise.task.labels import class_numbers
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, split_words, swap_clause
 from clausewise.training.diagnostics import spread_over
 from clausewise.training.hooks import Augmentation, Augmenter, Situation, TrainingData
-
-_SWAPS, _CLAUSES = 0.25, 0.2
-"""The shares of the draws. The rest are runs of words."""
-_PASSAGE_CLAUSES, _RUN_WORDS = 4, 5
-_MOST_WORDS, _RUNS_A_WORD = 30_000, 2
-_MULTILINGUAL = 110_000
 
 
 @dataclass(eq=False)
@@ -52,8 +47,15 @@ class Distill(Augmenter):
                 f"The teacher does not know the labels {listed(lacking)}; its own are {listed(own.classes)}. "
                 "Train it on these labels, or rename them."
             )
-        if own.name != task.name:
-            raise InputError(f"The teacher is {own.name}, and the data is {task.name}. Train the teacher on this data.")
+        places = own.question_of[class_numbers(task.classes, own.classes)]
+        for number, (question, rows) in enumerate(zip(task.questions, task.rows, strict=True)):
+            # One question of the teacher must hold these classes and no other of the student's. It may know more.
+            place = places[rows.start]
+            if own.questions[place].kind != question.kind or ((places == place) != (task.question_of == number)).any():
+                raise InputError(
+                    f"The teacher is {own.name}, and the data is {task.name}: they do not ask the same question about "
+                    f"{listed(question.classes)}. Train the teacher on this data."
+                )
         return self
 
     def propose(
@@ -63,11 +65,9 @@ class Distill(Augmenter):
         known = set(map(text_key, train.texts + valid.texts))
         unlabelled = [text for text in self.unlabelled if not is_blank(text) and text_key(text) not in known]
         origins, texts = {text: Origin(text) for text in unlabelled}, [*train.texts, *unlabelled]
-        characters = sum(map(len, texts))
-        # Four times the data; more for little data, and a bound on the teacher's time for much.
-        room = min(4_000_000, max(4 * characters, min(20 * characters, 1_000_000)))
+        room = _room(sum(map(len, texts)))
         for mix, target, donor in _mixes(texts, rng):
-            room -= 10 if mix in origins else max(10, len(mix))
+            room -= max(Distillation.least_characters, 0 if mix in origins else len(mix))
             if room < 0:
                 break
             origins.setdefault(mix, Origin(target, donor))
@@ -115,7 +115,7 @@ class Distill(Augmenter):
     def _words(self) -> list[str]:
         """Those of three letters or more that the teacher reads as one token, in its order: mostly by frequency."""
         tokenizer = self.teacher.tokenizer.tokenizer
-        if tokenizer.get_vocab_size() > _MULTILINGUAL:  # Nearly all would be of other languages than the data's.
+        if tokenizer.get_vocab_size() > Distillation.multilingual_vocabulary:
             return []
         spelled = tokenizer.decode_batch([[number] for number in range(tokenizer.get_vocab_size())])
         words = [word for word in map(str.strip, spelled) if word.isalpha() and len(word) > 2]
@@ -138,15 +138,21 @@ class _Labeller(Augmentation):
         return Examples(proposed.texts, labels, soft=list(soft), origins=scored)
 
 
+def _room(characters: int) -> int:
+    """The characters of all mixes, for data of this size."""
+    little = min(Distillation.times_little_data * characters, Distillation.enough_characters)
+    return min(Distillation.most_characters, max(Distillation.times_the_data * characters, little))
+
+
 def _insertions(texts: Sequence[str], known: list[str], rng: np.random.Generator) -> Iterator[tuple[str, str]]:
     """Each word within random runs of words, and the runs' texts. Of the `known` words, those in the texts' letters."""
     split = [[text[start:end] for start, end in split_words(text)] for text in texts]
     own = Counter(word.lower() for words in split for word in words if word.isalpha())
     letters = set("".join(own))
     wanted = dict.fromkeys([*(word for word, _ in own.most_common()), *filter(letters.issuperset, known)])
-    for word in list(wanted)[:_MOST_WORDS]:
-        for row in rng.integers(len(texts), size=_RUNS_A_WORD):
-            size = int(rng.integers(2, _RUN_WORDS + 1))
+    for word in list(wanted)[: Distillation.most_words]:
+        for row in rng.integers(len(texts), size=Distillation.runs_a_word):
+            size = int(rng.integers(2, Distillation.words_a_run + 1))
             run = split[row][rng.integers(max(1, len(split[row]) - size + 1)) :][:size]
             run.insert(rng.integers(len(run) + 1), word)
             yield " ".join(run), texts[row]
@@ -160,14 +166,17 @@ def _mixes(texts: Sequence[str], rng: np.random.Generator) -> Iterator[tuple[str
     while True:
         (row, place), (other, given) = (places[index] for index in rng.integers(len(places), size=2))
         text, (start, end), draw = texts[row], cuts[row][place], rng.random()
-        if draw < _SWAPS:
-            first = place - place % _PASSAGE_CLAUSES
-            passage, clause = cuts[row][first : first + _PASSAGE_CLAUSES], texts[other][slice(*cuts[other][given])]
+        if draw < Distillation.swaps:
+            first = place - place % Distillation.clauses_a_passage
+            passage, clause = (
+                cuts[row][first : first + Distillation.clauses_a_passage],
+                texts[other][slice(*cuts[other][given])],
+            )
             host, shift = text[passage[0][0] : passage[-1][1]], passage[0][0]
             mix = swap_clause(host, (start - shift, end - shift), clause) if passage[1:] else f"{host} {clause}"
             yield mix, text, texts[other]
-        elif draw < _SWAPS + _CLAUSES or not (words := split_words(text[start:end])):
+        elif draw < Distillation.swaps + Distillation.clauses or not (words := split_words(text[start:end])):
             yield text[start:end], text, None
         else:
-            run = words[rng.integers(len(words)) :][: rng.integers(1, _RUN_WORDS + 1)]
+            run = words[rng.integers(len(words)) :][: rng.integers(1, Distillation.words_a_run + 1)]
             yield text[start + run[0][0] : start + run[-1][1]], text, None

@@ -11,9 +11,6 @@ from numpy.typing import NDArray
 
 from clausewise.core.arrays import Flags, Floats, Numbers, ranking
 
-CHOICE = 4
-"""A pool has room for this many times the mixes that are wanted, so that the last target has a choice too."""
-
 
 def eligible(rows: Numbers, correct: Flags, confidence: Floats, wanted: int, rng: np.random.Generator) -> list[int]:
     """Of the rows of one class: the correct ones in random order, then those nearest to correct.

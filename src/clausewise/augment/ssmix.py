@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from clausewise.augment.numbers import SpanMixing
 from clausewise.core.arrays import Floats
 from clausewise.model.tokens import Tokens
 from clausewise.training.hooks import OWN, Augmentation, Augmenter, Batch, TrainingData
@@ -45,7 +46,7 @@ class SSMix(Augmenter):
         self.check_number("ratio", 0, 1, above=True)
 
     def plain_epochs(self, total: int) -> int:
-        return round(total * 3 / 8)
+        return round(total * SpanMixing.plain_share)
 
     def start(self, data: TrainingData) -> Augmentation:
         return SpanMixer(data, self.ratio)
@@ -82,7 +83,7 @@ def saliency(batch: Batch) -> list[Floats]:
 class SpanMixer(Augmentation):
     """Trains on each batch and on its mixes."""
 
-    restart_rate = 0.2
+    restart_rate = SpanMixing.restart_rate
 
     def __init__(self, data: TrainingData, ratio: float) -> None:
         super().__init__(data)

@@ -13,16 +13,16 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
+from clausewise.augment.mixup import Mixup, VectorMixer
+from clausewise.augment.numbers import HiddenMixing
 from clausewise.backbones.base import Layered
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.training.hooks import OWN, Augmentation, Augmenter, Batch, TrainingData, blend
-
-_PAPER_LAYERS, _PAPER_DEPTH = (7, 9, 12), 12
+from clausewise.training.hooks import OWN, Augmentation, Batch, TrainingData, blend
 
 
 @dataclass(kw_only=True)
-class TMix(Augmenter):
+class TMix(Mixup):
     """Blend the hidden states and labels of two texts. It needs a backbone with hidden layers.
 
     Parameters
@@ -41,26 +41,21 @@ class TMix(Augmenter):
 
     key = "tmix"
 
-    alpha: float = 0.2
-
-    def validate(self) -> None:
-        self.check_number("alpha", 0, 1000, above=True)
-
     def start(self, data: TrainingData) -> Augmentation:
         return HiddenMixer(data, self.alpha)
 
 
 def mixing_layers(depth: int, frozen: int) -> list[int]:
     """The layers, counted from 1, after which states may be blended."""
-    scaled = {-(-layer * depth // _PAPER_DEPTH) for layer in _PAPER_LAYERS}
+    scaled = {-(-layer * depth // HiddenMixing.depth) for layer in HiddenMixing.layers}
     return sorted(layer for layer in scaled if layer > frozen)
 
 
-class HiddenMixer(Augmentation):
-    """Trains on the blends alone."""
+class HiddenMixer(VectorMixer):
+    """Blends after a random one of the layers that train."""
 
     def __init__(self, data: TrainingData, alpha: float) -> None:
-        super().__init__(data)
+        super().__init__(data, alpha)
         backbone = data.network.backbone
         if not isinstance(backbone, Layered):
             raise InputError(
@@ -68,7 +63,6 @@ class HiddenMixer(Augmentation):
                 f"Use {argument('augment', 'mixup')}, or a backbone such as sanet or a BERT-family encoder."
             )
         self.backbone = backbone
-        self.alpha = alpha
         self.layers = mixing_layers(backbone.depth, backbone.frozen)
         if not self.layers:
             raise InputError(f"TMix needs a layer that trains, and all of {backbone.title} are frozen. Freeze fewer.")

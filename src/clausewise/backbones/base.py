@@ -68,7 +68,12 @@ class Backbone(nn.Module, ABC):
 
     def store(self, folder: Path) -> None:
         """Write the weights into a model folder."""
-        save_file({name: value.cpu().contiguous() for name, value in self.state_dict().items()}, folder / WEIGHTS)
+        save_weights(self, folder / WEIGHTS)
+
+
+def save_weights(module: nn.Module, file: Path) -> None:
+    """Write a module's state as safetensors, from any device."""
+    save_file({name: value.cpu().contiguous() for name, value in module.state_dict().items()}, file)
 
 
 class Layered(Backbone):

@@ -1,12 +1,12 @@
 """From an encoder's hidden states to one vector: the poolings and Dense layers of sentence-transformers."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from clausewise.backbones.kernels import masked_maximum
+from clausewise.backbones.sentence_modules import DenseShape
 
 
 def _weighted(states: Tensor, weights: Tensor) -> Tensor:
@@ -26,26 +26,27 @@ _MODES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 class Dense(nn.Module):
     """A linear layer and its activation, with the parameter names that sentence-transformers saves."""
 
-    def __init__(self, in_features: int, out_features: int, bias: bool, activation: str) -> None:
+    def __init__(self, shape: DenseShape) -> None:
         super().__init__()
-        self.linear = nn.Linear(in_features, out_features, bias)
-        self.activation = getattr(nn.modules.activation, activation)() if activation != "Identity" else nn.Identity()
+        self.linear = nn.Linear(shape.in_features, shape.out_features, shape.bias)
+        name = shape.activation
+        self.activation = nn.Identity() if name == "Identity" else getattr(nn.modules.activation, name)()
 
     def forward(self, vectors: Tensor) -> Tensor:
         return self.activation(self.linear(vectors))
 
 
 class Pooling(nn.Module):
-    """`modes` are joined by `+`, and their vectors are concatenated. `dense` holds each `Dense`'s arguments."""
+    """`modes` are joined by `+`, and their vectors are concatenated. The `dense` layers follow."""
 
-    def __init__(self, features: int, modes: str, dense: Sequence[dict[str, Any]] = ()) -> None:
+    def __init__(self, features: int, modes: str, dense: Sequence[DenseShape] = ()) -> None:
         super().__init__()
         self.modes = modes.split("+")
         if unknown := set(self.modes) - _MODES.keys():
             raise ValueError(f"the pooling {unknown.pop()!r} is not known")
-        self.dense = nn.Sequential(*(Dense(**layer) for layer in dense))
-        self.width = dense[-1]["out_features"] if dense else features * len(self.modes)
-        self.architecture: dict[str, Any] = {"pooling": modes} | ({"dense": list(dense)} if dense else {})
+        self.dense = nn.Sequential(*map(Dense, dense))
+        self.width = dense[-1].out_features if dense else features * len(self.modes)
+        self.shapes = dense
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         vectors = [_MODES[mode](states, mask) for mode in self.modes]

@@ -30,7 +30,7 @@ def positions(length: int, width: int) -> Tensor:
     return torch.where(column % 2 == 0, angles.sin(), angles.cos()).float()
 
 
-class Block(nn.Module):
+class SANetBlock(nn.Module):
     """Attention, unless this is the baseline, then feed-forward; layer norm follows each residual."""
 
     def __init__(self, width: int, dropout: float, attention: SelfAttention | None, poster: bool) -> None:
@@ -80,7 +80,7 @@ class SANetBackbone(Layered, Attentive, MaxPooled):
         # The authors' code scales the scores, without which Xavier's W_QK would start the softmax saturated.
         authors = {"scale": (hidden / heads) ** -0.5, "dropout": dropout} if poster else {}
         layers = [SelfAttention(hidden, heads, max_distance, **authors) if attention else None for _ in range(blocks)]
-        self.blocks = nn.ModuleList(Block(hidden, dropout, layer, poster) for layer in layers)
+        self.blocks = nn.ModuleList(SANetBlock(hidden, dropout, layer, poster) for layer in layers)
         self.classifier = nn.Sequential(Linear(hidden, hidden), nn.ReLU())
         self._sizes = {"blocks": blocks, "hidden": hidden, "attention": attention, "dropout": dropout}
         self._sizes |= {"heads": heads, "max_distance": max_distance, "poster": poster}

@@ -23,11 +23,20 @@ _MODE_FLAGS = {
 """Each mode's flag in older configurations, in the order of concatenation."""
 
 
+class DenseShape(NamedTuple):
+    """One Dense layer. `activation` is the name of a class in `torch.nn`."""
+
+    in_features: int
+    out_features: int
+    bias: bool
+    activation: str
+
+
 class Modules(NamedTuple):
     """The arguments of a `Pooling`, and the file of each Dense layer's weights."""
 
     modes: str = "mean"
-    dense: tuple[dict[str, Any], ...] = ()
+    dense: tuple[DenseShape, ...] = ()
     weights: tuple[Path, ...] = ()
 
 
@@ -67,9 +76,8 @@ def _modes(config: dict[str, Any]) -> str:
     return "+".join(modes)
 
 
-def _dense(config: dict[str, Any]) -> dict[str, Any]:
+def _dense(config: dict[str, Any]) -> DenseShape:
     activation = config.get("activation_function", "Tanh").rpartition(".")[2]
     if activation not in _ACTIVATIONS or config.get("use_residual"):
         raise ValueError(f"a Dense layer has a residual, or an activation other than {', '.join(_ACTIVATIONS)}")
-    sizes = {name: config[name] for name in ("in_features", "out_features")}
-    return {**sizes, "bias": config.get("bias", True), "activation": activation}
+    return DenseShape(config["in_features"], config["out_features"], config.get("bias", True), activation)

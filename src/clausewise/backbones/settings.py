@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from clausewise.backbones import hub
+from clausewise.backbones.numbers import WordNumbers
 from clausewise.backbones.sentence_modules import Modules, read_modules
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter
@@ -276,7 +277,7 @@ class SANet(FromScratch):
         from clausewise.backbones.sanet import SANetBackbone
 
         return SANetBackbone(
-            *self._words(texts, reporter, spread=None if self.poster else 0.02),
+            *self._words(texts, reporter, spread=None if self.poster else WordNumbers.sanet_spread),
             blocks=self.blocks,
             hidden=self.hidden,
             attention=bool(self.attention),
@@ -332,7 +333,9 @@ class TextCNN(FromScratch):
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         from clausewise.backbones.textcnn import TextCNNBackbone
 
-        return TextCNNBackbone(*self._words(texts, reporter, spread=0.1), filters=self.filters, dropout=self.dropout)
+        return TextCNNBackbone(
+            *self._words(texts, reporter, spread=WordNumbers.textcnn_spread), filters=self.filters, dropout=self.dropout
+        )
 
     @classmethod
     def restore(cls, folder: Path, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> "Backbone":
@@ -342,14 +345,10 @@ class TextCNN(FromScratch):
 
 
 BACKBONES: dict[str, type[BackboneSettings]] = {kind.key: kind for kind in (Transformer, SANet, TextCNN)}
-_BIG = {"blocks": 2, "hidden": 256, "embedding": 200}
-_POSTER = {"poster": True, "heads": 1, "max_distance": 0, "position_scale": 1.0, "word_dropout": 0.0}
-_NAMED: dict[str, tuple[str, dict[str, Any]]] = {
-    "sanet": ("sanet", {"word_dropout": None}),
-    "sanet-big": ("sanet", {"word_dropout": None, **_BIG}),
-    "sanet-poster": ("sanet", _POSTER),
-    "sanet-poster-big": ("sanet", {**_POSTER, **_BIG}),
-}
+_SANET = SANet(word_dropout=None)
+_POSTER = SANet(poster=True, heads=1, max_distance=0, position_scale=1.0, word_dropout=0.0)
+_NAMED = {"sanet": _SANET, "sanet-poster": _POSTER}
+_NAMED |= {f"{name}-big": replace(base, blocks=2, hidden=256, embedding=200) for name, base in _NAMED.items()}
 
 
 def resolve_backbone(backbone: Any) -> BackboneSettings:
@@ -361,7 +360,8 @@ def resolve_backbone(backbone: Any) -> BackboneSettings:
     if not isinstance(backbone, str):
         raise InputError(f"backbone must be a name, a folder, or Transformer, SANet or TextCNN, not {backbone!r}.")
     name, values = parse_spec(backbone)
-    key, sizes = _NAMED.get(name.lower(), (name.lower(), {}))
+    if named := _NAMED.get(key := name.lower()):
+        return named.from_values(named.get_params() | values)
     if key in BACKBONES and key != Transformer.key:
-        return BACKBONES[key].from_values(sizes | values)
+        return BACKBONES[key].from_values(values)
     return Transformer.from_values({"name": name, "pooling": "mean" if name == "auto" else "auto", **values})

@@ -5,20 +5,20 @@ frozen layers' output.
 """
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import AttentionInterface, AutoModel
 
 from clausewise.backbones import hub, pretrained
-from clausewise.backbones.base import Attentive, Layered
+from clausewise.backbones.base import Attentive, Layered, save_weights
 from clausewise.backbones.kernels import attend, attention_weights
 from clausewise.backbones.pooling import Pooling
-from clausewise.backbones.sentence_modules import MODULES, Modules
+from clausewise.backbones.sentence_modules import MODULES, DenseShape, Modules
 from clausewise.core.errors import InputError
 from clausewise.model.engine.weights import FOLDER, Weights
 from clausewise.model.tokens import ChunkTokenizer
@@ -98,7 +98,8 @@ class TransformerBackbone(Attentive):
         return self
 
     def architecture(self) -> dict[str, Any]:
-        return {"title": self.title, **self.pooling.architecture}
+        dense = [shape._asdict() for shape in self.pooling.shapes]
+        return {"title": self.title, "pooling": "+".join(self.pooling.modes)} | ({"dense": dense} if dense else {})
 
     def weights(self) -> Weights:
         tensors = {name: value.cpu().numpy() for name, value in self.model.state_dict().items()}
@@ -108,8 +109,8 @@ class TransformerBackbone(Attentive):
         # transformers' own format, so that its later releases migrate the parameter names.
         with hub.quiet():
             self.model.save_pretrained(folder / FOLDER)
-        if weights := self.pooling.state_dict():
-            save_file({name: value.cpu().contiguous() for name, value in weights.items()}, folder / DENSE)
+        if self.pooling.shapes:
+            save_weights(self.pooling, folder / DENSE)
 
     def _parameters_below(self, layer: nn.Module) -> list[Tensor]:
         """Those that still train although the layer's input depends on them, such as a table of relative positions."""
@@ -177,7 +178,7 @@ def create(
     model = _read(folder, config, title)
     tokenizer = pretrained.read_tokenizer(folder, model, title, max_length)
     with pretrained.reading(title):
-        backbone = _wrap(model, tokenizer, title, modules.modes, modules.dense)
+        backbone = _wrap(model, tokenizer, title, modules)
         for layer, file in zip(backbone.pooling.dense, modules.weights, strict=True):
             layer.load_state_dict(load_file(file))
     backbone.revision = hub.commit_of(folder)
@@ -192,15 +193,16 @@ def outline(folder: Path, title: str, max_length: int | None) -> TransformerBack
     config = _encoder_config(folder, title)
     with pretrained.reading(title), torch.device("meta"):
         model = AutoModel.from_config(config, trust_remote_code=False)
-    return _wrap(model, pretrained.read_tokenizer(folder, model, title, max_length), title, "mean")
+    return _wrap(model, pretrained.read_tokenizer(folder, model, title, max_length), title, Modules())
 
 
 def restore(folder: Path, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> TransformerBackbone:
     """The encoder of a saved model."""
     title = str(folder / FOLDER)
     model = _read(folder / FOLDER, pretrained.read_config(folder / FOLDER, title), title)
-    backbone = _wrap(model, tokenizer, **architecture)
-    if "dense" in architecture:
+    dense = tuple(DenseShape(**layer) for layer in architecture.get("dense", ()))
+    backbone = _wrap(model, tokenizer, architecture["title"], Modules(architecture["pooling"], dense))
+    if dense:
         backbone.pooling.load_state_dict(load_file(folder / DENSE))
     return backbone
 
@@ -225,11 +227,9 @@ def _read(folder: Path, config: Any, title: str) -> Any:
     return model
 
 
-def _wrap(
-    model: Any, tokenizer: ChunkTokenizer, title: str, pooling: str, dense: Sequence[dict[str, Any]] = ()
-) -> TransformerBackbone:
+def _wrap(model: Any, tokenizer: ChunkTokenizer, title: str, modules: Modules) -> TransformerBackbone:
     kind = LayeredTransformer if model.config.model_type in _LAYERS else TransformerBackbone
-    return kind(model, tokenizer, title, Pooling(model.config.hidden_size, pooling, dense))
+    return kind(model, tokenizer, title, Pooling(model.config.hidden_size, modules.modes, modules.dense))
 
 
 def _encoder_config(folder: Path, title: str) -> Any:

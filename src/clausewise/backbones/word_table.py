@@ -8,16 +8,13 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor, nn
 
+from clausewise.backbones.numbers import WordNumbers
 from clausewise.backbones.vectors import read_vectors
 from clausewise.core.arrays import Floats
 from clausewise.core.progress import Reporter
 from clausewise.model.tokens import ChunkTokenizer, encodable
 
 PAD, UNKNOWN = 0, 1
-MOST_WORDS = 100_000
-_PRETRAINED_SPREAD = 0.4
-_ROWS_TO_DROP_RARE_WORDS = 10_000
-_ROWS_TO_DROP_FEWER_WORDS = 30_000
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTERS = rf"[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
@@ -50,7 +47,7 @@ class WordTable(nn.Embedding):
         self.has_pretrained_vectors = True
         values = torch.from_numpy(vectors).to(self.weight)
         if self._rescales:
-            values = values * (_PRETRAINED_SPREAD / values.square().mean().sqrt().clamp(min=1e-6))
+            values = values * (WordNumbers.pretrained_spread / values.square().mean().sqrt().clamp(min=1e-6))
         with torch.no_grad():
             self.weight[rows] = values
 
@@ -62,7 +59,7 @@ def learn_vocabulary(texts: Sequence[str], least: int, max_length: int | None) -
         [normalizers.NFKC(), normalizers.Replace("’", "'"), normalizers.Lowercase()]
     )
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_TOKEN), "removed", invert=True)
-    trainer = trainers.WordLevelTrainer(vocab_size=MOST_WORDS, min_frequency=least, show_progress=False)
+    trainer = trainers.WordLevelTrainer(vocab_size=WordNumbers.most_words, min_frequency=least, show_progress=False)
     tokenizer.train_from_iterator(map(encodable, texts), trainer)
     # The two reserved entries are plain words that no text can spell, so "[PAD]" in a user's text stays text.
     words = {word: index + 2 for word, index in tokenizer.get_vocab().items()}
@@ -82,9 +79,10 @@ def learn_words(
     max_length: int | None,
 ) -> tuple[ChunkTokenizer, WordTable]:
     """The vocabulary of the training texts and its table, started from a file of `vectors` if one is given."""
-    if word_dropout is None:  # Many rows need less of it, and can teach what neighbouring words mean together.
-        word_dropout = 0.4 if len(texts) < _ROWS_TO_DROP_FEWER_WORDS else 0.2
-    keep_rare = vectors is not None or len(texts) < _ROWS_TO_DROP_RARE_WORDS
+    if word_dropout is None:
+        many = len(texts) >= WordNumbers.rows_for_lower_dropout
+        word_dropout = WordNumbers.lower_dropout if many else WordNumbers.dropout
+    keep_rare = vectors is not None or len(texts) < WordNumbers.rows_to_drop_rare_words
     tokenizer = learn_vocabulary(texts, min_count or (1 if keep_rare else 2), max_length)
     words = tokenizer.tokenizer.get_vocab()
     if vectors is None:

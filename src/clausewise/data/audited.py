@@ -5,13 +5,12 @@ from collections.abc import Collection
 from typing import Any
 
 from clausewise.data.dataset import Dataset, Row
-from clausewise.data.table import RawTable, Record
+from clausewise.data.table import RawTable, Record, saved_cells
 from clausewise.data.writer import with_results
 
 FINDINGS = ("row", "suggested", "score", "suspect", "clause")
 GUESSES = ("row", "guess", "confidence", "clause")
 LABELLED = ("row", "labelled_how")
-_PREFIX = "audit_"
 _GUARD = re.compile(r"^'(?=[\t\r\n]*[=+\-@])")
 _PLAIN_FORMATS = ("csv", "tsv", "excel", "json", "jsonl", "parquet", "folder", "fasttext", "rasa", "arff")
 
@@ -23,13 +22,11 @@ def with_findings(dataset: Dataset, found: list[dict[str, Any]], left_out: dict[
     """
     names = {name for record in (*dataset.records, *left_out.values()) for name in record}
     earlier = findings_among(names)
-    taken = {name.casefold() for name in names - set(earlier)}
-    prefix = _free_prefix(taken, FINDINGS, _PREFIX)
+    prefix = _free_prefix(names - set(earlier), FINDINGS, "audit_")
     plain = dataset.format in _PLAIN_FORMATS and names >= {*dataset.text_columns, *dataset.label_columns}
 
     def row(record: Record, findings: dict[str, Any]) -> Record:
-        cells = {**record, **getattr(record, "saved", {})}
-        own = {name: value for name, value in cells.items() if name not in earlier}
+        own = _without(record, earlier)
         if not plain:  # An annotation tool's nested labels cannot be corrected in a sheet.
             own = {name: value for name, value in own.items() if name not in dataset.label_columns}
             own |= {"text": findings["text"], "label": findings["label"]}
@@ -45,12 +42,11 @@ def with_guesses(rows: list[Row], found: list[dict[str, Any]], label_column: str
     """A row to fill in for each of `found`, whose `row` counts `rows` from 1. Without a label column, one is added."""
     names = {name for row in rows for name in row.columns}
     earlier = findings_among(names)
-    prefix = _free_prefix({name.casefold() for name in names - set(earlier)}, GUESSES, "suggest_")
+    prefix = _free_prefix(names - set(earlier), GUESSES, "suggest_")
     result = []
     for each in found:
         row = rows[each["row"] - 1]
-        cells = {**row.columns, **getattr(row.columns, "saved", {})}
-        own = {name: value for name, value in cells.items() if name not in earlier}
+        own = _without(row.columns, earlier)
         own = own | {label_column: own.get(label_column)} if label_column else with_results(own, {"label": None})
         result.append(own | {prefix + name: row.number if name == "row" else each[name] for name in GUESSES})
     return result
@@ -74,8 +70,12 @@ def recognise(table: RawTable, columns: Collection[str]) -> None:
             table.records = ({name: _unguarded(value) for name, value in record.items()} for record in table.records)
 
 
-def _free_prefix(taken: set[str], names: tuple[str, ...], step: str) -> str:
-    prefix = ""
+def _without(record: Record, columns: list[str]) -> Record:
+    return {name: value for name, value in saved_cells(record).items() if name not in columns}
+
+
+def _free_prefix(columns: set[str], names: tuple[str, ...], step: str) -> str:
+    prefix, taken = "", {name.casefold() for name in columns}
     while any(prefix + name in taken for name in names):
         prefix += step
     return prefix

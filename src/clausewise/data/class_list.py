@@ -15,7 +15,7 @@ from clausewise.data.json_values import JsonValues
 from clausewise.data.names import LABEL_ROLES, role_of
 from clausewise.data.reader import stream
 from clausewise.data.source import ByteSource, Decoded
-from clausewise.data.table import Notes
+from clausewise.data.table import Notes, column_names
 from clausewise.task.class_names import Described, described
 from clausewise.task.labels import MOST_CLASSES
 
@@ -86,7 +86,7 @@ def _from_json(values: list[Any]) -> Rows:
             return _from_json(inner if isinstance(inner, list) else [inner])
         return [[*pair] for pair in only.items()]
     if values and all(isinstance(value, dict) for value in values):
-        keys = list(dict.fromkeys(key for value in values for key in value))
+        keys = column_names(values)
         return [keys, *([value.get(key) for key in keys] for value in values)]
     return [value if isinstance(value, list) else [value] for value in values]
 

@@ -87,7 +87,19 @@ class Dataset:
         ]
 
     def trees(self) -> dict[str, str]:
-        """From a text to the bracketed tree in its `tree` column, as `TreeMix` takes them."""
+        """The bracketed trees in the `tree` column, as `TreeMix(trees=...)` takes them.
+
+        Returns
+        -------
+        dict
+            From a text to its tree. A row without one is left out.
+
+        Examples
+        --------
+        >>> from clausewise import read
+        >>> read([{"text": "It broke", "label": "bad", "tree": "(S (N It) (V broke))"}]).trees()
+        {'It broke': '(S (N It) (V broke))'}
+        """
         return {text: tree for text, record in zip(self.texts, self.records, strict=True) if (tree := tree_in(record))}
 
     def __repr__(self) -> str:

@@ -21,7 +21,7 @@ from typing import IO, Any, TextIO
 from clausewise.core.errors import InputError
 from clausewise.core.values import native, without_surrogates
 from clausewise.data.json_values import Number, dumps, jsonable
-from clausewise.data.table import Saved, characters
+from clausewise.data.table import Record, Saved, characters
 
 EXCEL_ROWS = 1_048_575
 EXCEL_COLUMNS = 16_384
@@ -58,7 +58,7 @@ class Spool:
     count: int = 0
     columns: dict[str, dict[Any, Any]] = field(default_factory=dict)
 
-    def batches(self) -> Iterator[list[dict[str, Any]]]:
+    def batches(self) -> Iterator[list[Record]]:
         end = self.file.seek(0, 2)
         self.file.seek(0)
         while self.file.tell() < end:
@@ -77,7 +77,7 @@ class Spool:
 
 
 @contextmanager
-def spooled(rows: Iterable[dict[str, Any]], folder: Path, name: str, kind: str) -> Iterator[Spool]:
+def spooled(rows: Iterable[Record], folder: Path, name: str, kind: str) -> Iterator[Spool]:
     """Take in all rows. What Excel cannot hold is refused at the first row that shows it."""
     with tempfile.TemporaryFile(dir=folder) as file:
         spool, batch, size = Spool(file), [], 0
@@ -124,7 +124,7 @@ def check_sheet_size(rows: int, columns: int, name: str) -> None:
         )
 
 
-def _check_fits_excel(spool: Spool, row: dict[str, Any], name: str) -> None:
+def _check_fits_excel(spool: Spool, row: Record, name: str) -> None:
     check_sheet_size(spool.count, sum(len(keys) or 1 for keys in spool.columns.values()), name)
     for column, value in row.items():
         # Excel counts UTF-16 units, so an emoji is two characters.

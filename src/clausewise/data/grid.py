@@ -161,7 +161,7 @@ class _Fitter:
                 row, extra = self._narrow(list(row[: extent(row)]), number)
             if self.grid.padded:
                 row = [cell.lstrip(" ") for cell in row]
-            record: dict[str, Any] = dict.fromkeys(self.names)
+            record: Record = dict.fromkeys(self.names)
             record.update(zip(self.names, row, strict=False))
             for name in self.unused:
                 if is_blank(record[name]):

@@ -14,7 +14,7 @@ from clausewise.data.json_values import JsonValues
 from clausewise.data.limits import check_columns
 from clausewise.data.names import TEXT_ROLES, is_column_name, role_of
 from clausewise.data.source import Decoded
-from clausewise.data.table import Notes, RawTable, ReadOptions, Record, characters, peek, unique_names
+from clausewise.data.table import Notes, RawTable, ReadOptions, Record, characters, column_names, peek, unique_names
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -57,7 +57,7 @@ def table_of(values: Iterable[Any], name: str, kind: str, options: ReadOptions, 
     objects = [value for value in sample if isinstance(value, dict)]
     if label_studio.is_export(objects):
         return label_studio.read_tasks(objects, _records(values, name, bare=False), notes)
-    columns = list(dict.fromkeys(key for record in objects for key in record)) if objects else ["text"]
+    columns = column_names(objects) if objects else ["text"]
     check_columns(len(columns), name)
     return RawTable(kind, columns, _records(values, name, bare=not objects))
 
@@ -122,7 +122,7 @@ def _from_lists(lists: dict[str, list[Any]], name: str, options: ReadOptions) ->
 
 def _from_objects(objects: dict[str, Record], name: str, options: ReadOptions) -> Iterable[Any] | None:
     """An object per column, keyed by row (the default of pandas), or an object per row, keyed by id."""
-    inner = list(dict.fromkeys(key for value in objects.values() for key in value))
+    inner = column_names(objects.values())
     if len(objects) == 1 and any(isinstance(value, list) for value in next(iter(objects.values())).values()):
         return _unwrap(next(iter(objects.values())), name, options)
     if all(key.isdecimal() for key in inner) or sum(map(is_column_name, objects)) > sum(map(is_column_name, inner)):

@@ -11,18 +11,16 @@ from clausewise.core.values import native, without_surrogates
 from clausewise.data.exports.huggingface import METADATA_KEY
 from clausewise.data.flat import Spool, as_string
 from clausewise.data.json_values import jsonable
-from clausewise.data.table import Saved
+from clausewise.data.table import Record, Saved
 
 _GROUP_BYTES = 16_000_000
 _LONGEST_TYPE = 1_000_000  # spelled out; beyond it, the keys of an object are data and not fields
 
-Rows = list[dict[str, Any]]
-
 
 def write_parquet(spool: Spool, path: Path) -> None:
     """Write typed columns. One whose rows agree on no type is written as strings, with JSON for what is not one."""
-    types: dict[str, Any] = dict.fromkeys(spool.columns, pa.null())
-    saved: dict[str, Any] = {}
+    types: dict[str, pa.DataType | None] = dict.fromkeys(spool.columns, pa.null())
+    saved: dict[str, pa.Schema | None] = {}
     for _ in range(2):  # the second round finds the early rows that a widened type cannot hold exactly
         for rows in spool.batches():
             for name, kind in types.items():
@@ -56,7 +54,7 @@ def _field(name: str, kind: Any, saved: Any) -> Any:
     )
 
 
-def _as_saved(rows: Rows, name: str) -> Any:
+def _as_saved(rows: list[Record], name: str) -> Any:
     cells = enumerate(row[name] for row in rows)
     runs = [
         [cell for _, cell in run] for _, run in groupby(cells, lambda at: (id(at[1].batch), at[1].position - at[0]))
@@ -64,7 +62,7 @@ def _as_saved(rows: Rows, name: str) -> Any:
     return pa.chunked_array([run[0].batch.column(0).slice(run[0].position, len(run)) for run in runs])
 
 
-def _column(rows: Rows, name: str, *, strings: bool = False) -> list[Any]:
+def _column(rows: list[Record], name: str, *, strings: bool = False) -> list[Any]:
     values = [jsonable(value) if isinstance(value := row.get(name), dict | list) else native(value) for row in rows]
     return [None if value is None else without_surrogates(as_string(value)) for value in values] if strings else values
 

@@ -239,9 +239,26 @@ def _labels(chooser: Chooser, records: list[Record], columns: list[str], tags: A
 
 
 def stream(source: Any, **keywords: Any) -> RowStream:
-    """Read rows one at a time, blank ones too. It takes the keywords of `read`, and needs no labels.
+    """Read rows one at a time, blank ones too, so that a large file need not fit in memory. It needs no labels.
 
-    `label` only keeps that column from being taken as the text.
+    Parameters
+    ----------
+    source : path or table
+        One file, folder or table, as for `read`.
+    **keywords
+        `text`, `encoding`, `separator`, `header` and `sheet`, as for `read`. `label` only keeps that column from
+        being taken as the text.
+
+    Returns
+    -------
+    RowStream
+        An iterator of rows, each with its `number` from 1, its `text` and its `columns`. The file is closed after
+        the last row, or at the end of a `with` block.
+
+    Examples
+    --------
+    >>> [(row.number, row.text) for row in stream([{"review": "It came late."}, {"review": "It broke."}])]
+    [(1, 'It came late.'), (2, 'It broke.')]
     """
     options = ReadOptions(**keywords, needs_labels=False)
     name, notes = _name_of(source), Notes()

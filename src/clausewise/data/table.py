@@ -10,6 +10,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 
 Record = dict[str, Any]
+"""A row of the user's file, by the names of its columns."""
 Column = str | int
 T = TypeVar("T")
 
@@ -136,6 +137,11 @@ class SavedRecord(dict[str, Any]):
     def __or__(self, other: Any) -> Any:
         saved = {name: cell for name, cell in self.saved.items() if name not in other or other[name] == self[name]}
         return SavedRecord(super().__or__(other), saved)
+
+
+def saved_cells(record: Record) -> Record:
+    """The record as it is written again: with each cell as its file had it, where that is known."""
+    return {**record, **record.saved} if isinstance(record, SavedRecord) else record
 
 
 def peek(items: Iterable[T], size: Callable[[T], int]) -> tuple[list[T], Iterator[T]]:

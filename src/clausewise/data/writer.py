@@ -12,6 +12,7 @@ from clausewise.core.files import replacing
 from clausewise.data import flat
 from clausewise.data.json_values import dumps
 from clausewise.data.output import StrPath, output_format
+from clausewise.data.table import saved_cells
 
 
 def with_results(columns: dict[str, Any], results: dict[str, Any]) -> dict[str, Any]:
@@ -22,7 +23,7 @@ def with_results(columns: dict[str, Any], results: dict[str, Any]) -> dict[str, 
     >>> with_results({"text": "Fine.", "prediction": "old"}, {"prediction": "new"})
     {'text': 'Fine.', 'input_prediction': 'old', 'prediction': 'new'}
     """
-    cells = {**columns, **getattr(columns, "saved", {})}
+    cells = saved_cells(columns)
     row = dict(zip(flat.apart(cells, results), cells.values(), strict=True))
     return row | {name: flat.Spread(value) if isinstance(value, dict) else value for name, value in results.items()}
 

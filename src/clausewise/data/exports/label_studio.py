@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from clausewise.data.table import Notes, RawTable, Record
+from clausewise.data.table import Notes, RawTable, Record, column_names
 
 
 def is_export(tasks: list[Record]) -> bool:
@@ -24,8 +24,8 @@ def is_export(tasks: list[Record]) -> bool:
 def read_tasks(sample: list[Record], tasks: Iterator[Record], notes: Notes) -> RawTable:
     """Each task's own data, and a column per question that was put to the annotators."""
     answers = [answer for task in sample for answer in map(_answers, _annotations(task))]
-    questions = list(dict.fromkeys(question for answer in answers for question in answer))
-    columns = list(dict.fromkeys(key for task in sample for key in task["data"]))
+    questions = column_names(answers)
+    columns = column_names(task["data"] for task in sample)
     table = RawTable("label-studio", [*columns, *(name for name in questions if name not in columns)], iter(()))
     table.records = _records(tasks, table.labels, notes)
     return table
@@ -38,7 +38,7 @@ def _records(tasks: Iterator[Record], questions: list[str], notes: Notes) -> Ite
             record.setdefault("id", task["id"])
         annotations = _annotations(task)
         answers = [_answers(item) for item in [item for item in annotations if item.get("ground_truth")] or annotations]
-        for question in dict.fromkeys(question for answer in answers for question in answer):
+        for question in column_names(answers):
             if question not in questions:
                 questions.append(question)
         for question in questions:

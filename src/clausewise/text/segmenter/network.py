@@ -52,7 +52,7 @@ def contexts(tokens: Tokens) -> np.ndarray:
     return ((tokens.marks * SIDES + tokens.brackets) * SIDES + tokens.quotes) * SHAPES + tokens.shapes
 
 
-class Network:
+class SegmenterNetwork:
     """The trained weights, as `scripts/segmenter` stores them."""
 
     def __init__(self, weights: dict[str, np.ndarray]) -> None:
@@ -96,13 +96,13 @@ class Network:
         return state @ self.head * self.head_scale + self.head_bias
 
 
-def shipped_network() -> Network:
+def shipped_network() -> SegmenterNetwork:
     """The network in the package, which the first call reads."""
     with _LOADING:
         return _read()
 
 
 @cache
-def _read() -> Network:
+def _read() -> SegmenterNetwork:
     with (files(__package__) / "learned-1.npz").open("rb") as file:
-        return Network(dict(np.load(file, allow_pickle=False)))
+        return SegmenterNetwork(dict(np.load(file, allow_pickle=False)))
