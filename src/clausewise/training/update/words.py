@@ -12,7 +12,8 @@ from torch import Tensor
 
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.encoder import TorchEncoder, for_prediction
-from clausewise.backbones.word_table import MOST_WORDS, UNKNOWN, WordTable
+from clausewise.backbones.numbers import WordNumbers
+from clausewise.backbones.word_table import UNKNOWN, WordTable
 from clausewise.model import batching
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import encodable
@@ -34,7 +35,7 @@ def with_words(backbone: Backbone, texts: Sequence[str]) -> Backbone:
     vocabulary = words.get_vocab()
     normalised = (words.normalizer.normalize_str(encodable(text)) for text in texts)
     counts = Counter(word for text in normalised for word, _ in words.pre_tokenizer.pre_tokenize_str(text))
-    new = [word for word, _ in counts.most_common() if word not in vocabulary][:MOST_WORDS]
+    new = [word for word, _ in counts.most_common() if word not in vocabulary][: WordNumbers.most_words]
     vocabulary |= {word: number for number, word in enumerate(new, len(vocabulary))}
     words.model = models.WordLevel(vocabulary, unk_token=words.id_to_token(UNKNOWN))
     grown.tokenizer, table.num_embeddings = replace(old, tokenizer=words), len(vocabulary)
