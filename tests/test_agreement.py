@@ -188,28 +188,10 @@ CUT = {
     "summarize cut texts.jsonl": lambda model: model.summarize(TEXTS),
     "evaluate cut rows.jsonl": lambda model: model.evaluate(TEXTS, LABELS),
 }
-IN_FP32 = "A command runs a bfloat16 model in fp32."
-UNTOLD = "Only the command says that texts were cut."
-DISAGREEING = {
-    "predict bf16 asked.jsonl": IN_FP32,
-    "predict bf16 asked.jsonl --per-clause": IN_FP32,
-    "explain bf16 asked.jsonl": IN_FP32,
-    "suggest bf16 texts.jsonl -n 4 --seed 1": IN_FP32,
-    "summarize bf16 texts.jsonl --json": IN_FP32,
-    "evaluate bf16 rows.jsonl --json": IN_FP32,
-    "calibrate bf16 rows.jsonl -o out --json": IN_FP32,
-    "serve bf16": IN_FP32,
-    "predict cut texts.jsonl": UNTOLD,
-    "explain cut texts.jsonl": UNTOLD,
-    "inspect exported --json": "`describe()` does not say that a model is an export.",
-}
 
 
 def with_marks(line):
-    marks = [pytest.mark.slow] if line.split()[0] in SERVERS else []
-    if line in DISAGREEING:
-        marks.append(pytest.mark.xfail(reason=DISAGREEING[line], raises=AssertionError, strict=True))
-    return pytest.param(line, marks=marks)
+    return pytest.param(line, marks=[pytest.mark.slow] if line.split()[0] in SERVERS else [])
 
 
 def output_of(line, cli):

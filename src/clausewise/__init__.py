@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from clausewise.backbones.settings import SANet, TextCNN, Transformer
     from clausewise.classifier import TextClassifier
     from clausewise.core.errors import InputError
-    from clausewise.data import read
+    from clausewise.data import read, stream
     from clausewise.labelling.label import label
     from clausewise.text import split
 
@@ -37,6 +37,7 @@ __all__ = [
     "label",
     "read",
     "split",
+    "stream",
 ]
 
 _HOMES = {
@@ -50,6 +51,7 @@ _HOMES = {
     "label": "labelling.label",
     "read": "data",
     "split": "text",
+    "stream": "data",
 }
 
 

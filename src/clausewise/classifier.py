@@ -1,6 +1,6 @@
 """`TextClassifier`: a `Predictor`, and the training that makes one, behind scikit-learn's verbs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,34 +15,28 @@ from clausewise.api.attention import AttentionMap, attention
 from clausewise.api.calibrate import calibrate
 from clausewise.api.evaluate import evaluate
 from clausewise.api.explain import Explanation, explain
-from clausewise.api.predict import predict
+from clausewise.api.export import export
+from clausewise.api.predict import predict, predict_stream, stream_of, warn_of_cuts
 from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
+from clausewise.api.train import TrainingSettings, train, update
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument, listed
+from clausewise.core.messages import listed
 from clausewise.core.progress import Reporter
 from clausewise.core.result import as_json
 from clausewise.core.values import as_texts
+from clausewise.data import RowStream, with_results
 from clausewise.metrics.labels import correct_rows
-from clausewise.model.fast import made_fast
-from clausewise.model.onnx import OnnxEncoder
-from clausewise.model.predictor import Predictor, check_options
-from clausewise.persistence import folder, store
+from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 from clausewise.server.limits import Limits
-from clausewise.task.class_names import described
-from clausewise.task.examples import sample_weights, training_examples, unlabelled_among, usable, validation_examples
+from clausewise.task.examples import sample_weights, usable
 from clausewise.task.spans import SpanColumn
-from clausewise.text.phrases import Ignored
 
 if TYPE_CHECKING:
     from clausewise.backbones.settings import BackboneSettings
     from clausewise.training.hooks import Augmenter
-    from clausewise.training.plan import Options
-
-_NOT_SAVED = ("verbose", "device", "fast", "ignore")
-"""Three are of this machine, and the manifest has what the trained model ignores."""
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -200,30 +194,22 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> marked.predict(["we sat inside, lovely soup"]).tolist()
         ['good']
         """
-        from clausewise.training.checkpoint import reserved
-        from clausewise.training.from_names import fit_from_names
-        from clausewise.training.plan import make_plan
-        from clausewise.training.train import fit
-
-        check_options(self.precision, self.target_accuracy)
-        texts, labels = as_texts(X if texts is None else texts), y if labels is None else labels
-        if labels is None and classes is None:
-            raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
-        named = None if classes is None else described(classes)
-        reporter, path = make_reporter(self.verbose), None if checkpoint is None else Path(checkpoint).expanduser()
-        rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True)
-        task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
-        further = unlabelled_among(texts, rows, sample_weight) + ([] if unlabelled is None else as_texts(unlabelled))
-        source = {"unlabelled": further} if teacher is None else {"teacher": self._distillation(teacher, further)}
-        options = self._options(**source, classes=named, distributed=distributed)
-        valid = validation_examples(validation, task, examples, reporter)
-        with reserved(path, resume, distributed):
-            plan = make_plan(task, examples, options, reporter, valid)
-            model = fit_from_names(plan, reporter) if plan.is_from_names else fit(plan, reporter, path, resume)
-        model = self._configured(model)
-        if shortfall := model.calibration.shortfall():
-            reporter.warn(shortfall)
-        return self._adopt(model.with_training(indicator_matrix=bool(rows.columns)).with_record(notes=reporter.notes))
+        model = train(
+            X if texts is None else texts,
+            y if labels is None else labels,
+            TrainingSettings.of(self),
+            make_reporter(self.verbose),
+            validation=validation,
+            classes=classes,
+            rationales=rationales,
+            teacher=None if teacher is None else self._opened(teacher),
+            unlabelled=unlabelled,
+            sample_weight=sample_weight,
+            checkpoint=checkpoint,
+            resume=resume,
+            distributed=distributed,
+        )
+        return self._adopt(model)
 
     def update(
         self,
@@ -261,20 +247,21 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> newer.predict(["where is my order", "the tea was lovely"]).tolist(), model.classes_.tolist()
         (['question', 'good'], ['bad', 'good'])
         """
-        from clausewise.training.checkpoint import reserved
-        from clausewise.training.update.rows import update_examples
-        from clausewise.training.update.run import update
-
-        old, options = self._exact(), self._options(epochs=epochs, distributed=distributed)
-        reporter, path = make_reporter(self.verbose), None if checkpoint is None else Path(checkpoint).expanduser()
-        task, examples = update_examples(old, texts, labels, sample_weight, rationales, reporter)
-        valid = validation_examples(validation, task, examples, reporter)
-        with reserved(path, resume, distributed):
-            model = self._configured(update(old, task, examples, valid, options, reporter, path, resume))
-        if shortfall := model.calibration.shortfall():
-            reporter.warn(shortfall)
-        newer = clone(self).set_params(ignore=list(model.ignored.phrases) or None)
-        return TextClassifier._adopt(newer, model.with_record(notes=reporter.notes))
+        model = update(
+            self._exact(),
+            texts,
+            labels,
+            TrainingSettings.of(self),
+            make_reporter(self.verbose),
+            validation=validation,
+            rationales=rationales,
+            sample_weight=sample_weight,
+            epochs=epochs,
+            checkpoint=checkpoint,
+            resume=resume,
+            distributed=distributed,
+        )
+        return TextClassifier._adopt(clone(self).set_params(ignore=list(model.ignored.phrases) or None), model)
 
     def calibrate(
         self, texts: Any, labels: Any, *, out_of_scope: Any = None, target_accuracy: float | None = None
@@ -303,8 +290,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         4
         """
         target = self.target_accuracy if target_accuracy is None else target_accuracy
-        check_options(self.precision, target)
-        model = calibrate(self._exact(), texts, labels, out_of_scope, target, verbose=self.verbose)
+        reporter = make_reporter(self.verbose)
+        model = calibrate(self._exact(), texts, labels, reporter, out_of_scope=out_of_scope, target_accuracy=target)
         return TextClassifier._adopt(clone(self).set_params(target_accuracy=target), model)
 
     def predict(self, texts: Any) -> NDArray[Any]:
@@ -326,7 +313,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         task = self._model().task
         predicted, _ = task.decide(self.predict_proba(texts))
-        if self.training_.get("indicator_matrix"):
+        if self.predictor_.record.training.indicator_matrix:
             return predicted.astype(np.int64)
         return np.fromiter(task.decode(predicted), dtype=object) if task.multi_label else self.classes_[predicted]
 
@@ -372,7 +359,33 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> [row["prediction"] for row in model.predict_rows(["the tea was lovely", ""])]
         ['good', None]
         """
-        return self._abstaining().predict_rows(as_texts(texts))
+        model, texts = self._abstaining(), as_texts(texts)
+        self._warn_of_cuts(model, texts)
+        return [row.to_json() for row in predict(model, texts)]
+
+    def predict_stream(self, texts: Iterable[Any], *, per_clause: bool = False) -> Iterator[dict[str, Any]]:
+        """Predict a file or an iterable of any length. Only a few thousand texts are in memory at a time.
+
+        Parameters
+        ----------
+        texts : iterable of str, or the rows of a file from `clausewise.stream`
+        per_clause : bool, default=False
+            Also label each clause, as `predict_clauses` does.
+
+        Returns
+        -------
+        iterator of dict
+            The rows that the `predict` command writes: the file's columns, or `text`, and the keys of `predict_rows`.
+
+        Examples
+        --------
+        >>> lines = (f"the {dish} was lovely" for dish in ("tea", "pie"))
+        >>> [(row["text"], row["prediction"]) for row in model.predict_stream(lines)]
+        [('the tea was lovely', 'good'), ('the pie was lovely', 'good')]
+        """
+        stream = texts if isinstance(texts, RowStream) else stream_of(texts)
+        results = predict_stream(self._abstaining(), stream, make_reporter(self.verbose), per_clause=per_clause)
+        return (with_results(row.columns, result.to_json()) for row, result in results)
 
     def predict_clauses(self, texts: Any) -> list[dict[str, Any]]:
         """A label for each clause: both requests in one message, or the praise and the complaint in one review.
@@ -393,6 +406,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         ['good', 'bad']
         """
         model, texts = self._abstaining(), as_texts(texts)
+        self._warn_of_cuts(model, texts)
         with make_reporter(self.verbose).stage("Reading clauses", len(texts)) as advance:
             return as_json(predict(model, texts, per_clause=True, advance=advance))
 
@@ -511,6 +525,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         'lovely'
         """
         model, texts = self._abstaining(), as_texts(texts)
+        self._warn_of_cuts(model, texts)
         with make_reporter(self.verbose).stage("Explaining", len(texts)) as advance:
             return explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
 
@@ -672,7 +687,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         --------
         >>> model.save("model")
         """
-        store.save(self._recorded(), Path(path).expanduser())
+        models.save(self._recorded(), path)
 
     def export(
         self, path: str | Path, format: str = "onnx", *, texts: Any = None, labels: Any = None, force: bool = False
@@ -699,10 +714,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.export("exported")["agreement"]
         1.0
         """
-        from clausewise.deploy.export import export
-
-        reporter = make_reporter(self.verbose)
-        return export(self._recorded(), Path(path).expanduser(), format, texts, labels, force, reporter)
+        model = self._recorded()
+        return export(model, path, format, texts=texts, labels=labels, force=force, verbose=self.verbose).to_json()
 
     def serve(
         self,
@@ -789,12 +802,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> TextClassifier.load("model").classes_.tolist()
         ['bad', 'good']
         """
-        model, location = store.load(path, device, signature(cls).parameters), Path(path).expanduser()
-        with folder.reading(location):
-            exported = isinstance(model.encoder, OnnxEncoder)
-            settings = parameters.from_json(model.record.settings, with_objects=not exported)
-            settings |= {"ignore": list(model.ignored.phrases)} if model.ignored else {}
-            classifier = cls(**settings if folder.find(location) else {"backbone": str(path)}, device=device)
+        model = models.open_model(path, Reporter(), device=device, arguments=signature(cls).parameters)
+        classifier = cls(**parameters.restored(model, path), device=device)
         classifier.fast = fast
         return cls._adopt(classifier, model)
 
@@ -819,7 +828,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _exact(self) -> Predictor:
         if not hasattr(self, "predictor_"):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
-        return self._configured(self.predictor_)
+        return self.predictor_.with_options(precision=self.precision, target_accuracy=self.target_accuracy)
 
     def _model(self) -> Predictor:
         """As it predicts. The fast form is made once for each model and options, so its note is given once."""
@@ -828,38 +837,26 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             return model
         key = self.predictor_, self.precision, self.target_accuracy
         if self._made_fast is None or self._made_fast[0] != key:
-            model, note = made_fast(model)
-            self._made_fast = key, model
-            if note:
-                make_reporter(self.verbose).warn(note)
+            self._made_fast = key, models.make_fast(model, make_reporter(self.verbose))
         return self._made_fast[1]
 
     def _represent(self, model: Predictor, texts: list[str]) -> Floats:
+        self._warn_of_cuts(model, texts)
         with make_reporter(self.verbose).stage("Reading texts", len(texts)) as advance:
             return model.encoder.represent(texts, advance)
+
+    def _warn_of_cuts(self, model: Predictor, texts: list[str]) -> None:
+        warn_of_cuts(model, model.tokenizer.count_cut(texts), make_reporter(self.verbose))
 
     def _abstaining(self, *, exact: bool = False) -> Predictor:
         """The model, with a word on a target that was set after training and makes it laxer or is out of reach."""
         model = self._exact() if exact else self._model()
-        changed = self.target_accuracy != self.predictor_.calibration.target_accuracy
-        if changed and (shortfall := model.calibration.shortfall()):
-            Reporter().warn(shortfall)
+        if self.target_accuracy != self.predictor_.calibration.target_accuracy:
+            models.warn_of_target(model, Reporter())
         return model
 
-    def _options(self, **further: Any) -> "Options":
-        from clausewise.augment import resolve_augmenters
-        from clausewise.training.plan import Options
-
-        shared = ("backbone", "class_weight", "random_state", "preset", "epochs", "precision", "device")
-        given = {name: getattr(self, name) for name in shared} | further
-        return Options(**given, augmenters=resolve_augmenters(self.augment), ignored=Ignored.of(self.ignore))
-
-    def _configured(self, model: Predictor) -> Predictor:
-        return model.with_options(precision=self.precision, target_accuracy=self.target_accuracy)
-
     def _recorded(self) -> Predictor:
-        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in _NOT_SAVED}
-        return self._abstaining(exact=True).with_record(settings=parameters.to_json(settings, self.training_))
+        return parameters.recorded(self._abstaining(exact=True), self.get_params(deep=False))
 
     def _adopt(self, model: Predictor) -> Self:
         self.predictor_, record, classes = model, model.record, model.task.classes
@@ -876,8 +873,3 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     def _opened(self, other: "TextClassifier | str | Path") -> Predictor:
         opened = other if isinstance(other, TextClassifier) else self.load(other, device=self.device)
         return TextClassifier._model(opened)
-
-    def _distillation(self, teacher: "TextClassifier | str | Path", unlabelled: list[str]) -> "Augmenter":
-        from clausewise.augment.distill import Distill
-
-        return Distill(self._opened(teacher), [*map(Ignored.of(self.ignore).remove, unlabelled)])

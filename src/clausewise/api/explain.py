@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from clausewise.core.progress import Advance, ignore
+from clausewise.api.predict import row_batches
+from clausewise.core.progress import Advance, Reporter, ignore
+from clausewise.core.values import as_texts
+from clausewise.data import Row, RowStream
+from clausewise.data.annotations import spans_in
 from clausewise.explain import cost, run
 from clausewise.explain.explanation import ExplainedText
 from clausewise.model.predictor import Predictor
@@ -75,6 +79,26 @@ def explain(
     """As `TextClassifier.explain`. With no texts, it only refuses a wrong method, unit or label."""
     found = run.explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
     return Explanations(Explanation(**vars(each)) for each in found)
+
+
+def explain_stream(
+    model: Predictor,
+    stream: RowStream,
+    reporter: Reporter,
+    *,
+    method: str,
+    unit: str,
+    labels: list[str] | None,
+    size: int,
+) -> Iterator[tuple[Row, Explanation]]:
+    """Each row with its explanation, once for each of the `labels`. A row's `clauses` column replaces our own cuts."""
+    explain(model, [], method=method, unit=unit, label=labels)  # Refuses a wrong option before any row is read.
+    for rows in row_batches(model, stream, reporter, size):
+        texts, clauses = as_texts([row.text for row in rows]), None
+        if unit == "clause":
+            clauses = [spans_in(row.columns, "clauses", row.text, stream.name, row.number) for row in rows]
+        found = explain(model, texts, method=method, unit=unit, label=labels, clauses=clauses)
+        yield from zip((row for row in rows for _ in labels or [None]), found, strict=True)
 
 
 def explain_costs(model: Predictor, text: str, *, method: str = "auto", unit: str = "clause") -> Iterator[int]:

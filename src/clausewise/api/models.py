@@ -1,11 +1,11 @@
 """Opening, saving and describing a model. The commands, the estimator and the pages all open one in this way."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clausewise.core.progress import Reporter
-from clausewise.persistence import folder
+from clausewise.persistence import folder, manifest
 
 if TYPE_CHECKING:
     from clausewise.api.description import ModelDescription
@@ -63,6 +63,11 @@ def is_saved(path: str | Path) -> bool:
 def check_target(path: Path) -> None:
     """Refuse, before any work is done, a folder that `save` would refuse."""
     folder.check_target(path)
+
+
+def check_labels(labels: Sequence[object]) -> None:
+    """Refuse, before any work is done, labels that `save` would refuse."""
+    manifest.check_labels(list(labels))
 
 
 def save(model: "Predictor", path: str | Path) -> None:

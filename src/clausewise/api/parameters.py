@@ -8,21 +8,35 @@ from typing import Any
 from clausewise.backbones.settings import BACKBONES, resolve_backbone
 from clausewise.core.errors import InputError
 from clausewise.core.settings import GIVEN, Settings, parse_spec, plain, portable_name
+from clausewise.model.onnx import OnnxEncoder
+from clausewise.model.predictor import Predictor
+from clausewise.persistence import folder
+
+_NOT_SAVED = ("verbose", "device", "fast", "ignore")
+"""Three are of this machine, and the manifest has what the trained model ignores."""
 
 
-def to_json(parameters: dict[str, Any], training: dict[str, Any]) -> dict[str, Any]:
-    """`training` says what the parameters became, which stands in for those that cannot be saved."""
-    return {name: _to_json(name, value, training) for name, value in parameters.items()}
+def recorded(model: Predictor, arguments: dict[str, Any]) -> Predictor:
+    """The model with these arguments in its record. What one became in training stands in if it cannot be saved."""
+    training = model.record.training.to_json()
+    saved = {name: _to_json(name, value, training) for name, value in arguments.items() if name not in _NOT_SAVED}
+    return model.with_record(settings=saved)
 
 
-def from_json(saved: dict[str, Any], *, with_objects: bool) -> dict[str, Any]:
-    """An argument that cannot be made again is left out. Settings objects need torch, and an export may lack it."""
-    return {
-        name: restored
-        for name, value in saved.items()
-        if not isinstance(value, dict) or with_objects
-        if (restored := _from_json(name, value)) is not ...
-    }
+def restored(model: Predictor, source: str | Path) -> dict[str, Any]:
+    """The arguments of a model that was opened from `source`, without any that cannot be made again."""
+    path = Path(source).expanduser()
+    if not folder.find(path):
+        return {"backbone": str(source)}
+    with_objects = not isinstance(model.encoder, OnnxEncoder)  # They need torch, which an export may lack.
+    with folder.reading(path):
+        saved = {
+            name: argument
+            for name, value in model.record.settings.items()
+            if not isinstance(value, dict) or with_objects
+            if (argument := _from_json(name, value)) is not ...
+        }
+    return saved | {"ignore": list(model.ignored.phrases) or None}
 
 
 def as_object(name: str, value: Any) -> Settings:

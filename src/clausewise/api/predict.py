@@ -1,14 +1,18 @@
 """Predicting the label of each text, and of each of its clauses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
+from clausewise.core.errors import InputError
 from clausewise.core.progress import Advance, Reporter, ignore
+from clausewise.core.values import as_texts
+from clausewise.data import Row, RowStream
 from clausewise.explain import cost
 from clausewise.explain.clause_labels import label_clauses
 from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictor
 
-ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 2048
 _CHARACTERS_AT_ONCE = 1_000_000
 
 
@@ -22,11 +26,11 @@ def predict(
 
 
 def predict_stream(
-    model: Predictor, texts: Iterable[str], reporter: Reporter, *, per_clause: bool = False, size: int = ROWS_AT_ONCE
-) -> Iterator[Prediction]:
-    """The same for any number of texts, of which at most `size` are held at a time."""
-    for batch in batches(model, texts, reporter, size):
-        yield from predict(model, batch, per_clause=per_clause)
+    model: Predictor, stream: RowStream, reporter: Reporter, *, per_clause: bool = False, size: int = _ROWS_AT_ONCE
+) -> Iterator[tuple[Row, Prediction]]:
+    """Each row with its result. However many there are, at most `size` are held at a time."""
+    for rows in row_batches(model, stream, reporter, size):
+        yield from zip(rows, predict(model, [row.text for row in rows], per_clause=per_clause), strict=True)
 
 
 def predict_costs(model: Predictor, text: str, *, per_clause: bool = False) -> Iterator[int]:
@@ -34,20 +38,33 @@ def predict_costs(model: Predictor, text: str, *, per_clause: bool = False) -> I
     return (cost.of_labelling_clauses if per_clause else cost.of_predicting)(model, text)
 
 
-def batches(model: Predictor, texts: Iterable[str], reporter: Reporter, size: int) -> Iterator[list[str]]:
-    """The texts in lists of bounded size. After the last comes one warning about all that `max_length` cut."""
-    batch: list[str] = []
+def stream_of(texts: Iterable[Any]) -> RowStream:
+    """Texts as the rows of a file whose one column is `text`."""
+    if isinstance(texts, str | bytes | Mapping) or hasattr(texts, "columns") or not isinstance(texts, Iterable):
+        raise InputError(
+            f"Expected an iterable of texts, not a {type(texts).__name__}. For a file or a table, give "
+            "clausewise.stream(source); for one text, give [text]."
+        )
+    rows = (Row(number, text, {"text": text}) for number, item in enumerate(texts, 1) for text in as_texts([item]))
+    return RowStream("the texts", ["text"], [], rows)
+
+
+def row_batches(model: Predictor, stream: RowStream, reporter: Reporter, size: int) -> Iterator[list[Row]]:
+    """The rows in lists of bounded size. After the last come the reader's notes, and a warning of any cut texts."""
+    batch: list[Row] = []
     characters = cut = 0
-    for text in texts:
-        batch.append(text)
-        characters += len(text)
+    for row in stream:
+        batch.append(row)
+        characters += len(row.text)
         if len(batch) >= size or characters >= _CHARACTERS_AT_ONCE:
-            cut += model.tokenizer.count_cut(batch)
+            cut += model.tokenizer.count_cut([row.text for row in batch])
             yield batch
             batch, characters = [], 0
     if batch:
-        cut += model.tokenizer.count_cut(batch)
+        cut += model.tokenizer.count_cut([row.text for row in batch])
         yield batch
+    for note in stream.notes:
+        reporter.status(note)
     warn_of_cuts(model, cut, reporter)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from clausewise import data
-from clausewise.api import calibrate as api
+from clausewise.api import models
 from clausewise.cli.options import (
     DataArgument,
     DeviceOption,
@@ -18,9 +18,8 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import print_json, tags_of
-from clausewise.core import result as results
-from clausewise.persistence import folder
+from clausewise.cli.shared import print_result, tags_of
+from clausewise.core.settings import check_share
 
 OutOfScopeOption = Annotated[
     str | None, Option(metavar="LABEL", help="The label of the rows that fit no class, which the model should reject.")
@@ -40,22 +39,18 @@ def calibrate(
     as_json: JsonOption = False,
 ) -> None:
     """Fit a model's confidence and abstention on labelled texts like those that it meets in use."""
-    from clausewise.model.predictor import check_options
-    from clausewise.persistence import store
-    from clausewise.report.terminal_update import show_calibration
+    from clausewise.api import calibrate as api
+    from clausewise.report.progress import TerminalReporter
 
-    check_options(precision or "fp32", target_accuracy or None)
+    check_share("target_accuracy", target_accuracy or None)
     data.check_output(output, inputs=input_paths(source, model), formats=[])
-    folder.check_target(output)
-    opened = store.load(model, device, bars=True)
-    stored = opened.calibration.target_accuracy
-    opened = opened.with_options(precision=precision or "fp32", target_accuracy=stored)
+    models.check_target(output)
+    reporter = TerminalReporter()
+    opened = models.open_model(model, reporter, device=device, precision=precision)
     dataset = reading.read(source, tags_of(opened))
-    target = stored if target_accuracy is None else target_accuracy or None
-    tuned = api.calibrate(opened, dataset.texts, dataset.labels, out_of_scope, target, verbose=True)
-    store.save(tuned, output)
-    result = {"model": str(output), **results.as_json(tuned.record.training.calibration)}
-    if as_json:
-        print_json(result | {"notes": tuned.record.notes})
-    else:
-        show_calibration(result)
+    target = opened.calibration.target_accuracy if target_accuracy is None else target_accuracy or None
+    tuned = api.calibrate(
+        opened, dataset.texts, dataset.labels, reporter, out_of_scope=out_of_scope, target_accuracy=target
+    )
+    models.save(tuned, output)
+    print_result(api.CalibrationResult.of(tuned, str(output)), as_json)

@@ -8,10 +8,10 @@ from typer import Option
 
 from clausewise import data
 from clausewise.api import evaluate as api
+from clausewise.api import models
 from clausewise.cli.options import DeviceOption
 from clausewise.core.errors import InputError
 from clausewise.core.files import write_text
-from clausewise.persistence import folder
 from clausewise.report.console import console, literal, tell
 
 _EXAMPLES = Path(__file__).parent.parent / "demo_data"
@@ -31,7 +31,7 @@ def demo(
     """Train on bundled examples, explain a few new texts and write a report."""
     saved, page, report = output / "model", output / "explanations.html", output / "report.html"
     _check_folder(output)
-    folder.check_target(saved)
+    models.check_target(saved)
     examples = data.read(_EXAMPLES / "reviews.jsonl")
     texts, labels, cut = examples.texts, examples.labels, len(examples) - _TESTED_ROWS
     tell(f"Training with ATMIX on {cut} short reviews, and testing on {_TESTED_ROWS} more.", "bold")

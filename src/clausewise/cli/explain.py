@@ -1,7 +1,7 @@
 """`clausewise explain`."""
 
 import sys
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,17 +21,13 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import model_files, open_model, row_batches
+from clausewise.cli.shared import model_files, open_model, page_subtitle
 from clausewise.core.messages import counted
-from clausewise.core.values import as_texts
-from clausewise.data.annotations import spans_in
 from clausewise.data.output import ROW_FORMATS
 from clausewise.report.console import tell
-from clausewise.report.wording import page_subtitle
 
 if TYPE_CHECKING:
-    from clausewise.explain.explanation import ExplainedText
-    from clausewise.model.predictor import Predictor
+    from clausewise.api.explain import Explanation
 
 MethodOption = Annotated[
     str, Option(metavar="NAME", help="auto, combined, attention, shapley, occlusion, alone, gradients or cam.")
@@ -74,20 +70,19 @@ def explain(
     if output:
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", *ROW_FORMATS])
     with reading.stream(source, texts, output) as stream:
-        opened = open_model(model, device, precision, target_accuracy, fast=fast)
-        options: dict[str, Any] = {"method": method, "unit": unit, "label": classes}
+        from clausewise.api.explain import explain_stream
+        from clausewise.report.progress import TerminalReporter
+
+        opened, reporter = open_model(model, device, precision, target_accuracy, fast=fast), TerminalReporter()
+        explained = partial(explain_stream, opened, stream, reporter, method=method, unit=unit, labels=classes)
         if output is None and sys.stdout.isatty():
             from clausewise.report.terminal_explanations import show_explanations
 
-            show_explanations(result for _, result in _explanations(opened, stream, options, _ROWS_FOR_A_TERMINAL))
+            show_explanations(result for _, result in explained(size=_ROWS_FOR_A_TERMINAL))
             return
-        from clausewise.report.progress import TerminalReporter
-
         total = reading.count(source)
-        results = TerminalReporter().counting(
-            "Explaining",
-            _explanations(opened, stream, options, _ROWS_FOR_A_FILE),
-            total and total * len(classes or [None]),
+        results = reporter.counting(
+            "Explaining", explained(size=_ROWS_FOR_A_FILE), total and total * len(classes or [0])
         )
         if output and output.name.lower().endswith(".html"):
             from clausewise.report.pages import write_explanations
@@ -103,22 +98,8 @@ def explain(
         tell(f"Wrote {counted(count, 'row')} to {output}.")
 
 
-def _explanations(
-    model: "Predictor", stream: data.RowStream, options: dict[str, Any], size: int
-) -> Iterator[tuple[data.Row, "ExplainedText"]]:
-    from clausewise.explain.run import explain
-
-    explain(model, [], **options)  # Refuses a wrong option before any row is read.
-    for rows in row_batches(stream, model, size):
-        clauses = None
-        if options["unit"] == "clause":
-            clauses = [spans_in(row.columns, "clauses", row.text, stream.name, row.number) for row in rows]
-        found = explain(model, as_texts([row.text for row in rows]), clauses=clauses, **options)
-        yield from zip((row for row in rows for _ in options["label"] or [None]), found, strict=True)
-
-
 def _output_row(
-    row: data.Row, explanation: "ExplainedText", text_columns: list[str], spreadsheet: bool
+    row: data.Row, explanation: "Explanation", text_columns: list[str], spreadsheet: bool
 ) -> dict[str, Any]:
     columns, results = row.columns, explanation.to_cells() if spreadsheet else explanation.to_dict()
     if text_columns == ["text"]:  # The same text: it keeps its place, with no copy as `input_text`.

@@ -13,11 +13,9 @@ from typer import Argument, Option
 
 from clausewise import data
 from clausewise.core.errors import InputError
-from clausewise.core.messages import counted
-from clausewise.core.values import label_key
 from clausewise.data.flat import EXCEL_ROWS, check_sheet_size
+from clausewise.data.notes import what_was_read
 from clausewise.report.console import tell
-from clausewise.report.wording import rows_by_reason, some_rows
 
 DataArgument = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input.")
@@ -91,52 +89,20 @@ class Reading:
         str | None, Option(metavar="LABEL", help="The label that marks unlabelled rows, such as -1 or []; or none.")
     ] = None
 
-    def read(self, source: str, tags: list[Any] | None = None, classes: list[Any] | None = None) -> data.Dataset:
-        """The labelled rows, with what was guessed and skipped told on standard error."""
-        dataset = data.read(source, **vars(self), tags=tags, classes=classes)
-        tell(
-            f"Read {counted(len(dataset) or len(dataset.unlabelled), 'row')} of {dataset.name}: text from "
-            f"{' + '.join(dataset.text_columns)}, {f'label from {dataset.label_column}' if dataset else 'no labels'}."
-        )
-        for note in dataset.notes:
-            tell(note)
-        for reason, rows in rows_by_reason(map(vars, dataset.skipped)).items():
-            if reason == data.UNLABELLED and not dataset:
-                continue
-            what = f"Kept apart as unlabelled ({len(rows):,})" if reason == data.UNLABELLED else f"Skipped ({reason})"
-            more = "; `inspect --json` lists all" if len(rows) > 10 else ""
-            tell(f"{what}: {some_rows(rows)}{more}.", "yellow")
-        return dataset
-
-    def read_all(
+    def read(
         self,
-        sources: list[str],
-        rationales: str | None = None,
+        source: str | list[str],
         tags: list[Any] | None = None,
         *,
-        updating: bool = False,
         classes: list[Any] | None = None,
-    ) -> tuple[data.Dataset, list[Any]]:
-        """The labelled rows of several files as one, and each row's marks. `rationales` names their column, or none."""
-        from clausewise.data.several import joined  # NumPy would slow `--help`.
-
-        if len({Path(source).resolve() for source in sources}) < len(sources):
-            raise InputError("DATA names one file twice. Give each once.")
-        parts = [self.read(source, tags, classes) for source in sources]
-        if rationales is not None:
-            for part in parts:
-                columns = dict.fromkeys(name for record in part.records for name in record)
-                part.rationale_columns = [name for name in columns if label_key(name) == label_key(rationales)]
-            if rationales.lower() != "none" and not any(part.rationale_columns for part in parts):
-                raise InputError(f"DATA has no column {rationales!r}. Give --rationales a column's name, or none.")
-        try:
-            marks = [spans for part in parts for spans in part.spans("rationales")]
-        except InputError as error:
-            raise InputError(f"{error} To train without marks, give --rationales none.") from None
-        whole = joined(parts, updating=updating)
-        for note in whole.notes:
-            tell(note, "yellow")
-        return whole, marks
+        rationales: str | None = None,
+        updating: bool = False,
+    ) -> data.Dataset:
+        """The labelled rows of one or more files, with what was guessed and skipped told on standard error."""
+        dataset = data.read(source, **vars(self), tags=tags, classes=classes, rationales=rationales, updating=updating)
+        for sentence in what_was_read(dataset):
+            tell(sentence.text, "yellow" if sentence.tone == "warning" else "")
+        return dataset
 
     def read_pair(self, source: str | None, tags: list[Any] | None = None) -> tuple[list[str], list[Any]] | None:
         """The texts and labels of a further file, if one is named."""
@@ -161,8 +127,9 @@ class Reading:
         if (source is None) == (not texts):
             raise InputError('Give either DATA (a file, or - for standard input) or --input "a text".')
         if source is None:
-            rows = (data.Row(number, text, {"text": text}) for number, text in enumerate(texts or [], start=1))
-            return data.RowStream("--input", ["text"], [], rows)
+            from clausewise.api.predict import stream_of
+
+            return stream_of(texts or [])
         if output and output.suffix.lower() == ".xlsx" and Path(source).is_file():
             with data.stream(source, **vars(self)) as counting:
                 check_sheet_size(sum(1 for _ in islice(counting, EXCEL_ROWS + 1)), 0, str(output))

@@ -1,8 +1,8 @@
 """`clausewise predict`."""
 
 import sys
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from typing import Annotated
 
 from typer import Option
 
@@ -21,17 +21,12 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import model_files, open_model, row_batches
+from clausewise.cli.shared import model_files, open_model, page_subtitle
 from clausewise.core.messages import counted
 from clausewise.data.output import ROW_FORMATS
 from clausewise.report.console import tell
-from clausewise.report.wording import page_subtitle
-
-if TYPE_CHECKING:
-    from clausewise.model.predictor import Predictor
 
 _ROWS_FOR_A_TERMINAL = 256
-_Results = Iterator[tuple[data.Row, dict[str, Any]]]
 
 
 @reads_data
@@ -56,46 +51,24 @@ def predict(
         formats = [".html", *ROW_FORMATS] if per_clause else ROW_FORMATS
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=formats)
     with reading.stream(source, texts, output) as stream:
-        opened = open_model(model, device, precision, target_accuracy, fast=fast)
-        if output is None and sys.stdout.isatty():
-            _show(opened, _predictions(opened, stream, per_clause, _ROWS_FOR_A_TERMINAL), per_clause)
-            return
+        from clausewise.api.predict import predict_stream
         from clausewise.report.progress import TerminalReporter
 
-        results = TerminalReporter().counting(
-            "Predicting", _predictions(opened, stream, per_clause), reading.count(source)
-        )
+        opened, reporter = open_model(model, device, precision, target_accuracy, fast=fast), TerminalReporter()
+        predicted = partial(predict_stream, opened, stream, reporter, per_clause=per_clause)
+        if output is None and sys.stdout.isatty():
+            from clausewise.report.terminal_predictions import show_predictions
+
+            show_predictions((result for _, result in predicted(size=_ROWS_FOR_A_TERMINAL)), opened.task)
+            return
+        results = reporter.counting("Predicting", predicted(), reading.count(source))
         if page:
             from clausewise.report.pages import write_clause_labels
 
-            count = write_clause_labels(
-                _with_texts(results), page, subtitle=page_subtitle(model, source and stream.name)
-            )
+            subtitle = page_subtitle(model, source and stream.name)
+            count = write_clause_labels((result for _, result in results), page, subtitle=subtitle)
         else:
-            count = data.write_rows(
-                (data.with_results(row.columns, result) for row, result in results), output, raw=raw
-            )
+            rows = (data.with_results(row.columns, result.to_json()) for row, result in results)
+            count = data.write_rows(rows, output, raw=raw)
     if output:
         tell(f"Wrote {counted(count, 'row')} to {output}.")
-
-
-def _predictions(model: "Predictor", stream: data.RowStream, per_clause: bool, *size: int) -> _Results:
-    from clausewise.explain.clause_labels import predict_clauses
-
-    for rows in row_batches(stream, model, *size):
-        texts = [row.text for row in rows]
-        yield from zip(rows, predict_clauses(model, texts) if per_clause else model.predict_rows(texts), strict=True)
-
-
-def _with_texts(results: _Results) -> Iterator[dict[str, Any]]:
-    return ({"text": row.text, **result} for row, result in results)
-
-
-def _show(model: "Predictor", results: _Results, per_clause: bool) -> None:
-    from clausewise.report.clause_labels import show_clause_labels
-    from clausewise.report.terminal import show_predictions
-
-    if per_clause:
-        show_clause_labels(_with_texts(results))
-    else:
-        show_predictions(_with_texts(results), model.task.classes, model.task.multi_label)

@@ -2,19 +2,16 @@
 
 import json
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clausewise import data
 from clausewise.api import models
-from clausewise.report.console import tell
+from clausewise.core.result import Result
+from clausewise.core.wording import short_name
 
 if TYPE_CHECKING:
     from clausewise.model.predictor import Predictor
-
-_ROWS_AT_ONCE = 2048
-_CHARACTERS_AT_ONCE = 1_000_000
 
 
 def open_model(
@@ -41,36 +38,26 @@ def model_files(name: str) -> list[Path]:
     return list(Path(name).glob("*.json"))
 
 
-def row_batches(stream: data.RowStream, model: "Predictor", size: int = _ROWS_AT_ONCE) -> Iterator[list[data.Row]]:
-    """The rows in lists of bounded size. At the end, the reader's notes and any cut texts are reported."""
-    tokenizer = model.tokenizer
-    batch: list[data.Row] = []
-    characters = cut = 0
-    for row in stream:
-        batch.append(row)
-        characters += len(row.text)
-        if len(batch) >= size or characters >= _CHARACTERS_AT_ONCE:
-            cut += tokenizer.count_cut([row.text for row in batch])
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        cut += tokenizer.count_cut([row.text for row in batch])
-        yield batch
-    for note in stream.notes:
-        tell(note)
-    if cut:
-        tell(f"The model's max_length cut {cut:,} of the texts after {tokenizer.max_length} tokens.", "yellow")
-
-
 def with_given_trees(augment: Any, dataset: data.Dataset) -> Any:
     """TreeMix takes its trees from the data, where a `tree` column holds them and no other source is named."""
-    from clausewise.augment import TreeMix, resolve_augmenters
+    from clausewise.api.train import with_trees
 
-    augmenters, trees = resolve_augmenters(augment), dataset.trees()
-    waiting = [
-        each.set_params(trees=trees) for each in augmenters if trees and isinstance(each, TreeMix) and not each.trees
-    ]
-    return augment if not waiting else augmenters[0] if len(augmenters) == 1 else list(augmenters)
+    return with_trees(augment, dataset.trees())
+
+
+def page_subtitle(model: str, source: str | None) -> str:
+    """Which model read which file."""
+    return f"Model {short_name(model)}" + (f", texts from {short_name(source)}" if source else "")
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    """On standard output, for a program or for a person."""
+    from clausewise.report.render import show
+
+    if as_json:
+        print_json(result.to_json())
+    else:
+        show(result.parts())
 
 
 def print_json(result: dict[str, Any]) -> None:

@@ -1,11 +1,14 @@
 """`clausewise train`."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from clausewise import data
+from clausewise.api import models
 from clausewise.cli.options import (
     ClassWeightOption,
     DeviceOption,
@@ -19,14 +22,14 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import print_json, tags_of, with_given_trees
-from clausewise.cli.update import FromOption, open_to_update, refuse_with_from
+from clausewise.cli.shared import print_result, tags_of
 from clausewise.core.errors import InputError
+from clausewise.core.result import fields_as_json
 from clausewise.core.settings import check_share
-from clausewise.persistence import folder
-from clausewise.persistence.manifest import check_labels
-from clausewise.report.console import console, literal, tell
-from clausewise.report.wording import from_names, held_out_accuracy, thresholds_line
+from clausewise.report.console import tell
+
+if TYPE_CHECKING:
+    from clausewise.model.record import Mix
 
 
 @reads_data
@@ -34,7 +37,10 @@ def train(
     reading: Reading,
     sources: Annotated[list[str], Argument(metavar="DATA...", help="Files or folders of texts; - for standard input.")],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save the model in.")],
-    origin: FromOption = None,
+    origin: Annotated[
+        str | None,
+        Option("--from", metavar="MODEL", help="Start from this model, and add corrections, new rows or new classes."),
+    ] = None,
     classes: Annotated[
         str | None,
         Option(
@@ -92,90 +98,79 @@ def train(
     """Train a classifier on files of texts: labelled, partly labelled, or with class names alone."""
     check_share("target_accuracy", target_accuracy or None)
     inputs = input_paths(*sources, valid, unlabelled, teacher, origin, classes)
-    folder.check_target(output)
+    models.check_target(output)
     data.check_output(output, inputs=inputs, formats=[])
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
-    if origin:
-        changed = {"backbone": backbone != "auto", "preset": preset != "balanced"}
-        refuse_with_from(**changed, teacher=bool(teacher), unlabelled=bool(unlabelled), classes=bool(classes))
-    old = open_to_update(origin, device) if origin else None
-    tags = tags_of(old.predictor_) if old else None
+    from_nothing = {"backbone": backbone != "auto", "preset": preset != "balanced"}
+    for flag, is_given in (from_nothing | {"teacher": teacher, "unlabelled": unlabelled, "classes": classes}).items():
+        if origin and is_given:
+            raise InputError(f"--from keeps the old model's encoder, so --{flag} cannot apply. Leave one of them out.")
 
-    from clausewise.data.class_list import read_classes  # NumPy would slow `--help`.
+    from clausewise.api import train as api
+    from clausewise.api.train_result import TrainingResult
+    from clausewise.data.class_list import read_classes
+    from clausewise.report.progress import TerminalReporter, make_reporter
     from clausewise.task.labels import flattened
 
-    named = None if classes is None else read_classes(classes)
-    dataset, marks = reading.read_all(
-        sources, rationales, tags, updating=bool(old), classes=[*named] if named else None
+    old, settings = None, api.TrainingSettings(backbone=backbone, preset=preset, epochs=epochs)
+    if origin:
+        old = models.open_model(origin, TerminalReporter(), device=device)
+        settings = api.TrainingSettings.saved_with(old, origin)
+    tags, named = old and tags_of(old), None if classes is None else read_classes(classes)
+    dataset = reading.read(
+        sources, tags, classes=[*named] if named else None, rationales=rationales, updating=bool(old)
     )
-    validation = reading.read_pair(valid, [*(tags or ()), *flattened(dataset.labels)] if dataset.multi_label else None)
+    marks, labels = _marks(dataset), flattened(dataset.labels)
+    validation = reading.read_pair(valid, [*(tags or ()), *labels] if dataset.multi_label else None)
     further = [*dataset.unlabelled, *(reading.read_texts(unlabelled) or ())]
     # Training refuses this too, but cannot name the file.
-    if not (old or named or dataset.multi_label) and len(set(dataset.labels)) == 1:
+    if not (old or named or dataset.multi_label) and len(set(labels)) == 1:
         raise InputError(
             f"Training needs at least two classes, but every row of {dataset.name} has the label "
-            f"{dataset.labels[0]!r}. Add rows of another class, or name another column with --label."
+            f"{labels[0]!r}. Add rows of another class, or name another column with --label."
         )
-    check_labels([*flattened(dataset.labels), *(named or ())])
-
-    from clausewise.classifier import TextClassifier
-    from clausewise.training.distributed import launched
-
-    writes = launched()[0] == 0  # Under torchrun, the other processes only compute.
-    model = old or TextClassifier(backbone, preset=preset, epochs=epochs, device=device)
-    method = with_given_trees(model.augment if augment == "auto" else augment, dataset)
-    given = {"class_weight": class_weight, "precision": precision, "ignore": ignore or None}
-    model.set_params(augment=method, random_state=seed, verbose=writes)
-    model.set_params(**{name: value for name, value in given.items() if value is not None})
-    if target_accuracy is not None:
-        model.set_params(target_accuracy=target_accuracy or None)
-    state = Path(f"{output.resolve()}.checkpoint")
-    rows = dataset.texts, dataset.labels, validation
+    models.check_labels([*labels, *(named or ())])
+    settings = replace(
+        settings,
+        augment=api.with_trees(settings.augment if augment == "auto" else augment, dataset.trees()),
+        class_weight=settings.class_weight if class_weight is None else class_weight,
+        random_state=seed,
+        target_accuracy=settings.target_accuracy if target_accuracy is None else target_accuracy or None,
+        precision=settings.precision if precision is None else precision,
+        device=device,
+        ignore=ignore or settings.ignore,
+    )
+    reporter, state = make_reporter(api.is_main_process()), Path(f"{output.resolve()}.checkpoint")
+    if old:
+        run = partial(api.update, old, epochs=epochs)
+    else:
+        stronger = models.open_model(teacher, reporter, device=device) if teacher else None
+        run = partial(api.train, classes=named, teacher=stronger, unlabelled=further)
     try:
-        if old:
-            model = old.update(*rows, rationales=marks, epochs=epochs, checkpoint=state, resume=resume)
-        else:
-            others: dict[str, Any] = {"classes": named, "teacher": teacher, "unlabelled": further}
-            model.fit(*rows, rationales=marks, **others, checkpoint=state, resume=resume)
-        if not writes:
+        rows = dataset.texts, dataset.labels
+        model = run(*rows, settings, reporter, validation=validation, rationales=marks, checkpoint=state, resume=resume)
+        if not api.is_main_process():
             return
-        model.save(output)
+        models.save(model, output)
         if save_mixes:
-            _write_mixes(model.mixes_, save_mixes, raw)
+            _write_mixes(model.record.mixes, save_mixes, raw)
     except KeyboardInterrupt:
         again = "Run the same command with --resume to continue." if state.exists() else "No epoch had finished."
         tell(f"Stopped. {again}", "yellow")
         raise
     state.unlink(missing_ok=True)
-    record = {"thresholds": model.describe()["thresholds"], "history": model.history_, "notes": model.notes_}
-    _show({"model": str(output), **model.training_, **record}, origin, as_json)
+    print_result(TrainingResult.of(model, str(output), origin), as_json)
 
 
-def _write_mixes(mixes: list[dict[str, Any]], path: Path, raw: bool) -> None:
-    data.write_rows(mixes, path, raw=raw)
-    reason = (
-        ""
-        if mixes
-        else " Only a teacher or marked evidence makes new texts, or atmix and treemix where they find rows to mix."
-    )
-    tell(f"Wrote {len(mixes):,} mixed texts to {path}.{reason}")
+def _marks(dataset: data.Dataset) -> list[list[tuple[int, int]] | None]:
+    try:
+        return dataset.spans("rationales")
+    except InputError as error:
+        raise InputError(f"{error} To train without marks, give --rationales none.") from None
 
 
-def _show(result: dict[str, Any], origin: str | None, as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-        return
-    if origin:
-        from clausewise.report.terminal_update import show_update
-
-        show_update(result["model"], origin, result["update"])
-        return
-    line = f"Saved {result['model']}: epoch {result['best_epoch']} of {result['epochs']}"
-    if "named_classes" in result:
-        line = f"Saved {result['model']}: {from_names(result)}. Its accuracy is unmeasured"
-    if result["held_out_rows"]:
-        line += f", {held_out_accuracy(result)}"
-    if result["thresholds"]:
-        line += f".\nThe least probability at which each label is predicted: {thresholds_line(result['thresholds'])}"
-    console().print(literal(line + "."), soft_wrap=True)
+def _write_mixes(mixes: "list[Mix]", path: Path, raw: bool) -> None:
+    data.write_rows(map(fields_as_json, mixes), path, raw=raw)
+    why_none = " Only a teacher or marked evidence makes new texts, or atmix and treemix where they find rows to mix."
+    tell(f"Wrote {len(mixes):,} mixed texts to {path}.{'' if mixes else why_none}")

@@ -1,15 +1,12 @@
 """A label for each clause, in colour: on the terminal and in pages. The label is also written out after its clause."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rich.padding import Padding
 from rich.text import Text
 
+from clausewise.core.wording import label_names, percent
 from clausewise.model.prediction import ClausePrediction, LabelledClause
-from clausewise.report.console import console, literal
-from clausewise.report.widgets import one_line
-from clausewise.report.wording import label_names, percent
+from clausewise.report.console import literal
 from clausewise.task.labels import flattened
 
 # Orange, blue, green, violet, yellow and pink, under dark letters. highlights.css has the same order.
@@ -41,18 +38,9 @@ def stretches(row: ClausePrediction) -> list[Stretch]:
     return [stretch for stretch in (*result, Stretch(row.text[reached:])) if stretch.text]
 
 
-def show_clause_labels(rows: Iterable[dict[str, Any]]) -> None:
-    """Print each row as it arrives."""
-    screen, number = console(), 0
-    for number, row in enumerate(rows, start=1):
-        if number > 1:
-            screen.print()
-        found = one_line(label_names(row["found"]), style="bold") if row["spans"] else Text("(blank text)", "yellow")
-        screen.print(Text.assemble((f"{number}. ", "dim"), found))
-        if row["spans"]:
-            screen.print(Padding.indent(Text().join(map(_coloured, stretches(row))), 3))
-    if not number:
-        screen.print(Text("There are no rows.", "dim"))
+def coloured_text(row: ClausePrediction) -> Text:
+    """For the terminal."""
+    return Text().join(map(_coloured, stretches(row)))
 
 
 def _coloured(stretch: Stretch) -> Text:

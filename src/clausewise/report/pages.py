@@ -12,10 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from clausewise import __version__
 from clausewise.core.files import replacing
 from clausewise.core.messages import counted
+from clausewise.core.wording import abstention, label_names, percent, span_noun
 from clausewise.explain.explanation import ExplainedText
+from clausewise.model.prediction import Prediction
 from clausewise.report.clause_labels import stretches
 from clausewise.report.highlights import runs
-from clausewise.report.wording import abstention, label_names, percent, span_noun
 
 # What neither HTML nor XML can hold: most control characters, halves of surrogate pairs, and two non-characters.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -41,7 +42,7 @@ def write_explanations(explanations: Iterable[ExplainedText], path: str | Path, 
     return _write_rows("explanations.html", explanations, path, subtitle)
 
 
-def write_clause_labels(rows: Iterable[dict[str, Any]], path: str | Path, *, subtitle: str = "") -> int:
+def write_clause_labels(rows: Iterable[Prediction], path: str | Path, *, subtitle: str = "") -> int:
     """Write the page of a label for each clause, and return the number of its rows."""
     return _write_rows("clause_labels.html", rows, path, subtitle)
 

@@ -7,11 +7,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from clausewise.core.wording import abstention, label_names, percent
 from clausewise.explain.explanation import ExplainedText
 from clausewise.report.console import console, literal
 from clausewise.report.highlights import Highlight, runs, scored_runs
 from clausewise.report.widgets import bar, one_line
-from clausewise.report.wording import abstention, label_names, percent
 
 # Dark letters on blue, orange and violet read on light and dark terminals, and with any kind of colour blindness.
 _BACKGROUNDS = {"for": (195, 153, 117, 75), "against": (230, 223, 215, 208), "weight": (189, 183, 177, 141)}

@@ -1,0 +1,155 @@
+"""Training a model from the start, and updating one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from clausewise.api import models, parameters
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
+from clausewise.core.progress import Reporter
+from clausewise.core.values import as_texts
+from clausewise.model.predictor import Predictor, check_options
+from clausewise.task.class_names import described
+from clausewise.task.examples import training_examples, unlabelled_among, usable, validation_examples
+from clausewise.text.phrases import Ignored
+
+if TYPE_CHECKING:
+    from clausewise.training.plan import Options
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSettings:
+    """The arguments of `TextClassifier` that decide what is trained. Its docstring describes them."""
+
+    backbone: Any = "auto"
+    augment: Any = "auto"
+    class_weight: Any = None
+    random_state: Any = 0
+    preset: str = "balanced"
+    target_accuracy: float | None = None
+    epochs: int | None = None
+    precision: str = "auto"
+    device: str = "auto"
+    ignore: str | Sequence[str] | None = None
+
+    @classmethod
+    def of(cls, estimator: object) -> Self:
+        """From the attributes of the same names."""
+        return cls(**{field.name: getattr(estimator, field.name) for field in fields(cls)})
+
+    @classmethod
+    def saved_with(cls, model: Predictor, name: str | Path) -> Self:
+        """Those of a model that was opened by this name."""
+        return cls(**parameters.restored(model, name))
+
+    def options(self, distributed: bool) -> "Options":
+        """Checked, and in the form that planning takes."""
+        from clausewise.augment import resolve_augmenters
+        from clausewise.training.plan import Options
+
+        shared = ("backbone", "class_weight", "random_state", "preset", "epochs", "precision", "device")
+        return Options(
+            **{name: getattr(self, name) for name in shared},
+            augmenters=resolve_augmenters(self.augment),
+            ignored=Ignored.of(self.ignore),
+            distributed=distributed,
+        )
+
+
+def train(
+    texts: Any,
+    labels: Any,
+    settings: TrainingSettings,
+    reporter: Reporter,
+    *,
+    validation: tuple[Any, Any] | None = None,
+    classes: Any = None,
+    rationales: Any = None,
+    teacher: Predictor | None = None,
+    unlabelled: Any = None,
+    sample_weight: Any = None,
+    checkpoint: str | Path | None = None,
+    resume: bool = False,
+    distributed: bool = True,
+) -> Predictor:
+    """A calibrated model, ready to save. `TextClassifier.fit` describes the arguments."""
+    from clausewise.augment.distill import Distill
+    from clausewise.training.checkpoint import reserved
+    from clausewise.training.from_names import fit_from_names
+    from clausewise.training.plan import make_plan
+    from clausewise.training.train import fit
+
+    check_options(settings.precision, settings.target_accuracy)
+    texts, path = as_texts(texts), None if checkpoint is None else Path(checkpoint).expanduser()
+    if labels is None and classes is None:
+        raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
+    named = None if classes is None else described(classes)
+    rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True)
+    task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
+    further = unlabelled_among(texts, rows, sample_weight) + ([] if unlabelled is None else as_texts(unlabelled))
+    options = settings.options(distributed)
+    if teacher is None:
+        options = replace(options, classes=named, unlabelled=further)
+    else:
+        options = replace(options, classes=named, teacher=Distill(teacher, [*map(options.ignored.remove, further)]))
+    valid = validation_examples(validation, task, examples, reporter)
+    with reserved(path, resume, distributed):
+        plan = make_plan(task, examples, options, reporter, valid)
+        model = fit_from_names(plan, reporter) if plan.is_from_names else fit(plan, reporter, path, resume)
+    return _finished(model.with_training(indicator_matrix=bool(rows.columns)), settings, reporter)
+
+
+def update(
+    model: Predictor,
+    texts: Any,
+    labels: Any,
+    settings: TrainingSettings,
+    reporter: Reporter,
+    *,
+    validation: tuple[Any, Any] | None = None,
+    rationales: Any = None,
+    sample_weight: Any = None,
+    epochs: int | None = None,
+    checkpoint: str | Path | None = None,
+    resume: bool = False,
+    distributed: bool = True,
+) -> Predictor:
+    """A new model that has also learned these rows. `TextClassifier.update` describes the arguments."""
+    from clausewise.training.checkpoint import reserved
+    from clausewise.training.update import run
+    from clausewise.training.update.rows import update_examples
+
+    old = model.with_options(precision=settings.precision, target_accuracy=settings.target_accuracy)
+    options = replace(settings, epochs=epochs).options(distributed)
+    path = None if checkpoint is None else Path(checkpoint).expanduser()
+    task, examples = update_examples(old, texts, labels, sample_weight, rationales, reporter)
+    valid = validation_examples(validation, task, examples, reporter)
+    with reserved(path, resume, distributed):
+        newer = run.update(old, task, examples, valid, options, reporter, path, resume)
+    return _finished(newer, settings, reporter)
+
+
+def with_trees(augment: Any, trees: Mapping[str, str]) -> Any:
+    """`augment` with these trees, such as those of a `tree` column, for any TreeMix that names no other source."""
+    from clausewise.augment import TreeMix, resolve_augmenters
+
+    augmenters = resolve_augmenters(augment)
+    waiting = [
+        each.set_params(trees=trees) for each in augmenters if trees and isinstance(each, TreeMix) and not each.trees
+    ]
+    return augment if not waiting else augmenters[0] if len(augmenters) == 1 else list(augmenters)
+
+
+def is_main_process() -> bool:
+    """Under torchrun only one process reports and saves. The others only compute."""
+    from clausewise.training.distributed import launched
+
+    return launched()[0] == 0
+
+
+def _finished(model: Predictor, settings: TrainingSettings, reporter: Reporter) -> Predictor:
+    model = model.with_options(precision=settings.precision, target_accuracy=settings.target_accuracy)
+    models.warn_of_target(model, reporter)
+    return parameters.recorded(model, vars(settings)).with_record(notes=reporter.notes)
