@@ -802,7 +802,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> TextClassifier.load("model").classes_.tolist()
         ['bad', 'good']
         """
-        model = models.open_model(path, Reporter(), device=device, arguments=signature(cls).parameters)
+        # The saved precision becomes the argument `precision`, which may change and so applies at each use.
+        model = models.open_model(
+            path, Reporter(), device=device, precision="fp32", arguments=signature(cls).parameters
+        )
         classifier = cls(**parameters.restored(model, path), device=device)
         classifier.fast = fast
         return cls._adopt(classifier, model)

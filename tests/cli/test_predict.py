@@ -6,7 +6,7 @@ import pytest
 import tiny
 
 from clausewise import TextClassifier
-from clausewise.cli import shared
+from clausewise.api import predict
 from clausewise.model.encoder import Encoder
 
 
@@ -54,7 +54,7 @@ def test_a_mistyped_model_is_not_looked_for_on_the_hub(cli):
 
 def test_rows_go_through_in_bounded_batches_and_in_order(cli, model_folder, tmp_path, monkeypatch):
     sizes, predict = [], Encoder.represent
-    monkeypatch.setattr(shared, "_CHARACTERS_AT_ONCE", 1000)
+    monkeypatch.setattr(predict, "_CHARACTERS_AT_ONCE", 1000)
     monkeypatch.setattr(Encoder, "represent", lambda s, texts, _: sizes.append(len(texts)) or predict(s, texts))
     texts = [f"the film number {row:04} was dull" for row in range(500)]
     (tmp_path / "d.txt").write_text("\n".join(texts))

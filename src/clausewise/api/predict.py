@@ -5,9 +5,8 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Advance, Reporter, ignore
-from clausewise.core.values import as_texts
+from clausewise.core.values import cell_text
 from clausewise.data import Row, RowStream
-from clausewise.explain import cost
 from clausewise.explain.clause_labels import label_clauses
 from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictor
@@ -35,6 +34,8 @@ def predict_stream(
 
 def predict_costs(model: Predictor, text: str, *, per_clause: bool = False) -> Iterator[int]:
     """Amounts of tokens that add up to what `predict` would read for one text. The model does not run."""
+    from clausewise.explain import cost
+
     return (cost.of_labelling_clauses if per_clause else cost.of_predicting)(model, text)
 
 
@@ -45,8 +46,8 @@ def stream_of(texts: Iterable[Any]) -> RowStream:
             f"Expected an iterable of texts, not a {type(texts).__name__}. For a file or a table, give "
             "clausewise.stream(source); for one text, give [text]."
         )
-    rows = (Row(number, text, {"text": text}) for number, item in enumerate(texts, 1) for text in as_texts([item]))
-    return RowStream("the texts", ["text"], [], rows)
+    cells = enumerate((cell_text(item, "texts", number) for number, item in enumerate(texts, 1)), 1)
+    return RowStream("the texts", ["text"], [], (Row(number, text, {"text": text}) for number, text in cells))
 
 
 def row_batches(model: Predictor, stream: RowStream, reporter: Reporter, size: int) -> Iterator[list[Row]]:
