@@ -126,6 +126,7 @@ def test_gradients_work_after_the_folder_is_gone_and_in_a_pickled_copy(trained, 
     np.testing.assert_allclose(found[0].spans, expected[0].spans, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_a_saved_model_answers_without_torch_and_leaves_no_telemetry(model_folder, tmp_path):
     code = """
 import sys

@@ -108,6 +108,7 @@ with folder.writing(pathlib.Path(sys.argv[1]), folder.read_manifest(pathlib.Path
 
 
 @pytest.mark.parametrize("renames", [0, 1])
+@pytest.mark.slow
 def test_a_kill_while_saving_leaves_the_previous_model(trained, saved, renames):
     child = subprocess.run([sys.executable, "-c", SAVE_AND_DIE, saved, str(renames)])
     assert child.returncode == -signal.SIGKILL

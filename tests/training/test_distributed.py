@@ -33,6 +33,7 @@ print(json.dumps({"code": cli.run(sys.argv[1:]), **seen}))
 BACKBONE = "textcnn:filters=8,embedding=8,dropout=0,word_dropout=0,learning_rate=0.01"
 
 
+@pytest.mark.slow
 def test_all_ranks_end_with_the_model_of_one_process(tmp_path):
     texts, labels = tiny.reviews(400, noise=0.2)
     write_rows(({"text": t, "label": y} for t, y in zip(texts, labels, strict=True)), tmp_path / "d.csv")

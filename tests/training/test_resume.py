@@ -81,6 +81,7 @@ def test_a_checkpoint_that_cannot_be_written_does_not_end_the_run(backbone, tmp_
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_killed_command_resumes(cli, tmp_path, stop):
     texts, labels = tiny.reviews(200, noise=0.25)
     write_rows(({"text": t, "label": y} for t, y in zip(texts, labels, strict=True)), tmp_path / "d.csv")

@@ -17,9 +17,8 @@ from clausewise.data.reader import read_every_row
 from clausewise.labelling.project import read_classes
 from clausewise.labelling.store import Store
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.persistence.manifest import check_labels
 from clausewise.task.class_names import Described
-from clausewise.task.labels import flattened, sorted_labels
+from clausewise.task.labels import check_labels, flattened, sorted_labels
 from clausewise.task.spans import label_of
 from clausewise.text import Span
 

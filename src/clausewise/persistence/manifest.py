@@ -1,14 +1,11 @@
 """`clausewise.json`: what a saved folder says of its model. Top-level keys that a later release adds are ignored."""
 
 import json
-import math
-from collections.abc import Iterable
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
-from clausewise.core.errors import InputError
 from clausewise.model.fast_promise import FastCheck
 from clausewise.model.record import Epoch, ExportCheck, Training
 from clausewise.persistence.upgrade import upgrade
@@ -127,10 +124,3 @@ def describe_question(question: Question) -> dict[str, Any]:
     """Its entry in `questions`. The labels and their thresholds stand apart, where other programs read them."""
     own = {name: value for name, value in vars(question).items() if name not in ("classes", "threshold")}
     return {"kind": question.kind, "rows": len(question.classes), **own}
-
-
-def check_labels(labels: Iterable[Any]) -> None:
-    """Refuse labels that JSON cannot hold."""
-    for label in labels:
-        if not isinstance(label, str | int | float) or (isinstance(label, float) and not math.isfinite(label)):
-            raise InputError(f"The label {label!r} cannot be saved. Use strings, finite numbers or booleans as labels.")

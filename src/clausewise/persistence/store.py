@@ -37,6 +37,7 @@ from clausewise.persistence.manifest import (
     check_labels,
     describe_question,
 )
+from clausewise.task.labels import check_labels
 from clausewise.text import SEGMENTERS
 from clausewise.text.phrases import Ignored
 

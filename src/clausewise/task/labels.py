@@ -1,7 +1,8 @@
 """A user's labels, as Python values: which classes they name, and each label's place among them."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,13 @@ def find_classes(labels: Sequence[Any], reporter: Reporter) -> list[Any]:
     if lone := [label for label, rows in counts.items() if rows == 1]:
         reporter.warn(f"Classes with one row will hardly be learned: {listed(lone)}.")
     return sorted_labels(list(counts))
+
+
+def check_labels(labels: Iterable[Any]) -> None:
+    """Refuse labels that JSON cannot hold."""
+    for label in labels:
+        if not isinstance(label, str | int | float) or (isinstance(label, float) and not math.isfinite(label)):
+            raise InputError(f"The label {label!r} cannot be saved. Use strings, finite numbers or booleans as labels.")
 
 
 def sorted_labels(labels: Sequence[Any]) -> list[Any]:
