@@ -93,7 +93,7 @@ class Quantifier:
 
     def warnings(self, logits: Floats, shares: Floats) -> Iterator[str]:
         """What a reader of these rows' `shares` must know."""
-        cure = f"Label a few hundred of these texts at random, and give them as {argument_name('labelled')}."
+        cure = f"Label a random few hundred of these texts, and give them as {argument_name('labelled')}."
         if not (errors := self.errors):
             yield (
                 "The shares are uncorrected counts of predictions, and may be far from the truth: no errors of this "
@@ -107,7 +107,7 @@ class Quantifier:
         elif len(errors) < Doubting.enough_rows:
             yield (
                 f"{counted(len(errors), 'labelled row')} are too few to measure the model's errors. The shares rest "
-                f"mostly on its own confidence, so go by their intervals. {cure}"
+                f"mostly on the model's confidence, so read the intervals rather than the shares. {cure}"
             )
         elif sure := next(self._differing_confidences(logits, shares, errors), None):
             yield (

@@ -41,7 +41,7 @@ def summarize(model: Predictor, texts: Any, by: Any, by_name: str | None, labell
         whole = quantifier.shares(logits, predicted)
         warnings = _report_limits(quantifier, logits, unfamiliar, whole.share, reporter)
         *reasons, of_unfamiliar = find_reasons(model, texts, row_numbers, np.c_[predicted, unfamiliar], reporter)
-        breakdown = groups and compare_groups(quantifier, logits, predicted, groups, whole, reporter)
+        breakdown = compare_groups(quantifier, logits, predicted, groups, whole, reporter) if groups else None
     classes = zip(quantifier.by_class(whole, predicted).items(), reasons, strict=True)
     return Summary(
         rows=len(texts),
@@ -69,7 +69,8 @@ def _predict(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tupl
             parts.append((said.logits.astype(np.float32), predicted, said.abstain & said.unfamiliar))
     if cut := model.tokenizer.count_cut(texts):
         reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
-    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+    logits, predicted, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
+    return logits, predicted, unfamiliar
 
 
 def _report_limits(

@@ -217,7 +217,9 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             corrected = [own.interval_text(), f"{own.share * self.rows:,.0f}"] if self.corrected else []
             rows.append([label, f"{own.share:.1%}", *corrected, f"{own.predicted:,}", Bar(own.share / largest)])
         align = "l" + "r" * len(heads) + "l"
-        return Table(["Class", *heads, ""], rows, "", self._basis(), align, range(_MOST_CLASSES), _THE_REST)
+        return Table(
+            ["Class", *heads, ""], rows, caption=self._basis(), align=align, brief=range(_MOST_CLASSES), rest=_THE_REST
+        )
 
     def unfamiliar_text(self) -> str:
         return _sample(counted(rows := self.unfamiliar_rows or 0, "row"), rows, self.unfamiliar_sampled)

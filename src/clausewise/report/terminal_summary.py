@@ -13,7 +13,7 @@ from clausewise.report.render import show
 from clausewise.report.widgets import one_line
 
 _LONGEST_HEAD, _LONGEST_NAME, _LONGEST_CELL = 18, 36, 100
-_GAP, _FULL_BAR, _SHORTEST_BAR = 2, 24, 5
+_GAP, _FULL_BAR, _ALWAYS_SHOWN = 2, 24, 3
 
 
 def show_summary(summary: Summary) -> None:
@@ -29,11 +29,12 @@ def _fitted(table: Table) -> Table:
         max(cell_len(c) for c in column if isinstance(c, str)) + _GAP for column in zip(heads, *rows, strict=True)
     ]
     room = [console().width - edge for edge in accumulate(widths)]
-    kept = next((at for at, side in enumerate(table.sides()) if at > 2 and side == "r" and room[at] < 0), len(heads))
+    droppable = (at for at, side in enumerate(table.sides()) if at >= _ALWAYS_SHOWN and (side == "r" or not heads[at]))
+    kept = next((at for at in droppable if room[at] < 0), len(heads))
     caption = table.caption
     if dropped := sum(map(bool, heads[kept:])):
         caption = f"{caption} There is no room for {counted(dropped, 'more column')}. {ELSEWHERE}".strip()
-    scale = min(1, room[-1] / _FULL_BAR) if room[-1] >= _SHORTEST_BAR else 0
+    scale = min(1, room[-1] / _FULL_BAR)
     rows = [[Bar(cell.share * scale) if isinstance(cell, Bar) else cell for cell in row[:kept]] for row in rows]
     return replace(table, heads=heads[:kept], rows=rows, caption=caption, align=table.align[:kept])
 
