@@ -13,7 +13,7 @@ import uvicorn
 from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
 from clausewise.labelling.app import create_app
-from clausewise.labelling.session import Request, opened
+from clausewise.labelling.session import ProjectOptions, opened
 from clausewise.task.class_names import described
 from clausewise.web.running import listen
 
@@ -108,7 +108,7 @@ def serve(tmp_path, encoder_folder, reviews):
             data = tmp_path / name
         if "model" not in options:
             options.setdefault("backbone", str(encoder_folder("bert")))
-        request = Request(data=data, classes=classes and described(classes), **options)
+        request = ProjectOptions(data=data, classes=classes and described(classes), **options)
         opened_here.append(Served(tmp_path / folder, request, token, hosts))
         return opened_here[0]
 

@@ -8,7 +8,7 @@ import tiny
 
 from clausewise import TextClassifier
 from clausewise.core.intervals import wilson_interval
-from clausewise.labelling import estimate, fitting, lessons, vectors
+from clausewise.labelling import active_learning, estimate, fitting, row_vectors
 from clausewise.model.encoder import Encoder
 
 
@@ -19,8 +19,8 @@ def guessed_right(page, labels, rows=range(100, 160)):
 
 
 def test_labelling_waits_neither_for_the_encoder_nor_for_a_fit(serve, monkeypatch, reviews):
-    go, load, fit = threading.Semaphore(0), lessons.open_start, fitting.Fitter.fit
-    monkeypatch.setattr(lessons, "open_start", lambda *given: go.acquire() and load(*given))
+    go, load, fit = threading.Semaphore(0), active_learning.open_start, fitting.Fitter.fit
+    monkeypatch.setattr(active_learning, "open_start", lambda *given: go.acquire() and load(*given))
     monkeypatch.setattr(fitting.Fitter, "fit", lambda *given: go.acquire() and fit(*given))
     page = serve()
     for loaded in (False, True):
@@ -120,7 +120,7 @@ def test_the_interval_holds_the_newest_accuracy_while_that_rises(first, last, ch
     progress = 1 - 1 / (1 + 4 * np.arange(checks) / checks)
     chances = first + (last - first) * progress / progress[-1]
     runs = np.random.default_rng(0).random((400, checks)) < chances
-    low, high = np.array([estimate.with_lag(right)["interval"] for right in runs]).T
+    low, high = np.array([estimate.with_lag(right).interval for right in runs]).T
     assert np.mean((low <= last) & (last <= high)) > 0.92
     assert np.mean(low) > last - 0.25
     assert np.mean(high - low) < 0.45
@@ -216,11 +216,11 @@ def test_vectors_are_kept_for_the_same_encoder(serve, encoder_folder, monkeypatc
     page.settle()
     page.close()
     if change == "damage":
-        (page.folder / vectors.FILE).write_bytes(b"nonsense" * 500)
+        (page.folder / row_vectors.FILE).write_bytes(b"nonsense" * 500)
     read, represent = set(), Encoder.represent
-    monkeypatch.setattr(Encoder, "represent", lambda own, texts: read.update(texts) or represent(own, texts))
+    monkeypatch.setattr(Encoder, "represent", lambda own, texts, *rest: read.update(texts) or represent(own, texts, *rest))
     serve(backbone=str(encoder_folder("roberta" if change == "encoder" else "bert"))).settle()
-    assert len(read & set(reviews[0])) == (len(reviews[0]) if change else 1)
+    assert len(read & set(reviews[0])) == (len(reviews[0]) if change else 0)
 
 
 def test_training_from_a_model_updates_it_and_a_failure_names_its_cause(knowing, reviews, model_folder):

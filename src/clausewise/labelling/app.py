@@ -36,7 +36,7 @@ _HEADERS = {
 
 def serve(
     folder: Path,
-    request: sessions.Request,
+    options: sessions.ProjectOptions,
     reporter: Reporter,
     *,
     host: str,
@@ -55,7 +55,7 @@ def serve(
                 f"Anyone who can reach {host} could read and change the project. Set {TOKEN_VARIABLE} to require a "
                 f"token, or leave out {argument_name('host')}."
             )
-        with sessions.opened(folder, request, reporter) as session:
+        with sessions.opened(folder, options, reporter) as session:
 
             def announce(url: str) -> None:
                 session.announce(f"{url}/")

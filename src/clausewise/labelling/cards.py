@@ -44,7 +44,7 @@ def card(project: Project, known: Knowledge | None, row: int, why: str | None, b
     split = known.model.split if known else SEGMENTERS[DEFAULT_SEGMENTER]
     (cells,) = project.columns([row])
     shown = [(name, value) for name, value in cells.items() if not is_blank(value) and value != []]
-    apart = {*project.settings["text_columns"], *project.settings["mark_columns"]}
+    apart = {*project.settings.text_columns, *project.settings.mark_columns}
     return brief(project, row) | {
         "why": why,
         "text": text,

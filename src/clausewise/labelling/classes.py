@@ -5,11 +5,13 @@ none. So undoing any change gives every label back.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
+from clausewise.task import Labels, Task
 from clausewise.core.errors import InputError
 from clausewise.core.values import label_key
 from clausewise.task.labels import MOST_CLASSES
@@ -85,6 +87,26 @@ class Classes:
         return [each for each in self.all.values() if not each.deleted and each.merged_into is None]
 
     @cached_property
+    def task(self) -> Task:
+        """Its classes are the ids of the live ones."""
+        return Task.of([each.id for each in self.live], multi_label=self.multi_label)
+
+    def decode(self, labels: Labels) -> list[Ids]:
+        """From the task's labels."""
+        return [tuple(compress(self.task.classes, flags)) for flags in self.task.indicators(labels).tolist()]
+
+    @cached_property
+    def written(self) -> Callable[[Ids], Any]:
+        """From a resolved label to its name or its list of names, as a file has it."""
+        task, names = self.task, [each.name for each in self.live]
+        return cache(lambda ids: task.decode(task.from_classes([ids]), names)[0])
+
+    @cached_property
+    def _allows(self) -> Callable[[Ids], bool]:
+        task, places = self.task, {each.id: place for place, each in enumerate(self.live)}
+        return cache(lambda ids: task.allows([places[number] for number in ids]))
+
+    @cached_property
     def heirs(self) -> dict[int, int]:
         """From each class to the one that stands for it now. A deleted class has none."""
         ends = {number: _last_merged_into(self.all, number) for number in self.all}
@@ -102,7 +124,7 @@ class Classes:
         if ids is None:
             return None
         now = tuple(sorted({self.heirs[number] for number in ids if number in self.heirs}))
-        return now if len(now) == 1 or (self.multi_label and (now or not ids)) else None
+        return now if (now or not ids) and self._allows(now) else None
 
     def named(self, name: Any) -> int | None:
         """The class that the command line or a model means by this name, whatever has become of it."""

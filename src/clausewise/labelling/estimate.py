@@ -7,6 +7,7 @@ What lag is left is read off the trend of all checks. It widens the interval upw
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from clausewise.core.arrays import Flags
 from clausewise.core.intervals import Z, wilson_interval
@@ -18,16 +19,28 @@ _RISE = 0.5
 """In standard errors. It is low, since a window that is too short only widens the interval."""
 
 
-class Agreement(NamedTuple):
-    """How many of the file's labels were predicted by a head that was fitted without them."""
+class Accuracy(Struct, omit_defaults=True):
+    """With its 95% interval. A point of the curve also has the number of `labels` that there were."""
 
-    right: int
+    value: float
+    interval: tuple[float, float]
     rows: int
+    labels: int | None = None
 
 
-def accuracy(right: int, rows: int) -> dict[str, Any]:
-    """With its 95% interval."""
-    return {"value": right / rows, "interval": wilson_interval(right / rows, rows), "rows": rows}
+class Estimate(Struct):
+    """The newest `accuracy`, its `curve` over the labels, and the accuracy on the `file`'s own labels."""
+
+    checks: int
+    needed: int
+    accuracy: Accuracy | None
+    curve: list[Accuracy]
+    file: Accuracy | None
+
+
+def accuracy(right: int, rows: int) -> Accuracy:
+    """Of so many right answers."""
+    return Accuracy(right / rows, wilson_interval(right / rows, rows), rows)
 
 
 def recent(right: Flags) -> Flags:
@@ -44,19 +57,20 @@ def recent(right: Flags) -> Flags:
     return right
 
 
-def with_lag(right: Flags) -> dict[str, Any]:
+def with_lag(right: Flags, labels: int | None = None) -> Accuracy:
     """The accuracy of the recent outcomes, with an interval that reaches up to where their trend may have led.
 
     >>> level, rising = np.arange(60) % 3 > 0, np.arange(60) % 3 > (np.arange(60) < 30)
-    >>> with_lag(level)["interval"][1] < with_lag(rising)["interval"][1] - 0.05
+    >>> with_lag(level).interval[1] < with_lag(rising).interval[1] - 0.05
     True
     """
     own, steps = recent(right), np.arange(len(right))
     found, behind = accuracy(int(own.sum()), len(own)), (len(own) - 1) / 2
-    low, high = found["interval"]
+    low, high = found.interval
     lag = max(0.0, behind * np.polyfit(steps, right, 1)[0])
     doubt = Z * behind * right.std() / (steps.std() * len(steps) ** 0.5)
-    return found | {"interval": [low, min(1.0, float(found["value"] + lag + np.hypot(high - found["value"], doubt)))]}
+    top = min(1.0, float(found.value + lag + np.hypot(high - found.value, doubt)))
+    return Accuracy(found.value, (low, top), found.rows, labels)
 
 
 def checked_rows(now: Snapshot) -> list[int]:
@@ -64,12 +78,12 @@ def checked_rows(now: Snapshot) -> list[int]:
     return [row for row, *_ in now.checks if now.labelled[row] and now.labels[row].origin == ONE]
 
 
-def estimate(now: Snapshot) -> dict[str, Any]:
-    """The `accuracy`, and the `curve` of what it was after each number of labels."""
+def estimate(now: Snapshot, file: Accuracy | None) -> Estimate:
+    """From the checks that have been answered."""
     answered = set(checked_rows(now))
     checks = [check for check in now.checks if check.row in answered]
     right = np.array([now.classes.resolve(check.guess) == now.label_of(check.row) for check in checks], dtype=bool)
     ends = np.unique(np.linspace(FEWEST_CHECKS, len(checks), _MOST_POINTS).round().astype(int))
     points = ends.tolist() if len(checks) >= FEWEST_CHECKS else []
-    curve = [{"labels": checks[end - 1].labels_before, **with_lag(right[:end])} for end in points]
-    return {"checks": len(checks), "needed": FEWEST_CHECKS, "accuracy": curve[-1] if curve else None, "curve": curve}
+    curve = [with_lag(right[:end], checks[end - 1].labels_before) for end in points]
+    return Estimate(len(checks), FEWEST_CHECKS, curve[-1] if curve else None, curve, file)

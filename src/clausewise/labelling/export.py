@@ -14,9 +14,9 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
     settings, numbers = project.settings, project.numbers
     rows = project.in_file_order(now.labelled | [number is not None for number in numbers])
     # `train` must find the same text, or the marks would not fit it.
-    is_plain = len(settings["text_columns"]) == 1 and not settings["reading"].get("text")
-    taken_in = set(settings["mark_columns"]) - set(settings["label_columns"])
-    if settings["label_columns"] == ["label"] and not project.given:
+    is_plain = len(settings.text_columns) == 1 and not (settings.reading or {}).get("text")
+    taken_in = set(settings.mark_columns) - set(settings.label_columns)
+    if settings.label_columns == ["label"] and not project.given:
         taken_in.add("label")
     copies = {project.original[row]: row for row in reversed(rows) if now.labelled[row]}
     for row, cells in zip(rows, project.columns(rows), strict=True):
@@ -26,7 +26,7 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
         results = training_row(project, now, labelled) | {"text": project.texts[row]}
         if labelled != row:  # The copy may differ in case or spacing, so the marks may not fit.
             results["rationales"] = None
-        if is_plain or settings["text_columns"] == ["text"]:
+        if is_plain or settings.text_columns == ["text"]:
             del results["text"]
         origin = ORIGINS[now.labels[row].origin] if now.labelled[row] else "as its copy" if labelled != row else None
         results |= dict(zip(LABELLED, (numbers[row], origin), strict=True))
@@ -38,9 +38,9 @@ def training_row(project: Project, now: Snapshot, row: int) -> dict[str, Any]:
     text, classes, ids = project.texts[row], now.classes, now.label_of(row)
     if ids is None:
         return {"text": text, "label": None, "rationales": None}
-    names, marks = [classes.all[number].name for number in ids], []
+    marks = []
     for start, end, *own in now.labels.get(row, NO_LABEL).marks:
         named = {"label": classes.all[heir].name} if own and (heir := classes.heir(own[0])) else {}
         if not is_blank(text[start:end]):
             marks.append({"start": start, "end": end, "text": text[start:end], **named})
-    return {"text": text, "label": names if classes.multi_label else names[0], "rationales": marks or None}
+    return {"text": text, "label": classes.written(ids), "rationales": marks or None}

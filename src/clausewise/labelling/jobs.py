@@ -80,9 +80,9 @@ class Jobs:
         flags = ["--missing-label", "none", *([] if classes.multi_label else ["--label-separator", "none"])]
         names = {each.name for each in classes.live}
         task = Task.of([], multi_label=classes.multi_label).name
-        if counts and settings.get("model_task") == task and names.issuperset(settings["model_classes"]):
-            return [*flags, "--from", settings["model"]]
-        flags += ["--backbone", settings.get("backbone") or "auto"]
+        if counts and settings.model_task == task and names.issuperset(settings.model_classes):
+            return [*flags, "--from", settings.model]
+        flags += ["--backbone", settings.backbone or "auto"]
         if classes.multi_label:
             return flags
         described = [{"name": each.name, "description": each.description} for each in classes.live]

@@ -6,7 +6,7 @@ import numpy as np
 
 from clausewise.core.arrays import Floats
 from clausewise.labelling.classes import Classes, Ids
-from clausewise.labelling.vectors import Vectors
+from clausewise.labelling.row_vectors import RowVectors
 from clausewise.model.predictor import Predictor
 from clausewise.text import Span
 
@@ -17,7 +17,7 @@ class Knowledge:
 
     classes: Classes
     model: Predictor
-    vectors: Vectors
+    vectors: RowVectors
     labels: int
     """How many it was fitted on."""
     suggested: list[int] = field(default_factory=list)
@@ -31,6 +31,5 @@ class Knowledge:
         """None if the row has not been read yet."""
         if not self.vectors.known[row]:
             return None
-        task = self.model.task
-        chosen = task.indicators(task.decide(self.probabilities(row)[None])[0])[0]
-        return tuple(task.classes[number] for number in np.flatnonzero(chosen).tolist())
+        (ids,) = self.classes.decode(self.model.task.decide(self.probabilities(row)[None])[0])
+        return ids

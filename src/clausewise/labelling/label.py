@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from clausewise.report.progress import make_reporter
 
-if TYPE_CHECKING:
-    pass
 
 
 def label(
@@ -68,10 +66,10 @@ def label(
     {'status': 'ok'}
     """
     from clausewise.labelling.app import serve
-    from clausewise.labelling.session import Request
+    from clausewise.labelling.session import ProjectOptions
     from clausewise.task.class_names import described
 
-    request = Request(
+    options = ProjectOptions(
         data=data,
         reading=reading or {},
         classes=None if classes is None else described(classes),
@@ -81,4 +79,4 @@ def label(
         device=device,
     )
     hosts, folder = [allow_host] if isinstance(allow_host, str) else allow_host, Path(project).expanduser()
-    serve(folder, request, make_reporter(verbose), host=host, port=port, token=token, allow_host=hosts, ready=ready)
+    serve(folder, options, make_reporter(verbose), host=host, port=port, token=token, allow_host=hosts, ready=ready)

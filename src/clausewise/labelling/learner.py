@@ -17,7 +17,7 @@ from clausewise.labelling.project import Project
 from clausewise.model.predictor import Predictor
 
 if TYPE_CHECKING:
-    from clausewise.labelling.lessons import Lessons
+    from clausewise.labelling.active_learning import ActiveLearning
 
 Result = TypeVar("Result")
 _SECONDS_TO_STOP = 10
@@ -29,7 +29,7 @@ class Learner:
 
     def __init__(self, project: Project, folder: Path, device: str, start: Predictor | None) -> None:
         self._project, self._folder, self._device, self._start = project, folder, device, start
-        self.lessons: Lessons | None = None
+        self.learning: ActiveLearning | None = None
         """None until the encoder is loaded."""
         self.problem: str | None = None
         self._asked: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
@@ -57,38 +57,38 @@ class Learner:
     @property
     def knowledge(self) -> Knowledge | None:
         """None also while the head is of classes that have since changed."""
-        known = self.lessons and self.lessons.knowledge
+        known = self.learning and self.learning.knowledge
         now = self._project.classes
         return known if known and known.classes.same_choices(now) else None
 
     @property
     def suspects(self) -> dict[int, Ids]:
         """From each row whose label is probably wrong to the label that it should have, the most suspect first."""
-        return self.lessons.suspects if self.lessons else {}
+        return self.learning.suspects if self.learning else {}
 
     def status(self) -> dict[str, Any]:
-        lessons, known = self.lessons, self.knowledge
+        learning, known = self.learning, self.knowledge
         return {
             "problem": self.problem,
-            "loaded": lessons is not None,
-            "read": lessons.vectors.count if lessons else 0,
-            "to_read": len(lessons.vectors.order) if lessons else 0,
-            "learning": not self.problem and (lessons is None or lessons.version != self._project.version),
-            "auditing": not self.problem and (lessons is None or lessons.audit_is_pending),
+            "loaded": learning is not None,
+            "read": learning.vectors.count if learning else 0,
+            "to_read": len(learning.vectors.order) if learning else 0,
+            "learning": not self.problem and (learning is None or learning.version != self._project.version),
+            "auditing": not self.problem and (learning is None or learning.audit_is_pending),
             "fitted_on": known and known.labels,
         }
 
-    def ask(self, work: Callable[["Lessons"], Result]) -> "Future[Result | None]":
+    def ask(self, work: Callable[["ActiveLearning"], Result]) -> "Future[Result | None]":
         """Run it in the learner's thread, after the current step. Without an encoder, the result is None at once."""
         future: Future[Result | None] = Future()
-        if (lessons := self.lessons) is None:
+        if (learning := self.learning) is None:
             future.set_result(None)
             return future
 
         def run() -> None:
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(work(lessons))
+                    future.set_result(work(learning))
                 except Exception as error:
                     future.set_exception(error)
 
@@ -101,16 +101,16 @@ class Learner:
             try:
                 work = self._asked.get(block=not busy)
             except Empty:
-                busy = self.lessons is not None and self._try(partial(self.lessons.step, self._sparing))
+                busy = self.learning is not None and self._try(partial(self.learning.step, self._sparing))
             else:
                 busy = True
                 if work:
                     work()
 
     def _load(self) -> bool:
-        from clausewise.labelling.lessons import Lessons  # It imports torch, which the first page does not wait for.
+        from clausewise.labelling.active_learning import ActiveLearning  # It imports torch, which the first page does not wait for.
 
-        self.lessons = Lessons(self._project, self._folder, self._device, self._start)
+        self.learning = ActiveLearning(self._project, self._folder, self._device, self._start)
         return True
 
     def _try(self, step: Callable[[], bool]) -> bool:

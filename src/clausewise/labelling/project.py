@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clausewise.core.arrays import Flags
+from clausewise.task import Labels
+from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.values import is_blank, text_key
 from clausewise.labelling.classes import CHANGES, Action, Classes, Conflict, Ids
@@ -22,7 +23,7 @@ from clausewise.task.spans import checked_row
 FILE, ONE, BULK, SKIP = "file", "label", "accept", "skip"
 """How a label came. All but the first are kinds of action."""
 ORIGINS = {FILE: "in the file", ONE: "one by one", BULK: "in bulk"}
-Marks = tuple[tuple[int, ...], ...]
+MarkedSpans = tuple[tuple[int, ...], ...]
 """Each is a start and an end in code points, and perhaps the id of the class that it speaks for."""
 _ROWS_AT_ONCE = 500
 _ENTRIES = """
@@ -34,7 +35,7 @@ class Label(NamedTuple):
     """As it was given. `classes` is None where a label was taken away, and `id` is 0 for the file's."""
 
     classes: Ids | None
-    marks: Marks = ()
+    marks: MarkedSpans = ()
     origin: str = FILE
     id: int = 0
 
@@ -70,6 +71,10 @@ class Snapshot:
 
     def label_of(self, row: int) -> Ids | None:
         return self.classes.resolve(self.labels.get(row, NO_LABEL).classes)
+
+    def encoded(self, rows: Numbers) -> Labels:
+        """The labels of these labelled rows, as the task encodes them."""
+        return self.classes.task.from_classes([self.label_of(row) or () for row in rows.tolist()])
 
 
 def read_classes(store: Store) -> Classes:

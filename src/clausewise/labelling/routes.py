@@ -3,18 +3,18 @@
 import asyncio
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header
+from fastapi import APIRouter, Depends, Header, Response
 
+from clausewise.web.app import json_response
 from clausewise.data import write_rows
 from clausewise.labelling import cards, estimate, history
 from clausewise.labelling.export import exported
 from clausewise.labelling.project import BULK, ONE, SKIP, Label
-from clausewise.labelling.schemas import Accepted, Answer, Change, Export, Id, Job, Next, Undo
+from clausewise.labelling.schemas import Accepted, Answer, ClassChange, Export, Id, JobRequest, Next, Undo
 from clausewise.labelling.search import Query, search
 from clausewise.labelling.session import Session
 
 Tab = Annotated[str, Header(alias="X-Tab", max_length=64)]
-Json = dict[str, Any]
 
 
 class Routes:
@@ -22,7 +22,7 @@ class Routes:
 
     def __init__(self, session: Session, files: str) -> None:
         self._session, self._files = session, files
-        self._project, self._learner, self._dealer = session.project, session.learner, session.dealer
+        self._project, self._learner, self._assignments = session.project, session.learner, session.assignments
         self.router = APIRouter(prefix="/api")
         for route in (self.state, self.row, self.evidence, self.search, self.history, self.accuracy, self.outlook):
             self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
@@ -30,11 +30,11 @@ class Routes:
         for change in (*changes, self.export, self.start, self.cancel):
             self.router.add_api_route(f"/{change.__name__}", change, methods=["POST"], response_model=None)
 
-    def state(self, tab: Tab) -> Json:
+    def state(self, tab: Tab) -> dict[str, Any]:
         """What every view shows."""
         project, session = self._project, self._session
         with project.lock:
-            self._dealer.hear(tab)
+            self._assignments.hear(tab)
             by_class, by_origin = project.counts()
             own = {
                 "version": project.version,
@@ -46,10 +46,10 @@ class Routes:
                 "labelled": int(project.labelled.sum()),
                 "origins": by_origin,
                 "skipped": int(project.skipped.sum()),
-                "suspects": len(self._dealer.suspects()),
+                "suspects": len(self._assignments.suspects()),
             }
         return own | {
-            "name": project.settings["name"],
+            "name": project.settings.name,
             "rows": int(project.present.sum()),
             "notes": session.notes,
             "file_changed": session.file_has_changed(),
@@ -58,44 +58,44 @@ class Routes:
             **session.jobs.status(),
         }
 
-    def next(self, body: Next, tab: Tab) -> Json:
+    def next(self, body: Next, tab: Tab) -> dict[str, Any]:
         with self._project.lock:
-            turn = self._dealer.next(tab, body.review)
+            turn = self._assignments.next(tab, body.review)
             return {"card": turn and self._card(*turn), "state": self.state(tab)}
 
-    def row(self, id: int) -> Json:
+    def row(self, id: int) -> dict[str, Any]:
         self._project.check_row(id)
         with self._project.lock:
             return self._card(id, None)
 
-    def _card(self, row: int, why: str | None) -> Json:
-        return cards.card(self._project, self._learner.knowledge, row, why, self._dealer.suspects().get(row))
+    def _card(self, row: int, why: str | None) -> dict[str, Any]:
+        return cards.card(self._project, self._learner.knowledge, row, why, self._assignments.suspects().get(row))
 
-    async def evidence(self, id: int, of_class: int) -> Json:
+    async def evidence(self, id: int, of_class: int) -> dict[str, Any]:
         """The deciding clause of a row that came without one."""
         self._project.check_row(id)
         if cards.is_hidden(self._project, id):
             return {"evidence": None}
         return {"evidence": await asyncio.wrap_future(self._learner.ask(lambda own: own.evidence(id, (of_class,))))}
 
-    def label(self, body: Answer, tab: Tab) -> Json:
+    def label(self, body: Answer, tab: Tab) -> dict[str, Any]:
         """A check's guess is taken here, from a head that has not seen the label."""
         with self._project.lock:
             known = self._learner.knowledge
-            is_check = known and self._dealer.is_check(tab, body.row) and not self._project.was_ever_labelled(body.row)
+            is_check = known and self._assignments.is_check(tab, body.row) and not self._project.was_ever_labelled(body.row)
             guess = known.guess(body.row) if known and is_check else None
             action = self._project.give(tab, ONE, {body.row: body.label()}, guess)
             return self._changed(action, self.next(body, tab))
 
-    def skip(self, body: Answer, tab: Tab) -> Json:
+    def skip(self, body: Answer, tab: Tab) -> dict[str, Any]:
         with self._project.lock:
             return self._changed(self._project.give(tab, SKIP, {body.row: Label(None)}), self.next(body, tab))
 
-    def accept(self, body: Accepted, tab: Tab) -> Json:
+    def accept(self, body: Accepted, tab: Tab) -> dict[str, Any]:
         action = self._project.give(tab, BULK, {each.row: each.label() for each in body.rows})
         return self._changed(action, {"state": self.state(tab)})
 
-    def undo(self, body: Undo, tab: Tab) -> Json:
+    def undo(self, body: Undo, tab: Tab) -> dict[str, Any]:
         with self._project.lock:
             action = self._project.undo(tab, body.action, body.undone)
             told = history.told(self._project, action)
@@ -104,39 +104,39 @@ class Routes:
                 card["marks"] = [mark[:2] for mark in self._project.entries(action)[0][1].marks]
             return self._changed(action.id, {"told": told, "card": card, "state": self.state(tab)})
 
-    def classes(self, body: Change, tab: Tab) -> Json:
+    def classes(self, body: ClassChange, tab: Tab) -> dict[str, Any]:
         with self._project.lock:
             action = self._project.change_classes(tab, body.kind, body.detail(self._project.classes))
         return self._changed(action, {"state": self.state(tab)})
 
-    def _changed(self, action: int, answer: Json) -> Json:
+    def _changed(self, action: int, answer: dict[str, Any]) -> dict[str, Any]:
         self._learner.wake()
         return {"action": action, **answer}
 
-    def search(self, query: Annotated[Query, Depends()]) -> Json:
+    def search(self, query: Annotated[Query, Depends()]) -> dict[str, Any]:
         with self._project.lock:
-            suspects = [*self._dealer.suspects()]
+            suspects = [*self._assignments.suspects()]
         return search(self._project, self._learner, query, suspects)
 
-    def history(self, start: Id = 0) -> Json:
+    def history(self, start: Id = 0) -> dict[str, Any]:
         return history.page(self._project, start)
 
-    def accuracy(self) -> Json:
-        agreement = self._learner.lessons and self._learner.lessons.agreement
-        return estimate.estimate(self._project.snapshot()) | {"file": agreement and estimate.accuracy(*agreement)}
+    def accuracy(self) -> Response:
+        learning = self._learner.learning
+        return json_response(estimate.estimate(self._project.snapshot(), learning.agreement if learning else None))
 
-    async def outlook(self) -> Json | None:
-        return await asyncio.wrap_future(self._learner.ask(lambda lessons: lessons.outlook()))
+    async def outlook(self) -> Response:
+        return json_response(await asyncio.wrap_future(self._learner.ask(lambda learning: learning.outlook())))
 
-    def export(self, body: Export) -> Json:
+    def export(self, body: Export) -> dict[str, Any]:
         path = self._session.folder.resolve() / f"labels.{body.format}"
         rows = write_rows(exported(self._project, self._project.snapshot()), path)
         return {"name": path.name, "path": str(path), "rows": rows}
 
-    def start(self, body: Job, tab: Tab) -> Json:
+    def start(self, body: JobRequest, tab: Tab) -> dict[str, Any]:
         self._session.jobs.start(body.kind)
         return {"state": self.state(tab)}
 
-    def cancel(self, tab: Tab) -> Json:
+    def cancel(self, tab: Tab) -> dict[str, Any]:
         self._session.jobs.cancel()
         return {"state": self.state(tab)}

@@ -20,7 +20,7 @@ class Next(BaseModel):
     review: bool = True
 
 
-class Given(BaseModel):
+class GivenLabel(BaseModel):
     """`seen` is the id of the label that the page showed, and `classes` is None to take a label away."""
 
     row: Id
@@ -33,14 +33,14 @@ class Given(BaseModel):
         return Label(ids, tuple(sorted(map(tuple, self.marks))), id=self.seen)
 
 
-class Answer(Given, Next):
+class Answer(GivenLabel, Next):
     """A label for one text."""
 
 
 class Accepted(BaseModel):
     """The guesses as they were shown, since the head may have changed since."""
 
-    rows: list[Given] = Field(min_length=1, max_length=200)
+    rows: list[GivenLabel] = Field(min_length=1, max_length=200)
 
 
 class Undo(BaseModel):
@@ -50,7 +50,7 @@ class Undo(BaseModel):
     undone: bool = True
 
 
-class Change(BaseModel):
+class ClassChange(BaseModel):
     """One of `classes.CHANGES`, with the fields that it needs."""
 
     kind: Literal["add", "edit", "merge", "delete", "multi_label"]
@@ -79,7 +79,7 @@ class Export(BaseModel):
     format: Literal["csv", "xlsx", "jsonl"]
 
 
-class Job(BaseModel):
+class JobRequest(BaseModel):
     """What to run."""
 
     kind: Literal["train", "summary"]

@@ -38,11 +38,10 @@ def search(project: Project, learner: Learner, query: Query, suspects: list[int]
     guessed = np.zeros(len(rows), dtype=bool)
     if known:
         guessed = (known.vectors.known & (now.labelled | ~project.reserved))[rows]
-    sureness, matches = _ask_the_head(known, rows, query)
+    sureness, matches = _ask_the_head(known, rows, guessed, query)
     kept = np.ones(len(rows), dtype=bool) if query.order == "file" or not known else guessed
     if query.of_class is not None:
         own = [query.of_class in (now.label_of(row) or ()) for row in rows[now.labelled[rows]].tolist()]
-        matches &= guessed
         matches[now.labelled[rows]] = own
         kept = kept & matches
     rows, sureness = rows[kept], sureness[kept]
@@ -64,13 +63,12 @@ def _shown(project: Project, now: Snapshot, show: str, suspects: list[int]) -> F
     return kinds.get(show, project.present | now.labelled)
 
 
-def _ask_the_head(known: Knowledge | None, rows: Numbers, query: Query) -> tuple[Floats, Flags]:
-    """How sure the head is of each row, and whether it guesses the class. Only if the query needs that."""
+def _ask_the_head(known: Knowledge | None, rows: Numbers, guessed: Flags, query: Query) -> tuple[Floats, Flags]:
+    """How sure the head is of each `guessed` row, and whether it guesses the class. Only if the query needs that."""
     sureness, matches = np.zeros(len(rows)), np.zeros(len(rows), dtype=bool)
     if known and (query.order != "file" or query.of_class is not None):
         task, wanted = known.model.task, np.equal(known.model.task.classes, query.of_class or 0)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
+        for part in np.array_split(np.flatnonzero(guessed), len(rows) // _ROWS_AT_ONCE + 1):
             probabilities = task.link(known.model.head.scores(known.vectors[rows[part]]))
             sureness[part] = task.lead(probabilities)
             matches[part] = task.indicators(task.decide(probabilities)[0])[:, wanted].any(1)
@@ -79,9 +77,9 @@ def _ask_the_head(known: Knowledge | None, rows: Numbers, query: Query) -> tuple
 
 def _nearest(project: Project, learner: Learner, rows: Numbers, like: int) -> Numbers:
     project.check_row(like)
-    if not learner.lessons:
+    if not learner.learning:
         raise InputError("Similar texts can be found once the encoder has loaded. Try again in a moment.")
-    vectors = learner.lessons.vectors
+    vectors = learner.learning.vectors
     if not vectors.known[like]:
         learner.ask(lambda _: vectors.read([like])).result()
     rows = rows[vectors.known[rows] & (project.original[rows] != project.original[like])]

@@ -26,7 +26,7 @@ MOST_ROWS = 200_000
 CHECK_EVERY, _MOST_RESERVED = 4, 2000
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     """A row of the file. `columns` is JSON."""
 
     text: str
@@ -35,21 +35,30 @@ class Row(NamedTuple):
     columns: str
 
 
+class Lookup(NamedTuple):
+    """How the file is read, under the names of the project's settings."""
+
+    reading: dict[str, Any]
+    reading_classes: list[Any] | None
+    reading_tags: bool
+
+
 @dataclass(frozen=True)
-class Source:
+class TextFile:
     """All rows of a file, and how they were read."""
 
     name: str
-    rows: list[Row]
+    rows: list[FileRow]
     multi_label: bool
     text_columns: list[str]
     label_columns: list[str]
     mark_columns: list[str]
     notes: list[str]
+    lookup: Lookup
 
     @classmethod
-    def read(cls, data: Any, reading: dict[str, Any], classes: list[Any] | None, multi_label: bool) -> Self:
-        """`reading` holds keywords of `clausewise.read`."""
+    def read(cls, data: Any, lookup: Lookup) -> Self:
+        reading, classes, multi_label = lookup
         tags = (classes or []) if multi_label else None
         dataset, rows = read_every_row(data, MOST_ROWS, tags=tags, classes=classes, **reading)
         notes, mark_columns = list(dataset.notes), dataset.rationale_columns
@@ -60,14 +69,14 @@ class Source:
             notes.append(f"The file's marks are not used. {error}")
         labels = {row: flattened([label]) for row, label in zip(dataset.rows, dataset.labels, strict=True)}
         found = [
-            Row(without_surrogates(row.text), labels.get(row.number), marks.get(row.number) or [], dumps(row.columns))
+            FileRow(without_surrogates(row.text), labels.get(row.number), marks.get(row.number) or [], dumps(row.columns))
             for row in rows
         ]
         if labels:
             notes.insert(0, f"{dataset.label_column!r} holds {counted(len(labels), 'label')}.")
             notes[0] += f" To start without them, give {argument('label', 'none')}."
         columns = dataset.text_columns, dataset.label_columns, mark_columns
-        return cls(Path(dataset.name).name, found, dataset.multi_label or multi_label, *columns, notes)
+        return cls(Path(dataset.name).name, found, dataset.multi_label or multi_label, *columns, notes, lookup)
 
     def digest(self) -> str:
         """Of all that the project takes from the file."""
@@ -95,36 +104,35 @@ def add_classes(store: Store, described: Described) -> None:
         store.act("add", classes.adding(dict(reversed(new.values()))), None)
 
 
-def allow_several(store: Store) -> None:
-    """Make the project multi-label. Inside `writing`."""
-    if not read_classes(store).multi_label:
+def allow_several(store: Store, wanted: bool) -> None:
+    """Make the project multi-label, if that is `wanted`. Inside `writing`."""
+    if wanted and not read_classes(store).multi_label:
         store.act("multi_label", {"on": True}, None)
 
 
-def take_in(store: Store, source: Source, trained: TrainedRows | None) -> str | None:
+def take_in(store: Store, source: TextFile, trained: TrainedRows | None) -> str | None:
     """Store the file's rows, and say what has changed if the project had some. Inside `writing`.
 
     Labels stay with their texts, wherever those have moved. The texts that a starting model was `trained`
     on would make poor checks.
     """
     before = store.settings()
-    if (digest := source.digest()) == before.get("digest"):
+    if (digest := source.digest()) == before.digest:
         return None
     old = store.read("SELECT id, text, number, columns FROM rows ORDER BY number IS NULL, id")
     ids = _matched(old, source.rows)
     present = {number for number, text, place, _ in old if place is not None and not is_blank(text)}
     if 2 * len(present.intersection(ids)) < min(len(present), len(source.rows)):
         raise InputError(
-            f"The project was made from {before['name']}, and most of its texts are not in {source.name}. "
+            f"The project was made from {before.name}, and most of its texts are not in {source.name}. "
             "Give another folder for a new project, or leave the file out to go on with this one."
         )
     classes = _classes_of(store, source)
-    if source.multi_label:
-        allow_several(store)
+    allow_several(store, source.multi_label)
 
     fresh = [row.text for row, number in zip(source.rows, ids, strict=True) if number >= len(old)]
     draws = np.random.default_rng(int(digest, 16)).random(len(fresh))
-    share = before.get("reserved_share") or min(1 / CHECK_EVERY, _MOST_RESERVED / len(fresh))
+    share = before.reserved_share or min(1 / CHECK_EVERY, _MOST_RESERVED / len(fresh))
     reserved = (draws < share) & ~(trained.trained_on(fresh) if trained and fresh else np.zeros(len(fresh), dtype=bool))
     values = zip(range(len(old), len(old) + len(fresh)), fresh, draws.tolist(), reserved.tolist(), strict=True)
     store.write("UPDATE rows SET number = NULL, classes = 'null', marks = '[]'", [()])
@@ -137,7 +145,7 @@ def take_in(store: Store, source: Source, trained: TrainedRows | None) -> str | 
     store.set(digest=digest, reserved_share=share, **columns)
     if not old:
         return None
-    if source.label_columns != before["label_columns"]:
+    if source.label_columns != before.label_columns:
         return f"The file's labels are now {listed(source.label_columns) or 'not read'}. Those of the page are kept."
     return (
         f"{source.name} has changed since the project last read it. New texts: {len(fresh):,}; gone: "
@@ -145,14 +153,14 @@ def take_in(store: Store, source: Source, trained: TrainedRows | None) -> str | 
     )
 
 
-def _classes_of(store: Store, source: Source) -> dict[str, int]:
+def _classes_of(store: Store, source: TextFile) -> dict[str, int]:
     """The class of each of the file's labels, by `label_key`. It stays the same whatever is renamed."""
     given = sorted_labels([*dict.fromkeys(label for row in source.rows for label in row.labels or ())])
     before, classes = store.settings(), read_classes(store)
-    known: dict[str, int] = before.get("file_classes", {})
-    if before.get("label_columns", source.label_columns) != source.label_columns:  # They were the wrong column's.
+    known = before.file_classes
+    if before.digest and before.label_columns != source.label_columns:  # They were the wrong column's.
         used = {number for (number,) in store.read("SELECT DISTINCT value FROM labels, json_each(labels.classes)")}
-        used |= {*map(classes.heir, used), *map(classes.named, [*given, *(before.get("reading_classes") or ())])}
+        used |= {*map(classes.heir, used), *map(classes.named, [*given, *(before.reading_classes or ())])}
         for number in set(known.values()) - used:
             store.act("delete", {"id": number}, None)
         known, classes = {}, read_classes(store)
@@ -161,12 +169,12 @@ def _classes_of(store: Store, source: Source) -> dict[str, int]:
         check_labels(new)
         store.act("add", detail := classes.adding(dict.fromkeys(new, "")), None)
         known |= {label_key(name): number for number, name, _ in detail["classes"]}
-    kept = {*before.get("file_classes", ()), *map(label_key, given)}
+    kept = {*before.file_classes, *map(label_key, given)}
     store.set(file_classes={key: number for key, number in known.items() if key in kept})
     return known
 
 
-def _matched(old: list[Any], rows: list[Row]) -> list[int]:
+def _matched(old: list[Any], rows: list[FileRow]) -> list[int]:
     """Each row's id: that of an old row with the same text and, if there is one, the same cells; or a new one."""
     ids, unused = [-1] * len(rows), {number for number, *_ in old}
     for with_cells in (True, False):
@@ -182,7 +190,7 @@ def _matched(old: list[Any], rows: list[Row]) -> list[int]:
     return [next(new) if number < 0 else number for number in ids]
 
 
-def _stored(row: Row, classes: dict[str, int]) -> tuple[str, str]:
+def _stored(row: FileRow, classes: dict[str, int]) -> tuple[str, str]:
     """The row's label and marks as JSON, with ids for names."""
     ids = None if row.labels is None else [classes[label_key(label)] for label in row.labels]
     named = (None if label_of(mark) is None else classes.get(label_key(label_of(mark))) for mark in row.marks)

@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from clausewise.core.errors import InputError
 from clausewise.labelling.classes import Action
 from clausewise.web.errors import Refused
@@ -41,6 +43,29 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """The table `settings`. A new project has none yet, and so no `digest`."""
+
+    name: str = ""
+    digest: str = ""
+    file: tuple[str, list[int] | None] | None = None
+    """The path of the user's file, and its size and time when it was read."""
+    text_columns: list[str] = []
+    label_columns: list[str] = []
+    mark_columns: list[str] = []
+    file_classes: dict[str, int] = {}
+    reserved_share: float | None = None
+    reading: dict[str, Any] | None = None
+    """The user's keywords of `read`."""
+    reading_classes: list[Any] | None = None
+    reading_tags: bool | None = None
+    backbone: str | None = None
+    model: str | None = None
+    model_classes: list[Any] = []
+    model_task: str | None = None
+    """The name of the starting model's task, if that model can be updated."""
 
 
 class NotSaved(Refused):
@@ -110,8 +135,9 @@ class Store:
         """Inside `writing`."""
         self._connection.executemany(query, rows)
 
-    def settings(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self.read("SELECT name, value FROM settings")}
+    def settings(self) -> Settings:
+        rows = self.read("SELECT name, value FROM settings")
+        return msgspec.convert({name: json.loads(value) for name, value in rows}, Settings)
 
     def set(self, **settings: Any) -> None:
         """Inside `writing`."""

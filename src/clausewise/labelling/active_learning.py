@@ -7,44 +7,50 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from clausewise.analysis.suggest import choose
+from clausewise.api.explain import explain
+from clausewise.api.learning import open_encoder
+from clausewise.api.learning_advice import choose_rows, find_suspects
+from clausewise.api.models import open_model
+from clausewise.core.arrays import Numbers
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
+from clausewise.labelling.row_vectors import FILE, RowVectors, reading_order
+from clausewise.labelling.store import Settings
+from clausewise.model.vectors import Vectors
 from clausewise.core.progress import Reporter
-from clausewise.explain.run import explain
-from clausewise.labelling import vectors
 from clausewise.labelling.cards import SHOWN_CHARACTERS
 from clausewise.labelling.classes import Classes, Ids
-from clausewise.labelling.encoder import open_start
-from clausewise.labelling.estimate import Agreement
-from clausewise.labelling.fitting import Fitter
+from clausewise.labelling.estimate import Accuracy, accuracy
+from clausewise.labelling.fitting import MOST_ROWS, Fitter
 from clausewise.labelling.knowledge import Knowledge
-from clausewise.labelling.outlook import outlook
+from clausewise.labelling.outlook import Outlook, outlook
 from clausewise.labelling.project import Project, Snapshot
-from clausewise.labelling.suspects import find_suspects
 from clausewise.model.predictor import Predictor
 from clausewise.text import Span
 
-_CANDIDATES, _LEAST_SURE, _SUGGESTED, _EXPLAINED_AHEAD = 4000, 400, 24, 2
+_CANDIDATES, _SUGGESTED, _EXPLAINED_AHEAD = 4000, 24, 2
 _ENOUGH_BESIDE_A_JOB = 1000
 _GROWTH = 1.5
 """While texts are being read, the head is fitted again whenever there are so many times more."""
 _FEWEST_TO_AUDIT, _FIRST_AUDIT, _AUDIT_GROWTH = 20, 500, 3
 
 
-class Lessons:
+class ActiveLearning:
     """Other threads only read its public attributes, each of which is replaced whole."""
 
     def __init__(self, project: Project, folder: Path, device: str, start: Predictor | None) -> None:
         self._project = project
         with project.lock:
-            order = vectors.reading_order(project)
-        self._start = start or open_start(project.settings, [project.texts[row] for row in order], device, Reporter())
-        self.vectors = vectors.Vectors(project, self._start.encoder, order, folder / vectors.FILE)
-        self._fitter = Fitter(project, self._start, self.vectors)
+            order = reading_order(project)
+        start = start or open_start(project.settings, [project.texts[row] for row in order], device)
+        self.vectors = RowVectors(project, Vectors(start.encoder, store=folder / FILE), order)
+        self._fitter = Fitter(project, start, self.vectors)
         self.knowledge: Knowledge | None = None
         self.suspects: dict[int, Ids] = {}
-        self.agreement: Agreement | None = None
+        self.agreement: Accuracy | None = None
+        """How many of the file's labels were predicted by a head that was fitted without them."""
         self.version, self.audit_is_pending = -1, True
-        self._rng = np.random.default_rng(int(project.settings["digest"], 16))
+        self._rng = np.random.default_rng(int(project.settings.digest, 16))
         self._read_at_fit = 0
         self._audited: tuple[Classes | None, int] = None, 0
 
@@ -76,10 +82,7 @@ class Lessons:
         if not len(rows):
             return []
         rows = self._rng.permutation(rows)[:_CANDIDATES]
-        # With so few clusters, the most central texts of all would be easy ones.
-        leads = model.task.lead(model.task.link(model.head.scores(self.vectors[rows])))
-        rows = rows[np.argsort(leads, kind="stable")[:_LEAST_SURE]]
-        return rows[choose(model, self.vectors[rows], _SUGGESTED, self._rng)].tolist()
+        return rows[choose_rows(model, self.vectors[rows], _SUGGESTED, self._rng)].tolist()
 
     def _audit(self, now: Snapshot) -> None:
         """Of the file's labels as it gave them, or corrections would flatter them; as far as texts have been read."""
@@ -91,11 +94,17 @@ class Lessons:
         complete = len(rows) == len(given)
         due = len(rows) > before if complete else len(rows) >= max(_FIRST_AUDIT, _AUDIT_GROWTH * before)
         if due and len(rows) >= _FEWEST_TO_AUDIT and len(now.classes.live) > 1:
-            self.suspects, self.agreement = find_suspects(self._project, now, rows, self.vectors[rows])
-            self._audited = now.classes, len(rows)
+            self._find_suspects(now, rows)
         self.audit_is_pending = not complete and len(given) >= _FEWEST_TO_AUDIT
 
-    def outlook(self) -> dict[str, Any] | None:
+    def _find_suspects(self, now: Snapshot, rows: Numbers) -> None:
+        found = find_suspects(now.classes.task, self._fitter.examples(now, rows), self.vectors[rows], MOST_ROWS)
+        distinct = np.unique(self._project.original[rows], return_index=True)[1]
+        self.suspects = dict(zip(rows[found.places].tolist(), now.classes.decode(found.suggested), strict=True))
+        self.agreement = accuracy(int(found.right[distinct].sum()), len(distinct))
+        self._audited = now.classes, len(rows)
+
+    def outlook(self) -> Outlook | None:
         """Shares, and whether labels still help."""
         return outlook(self._project, self._fitter, self.knowledge)
 
@@ -105,6 +114,16 @@ class Lessons:
         if known is None or not set(guess) <= set(known.model.task.classes):
             return None
         return deciding_clause(known.model, self._project.texts[row], guess)
+
+
+def open_start(settings: Settings, texts: list[str], device: str) -> Predictor:
+    """The project's starting model or, if it has none, a pretrained encoder with no classes."""
+    if not settings.model:
+        return open_encoder(settings.backbone or "auto", texts, device, Reporter())
+    try:
+        return open_model(settings.model, Reporter(), device=device)
+    except InputError as error:
+        raise InputError(f"{error} The project began with it; give its place as {argument('model')}.") from None
 
 
 def deciding_clause(model: Predictor, text: str, guess: Ids) -> Span | None:

@@ -16,20 +16,20 @@ _SECONDS_HELD = 120
 """After so long without a word from a tab, its text may go to another."""
 
 
-class Turn(NamedTuple):
+class Assignment(NamedTuple):
     """A row, and why it is offered."""
 
     row: int
     why: str
 
 
-class Dealer:
+class Assignments:
     """Hold the project's lock to use it."""
 
     def __init__(self, project: Project, learner: Learner) -> None:
         self._project, self._learner = project, learner
         self._order: Numbers = np.argsort(project.draws)
-        self._held: dict[str, Turn] = {}
+        self._held: dict[str, Assignment] = {}
         self._heard: dict[str, float] = {}
         self._since_check = 0
 
@@ -44,10 +44,10 @@ class Dealer:
         return {row: found[row] for row in left if project.labelled[row]}
 
     def is_check(self, tab: str, row: int) -> bool:
-        """Whether the row was dealt to this tab as one. A row that the person looked for is not random."""
-        return self._held.get(tab) == Turn(row, CHECK)
+        """Whether the row was assigned to this tab as one. A row that the person looked for is not random."""
+        return self._held.get(tab) == Assignment(row, CHECK)
 
-    def next(self, tab: str, review: bool) -> Turn | None:
+    def next(self, tab: str, review: bool) -> Assignment | None:
         """A tab keeps its text until that is done. With `review`, suspect labels come first."""
         self.hear(tab)
         self._heard = {key: when for key, when in self._heard.items() if when > time.monotonic() - _SECONDS_HELD}
@@ -56,25 +56,25 @@ class Dealer:
         taken, free = [turn.row for turn in self._held.values()], self._project.open_rows()
         free[taken] = False
         if review and (suspects := [row for row in self.suspects() if row not in taken]):
-            turn: Turn | None = own if own and own.row in suspects else Turn(suspects[0], SUSPECT)
+            turn: Assignment | None = own if own and own.row in suspects else Assignment(suspects[0], SUSPECT)
         else:
             turn = own if own and free[own.row] else self._new(free)
         if turn:
             self._held[tab] = turn
         return turn
 
-    def _new(self, free: Flags) -> Turn | None:
+    def _new(self, free: Flags) -> Assignment | None:
         known, reserved = self._learner.knowledge, self._project.reserved
         check, other = self._first(free & reserved), self._first(free & ~reserved)
         is_due = self._since_check >= CHECK_EVERY - 1 and known and check is not None and known.vectors.known[check]
         if check is not None and (is_due or other is None):
             self._since_check = 0
-            return Turn(check, CHECK)
+            return Assignment(check, CHECK)
         if other is None:
             return None
         self._since_check += 1
         suggested = next((row for row in known.suggested if free[row]), None) if known else None
-        return Turn(other, RANDOM) if suggested is None else Turn(suggested, SUGGESTED)
+        return Assignment(other, RANDOM) if suggested is None else Assignment(suggested, SUGGESTED)
 
     def _first(self, among: Flags) -> int | None:
         row = int(self._order[among[self._order].argmax()])
