@@ -218,7 +218,9 @@ def test_vectors_are_kept_for_the_same_encoder(serve, encoder_folder, monkeypatc
     if change == "damage":
         (page.folder / row_vectors.FILE).write_bytes(b"nonsense" * 500)
     read, represent = set(), Encoder.represent
-    monkeypatch.setattr(Encoder, "represent", lambda own, texts, *rest: read.update(texts) or represent(own, texts, *rest))
+    monkeypatch.setattr(
+        Encoder, "represent", lambda own, texts, *rest: read.update(texts) or represent(own, texts, *rest)
+    )
     serve(backbone=str(encoder_folder("roberta" if change == "encoder" else "bert"))).settle()
     assert len(read & set(reviews[0])) == (len(reviews[0]) if change else 0)
 

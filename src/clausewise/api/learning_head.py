@@ -115,7 +115,9 @@ class HeadFitter:
         is_splice = np.array([bool(origin and origin.donor) for origin in made.origins], dtype=bool)
         alone, splices = (made.take(np.flatnonzero(flags).tolist()) for flags in (~is_splice, is_splice))
         rows = zip(marked.texts, marked.labels, marked.spans, strict=True)
-        basis: set[object] = {(text, own.tobytes(), *spans, *map(label_of, spans)) for text, own, spans in rows if spans}
+        basis: set[object] = {
+            (text, own.tobytes(), *spans, *map(label_of, spans)) for text, own, spans in rows if spans
+        }
         before, kept = self._splices or (set(), splices)
         if before <= basis and len(basis) < _STALE_SPLICES * len(before):
             splices = kept

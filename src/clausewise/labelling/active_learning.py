@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,9 +13,6 @@ from clausewise.api.models import open_model
 from clausewise.core.arrays import Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.labelling.row_vectors import FILE, RowVectors, reading_order
-from clausewise.labelling.store import Settings
-from clausewise.model.vectors import Vectors
 from clausewise.core.progress import Reporter
 from clausewise.labelling.cards import SHOWN_CHARACTERS
 from clausewise.labelling.classes import Classes, Ids
@@ -25,7 +21,10 @@ from clausewise.labelling.fitting import MOST_ROWS, Fitter
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.outlook import Outlook, outlook
 from clausewise.labelling.project import Project, Snapshot
+from clausewise.labelling.row_vectors import FILE, RowVectors, reading_order
+from clausewise.labelling.store import Settings
 from clausewise.model.predictor import Predictor
+from clausewise.model.vectors import Vectors
 from clausewise.text import Span
 
 _CANDIDATES, _SUGGESTED, _EXPLAINED_AHEAD = 4000, 24, 2

@@ -11,9 +11,9 @@ from functools import cache, cached_property
 from itertools import compress
 from typing import Any, NamedTuple, Self
 
-from clausewise.task import Labels, Task
 from clausewise.core.errors import InputError
 from clausewise.core.values import label_key
+from clausewise.task import Labels, Task
 from clausewise.task.labels import MOST_CLASSES
 from clausewise.web.errors import Refused
 

@@ -4,8 +4,6 @@ Older guesses come from older heads. So while the later half of them is better t
 What lag is left is read off the trend of all checks. It widens the interval upwards, and so does the trend's own error.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 from msgspec import Struct
 

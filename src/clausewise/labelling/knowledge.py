@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from clausewise.core.arrays import Floats
 from clausewise.labelling.classes import Classes, Ids
 from clausewise.labelling.row_vectors import RowVectors

@@ -108,7 +108,9 @@ class Learner:
                     work()
 
     def _load(self) -> bool:
-        from clausewise.labelling.active_learning import ActiveLearning  # It imports torch, which the first page does not wait for.
+        from clausewise.labelling.active_learning import (
+            ActiveLearning,
+        )  # It imports torch, which the first page does not wait for.
 
         self.learning = ActiveLearning(self._project, self._folder, self._device, self._start)
         return True

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clausewise.task import Labels
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.values import is_blank, text_key
 from clausewise.labelling.classes import CHANGES, Action, Classes, Conflict, Ids
 from clausewise.labelling.store import Store
+from clausewise.task import Labels
 from clausewise.task.spans import checked_row
 
 FILE, ONE, BULK, SKIP = "file", "label", "accept", "skip"

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Response
 
-from clausewise.web.app import json_response
 from clausewise.data import write_rows
 from clausewise.labelling import cards, estimate, history
 from clausewise.labelling.export import exported
@@ -13,6 +12,7 @@ from clausewise.labelling.project import BULK, ONE, SKIP, Label
 from clausewise.labelling.schemas import Accepted, Answer, ClassChange, Export, Id, JobRequest, Next, Undo
 from clausewise.labelling.search import Query, search
 from clausewise.labelling.session import Session
+from clausewise.web.app import json_response
 
 Tab = Annotated[str, Header(alias="X-Tab", max_length=64)]
 
@@ -82,7 +82,9 @@ class Routes:
         """A check's guess is taken here, from a head that has not seen the label."""
         with self._project.lock:
             known = self._learner.knowledge
-            is_check = known and self._assignments.is_check(tab, body.row) and not self._project.was_ever_labelled(body.row)
+            is_check = (
+                known and self._assignments.is_check(tab, body.row) and not self._project.was_ever_labelled(body.row)
+            )
             guess = known.guess(body.row) if known and is_check else None
             action = self._project.give(tab, ONE, {body.row: body.label()}, guess)
             return self._changed(action, self.next(body, tab))

@@ -1,16 +1,12 @@
 """R of a project's texts by row, read a little at a time."""
 
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from pathlib import Path
 
 import numpy as np
 
-from clausewise.model.vectors import Vectors
-from clausewise.core.arrays import Flags, Floats, Numbers, unit
+from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.labelling.project import Project
-from clausewise.model.encoder import Encoder
+from clausewise.model.vectors import Vectors
 
 FILE = "vectors.sqlite"
 _CHARACTERS_AT_ONCE, _FEWEST_AT_ONCE, _MOST_AT_ONCE = 12_000, 2, 256

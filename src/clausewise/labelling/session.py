@@ -9,8 +9,8 @@ from typing import Any
 
 from clausewise.api.learning import check_encoder
 from clausewise.api.models import open_model
-from clausewise.core.files import locked
 from clausewise.core.errors import InputError
+from clausewise.core.files import locked
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.data import check_output
@@ -124,7 +124,9 @@ def _lock_and_open(folder: Path, resources: ExitStack) -> store.Store:
     return file
 
 
-def _read(options: ProjectOptions, stored: store.Settings, classes: list[Any], multi_label: bool) -> source.TextFile | None:
+def _read(
+    options: ProjectOptions, stored: store.Settings, classes: list[Any], multi_label: bool
+) -> source.TextFile | None:
     """Unless the way to read the file has changed, labels are looked for as before."""
     if options.data is None:
         return None

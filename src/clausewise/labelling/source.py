@@ -69,7 +69,9 @@ class TextFile:
             notes.append(f"The file's marks are not used. {error}")
         labels = {row: flattened([label]) for row, label in zip(dataset.rows, dataset.labels, strict=True)}
         found = [
-            FileRow(without_surrogates(row.text), labels.get(row.number), marks.get(row.number) or [], dumps(row.columns))
+            FileRow(
+                without_surrogates(row.text), labels.get(row.number), marks.get(row.number) or [], dumps(row.columns)
+            )
             for row in rows
         ]
         if labels:
