@@ -1,9 +1,11 @@
 import json
 
+import msgspec
 import pytest
 import tiny
 
 from clausewise import InputError, audit
+from clausewise.analysis.audit import Audit
 from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
 from clausewise.report.terminal_audit import show_audit
@@ -40,7 +42,8 @@ def test_the_command_gives_the_files_row_numbers_and_keeps_other_columns(cli, tm
     assert list(found[0]) == ["id", "row", "text", "label", "suggested", "score", "suspect", "clause"]
     assert all(row["id"] == f"r{row['row']}" for row in found)
     assert sorted(row["row"] for row in found[:5]) == [2, *FLIPPED]
-    show_audit([{**found[0], "text": "[red]\x1b[2J, " + found[0]["text"]}, *found[1:]])
+    found[0]["text"] = "[red]\x1b[2J, " + found[0]["text"]
+    show_audit(msgspec.convert({"rows": found}, Audit))
     shown = capfd.readouterr().out
     assert f"Suspect: {sum(row['suspect'] for row in found)} of 69 rows." in shown
     assert "[red]" in shown

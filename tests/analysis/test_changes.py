@@ -9,10 +9,13 @@ import tiny
 from tiny import topics
 
 from clausewise import InputError, TextClassifier, data
-from clausewise.metrics.labels import label_scores
-from clausewise.metrics.paired import paired_shares
+from clausewise.analysis.evaluate import Evaluation
+from clausewise.analysis.findings import EvaluatedRows
+from clausewise.data.provenance import Provenance
+from clausewise.metrics.paired import paired_accuracy
 from clausewise.model.predictor import Predictions
 from clausewise.task import Task
+from clausewise.task.choice import Choice
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 TEXTS, LABELS = tiny.reviews(60, seed=4)
@@ -41,13 +44,13 @@ def files(newer, tmp_path_factory):
 
 def test_the_verdict_follows_the_rows_that_differ():
     rows = np.arange(100)
-    assert [paired_shares(rows < 80 + more, rows < 80)["verdict"] for more in (0, 5, 6, -6)] == [
+    assert [paired_accuracy(rows < 80 + more, rows < 80).verdict for more in (0, 5, 6, -6)] == [
         "within noise",
         "within noise",
         "better",
         "worse",
     ]
-    assert paired_shares(rows >= 14, rows < 80)["verdict"] == "within noise"  # 20 fixed and 14 broken.
+    assert paired_accuracy(rows >= 14, rows < 80).verdict == "within noise"  # 20 fixed and 14 broken.
 
 
 def test_a_new_class_does_not_hide_the_fall_of_an_old_one(trained, newer):
@@ -103,6 +106,7 @@ def test_the_command_keeps_row_numbers_and_ids(cli, files, model_folder):
     assert code == 2 and "has no column 'chanel'. Give --by" in error
 
 
+@pytest.mark.slow
 def test_the_page_shows_both_models_evidence(cli, files, model_folder, browser):
     command = ["evaluate", files / "newer", files / "test.csv", "--against", model_folder, "--by", "4", "--json"]
     broken = json.loads(cli(*command, "-o", files / "page.html")[1])["against"]["broken"]
@@ -119,6 +123,20 @@ def test_the_page_shows_both_models_evidence(cli, files, model_folder, browser):
 def said(task, probabilities, abstain):
     probabilities, doubt = np.array(probabilities), np.where(abstain, 1.0, -1.0)
     return Predictions(probabilities, probabilities, *task.decide(probabilities), doubt, doubt > 0)
+
+
+def label_scores(task, labels, predictions, out_of_scope=None):
+    rows = EvaluatedRows.of(task, ["text"] * len(labels), labels, predictions, out_of_scope)
+    return Evaluation.of(rows, Provenance()).to_json()
+
+
+def test_two_choices_are_scored_together():
+    task = Task([Choice(["good", "bad"]), Choice(["food", "film"])])
+    predictions = said(task, [[0.9, 0.1, 0.8, 0.2]] * 2, [False] * 2)
+    rows = EvaluatedRows.of(task, ["text"] * 2, [["good", "food"], ["good", "film"]], predictions)
+    scores = Evaluation.of(rows, Provenance())
+    assert (scores.accuracy, scores.confusion) == (0.5, [[[2, 0], [0, 0]], [[1, 0], [1, 0]]])
+    assert scores.tables()[0].rows[2] == ["food", "50.0%", "100.0%", "66.7%", "1"]
 
 
 def test_abstaining_is_right_out_of_scope_and_wrong_in_scope():

@@ -96,7 +96,7 @@ def test_long_texts_are_read_within_a_budget():
 def test_the_sample_starts_with_the_most_confident_mistakes_and_is_bounded():
     sure = np.linspace(0.6, 0.99, 1000)
     said = Predictions(None, np.stack([1 - sure, sure], axis=1), np.ones(1000, dtype=int), sure, -sure, sure < 0)
-    rows = EvaluatedRows(TASK, ["x" * 1000] * 1000, np.arange(1000) % 2, said.predicted, said, np.zeros(1000, bool))
+    rows = EvaluatedRows.of(TASK, ["x" * 1000] * 1000, TASK.classes[:2] * 500, said)
     sample = rows.sample("clause")
     assert sample[:3] == [998, 996, 994]
     assert len(set(sample)) == len(sample) == 60

@@ -73,7 +73,11 @@ def test_unknown_labels_are_named_and_many_classes_fit_the_screen(cli, model_fol
     data.write_rows(({"text": TEXTS[0], "label": f"[b]topic {row}"} for row in range(40)), tmp_path / "a.jsonl")
     code, out, err = cli("evaluate", model_folder, tmp_path / "a.jsonl")
     assert code == 0 and "'[b]topic 0'" in err
-    assert "[b]topic 0 (not in training)" in out and "weakest 30 of 42" in out and "mistaken for" in out
+    assert (
+        "[b]topic 0 (not in training)" in out
+        and "30 of 42. These are the classes with the lowest F1" in out
+        and "mistaken for" in out
+    )
 
 
 @pytest.mark.parametrize(("flags", "cure"), [(["-o", "report.pdf"], ".html"), (["--method", "lime"], "shapley")])

@@ -8,7 +8,8 @@ from sklearn.metrics import auc, average_precision_score, precision_recall_curve
 
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter
-from clausewise.metrics.agreement import Marks
+from clausewise.core.result import as_json
+from clausewise.metrics.agreement import Rationale
 from clausewise.metrics.explanations import explanation_scores
 from clausewise.metrics.faithfulness import faithfulness, only, without
 from clausewise.text import split_clauses, split_words
@@ -25,12 +26,14 @@ def model(trained):
 
 def score(model, texts, rationales=None, reporter=None, **options):
     marked = rationales or [None] * len(texts)
-    return explanation_scores(model.predictor_, model.explain(texts, **options), marked, reporter or Reporter())
+    return as_json(
+        explanation_scores(model.predictor_, model.explain(texts, **options), marked, reporter or Reporter())
+    )
 
 
 def test_agreement_by_hand():
     # "two" and part of "seven" are marked, so the first and the last clause count.
-    marks = Marks(TEXT, split_clauses(TEXT), [(4, 7), (33, 35)])
+    marks = Rationale(TEXT, split_clauses(TEXT), [(4, 7), (33, 35)])
     found = marks.measure(np.array([3.0, 4.0, 2.0, 1.0]), share=3 / 7)
     assert found["acc@1@1"] == 0
     assert found["acc@3@3"] == 1 / 2
@@ -40,18 +43,20 @@ def test_agreement_by_hand():
 
 def test_ties_go_to_the_earlier_span():
     spans = split_clauses(TEXT)
-    assert [Marks(TEXT, spans, [span]).measure(np.zeros(4), 0.1)["acc@1@1"] for span in spans] == [1, 0, 0, 0]
+    assert [Rationale(TEXT, spans, [span]).measure(np.zeros(4), 0.1)["acc@1@1"] for span in spans] == [1, 0, 0, 0]
 
 
 def test_words_in_no_span_rank_last():
-    assert Marks("a b c d", [(2, 3)], [(2, 5)]).measure(np.array([-5.0]), 0.5)["average_precision"] == 0.75
+    assert Rationale("a b c d", [(2, 3)], [(2, 5)]).measure(np.array([-5.0]), 0.5)["average_precision"] == 0.75
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_areas_equal_scikit_learns(seed):
     rng, text = np.random.default_rng(seed), "word " * 30
     words, marked, scores = split_words(text), rng.random(30) < 0.4, rng.integers(8, size=30).astype(float)
-    found = Marks(text, words, [word for word, mark in zip(words, marked, strict=True) if mark]).measure(scores, 0.4)
+    found = Rationale(text, words, [word for word, mark in zip(words, marked, strict=True) if mark]).measure(
+        scores, 0.4
+    )
     precision, recall, _ = precision_recall_curve(marked, scores)
     assert found["auprc"] == approx(auc(recall, precision))
     assert found["average_precision"] == approx(average_precision_score(marked, scores))

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from clausewise.analysis.evaluate import Evaluation
+from clausewise.analysis.findings import EvaluatedRows
+from clausewise.data.provenance import Provenance
 from clausewise.metrics.attention import diagonality, gini, uniform_diagonality
-from clausewise.metrics.labels import label_scores
 from clausewise.model.predictor import Predictions
 from clausewise.task import Task
 
@@ -17,7 +19,8 @@ def test_label_scores_by_hand():
         np.array([-1, 1, -1, -1]),
         np.zeros(4, dtype=bool),
     )
-    scores = label_scores(Task.choice(["a", "b"]), ["a", "b", "b", "new"], predictions)
+    rows = EvaluatedRows.of(Task.choice(["a", "b"]), ["text"] * 4, ["a", "b", "b", "new"], predictions)
+    scores = Evaluation.of(rows, Provenance()).to_json()
     assert (scores["coverage"], scores["covered_accuracy"]) == (0.75, 2 / 3)
     assert (scores["rows"], scores["accuracy"], scores["unseen_labels"]) == (4, 0.5, ["new"])
     assert scores["confusion"] == [[1, 0, 0], [1, 1, 0], [0, 1, 0]]

@@ -5,27 +5,57 @@ is no sign of a wrong one. It is suspect when another class is more probable, an
 on its own rows (confident learning; Northcutt et al., 2021).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
 from clausewise.core.errors import InputError
+from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
+from clausewise.core.result import Part, Result, Sentence, as_json
 from clausewise.core.values import text_key
 from clausewise.explain.attention import represent_spans
+from clausewise.heads.out_of_fold import out_of_fold
 from clausewise.heads.probe import fit_probe
+from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples, training_examples, usable
 from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.task.question import Question
 from clausewise.task.splits import Fold, folds
 from clausewise.training.plan import Options, choose_backbone, choose_seed, make_plan
 from clausewise.training.train import build, train
 
 _FOLDS = 5
+
+
+class AuditedRow(msgspec.Struct):
+    """`row` counts from 1. The `clause` speaks most for a `suggested` label that differs."""
+
+    row: int
+    text: str
+    label: Any
+    suggested: Any
+    score: float
+    suspect: bool
+    clause: str | None
+
+
+class Audit(Result):
+    """Every row that has a text and a label, the most suspect first."""
+
+    rows: list[AuditedRow]
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return as_json(self.rows)
+
+    def parts(self) -> list[Part]:
+        return [Sentence(f"Suspect: {sum(row.suspect for row in self.rows):,} of {counted(len(self.rows), 'row')}.")]
 
 
 class Assessment(NamedTuple):
@@ -41,8 +71,8 @@ class Assessment(NamedTuple):
     """Whether the labels are predicted no better than by chance."""
 
 
-def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> list[dict[str, Any]]:
-    """The result of `clausewise.audit`."""
+def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audit:
+    """A pretrained backbone reads each text once, and only its head is fitted for each fold. Any other is trained."""
     rows = usable(texts, labels, reporter)
     task, examples = training_examples(rows, reporter)
     seed, given = choose_seed(options.random_state), examples.labels
@@ -51,13 +81,23 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> list
         raise InputError("No class has two different texts, so no row can be judged by the others. Check the labels.")
     options = replace(options, backbone=choose_backbone(options, examples.texts, reporter), random_state=seed)
 
-    logits, models = np.zeros((len(given), len(task.classes))), []
-    for (kept, held), (model, vectors) in zip(
-        parts, _fold_models(task, examples, parts, options, reporter), strict=True
-    ):
-        logits[held] = _without_unseen(task, given[kept], model.logits(vectors))
-        models.append(model)
-    found = _assess_all(task, logits, given)
+    quiet, vectors, models = reporter.nested(), None, []
+    if options.backbone.pretrained:
+        pretrained = build(make_plan(task, examples, options, quiet, with_folds=False), quiet).predictor()
+        with reporter.stage("Reading texts", len(examples)) as advance:
+            vectors = pretrained.encoder.represent(examples.texts, advance)
+
+    def fold_logits(number: int, kept: list[int], held: list[int]) -> Floats:
+        if vectors is None:
+            reporter.status(f"Training model {number} of {len(parts)}, each without the rows that it will judge.")
+            plan = make_plan(task, examples.take(kept), options, quiet, with_folds=False)
+            model = train(build(plan, quiet), plan, quiet)
+        else:
+            model = pretrained.with_head(_regularised_probe(task, examples, vectors, kept, len(vectors)))
+        models.append((model, held))
+        return model.logits(model.encoder.represent(examples.take(held).texts) if vectors is None else vectors[held])
+
+    found = _assess(task, given, parts, fold_logits)
     if found.guessing:
         reporter.warn(
             f"The other rows predict only {task.correct(found.suggested, given).mean():.0%} of the labels, as guessing "
@@ -65,87 +105,68 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> list
         )
     change = task.indicators(found.suggested).astype(np.int64) - task.indicators(given)
     clauses: dict[int, str] = {}
-    for (_, held), model in zip(parts, models, strict=True):
+    for model, held in models:
         clauses |= _clauses(model, examples.texts, [row for row in held if (change[row] > 0).any()], change)
-    numbers, names = (np.flatnonzero(rows.kept) + 1).tolist(), [*map(task.decode, (given, found.suggested))]
-    return [
-        {
-            "row": numbers[row],
-            "text": examples.texts[row],
-            "label": names[0][row],
-            "suggested": names[1][row],
-            "score": float(1 - found.own[row]),
-            "suspect": bool(found.suspect[row]),
-            "clause": clauses.get(row),
-        }
-        for row in np.argsort(found.own, kind="stable").tolist()
-    ]
+    numbers, names = (np.flatnonzero(rows.kept) + 1).tolist(), (task.decode(given), task.decode(found.suggested))
+    columns = zip(numbers, examples.texts, *names, (1 - found.own).tolist(), found.suspect.tolist(), strict=True)
+    audited = [AuditedRow(*values, clauses.get(row)) for row, values in enumerate(columns)]
+    return Audit([audited[row] for row in np.argsort(found.own, kind="stable")])
 
 
 def assess_vectors(task: Task, examples: Examples, vectors: Floats, most_rows: int) -> Assessment:
     """The same judgement from R of the rows, by heads that are each fitted on at most so many."""
-    rng, logits = np.random.default_rng(0), np.zeros((len(examples), len(task.classes)))
-    for kept, held in folds(task, examples, _FOLDS, rng, every_row=True):
-        if rows := rng.permutation(kept)[:most_rows].tolist():
-            head = _wary_probe(task, examples, vectors, rows, min(len(examples), most_rows))
-            logits[held] = _without_unseen(task, examples.labels[rows], head.scores(vectors[held]))
-    return _assess_all(task, logits, examples.labels)
+
+    def fold_logits(number: int, kept: list[int], held: list[int]) -> Floats:
+        return _regularised_probe(task, examples, vectors, kept, min(len(examples), most_rows)).scores(vectors[held])
+
+    rng = np.random.default_rng(0)
+    parts = folds(task, examples, _FOLDS, rng, every_row=True)
+    sampled = [(rng.permutation(kept)[:most_rows].tolist(), held) for kept, held in parts]
+    return _assess(task, examples.labels, sampled, fold_logits)
 
 
-def _without_unseen(task: Task, kept: Labels, logits: Floats) -> Floats:
-    """A fold may lack a class."""
-    return np.where(task.counts(kept), logits, -np.inf)
-
-
-def _wary_probe(task: Task, examples: Examples, vectors: Floats, kept: list[int], rows: int) -> Head:
+def _regularised_probe(task: Task, examples: Examples, vectors: Floats, kept: list[int], rows: int) -> Head:
     """Its C is small, so that it cannot follow the wrong labels among so many `rows`."""
-    rivals = 2 if task.multi_label else len(task.classes)
+    rivals = max(question.answer_count for question in task.questions)
     return fit_probe(task, vectors[kept], examples.take(kept), min(30, 100 * rivals**1.5 / rows))
 
 
-def _assess_all(task: Task, logits: Floats, given: Labels) -> Assessment:
-    return _assess_each_label(logits, given) if task.multi_label else _assess(logits, given)
+def _assess(
+    task: Task, given: Labels, parts: Sequence[Fold], fold_logits: Callable[[int, list[int], list[int]], Floats]
+) -> Assessment:
+    """Each question is audited alone, and a row is as doubtful as its worst answer."""
+
+    def see(number: int, kept: list[int], held: list[int]) -> HeldOut | None:
+        if not kept:
+            return None
+        learned = task.counts(given[kept]) > 0  # A fold may lack a class.
+        return HeldOut.of(np.where(learned, fold_logits(number, kept, held), -np.inf), given[held])
+
+    logits = np.zeros((len(given), len(task.classes)))
+    seen, places = out_of_fold(parts, see)
+    if seen:
+        logits[places] = seen.logits
+    columns = zip(task.questions, task.rows, task.answers(given).T.astype(np.int64), strict=True)
+    each = (_assess_question(question, logits[:, rows], answers) for question, rows, answers in columns)
+    own, suggested, suspect, right, guessing = map(np.array, zip(*each, strict=True))
+    labels = task.from_answers(suggested.T.astype(given.dtype))
+    return Assessment(own.min(0), labels, suspect.any(0), right.all(0), bool(guessing.all()))
 
 
-def _assess(logits: Floats, given: Numbers) -> Assessment:
+def _assess_question(question: Question, logits: Floats, given: Numbers) -> Assessment:
+    logits = question.answer_logits(logits)
     rows, classes = logits.shape
     counts = np.bincount(given, minlength=classes)
     log_prior_correction = -np.log(np.where(counts < FEWEST_OF_A_REAL_CLASS, counts.max(), counts))
     probabilities = softmax(logits + log_prior_correction)
-    own, suggested = probabilities[np.arange(rows), given], probabilities.argmax(1)
+    own, likeliest = probabilities[np.arange(rows), given], probabilities.argmax(1)
     usual = np.bincount(given, own, classes) / np.maximum(1, counts)
     lone = counts[given] == 1  # Most likely a slip of the keyboard.
-    suspect = (suggested != given) & ((probabilities.max(1) >= usual[suggested]) | lone)
-    guessing = np.mean(suggested == given) < (1 + np.sqrt((classes - 1) / rows)) / classes
+    suspect = (likeliest != given) & ((probabilities.max(1) >= usual[likeliest]) | lone)
+    guessing = np.mean(likeliest == given) < (1 + np.sqrt((classes - 1) / rows)) / classes
+    # A label that a row may lack is added or removed only where it is suspect.
+    suggested = np.where(suspect | (not question.implicit), likeliest, given)
     return Assessment(own, suggested, suspect, logits.argmax(1) == given, guessing)
-
-
-def _assess_each_label(logits: Floats, given: Flags) -> Assessment:
-    """Each label is audited as a yes or no. A row is as doubtful as its worst, and only suspect ones are changed."""
-    columns = zip(logits.T, given.T.astype(np.int64), strict=True)
-    each = [_assess(np.stack([np.zeros_like(yes), yes], axis=1), labels) for yes, labels in columns]
-    wrong, own = np.stack([label.suspect for label in each], axis=1), np.min([label.own for label in each], axis=0)
-    right = np.all([label.right for label in each], axis=0)
-    return Assessment(own, given ^ wrong, np.any(wrong, axis=1), right, all(label.guessing for label in each))
-
-
-def _fold_models(
-    task: Task, examples: Examples, parts: list[Fold], options: Options, reporter: Reporter
-) -> Iterator[tuple[Predictor, Floats]]:
-    """For each fold, a model of its kept rows, and R of its held-out rows."""
-    quiet = reporter.nested()
-    if not options.backbone.pretrained:
-        for number, (kept, held) in enumerate(parts, start=1):
-            reporter.status(f"Fold {number} of {len(parts)}.")
-            plan = make_plan(task, examples.take(kept), options, quiet, with_folds=False)
-            model = train(build(plan, quiet), plan, quiet)
-            yield model, model.encoder.represent(examples.take(held).texts)
-        return
-    model = build(make_plan(task, examples, options, quiet, with_folds=False), quiet).predictor()
-    with reporter.stage("Reading texts", len(examples)) as advance:
-        vectors = model.encoder.represent(examples.texts, advance)
-    for kept, held in parts:
-        yield model.with_head(_wary_probe(task, examples, vectors, kept, len(vectors))), vectors[held]
 
 
 def _clauses(model: Predictor, all_texts: list[str], rows: list[int], change: Numbers) -> dict[int, str]:

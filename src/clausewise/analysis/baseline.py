@@ -20,19 +20,19 @@ def tfidf_classifier(class_weight: Any = None) -> Any:
 
 
 def tfidf_predictions(task: Task, train: Examples, class_weights: Floats | None, texts: list[str]) -> Labels:
-    """Train it, with one machine for each label of a multi-label task, and predict the texts."""
+    """Train it, with one machine for each question, and predict the texts."""
     vectorizer, machine = (step for _, step in tfidf_classifier().steps)
     known, new = vectorizer.fit_transform(train.texts), vectorizer.transform(texts)
 
-    def predict(labels: Labels, weights: Any) -> Labels:
-        if (labels == labels[0]).all():
-            return np.full(len(texts), labels[0])
-        return machine.set_params(class_weight=weights).fit(known, labels).predict(new)
-
     weights = np.ones(len(task.classes)) if class_weights is None else class_weights
-    if not task.multi_label:
-        return predict(train.labels, dict(enumerate(weights)))
-    return np.stack([predict(column, {True: yes}) for column, yes in zip(train.labels.T, weights, strict=True)], axis=1)
+    answers = np.empty((len(texts), len(task.questions)), train.labels.dtype)
+    for place, given in enumerate(task.answers(train.labels).T.astype(np.int64)):
+        if (given == given[0]).all():
+            answers[:, place] = given[0]
+            continue
+        by_answer = [1] * task.questions[place].implicit + weights[task.rows[place]].tolist()
+        answers[:, place] = machine.set_params(class_weight=dict(enumerate(by_answer))).fit(known, given).predict(new)
+    return task.from_answers(answers)
 
 
 def _words(text: str) -> list[str]:

@@ -1,32 +1,174 @@
 """What changed between two models on the same rows: the paired difference, each class, and the rows that flipped."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 
-from clausewise.analysis.findings import Change, EvaluatedRows, Source
-from clausewise.core.arrays import Flags
+from clausewise.analysis.findings import EvaluatedRows
+from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
-from clausewise.core.messages import listed
+from clausewise.core.messages import counted, listed
 from clausewise.core.progress import Reporter
+from clausewise.core.result import Fact, Facts, Part, Sentence, Table, fields_as_json
+from clausewise.core.wording import excerpt, label_names, points, points_range
+from clausewise.data.provenance import Provenance, identified
 from clausewise.explain.explanation import ExplainedText
 from clausewise.explain.run import check, explain
 from clausewise.metrics.labels import per_class, with_rejections
-from clausewise.metrics.paired import paired_shares
-from clausewise.model.predictor import Predictions, Predictor
+from clausewise.metrics.paired import PairedAccuracy, paired_accuracy
+from clausewise.model.predictor import Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.labels import class_numbers
-from clausewise.text import Span
+from clausewise.task.spans import SpanColumn
 
 _MOST_ROWS, _CHARACTERS, _LEAST_ROWS = 250, 30_000, 5
 """How much of the fixed rows is explained, and as much of the broken ones."""
+_SHOWN_CLASSES, _SHOWN_ROWS = 15, 5
+
+
+class SharedClasses(PairedAccuracy):
+    """The difference on the rows of the classes that both models know, where new classes may hide a fall."""
+
+    rows: int
+
+
+class ClassChange(Struct):
+    """`recall` and `f1` are the other model's, and `difference` is that in recall."""
+
+    support: int
+    recall: float
+    difference: float
+    f1: float
+    f1_difference: float
+    fixed: int
+    broken: int
+    new: bool
+
+    def cells(self) -> list[str]:
+        recall = _before_and_now(self.recall, self.difference)
+        return [f"{self.support:,}", *recall, points(self.f1_difference), f"{self.fixed:,}", f"{self.broken:,}"]
+
+
+class ModelAnswer(Struct):
+    """What one model says of a row. It has no evidence if the budget for explaining did not reach that far."""
+
+    not_in_json = ("explanation",)
+
+    prediction: Any
+    confidence: float
+    evidence: str | None
+    explanation: ExplainedText | None
+
+
+class ChangedRow(Struct):
+    """A row that only one of the two models gets right. In its JSON, the fields of `now` stand beside the others."""
+
+    row: int
+    ids: dict[str, str]
+    text: str
+    label: Any
+    now: ModelAnswer
+    before: ModelAnswer
+
+    def to_json(self) -> dict[str, Any]:
+        values = fields_as_json(self)
+        answers = values.pop("now") | {"before": values.pop("before")}
+        return values | answers
+
+    def facts(self) -> Facts:
+        place = excerpt(identified(self.ids, str(self.row)), 80)
+        facts = [
+            Fact("Row", place, f"labelled {excerpt(label_names(self.label), 60)}"),
+            Fact("Text", excerpt(self.text)),
+        ]
+        for name, answer in (("Before", self.before), ("Now", self.now)):
+            evidence = answer.evidence
+            reason = f"because {excerpt(evidence, 160)}" if evidence and evidence != self.text.strip() else ""
+            facts.append(Fact(name, excerpt(label_names(answer.prediction), 60), reason))
+        return Facts(facts)
+
+
+class Changes(PairedAccuracy):
+    """A model against the `other`, whose `accuracy` this is. The most confident `broken` and `fixed` rows are first."""
+
+    not_in_json = ("other", "rows")
+
+    other: str
+    rows: int
+    shared_classes: SharedClasses | None
+    per_class: dict[str, ClassChange]
+    broken: list[ChangedRow]
+    fixed: list[ChangedRow]
+
+    @property
+    def changed_rows(self) -> dict[str, list[ChangedRow]]:
+        return {"broken": self.broken, "fixed": self.fixed}
+
+    def summary(self) -> str:
+        """The overall change in words, and a fall of the old classes that it would hide."""
+        fixed, broken = counted(len(self.fixed), "row"), counted(len(self.broken), "row")
+        line = f"Accuracy changed by {self}, with {fixed} fixed and {broken} broken."
+        if self.shared_classes:
+            line += f" On the classes that both models know, it changed by {self.shared_classes}."
+        return line
+
+    def tables(self) -> list[Table]:
+        lines: dict[str, Changes | SharedClasses | None] = {
+            "All rows": self,
+            "Classes that both know": self.shared_classes,
+        }
+        overall = Table(
+            ["", "Rows", "Before", "Now", "Change", "95% interval", "Verdict"],
+            [[title, *_accuracy_cells(each)] for title, each in lines.items() if each],
+            f"Accuracy against {self.other}",
+            "Changes are in percentage points. Both models read the same rows, so only the rows on which they differ "
+            "count.",
+        )
+        return [overall, self._classes_table()]
+
+    def examples(self) -> list[Part]:
+        """The first few broken and fixed rows."""
+        parts: list[Part] = []
+        for kind, rows in self.changed_rows.items():
+            if rows:
+                more = f"; the first {_SHOWN_ROWS} follow, and --json has all" if len(rows) > _SHOWN_ROWS else ""
+                parts.append(Sentence(f"{kind.capitalize()}: {counted(len(rows), 'row')}{more}", "heading"))
+                parts += [row.facts() for row in rows[:_SHOWN_ROWS]]
+        return parts
+
+    def _classes_table(self) -> Table:
+        """The greatest fall first. The terminal shows the classes that changed most."""
+        present = sorted((pair for pair in self.per_class.items() if pair[1].support), key=lambda p: p[1].difference)
+        changes = [each.difference for _, each in present]
+        # Many new classes, each of which rose from nothing, must not push the falls out.
+        falls = [at for at, change in enumerate(changes) if change < 0][: _SHOWN_CLASSES // 2]
+        greatest = sorted(range(len(changes)), key=lambda at: (at not in falls, -abs(changes[at])))
+        return Table(
+            ["Class", "Rows", "Before", "Now", "Change", "F1 change", "Fixed", "Broken"],
+            [[f"{label} (new)" if each.new else label, *each.cells()] for label, each in present],
+            "Each class",
+            "Before, now and change are recall. F1 also falls when a class takes other classes' rows.",
+            brief=sorted(greatest[:_SHOWN_CLASSES]),
+            rest="These are the classes that changed most; --json and -o report.html have all.",
+        )
+
+
+def _before_and_now(before: float, difference: float) -> list[str]:
+    return [f"{before:.1%}", f"{before + difference:z.1%}", points(difference)]
+
+
+def _accuracy_cells(change: Changes | SharedClasses) -> list[str]:
+    accuracy = _before_and_now(change.accuracy, change.difference)
+    return [f"{change.rows:,}", *accuracy, points_range(change.interval), change.verdict]
 
 
 def check_comparable(model: Predictor, other: Predictor) -> None:
     """Refuse two models whose answers cannot be set side by side."""
-    if model.task.name != other.task.name:
+    if {each.kind for each in model.task.questions} != {each.kind for each in other.task.questions}:
         raise InputError(f"A {model.task.name} model cannot be set against a {other.task.name} one.")
     if not other.task.knows_any(model.task.classes):
         raise InputError(
@@ -36,117 +178,94 @@ def check_comparable(model: Predictor, other: Predictor) -> None:
 
 
 @dataclass(frozen=True)
-class Pair:
-    """Two models' answers. `task` has the classes of both, and any further labels of the rows."""
+class ModelAnswers:
+    """One model's answers to all the rows."""
 
     model: Predictor
-    other: Predictor
+    predicted: Labels
+    confidence: Floats
+
+    def at(
+        self, places: list[int], pair: "ModelPair", clauses: SpanColumn, method: str, reporter: Reporter
+    ) -> list[ModelAnswer]:
+        """The answers to these rows, the first of which are explained."""
+        try:
+            check(self.model, method, "clause")
+        except InputError:  # The other model may be of a kind that lacks what the method needs.
+            method = "auto"
+        spent = np.cumsum([len(pair.rows.texts[place]) for place in places[:_MOST_ROWS]])
+        chosen = places[: max(_LEAST_ROWS, int((spent <= _CHARACTERS).sum()))]
+        texts, cuts = [pair.rows.texts[place] for place in chosen], [clauses[place] for place in chosen]
+        with reporter.stage("Explaining what changed", len(chosen)) as advance:
+            found = explain(self.model, texts, method=method, clauses=cuts, advance=advance)
+        answers = zip_longest(pair.task.decode(self.predicted[places]), self.confidence[places].tolist(), found)
+        return [ModelAnswer(label, sure, reason and reason.evidence, reason) for label, sure, reason in answers]
+
+
+@dataclass(frozen=True)
+class ModelPair:
+    """Two models' answers. `task` has the classes of both, and any further labels of the rows."""
+
     rows: EvaluatedRows
     task: Task
-    said_before: Predictions
-    before: Labels
-    known: Flags
-    """The classes that both models can answer with."""
+    gold: Labels
+    now: ModelAnswers
+    before: ModelAnswers
 
     @classmethod
-    def of(cls, model: Predictor, other: Predictor, rows: EvaluatedRows, out_of_scope: Any, reporter: Reporter) -> Self:
+    def of(cls, model: Predictor, other: Predictor, rows: EvaluatedRows, reporter: Reporter) -> Self:
         with reporter.stage("Reading texts with the other model", len(rows.texts)) as advance:
             said = other.predict(other.encoder.represent(rows.texts, advance))
         task = rows.task.extended(other.task.classes)
-        before = task.encode(other.task.decode(said.predicted))
-        before = with_rejections(task, before, task.widen(rows.labels), said.abstain, out_of_scope)
-        known = [
-            class_numbers(task.classes, each.task.extended([out_of_scope]).classes) >= 0 for each in (model, other)
-        ]
-        return cls(model, other, rows, task, said, before, known[0] & known[1])
+        gold, before = task.widen(rows.labels), task.encode(other.task.decode(said.predicted))
+        before = with_rejections(task, before, gold, said.abstain, rows.out_of_scope)
+        now = ModelAnswers(model, task.widen(rows.predicted), rows.predictions.confidence)
+        return cls(rows, task, gold, now, ModelAnswers(other, before, said.confidence))
 
     @property
     def was_right(self) -> Flags:
-        return self.task.correct(self.before, self.task.widen(self.rows.labels))
+        return self.task.correct(self.before.predicted, self.gold)
 
-    def scores(self) -> dict[str, Any]:
-        """The JSON of `against`, but for the rows. The accuracies are the other model's."""
-        right, was_right, task = self.rows.right, self.was_right, self.task
-        gold, now = task.widen(self.rows.labels), task.widen(self.rows.predicted)
-        has, had, truth = map(task.indicators, (now, self.before, gold))
-        new = (class_numbers(task.classes, self.model.task.classes) >= 0) & ~self.known
-        (_, recall, f1, support), (_, old_recall, old_f1, _) = (
-            per_class(task, each, gold) for each in (now, self.before)
-        )
-        columns = {
-            "support": support.astype(int),
-            "recall": old_recall,
-            "difference": recall - old_recall,
-            "f1": old_f1,
-            "f1_difference": f1 - old_f1,
-            "fixed": (truth & has & ~had).sum(0),
-            "broken": (truth & had & ~has).sum(0),
-            "new": new,
-        }
-        return {
-            "accuracy": float(was_right.mean()),
-            **paired_shares(right, was_right),
-            "shared_classes": self._shared(has, had, truth),
-            "per_class": {
-                str(label): {name: values[number].item() for name, values in columns.items()}
-                for number, label in enumerate(task.classes)
-            },
-        }
+    def changes(self, source: Provenance, clauses: SpanColumn, method: str, reporter: Reporter) -> Changes:
+        task, right, was_right = self.task, self.rows.right, self.was_right
+        order = np.argsort(-self.now.confidence, kind="stable")
 
-    def changes(
-        self, source: Source, clauses: Sequence[list[Span] | None], method: str, reporter: Reporter
-    ) -> dict[str, list[Change]]:
-        """The rows that only one model gets right, the most confident first."""
-        rows, right, was_right = self.rows, self.rows.right, self.was_right
-        order = np.argsort(-rows.predictions.confidence, kind="stable")
-        kinds = {
-            "broken": order[(was_right & ~right)[order]].tolist(),
-            "fixed": order[(right & ~was_right)[order]].tolist(),
-        }
-        chosen = [place for places in kinds.values() for place in self._within_budget(places)]
-        now, before = (self._explain(each, chosen, clauses, method, reporter) for each in (self.model, self.other))
-        labels, answers, earlier = (
-            rows.task.decode(rows.labels),
-            rows.task.decode(rows.predicted),
-            self.task.decode(self.before),
+        def changed(flags: Flags) -> list[ChangedRow]:
+            if not (places := order[flags[order]].tolist()):
+                return []
+            answers = (each.at(places, self, clauses, method, reporter) for each in (self.now, self.before))
+            return [
+                ChangedRow(source.rows[place], source.ids[place], self.rows.texts[place], label, now, before)
+                for place, label, now, before in zip(places, task.decode(self.gold[places]), *answers, strict=True)
+            ]
+
+        tasks = (each.model.task.extended([self.rows.out_of_scope]) for each in (self.now, self.before))
+        known = np.all([class_numbers(task.classes, each.classes) >= 0 for each in tasks], axis=0)
+        return Changes(
+            *astuple(paired_accuracy(right, was_right)),
+            other=source.against or "the other model",
+            rows=len(right),
+            shared_classes=self._shared(known),
+            per_class=self._per_class(known),
+            broken=changed(was_right & ~right),
+            fixed=changed(right & ~was_right),
         )
 
-        def change(place: int) -> Change:
-            row = {
-                "row": source.rows[place],
-                "ids": source.ids[place],
-                "text": rows.texts[place],
-                "label": labels[place],
-                **_answer(answers[place], rows.predictions.confidence[place], now.get(place)),
-                "before": _answer(earlier[place], self.said_before.confidence[place], before.get(place)),
-            }
-            return Change(row, now.get(place), before.get(place))
-
-        return {kind: [*map(change, places)] for kind, places in kinds.items()}
-
-    def _shared(self, has: Flags, had: Flags, truth: Flags) -> dict[str, Any] | None:
-        """The difference on the rows of the classes that both know, where new classes may hide a fall."""
-        shared = ~truth[:, ~self.known].any(1)
+    def _shared(self, known: Flags) -> SharedClasses | None:
+        """`known` are the classes that both models can answer with."""
+        shared = ~self.task.indicators(self.gold)[:, ~known].any(1)
         if shared.all() or not shared.any():
             return None
-        right, was_right = ((answers == truth)[shared].all(1) for answers in (has, had))
-        return {"rows": int(shared.sum()), "accuracy": float(was_right.mean()), **paired_shares(right, was_right)}
+        right = self.task.correct(self.now.predicted, self.gold)
+        return SharedClasses(*astuple(paired_accuracy(right[shared], self.was_right[shared])), rows=int(shared.sum()))
 
-    def _within_budget(self, places: list[int]) -> list[int]:
-        spent = np.cumsum([len(self.rows.texts[place]) for place in places[:_MOST_ROWS]])
-        return places[: max(_LEAST_ROWS, int((spent <= _CHARACTERS).sum()))]
-
-    def _explain(
-        self, model: Predictor, places: list[int], clauses: Sequence[list[Span] | None], method: str, reporter: Reporter
-    ) -> dict[int, ExplainedText]:
-        try:
-            check(model, method, "clause")
-        except InputError:  # The other model may be of a kind that lacks what the method needs.
-            method = "auto"
-        texts, cuts = [self.rows.texts[place] for place in places], [clauses[place] for place in places]
-        with reporter.stage("Explaining what changed", len(places)) as advance:
-            return dict(zip(places, explain(model, texts, method=method, clauses=cuts, advance=advance), strict=True))
-
-
-def _answer(prediction: Any, confidence: float, explanation: ExplainedText | None) -> dict[str, Any]:
-    return {"prediction": prediction, "confidence": float(confidence), "evidence": explanation and explanation.evidence}
+    def _per_class(self, known: Flags) -> dict[str, ClassChange]:
+        task = self.task
+        has, had, truth = map(task.indicators, (self.now.predicted, self.before.predicted, self.gold))
+        _, recall, f1, support = per_class(task, self.now.predicted, self.gold)
+        _, old_recall, old_f1, _ = per_class(task, self.before.predicted, self.gold)
+        fixed, broken = (truth & has & ~had).sum(0), (truth & had & ~has).sum(0)
+        new = (class_numbers(task.classes, self.now.model.task.classes) >= 0) & ~known
+        columns = (support, old_recall, recall - old_recall, old_f1, f1 - old_f1, fixed, broken, new)
+        by_class = zip(task.classes, *(column.tolist() for column in columns), strict=True)
+        return {str(label): ClassChange(*values) for label, *values in by_class}

@@ -3,41 +3,37 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from clausewise.analysis.comparison import Comparison, MethodScores
 from clausewise.analysis.controls import Repeat, SameSteps
-from clausewise.analysis.run_log import RunLog
+from clausewise.analysis.run_log import Trial
 from clausewise.analysis.trials import Trials
 from clausewise.augment import resolve_augmenters
 from clausewise.backbones.settings import BackboneSettings, resolve_backbone
 from clausewise.core.errors import InputError
-from clausewise.core.messages import listed
-from clausewise.core.progress import Reporter
-from clausewise.core.settings import Settings, check_choice, check_whole
+from clausewise.core.settings import Settings, check_choice
 from clausewise.metrics.paired import paired_difference
-from clausewise.task.examples import further_examples, training_examples, usable, validation_examples
 from clausewise.training.hooks import Augmenter
-from clausewise.training.plan import Options
 
 CONTROLS = ("steps", "repeat")
-METRICS = ("accuracy", "macro_f1")
 BASELINE = "TF-IDF"
 
 
 @dataclass
-class _Entry:
+class Entry:
     """One line of the result."""
 
     backbone_name: str
     name: str
     backbone: BackboneSettings | None = None
     augmenters: tuple[Augmenter, ...] = ()
-    reference: "_Entry | None" = None
-    steps_of: "_Entry | None" = None
-    runs: list[dict[str, Any]] = field(default_factory=list)
+    reference: "Entry | None" = None
+    steps_of: "Entry | None" = None
+    runs: list[Trial] = field(default_factory=list)
     refused: str | None = None
 
     @property
@@ -45,74 +41,44 @@ class _Entry:
         return f"{self.backbone_name} + {self.name}" if self.backbone else self.backbone_name
 
 
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """What to compare, and on which rows. The fields are arguments of `clausewise.compare`."""
-
-    backbones: Any
-    augments: Any
-    controls: str | Sequence[str]
-    seeds: int
-    test: tuple[Any, Any] | None
-    validation: tuple[Any, Any] | None
-    metric: str
-    runs: str | Path | None
-
-
-def compare(texts: Any, labels: Any, design: Design, options: Options, reporter: Reporter) -> dict[str, Any]:
-    """The result of `clausewise.compare`."""
-    check_whole("seeds", design.seeds, 1)
-    check_choice("metric", design.metric, METRICS)
-    entries = _entries(*map(_as_list, (design.backbones, design.augments, design.controls)))
-    task, examples = training_examples(usable(texts, labels, reporter), reporter)
-    test, scored = (None, task) if design.test is None else further_examples(design.test, "test", task, reporter)
-    if unseen := scored.classes[len(task.classes) :]:
-        reporter.warn(f"These test labels are not in the training data, so no model can get them: {listed(unseen)}.")
-    validation = validation_examples(design.validation, task, examples, reporter)
-    log = RunLog(Path(design.runs).expanduser() if design.runs else None)
-    trials = Trials(task, examples, test, scored, validation, options, log, reporter)
+def compare(entries: list[Entry], trials: Trials, seeds: int, metric: str) -> Comparison:
+    """Run every entry once for each seed."""
     train_rows, test_rows = map(len, trials.split(0))
-
     for entry in entries:
         if entry.backbone:
             entry.backbone.check_machine()
-    for seed in range(design.seeds):  # Seed by seed, so that what a stopped comparison has finished is paired.
+    for seed in range(seeds):  # Seed by seed, so that what a stopped comparison has finished is paired.
         for entry in entries:
             _run(entry, trials, seed)
-    return {
-        "metric": design.metric,
-        "seeds": design.seeds,
-        "train_rows": train_rows,
-        "test_rows": test_rows,
-        "fixed_test": test is not None,
-        "results": [_summary(entry, design.metric) for entry in entries],
-    }
+    results = [_summary(entry, metric) for entry in entries]
+    return Comparison(metric, seeds, train_rows, test_rows, trials.test is not None, results)
 
 
 def _as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _entries(backbones: list[Any], augments: list[Any], controls: list[str]) -> list[_Entry]:
+def entries_of(backbones: Any, augments: Any, controls: str | Sequence[str]) -> list[Entry]:
     """Each method is set against its backbone trained plainly; other backbones and TF-IDF against the first."""
+    backbones, augments, controls = map(_as_list, (backbones, augments, controls))
     for control in controls:
         check_choice("A control", control, CONTROLS)
     if not backbones:
         raise InputError("Give at least one backbone.")
     methods = _distinct(augments, resolve_augmenters)
-    entries: list[_Entry] = []
+    entries: list[Entry] = []
     for backbone_name, backbone in _distinct(backbones, resolve_backbone):
-        plain = _Entry(backbone_name, "none", backbone, reference=entries[0] if entries else None)
+        plain = Entry(backbone_name, "none", backbone, reference=entries[0] if entries else None)
         entries.append(plain)
         for name, method in methods:
             if all(each.key == "none" for each in method):
                 continue
-            entries.append(mixing := _Entry(backbone_name, name, backbone, method, plain))
+            entries.append(mixing := Entry(backbone_name, name, backbone, method, plain))
             if "steps" in controls and any(each.adds_steps for each in method):
-                entries.append(_Entry(backbone_name, f"steps of {name}", backbone, reference=plain, steps_of=mixing))
+                entries.append(Entry(backbone_name, f"steps of {name}", backbone, reference=plain, steps_of=mixing))
         if "repeat" in controls:
-            entries.append(_Entry(backbone_name, "repeat errors", backbone, (Repeat(),), plain))
-    return [*entries, _Entry(BASELINE, "none", reference=entries[0])]
+            entries.append(Entry(backbone_name, "repeat errors", backbone, (Repeat(),), plain))
+    return [*entries, Entry(BASELINE, "none", reference=entries[0])]
 
 
 def _distinct(requests: list[Any], resolve: Any) -> list[tuple[str, Any]]:
@@ -135,7 +101,7 @@ def _spelled(settings: Settings) -> str:
     return f"{name}:{','.join(changed)}" if changed else name
 
 
-def _run(entry: _Entry, trials: Trials, seed: int) -> None:
+def _run(entry: Entry, trials: Trials, seed: int) -> None:
     if entry.steps_of and entry.steps_of.refused:
         entry.refused = f"{entry.steps_of.name} did not run."
     if entry.refused:
@@ -145,8 +111,7 @@ def _run(entry: _Entry, trials: Trials, seed: int) -> None:
         return
     augmenters = entry.augmenters
     if entry.steps_of:
-        run = entry.steps_of.runs[seed]
-        augmenters = (SameSteps(rows=[_added_rows(epoch, run["training"]) for epoch in run["history"]]),)
+        augmenters = (SameSteps(rows=_added_rows(entry.steps_of.runs[seed])),)
     try:
         entry.runs.append(trials.network(entry.title, entry.backbone, augmenters, seed))
     except InputError as error:
@@ -156,23 +121,21 @@ def _run(entry: _Entry, trials: Trials, seed: int) -> None:
         trials.reporter.status(f"{entry.title} is left out: {error}")
 
 
-def _added_rows(epoch: dict[str, Any], training: dict[str, Any]) -> int:
-    """Beyond the epoch's own share of the training rows. A method that also mixes within batches counts those too."""
-    return min(epoch["mixed_rows"], epoch["rows"] - training["rows"] // training["parts"])
+def _added_rows(trial: Trial) -> list[int]:
+    """Beyond each epoch's own share of the training rows. A method that also mixes within batches counts those too."""
+    assert trial.history and trial.training and trial.training.run
+    own = trial.training.run.rows // trial.training.run.parts
+    return [min(epoch.mixed_rows, epoch.rows - own) for epoch in trial.history]
 
 
-def _summary(entry: _Entry, metric: str) -> dict[str, Any]:
-    names = {"name": entry.title, "backbone": entry.backbone_name, "augment": entry.name, "refused": entry.refused}
-    result: dict[str, Any] = dict.fromkeys(
-        ["mean", "spread", "seconds", "reference", "difference", "interval", "verdict"]
-    )
+def _summary(entry: Entry, metric: str) -> MethodScores:
+    line = MethodScores(entry.title, entry.backbone_name, entry.name, entry.refused)
     if entry.refused:
-        return {**names, "scores": [], **result, "runs": []}
-    scores = [run[metric] for run in entry.runs]
-    result["mean"] = float(np.mean(scores))
-    result["spread"] = float(np.std(scores, ddof=1)) if len(scores) > 1 else None
-    result["seconds"] = float(np.mean([run["seconds"] for run in entry.runs]))
-    if entry.reference:
-        result["reference"] = entry.reference.title
-        result |= paired_difference(scores, [run[metric] for run in entry.reference.runs])
-    return {**names, "scores": scores, **result, "runs": entry.runs}
+        return line
+    line.runs, line.scores = entry.runs, [getattr(run, metric) for run in entry.runs]
+    line.mean, line.seconds = float(np.mean(line.scores)), float(np.mean([run.seconds for run in entry.runs]))
+    line.spread = float(np.std(line.scores, ddof=1)) if len(line.scores) > 1 else None
+    if not entry.reference:
+        return line
+    difference = paired_difference(line.scores, [getattr(run, metric) for run in entry.reference.runs])
+    return replace(line, reference=entry.reference.title, **difference)

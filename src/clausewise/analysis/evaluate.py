@@ -1,111 +1,189 @@
-"""Everything that `evaluate` measures, in one result."""
+"""`Evaluation`: the result of `evaluate`."""
 
-from dataclasses import dataclass, replace
-from itertools import compress
-from typing import Any
+from typing import Any, Self
 
-from clausewise.analysis.changes import Pair, check_comparable
-from clausewise.analysis.findings import EvaluatedRows, Findings, Source, investigate
-from clausewise.analysis.slices import slice_scores, slices_of
-from clausewise.core.errors import InputError
-from clausewise.core.messages import argument, listed
-from clausewise.core.progress import Reporter
-from clausewise.core.values import as_texts, native
-from clausewise.explain.run import check, explain
-from clausewise.explain.self_attention import layer_count
-from clausewise.metrics.attention import attention_scores
-from clausewise.metrics.explanations import explanation_scores
-from clausewise.metrics.labels import label_scores, with_rejections
-from clausewise.model.predictor import Predictor
-from clausewise.task.examples import Examples, usable
-from clausewise.task.scope import check_scope, rows_of
-from clausewise.task.spans import SpanColumn, checked_spans
+from msgspec import Struct
+
+from clausewise.analysis.changes import Changes
+from clausewise.analysis.findings import EvaluatedRows
+from clausewise.analysis.slices import SliceScores, slices_table
+from clausewise.core.messages import counted
+from clausewise.core.result import Fact, Facts, Part, Result, Table
+from clausewise.data.provenance import Provenance
+from clausewise.metrics.attention import AttentionScores
+from clausewise.metrics.explanations import ExplanationScores
+from clausewise.metrics.labels import calibration_error, macro_f1, per_class, share
+
+LARGEST_MATRIX = 100
+_SHOWN_CLASSES = 30
+_SHOWN_CONFUSIONS = 10
 
 
-@dataclass(frozen=True)
-class Measures:
-    """What to measure beside the labels. The fields are arguments of `TextClassifier.evaluate`."""
+class ClassScores(Struct):
+    """The scores of one class. `support` counts its rows."""
 
-    attention: bool = False
-    explanations: bool = False
-    method: str = "auto"
-    unit: str = "clause"
-    rationales: SpanColumn | None = None
-    clauses: SpanColumn | None = None
-    against: Predictor | None = None
-    out_of_scope: Any = None
-    by: Any = None
+    not_in_json = ("missed", "wrongly_added")
 
+    precision: float
+    recall: float
+    f1: float
+    support: int
+    missed: int
+    wrongly_added: int
 
-def evaluate(
-    model: Predictor,
-    texts: Any,
-    labels: Any,
-    measures: Measures,
-    reporter: Reporter,
-    source: Source | None = None,
-    *,
-    for_page: bool = False,
-) -> tuple[dict[str, Any], Findings | None]:
-    """Score the rows that have a text and a label. `for_page`, also find what a report shows.
-
-    Whatever can be refused is refused before the long work.
-    """
-    method, unit, out_of_scope = measures.method, measures.unit, native(measures.out_of_scope)
-    check(model, method, unit)
-    if measures.against:
-        check_comparable(model, measures.against)
-    texts = as_texts(texts)
-    marked = checked_spans("rationales", measures.rationales, texts, disjoint=False)
-    clauses = checked_spans("clauses", measures.clauses, texts, disjoint=True)
-    texts, labels, kept, _ = usable(texts, labels, reporter, model.task)
-    if not texts:
-        raise InputError("There is no row with a text and a label to evaluate.")
-    check_scope(model.task, labels, out_of_scope, reporter)
-    groups = None if measures.by is None else slices_of(measures.by, kept)
-    task, clauses = model.task.extended(labels).extended([out_of_scope]), list(compress(clauses, kept))
-    examples = Examples(texts, task.encode(labels), spans=list(compress(marked, kept)))
-    source = (source or Source()).of_rows(kept)
-    if measures.attention:
-        layer_count(model)
-
-    with reporter.stage("Reading texts", len(texts)) as advance:
-        predictions = model.predict(model.encoder.represent(texts, advance))
-    scores = label_scores(model.task, labels, predictions, out_of_scope)
-    _tell_limits(model, texts, scores["unseen_labels"], out_of_scope, reporter)
-    gold = examples.labels
-    answers = with_rejections(task, task.widen(predictions.predicted), gold, predictions.abstain, out_of_scope)
-    outside = rows_of(task, gold, out_of_scope) & bool(model.task.unknown([out_of_scope]))
-    rows = EvaluatedRows(task, texts, gold, answers, predictions, outside)
-    pair = measures.against and Pair.of(model, measures.against, rows, out_of_scope, reporter)
-    changes = pair.changes(source, clauses, method, reporter) if pair else {}
-    if pair:
-        scores["against"] = pair.scores() | {kind: [each.row for each in found] for kind, found in changes.items()}
-    if groups is not None:
-        scores["slices"] = slice_scores(groups, rows.right, ~predictions.abstain, pair.was_right if pair else None)
-    if measures.attention:
-        scores["attention"] = attention_scores(model, texts, reporter)
-    if not (measures.explanations or for_page):
-        return scores, None
-
-    places = range(len(texts)) if measures.explanations else rows.sample(unit)
-    with reporter.stage("Explaining", len(places)) as advance:
-        cuts = [clauses[place] for place in places]
-        found = explain(model, examples.take(places).texts, method=method, unit=unit, clauses=cuts, advance=advance)
-    if measures.explanations:
-        scores["explanations"] = explanation_scores(model, found, examples.spans, reporter)
-    if not for_page:
-        return scores, None
-    findings = investigate(model, source, rows, dict(zip(places, found, strict=True)), reporter)
-    return scores, replace(findings, changes=changes)
+    def cells(self) -> list[str]:
+        return [f"{self.precision:.1%}", f"{self.recall:.1%}", f"{self.f1:.1%}", f"{self.support:,}"]
 
 
-def _tell_limits(model: Predictor, texts: list[str], unseen: list[Any], out_of_scope: Any, reporter: Reporter) -> None:
-    if unseen:
-        hint = f" If one marks texts to reject, give it as {argument('out_of_scope')}." if out_of_scope is None else ""
-        reporter.warn(
-            f"These labels were not in training, so their rows count as errors: {listed(unseen)}. "
-            f"The model's labels are {listed(model.task.classes)}.{hint}"
+class ScopeScores(Struct):
+    """How well a model rejects the rows with the out-of-scope `label`, and what that costs on the others."""
+
+    label: Any
+    rows: int
+    rejected: float | None
+    in_scope_accuracy: float | None
+    in_scope_coverage: float | None
+
+    @classmethod
+    def of(cls, rows: EvaluatedRows) -> Self:
+        outside = rows.outside
+        return cls(
+            label=rows.task.classes[rows.task.number(rows.out_of_scope)],
+            rows=int(outside.sum()),
+            rejected=share(rows.right[outside]),
+            in_scope_accuracy=share(rows.right_if_answered[~outside]),
+            in_scope_coverage=share(~rows.predictions.abstain[~outside]),
         )
-    if cut := model.tokenizer.count_cut(texts):
-        reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
+
+    def table(self) -> Table:
+        shares = {
+            f"Out of scope ({counted(self.rows, 'row')}): rejected": self.rejected,
+            "In scope: answered": self.in_scope_coverage,
+            "In scope: accuracy if the model never abstained": self.in_scope_accuracy,
+        }
+        return Table(
+            ["Rows", "Share"],
+            [[name, "n/a" if value is None else f"{value:.1%}"] for name, value in shares.items()],
+            "Out of scope",
+            f"Abstaining counts as predicting {self.label!r}: right on those rows, and a mistake on the others.",
+        )
+
+
+class Evaluation(Result, omit_defaults=True):
+    """How a model does on labelled texts. The measures that were not asked for are None."""
+
+    not_in_json = ("source",)
+
+    source: Provenance
+    rows: int
+    accuracy: float
+    macro_f1: float
+    ece: float
+    coverage: float
+    covered_accuracy: float | None
+    multi_label: bool
+    labels: list[Any]
+    per_class: dict[str, ClassScores]
+    confusion: list[Any]
+    thresholds: dict[str, float] | None
+    unseen_labels: list[Any]
+    out_of_scope: ScopeScores | None = None
+    against: Changes | None = None
+    slices: dict[str, SliceScores] | None = None
+    attention: AttentionScores | None = None
+    explanations: ExplanationScores | None = None
+
+    @classmethod
+    def of(cls, rows: EvaluatedRows, source: Provenance) -> Self:
+        """The scores that follow from the predictions alone."""
+        task, answered = rows.task, ~rows.predictions.abstain
+        said, truth = task.indicators(rows.predicted), task.indicators(rows.labels)
+        columns = (*per_class(task, rows.predicted, rows.labels), (truth & ~said).sum(0), (said & ~truth).sum(0))
+        by_class = zip(task.classes, *(column.tolist() for column in columns), strict=True)
+        return cls(
+            source=source,
+            rows=len(rows.labels),
+            accuracy=float(rows.right.mean()),
+            macro_f1=macro_f1(task, rows.predicted, rows.labels),
+            ece=calibration_error(*rows.claims()),
+            coverage=float(answered.mean()),
+            covered_accuracy=share(rows.right[answered]),
+            multi_label=task.multi_label,
+            labels=task.classes,
+            per_class={str(label): ClassScores(*values) for label, *values in by_class},
+            confusion=task.confusion(rows.predicted, rows.labels),
+            thresholds=rows.model_task.thresholds or None,
+            unseen_labels=rows.model_task.extended([rows.out_of_scope]).unknown(task.classes),
+            out_of_scope=None if rows.out_of_scope is None else ScopeScores.of(rows),
+        )
+
+    @property
+    def matrix(self) -> list[list[int]]:
+        """The rows by label and prediction. It is empty where a row can have several labels."""
+        return [] if self.multi_label else self.confusion
+
+    def parts(self) -> list[Part]:
+        parts: list[Part] = [self.headline(), self.classes_table(), *self._confusion_table(), *self.measures()]
+        if self.slices:
+            parts.append(slices_table(self.slices, self.source.by))
+        if self.against:  # Last, since it is what the user came for.
+            parts += [*self.against.tables(), *self.against.examples()]
+        return parts
+
+    def headline(self) -> Facts:
+        commonest = max(each.support for each in self.per_class.values()) / self.rows
+        scale = f"the commonest label has {commonest:.1%}" if self.matrix else "rows with every label right"
+        if self.out_of_scope:
+            scale = "abstaining is right only on out-of-scope rows"
+        rest = "on every row" if self.covered_accuracy is None else f"the rest are {self.covered_accuracy:.1%} accurate"
+        return Facts(
+            [
+                Fact("Accuracy", f"{self.accuracy:.1%}", scale),
+                Fact("Macro F1", f"{self.macro_f1:.1%}", "every class counts equally"),
+                Fact("Calibration error", f"{self.ece:.1%}", "confidence against accuracy"),
+                Fact("Abstains", f"{1 - self.coverage:.1%}", rest),
+                Fact("Mistakes", f"{round((1 - self.accuracy) * self.rows):,}", f"in {counted(self.rows, 'row')}"),
+            ]
+        )
+
+    def classes_table(self) -> Table:
+        """A label that the model never learned is marked. Of many classes, the terminal shows the weakest."""
+        unseen, scores = set(map(str, self.unseen_labels)), list(self.per_class.values())
+        heads, rows = ["Class", "Precision", "Recall", "F1", "Rows"], []
+        for label, each in self.per_class.items():
+            rows.append([f"{label} (not in training)" if label in unseen else label, *each.cells()])
+            if self.thresholds:
+                threshold = f"{self.thresholds[label]:.2f}" if label in self.thresholds else ""
+                rows[-1] += [f"{each.missed:,}", f"{each.wrongly_added:,}", threshold]
+        weakest = sorted((at for at, each in enumerate(scores) if each.support), key=lambda at: scores[at].f1)
+        return Table(
+            [*heads, "Missed", "Wrongly added", "Threshold"] if self.thresholds else heads,
+            rows,
+            brief=weakest[:_SHOWN_CLASSES] if len(rows) > _SHOWN_CLASSES else None,
+            rest="These are the classes with the lowest F1; --json and -o report.html have all.",
+        )
+
+    def confusions(self, most: int) -> list[tuple[int, int, int]]:
+        """The commonest mistakes: the label's number, the prediction's number and the count."""
+        cells = [
+            (label, predicted, count)
+            for label, row in enumerate(self.matrix)
+            for predicted, count in enumerate(row)
+            if count and label != predicted
+        ]
+        return sorted(cells, key=lambda cell: -cell[2])[:most]
+
+    def measures(self) -> list[Table]:
+        """The tables of whichever further measures were asked for."""
+        return [each.table() for each in (self.out_of_scope, self.explanations, self.attention) if each]
+
+    def _confusion_table(self) -> list[Table]:
+        """The matrix where it fits the screen, and otherwise the commonest mistakes."""
+        names, mistakes = [*map(str, self.labels)], self.confusions(_SHOWN_CONFUSIONS)
+        pairs = [[names[label], names[predicted], f"{count:,}"] for label, predicted, count in mistakes]
+        caption = "" if mistakes else "There are no mistakes."
+        commonest = Table(["Label", "Most often mistaken for", "Rows"], pairs, caption=caption, align="ll")
+        if not 0 < len(self.matrix) <= LARGEST_MATRIX:
+            return [commonest] if mistakes else []
+        rows = [[name, *(f"{count:,}" for count in counts)] for name, counts in zip(names, self.matrix, strict=True)]
+        return [Table(["Label \\ Predicted", *names], rows, narrow=commonest)]

@@ -1,19 +1,19 @@
-"""What the report shows beyond the scores. Its cost is bounded, however many rows there are."""
+"""The evaluated rows, and what the report finds in them at a bounded cost, however many there are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import compress
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clausewise.analysis.drivers import ClassDrivers, find_drivers
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Reporter
 from clausewise.explain.explanation import ExplainedText
+from clausewise.metrics.labels import with_rejections
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.task import Labels, Task
+from clausewise.task.scope import rows_of
 from clausewise.text import Span
 
 SHOWN_MISTAKES = 5
@@ -23,39 +23,47 @@ _MISTAKES_SHARE = 0.6
 
 
 @dataclass(frozen=True)
-class Source:
-    """What a report calls the model and the data, and each text's row number and the cells that identify it."""
-
-    model: str = ""
-    data: str = ""
-    rows: Sequence[int] = ()
-    ids: Sequence[dict[str, Any]] = ()
-    against: str = ""
-    by: str = ""
-    """The column of the slices."""
-
-    def of_rows(self, kept: Flags) -> Self:
-        """With the numbers and ids of the kept rows alone."""
-        rows, ids = self.rows or range(1, len(kept) + 1), self.ids or [{}] * len(kept)
-        return replace(self, rows=list(compress(rows, kept)), ids=list(compress(ids, kept)))
-
-
-@dataclass(frozen=True)
 class EvaluatedRows:
-    """The evaluated rows. `task` is the model's, extended by the labels that the model does not know."""
+    """Labelled texts, and what a model said of them."""
 
+    model_task: Task
     task: Task
+    """The model's, extended by the labels that the model does not know. They are classes that it never predicts."""
     texts: Sequence[str]
     labels: Labels
     predicted: Labels
     """With a label for out-of-scope rows, that label where the model abstains."""
     predictions: Predictions
-    outside: Flags
-    """The out-of-scope rows that no class of the model stands for."""
+    out_of_scope: Any
+
+    @classmethod
+    def of(
+        cls, task: Task, texts: Sequence[str], labels: Sequence[Any], predictions: Predictions, out_of_scope: Any = None
+    ) -> Self:
+        """From the model's task and the user's labels."""
+        scored = task.extended(labels).extended([out_of_scope])
+        gold = scored.encode(labels)
+        answers = with_rejections(scored, scored.widen(predictions.predicted), gold, predictions.abstain, out_of_scope)
+        return cls(task, scored, texts, gold, answers, predictions, out_of_scope)
 
     @property
-    def right(self) -> NDArray[np.bool_]:
+    def right(self) -> Flags:
         return self.task.correct(self.predicted, self.labels)
+
+    @property
+    def right_if_answered(self) -> Flags:
+        return self.task.correct(self.task.widen(self.predictions.predicted), self.labels)
+
+    @property
+    def outside(self) -> Flags:
+        """The out-of-scope rows."""
+        return rows_of(self.task, self.labels, self.out_of_scope)
+
+    def claims(self) -> tuple[Floats, Flags]:
+        """What calibration compares. Confidence is about the model's own classes, so rows of none are left out."""
+        inside = ~self.outside
+        claimed = inside if self.model_task.unknown([self.out_of_scope]) and inside.any() else slice(None)
+        return self.model_task.claims(self.predictions.probabilities[claimed], self.labels[claimed])
 
     def mistakes(self) -> list[int]:
         """The places of the wrong rows, the most confident first, and wrong rejections last."""
@@ -82,36 +90,20 @@ class EvaluatedRows:
 
 
 @dataclass(frozen=True)
-class Change:
-    """A row that only one of two models gets right, as JSON, and as each explains it if the budget reached that far."""
-
-    row: dict[str, Any]
-    now: ExplainedText | None
-    before: ExplainedText | None
-
-
-@dataclass(frozen=True)
 class Findings:
     """`explanations` holds those of all rows or of a sample, by the rows' places."""
 
-    source: Source
     rows: EvaluatedRows
     explanations: dict[int, ExplainedText]
     drivers: list[ClassDrivers]
-    claims: tuple[Floats, NDArray[np.bool_]]
-    """What calibration compares."""
-    changes: dict[str, list[Change]] = field(default_factory=dict)
-    """The rows `fixed` and `broken`, if there is a model to set against."""
 
 
 def investigate(
-    model: Predictor, source: Source, rows: EvaluatedRows, explanations: dict[int, ExplainedText], reporter: Reporter
+    model: Predictor, rows: EvaluatedRows, explanations: dict[int, ExplainedText], reporter: Reporter
 ) -> Findings:
     """Add what drives each class, in all the rows."""
     drivers = find_drivers(model, rows.texts, rows.predictions.logits, _standouts(explanations), reporter)
-    claimed = slice(None) if rows.outside.all() else ~rows.outside
-    claims = model.task.claims(rows.predictions.probabilities[claimed], rows.labels[claimed])
-    return Findings(source, rows, explanations, drivers, claims)
+    return Findings(rows, explanations, drivers)
 
 
 def _standouts(explanations: dict[int, ExplainedText]) -> list[tuple[int, Span]]:

@@ -3,16 +3,46 @@
 import re
 from collections import defaultdict
 from itertools import compress
-from typing import Any
+from typing import Any, Self
+
+from msgspec import Struct
 
 from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.intervals import wilson_interval
 from clausewise.core.messages import argument_name
+from clausewise.core.result import Table
 from clausewise.core.values import as_labels, is_blank, label_key, trim
-from clausewise.metrics.paired import paired_shares
+from clausewise.core.wording import points
+from clausewise.metrics.labels import share
+from clausewise.metrics.paired import PairedAccuracy, paired_accuracy
 
 MOST_SLICES = 1000
+_SHOWN_SLICES = 30
+
+
+class SliceScores(Struct, omit_defaults=True):
+    """The scores of one slice."""
+
+    rows: int
+    accuracy: float
+    interval: list[float]
+    coverage: float
+    covered_accuracy: float | None
+    against: PairedAccuracy | None = None
+
+    @classmethod
+    def of(cls, rows: list[int], right: Flags, answered: Flags, was_right: Flags | None) -> Self:
+        """The flags are those of all rows. `was_right` is the outcome of a model to set against."""
+        accuracy, covered = float(right[rows].mean()), right[rows][answered[rows]]
+        against = None if was_right is None else paired_accuracy(right[rows], was_right[rows])
+        interval = wilson_interval(accuracy, len(rows))
+        return cls(len(rows), accuracy, interval, len(covered) / len(rows), share(covered), against)
+
+    def cells(self) -> list[str]:
+        change = [points(self.against.difference), self.against.verdict] if self.against else []
+        interval = "{:.0%} to {:.0%}".format(*self.interval)
+        return [f"{self.rows:,}", f"{self.accuracy:.1%}", interval, f"{1 - self.coverage:.1%}", *change]
 
 
 def cells_of(column: Any, kept: Flags) -> list[Any]:
@@ -42,24 +72,18 @@ def slices_of(column: Any, kept: Flags) -> dict[str, list[int]]:
     return {value: places[value] for value in sorted(places, key=_natural)}
 
 
-def slice_scores(
-    slices: dict[str, list[int]], right: Flags, answered: Flags, was_right: Flags | None
-) -> dict[str, Any]:
-    """The JSON of each slice. `was_right` is the outcome of a model to set against."""
-    scores = {}
-    for value, rows in slices.items():
-        accuracy, covered = float(right[rows].mean()), right[rows][answered[rows]]
-        scores[value] = {
-            "rows": len(rows),
-            "accuracy": accuracy,
-            "interval": wilson_interval(accuracy, len(rows)),
-            "coverage": len(covered) / len(rows),
-            "covered_accuracy": float(covered.mean()) if len(covered) else None,
-        }
-        if was_right is not None:
-            before = was_right[rows]
-            scores[value]["against"] = {"accuracy": float(before.mean()), **paired_shares(right[rows], before)}
-    return scores
+def slices_table(slices: dict[str, SliceScores], column: str) -> Table:
+    """The terminal shows only the largest."""
+    sizes = [each.rows for each in slices.values()]
+    change = ["Change", "Verdict"] if any(each.against for each in slices.values()) else []
+    return Table(
+        [column or "Slice", "Rows", "Accuracy", "95% interval", "Abstains", *change],
+        [[value or "(blank)", *each.cells()] for value, each in slices.items()],
+        f"Slices by {column}" if column else "Slices",
+        "Among many slices, a few stand out by chance.",
+        brief=sorted(sorted(range(len(sizes)), key=lambda place: -sizes[place])[:_SHOWN_SLICES]),
+        rest="These are the largest slices; --json and -o report.html have all.",
+    )
 
 
 def _natural(value: str) -> tuple[bool, str]:

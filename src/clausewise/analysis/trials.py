@@ -14,15 +14,15 @@ from typing import Any
 import numpy as np
 
 from clausewise.analysis.baseline import tfidf_predictions
-from clausewise.analysis.run_log import RunLog
+from clausewise.analysis.run_log import RunLog, Trial
 from clausewise.backbones.settings import BackboneSettings
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
-from clausewise.core.result import as_json
 from clausewise.core.settings import Settings
 from clausewise.metrics.labels import macro_f1
-from clausewise.task import Task
+from clausewise.model.record import Record
+from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples
 from clausewise.task.splits import hold_out
 from clausewise.training import diagnostics
@@ -32,6 +32,9 @@ from clausewise.training.plan import Options, make_plan
 from clausewise.training.train import build, train
 
 TEST_SHARE = 0.2
+
+_Outcome = tuple[Labels, Record | None]
+"""The predictions for the test rows, and how a network was trained."""
 
 
 @dataclass
@@ -64,58 +67,50 @@ class Trials:
             )
         return self.examples.take(kept), self.examples.take(held)
 
-    def baseline(self, seed: int) -> dict[str, Any]:
+    def baseline(self, seed: int) -> Trial:
         """TF-IDF's run, which has no chance in it but the split."""
 
-        def run(rows: Examples, test: Examples) -> tuple[Any, dict[str, Any]]:
+        def run(rows: Examples, test: Examples) -> _Outcome:
             weights = given_weights(self.options.class_weight, self.task, rows.labels)
-            return tfidf_predictions(self.task, rows, weights, test.texts), {}
+            return tfidf_predictions(self.task, rows, weights, test.texts), None
 
         return self._logged(["tf-idf"], seed if self.test is None else 0, "TF-IDF", run)
 
-    def network(
-        self, title: str, backbone: BackboneSettings, augmenters: tuple[Augmenter, ...], seed: int
-    ) -> dict[str, Any]:
+    def network(self, title: str, backbone: BackboneSettings, augmenters: tuple[Augmenter, ...], seed: int) -> Trial:
         """One backbone's run with one method, scored as it leaves the loop."""
         options = replace(self.options, backbone=backbone, augmenters=augmenters, random_state=seed)
 
-        def run(rows: Examples, test: Examples) -> tuple[Any, dict[str, Any]]:
+        def run(rows: Examples, test: Examples) -> _Outcome:
             reporter = self.reporter.nested()
             plan = make_plan(self.task, rows, options, reporter, self.validation, with_folds=False)
             model = train(build(plan, reporter), plan, reporter)
             diagnostics.review(model, plan, reporter)
             with reporter.stage("Scoring", len(test)) as advance:
                 predicted = model.predict(model.encoder.represent(test.texts, advance)).predicted
-            return predicted, {
-                "training": model.record.training.to_json(),
-                "history": as_json(model.record.history),
-                "notes": reporter.notes,
-            }
+            return predicted, model.with_record(notes=reporter.notes).record
 
         return self._logged([backbone, augmenters, options.epochs, options.precision], seed, title, run)
 
     def _logged(
-        self,
-        settings: list[Any],
-        seed: int,
-        title: str,
-        run: Callable[[Examples, Examples], tuple[Any, dict[str, Any]]],
-    ) -> dict[str, Any]:
+        self, settings: list[Any], seed: int, title: str, run: Callable[[Examples, Examples], _Outcome]
+    ) -> Trial:
         key = _digest([_code(), self._data, settings, seed])
-        if record := self.log.get(key):
-            return record
+        if trial := self.log.get(key):
+            return trial
         rows, test = self.split(seed)
         start = time.perf_counter()
-        predicted, details = run(rows, test)
+        predicted, record = run(rows, test)
         predicted = self.scored.widen(predicted)
-        scores = {
-            "accuracy": float(self.scored.correct(predicted, test.labels).mean()),
-            "macro_f1": macro_f1(self.scored, predicted, test.labels),
-            "seconds": round(time.perf_counter() - start, 2),
-        }
-        record = self.log.add(key, {"title": title, "seed": seed, **scores, **details})
-        self.reporter.status(f"{title}, seed {seed}: {scores['accuracy']:.1%} in {scores['seconds']:.0f} s.")
-        return record
+        scores = (
+            float(self.scored.correct(predicted, test.labels).mean()),
+            macro_f1(self.scored, predicted, test.labels),
+        )
+        trial = Trial(key, title, seed, *scores, round(time.perf_counter() - start, 2))
+        if record:
+            trial.training, trial.history, trial.notes = record.training, record.history, record.notes
+        self.log.add(trial)
+        self.reporter.status(f"{title}, seed {seed}: {trial.accuracy:.1%} in {trial.seconds:.0f} s.")
+        return trial
 
 
 @cache

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from clausewise.api.plain import returning_json
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
-    pass
+    from clausewise.analysis.audit import Audit
 
 
-def audit(
+def run_audit(
     texts: Any,
     labels: Any,
     *,
@@ -16,7 +17,7 @@ def audit(
     random_state: int | None = 0,
     verbose: bool = False,
     device: str = "auto",
-) -> list[dict[str, Any]]:
+) -> "Audit":
     """Rank the rows by how likely their label is wrong.
 
     Parameters
@@ -51,3 +52,6 @@ def audit(
         backbone=backbone, class_weight="none", random_state=random_state, precision="fp32", device=device
     )
     return audit(texts, labels, options, make_reporter(verbose))
+
+
+audit = returning_json(run_audit, "audit")

@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clausewise.api.pages import page_path
+from clausewise.api.plain import returning_json
 from clausewise.core.files import write_text
+from clausewise.core.messages import listed
+from clausewise.core.settings import check_choice, check_whole
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
-    pass
+    from clausewise.analysis.comparison import Comparison
 
 
-def compare(
+def run_comparison(
     texts: Any,
     labels: Any,
     *,
@@ -30,7 +33,7 @@ def compare(
     report: str | Path | None = None,
     verbose: bool = False,
     device: str = "auto",
-) -> dict[str, Any]:
+) -> "Comparison":
     """Train every backbone plainly and with every method, once for each seed, and say which differences are real.
 
     Parameters
@@ -70,15 +73,32 @@ def compare(
     >>> [line["name"] for line in result["results"]]
     ['sanet + none', 'sanet + mixup', 'TF-IDF']
     """
-    from clausewise.analysis.compare import Design, compare
-    from clausewise.report.comparison import comparison_page
+    from clausewise.analysis.compare import compare, entries_of
+    from clausewise.analysis.comparison import METRICS
+    from clausewise.analysis.run_log import RunLog
+    from clausewise.analysis.trials import Trials
+    from clausewise.task.examples import further_examples, training_examples, usable, validation_examples
     from clausewise.training.plan import Options
 
     options = Options(class_weight=class_weight, epochs=epochs, precision=precision, device=device)
-    page = page_path(report)
-    rows: dict[str, Any] = {"test": test, "validation": validation, "runs": runs}
-    design = Design(backbones=backbones, augments=augments, controls=controls, seeds=seeds, metric=metric, **rows)
-    result = compare(texts, labels, design, options, make_reporter(verbose))
+    page, reporter = page_path(report), make_reporter(verbose)
+    check_whole("seeds", seeds, 1)
+    check_choice("metric", metric, tuple(METRICS))
+    entries = entries_of(backbones, augments, controls)
+    task, examples = training_examples(usable(texts, labels, reporter), reporter)
+    test_rows, scored = (None, task) if test is None else further_examples(test, "test", task, reporter)
+    if unseen := scored.classes[len(task.classes) :]:
+        reporter.warn(f"These test labels are not in the training data, so no model can get them: {listed(unseen)}.")
+    valid_rows = validation_examples(validation, task, examples, reporter)
+    log = RunLog(Path(runs).expanduser() if runs else None)
+    result = compare(
+        entries, Trials(task, examples, test_rows, scored, valid_rows, options, log, reporter), seeds, metric
+    )
     if page:
+        from clausewise.report.comparison import comparison_page
+
         write_text(page, comparison_page(result))
     return result
+
+
+compare = returning_json(run_comparison, "compare")

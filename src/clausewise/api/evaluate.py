@@ -1,14 +1,21 @@
 """Scoring a model on labelled texts."""
 
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clausewise.api.pages import page_path
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.values import as_texts, native
+from clausewise.data.provenance import Provenance
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
-    from clausewise.analysis.findings import Source
+    from clausewise.analysis.evaluate import Evaluation
     from clausewise.model.predictor import Predictor
+    from clausewise.task.spans import SpanColumn
 
 
 def evaluate(
@@ -16,18 +23,89 @@ def evaluate(
     texts: Any,
     labels: Any,
     *,
-    report: str | Path | None,
-    verbose: bool,
-    source: "Source | None" = None,
-    **asked: Any,
-) -> dict[str, Any]:
-    """The scores, and their page if `report` names one. `source` is what the page calls the model and the rows."""
-    from clausewise.analysis.evaluate import Measures, evaluate
+    attention: bool = False,
+    explanations: bool = False,
+    method: str = "auto",
+    unit: str = "clause",
+    rationales: "SpanColumn | None" = None,
+    clauses: "SpanColumn | None" = None,
+    against: "Predictor | None" = None,
+    out_of_scope: Any = None,
+    by: Any = None,
+    report: str | Path | None = None,
+    verbose: bool = False,
+    source: Provenance | None = None,
+) -> "Evaluation":
+    """Score the rows that have a text and a label. `TextClassifier.evaluate` describes the arguments.
 
-    page, reporter = page_path(report), make_reporter(verbose)
-    scores, findings = evaluate(model, texts, labels, Measures(**asked), reporter, source, for_page=page is not None)
-    if page and findings:
+    `source` is what the result calls the models and the rows. Whatever can be refused is refused before the long work.
+    """
+    from clausewise.analysis.changes import ModelPair, check_comparable
+    from clausewise.analysis.evaluate import Evaluation
+    from clausewise.analysis.findings import EvaluatedRows, investigate
+    from clausewise.analysis.slices import SliceScores, slices_of
+    from clausewise.explain.run import check, explain
+    from clausewise.explain.self_attention import layer_count
+    from clausewise.metrics.attention import attention_scores
+    from clausewise.metrics.explanations import explanation_scores
+    from clausewise.task.examples import usable
+    from clausewise.task.scope import check_scope
+    from clausewise.task.spans import checked_spans
+
+    page, reporter, out_of_scope = page_path(report), make_reporter(verbose), native(out_of_scope)
+    check(model, method, unit)
+    if against:
+        check_comparable(model, against)
+    if attention:
+        layer_count(model)
+    texts = as_texts(texts)
+    rationales = checked_spans("rationales", rationales, texts, disjoint=False)
+    clauses = checked_spans("clauses", clauses, texts, disjoint=True)
+    texts, labels, kept, _ = usable(texts, labels, reporter, model.task)
+    if not texts:
+        raise InputError("There is no row with a text and a label to evaluate.")
+    check_scope(model.task, labels, out_of_scope, reporter)
+    model.task.encode(labels)  # Refuses several labels a row where the model has one.
+    slices = {} if by is None else slices_of(by, kept)
+    rationales, clauses = list(compress(rationales, kept)), list(compress(clauses, kept))
+
+    with reporter.stage("Reading texts", len(texts)) as advance:
+        predictions = model.predict(model.encoder.represent(texts, advance))
+    rows = EvaluatedRows.of(model.task, texts, labels, predictions, out_of_scope)
+    result = Evaluation.of(rows, (source or Provenance()).of_rows(kept))
+    _tell_limits(model, texts, result, reporter)
+    was_right = None
+    if against:
+        pair = ModelPair.of(model, against, rows, reporter)
+        result.against, was_right = pair.changes(result.source, clauses, method, reporter), pair.was_right
+    if slices:
+        outcomes = rows.right, ~predictions.abstain, was_right
+        result.slices = {value: SliceScores.of(places, *outcomes) for value, places in slices.items()}
+    if attention:
+        result.attention = attention_scores(model, texts, reporter)
+    if not (explanations or page):
+        return result
+
+    places = range(len(texts)) if explanations else rows.sample(unit)
+    with reporter.stage("Explaining", len(places)) as advance:
+        chosen, cuts = [texts[place] for place in places], [clauses[place] for place in places]
+        found = explain(model, chosen, method=method, unit=unit, clauses=cuts, advance=advance)
+    if explanations:
+        result.explanations = explanation_scores(model, found, rationales, reporter)
+    if page:
         from clausewise.report.evaluation_page import write_report
 
-        write_report(page, scores, findings, reporter.notes)
-    return scores
+        findings = investigate(model, rows, dict(zip(places, found, strict=True)), reporter)
+        write_report(page, result, findings, reporter.notes)
+    return result
+
+
+def _tell_limits(model: "Predictor", texts: list[str], result: "Evaluation", reporter: Reporter) -> None:
+    if unseen := result.unseen_labels:
+        hint = "" if result.out_of_scope else f" If one marks texts to reject, give it as {argument('out_of_scope')}."
+        reporter.warn(
+            f"These labels were not in training, so their rows count as errors: {listed(unseen)}. "
+            f"The model's labels are {listed(model.task.classes)}.{hint}"
+        )
+    if cut := model.tokenizer.count_cut(texts):
+        reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")

@@ -24,6 +24,7 @@ from clausewise.cli.shared import print_json, with_given_trees
 from clausewise.core.files import write_text
 from clausewise.core.settings import split_specs
 from clausewise.report.console import tell
+from clausewise.report.render import show
 
 
 @reads_data
@@ -36,29 +37,32 @@ def compare(
     augment: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME", help="A method to set against plain training, as for train. Repeatable. Default: atmix."
+            metavar="NAME", help="A method to compare with plain training, as for train. Repeatable. Default: atmix."
         ),
     ] = None,
     control: Annotated[
         list[str] | None,
         Option(
             metavar="steps|repeat",
-            help="steps: plain training as long as ATMIX's. repeat: the misclassified rows again, unmixed. Repeatable.",
+            help="Add a run without mixing. steps trains for as many steps as the method does, and repeat trains on "
+            "the misclassified rows again. Repeatable.",
         ),
     ] = None,
-    seeds: Annotated[int, Option(metavar="N", help="Runs of each.")] = 3,
+    seeds: Annotated[int, Option(metavar="N", help="How many times to train each model.")] = 3,
     test: Annotated[
         str | None, Option(metavar="FILE", help="Rows to score. By default, each seed holds out a fifth of DATA.")
     ] = None,
     valid: ValidOption = None,
-    metric: Annotated[str, Option(metavar="accuracy|macro_f1", help="What to compare.")] = "accuracy",
+    metric: Annotated[str, Option(metavar="accuracy|macro_f1", help="The score to compare.")] = "accuracy",
     epochs: EpochsOption = None,
     class_weight: ClassWeightOption = None,
     precision: PrecisionOption = None,
     runs: Annotated[
         Path, Option(metavar="FILE", help="Keeps each finished run, so that the same command continues after a stop.")
     ] = Path("clausewise-runs.jsonl"),
-    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="An .html or .json file.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="The report as .html, or the scores as .json.")
+    ] = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
@@ -70,11 +74,9 @@ def compare(
     dataset = reading.read(source)
     test_pair, valid_pair = reading.read_pair(test), reading.read_pair(valid)
 
-    from clausewise.report.comparison import show_comparison
-
     to_json = output is not None and output.suffix.lower() == ".json"
     tell(f"Finished runs are kept in {runs}, and not run again.")
-    result = api.compare(
+    result = api.run_comparison(
         dataset.texts,
         dataset.labels,
         backbones=split_specs(backbone or ["auto"]),
@@ -93,7 +95,10 @@ def compare(
         device=device,
     )
     if output and to_json:
-        write_text(output, json.dumps(result, indent=2) + "\n")
-    (print_json if as_json else show_comparison)(result)
+        write_text(output, json.dumps(result.to_json(), indent=2) + "\n")
+    if as_json:
+        print_json(result.to_json())
+    else:
+        show(result.parts())
     if output:
         tell(f"Wrote {output}.")

@@ -37,29 +37,29 @@ def demo(
     tell(f"Training with ATMIX on {cut} short reviews, and testing on {_TESTED_ROWS} more.", "bold")
     tell(_CREDIT)
 
-    from clausewise.analysis.findings import Source
     from clausewise.classifier import TextClassifier
+    from clausewise.data.provenance import Provenance
     from clausewise.report.pages import write_explanations
     from clausewise.report.terminal_explanations import show_explanations
 
     model = TextClassifier(backbone, "atmix", verbose=True, device=device).fit(texts[:cut], labels[:cut])
     write_text(output / "README.txt", _ABOUT)
     model.save(saved)
-    source = Source("the demo's model", "model-written reviews", examples.rows[cut:])
+    source = Provenance("the demo's model", "model-written reviews", examples.rows[cut:])
     scores = api.evaluate(model.predictor_, texts[cut:], labels[cut:], report=report, verbose=True, source=source)
     explanations = model.explain((_EXAMPLES / "new_texts.txt").read_text(encoding="utf-8").splitlines())
     write_explanations(explanations, page, subtitle="The demo's model on model-written reviews that it has not seen")
     tell("")
     show_explanations(explanations)
     summary = f"""
-Accuracy    {scores["accuracy"]:.0%} on {scores["rows"]} reviews that were not trained on
+Accuracy    {scores.accuracy:.0%} on {scores.rows} reviews that were not trained on
 Model       {saved}
 Pages       {page}
             {report}
 Try a text  clausewise explain {shlex.quote(str(saved))} --input "Slow service, but a lovely meal."
 Your data   clausewise train YOUR_FILE.csv -o my-model"""
     console().print(literal(summary), soft_wrap=True)  # Unbroken lines can be copied.
-    if scores["accuracy"] < _LITTLE_BETTER_THAN_CHANCE:
+    if scores.accuracy < _LITTLE_BETTER_THAN_CHANCE:
         tell(f"A backbone that is not pretrained needs thousands of rows, and these are {cut}.", "yellow")
 
 

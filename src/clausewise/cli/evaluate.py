@@ -24,9 +24,11 @@ from clausewise.cli.options import (
 )
 from clausewise.cli.shared import model_files, open_model, print_json, tags_of
 from clausewise.core.files import write_text
+from clausewise.core.wording import short_name
 from clausewise.data.own_columns import column_of, identifiers
+from clausewise.data.provenance import Provenance
 from clausewise.report.console import tell
-from clausewise.report.wording import short_name
+from clausewise.report.render import show
 
 
 @reads_data
@@ -38,15 +40,18 @@ def evaluate(
         Path | None, Option("--output", "-o", metavar="FILE", help="The report as .html, or the scores as .json.")
     ] = None,
     against: Annotated[
-        str | None, Option(metavar="MODEL", help="An older model. Shows what changed, and the rows fixed and broken.")
+        str | None, Option(metavar="MODEL", help="An older model to compare with. Shows the rows fixed and broken.")
     ] = None,
     by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Score the rows of each value of this column apart.")
+        str | None, Option(metavar="COLUMN", help="Also give the scores for each value of this column.")
     ] = None,
     out_of_scope: OutOfScopeOption = None,
     explanations: Annotated[
         bool,
-        Option("--explanations", help="Measure the explanations, also against a rationales column if there is one."),
+        Option(
+            "--explanations",
+            help="Measure how faithful the explanations are, and how well they match a rationales column if there is one.",
+        ),
     ] = False,
     method: MethodOption = "auto",
     unit: UnitOption = "clause",
@@ -57,7 +62,7 @@ def evaluate(
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Score a model on labelled texts, set it against an older one, and write a report on its mistakes."""
+    """Score a model on labelled texts, compare it with an older one, or write a report on its mistakes."""
     if output:
         inputs = [*input_paths(source), *model_files(model), *(model_files(against) if against else ())]
         data.check_output(output, inputs=inputs, formats=[".html", ".json"])
@@ -65,24 +70,33 @@ def evaluate(
     opened = open_model(model, device, precision, target_accuracy, fast=fast)
     older = open_model(against, device, precision, target_accuracy) if against else None
     dataset = reading.read(source, tags_of(opened))
-    column, values = (None, None) if by is None else column_of(dataset, by, "by")
-    rationales = dataset.spans("rationales") if explanations else None
-    clauses = dataset.spans("clauses") if (explanations or page or older) and unit == "clause" else None
-
-    from clausewise.analysis.findings import Source
-
-    asked: dict = {"attention": attention, "explanations": explanations, "method": method, "unit": unit, "by": values}
-    asked |= {"rationales": rationales, "clauses": clauses, "against": older, "out_of_scope": out_of_scope}
-    ids, older_name = identifiers(dataset), short_name(against) if against else ""
-    names = Source(short_name(model), short_name(dataset.name), dataset.rows, ids, older_name, column or "")
-    scores = api.evaluate(opened, dataset.texts, dataset.labels, report=page, verbose=True, source=names, **asked)
+    column, values = ("", None) if by is None else column_of(dataset, by, "by")
+    older_name = short_name(against) if against else ""
+    names = Provenance(
+        short_name(model), short_name(dataset.name), dataset.rows, identifiers(dataset), older_name, column
+    )
+    result = api.evaluate(
+        opened,
+        dataset.texts,
+        dataset.labels,
+        attention=attention,
+        explanations=explanations,
+        method=method,
+        unit=unit,
+        rationales=dataset.spans("rationales") if explanations else None,
+        clauses=dataset.spans("clauses") if (explanations or page or older) and unit == "clause" else None,
+        against=older,
+        out_of_scope=out_of_scope,
+        by=values,
+        report=page,
+        verbose=True,
+        source=names,
+    )
     if output and not page:
-        write_text(output, json.dumps(scores, indent=2, default=str) + "\n")
+        write_text(output, json.dumps(result.to_json(), indent=2, default=str) + "\n")
     if as_json:
-        print_json(scores)
+        print_json(result.to_json())
     else:
-        from clausewise.report.terminal_scores import show_scores
-
-        show_scores(scores, names.against, names.by)
+        show(result.parts())
     if output:
         tell(f"Wrote {output}.")

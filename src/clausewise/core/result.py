@@ -26,19 +26,23 @@ class Table(msgspec.Struct, frozen=True):
     """`caption` says how to read it."""
 
     heads: list[str]
-    rows: list[list[str | Bar]]
+    rows: Sequence[Sequence[str | Bar]]
     title: str = ""
     caption: str = ""
     align: str = "l"
     """`l` for each column of words and `r` for each column of numbers. Further columns hold numbers."""
     brief: Sequence[int] | None = None
-    """The places of the only rows that the terminal shows, such as `range(20)`. A page shows every row."""
+    """The places of the only rows that the terminal shows, in order, such as `range(20)`. A page shows every row."""
     rest: str = ""
     """What the terminal adds when it leaves rows out: which it shows, and where the others are."""
+    narrow: "Table | None" = None
+    """What the terminal shows in its place if it does not fit the screen."""
 
     def shortened(self) -> "Table":
         """Only the `brief` rows, with a caption that says so."""
-        rows = [row for place, row in enumerate(self.rows) if self.brief is None or place in self.brief]
+        if self.brief is None:
+            return self
+        rows = [self.rows[place] for place in self.brief if place < len(self.rows)]
         if len(rows) == len(self.rows):
             return self
         sentences = [self.caption, f"The table shows {len(rows):,} of {len(self.rows):,}.", self.rest]
@@ -67,7 +71,7 @@ Part = Sentence | Table | Facts
 
 
 class Result(msgspec.Struct):
-    """The fields of a subclass are the keys of its JSON."""
+    """The fields of a subclass are the keys of its JSON, except those that it names in `not_in_json`."""
 
     def to_json(self) -> Any:
         """What Python callers get, and what `--json` prints. A label that JSON cannot hold stays as it is."""
@@ -94,8 +98,13 @@ def as_json(value: Any) -> Any:
 
 
 def fields_as_json(record: msgspec.Struct) -> dict[str, Any]:
-    """A field is left out if it is unset or, where the struct says `omit_defaults`, at its default."""
+    """A field is left out if it is unset, among the struct's `not_in_json`, or at its default under `omit_defaults`."""
     names, defaults = record.__struct_fields__, record.__struct_defaults__
     omitted = dict(zip(names[::-1], defaults[::-1], strict=False)) if record.__struct_config__.omit_defaults else {}
     fields = zip(record.__struct_encode_fields__, names, msgspec.structs.astuple(record), strict=True)
-    return {key: as_json(item) for key, name, item in fields if item is not omitted.get(name, msgspec.UNSET)}
+    hidden = getattr(record, "not_in_json", ())
+    return {
+        key: as_json(item)
+        for key, name, item in fields
+        if name not in hidden and item is not omitted.get(name, msgspec.UNSET)
+    }

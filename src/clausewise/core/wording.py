@@ -14,6 +14,11 @@ def points(difference: float) -> str:
     return f"{100 * difference:+z.1f}"
 
 
+def points_range(interval: Sequence[float]) -> str:
+    """An interval of such a difference."""
+    return " to ".join(map(points, interval))
+
+
 def percent(share: float) -> str:
     """A confidence, which is never rounded up to certainty."""
     return f"{min(share, 0.999):.1%}"
@@ -43,3 +48,9 @@ def some_rows(rows: Sequence[int], most: int = 10) -> str:
 def short_name(source: str) -> str:
     """Pages get passed on, so they name a file without the folders that lead to it. A hub name stays whole."""
     return Path(source).resolve().name if Path(source).exists() else source
+
+
+def excerpt(text: str, most: int = 200) -> str:
+    """The text on one line, cut after `most` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1] + "…"

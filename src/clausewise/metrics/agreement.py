@@ -8,14 +8,13 @@ score of the span that holds it.
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_curve
 
-from clausewise.core.arrays import Floats, ranking
+from clausewise.core.arrays import Flags, Floats, Numbers, ranking
 from clausewise.text import Span, split_words
 
 
-class Marks:
+class Rationale:
     """What people marked in one text, by span and by word."""
 
     def __init__(self, text: str, spans: Sequence[Span], rationales: Sequence[Span]) -> None:
@@ -46,17 +45,17 @@ class Marks:
             "average_precision": float((gained * precision[:-1]).sum()),
         }
 
-    def _accuracy(self, order: NDArray[np.int64], top: int) -> float:
+    def _accuracy(self, order: Numbers, top: int) -> float:
         return float(self.spans[order[:top]].sum() / min(top, self.spans.sum()))
 
-    def _token_f1(self, order: NDArray[np.int64], share: float) -> float:
+    def _token_f1(self, order: Numbers, share: float) -> float:
         selected = np.cumsum(np.bincount(self._holder, minlength=len(order))[order])
         hits = np.cumsum(np.bincount(self._holder, self.words, len(order))[order])
         last = np.abs(selected - share * len(self.words)).argmin()
         return float(2 * hits[last] / (selected[last] + self.words.sum()))
 
 
-def _overlapped(length: int, spans: Sequence[Span], marks: Sequence[Span]) -> NDArray[np.bool_]:
+def _overlapped(length: int, spans: Sequence[Span], marks: Sequence[Span]) -> Flags:
     marked = np.zeros(length + 1, dtype=np.int64)
     for start, end in marks:
         marked[start + 1 : end + 1] = 1

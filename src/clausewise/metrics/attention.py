@@ -1,17 +1,47 @@
 """The SANet poster's two measures of a self-attention matrix, each beside its value under uniform attention."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
+from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
+from clausewise.core.result import Table
 from clausewise.explain.self_attention import MOST_TOKENS, layer_count, token_matrices
 from clausewise.model.predictor import Predictor
 
 BANDWIDTHS = (1, 2, 3, 4, 5)
+
+
+class AttentionShape(Struct):
+    """The two measures. Diagonality is given for each bandwidth."""
+
+    gini: float
+    diagonality: dict[str, float]
+
+
+class AttentionScores(AttentionShape):
+    """The means over all layers, those of uniform attention, and those of each layer."""
+
+    uniform: AttentionShape
+    layers: list[AttentionShape]
+    rows: int
+
+    def table(self) -> Table:
+        layers = self.layers if len(self.layers) > 1 else []
+        named = [(f"Layer {number}", layer) for number, layer in enumerate(layers, start=1)]
+        named += [("All layers" if layers else "Model", self), ("Uniform", self.uniform)]
+        return Table(
+            ["Attention", "Gini", *(f"Within {bandwidth}" for bandwidth in self.diagonality)],
+            [[name, *(f"{value:.3f}" for value in (item.gini, *item.diagonality.values()))] for name, item in named],
+            f"Self-attention, on {counted(self.rows, 'text')}",
+            "Gini is 0 when attention is spread evenly and nears 1 when it is concentrated. “Within 2” is the share of "
+            "attention that goes at most 2 tokens away (diagonality). Uniform is what even attention gives on texts of "
+            "these lengths.",
+        )
 
 
 def gini(matrix: Floats) -> float:
@@ -32,7 +62,7 @@ def uniform_diagonality(length: int, bandwidth: int) -> float:
     return (length * (2 * bandwidth + 1) - bandwidth * (bandwidth + 1)) / length**2
 
 
-def attention_scores(model: Predictor, texts: Sequence[str], reporter: Reporter) -> dict[str, Any]:
+def attention_scores(model: Predictor, texts: Sequence[str], reporter: Reporter) -> AttentionScores:
     """Means over the texts for each layer, and over the layers. A long text's chunks share its weight."""
     tokens = model.tokenizer.tokenize(texts)
     cut = [model.tokenizer.chunks(ids) for ids in tokens if len(ids)]
@@ -48,13 +78,9 @@ def attention_scores(model: Predictor, texts: Sequence[str], reporter: Reporter)
             sums += shares[index] * np.array(values)
             uniform[1:] += shares[index] * np.array([uniform_diagonality(len(chunks[index]), b) for b in BANDWIDTHS])
             advance(1)
-    return {
-        **_named(sums.mean(0)),
-        "uniform": _named(uniform),
-        "layers": [_named(layer) for layer in sums],
-        "rows": len(cut),
-    }
+    overall, layer_shapes = _shape(sums.mean(0)), [*map(_shape, sums)]
+    return AttentionScores(overall.gini, overall.diagonality, _shape(uniform), layer_shapes, len(cut))
 
 
-def _named(values: Floats) -> dict[str, Any]:
-    return {"gini": float(values[0]), "diagonality": dict(zip(map(str, BANDWIDTHS), values[1:].tolist(), strict=True))}
+def _shape(values: Floats) -> AttentionShape:
+    return AttentionShape(float(values[0]), dict(zip(map(str, BANDWIDTHS), values[1:].tolist(), strict=True)))

@@ -6,16 +6,18 @@ removes more, so a method must beat both to have shown anything.
 
 import zlib
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from clausewise.core.arrays import Floats, ranking
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted
 from clausewise.core.progress import Advance, Reporter, ignore
+from clausewise.core.result import Table
+from clausewise.core.wording import span_noun
 from clausewise.explain.explanation import ExplainedText
-from clausewise.metrics.agreement import Marks
+from clausewise.metrics.agreement import Rationale
 from clausewise.metrics.faithfulness import faithfulness
 from clausewise.model.predictor import Predictor
 from clausewise.task.spans import SpanColumn
@@ -26,11 +28,47 @@ RANDOM_DRAWS = 20
 _ROWS_AT_ONCE = 32
 
 Scores = dict[str, dict[str, float]]
+"""By ranking, then by measure."""
+
+_TITLES = {
+    "comprehensiveness": "Comprehensiveness ↑",
+    "sufficiency": "Sufficiency ↓",
+    "token_f1": "Token F1 ↑",
+    "average_precision": "Average precision ↑",
+}
+
+
+class ExplanationScores(Struct):
+    """The `scores` are those of the `method` and of the two baselines."""
+
+    method: str
+    unit: str
+    rows: int
+    rows_with_rationales: int
+    scores: Scores
+
+    def table(self) -> Table:
+        unit = span_noun(self.unit)
+        caption = (
+            f"Comprehensiveness is the probability lost when the top {unit}s are removed. Sufficiency is the "
+            "probability lost when only they are kept. ↑ means that higher is better, and ↓ that lower is."
+        )
+        if marked := self.rows_with_rationales:
+            caption += f" The other measures are agreement with the rationales of {counted(marked, 'row')}."
+        return Table(
+            ["Measure", *(name if name == self.method else f"{name} {unit}" for name in self.scores)],
+            [
+                [_TITLES.get(name, f"{name.upper()} ↑"), *(f"{each[name]:z.3f}" for each in self.scores.values())]
+                for name in self.scores[self.method]
+            ],
+            f"Explanations by {self.unit}, on {counted(self.rows, 'text')}",
+            caption,
+        )
 
 
 def explanation_scores(
     model: Predictor, explanations: Sequence[ExplainedText], marked: SpanColumn, reporter: Reporter
-) -> dict[str, Any]:
+) -> ExplanationScores:
     """Score one method's explanations, also against the spans that people `marked`. Blank texts are left out."""
     rows = [row for row, explanation in enumerate(explanations) if explanation.spans]
     if not rows:
@@ -42,13 +80,8 @@ def explanation_scores(
     count, agreed = agreement_scores(explanations, [marked[row] for row in rows], list(scores))
     if unusable := sum(bool(marked[row]) for row in rows) - count:
         reporter.note(f"The rationales of {counted(unusable, 'row')} touch no scored word, and are left out.")
-    return {
-        "method": method,
-        "unit": unit,
-        "rows": len(rows),
-        "rows_with_rationales": count,
-        "scores": {name: values | agreed.get(name, {}) for name, values in scores.items()},
-    }
+    scores = {name: values | agreed.get(name, {}) for name, values in scores.items()}
+    return ExplanationScores(method, unit, len(rows), count, scores)
 
 
 def faithfulness_scores(
@@ -77,7 +110,7 @@ def agreement_scores(
     rows = [
         (each, marks)
         for each, spans in zip(explanations, rationales, strict=True)
-        if spans and (marks := Marks(each.text, [span[:2] for span in each.spans], spans)).usable
+        if spans and (marks := Rationale(each.text, [span[:2] for span in each.spans], spans)).usable
     ]
     if not rows:
         return 0, {}

@@ -1,31 +1,33 @@
 """The terminal views of `audit` and `suggest`."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rich.padding import Padding
 from rich.text import Text
 
 from clausewise.analysis.suggestions import Suggestions
+from clausewise.core.wording import label_names, percent
 from clausewise.report.console import console
 from clausewise.report.render import show
 from clausewise.report.widgets import one_line
-from clausewise.report.wording import label_names, percent, suspects
+
+if TYPE_CHECKING:
+    from clausewise.analysis.audit import Audit
 
 _MOST_SHOWN = 20
 _CONTEXT = 120
 
 
-def show_audit(rows: Sequence[dict[str, Any]]) -> None:
+def show_audit(audit: "Audit") -> None:
     """The most suspect rows, each with the clause behind its suggestion underlined."""
-    screen, marked = console(), [row for row in rows if row["suspect"]]
+    screen, marked = console(), [row for row in audit.rows if row.suspect]
     for row in marked[:_MOST_SHOWN]:
-        label, suggested = (one_line(label_names(row[key]), 60, "bold") for key in ("label", "suggested"))
-        place, score = (f"Row {row['row']}  ", "dim"), (f"  score {row['score']:.2f}", "dim")
+        label, suggested = (one_line(label_names(each), 60, "bold") for each in (row.label, row.suggested))
+        place, score = (f"Row {row.row}  ", "dim"), (f"  score {row.score:.2f}", "dim")
         screen.print(Text.assemble(place, "labelled ", label, ", reads as ", suggested, score))
-        screen.print(Padding(_excerpt(row["text"], row["clause"]), (0, 0, 1, 3), expand=False))
+        screen.print(Padding(_excerpt(row.text, row.clause), (0, 0, 1, 3), expand=False))
     shown = f" The first {_MOST_SHOWN} are shown." if len(marked) > _MOST_SHOWN else ""
-    screen.print(Text(f"{suspects(rows)}{shown} -o FILE writes every row with its score."))
+    screen.print(Text(f"{' '.join(audit.sentences())}{shown} -o FILE writes every row with its score."))
 
 
 def show_suggestions(suggestions: Suggestions) -> None:

@@ -4,16 +4,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-from numpy.typing import NDArray
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Flags, Floats
 from clausewise.metrics.labels import confidence_bins
 from clausewise.report.plots import BLUE, ORANGE
 
 _POINTS = 100
 
 
-def calibration_figure(confidence: Floats, right: NDArray[np.bool_], each_label: bool = False) -> Figure:
+def calibration_figure(confidence: Floats, right: Flags, each_label: bool = False) -> Figure:
     """Accuracy against confidence, in the ten bins of the calibration error."""
     bins = confidence_bins(confidence)
     groups = [bins == number for number in np.unique(bins)]
@@ -28,7 +27,7 @@ def calibration_figure(confidence: Floats, right: NDArray[np.bool_], each_label:
     return figure
 
 
-def coverage_figure(doubt: Floats, right: NDArray[np.bool_]) -> Figure:
+def coverage_figure(doubt: Floats, right: Flags) -> Figure:
     """Accuracy against the share of rows answered, the least doubtful first. A dot marks where doubt passes 0."""
     rows, answered = len(doubt), int((doubt <= 0).sum())
     accuracy = np.cumsum(right[np.argsort(doubt, kind="stable")]) / np.arange(1, rows + 1)

@@ -7,6 +7,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from clausewise.core.wording import excerpt
 from clausewise.report.console import console, literal, printable
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -14,8 +15,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 def one_line(value: Any, most: int = 200, style: str = "") -> Text:
     """The value on one line, cut after `most` characters."""
-    line = " ".join(printable(value).split())
-    return Text(line if len(line) <= most else line[: most - 1] + "…", style)
+    return Text(excerpt(printable(value), most), style)
 
 
 def bar(share: float, width: int = 24, style: str = "color(75)") -> Text:

@@ -1,6 +1,6 @@
 """Numbers and lists in words, alike on the terminal and on the pages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from clausewise.core.messages import counted
@@ -28,11 +28,6 @@ def rows_by_reason(skipped: Iterable[dict[str, Any]]) -> dict[str, list[int]]:
     for item in skipped:
         reasons.setdefault(item["reason"], []).append(item["row"])
     return reasons
-
-
-def suspects(rows: Sequence[dict[str, Any]]) -> str:
-    """The sum of an audit."""
-    return f"Suspect: {sum(row['suspect'] for row in rows):,} of {counted(len(rows), 'row')}."
 
 
 def thresholds_line(thresholds: dict[str, float], most: int = 12) -> str:
