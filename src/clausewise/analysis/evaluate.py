@@ -132,7 +132,7 @@ class Evaluation(Result, omit_defaults=True):
 
     def headline(self) -> Facts:
         commonest = max(each.support for each in self.per_class.values()) / self.rows
-        scale = f"the commonest label has {commonest:.1%}" if self.matrix else "rows with every label right"
+        scale = f"{commonest:.1%} of rows have the commonest label" if self.matrix else "rows with every label right"
         if self.out_of_scope:
             scale = "abstaining is right only on out-of-scope rows"
         rest = "on every row" if self.covered_accuracy is None else f"the rest are {self.covered_accuracy:.1%} accurate"

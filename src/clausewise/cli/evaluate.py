@@ -50,7 +50,7 @@ def evaluate(
         bool,
         Option(
             "--explanations",
-            help="Measure how faithful the explanations are, and how well they match a rationales column if there is one.",
+            help="Measure how faithful the explanations are, and how well they match a rationales column.",
         ),
     ] = False,
     method: MethodOption = "auto",
