@@ -1,11 +1,16 @@
 """`auto` mixes the rare classes of a backbone that learns from scratch, and nothing else."""
 
+from types import SimpleNamespace
+
 import pytest
 import tiny
 
 from clausewise import ATMix, TextClassifier
 from clausewise.augment import Auto
+from clausewise.augment.auto import Auto
 from clausewise.core.progress import Reporter
+from clausewise.task import Task
+from clausewise.task.choice import Choice
 
 
 def uneven(good, bad):
@@ -48,3 +53,11 @@ def test_rare_targets_without_a_rare_class_train_plainly_and_say_so(backbone):
     plan = tiny.plan(*uneven(20, 20), reporter, backbone=backbone("textcnn"), augmenters=(ATMix(targets="rare"),))
     assert plan.augmenters == []
     assert "ATMIX has none to mix" in reporter.notes[-1]
+
+
+@pytest.mark.parametrize(("questions", "chosen"), [(["ab"], "atmix"), (["ab", "cd"], "none")])
+def test_small_classes_are_mixed_only_where_a_row_has_one_class(questions, chosen):
+    task = Task([Choice([*classes]) for classes in questions])
+    plain = dict.fromkeys(["pretrained", "distilling", "weighted"], False)
+    situation = SimpleNamespace(task=task, small_classes=[10], epochs=4, reporter=Reporter(), **plain)
+    assert Auto().resolve(situation).key == chosen

@@ -6,6 +6,7 @@ from clausewise.augment.clause_mixer import ClauseMixer
 from clausewise.augment.synonyms.wordnet import WordNet
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
+from clausewise.task import Task
 from clausewise.training.hooks import Augmentation, Augmenter, Situation, TrainingData
 from clausewise.training.recipe import IMBALANCE
 
@@ -77,8 +78,13 @@ class ATMix(Augmenter):
     def shifts_classes(self) -> bool:
         return self.targets == "rare"
 
+    @staticmethod
+    def suits(task: Task) -> bool:
+        """A donor has its target's class, so each row must have exactly one."""
+        return not task.multi_label
+
     def resolve(self, situation: Situation) -> Augmenter:
-        if situation.task.multi_label:
+        if not self.suits(situation.task):
             raise InputError(
                 f"ATMIX needs one label a row, and these rows have several. Use {argument('augment', 'auto')}, or "
                 "mixup, tmix, ssmix or treemix."

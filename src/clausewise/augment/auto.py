@@ -16,7 +16,8 @@ class Auto(Augmenter):
 
     def resolve(self, situation: Situation) -> Augmenter:
         few = bool(situation.small_classes) and max(situation.small_classes) < FEW_ROWS_A_CLASS
-        if not few or situation.pretrained or situation.distilling or situation.weighted or situation.epochs == 1:
+        helped = situation.pretrained or situation.distilling or situation.weighted
+        if not few or helped or situation.epochs == 1 or not ATMix.suits(situation.task):
             return Augmenter()
         situation.reporter.note("ATMIX makes more rows for the small classes, from their own clauses.")
         return ATMix(targets="rare", mixnum=MIXES_OF_A_RARE_ROW)

@@ -1,7 +1,6 @@
 """Several files as one set of training rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 
 from clausewise.core.messages import counted, listed
@@ -17,8 +16,6 @@ def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
 
     In `updating` a model, a changed label and a file of new classes are what is meant, and get no note.
     """
-    if len(parts) == 1:
-        return replace(parts[0], notes=[])
     notes, multi_label = Notes(), any(part.multi_label for part in parts)
     tags = flattened([label for part in parts if part.multi_label for label in part.labels])
     lists = [label if part.multi_label else [label] for part in parts for label in part.labels]

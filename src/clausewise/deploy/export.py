@@ -12,7 +12,6 @@ from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
-from clausewise.core.result import fields_as_json
 from clausewise.core.settings import check_choice
 from clausewise.core.values import as_texts
 from clausewise.metrics.labels import correct_rows
@@ -30,13 +29,6 @@ INT8_LOSS = 0.01
 _ROWS_ALONE = 64
 
 Predict = Callable[[list[str]], Floats]
-
-
-def export(
-    model: Predictor, path: Path, format: str, texts: Any, labels: Any, force: bool, reporter: Reporter
-) -> dict[str, Any]:
-    """The check's JSON."""
-    return fields_as_json(write_export(model, path, format, texts, labels, force, reporter))
 
 
 def write_export(
