@@ -7,7 +7,6 @@ import tiny
 
 from clausewise import ATMix, TextClassifier
 from clausewise.augment import Auto
-from clausewise.augment.auto import Auto
 from clausewise.core.progress import Reporter
 from clausewise.task import Task
 from clausewise.task.choice import Choice
