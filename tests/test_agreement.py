@@ -37,6 +37,7 @@ def inputs(tmp_path_factory, backbone, encoder_folder):
         "rows": rows,
         "tags": [row | {"label": tags} for row, tags in zip(rows, TAGS, strict=True)],
         "marks": [row | {"rationales": marks} for row, marks in zip(rows, MARKS, strict=True)],
+        "trees": [row | {"tree": tiny.tree(row["text"])} for row in rows],
         "scope": [*rows, *({"text": text, "label": "other"} for text in tiny.ASIDES)],
         "texts": [{"text": text} for text in TEXTS],
         "asked": [{"text": text} for text in ASKED],
@@ -64,6 +65,11 @@ def among_the_inputs(inputs, tmp_path, monkeypatch):
 def trained(model):
     record = {"thresholds": model.describe()["thresholds"], "history": model.history_, "notes": model.notes_}
     return {"model": "out", **model.training_, **record}
+
+
+def from_files(paths, augment):
+    data = clausewise.read(paths)
+    return trained(TextClassifier(CNN, augment(data), epochs=1).fit(data.texts, data.labels))
 
 
 def calibrated(model):
@@ -139,6 +145,12 @@ CASES = {
         TextClassifier("./encoder").fit(TEXTS, classes=["great", "awful"])
     ),
     "train scope.jsonl --from cut --epochs 1 -o out --json": lambda: trained(load("cut").update(*SCOPE, epochs=1)),
+    f"train rows.jsonl scope.jsonl {TRAIN}": lambda: from_files(["rows.jsonl", "scope.jsonl"], lambda _: "auto"),
+    f"train trees.jsonl {TRAIN} --augment treemix": lambda: from_files(
+        "trees.jsonl", lambda data: clausewise.TreeMix(trees=data.trees())
+    ),
+    "predict single rows.jsonl": lambda: [*load("single").predict_stream(clausewise.stream("rows.jsonl"))],
+    "predict multi texts.jsonl --per-clause": lambda: [*load("multi").predict_stream(iter(TEXTS), per_clause=True)],
     "predict single asked.jsonl --fast": lambda: predicted(load("single", fast=True).predict_rows(ASKED)),
     "predict single asked.jsonl --precision bf16": lambda: predicted(
         load("single").set_params(precision="bf16").predict_rows(ASKED)
@@ -184,6 +196,9 @@ CASES = {
 SERVERS = {"serve": ask, "label": look}
 CUT = {
     "predict cut texts.jsonl": lambda model: model.predict_rows(TEXTS),
+    "predict cut rows.jsonl": lambda model: [*model.predict_stream(TEXTS)],
+    "predict cut texts.jsonl --per-clause": lambda model: model.predict_clauses(TEXTS),
+    "predict cut tags.jsonl": lambda model: model.predict(TEXTS),
     "explain cut texts.jsonl": lambda model: model.explain(TEXTS),
     "summarize cut texts.jsonl": lambda model: model.summarize(TEXTS),
     "evaluate cut rows.jsonl": lambda model: model.evaluate(TEXTS, LABELS),
@@ -244,3 +259,9 @@ def test_both_say_alike_how_many_texts_were_cut(line, cli, caplog):
     assert code == 0
     assert command
     assert python
+
+
+@pytest.mark.parametrize("line", ["calibrate bf16 rows.jsonl -o out", "train rows.jsonl --from bf16 -o out"])
+def test_a_new_model_keeps_the_precision_of_the_old(line, cli):
+    assert cli(*line.split())[0] == 0
+    assert load("out").precision == "bf16"

@@ -1,9 +1,11 @@
 """The scikit-learn contract, labels, and refusals."""
 
 import gc
+import itertools
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,7 @@ def test_every_exported_name_exists():
     assert all(getattr(clausewise, name).__name__ == name for name in clausewise.__all__)
 
 
+@pytest.mark.slow
 def test_the_light_parts_import_no_torch():
     code = (
         "import sys, clausewise.text, clausewise.data, clausewise.cli, clausewise.model.predictor;"
@@ -159,3 +162,22 @@ def test_numpy_numbers_in_settings_can_be_saved(model, tmp_path):
     model.set_params(backbone__embedding=np.int64(8), backbone__max_length=np.int64(9), epochs=np.int64(1))
     model.fit(*tiny.reviews(20)).save(tmp_path / "m")
     assert TextClassifier.load(tmp_path / "m").backbone.max_length == 9
+
+
+def test_a_stream_without_an_end_is_read_only_as_far_as_needed(trained):
+    model, numbers = trained("textcnn"), itertools.count()
+    rows = model.predict_stream(f"film {number} was great" for number in numbers)
+    first = next(rows)
+    assert next(numbers) < 5000
+    assert (first["text"], first["prediction"]) == ("film 0 was great", model.predict(["film 0 was great"])[0])
+
+
+@pytest.mark.parametrize("source", ["reviews.csv", Path("reviews.csv"), {"text": ["fine"]}, None])
+def test_a_stream_refuses_at_once_what_is_no_iterable_of_texts(trained, source):
+    with pytest.raises(InputError, match=r"clausewise\.stream"):
+        trained("textcnn").predict_stream(source)
+
+
+def test_a_stream_names_the_row_of_an_item_that_is_no_text(trained):
+    with pytest.raises(InputError, match="row 2: the text is a dict"):
+        list(trained("textcnn").predict_stream(["fine", {"text": "fine"}]))

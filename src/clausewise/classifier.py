@@ -605,7 +605,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         asked |= {"rationales": rationales, "clauses": clauses, "against": older, "out_of_scope": out_of_scope}
         return as_json(evaluate(self._abstaining(), texts, labels, report=report, verbose=self.verbose, **asked))
 
-    def suggest(self, texts: Any, n: int = 20, *, random_state: int | None = 0) -> list[dict[str, Any]]:
+    def suggest(
+        self, texts: Any, n: int = 20, *, labels: Any = None, random_state: int | None = 0
+    ) -> list[dict[str, Any]]:
         """The texts most worth labelling next: uncertain, varied, and neither copies nor trained on.
 
         Parameters
@@ -613,6 +615,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         texts : array-like of str
         n : int, default=20
             How many.
+        labels : array-like of shape (rows,), optional
+            The labels so far, with None, a blank or -1 for a row that has none. A text with a label is not chosen, nor
+            are its copies. If every text has one, all may be chosen.
         random_state : int or None, default=0
             The same seed gives the same rows.
 
@@ -627,7 +632,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> [row["row"] for row in model.suggest(["the soup was lovely", "", "lovely or awful"], 2)]
         [3]
         """
-        return as_json(suggest(self._model(), texts, n, random_state=random_state, verbose=self.verbose))
+        return as_json(suggest(self._model(), texts, n, labels=labels, random_state=random_state, verbose=self.verbose))
 
     def summarize(
         self, texts: Any, *, by: Any = None, labelled: tuple[Any, Any] | None = None, report: str | Path | None = None
@@ -772,12 +777,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.serve(port=0, ready=ask_and_stop)
         good
         """
-        from clausewise.server.running import listen, run
+        from clausewise.server.serve import serve
 
-        model, limits = self._abstaining(), Limits(max_bytes, max_texts, max_queue, max_tokens)
-        hosts = [host, *([allow_host] if isinstance(allow_host, str) else allow_host)]
-        with listen(host, port) as listener:
-            run(model, listener, limits, make_reporter(self.verbose), name=name, token=token, hosts=hosts, ready=ready)
+        limits, reporter = Limits(max_bytes, max_texts, max_queue, max_tokens), make_reporter(self.verbose)
+        serve(
+            self._abstaining, host, port, limits, reporter, name=name, token=token, allow_host=allow_host, ready=ready
+        )
 
     @classmethod
     def load(cls, path: str | Path, *, device: str = "auto", fast: bool = False) -> Self:

@@ -7,6 +7,7 @@ from clausewise import TextClassifier
 SMALL = "textcnn:filters=4,embedding=8,batch_size=128"
 
 
+@pytest.mark.slow
 def test_the_demo_runs_twice_without_a_download(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for _ in range(2):

@@ -52,6 +52,7 @@ def test_a_missing_column_exits_2(cli, table):
     assert (code, out) == (2, "") and "topic" in err and "stars" in err
 
 
+@pytest.mark.slow
 def test_nothing_heavy_is_imported(table):
     script = (
         "import sys; from clausewise.cli import run; code = run(['inspect', sys.argv[1]]) + run(['explain', '-h']); "

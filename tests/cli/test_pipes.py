@@ -10,6 +10,8 @@ import tiny
 from clausewise import TextClassifier
 from clausewise.data import write_rows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def closed():

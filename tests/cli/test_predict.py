@@ -53,9 +53,9 @@ def test_a_mistyped_model_is_not_looked_for_on_the_hub(cli):
 
 
 def test_rows_go_through_in_bounded_batches_and_in_order(cli, model_folder, tmp_path, monkeypatch):
-    sizes, predict = [], Encoder.represent
+    sizes, represent = [], Encoder.represent
     monkeypatch.setattr(predict, "_CHARACTERS_AT_ONCE", 1000)
-    monkeypatch.setattr(Encoder, "represent", lambda s, texts, _: sizes.append(len(texts)) or predict(s, texts))
+    monkeypatch.setattr(Encoder, "represent", lambda s, texts, _: sizes.append(len(texts)) or represent(s, texts))
     texts = [f"the film number {row:04} was dull" for row in range(500)]
     (tmp_path / "d.txt").write_text("\n".join(texts))
     assert [row["text"] for row in rows_of(cli("predict", model_folder, tmp_path / "d.txt")[1])] == texts
@@ -70,6 +70,7 @@ def test_a_bad_row_late_in_the_file_leaves_no_half_written_output(cli, model_fol
     assert [path.name for path in tmp_path.iterdir()] == ["d.jsonl"]
 
 
+@pytest.mark.slow
 def test_it_reads_a_pipe_and_stops_quietly_when_its_reader_does(model_folder):
     command = [sys.executable, "-m", "clausewise", "predict", model_folder, "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:

@@ -86,6 +86,7 @@ def train_with_hub_at(port, tmp_path, *arguments):
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_no_network_exits_2_and_names_what_needs_none(tmp_path):
     with socket.socket() as closed:  # Bound but not listening, so connections are refused.
         closed.bind(("127.0.0.1", 0))
@@ -95,6 +96,7 @@ def test_no_network_exits_2_and_names_what_needs_none(tmp_path):
     assert all(word in child.stderr for word in ("e5-small-v2", "network", "sanet"))
 
 
+@pytest.mark.slow
 def test_an_unknown_backbone_exits_2(tmp_path):
     with HTTPServer(("127.0.0.1", 0), NoSuchModel) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

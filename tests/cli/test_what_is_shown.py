@@ -32,9 +32,38 @@ def test_inspect_says_what_a_model_is(cli, model_folder):
 
 
 @pytest.mark.parametrize("file", sorted(FIXTURES.glob("*/*/clausewise.json")), ids=lambda file: file.parent.name)
-def test_inspect_shows_every_released_folder(cli, file):
+def test_inspect_shows_what_each_released_folder_holds(cli, file, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "1000")
+    stored = json.loads(file.read_text(encoding="utf-8"))
     code, output, _ = cli("inspect", file.parent)
-    assert (code, "Labels" in output, "export" in output) == (0, True, "onnx" in file.parent.name)
+    facts, training = dict(re.findall(r"^([A-Z][\w -]*?)  +(.*?) *$", output, re.M)), stored["training"]
+    assert code == 0
+    assert facts["Kind"] == stored["task"] + (
+        f" {stored['export']['format']} export" if "export" in stored else " model"
+    )
+    assert facts["Labels"].startswith(f"{len(stored['labels'])}: ")
+    assert [label for label in stored["labels"] if repr(label) not in facts["Labels"]] == []
+    assert ("Thresholds" in facts) == (stored["task"] == "multi-label")
+    assert ("Updated" in facts) == ("update" in training)
+    accuracy = training.get("held_out_accuracy")
+    assert facts["Accuracy"].startswith("not measured" if accuracy is None else f"{accuracy:.1%} accurate")
+    least = (stored["abstention"] or {}).get("least_confidence")
+    assert ("blank texts only" if least is None else f"a confidence of {least:.1%}") in facts["Abstains"]
+    assert [note for note in stored["notes"] if note not in output] == []
+
+
+def test_help_groups_the_commands_in_the_order_of_the_work_and_shows_plain_usage_lines(cli):
+    overview = cli("--help")[1]
+    assert re.findall(r"^(\w.*):\n  ([a-z]+)", overview, re.M)[:3] == [
+        ("Try it", "demo"),
+        ("Prepare your data", "inspect"),
+        ("Train and test a model", "train"),
+    ]
+    assert "..." not in overview.partition("\n")[2]
+    usage, _, rest = cli("predict", "--help")[1].partition("\n")
+    own, _, reading = rest.partition("If DATA is not read as you meant:")
+    assert usage == "Usage: clausewise predict [OPTIONS] MODEL [DATA]"
+    assert ("--per-clause" in own, "--encoding" in own, "--encoding" in reading) == (True, False, True)
 
 
 def test_inspect_takes_somebody_elses_classifier_and_a_missing_file_stays_one(cli, encoder_folder):

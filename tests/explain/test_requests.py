@@ -118,6 +118,7 @@ def test_a_notebook_shows_one_explanation_a_list_and_a_slice(trained):
     assert "dull" not in found[:1]._repr_html_()
 
 
+@pytest.mark.slow
 def test_only_gradient_methods_import_torch():
     modules = ", ".join(f"clausewise.explain.{name}" for name in ("methods", "combined", "attention", "shapley"))
     code = f"import sys, {modules}; print('torch' in sys.modules)"

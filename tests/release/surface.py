@@ -11,7 +11,7 @@ def command_facts(_folder=None):
     """Every command with its arguments, flags and defaults, as `--help` shows them."""
     overview = _printed("--help")
     yield from _flags("clausewise", overview)
-    for command in re.findall(r"^  ([a-z]+)  ", overview.partition("Commands:")[2], re.M):
+    for command in re.findall(r"^  ([a-z]+)  ", overview, re.M):
         yield f"command {command}"
         page = _printed(command, "--help")
         for position, argument in enumerate(page.splitlines()[0].partition("[OPTIONS]")[2].split()):
@@ -22,7 +22,7 @@ def command_facts(_folder=None):
 
 
 def _flags(command, page):
-    for entry in re.split(r"^  (?=-)", page.partition("Options:")[2].partition("Commands:")[0], flags=re.M)[1:]:
+    for entry in re.split(r"^  (?=-)", page.partition("Options:")[2], flags=re.M)[1:]:
         head, words = re.split(r"  |\n", entry)[0], " ".join(entry.split())
         flags = re.findall(r"(?:^|, | / )(--?[\w-]+)", head)
         kind = "switch" if head.endswith(flags[-1]) else "option"

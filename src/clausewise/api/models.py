@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clausewise.core.progress import Reporter
-from clausewise.persistence import folder, manifest
 
 if TYPE_CHECKING:
     from clausewise.api.description import ModelDescription
@@ -57,16 +56,22 @@ def warn_of_target(model: "Predictor", reporter: Reporter) -> None:
 
 def is_saved(path: str | Path) -> bool:
     """Whether this is a folder that `save` or an export wrote."""
+    from clausewise.persistence import folder
+
     return folder.find(Path(path).expanduser()) is not None
 
 
 def check_target(path: Path) -> None:
     """Refuse, before any work is done, a folder that `save` would refuse."""
+    from clausewise.persistence import folder
+
     folder.check_target(path)
 
 
 def check_labels(labels: Sequence[object]) -> None:
     """Refuse, before any work is done, labels that `save` would refuse."""
+    from clausewise.persistence import manifest
+
     manifest.check_labels(list(labels))
 
 

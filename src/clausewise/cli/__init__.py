@@ -1,7 +1,7 @@
 """The command line: one thin file per command. Each imports its heavy parts only when it runs."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -25,6 +25,7 @@ from clausewise.cli import (
     train,
 )
 from clausewise.cli.flags import as_flag
+from clausewise.cli.help import Command, CommandList
 from clausewise.cli.process import discard_output, prepare_process
 from clausewise.core.errors import InputError
 from clausewise.core.memory import needing_memory
@@ -32,30 +33,24 @@ from clausewise.core.messages import spelled
 from clausewise.report.console import tell
 
 app = typer.Typer(
+    cls=CommandList,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (
-    demo.demo,
-    inspect.inspect,
-    label.label,
-    train.train,
-    predict.predict,
-    explain.explain,
-    suggest.suggest,
-    summarize.summarize,
-    evaluate.evaluate,
-    calibrate.calibrate,
-    compare.compare,
-    audit.audit,
-    attention.attention,
-    export.export,
-    serve.serve,
-):
-    app.command()(command)
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Try it": [demo.demo],
+    "Prepare your data": [inspect.inspect, label.label],
+    "Train and test a model": [train.train, evaluate.evaluate],
+    "Use a model": [predict.predict, explain.explain, summarize.summarize, attention.attention],
+    "Improve a model": [suggest.suggest, audit.audit, calibrate.calibrate, compare.compare],
+    "Deploy a model": [export.export, serve.serve],
+}
+for heading, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(cls=Command, rich_help_panel=heading)(command)
 
 
 def _show_version(asked: bool) -> None:

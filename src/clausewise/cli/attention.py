@@ -16,9 +16,9 @@ from clausewise.report.console import tell
 def attention(
     model: ModelArgument,
     text: Annotated[str, Option("--input", metavar="TEXT", help="The text to look at.")],
-    layer: Annotated[int | None, Option(metavar="N", help="The layer, from 1. By default, the last.")] = None,
+    layer: Annotated[int | None, Option(metavar="N", help="The layer, counted from 1. By default, the last.")] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="The heat map, as .html, .svg or .png.")
+        Path | None, Option("--output", "-o", metavar="FILE", help="Draw a heat map in this .html, .svg or .png file.")
     ] = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,

@@ -38,7 +38,7 @@ def calibrate(
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Fit a model's confidence and abstention on labelled texts like those that it meets in use."""
+    """Tune a model's confidence, and when it abstains, on labelled texts from real use."""
     from clausewise.api import calibrate as api
     from clausewise.report.progress import TerminalReporter
 

@@ -25,7 +25,9 @@ def demo(
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="The folder for the model and the pages.")
     ] = Path("clausewise-demo"),
-    backbone: Annotated[str, Option(metavar="NAME", help="As for train. sanet and textcnn need no download.")] = "auto",
+    backbone: Annotated[
+        str, Option(metavar="NAME", help="The network to train. sanet and textcnn need no download.")
+    ] = "auto",
     device: DeviceOption = "auto",
 ) -> None:
     """Train on bundled examples, explain a few new texts and write a report."""

@@ -30,9 +30,12 @@ if TYPE_CHECKING:
     from clausewise.api.explain import Explanation
 
 MethodOption = Annotated[
-    str, Option(metavar="NAME", help="auto, combined, attention, shapley, occlusion, alone, gradients or cam.")
+    str,
+    Option(
+        metavar="NAME", help="How to score: auto, combined, attention, shapley, occlusion, alone, gradients or cam."
+    ),
 ]
-UnitOption = Annotated[str, Option(metavar="clause|word|punctuation", help="What gets a score.")]
+UnitOption = Annotated[str, Option(metavar="clause|word|punctuation", help="The parts of a text that get a score.")]
 
 # Explaining is slower than predicting, so smaller batches keep the output and the count moving.
 _ROWS_FOR_A_TERMINAL, _ROWS_FOR_A_FILE = 16, 128
@@ -51,7 +54,7 @@ def explain(
             "--output",
             "-o",
             metavar="FILE",
-            help="An .html page, or a .jsonl, .json, .csv, .tsv, .xlsx or .parquet file.",
+            help="Write an .html page, or a .jsonl, .json, .csv, .tsv, .xlsx or .parquet file.",
         ),
     ] = None,
     method: MethodOption = "auto",

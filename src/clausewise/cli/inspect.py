@@ -13,13 +13,13 @@ from clausewise.cli.shared import print_json
 from clausewise.core.result import Sentence
 
 _DataOrModel = Annotated[
-    str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input. Or a MODEL.")
+    str, Argument(metavar="DATA", help="A file or folder of labelled texts, - for standard input, or a model.")
 ]
 
 
 @reads_data
 def inspect(reading: Reading, source: _DataOrModel, as_json: JsonOption = False) -> None:
-    """Show how a file is read: columns, labels, lengths, skipped rows and duplicates. Or show what a model is."""
+    """Show what a data file or a model holds. For a file: its columns, labels, lengths and skipped or repeated rows."""
     from clausewise.report.render import show
 
     is_model = _is_model(source)

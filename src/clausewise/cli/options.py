@@ -18,53 +18,71 @@ from clausewise.data.notes import what_was_read
 from clausewise.report.console import tell
 
 DataArgument = Annotated[
-    str, Argument(metavar="DATA", help="A file or folder of labelled texts; - for standard input.")
+    str, Argument(metavar="DATA", help="A file or folder of labelled texts, or - for standard input.")
 ]
-TextsArgument = Annotated[str | None, Argument(metavar="[DATA]", help="A file of texts; - for standard input.")]
+TextsArgument = Annotated[str | None, Argument(metavar="[DATA]", help="A file of texts, or - for standard input.")]
 ModelArgument = Annotated[
     str,
     Argument(metavar="MODEL", help="A saved model, an ONNX export, or a fine-tuned classifier's folder or hub name."),
 ]
 InputOption = Annotated[
-    list[str] | None, Option("--input", metavar="TEXT", help="A text, in place of DATA. Repeatable.")
+    list[str] | None, Option("--input", metavar="TEXT", help="A text to use in place of DATA. Repeat it for several.")
 ]
 RowsOption = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="A .jsonl, .json, .csv, .tsv, .xlsx or .parquet file.")
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write a .jsonl, .json, .csv, .tsv, .xlsx or .parquet file."),
 ]
-JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
-RawOption = Annotated[bool, Option("--raw", help="In CSV, leave cells that start with = + - or @ as they are.")]
+JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+RawOption = Annotated[
+    bool, Option("--raw", help="In CSV, do not escape cells that a spreadsheet would run as formulas.")
+]
 EpochsOption = Annotated[
-    int | None, Option(metavar="N", help="Epochs in all. By default, chosen from the data's size.")
+    int | None, Option(metavar="N", help="How many passes to make over the data. By default, its size decides.")
 ]
 ValidOption = Annotated[
     str | None,
-    Option(metavar="FILE", help="Rows that choose the best epoch and calibrate. By default, some of DATA."),
+    Option(
+        metavar="FILE",
+        help="Labelled rows for choosing the best epoch and calibrating. By default, some rows of DATA are held out.",
+    ),
 ]
 ClassWeightOption = Annotated[
     str | None,
     Option(
         metavar="balanced|none",
-        help="Weigh all classes, or all rows, alike. By default, tiny classes weigh more.",
+        help="balanced makes every class count the same, and none every row. By default, only very small classes "
+        "get extra weight.",
     ),
 ]
 TargetAccuracyOption = Annotated[
     float | None,
-    Option(metavar="SHARE", help="Abstain until the rest is this accurate, such as 0.95. By default, on a tenth."),
+    Option(
+        metavar="SHARE",
+        help="Abstain on enough texts for the other answers to be this accurate, such as 0.95. Without a target, "
+        "a model abstains on about a tenth of the texts.",
+    ),
 ]
 DeviceOption = Annotated[
-    str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N. auto takes a GPU if there is one.")
+    str, Option(metavar="NAME", help="Where to run: cpu, cuda or cuda:N. auto uses a GPU if there is one.")
 ]
-HostOption = Annotated[str, Option(metavar="ADDRESS", help="Where to listen. The default is this machine only.")]
-PortOption = Annotated[int, Option(metavar="N", min=0, max=65535, help="0 picks a free one.")]
+HostOption = Annotated[
+    str, Option(metavar="ADDRESS", help="The address to listen on. By default, only this machine can connect.")
+]
+PortOption = Annotated[int, Option(metavar="N", min=0, max=65535, help="The port to listen on. 0 picks a free one.")]
 AllowHostOption = Annotated[
-    list[str] | None, Option(metavar="NAME", help="A further Host to accept, such as a proxy's. Repeatable.")
+    list[str] | None,
+    Option(metavar="NAME", help="Also accept requests for this host name, such as a proxy's. Repeatable."),
 ]
 FastOption = Annotated[
-    bool, Option("--fast", help="Run in 8 bits and stop early where the model is sure, for at most 0.5 points.")
+    bool, Option("--fast", help="Predict faster, at an expected cost of at most 0.5 percentage points of accuracy.")
 ]
 PrecisionOption = Annotated[
     str | None,
-    Option(metavar="auto|fp32|bf16", help="auto trains in bfloat16 where the hardware has it and predicts in fp32."),
+    Option(
+        metavar="auto|fp32|bf16",
+        help="The number format. auto trains in bfloat16 where the hardware has it, and predicts in fp32. By "
+        "default, a saved model keeps its own setting.",
+    ),
 ]
 
 
@@ -79,14 +97,17 @@ class Reading:
         list[str] | None, Option(metavar="COLUMN", help="The label column, by name or number from 1. Repeatable.")
     ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252.")] = None
-    separator: Annotated[str | None, Option(metavar="CHARACTER", help="What separates the columns.")] = None
-    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the columns have names.")] = None
+    separator: Annotated[str | None, Option(metavar="CHARACTER", help="The character between the columns.")] = None
+    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")] = (
+        None
+    )
     sheet: Annotated[str | None, Option(metavar="NAME", help="The Excel sheet, by name or number from 1.")] = None
     label_separator: Annotated[
-        str | None, Option(metavar="CHARACTER", help="What separates several labels in one cell.")
+        str | None, Option(metavar="CHARACTER", help="The character between several labels in one cell.")
     ] = None
     missing_label: Annotated[
-        str | None, Option(metavar="LABEL", help="The label that marks unlabelled rows, such as -1 or []; or none.")
+        str | None,
+        Option(metavar="LABEL", help="The value that means no label, such as -1. With none, every value is a label."),
     ] = None
 
     def read(

@@ -35,7 +35,9 @@ if TYPE_CHECKING:
 @reads_data
 def train(
     reading: Reading,
-    sources: Annotated[list[str], Argument(metavar="DATA...", help="Files or folders of texts; - for standard input.")],
+    sources: Annotated[
+        list[str], Argument(metavar="DATA...", help="Files or folders of texts, or - for standard input.")
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The folder to save the model in.")],
     origin: Annotated[
         str | None,
@@ -45,41 +47,46 @@ def train(
         str | None,
         Option(
             metavar="NAMES|FILE",
-            help="Names with commas between them, or a file of names and descriptions. DATA then needs no labels.",
+            help="Class names separated by commas, or a file of names and descriptions. DATA then needs no labels.",
         ),
     ] = None,
     backbone: Annotated[
         str,
         Option(
             metavar="NAME",
-            help="auto, sanet, sanet-big, sanet-poster, sanet-poster-big, textcnn, or an encoder's hub name or folder. "
-            "Settings follow a colon: auto:max_length=128,pooling=cls",
+            help="The network that reads the texts: auto, sanet, sanet-big, sanet-poster, sanet-poster-big, textcnn, "
+            "or an encoder's hub name or folder. Settings follow a colon: auto:max_length=128,pooling=cls",
         ),
     ] = "auto",
     augment: Annotated[
         str,
         Option(
             metavar="NAME",
-            help="auto, none, atmix, mixup, tmix, ssmix or treemix. Settings follow a colon, and a plus sign "
-            "combines methods: atmix:mixnum=3,synnum=2+mixup",
+            help="How to make extra training examples: auto, none, atmix, mixup, tmix, ssmix or treemix. Settings "
+            "follow a colon, and a plus sign combines methods: atmix:mixnum=3,synnum=2+mixup",
         ),
     ] = "auto",
     preset: Annotated[
-        str, Option(metavar="fast|balanced|best", help="Time against accuracy. best takes a base-size encoder.")
+        str, Option(metavar="fast|balanced|best", help="Trade time for accuracy. best uses a larger encoder.")
     ] = "balanced",
     teacher: Annotated[
-        str | None, Option(metavar="MODEL", help="A stronger model that labels clause mixes for sanet or textcnn.")
+        str | None,
+        Option(metavar="MODEL", help="A more accurate model for sanet or textcnn to learn from (distillation)."),
     ] = None,
     unlabelled: Annotated[
-        str | None, Option(metavar="FILE", help="Further texts, for self-training or a teacher.")
+        str | None, Option(metavar="FILE", help="A file of texts without labels to learn from as well.")
     ] = None,
     rationales: Annotated[
         str | None,
-        Option(metavar="COLUMN|none", help="The marked evidence, as quotes or offsets. By default, rationales."),
+        Option(
+            metavar="COLUMN|none",
+            help="The column that marks the evidence for each label, as quotes or offsets. By default, the column "
+            "named rationales.",
+        ),
     ] = None,
     ignore: Annotated[
         list[str] | None,
-        Option(metavar="TEXT", help="Boilerplate to remove, now and in every use of the model. Repeatable."),
+        Option(metavar="TEXT", help="A phrase, such as a signature, that the model must never read. Repeatable."),
     ] = None,
     valid: ValidOption = None,
     epochs: EpochsOption = None,
@@ -89,13 +96,13 @@ def train(
     precision: PrecisionOption = None,
     resume: Annotated[bool, Option("--resume", help="Continue an interrupted run of the same command.")] = False,
     save_mixes: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each mixed text with its target, donor and score.")
+        Path | None, Option(metavar="FILE", help="Write the texts that augmentation made, each with its two sources.")
     ] = None,
     raw: RawOption = False,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Train a classifier on files of texts: labelled, partly labelled, or with class names alone."""
+    """Train a model on labelled texts, or from class names alone."""
     check_share("target_accuracy", target_accuracy or None)
     inputs = input_paths(*sources, valid, unlabelled, teacher, origin, classes)
     models.check_target(output)
