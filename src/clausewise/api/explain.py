@@ -14,6 +14,8 @@ from clausewise.explain.explanation import ExplainedText
 from clausewise.model.predictor import Predictor
 from clausewise.task.spans import SpanColumn
 
+UNITS = tuple(run.UNITS)
+
 
 @dataclass(frozen=True)
 class Explanation(ExplainedText):

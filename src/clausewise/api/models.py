@@ -1,6 +1,6 @@
 """Opening, saving and describing a model. The commands, the estimator and the pages all open one in this way."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,13 +66,6 @@ def check_target(path: Path) -> None:
     from clausewise.persistence import folder
 
     folder.check_target(path)
-
-
-def check_labels(labels: Sequence[object]) -> None:
-    """Refuse, before any work is done, labels that `save` would refuse."""
-    from clausewise.persistence import manifest
-
-    manifest.check_labels(list(labels))
 
 
 def save(model: "Predictor", path: str | Path) -> None:

@@ -118,7 +118,7 @@ def train(
     from clausewise.api.train_result import TrainingResult
     from clausewise.data.class_list import read_classes
     from clausewise.report.progress import TerminalReporter, make_reporter
-    from clausewise.task.labels import flattened
+    from clausewise.task.labels import check_labels, flattened
 
     old, settings = None, api.TrainingSettings(backbone=backbone, preset=preset, epochs=epochs)
     if origin:
@@ -137,7 +137,7 @@ def train(
             f"Training needs at least two classes, but every row of {dataset.name} has the label "
             f"{labels[0]!r}. Add rows of another class, or name another column with --label."
         )
-    models.check_labels([*labels, *(named or ())])
+    check_labels([*labels, *(named or ())])
     settings = replace(
         settings,
         augment=api.with_trees(settings.augment if augment == "auto" else augment, dataset.trees()),
