@@ -1,5 +1,5 @@
 from dataclasses import replace
-from types import SimpleNamespace
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -12,8 +12,9 @@ from clausewise.task import Task, splits
 from clausewise.task.examples import Examples
 from clausewise.task.labels import class_numbers
 from clausewise.training.class_weights import given_weights
-from clausewise.training.loop import is_best
+from clausewise.training.loop import Loop
 from clausewise.training.optimizer import Optimizer
+from clausewise.training.scoring import Scores
 
 TWO = Task.choice(["a", "b"])
 
@@ -61,24 +62,57 @@ def test_small_data_gets_smaller_batches_and_more_epochs(backbone, name):
     assert few.batch_size < many.batch_size
 
 
-def record(accuracy, loss=1.0, mixed=0):
-    return SimpleNamespace(valid_accuracy=accuracy, valid_loss=loss, mixed_rows=mixed)
+@pytest.fixture
+def scripted(backbone, monkeypatch, caplog):
+    """Train with each epoch's mistakes on 60 validation rows given, and return the kept epoch and the epochs' lines."""
+
+    def train(*mistakes, labels=None, losses=None, **settings):
+        right = [~np.isin(np.arange(60), rows) for rows in mistakes]
+        losses = np.outer(losses or range(1, len(right) + 1), np.ones(60))
+        scores = map(Scores, losses, right, repeat(np.ones(60)))
+        monkeypatch.setattr(Loop, "_validate", lambda _: next(scores))
+        texts, own = tiny.reviews(60)
+        rows = (texts, [*map(labels, texts)] if labels else own)
+        model = TextClassifier(backbone("textcnn"), **{"augment": "none"} | settings, epochs=len(right))
+        with caplog.at_level("INFO", "clausewise"):
+            model.fit(*rows, rows)
+        return model.training_["best_epoch"], [line for line in caplog.messages if line.startswith("Epoch")]
+
+    return train
 
 
-def test_accuracy_then_loss_choose_the_epoch_and_for_multi_label_the_loss_alone():
-    assert not is_best(TWO, [record(0.9), record(0.8, loss=0.1)], 1)
-    assert is_best(TWO, [record(0.9), record(0.9, loss=0.5)], 1)
-    assert is_best(Task.yes_or_no(["a", "b"]), [record(0.9), record(0.8, loss=0.1)], 1)
+@pytest.mark.parametrize("augment", ["none", "mixup", "atmix"])
+@pytest.mark.parametrize("last", [range(3, 6), range(5), range(10, 16)])
+def test_an_earlier_epoch_does_not_win_by_a_tie_or_by_noise(scripted, augment, last):
+    assert scripted(range(3), range(20), last, augment=augment)[0] == 3
 
 
-def test_a_plain_epoch_gives_way_to_an_equal_one_with_mixes_and_those_compete_as_usual():
-    assert is_best(TWO, [record(0.9), record(0.9, mixed=4)], 1)
-    assert not is_best(TWO, [record(0.9), record(0.9, mixed=4), record(0.8, mixed=4)], 2)
+@pytest.mark.parametrize("augment", ["none", "mixup", "atmix"])
+def test_an_earlier_epoch_wins_if_it_is_clearly_better(scripted, augment):
+    assert scripted(range(3), range(9), augment=augment)[0] == 1
 
 
-def test_an_epoch_with_mixes_does_not_displace_a_clearly_better_one_without():
-    assert is_best(TWO, [record(0.9), record(0.895, mixed=4)], 1)
-    assert not is_best(TWO, [record(0.9), record(0.88, mixed=4)], 1)
+def test_a_run_cannot_slide_downhill_in_steps_that_are_each_within_noise(scripted):
+    assert scripted(*map(range, (3, 5, 7, 9, 11)))[0] == 2
+
+
+def test_an_epochs_line_gives_the_figure_that_decides(scripted):
+    _, (_, second, third) = scripted(range(6), range(3), range(12))
+    assert second.endswith("validation accuracy 95.0%.")
+    assert third.endswith("validation accuracy 80.0%. That is clearly worse than before, so epoch 2 is kept for now.")
+
+
+def test_the_loss_chooses_a_multi_label_models_epoch(scripted):
+    kept, lines = scripted([], range(30), [], labels=tiny.topics, losses=[2, 1, 2])
+    assert kept == 2
+    assert lines[1].endswith("validation loss 1.000.")
+
+
+def test_a_contrastive_loss_above_that_of_guessing_is_no_divergence(backbone, recwarn):
+    model = TextClassifier(backbone("bert")).fit(*tiny.reviews(60))
+    assert model.training_["contrastive"]
+    assert model.history_[-1]["loss"] > 3 * np.log(2)
+    assert not [each for each in recwarn if "diverged" in str(each.message)]
 
 
 def test_the_best_epochs_weights_are_kept(backbone):

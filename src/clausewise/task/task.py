@@ -190,10 +190,6 @@ class Task(Layout):
         """The loss of guessing."""
         return sum(math.log(question.answer_count) for question in self.questions)
 
-    def epoch_score(self, accuracy: float, loss: float) -> tuple[float, ...]:
-        """What ranks an epoch; higher is better. Accuracy says little until any thresholds are fitted."""
-        return (-loss,) if self.thresholds else (accuracy, -loss)
-
     def initial_bias(self, labels: Labels) -> Floats:
         """Where an untrained head starts."""
         return self.side_by_side(lambda question, own: question.initial_bias(own, len(labels)), self.counts(labels))

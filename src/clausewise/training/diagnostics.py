@@ -1,19 +1,24 @@
 """What a run tells its user: the plan before the first step, each epoch, and what went wrong after the last."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, counted
 from clausewise.core.progress import Reporter
 from clausewise.data.shortcuts import find_shortcuts
+from clausewise.model.calibration import Calibration
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import Epoch, Mix, PrivateNote
 from clausewise.model.tokens import Tokens
-from clausewise.task import Task
+from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples
 from clausewise.training.estimate import expected_seconds, in_words
 from clausewise.training.hooks import TrainingData
 from clausewise.training.plan import Plan
+from clausewise.training.scoring import Scores, is_ranked_by_loss
 
 _ROWS_TO_TRY = 200
 _LONG_WAIT = 600
@@ -69,16 +74,19 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
         reporter.status(f"Expected time: {in_words(seconds)}.{hint}")
 
 
-def epoch_line(epoch: Epoch, best: bool) -> str:
-    """One epoch in words. It gives no accuracy, since calibration may still change that."""
+def epoch_line(plan: Plan, epoch: Epoch, kept: int) -> str:
+    """One epoch in words, with the figure that decides which is `kept`."""
     parts = [f"loss {epoch.loss:.3f}"]
-    if epoch.valid_loss is not None:
+    if epoch.valid_loss is not None and is_ranked_by_loss(plan.task):
         parts.append(f"validation loss {epoch.valid_loss:.3f}")
+    elif epoch.valid_accuracy is not None:
+        is_weighted = plan.class_weights is not None or len(set(plan.valid.weights)) > 1
+        parts.append(f"{'weighted ' if is_weighted else ''}validation accuracy {epoch.valid_accuracy:.1%}")
     if epoch.targets:
         skipped = sum(epoch.skipped.values())
         parts.append(f"{epoch.mixed_rows:,} mixes from {epoch.targets:,} rows ({skipped:,} skipped)")
-    kept = " The best so far." if best and epoch.valid_loss is not None else ""
-    return f"Epoch {epoch.epoch}: {', '.join(parts)}.{kept}"
+    verdict = "" if kept == epoch.epoch else f" That is clearly worse than before, so epoch {kept} is kept for now."
+    return f"Epoch {epoch.epoch}: {', '.join(parts)}.{verdict}"
 
 
 def mix_rows(task: Task, mixes: Examples, epoch: int | None) -> list[Mix]:
@@ -102,18 +110,26 @@ def review(model: Predictor, plan: Plan, reporter: Reporter) -> None:
     assert run
     if (kind := run.augment["kind"]) != "none" and not run.teacher_rows and not any(e.mixed_rows for e in history):
         reporter.note(f"{kind} found no row to mix, so this is a plainly trained model.")
-    if (loss := history[run.best_epoch - 1].loss) > 3 * task.chance_loss:
-        reporter.warn(f"Training diverged: its loss of {loss:.3g} is worse than guessing. Lower learning_rate.")
     rows = spread_over(train) + np.unique(train.labels, return_index=True, axis=0)[1][:_ROWS_TO_TRY].tolist()
-    for part in (rows[::8], rows):  # A sound model shows a second answer at once.
-        predicted, _ = task.decide(model.probabilities(model.encoder.represent(train.take(part).texts)))
-        if len(answers := np.unique(predicted, axis=0)) > 1:
-            return
+    few = train.take(rows[::8])
+    vectors = model.encoder.represent(few.texts)
+    # The loss that a run minimises may be contrastive or weighted, and then that of guessing is no measure for it.
+    uncalibrated = replace(model, calibration=Calibration()).probabilities(vectors)
+    if (loss := Scores.of(task, uncalibrated, few, plan.class_weights).loss) > 3 * task.chance_loss:
+        reporter.warn(f"Training diverged: its loss of {loss:.3g} is worse than guessing. Lower learning_rate.")
+    if len(answers := _answers(model, vectors)) == 1:  # A sound model shows a second answer among the few.
+        answers = _answers(model, model.encoder.represent(train.take(rows).texts))
+    if len(answers) > 1:
+        return
     reporter.warn(
         f"The model gives one answer, {task.decode(answers)[0]!r}, for every training text tried. More rows, more "
         "epochs, another "
         f"{argument('class_weight')} or a lower learning_rate may help."
     )
+
+
+def _answers(model: Predictor, vectors: Floats) -> Labels:
+    return np.unique(model.task.decide(model.probabilities(vectors))[0], axis=0)
 
 
 def spread_over(rows: Examples) -> list[int]:

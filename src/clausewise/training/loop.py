@@ -21,7 +21,6 @@ from clausewise.core.result import as_json
 from clausewise.model import batching
 from clausewise.model.record import Epoch
 from clausewise.model.tokens import Tokens
-from clausewise.task import Task
 from clausewise.task.examples import Examples, Origin
 from clausewise.training import diagnostics
 from clausewise.training.checkpoint import Checkpoint, Progress
@@ -31,6 +30,7 @@ from clausewise.training.network_head import final_head
 from clausewise.training.numbers import Stepping
 from clausewise.training.optimizer import Optimizer
 from clausewise.training.plan import Plan
+from clausewise.training.scoring import Scores, is_clearly_worse
 
 _DIVIDING, _SELECTING, _ORDERING, _STEPPING = range(4)
 
@@ -174,8 +174,8 @@ class Loop:
         return (epochs_done - first) / (self.recipe.epochs - first), rate
 
     def _end_epoch(self, selections: list[Selection], mixes_in_batches: bool, rows: int) -> bool:
-        progress, (valid_loss, valid_accuracy) = self.progress, self._validate()
-        if not math.isfinite(valid_loss or 0):
+        progress, scores = self.progress, self._validate()
+        if scores and not math.isfinite(scores.loss):
             return False
         train = self.plan.train.labels
         mixed = np.concatenate([train if mixes_in_batches else train[:0], *(s.examples.labels for s in selections)])
@@ -188,8 +188,8 @@ class Loop:
             rows=rows,
             steps=progress.step,
             loss=progress.loss_sum / progress.step,
-            valid_loss=valid_loss,
-            valid_accuracy=valid_accuracy,
+            valid_loss=scores.loss if scores else None,
+            valid_accuracy=scores.accuracy if scores else None,
             targets=sum(selection.targets for selection in selections),
             skipped=dict(skipped),
             mixed_rows=len(mixed),
@@ -198,24 +198,30 @@ class Loop:
         )
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum, progress.selections = progress.epoch + 1, 0, 0.0, None
-        if is_best(self.task, progress.history, progress.best_epoch, self.recipe.parts):
+        if not (scores and self._falls_behind(scores)):
             progress.best_epoch, self._best = progress.epoch, self.optimizer.weights()
-        self.reporter.status(diagnostics.epoch_line(record, progress.best_epoch == progress.epoch > 1))
+        self.reporter.status(diagnostics.epoch_line(self.plan, record, progress.best_epoch))
         return True
 
-    def _validate(self) -> tuple[float, float] | tuple[None, None]:
-        """The loss and the accuracy on the validation rows."""
-        task, valid, model = self.task, self.valid, self.network.predictor()
+    def _falls_behind(self, scores: Scores) -> bool:
+        """Whether this epoch is clearly worse than the one that leads on the validation rows. It may take the lead.
+
+        A later epoch has read more and ended at a lower rate, so only a clear loss speaks against it. The leader need
+        not be the epoch that is kept, or a run could slide downhill in steps that are each within noise.
+        """
+        costs = scores.costs(self.task)
+        excess = costs - np.array(self.progress.leading_costs or costs)
+        if scores.weights @ excess <= 0:
+            self.progress.leading_costs = costs.tolist()
+        return is_clearly_worse(excess, scores.weights)
+
+    def _validate(self) -> Scores | None:
+        valid, model = self.valid, self.network.predictor()
         if not valid:
-            return None, None
+            return None
         with self.reporter.stage("Validating", len(valid)) as advance:
             probabilities = model.probabilities(model.encoder.represent_tokens(self.valid_tokens, advance))
-        weights = np.array(valid.weights)
-        if self.plan.class_weights is not None:
-            weights *= task.row_weights(self.plan.class_weights, valid.labels)
-        losses = -np.log(np.maximum(task.likelihoods(probabilities, valid.labels), 1e-30)).sum(1)
-        right = task.correct(task.decide(probabilities)[0], valid.labels)
-        return float(np.average(losses, weights=weights)), float(np.average(right, weights=weights))
+        return Scores.of(self.task, probabilities, valid, self.plan.class_weights)
 
     def _diverged(self) -> None:
         message = (
@@ -262,22 +268,6 @@ class Loop:
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.group.device)
-
-
-def is_best(task: Task, history: list[Epoch], best_epoch: int, parts: int = 1) -> bool:
-    """Whether the latest epoch is to be kept.
-
-    An epoch with mixes displaces one without unless that is clearly better. Otherwise the better one is kept or, within
-    the first pass, the one that has read more of the rows.
-    """
-    *earlier, latest = history
-    if not earlier or latest.valid_loss is None:
-        return True
-    best = history[best_epoch - 1]
-    if latest.mixed_rows and not best.mixed_rows:
-        return (latest.valid_accuracy or 0) >= (best.valid_accuracy or 0) - Stepping.clearly
-    new, old = (task.epoch_score(each.valid_accuracy or 0, each.valid_loss or 0) for each in (latest, best))
-    return len(history) <= parts or new > old
 
 
 def _top_donors(origins: list[Origin | None]) -> float:
