@@ -1,14 +1,18 @@
 import json
 
 import msgspec
+import numpy as np
 import pytest
 import tiny
 
 from clausewise import InputError, audit
-from clausewise.analysis.audit import Audit
+from clausewise.analysis.audit import Audit, assess_vectors
 from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
 from clausewise.report.terminal_audit import show_audit
+from clausewise.task import Task
+from clausewise.task.choice import Choice
+from clausewise.task.examples import Examples
 
 FLIPPED = [3, 20, 41, 66]
 OTHER = {"good": "bad", "bad": "good"}
@@ -72,3 +76,14 @@ def test_a_rare_label_is_no_sign_of_a_wrong_one():
 def test_an_audit_that_only_guesses_says_so(backbone):
     with pytest.warns(DataWarning, match="as guessing would"):
         audit([f"word{row}" for row in range(20)], ["a", "b"] * 10, backbone=backbone("textcnn"))
+
+
+def test_each_of_two_choices_is_audited():
+    task, rng = Task([Choice(["good", "bad"]), Choice(["food", "film", "bus"])]), np.random.default_rng(0)
+    truth = np.stack([np.arange(90) % 2, np.arange(90) % 3], axis=1)
+    vectors = (task.indicators(truth) + rng.normal(0, 0.05, (90, 5))).astype(np.float32)
+    given = truth.copy()
+    given[[0, 7], [0, 1]] = [1, 2]
+    found = assess_vectors(task, Examples([f"text {row}" for row in range(90)], given), vectors, 90)
+    assert sorted(np.argsort(found.own)[:2]) == [0, 7]
+    assert (found.suggested == truth).all()

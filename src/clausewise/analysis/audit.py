@@ -107,10 +107,14 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
     clauses: dict[int, str] = {}
     for model, held in models:
         clauses |= _clauses(model, examples.texts, [row for row in held if (change[row] > 0).any()], change)
-    numbers, names = (np.flatnonzero(rows.kept) + 1).tolist(), (task.decode(given), task.decode(found.suggested))
-    columns = zip(numbers, examples.texts, *names, (1 - found.own).tolist(), found.suspect.tolist(), strict=True)
-    audited = [AuditedRow(*values, clauses.get(row)) for row, values in enumerate(columns)]
-    return Audit([audited[row] for row in np.argsort(found.own, kind="stable")])
+    numbers, names, better = (np.flatnonzero(rows.kept) + 1).tolist(), task.decode(given), task.decode(found.suggested)
+    scores, suspect = (1 - found.own).tolist(), found.suspect.tolist()
+    return Audit(
+        [
+            AuditedRow(numbers[at], examples.texts[at], names[at], better[at], scores[at], suspect[at], clauses.get(at))
+            for at in np.argsort(found.own, kind="stable").tolist()
+        ]
+    )
 
 
 def assess_vectors(task: Task, examples: Examples, vectors: Floats, most_rows: int) -> Assessment:
@@ -150,7 +154,7 @@ def _assess(
     each = (_assess_question(question, logits[:, rows], answers) for question, rows, answers in columns)
     own, suggested, suspect, right, guessing = map(np.array, zip(*each, strict=True))
     labels = task.from_answers(suggested.T.astype(given.dtype))
-    return Assessment(own.min(0), labels, suspect.any(0), right.all(0), bool(guessing.all()))
+    return Assessment(own.min(0), labels, np.any(suspect, axis=0), np.all(right, axis=0), bool(guessing.all()))
 
 
 def _assess_question(question: Question, logits: Floats, given: Numbers) -> Assessment:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from clausewise.analysis.findings import EvaluatedRows
 from clausewise.core.arrays import Flags, Floats
@@ -199,7 +199,9 @@ class ModelAnswers:
         with reporter.stage("Explaining what changed", len(chosen)) as advance:
             found = explain(self.model, texts, method=method, clauses=cuts, advance=advance)
         answers = zip_longest(pair.task.decode(self.predicted[places]), self.confidence[places].tolist(), found)
-        return [ModelAnswer(label, sure, reason and reason.evidence, reason) for label, sure, reason in answers]
+        return [
+            ModelAnswer(label, sure, reason.evidence if reason else None, reason) for label, sure, reason in answers
+        ]
 
 
 @dataclass(frozen=True)
@@ -242,7 +244,7 @@ class ModelPair:
         tasks = (each.model.task.extended([self.rows.out_of_scope]) for each in (self.now, self.before))
         known = np.all([class_numbers(task.classes, each.classes) >= 0 for each in tasks], axis=0)
         return Changes(
-            *astuple(paired_accuracy(right, was_right)),
+            **asdict(paired_accuracy(right, was_right)),
             other=source.against or "the other model",
             rows=len(right),
             shared_classes=self._shared(known),
@@ -257,7 +259,7 @@ class ModelPair:
         if shared.all() or not shared.any():
             return None
         right = self.task.correct(self.now.predicted, self.gold)
-        return SharedClasses(*astuple(paired_accuracy(right[shared], self.was_right[shared])), rows=int(shared.sum()))
+        return SharedClasses(**asdict(paired_accuracy(right[shared], self.was_right[shared])), rows=int(shared.sum()))
 
     def _per_class(self, known: Flags) -> dict[str, ClassChange]:
         task = self.task

@@ -149,17 +149,20 @@ class Evaluation(Result, omit_defaults=True):
     def classes_table(self) -> Table:
         """A label that the model never learned is marked. Of many classes, the terminal shows the weakest."""
         unseen, scores = set(map(str, self.unseen_labels)), list(self.per_class.values())
-        heads, rows = ["Class", "Precision", "Recall", "F1", "Rows"], []
-        for label, each in self.per_class.items():
-            rows.append([f"{label} (not in training)" if label in unseen else label, *each.cells()])
-            if self.thresholds:
-                threshold = f"{self.thresholds[label]:.2f}" if label in self.thresholds else ""
-                rows[-1] += [f"{each.missed:,}", f"{each.wrongly_added:,}", threshold]
+        heads = ["Class", "Precision", "Recall", "F1", "Rows"]
+
+        def cells(label: str, each: ClassScores) -> list[str]:
+            row = [f"{label} (not in training)" if label in unseen else label, *each.cells()]
+            if not self.thresholds:
+                return row
+            threshold = f"{self.thresholds[label]:.2f}" if label in self.thresholds else ""
+            return [*row, f"{each.missed:,}", f"{each.wrongly_added:,}", threshold]
+
         weakest = sorted((at for at, each in enumerate(scores) if each.support), key=lambda at: scores[at].f1)
         return Table(
             [*heads, "Missed", "Wrongly added", "Threshold"] if self.thresholds else heads,
-            rows,
-            brief=weakest[:_SHOWN_CLASSES] if len(rows) > _SHOWN_CLASSES else None,
+            [cells(label, each) for label, each in self.per_class.items()],
+            brief=weakest[:_SHOWN_CLASSES] if len(scores) > _SHOWN_CLASSES else None,
             rest="These are the classes with the lowest F1; --json and -o report.html have all.",
         )
 
@@ -180,10 +183,10 @@ class Evaluation(Result, omit_defaults=True):
     def _confusion_table(self) -> list[Table]:
         """The matrix where it fits the screen, and otherwise the commonest mistakes."""
         names, mistakes = [*map(str, self.labels)], self.confusions(_SHOWN_CONFUSIONS)
-        pairs = [[names[label], names[predicted], f"{count:,}"] for label, predicted, count in mistakes]
+        pairs = ([names[label], names[predicted], f"{count:,}"] for label, predicted, count in mistakes)
         caption = "" if mistakes else "There are no mistakes."
-        commonest = Table(["Label", "Most often mistaken for", "Rows"], pairs, caption=caption, align="ll")
+        commonest = Table(["Label", "Most often mistaken for", "Rows"], [*pairs], caption=caption, align="ll")
         if not 0 < len(self.matrix) <= LARGEST_MATRIX:
             return [commonest] if mistakes else []
-        rows = [[name, *(f"{count:,}" for count in counts)] for name, counts in zip(names, self.matrix, strict=True)]
-        return [Table(["Label \\ Predicted", *names], rows, narrow=commonest)]
+        rows = ([name, *(f"{count:,}" for count in counts)] for name, counts in zip(names, self.matrix, strict=True))
+        return [Table(["Label \\ Predicted", *names], [*rows], narrow=commonest)]

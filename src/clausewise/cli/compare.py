@@ -1,6 +1,5 @@
 """`clausewise compare`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -20,11 +19,9 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import print_json, with_given_trees
-from clausewise.core.files import write_text
+from clausewise.cli.report_output import ReportOption, checked_page, deliver
 from clausewise.core.settings import split_specs
 from clausewise.report.console import tell
-from clausewise.report.render import show
 
 
 @reads_data
@@ -60,27 +57,25 @@ def compare(
     runs: Annotated[
         Path, Option(metavar="FILE", help="Keeps each finished run, so that the same command continues after a stop.")
     ] = Path("clausewise-runs.jsonl"),
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="The report as .html, or the scores as .json.")
-    ] = None,
+    output: ReportOption = None,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
     """Find out which backbone or mixing method helps on your data, and whether that is more than luck."""
     inputs = input_paths(source, test, valid)
     data.check_output(runs, inputs=inputs, formats=[".jsonl"])
-    if output:
-        data.check_output(output, inputs=inputs, formats=[".html", ".json"])
+    page = checked_page(output, inputs)
     dataset = reading.read(source)
     test_pair, valid_pair = reading.read_pair(test), reading.read_pair(valid)
 
-    to_json = output is not None and output.suffix.lower() == ".json"
+    from clausewise.api.train import with_trees
+
     tell(f"Finished runs are kept in {runs}, and not run again.")
     result = api.run_comparison(
         dataset.texts,
         dataset.labels,
         backbones=split_specs(backbone or ["auto"]),
-        augments=[with_given_trees(spec, dataset) for spec in split_specs(augment or ["atmix"])],
+        augments=[with_trees(spec, dataset.trees()) for spec in split_specs(augment or ["atmix"])],
         controls=split_specs(control or []),
         seeds=seeds,
         test=test_pair,
@@ -90,15 +85,8 @@ def compare(
         class_weight=class_weight,
         precision=precision or "auto",
         runs=runs,
-        report=None if to_json else output,
+        report=page,
         verbose=True,
         device=device,
     )
-    if output and to_json:
-        write_text(output, json.dumps(result.to_json(), indent=2) + "\n")
-    if as_json:
-        print_json(result.to_json())
-    else:
-        show(result.parts())
-    if output:
-        tell(f"Wrote {output}.")
+    deliver(result, output, as_json)

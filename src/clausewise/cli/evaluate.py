@@ -1,12 +1,9 @@
 """`clausewise evaluate`."""
 
-import json
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from clausewise import data
 from clausewise.api import evaluate as api
 from clausewise.cli.calibrate import OutOfScopeOption
 from clausewise.cli.explain import MethodOption, UnitOption
@@ -22,13 +19,11 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import model_files, open_model, print_json, tags_of
-from clausewise.core.files import write_text
+from clausewise.cli.report_output import ReportOption, checked_page, deliver
+from clausewise.cli.shared import model_files, open_model, tags_of
 from clausewise.core.wording import short_name
 from clausewise.data.own_columns import column_of, identifiers
 from clausewise.data.provenance import Provenance
-from clausewise.report.console import tell
-from clausewise.report.render import show
 
 
 @reads_data
@@ -36,9 +31,7 @@ def evaluate(
     reading: Reading,
     model: ModelArgument,
     source: DataArgument,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="The report as .html, or the scores as .json.")
-    ] = None,
+    output: ReportOption = None,
     against: Annotated[
         str | None, Option(metavar="MODEL", help="An older model to compare with. Shows the rows fixed and broken.")
     ] = None,
@@ -63,10 +56,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on labelled texts, compare it with an older one, or write a report on its mistakes."""
-    if output:
-        inputs = [*input_paths(source), *model_files(model), *(model_files(against) if against else ())]
-        data.check_output(output, inputs=inputs, formats=[".html", ".json"])
-    page = output if output and output.name.lower().endswith(".html") else None
+    page = checked_page(output, [*input_paths(source), *model_files(model), *(model_files(against) if against else ())])
     opened = open_model(model, device, precision, target_accuracy, fast=fast)
     older = open_model(against, device, precision, target_accuracy) if against else None
     dataset = reading.read(source, tags_of(opened))
@@ -92,11 +82,4 @@ def evaluate(
         verbose=True,
         source=names,
     )
-    if output and not page:
-        write_text(output, json.dumps(result.to_json(), indent=2, default=str) + "\n")
-    if as_json:
-        print_json(result.to_json())
-    else:
-        show(result.parts())
-    if output:
-        tell(f"Wrote {output}.")
+    deliver(result, output, as_json)

@@ -2,34 +2,55 @@
 
 from collections.abc import Iterable
 
+from rich import box
 from rich.cells import cell_len
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from clausewise.core.result import Bar, Facts, Part, Sentence, Table
-from clausewise.report import widgets
 from clausewise.report.console import console, literal
+from clausewise.report.widgets import bar, one_line
 
 _STYLES = {"plain": "", "heading": "bold", "aside": "dim", "warning": "yellow"}
 
 
 def show(parts: Iterable[Part]) -> None:
     """Print them on standard output."""
-    widgets.show(*(piece for part in parts for piece in _pieces(part)))
+    screen = console()
+    for place, piece in enumerate(piece for part in parts for piece in _pieces(part)):
+        if place:
+            screen.print()
+        screen.print(piece)
 
 
 def _pieces(part: Part) -> list[RichTable | Text]:
     if isinstance(part, Sentence):
         return [literal(part.text, _STYLES[part.tone])]
     if isinstance(part, Facts):
-        meanings = (literal(f"  {fact.meaning}" if fact.meaning else "", "dim") for fact in part.items)
-        pairs = zip(part.items, meanings, strict=True)
-        return [widgets.facts((fact.name, literal(fact.value) + meaning) for fact, meaning in pairs)]
+        return [_facts(part)]
     part = (part.narrow if part.narrow and _width(part) > console().width else part).shortened()
-    rows = ([widgets.bar(c.share) if isinstance(c, Bar) else widgets.one_line(c) for c in row] for row in part.rows)
-    title = [widgets.one_line(part.title, style="bold")] if part.title else []
+    title = [one_line(part.title, style="bold")] if part.title else []
     caption = [literal(part.caption, "dim")] if part.caption else []
-    return [*title, widgets.table(part.heads, rows, part.sides()), *caption]
+    return [*title, _table(part), *caption]
+
+
+def _facts(facts: Facts) -> RichTable:
+    grid = RichTable.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for fact in facts.items:
+        grid.add_row(literal(fact.name), literal(fact.value) + literal(fact.meaning and f"  {fact.meaning}", "dim"))
+    return grid
+
+
+def _table(table: Table) -> RichTable:
+    """Columns of numbers never wrap."""
+    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="bold")
+    for head, side in zip(table.heads, table.sides(), strict=True):
+        grid.add_column(literal(head), justify="right" if side == "r" else "left", no_wrap=side == "r", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(bar(cell.share) if isinstance(cell, Bar) else one_line(cell) for cell in row))
+    return grid
 
 
 def _width(table: Table) -> int:
