@@ -8,7 +8,7 @@ from clausewise.analysis.changes import Changes
 from clausewise.analysis.findings import EvaluatedRows
 from clausewise.analysis.slices import SliceScores, slices_table
 from clausewise.core.messages import counted
-from clausewise.core.result import Fact, Facts, Part, Result, Table
+from clausewise.core.result import Bar, Fact, Facts, Part, Result, Table
 from clausewise.data.provenance import Provenance
 from clausewise.metrics.attention import AttentionScores
 from clausewise.metrics.explanations import ExplanationScores
@@ -151,8 +151,8 @@ class Evaluation(Result, omit_defaults=True):
         unseen, scores = set(map(str, self.unseen_labels)), list(self.per_class.values())
         heads = ["Class", "Precision", "Recall", "F1", "Rows"]
 
-        def cells(label: str, each: ClassScores) -> list[str]:
-            row = [f"{label} (not in training)" if label in unseen else label, *each.cells()]
+        def cells(label: str, each: ClassScores) -> list[str | Bar]:
+            row: list[str | Bar] = [f"{label} (not in training)" if label in unseen else label, *each.cells()]
             if not self.thresholds:
                 return row
             threshold = f"{self.thresholds[label]:.2f}" if label in self.thresholds else ""
@@ -183,10 +183,14 @@ class Evaluation(Result, omit_defaults=True):
     def _confusion_table(self) -> list[Table]:
         """The matrix where it fits the screen, and otherwise the commonest mistakes."""
         names, mistakes = [*map(str, self.labels)], self.confusions(_SHOWN_CONFUSIONS)
-        pairs = ([names[label], names[predicted], f"{count:,}"] for label, predicted, count in mistakes)
-        caption = "" if mistakes else "There are no mistakes."
-        commonest = Table(["Label", "Most often mistaken for", "Rows"], [*pairs], caption=caption, align="ll")
+        commonest = Table(
+            ["Label", "Most often mistaken for", "Rows"],
+            [[names[label], names[predicted], f"{count:,}"] for label, predicted, count in mistakes],
+            caption="" if mistakes else "There are no mistakes.",
+            align="ll",
+        )
         if not 0 < len(self.matrix) <= LARGEST_MATRIX:
             return [commonest] if mistakes else []
-        rows = ([name, *(f"{count:,}" for count in counts)] for name, counts in zip(names, self.matrix, strict=True))
-        return [Table(["Label \\ Predicted", *names], [*rows], narrow=commonest)]
+        rows = zip(names, self.matrix, strict=True)
+        heads = ["Label \\ Predicted", *names]
+        return [Table(heads, [[name, *(f"{count:,}" for count in row)] for name, row in rows], narrow=commonest)]

@@ -26,7 +26,7 @@ class Table(msgspec.Struct, frozen=True):
     """`caption` says how to read it."""
 
     heads: list[str]
-    rows: list[Sequence[str | Bar]]
+    rows: list[list[str | Bar]]
     title: str = ""
     caption: str = ""
     align: str = "l"
