@@ -34,7 +34,6 @@ from clausewise.persistence.manifest import (
     Arguments,
     Chunking,
     Manifest,
-    check_labels,
     describe_question,
 )
 from clausewise.task.labels import check_labels
