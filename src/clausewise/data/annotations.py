@@ -8,7 +8,6 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.core.values import is_blank, label_key, parsed
 from clausewise.data.table import Notes, Record
-from clausewise.task.spans import checked_row
 from clausewise.text import Span
 
 RATIONALES = "rationales"
@@ -23,6 +22,8 @@ def spans_in(columns: Record, name: str, text: str, file: str, row: int) -> list
     cell, clauses = columns.get(name), name == "clauses"
     if cell is None or not text.strip() or (isinstance(cell, str) and (not cell.strip() or (clauses and cell == text))):
         return None  # A cell that is the text itself is a text column with this name.
+    from clausewise.task.spans import checked_row  # NumPy would slow `--help`.
+
     if clauses and isinstance(cell, str):
         with suppress(ValueError, RecursionError):  # What is no JSON stays a string, and is refused as one.
             cell = json.loads(cell)
