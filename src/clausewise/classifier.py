@@ -16,22 +16,19 @@ from clausewise.api.calibrate import calibrate
 from clausewise.api.evaluate import evaluate
 from clausewise.api.explain import Explanation, explain
 from clausewise.api.export import export
-from clausewise.api.predict import predict, predict_stream, stream_of, warn_of_cuts
+from clausewise.api.predict import accuracy, predict, predict_stream, stream_of, warn_of_cuts
 from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
 from clausewise.api.train import TrainingSettings, train, update
 from clausewise.core.arrays import Flags, Floats
-from clausewise.core.errors import InputError
 from clausewise.core.messages import listed
 from clausewise.core.progress import Reporter
 from clausewise.core.result import as_json
 from clausewise.core.values import as_texts
 from clausewise.data import RowStream, with_results
-from clausewise.metrics.labels import correct_rows
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 from clausewise.server.limits import Limits
-from clausewise.task.examples import sample_weights, usable
 from clausewise.task.spans import SpanColumn
 
 if TYPE_CHECKING:
@@ -483,12 +480,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.score(["the tea was lovely", "the tea was awful"], ["good", "fair"])
         0.5
         """
-        model = self._model()
-        rows = usable(texts, labels, task=model.task)
-        if not rows.texts:
-            raise InputError("There is no row with a text and a label to score.")
-        right = correct_rows(model.task, rows.labels, model.task.decide(self.predict_proba(rows.texts))[0])
-        return float(np.average(right, weights=sample_weights(sample_weight, rows.kept)))
+        return accuracy(self._model().task, self.predict_proba, texts, labels, sample_weight)
 
     def explain(
         self,
@@ -601,9 +593,23 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         [[0, 0], [1, 1]]
         """
         older = None if against is None else self._opened(against)
-        asked = {"attention": attention, "explanations": explanations, "method": method, "unit": unit, "by": by}
-        asked |= {"rationales": rationales, "clauses": clauses, "against": older, "out_of_scope": out_of_scope}
-        return as_json(evaluate(self._abstaining(), texts, labels, report=report, verbose=self.verbose, **asked))
+        scores = evaluate(
+            self._abstaining(),
+            texts,
+            labels,
+            attention=attention,
+            explanations=explanations,
+            method=method,
+            unit=unit,
+            rationales=rationales,
+            clauses=clauses,
+            against=older,
+            out_of_scope=out_of_scope,
+            by=by,
+            report=report,
+            verbose=self.verbose,
+        )
+        return as_json(scores)
 
     def suggest(
         self, texts: Any, n: int = 20, *, labels: Any = None, random_state: int | None = 0
@@ -662,8 +668,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         {'bad': 1, 'good': 2}
         """
         name = getattr(by, "name", None)  # A column of a data frame has one.
-        asked = {"by": by, "labelled": labelled, "by_name": name if isinstance(name, str) else None}
-        return as_json(summarize(self._model(), texts, report=report, verbose=self.verbose, **asked))
+        name, model = name if isinstance(name, str) else None, self._model()
+        summary = summarize(model, texts, by=by, labelled=labelled, by_name=name, report=report, verbose=self.verbose)
+        return as_json(summary)
 
     def describe(self) -> dict[str, Any]:
         """What the model is: its task, labels, backbone, accuracy and limits.

@@ -1,8 +1,11 @@
 """Predicting the label of each text, and of each of its clauses."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.core.values import cell_text
@@ -10,6 +13,7 @@ from clausewise.data import Row, RowStream
 from clausewise.explain.clause_labels import label_clauses
 from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictor
+from clausewise.task import Task
 
 _ROWS_AT_ONCE = 2048
 _CHARACTERS_AT_ONCE = 1_000_000
@@ -30,6 +34,18 @@ def predict_stream(
     """Each row with its result. However many there are, at most `size` are held at a time."""
     for rows in row_batches(model, stream, reporter, size):
         yield from zip(rows, predict(model, [row.text for row in rows], per_clause=per_clause), strict=True)
+
+
+def accuracy(task: Task, probabilities: Callable[[list[str]], Floats], texts: Any, labels: Any, weights: Any) -> float:
+    """The weighted share of right predictions, among the rows that have a text and a label."""
+    from clausewise.metrics.labels import correct_rows
+    from clausewise.task.examples import sample_weights, usable
+
+    rows = usable(texts, labels, task=task)
+    if not rows.texts:
+        raise InputError("There is no row with a text and a label to score.")
+    right = correct_rows(task, rows.labels, task.decide(probabilities(rows.texts))[0])
+    return float(np.average(right, weights=sample_weights(weights, rows.kept)))
 
 
 def predict_costs(model: Predictor, text: str, *, per_clause: bool = False) -> Iterator[int]:

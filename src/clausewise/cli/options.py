@@ -98,9 +98,7 @@ class Reading:
     ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252.")] = None
     separator: Annotated[str | None, Option(metavar="CHARACTER", help="The character between the columns.")] = None
-    header: Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")] = (
-        None
-    )
+    header: Annotated[bool | None, Option("--header/--no-header", help="Whether row 1 names the columns.")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The Excel sheet, by name or number from 1.")] = None
     label_separator: Annotated[
         str | None, Option(metavar="CHARACTER", help="The character between several labels in one cell.")
