@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from clausewise import data
 from clausewise.api import models
 from clausewise.core.result import Result
 from clausewise.core.wording import short_name
@@ -36,13 +35,6 @@ def tags_of(model: "Predictor") -> list[Any] | None:
 def model_files(name: str) -> list[Path]:
     """The files of a model's folder that an output could be mistaken for."""
     return list(Path(name).glob("*.json"))
-
-
-def with_given_trees(augment: Any, dataset: data.Dataset) -> Any:
-    """TreeMix takes its trees from the data, where a `tree` column holds them and no other source is named."""
-    from clausewise.api.train import with_trees
-
-    return with_trees(augment, dataset.trees())
 
 
 def page_subtitle(model: str, source: str | None) -> str:
