@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import httpx
 import pytest
@@ -72,6 +73,12 @@ def from_files(paths, augment):
     return trained(TextClassifier(CNN, augment(data), epochs=1).fit(data.texts, data.labels))
 
 
+def written_by(folder):
+    """`inspect` says which release wrote a folder. A model in memory gives the one that would save it."""
+    manifest = json.loads(Path(folder, "clausewise.json").read_text(encoding="utf-8"))
+    return {key: manifest[key] for key in ("format", "versions")}
+
+
 def calibrated(model):
     return {"model": "out", **model.training_["calibration"], "notes": model.notes_}
 
@@ -133,7 +140,7 @@ CASES = {
     **cases_of("single", "rows.jsonl", LABELS),
     **cases_of("multi", "tags.jsonl", TAGS),
     **cases_of("bf16", "rows.jsonl", LABELS),
-    "inspect exported --json": lambda: load("exported").describe(),
+    "inspect exported --json": lambda: load("exported").describe() | written_by("exported"),
     "inspect marks.jsonl --json": lambda: clausewise.read("marks.jsonl").describe(),
     "inspect tags.jsonl --json": lambda: clausewise.read("tags.jsonl").describe(),
     f"train tags.jsonl {TRAIN}": lambda: trained(TextClassifier(CNN, epochs=1).fit(TEXTS, TAGS)),

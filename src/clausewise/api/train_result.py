@@ -21,6 +21,7 @@ class TrainingResult(Result):
     thresholds: dict[str, float] | None
     history: list[Epoch]
     notes: list[str]
+    not_in_json = ("origin",)
 
     @classmethod
     def of(cls, model: Predictor, folder: str, origin: str | None = None) -> Self:
@@ -29,7 +30,6 @@ class TrainingResult(Result):
 
     def to_json(self) -> dict[str, Any]:
         values = fields_as_json(self)
-        del values["origin"]
         return {"model": self.model, **values.pop("training"), **values}
 
     def parts(self) -> list[Part]:
