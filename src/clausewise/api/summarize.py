@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from clausewise.api.pages import page_path
 from clausewise.core.files import write_text
+from clausewise.core.progress import Reporter
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -20,14 +21,15 @@ def summarize(
     labelled: Any = None,
     by_name: str | None = None,
     report: str | Path | None,
-    verbose: bool,
+    verbose: bool = False,
+    reporter: Reporter | None = None,
     names: tuple[str, str] = ("", ""),
 ) -> "Summary":
     """The summary, and its page if `report` names one. `names` are what the page calls the model and the rows."""
     from clausewise.analysis.summarize import summarize
 
     page = page_path(report)
-    summary = summarize(model, texts, by, by_name, labelled, make_reporter(verbose))
+    summary = summarize(model, texts, by, by_name, labelled, reporter or make_reporter(verbose))
     if page:
         from clausewise.report.summary_page import summary_page
 

@@ -1,13 +1,11 @@
 """`clausewise summarize`."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from clausewise import data
 from clausewise.api import summarize as api
 from clausewise.cli.options import (
     DeviceOption,
@@ -19,9 +17,9 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import model_files, open_model, print_json, tags_of
+from clausewise.cli.report_output import checked_page, deliver
+from clausewise.cli.shared import model_files, open_model, tags_of
 from clausewise.core.errors import InputError
-from clausewise.core.files import write_text
 from clausewise.core.wording import short_name
 from clausewise.data.own_columns import column_among
 from clausewise.report.console import tell
@@ -49,12 +47,11 @@ def summarize(
     as_json: JsonOption = False,
 ) -> None:
     """Count the texts of each class, corrected for the model's errors, and show their most common reasons."""
-    if output:
-        inputs = [*input_paths(source, labelled), *model_files(model)]
-        data.check_output(output, inputs=inputs, formats=[".html", ".json"])
+    from clausewise.report.terminal_summary import TerminalSummary
+
+    page = checked_page(output, [*input_paths(source, labelled), *model_files(model)])
     if source == labelled == "-":
         raise InputError("DATA and --labelled cannot both be standard input. Give one as a file.")
-    page = output if output and output.name.lower().endswith(".html") else None
     name, texts, column, values = _read(reading, source, by)
     opened = open_model(model, device, precision, fast=fast)
     pair = _labelled(reading, labelled, tags_of(opened))
@@ -63,16 +60,7 @@ def summarize(
     summary = api.summarize(
         opened, texts, by=values, labelled=pair, by_name=column, report=page, verbose=True, names=names
     )
-    if output and not page:
-        write_text(output, json.dumps(summary.to_json(), indent=2) + "\n")
-    if as_json:
-        print_json(summary.to_json())
-    else:
-        from clausewise.report.terminal_summary import show_summary
-
-        show_summary(summary)
-    if output:
-        tell(f"Wrote {output}.")
+    deliver(TerminalSummary(summary), output, as_json)
 
 
 def _read(reading: Reading, source: str, by: str | None) -> tuple[str, list[str], str | None, list[Any] | None]:

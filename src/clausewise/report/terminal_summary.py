@@ -1,29 +1,36 @@
 """A summary on the terminal. Its tables can be wide, so they are fitted to the screen."""
 
 from itertools import accumulate
+from typing import Any
 
 from msgspec.structs import replace
 from rich.cells import cell_len
 
 from clausewise.analysis.summary import ELSEWHERE, Summary
 from clausewise.core.messages import counted
-from clausewise.core.result import Bar, Table
+from clausewise.core.result import Bar, Part, Result, Table
+from clausewise.core.wording import excerpt
 from clausewise.report.console import console
-from clausewise.report.render import show
-from clausewise.report.widgets import one_line
 
 _LONGEST_HEAD, _LONGEST_NAME, _LONGEST_CELL = 18, 36, 100
 _GAP, _FULL_BAR, _ALWAYS_SHOWN = 2, 24, 3
 
 
-def show_summary(summary: Summary) -> None:
-    """Print its parts on standard output."""
-    show(_fitted(part.shortened()) if isinstance(part, Table) else part for part in summary.parts())
+class TerminalSummary(Result):
+    """The summary's own JSON and parts, with tables no wider than the screen."""
+
+    summary: Summary
+
+    def to_json(self) -> Any:
+        return self.summary.to_json()
+
+    def parts(self) -> list[Part]:
+        return [_fitted(part.shortened()) if isinstance(part, Table) else part for part in self.summary.parts()]
 
 
 def _fitted(table: Table) -> Table:
     """Long cells are cut, bars shrink to the room left, and columns of numbers that do not fit are dropped."""
-    heads = [one_line(head, _LONGEST_HEAD).plain for head in table.heads]
+    heads = [excerpt(head, _LONGEST_HEAD) for head in table.heads]
     rows = [[_cut(name, _LONGEST_NAME), *(_cut(cell, _LONGEST_CELL) for cell in rest)] for name, *rest in table.rows]
     widths = [
         max(cell_len(c) for c in column if isinstance(c, str)) + _GAP for column in zip(heads, *rows, strict=True)
@@ -40,4 +47,4 @@ def _fitted(table: Table) -> Table:
 
 
 def _cut(cell: str | Bar, most: int) -> str | Bar:
-    return one_line(cell, most).plain if isinstance(cell, str) else cell
+    return excerpt(cell, most) if isinstance(cell, str) else cell
