@@ -1,5 +1,5 @@
+import re
 from dataclasses import replace
-from itertools import repeat
 
 import numpy as np
 import pytest
@@ -64,48 +64,49 @@ def test_small_data_gets_smaller_batches_and_more_epochs(backbone, name):
 
 @pytest.fixture
 def scripted(backbone, monkeypatch, caplog):
-    """Train with each epoch's mistakes on 60 validation rows given, and return the kept epoch and the epochs' lines."""
+    """Train with each epoch's logits on 60 validation rows given, and return the kept epoch and the epochs' lines."""
 
-    def train(*mistakes, labels=None, losses=None, **settings):
-        right = [~np.isin(np.arange(60), rows) for rows in mistakes]
-        losses = np.outer(losses or range(1, len(right) + 1), np.ones(60))
-        scores = map(Scores, losses, right, repeat(np.ones(60)))
+    def train(*epochs, augment="none"):
+        valid = Examples([""] * 60, np.ones(60, dtype=int))
+        scores = (Scores.of(TWO, np.c_[np.zeros(60), logits], valid, None) for logits in epochs)
         monkeypatch.setattr(Loop, "_validate", lambda _: next(scores))
-        texts, own = tiny.reviews(60)
-        rows = (texts, [*map(labels, texts)] if labels else own)
-        model = TextClassifier(backbone("textcnn"), **{"augment": "none"} | settings, epochs=len(right))
+        rows = tiny.reviews(60)
         with caplog.at_level("INFO", "clausewise"):
-            model.fit(*rows, rows)
+            model = TextClassifier(backbone("textcnn"), augment, epochs=len(epochs)).fit(*rows, rows)
         return model.training_["best_epoch"], [line for line in caplog.messages if line.startswith("Epoch")]
 
     return train
 
 
+def wrong(*rows):
+    return np.where(np.isin(np.arange(60), range(*rows)), -2.0, 2.0)
+
+
 @pytest.mark.parametrize("augment", ["none", "mixup", "atmix"])
-@pytest.mark.parametrize("last", [range(3, 6), range(5), range(10, 16)])
-def test_an_earlier_epoch_does_not_win_by_a_tie_or_by_noise(scripted, augment, last):
-    assert scripted(range(3), range(20), last, augment=augment)[0] == 3
+@pytest.mark.parametrize("last", [wrong(3, 6), wrong(3, 8), 2 * wrong(3, 6)], ids=["tie", "noise", "overconfident"])
+def test_an_earlier_epoch_does_not_win_by_noise(scripted, augment, last):
+    assert scripted(wrong(3), wrong(20), last, augment=augment)[0] == 3
 
 
 @pytest.mark.parametrize("augment", ["none", "mixup", "atmix"])
 def test_an_earlier_epoch_wins_if_it_is_clearly_better(scripted, augment):
-    assert scripted(range(3), range(9), augment=augment)[0] == 1
+    assert scripted(wrong(3), wrong(9), augment=augment)[0] == 1
 
 
 def test_a_run_cannot_slide_downhill_in_steps_that_are_each_within_noise(scripted):
-    assert scripted(*map(range, (3, 5, 7, 9, 11)))[0] == 2
+    assert scripted(wrong(3), wrong(3, 8))[0] == scripted(wrong(3, 8), wrong(8, 16))[0] == 2
+    assert scripted(wrong(3), wrong(3, 8), wrong(8, 16))[0] == 2
 
 
 def test_an_epochs_line_gives_the_figure_that_decides(scripted):
-    _, (_, second, third) = scripted(range(6), range(3), range(12))
-    assert second.endswith("validation accuracy 95.0%.")
-    assert third.endswith("validation accuracy 80.0%. That is clearly worse than before, so epoch 2 is kept for now.")
-
-
-def test_the_loss_chooses_a_multi_label_models_epoch(scripted):
-    kept, lines = scripted([], range(30), [], labels=tiny.topics, losses=[2, 1, 2])
-    assert kept == 2
-    assert lines[1].endswith("validation loss 1.000.")
+    _, lines = scripted(wrong(6), 5 * wrong(3), wrong(3, 8), wrong(20))
+    first, *others = (re.search(r"validation loss (\d\.\d+)\. ?(.*)", line).groups() for line in lines)
+    assert others[0][0] < first[0] < others[2][0]
+    assert [verdict for _, verdict in others] == [
+        "The best so far.",
+        "Within noise of the best, so it is kept.",
+        "Clearly worse than the best, so it is not kept.",
+    ]
 
 
 def test_a_contrastive_loss_above_that_of_guessing_is_no_divergence(backbone, recwarn):

@@ -46,8 +46,8 @@ class Progress:
     history: list[Epoch] = field(default_factory=list)
     best_epoch: int = 0
     """Counted from 1; 0 before any epoch has ended."""
-    leading_costs: list[float] = field(default_factory=list)
-    """Each validation row's cost in the epoch that has scored highest."""
+    leading_losses: list[float] = field(default_factory=list)
+    """Each validation row's calibrated loss in the epoch whose mean is the lowest."""
 
 
 class Checkpoint:

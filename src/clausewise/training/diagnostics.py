@@ -1,7 +1,5 @@
 """What a run tells its user: the plan before the first step, each epoch, and what went wrong after the last."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from clausewise.core.arrays import Floats
@@ -9,7 +7,6 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, counted
 from clausewise.core.progress import Reporter
 from clausewise.data.shortcuts import find_shortcuts
-from clausewise.model.calibration import Calibration
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import Epoch, Mix, PrivateNote
 from clausewise.model.tokens import Tokens
@@ -18,10 +15,15 @@ from clausewise.task.examples import Examples
 from clausewise.training.estimate import expected_seconds, in_words
 from clausewise.training.hooks import TrainingData
 from clausewise.training.plan import Plan
-from clausewise.training.scoring import Scores, is_ranked_by_loss
+from clausewise.training.scoring import Scores, Standing
 
 _ROWS_TO_TRY = 200
 _LONG_WAIT = 600
+_VERDICTS = {
+    Standing.LEADS: "The best so far.",
+    Standing.WITHIN_NOISE: "Within noise of the best, so it is kept.",
+    Standing.CLEARLY_WORSE: "Clearly worse than the best, so it is not kept.",
+}
 
 
 def warn_of_shortcuts(plan: Plan, reporter: Reporter) -> None:
@@ -74,18 +76,15 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
         reporter.status(f"Expected time: {in_words(seconds)}.{hint}")
 
 
-def epoch_line(plan: Plan, epoch: Epoch, kept: int) -> str:
-    """One epoch in words, with the figure that decides which is `kept`."""
+def epoch_line(epoch: Epoch, scores: Scores | None, standing: Standing | None) -> str:
+    """One epoch in words, with the figure that decides. It gives no accuracy, since calibration may change that."""
     parts = [f"loss {epoch.loss:.3f}"]
-    if epoch.valid_loss is not None and is_ranked_by_loss(plan.task):
-        parts.append(f"validation loss {epoch.valid_loss:.3f}")
-    elif epoch.valid_accuracy is not None:
-        is_weighted = plan.class_weights is not None or len(set(plan.valid.weights)) > 1
-        parts.append(f"{'weighted ' if is_weighted else ''}validation accuracy {epoch.valid_accuracy:.1%}")
+    if scores:
+        parts.append(f"calibrated validation loss {scores.calibrated_loss:.3f}")
     if epoch.targets:
         skipped = sum(epoch.skipped.values())
         parts.append(f"{epoch.mixed_rows:,} mixes from {epoch.targets:,} rows ({skipped:,} skipped)")
-    verdict = "" if kept == epoch.epoch else f" That is clearly worse than before, so epoch {kept} is kept for now."
+    verdict = f" {_VERDICTS[standing]}" if standing and epoch.epoch > 1 else ""
     return f"Epoch {epoch.epoch}: {', '.join(parts)}.{verdict}"
 
 
@@ -114,8 +113,7 @@ def review(model: Predictor, plan: Plan, reporter: Reporter) -> None:
     few = train.take(rows[::8])
     vectors = model.encoder.represent(few.texts)
     # The loss that a run minimises may be contrastive or weighted, and then that of guessing is no measure for it.
-    uncalibrated = replace(model, calibration=Calibration()).probabilities(vectors)
-    if (loss := Scores.of(task, uncalibrated, few, plan.class_weights).loss) > 3 * task.chance_loss:
+    if (loss := Scores.of(task, model.head.scores(vectors), few, plan.class_weights).loss) > 3 * task.chance_loss:
         reporter.warn(f"Training diverged: its loss of {loss:.3g} is worse than guessing. Lower learning_rate.")
     if len(answers := _answers(model, vectors)) == 1:  # A sound model shows a second answer among the few.
         answers = _answers(model, model.encoder.represent(train.take(rows).texts))

@@ -30,7 +30,7 @@ from clausewise.training.network_head import final_head
 from clausewise.training.numbers import Stepping
 from clausewise.training.optimizer import Optimizer
 from clausewise.training.plan import Plan
-from clausewise.training.scoring import Scores, is_clearly_worse
+from clausewise.training.scoring import Scores, Standing, standing
 
 _DIVIDING, _SELECTING, _ORDERING, _STEPPING = range(4)
 
@@ -198,30 +198,29 @@ class Loop:
         )
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum, progress.selections = progress.epoch + 1, 0, 0.0, None
-        if not (scores and self._falls_behind(scores)):
-            progress.best_epoch, self._best = progress.epoch, self.optimizer.weights()
-        self.reporter.status(diagnostics.epoch_line(self.plan, record, progress.best_epoch))
+        self._keep_unless_worse(record, scores)
         return True
 
-    def _falls_behind(self, scores: Scores) -> bool:
-        """Whether this epoch is clearly worse than the one that leads on the validation rows. It may take the lead.
+    def _keep_unless_worse(self, epoch: Epoch, scores: Scores | None) -> None:
+        """A later epoch has read more and ended at a lower rate, so only clearly worse scores speak against it.
 
-        A later epoch has read more and ended at a lower rate, so only a clear loss speaks against it. The leader need
-        not be the epoch that is kept, or a run could slide downhill in steps that are each within noise.
+        It is held against the leader, not the epoch that is kept, or a run could slide downhill in small steps.
         """
-        costs = scores.costs(self.task)
-        excess = costs - np.array(self.progress.leading_costs or costs)
-        if scores.weights @ excess <= 0:
-            self.progress.leading_costs = costs.tolist()
-        return is_clearly_worse(excess, scores.weights)
+        progress = self.progress
+        place = standing(scores, progress.leading_losses) if scores else None
+        if scores and place is Standing.LEADS:
+            progress.leading_losses = scores.calibrated.tolist()
+        if place is not Standing.CLEARLY_WORSE:
+            progress.best_epoch, self._best = epoch.epoch, self.optimizer.weights()
+        self.reporter.status(diagnostics.epoch_line(epoch, scores, place))
 
     def _validate(self) -> Scores | None:
         valid, model = self.valid, self.network.predictor()
         if not valid:
             return None
         with self.reporter.stage("Validating", len(valid)) as advance:
-            probabilities = model.probabilities(model.encoder.represent_tokens(self.valid_tokens, advance))
-        return Scores.of(self.task, probabilities, valid, self.plan.class_weights)
+            logits = model.head.scores(model.encoder.represent_tokens(self.valid_tokens, advance))
+        return Scores.of(self.task, logits, valid, self.plan.class_weights)
 
     def _diverged(self) -> None:
         message = (

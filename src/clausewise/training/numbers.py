@@ -6,7 +6,7 @@ class Stepping:
 
     tokens_at_once = 4096
     """A step's rows go through the network in parts of this size, which bounds memory on long texts."""
-    standard_errors = 1.5
+    standard_errors = 1
     """An epoch is clearly worse than another when it trails by so many, paired over the validation rows."""
     warm_up = 0.06
     largest_gradient = 1.0
