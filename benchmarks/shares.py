@@ -51,14 +51,14 @@ def draw(truth, shifted, multi_label, rng):
 
 
 def resampled(model, logits, labels, measuring, shifted):
-    from clausewise.analysis.counting import Census
+    from clausewise.analysis.counting import Quantifier
     from clausewise.core.progress import Reporter
     from clausewise.metrics.shares import Correction
     from clausewise.model.held_out import HeldOut
 
     task, own, rng = model.task, model.calibration.errors, np.random.default_rng(0)
     truth, predicted = task.indicators(labels), task.indicators(task.decide(task.link(logits))[0])
-    correction, found = Census.of(model, None, Reporter()).correction, []
+    correction, found = Quantifier.of(model, None, Reporter()).correction, []
     for _ in range(RESAMPLES_OF_MANY_LABELS if task.multi_label else RESAMPLES):
         if measuring:
             given = rng.integers(len(labels), size=measuring)

@@ -154,6 +154,3 @@ class Quantifier:
                 Doubting.gap_in_confidence, Doubting.standard_deviations * noise
             ):
                 yield float(here.mean()), float(weights @ there)
-
-
-Census = Quantifier
