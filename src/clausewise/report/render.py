@@ -35,11 +35,14 @@ def _pieces(part: Part) -> list[RichTable | Text]:
 
 
 def _facts(facts: Facts) -> RichTable:
+    """Where every value has a meaning, the values are aligned on the right."""
+    width = max(len(fact.value) for fact in facts.items) if facts.items and all(f.meaning for f in facts.items) else 0
     grid = RichTable.grid(padding=(0, 2))
     grid.add_column(style="bold", no_wrap=True)
     grid.add_column(overflow="fold")
     for fact in facts.items:
-        grid.add_row(literal(fact.name), literal(fact.value) + literal(fact.meaning and f"  {fact.meaning}", "dim"))
+        meaning = literal(fact.meaning and f"  {fact.meaning}", "dim")
+        grid.add_row(literal(fact.name), literal(fact.value.rjust(width)) + meaning)
     return grid
 
 
