@@ -21,7 +21,7 @@ PAGES = {
     for page in sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 }
 TUTORIAL = "docs/tutorial.md"
-MARKS = {"docs/reference/hugging-face.md": [pytest.mark.download, pytest.mark.slow]}
+MARKS = {"docs/reference/hugging-face.md": pytest.mark.download}
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 # These install, serve until stopped, or need public data or several processes. The features have tests of their own.
 NOT_RUN = re.compile(
@@ -67,6 +67,7 @@ def files(folder, trained):
     trained("bert").save(folder / "clausewise-demo" / "model")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [pytest.param(page, marks=MARKS.get(page, ())) for page in PAGES if page != TUTORIAL and any(examples(page))],

@@ -107,6 +107,7 @@ def users_words(tmp_path, monkeypatch, model_folder):
     return {*rows[0], "good", "bad", "other", *years, *(row["date"] for row in rows)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("section", "command"), OUTPUTS)
 def test_every_json_key_is_documented(section, command, cli, users_words):
     code, output, errors = cli(*command.split())
