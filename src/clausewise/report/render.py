@@ -20,7 +20,7 @@ def show(parts: Iterable[Part]) -> None:
     for place, piece in enumerate(piece for part in parts for piece in _pieces(part)):
         if place:
             screen.print()
-        screen.print(piece)
+        screen.print(piece, soft_wrap=isinstance(piece, Text) and not screen.is_terminal)  # A log keeps lines whole.
 
 
 def _pieces(part: Part) -> list[RichTable | Text]:
