@@ -16,7 +16,7 @@ from clausewise.api.calibrate import calibrate
 from clausewise.api.evaluate import evaluate
 from clausewise.api.explain import Explanation, explain
 from clausewise.api.export import export
-from clausewise.api.predict import accuracy, predict, predict_stream, stream_of, warn_of_cuts
+from clausewise.api.predict import accuracy, predict, predict_stream, represent, stream_of, warn_of_cuts
 from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
 from clausewise.api.train import TrainingSettings, train, update
@@ -357,8 +357,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         ['good', None]
         """
         model, texts = self._abstaining(), as_texts(texts)
-        self._warn_of_cuts(model, texts)
-        return [row.to_json() for row in predict(model, texts)]
+        return [row.to_json() for row in model.rows(texts, self._represent(model, texts))]
 
     def predict_stream(self, texts: Iterable[Any], *, per_clause: bool = False) -> Iterator[dict[str, Any]]:
         """Predict a file or an iterable of any length. Only a few thousand texts are in memory at a time.
@@ -856,9 +855,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return self._made_fast[1]
 
     def _represent(self, model: Predictor, texts: list[str]) -> Floats:
-        self._warn_of_cuts(model, texts)
-        with make_reporter(self.verbose).stage("Reading texts", len(texts)) as advance:
-            return model.encoder.represent(texts, advance)
+        return represent(model, texts, make_reporter(self.verbose))
 
     def _warn_of_cuts(self, model: Predictor, texts: list[str]) -> None:
         warn_of_cuts(model, model.tokenizer.count_cut(texts), make_reporter(self.verbose))

@@ -1,6 +1,7 @@
 """Predicting the label of each text, and of each of its clauses."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,22 @@ def predict_stream(
     """Each row with its result. However many there are, at most `size` are held at a time."""
     for rows in row_batches(model, stream, reporter, size):
         yield from zip(rows, predict(model, [row.text for row in rows], per_clause=per_clause), strict=True)
+
+
+def represent(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Floats:
+    """R(x) of each text, with a warning of any cut texts. They are counted on the way, so none is tokenised twice."""
+    encoder, tokenizer = model.encoder, model.tokenizer
+    with reporter.stage("Reading texts", len(texts)) as advance:
+        if tokenizer.max_length is None:
+            return encoder.represent(texts, advance)
+        whole, limit = replace(tokenizer, max_length=None), max(1, tokenizer.max_length - tokenizer.extra)
+        vectors, cut = np.empty((len(texts), encoder.width), dtype=np.float32), 0
+        for start in range(0, len(texts), _ROWS_AT_ONCE):
+            tokens = whole.tokenize(texts[start : start + _ROWS_AT_ONCE])
+            vectors[start : start + len(tokens)] = encoder.represent_tokens([ids[:limit] for ids in tokens], advance)
+            cut += sum(len(ids) > limit for ids in tokens)
+    warn_of_cuts(model, cut, reporter)
+    return vectors
 
 
 def accuracy(task: Task, probabilities: Callable[[list[str]], Floats], texts: Any, labels: Any, weights: Any) -> float:
