@@ -7,6 +7,7 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup
 
 from clausewise.cli.options import Reading
 
+_READING = "If DATA is not read as you meant"
 _READING_OPTIONS = {field.name for field in fields(Reading)}
 _WHOLE_SENTENCE = 1000
 
@@ -31,13 +32,13 @@ class Command(TyperCommand):
         return ["[OPTIONS]", *(str(each.metavar) for each in self.params if isinstance(each, TyperArgument))]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        arguments, own, reading = [], [], []
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": [], _READING: []}
         for each in self.get_params(ctx):
             if isinstance(each, TyperArgument):
-                arguments.append((str(each.metavar).strip("[]"), str(each.help)))
+                sections["Arguments"].append((str(each.metavar).strip("[]"), str(each.help)))
             elif record := each.get_help_record(ctx):
-                (reading if each.name in _READING_OPTIONS else own).append(record)
-        _write({"Arguments": arguments, "Options": own, "If DATA is not read as you meant": reading}, formatter)
+                sections[_READING if each.name in _READING_OPTIONS else "Options"].append(record)
+        _write(sections, formatter)
 
 
 def _write(sections: dict[str, list[tuple[str, str]]], formatter: Any) -> None:

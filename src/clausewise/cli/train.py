@@ -124,7 +124,7 @@ def train(
     if origin:
         old = models.open_model(origin, TerminalReporter(), device=device)
         settings = api.TrainingSettings.saved_with(old, origin)
-    tags, named = old and tags_of(old), None if classes is None else read_classes(classes)
+    tags, named = tags_of(old) if old else None, None if classes is None else read_classes(classes)
     dataset = reading.read(
         sources, tags, classes=[*named] if named else None, rationales=rationales, updating=bool(old)
     )
