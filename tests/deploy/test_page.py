@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_a_person_types_a_text_and_sees_its_evidence(browser, client):
     page, text, requests = browser.new_page(), "the film was great, <img src=x onerror=alert(1)> 👍🏽", []
     page.on("request", lambda request: requests.append(request.url))

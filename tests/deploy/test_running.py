@@ -23,7 +23,7 @@ def never(*_):
     print("working", flush=True)
     threading.Event().wait()
 
-serve.GRACE_SECONDS, cli.serve._SECONDS_TO_EXIT, Predictor.predict_rows = 1, 1, never
+serve.GRACE_SECONDS, cli.serve._SECONDS_TO_EXIT, Predictor.rows = 1, 1, never
 cli.main()
 """
 
@@ -37,6 +37,7 @@ def begin_upload(port):
     return link
 
 
+@pytest.mark.slow
 def test_sigterm_lets_a_running_request_finish(serving):
     with serving() as (client, child), begin_upload(client.base_url.port) as link:
         for _ in range(1200):  # More of a log than its unread pipe holds.
@@ -50,6 +51,7 @@ def test_sigterm_lets_a_running_request_finish(serving):
         assert child.returncode == 0
 
 
+@pytest.mark.slow
 def test_sigterm_ends_it_despite_a_stalled_upload_and_work_that_cannot_be_interrupted(model_folder):
     command = [sys.executable, "-c", STUCK, "serve", model_folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:

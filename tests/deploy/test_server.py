@@ -16,6 +16,7 @@ LONG = " ".join(tiny.reviews(12)[0])
 
 
 @pytest.mark.parametrize("route", ["predict", "explain"])
+@pytest.mark.slow
 def test_it_answers_as_the_command_does(client, cli, model_folder, route):
     texts = ["the film was great, we took the bus.", " ", "dull 你好"]
     expected = cli(route, model_folder, *(part for text in texts for part in ("--input", text)))[1]
@@ -28,6 +29,7 @@ def test_it_answers_as_the_command_does(client, cli, model_folder, route):
     assert f"/{route}" in client.get("/openapi.json").json()["paths"]
 
 
+@pytest.mark.slow
 def test_concurrent_requests_get_their_own_answers(client, trained):
     jobs = [tiny.reviews(1 + seed % 4, seed)[0] for seed in range(48)]
     with ThreadPoolExecutor(16) as pool:
@@ -48,6 +50,7 @@ def test_concurrent_requests_get_their_own_answers(client, trained):
         ("explain", {"texts": ["a"], "label": "ugly"}, 422, "no class 'ugly'"),
     ],
 )
+@pytest.mark.slow
 def test_bad_requests_name_the_cause(client, route, body, status, words):
     answer = client.post(
         f"/{route}", content=iter([json.dumps(body).encode()]), headers={"Content-Type": "application/json"}
@@ -55,6 +58,7 @@ def test_bad_requests_name_the_cause(client, route, body, status, words):
     assert (answer.status_code, words in answer.json()["detail"]) == (status, True)
 
 
+@pytest.mark.slow
 def test_the_token_guards_all_but_health(client):
     wrong = {"Authorization": "Bearer barley"}
     assert client.post("/predict", json={"texts": ["a"]}, headers=wrong).status_code == 401
@@ -68,11 +72,13 @@ def test_only_an_exposed_server_without_a_token_warns():
     assert exposure_warning("0.0.0.0", "sesame") is exposure_warning("::1", None) is None
 
 
+@pytest.mark.slow
 def test_a_taken_port_exits_2(client, cli, model_folder):
     code, _, errors = cli("serve", model_folder, "--port", client.base_url.port)
     assert (code, "another --host or --port" in errors) == (2, True)
 
 
+@pytest.mark.slow
 def test_costly_requests_are_refused_with_what_would_pass(client):
     texts, options = tiny.reviews(5)[0], {"method": "shapley", "unit": "word"}
     answer = client.post("/explain", json={"texts": [*texts[:4], LONG], **options})
@@ -89,6 +95,7 @@ def test_costly_requests_are_refused_with_what_would_pass(client):
     assert client.post("/explain", json={"texts": [LONG]}).status_code == 200
 
 
+@pytest.mark.slow
 def test_several_classes_give_a_result_each_and_cost_as_many_times(client):
     def ask(seed):
         return client.post("/explain", json={"texts": tiny.reviews(2, seed)[0], "label": ["good", "bad"]}).json()
@@ -102,6 +109,7 @@ def test_several_classes_give_a_result_each_and_cost_as_many_times(client):
     assert client.post("/explain", json=request | {"label": ["good", "bad"]}).status_code == 422
 
 
+@pytest.mark.slow
 def test_one_very_long_text_counts_by_its_square_on_every_route(client):
     text = "a " * 1300
     assert client.post("/predict", json={"texts": [text[:520]] * 5}).status_code == 200
@@ -113,6 +121,7 @@ def test_one_very_long_text_counts_by_its_square_on_every_route(client):
         assert (answer.status_code, "Shorten or split the text" in answer.text) == (422, True)
 
 
+@pytest.mark.slow
 def test_invalid_utf8_is_named(client):
     body = '{"texts": ["café"]}'.encode("latin-1")
     for answer in (
@@ -123,6 +132,7 @@ def test_invalid_utf8_is_named(client):
         assert (answer.status_code, "not valid UTF-8" in answer.text) == (400, True)
 
 
+@pytest.mark.slow
 def test_info_says_which_model_answers(client):
     assert client.get("/info").json() == {
         "name": "model",
@@ -142,6 +152,7 @@ def test_info_holds_no_path_of_a_local_encoder(local, trained, encoder_folder):
     assert asyncio.run(scenario())["backbone"] == f"./{encoder_folder('bert').name}"
 
 
+@pytest.mark.slow
 def test_answers_match_their_schemas(client):
     texts = ["the film was great, we took the bus.", " ", "zzz qqq"]
     answers = [
@@ -205,12 +216,14 @@ def test_the_host_must_be_this_machine_or_allowed(local, trained, host, status):
     assert asyncio.run(scenario()).status_code == status
 
 
+@pytest.mark.slow
 def test_the_command_checks_the_host_unless_the_token_comes_with_it(client):
     answer = client.get("/", headers={"Host": "proxy.test", "Authorization": ""})
     assert (answer.status_code, "--allow-host" in answer.text) == (400, True)
     assert client.get("/info", headers={"Host": "proxy.test"}).status_code == 200
 
 
+@pytest.mark.slow
 def test_each_clause_gets_a_label_on_request_and_on_the_page(client):
     text = "the film was great but the meal was dreadful"
     (plain,) = client.post("/predict", json={"texts": [text]}).json()["results"]

@@ -225,13 +225,15 @@ def test_vectors_are_kept_for_the_same_encoder(serve, encoder_folder, monkeypatc
     assert len(read & set(reviews[0])) == (len(reviews[0]) if change else 0)
 
 
+@pytest.mark.slow
 def test_training_from_a_model_updates_it_and_a_failure_names_its_cause(knowing, reviews, model_folder):
     page = knowing()
     for row in range(12):
         page.label(row, reviews[1][row])
     page.post("start", kind="train")
     assert "under way" in page.post("start", kind="train", status=409)["detail"]
-    state = page.until(lambda state: state["job"]["state"] != "running")
+    page.session.jobs.wait()
+    state = page.get("state")
     assert state["job"]["state"] == "done", state
     assert "update" in TextClassifier.load(state["model"]).training_
 

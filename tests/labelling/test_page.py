@@ -8,8 +8,9 @@ import tiny
 from playwright.sync_api import expect
 
 from clausewise import TextClassifier, read
-from clausewise.labelling import jobs
+from clausewise.labelling import job
 
+pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
 
 
@@ -55,6 +56,12 @@ def press(page, *keys):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def run_job(page, served, name):
+    with page.expect_response("**/api/start"):
+        button(page, name).click()
+    served.session.jobs.wait()
 
 
 def test_from_a_raw_file_to_labels_without_a_mouse(serve, visit, reviews):
@@ -261,16 +268,17 @@ def test_leaving_with_labels_a_model_and_a_summary(serve, visit, reviews):
     button(page, "Cancel").click()
     expect(page.locator("#job")).to_contain_text("Cancelled")
     assert served.get("state")["model"] is None
-    button(page, "Summarize").click()
-    with page.expect_popup(timeout=240_000) as popup:
-        page.get_by_role("link", name="Open the summary").click(timeout=240_000)
+    run_job(page, served, "Summarize")
+    with page.expect_popup() as popup:
+        page.get_by_role("link", name="Open the summary").click()
     expect(popup.value.locator("main")).to_contain_text("good")
-    assert TextClassifier.load(served.folder / jobs.MODEL).training_["rows"] == 20
+    assert TextClassifier.load(served.folder / job.MODEL).training_["rows"] == 20
 
 
 def test_a_failed_job_says_why(serve, visit):
-    page = visit(serve(classes=["1", "2"]), "results")
-    button(page, "Train").click()
+    served = serve(classes=["1", "2"])
+    page = visit(served, "results")
+    run_job(page, served, "Train")
     expect(page.locator("#job")).to_contain_text(re.compile("It failed.*say nothing to an encoder", re.S))
 
 

@@ -49,6 +49,7 @@ def stored_labels(folder):
         return {row: label.classes for row, label in Project(file).labels.items()}
 
 
+@pytest.mark.slow
 def test_no_confirmed_label_is_missing_after_twenty_kills(process, tmp_path):
     rng, confirmed, rows = random.Random(0), {}, iter(range(3000))
     for _ in range(20):
@@ -63,6 +64,7 @@ def test_no_confirmed_label_is_missing_after_twenty_kills(process, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+@pytest.mark.slow
 def test_a_full_disk_refuses_the_label_and_loses_none(process, tmp_path, cli):
     import resource
 

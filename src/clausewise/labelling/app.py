@@ -15,7 +15,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.labelling import session as sessions
-from clausewise.labelling.jobs import SUMMARY
+from clausewise.labelling.job import SUMMARY
 from clausewise.labelling.routes import Routes
 from clausewise.web.app import protect, refusal, word_refusals
 from clausewise.web.guard import host_name

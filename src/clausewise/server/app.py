@@ -1,7 +1,6 @@
 """The HTTP routes."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Request, Response
@@ -10,10 +9,10 @@ from prometheus_client.exposition import choose_encoder
 from starlette.routing import Route
 
 from clausewise import __version__
+from clausewise.api.explain import UNITS
+from clausewise.api.models import describe
 from clausewise.core.errors import InputError
-from clausewise.explain.run import UNITS
 from clausewise.model.predictor import Predictor
-from clausewise.persistence import summary
 from clausewise.report.pages import render
 from clausewise.server import schemas
 from clausewise.server.limits import Limits
@@ -27,7 +26,7 @@ _EXAMPLE = '{"texts": ["a"]}'
 _LABELS = "labels"
 _VIEWS = {**{unit: f"evidence by {unit}" for unit in UNITS}, _LABELS: "a label for each clause"}
 """What the page can show, by the value of its field `unit`."""
-_REFUSALS: dict[int | str, dict[str, Any]] = {
+_REFUSALS: dict[int | str, dict[str, type]] = {
     status: {"model": schemas.Refusal} for status in (400, 401, 408, 413, 422, 503)
 }
 
@@ -39,30 +38,30 @@ def create_app(
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="clausewise", version=__version__, docs_url=None, redoc_url=None)
     scheduler = Scheduler(model, limits)
-    described = summary.of_model(model)
-    about = {"name": name, **{key: described[key] for key in ("labels", "task", "backbone")}}
+    about = describe(model)
     measured = Metrics(lambda: scheduler.waiting)
 
     @app.post("/predict", response_model=schemas.Predictions, responses=_REFUSALS)
     async def predict(body: schemas.PredictRequest, request: Request) -> Response:
         """The label of each text and, with `per_clause`, of each of its clauses."""
         work = Predict(**body.model_dump(exclude={"texts"}))
-        rows = await scheduler.answer(work, body.texts, request.scope["record"])
-        return json_response({"results": [{"text": text, **row} for text, row in zip(body.texts, rows, strict=True)]})
+        rows = await scheduler.answer(work, body.texts, request.scope["usage"])
+        return json_response(
+            {"results": [{"text": text, **row.to_json()} for text, row in zip(body.texts, rows, strict=True)]}
+        )
 
     @app.post("/explain", response_model=schemas.Explanations, responses=_REFUSALS)
     async def explain(body: schemas.ExplainRequest, request: Request) -> Response:
         """The label of each text, and the score of each of its clauses or words."""
         work = Explain(**body.model_dump(exclude={"texts"}))
-        found = await scheduler.answer(work, body.texts, request.scope["record"])
+        found = await scheduler.answer(work, body.texts, request.scope["usage"])
         return json_response({"results": [explanation.to_dict() for explanation in found]})
 
     @app.get("/info", response_model=schemas.Info)
     async def info() -> Response:
         """Which model answers, and the limits on a request."""
-        return json_response(
-            {**about, "version": __version__, "limits": {key: int(n) for key, n in vars(limits).items()}}
-        )
+        own = {"name": name, "labels": about.labels, "task": about.task, "backbone": about.backbone}
+        return json_response({**own, "version": __version__, "limits": {k: int(n) for k, n in vars(limits).items()}})
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def metrics(request: Request) -> Response:
@@ -93,7 +92,7 @@ async def _page(request: Request, scheduler: Scheduler, token: str | None) -> Re
     elif form:
         try:
             work = Predict(per_clause=True) if unit == _LABELS else Explain(unit=unit)
-            results = await scheduler.answer(work, [text], request.scope["record"])
+            results = await scheduler.answer(work, [text], request.scope["usage"])
         except InputError as error:
             problem, status = str(error), status_of(error)
     typed = {"text": text, "unit": unit, "token": None if token is None else form.get("token", "")}

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from http import HTTPMethod
 from typing import Any
 
@@ -14,6 +15,14 @@ _CLIENT_LEFT = 499
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 
 _logger = logging.getLogger("clausewise.server")
+
+
+@dataclass
+class Usage:
+    """What one request asked of the model."""
+
+    texts: int = 0
+    tokens: int = 0
 
 
 class Metrics:
@@ -31,19 +40,19 @@ class Metrics:
         ProcessCollector(registry=self.registry)
 
 
+@dataclass(eq=False)
 class Monitor:
-    """ASGI middleware. A route may put `texts` and `tokens` in the request's `scope["record"]`."""
+    """ASGI middleware. A route may fill in the request's `scope["usage"]`."""
 
-    def __init__(self, app: ASGIApp, metrics: Metrics, routes: Collection[str]) -> None:
-        self.app = app
-        self.metrics = metrics
-        self.routes = routes
+    app: ASGIApp
+    metrics: Metrics
+    routes: Collection[str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         status, start = _CLIENT_LEFT, time.perf_counter()
-        scope["record"] = {"texts": 0, "tokens": 0}
+        scope["usage"] = Usage()
 
         async def forward(message: Message) -> None:
             nonlocal status
@@ -62,7 +71,7 @@ class Monitor:
     def _report(self, scope: Scope, status: int, seconds: float) -> None:
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         route = scope["path"] if scope["path"] in self.routes else "other"
-        texts, tokens = scope["record"]["texts"], scope["record"]["tokens"]
+        texts, tokens = scope["usage"].texts, scope["usage"].tokens
         self.metrics.requests.labels(method, route, status).inc()
         self.metrics.seconds.labels(route).observe(seconds)
         if texts and status == 200:

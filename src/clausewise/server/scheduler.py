@@ -12,6 +12,7 @@ from clausewise.model.batching import TOKEN_BUDGET
 from clausewise.model.predictor import Predictor
 from clausewise.server.batcher import Batcher
 from clausewise.server.limits import Limits
+from clausewise.server.monitor import Usage
 from clausewise.server.turns import Turns
 from clausewise.server.work import Explain, Predict
 
@@ -43,13 +44,13 @@ class Scheduler:
         """The number of requests whose work has not begun."""
         return sum(queue.waiting for queue in (*self._queues, self._estimates))
 
-    async def answer(self, work: Predict | Explain, texts: list[str], record: dict[str, Any]) -> list[Any]:
-        """The results, in order. `record` gets the numbers of `texts` and `tokens`, for the log."""
-        record["texts"], most = len(texts), self._limits.max_texts
+    async def answer(self, work: Predict | Explain, texts: list[str], usage: Usage) -> list[Any]:
+        """The results, in order. `usage` is filled in for the log."""
+        usage.texts, most = len(texts), self._limits.max_texts
         if len(texts) > most:
             raise InputError(f"The request has {len(texts):,} texts, and the limit is {most:,}. Send fewer.")
         texts = as_texts(texts)
-        record["tokens"] = cost = await self._estimate(work, texts)
+        usage.tokens = cost = await self._estimate(work, texts)
         return await self._queues[sum(cost > edge for edge in _COSTS)].submit(work, texts, cost)
 
     async def _estimate(self, work: Predict | Explain, texts: list[str]) -> int:

@@ -1,12 +1,26 @@
 """The server's requests and answers, as OpenAPI shows them."""
 
-from typing import Literal
+from typing import Any, Literal, get_args, get_type_hints
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, create_model
 
-from clausewise.explain.run import UNITS
+from clausewise.api import explain
+from clausewise.model import prediction
 
 Label = str | bool | int | float
+_IN_JSON = {
+    "prediction": Label | list[Label] | None,
+    "explained": Label | None,
+    "found": list[Label],
+    "abstain_reason": Literal["blank", "unsure", "unfamiliar"] | None,
+}
+"""Fields whose values are narrower in JSON than in Python, where a label can be any object."""
+
+
+def _schema(name: str, result: type, description: str, **changed: Any) -> Any:
+    """With the fields of a typed result. An answer always has them all."""
+    kinds = {field: _IN_JSON.get(field, kind) for field, kind in get_type_hints(result).items()} | changed
+    return create_model(name, __doc__=description, **kinds)
 
 
 class _Request(BaseModel):
@@ -24,71 +38,42 @@ class ExplainRequest(_Request):
     """`label` is the class to explain; by default, the predicted one. With a list, each text gets a result for each."""
 
     method: str = "auto"
-    unit: Literal[*UNITS] = "clause"  # type: ignore[valid-type]
+    unit: Literal[*explain.UNITS] = "clause"  # type: ignore[valid-type]
     label: Label | tuple[Label, ...] | None = None
 
 
-class _Result(BaseModel):
-    text: str
-    prediction: Label | list[Label] | None
-    confidence: float | None
-    abstain: bool
-    abstain_reason: Literal["blank", "unsure", "unfamiliar"] | None
-
-
-class Prediction(_Result):
-    """A blank text has no prediction."""
-
-    probabilities: dict[str, float] | None
-    doubt: float | None
-
-
-class LabelledClause(BaseModel):
-    """`[start, end)` in code points. A clause that says nothing has no prediction."""
-
-    start: int
-    end: int
-    text: str
-    prediction: Label | list[Label] | None
-    confidence: float
-
-
-class ClausePrediction(Prediction):
-    """With `per_clause`. `found` holds the clauses' distinct labels."""
-
-    spans: list[LabelledClause]
-    found: list[Label]
-
-
-class Span(BaseModel):
-    """`[start, end)` in code points. A higher score means more support for the explained class."""
-
-    start: int
-    end: int
-    score: float
-    text: str
-
-
-class Explanation(_Result):
-    """The spans are in text order, and `evidence` is the text of the top one."""
-
-    method: str
-    unit: str
-    explained: Label | None
-    spans: list[Span]
-    evidence: str | None
+_OFFSETS = "`[start, end)` in code points."
+_Prediction = _schema("Prediction", prediction.Prediction, "A blank text has no prediction.")
+_Clause = _schema(
+    "LabelledClause", prediction.LabelledClause, f"{_OFFSETS} A clause that says nothing has no prediction."
+)
+_ClausePrediction = _schema(
+    "ClausePrediction",
+    prediction.ClausePrediction,
+    "With `per_clause`. `found` holds the clauses' distinct labels.",
+    spans=list[_Clause],  # type: ignore[valid-type]
+)
+(_ScoredSpan,) = get_args(get_type_hints(explain.Explanation)["spans"])
+_Span = _schema("Span", _ScoredSpan, f"{_OFFSETS} A higher score means more support for the explained class.", text=str)
+_Explanation = _schema(
+    "Explanation",
+    explain.Explanation,
+    "The spans are in text order, and `evidence` is the text of the top one.",
+    spans=list[_Span],  # type: ignore[valid-type]
+    evidence=str | None,
+)
 
 
 class Predictions(BaseModel):
     """One result for each text, in order."""
 
-    results: list[ClausePrediction | Prediction]
+    results: list[_ClausePrediction | _Prediction]  # type: ignore[valid-type]
 
 
 class Explanations(BaseModel):
     """One result for each text and each class asked for, in order."""
 
-    results: list[Explanation]
+    results: list[_Explanation]  # type: ignore[valid-type]
 
 
 class Info(BaseModel):

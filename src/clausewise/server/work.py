@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from clausewise.explain import cost, run
-from clausewise.explain.clause_labels import predict_clauses
-from clausewise.explain.explanation import ExplainedText
+from clausewise.api.explain import Explanation, explain, explain_costs
+from clausewise.api.predict import predict, predict_costs
+from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictor
 
 
@@ -16,12 +16,12 @@ class Predict:
 
     per_clause: bool = False
 
-    def __call__(self, model: Predictor, texts: list[str]) -> list[dict[str, Any]]:
-        return predict_clauses(model, texts) if self.per_clause else model.predict_rows(texts)
+    def __call__(self, model: Predictor, texts: list[str]) -> list[Prediction]:
+        return [*predict(model, texts, per_clause=self.per_clause)]
 
     def costs(self, model: Predictor, text: str) -> Iterator[int]:
         """Amounts of tokens that add up to the cost of one text."""
-        return (cost.of_labelling_clauses if self.per_clause else cost.of_predicting)(model, text)
+        return predict_costs(model, text, per_clause=self.per_clause)
 
     def advice(self) -> str:
         """What a refusal adds about cheaper options."""
@@ -36,12 +36,12 @@ class Explain:
     unit: str = "clause"
     label: Any = None
 
-    def __call__(self, model: Predictor, texts: list[str]) -> list[ExplainedText]:
-        return run.explain(model, texts, **vars(self))
+    def __call__(self, model: Predictor, texts: list[str]) -> list[Explanation]:
+        return explain(model, texts, **vars(self))
 
     def costs(self, model: Predictor, text: str) -> Iterator[int]:
         classes = max(1, len(self.label)) if isinstance(self.label, tuple) else 1
-        return (classes * amount for amount in cost.of_explaining(model, text, self.method, self.unit))
+        return (classes * amount for amount in explain_costs(model, text, method=self.method, unit=self.unit))
 
     def advice(self) -> str:
         if self.method in ("shapley", "occlusion", "gradients"):
