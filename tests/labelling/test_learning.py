@@ -239,3 +239,31 @@ def test_training_from_a_model_updates_it_and_a_failure_names_its_cause(knowing,
 
     page.post("classes", kind="merge", id=1, into=2)
     assert "two classes" in page.post("start", kind="train", status=422)["detail"]
+
+
+@pytest.mark.slow
+def test_a_multi_label_project_is_trained_with_its_marks_and_rows_of_no_class(serve, reviews):
+    page = serve(classes=["bus", "sister"], multi_label=True)
+    for row, text in enumerate(reviews[0][:24]):
+        names = [name for name in ("bus", "sister") if name in text]
+        marks = [[text.index(name), text.index(name) + len(name), page.ids()[name]] for name in names]
+        page.label(row, *names, marks=marks)
+    page.post("start", kind="train")
+    page.session.jobs.wait()
+    state = page.get("state")
+    assert (state["job"]["state"], state["job"]["progress"]) == ("done", None), state
+    assert any(line.startswith("Saved model") for line in state["job"]["lines"])
+    model = TextClassifier.load(state["model"])
+    assert (model.describe()["task"], model.training_["rows"]) == ("multi-label", 24)
+
+
+def test_a_class_added_to_a_starting_model_can_be_guessed(knowing, reviews):
+    page = knowing()
+    page.post("classes", kind="add", names=["travel"])
+    rows = [row for row, text in enumerate(reviews[0]) if "bus" in text and not page.get("row", id=row)["hidden"]]
+    for row in rows[:12]:
+        page.label(row, "travel")
+    page.settle()
+    ids = page.ids()
+    guesses = [page.get("row", id=row)["guess"] for row in range(len(reviews[0]))]
+    assert {guess[0] for guess in guesses if guess} == set(ids.values())

@@ -13,23 +13,33 @@ from clausewise.labelling import label as api
 @reads_data
 def label(
     reading: Reading,
-    project: Annotated[Path, Option("--output", "-o", metavar="PROJECT", help="The project's folder, new or old.")],
+    project: Annotated[Path, Option("--output", "-o", metavar="PROJECT", help="The folder that keeps your labels.")],
     source: Annotated[
         str | None,
-        Argument(metavar="[DATA]", help="A file of texts, with or without labels. An old project needs none."),
+        Argument(metavar="[DATA]", help="A file of texts, with or without labels. Leave it out to resume a project."),
     ] = None,
     classes: Annotated[
-        str | None, Option(metavar="NAMES|FILE", help="As for train. They can also be named in the page.")
+        str | None,
+        Option(
+            metavar="NAMES|FILE",
+            help="Class names with commas between them, or a file of names and descriptions. "
+            "You can also name them in the page.",
+        ),
     ] = None,
-    multi_label: Annotated[bool, Option("--multi-label", help="A text can have several classes.")] = False,
-    model: Annotated[str | None, Option("--model", metavar="MODEL", help="Start from this model.")] = None,
+    multi_label: Annotated[bool, Option("--multi-label", help="Let a text have several classes.")] = False,
+    model: Annotated[
+        str | None, Option("--model", metavar="MODEL", help="Take the first guesses from this model.")
+    ] = None,
     backbone: Annotated[
-        str | None, Option(metavar="NAME", help="A pretrained encoder's hub name or folder. By default, as for train.")
+        str | None,
+        Option(
+            metavar="NAME", help="A pretrained encoder's hub name or folder. The default suits the texts' language."
+        ),
     ] = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = 8001,
     allow_host: AllowHostOption = None,
-    browser: Annotated[bool, Option("--browser/--no-browser", help="From a terminal, open the page.")] = True,
+    browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page in your browser.")] = True,
     device: DeviceOption = "auto",
 ) -> None:
     """Label texts in a page that learns as you go. Set CLAUSEWISE_TOKEN to require a token."""

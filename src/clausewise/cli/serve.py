@@ -35,13 +35,13 @@ def serve(
     host: HostOption = "127.0.0.1",
     port: PortOption = 8000,
     allow_host: AllowHostOption = None,
-    max_bytes: Annotated[int, Option(metavar="N", min=1, help="The largest request body.")] = Limits.max_bytes,
+    max_bytes: Annotated[int, Option(metavar="N", min=1, help="The most bytes in one request.")] = Limits.max_bytes,
     max_texts: Annotated[int, Option(metavar="N", min=1, help="The most texts in one request.")] = Limits.max_texts,
     max_tokens: Annotated[
-        int, Option(metavar="N", min=1, help="The most tokens that one request may make the model read.")
+        int, Option(metavar="N", min=1, help="Refuse a request that would make the model read more tokens than this.")
     ] = Limits.max_tokens,
     max_queue: Annotated[
-        int, Option(metavar="N", min=1, help="The most requests of like cost that may wait.")
+        int, Option(metavar="N", min=1, help="Refuse a request when this many of a similar size are already waiting.")
     ] = Limits.max_queue,
     target_accuracy: TargetAccuracyOption = None,
     fast: FastOption = False,

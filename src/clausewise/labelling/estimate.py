@@ -21,7 +21,7 @@ class Accuracy(Struct, omit_defaults=True):
     """With its 95% interval. A point of the curve also has the number of `labels` that there were."""
 
     value: float
-    interval: tuple[float, float]
+    interval: list[float]
     rows: int
     labels: int | None = None
 
@@ -68,7 +68,7 @@ def with_lag(right: Flags, labels: int | None = None) -> Accuracy:
     lag = max(0.0, behind * np.polyfit(steps, right, 1)[0])
     doubt = Z * behind * right.std() / (steps.std() * len(steps) ** 0.5)
     top = min(1.0, float(found.value + lag + np.hypot(high - found.value, doubt)))
-    return Accuracy(found.value, (low, top), found.rows, labels)
+    return Accuracy(found.value, [low, top], found.rows, labels)
 
 
 def checked_rows(now: Snapshot) -> list[int]:

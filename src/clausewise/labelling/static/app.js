@@ -159,11 +159,11 @@ function Notices({ state, failure }) {
   };
   const warnings = [
     failure &&
-      "clausewise does not answer. Every label that it confirmed is saved. Start it again, and this page goes on.",
+      "clausewise does not answer. Every label that it confirmed is saved. Start it again to continue here.",
     state.learner.problem &&
       `You can label, but without new guesses. Mend this, and start the command again: ${state.learner.problem}`,
     state.file_changed &&
-      `${state.name} has changed. Start the command again with it to take that in; labels stay with their texts.`,
+      `${state.name} has changed. Restart the command to load the changes. Your labels are kept.`,
   ];
   return html`
     ${warnings.map((text) => text && html`<p class="warning" role="alert">${text}</p>`)}

@@ -19,7 +19,7 @@ import {
 
 const REASONS = {
   check: ["Random check", "It has no guess, so that your answer can measure the accuracy."],
-  suspect: ["Suspect label", "The other texts suggest another."],
+  suspect: ["Suspect label", "Similar texts have a different label."],
   suggested: ["Suggested", "The model can learn much from it."],
   random: ["At random", ""],
 };
@@ -82,7 +82,7 @@ export function Card({ card, send }) {
 
   const word = chosen && saveWord(state, card, chosen);
   const [reason, why] =
-    REASONS[card.why] ?? (card.hidden ? ["No guess", "It is one of the texts kept for checks."] : []);
+    REASONS[card.why] ?? (card.hidden ? ["No guess", "This text is kept for a random check of the accuracy."] : []);
   const own = card.classes && namesOf(state, card.classes);
   const remove = () => send("label", { classes: null }, "Label removed");
   const cell = ([name, value]) => html`<div><dt><bdi>${name}</bdi></dt><dd><bdi>${value}</bdi></dd></div>`;

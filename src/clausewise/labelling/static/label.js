@@ -78,7 +78,7 @@ function Done() {
   const skipped = counted(state.skipped, "skipped text");
   return html`
     <${Empty} title="No text is waiting">
-      <p>Each has a label, is a copy of one that has, was skipped, or is open in another tab.</p>
+      <p>Every text is labelled, skipped, a copy of a labelled text, or open in another tab.</p>
       <p class="row">
         <a class="button primary" href="#results">Train and export</a>
         ${state.skipped > 0 && html`<a class="button" href="#browse?show=skipped">See ${skipped}</a>`}

@@ -38,7 +38,7 @@ export function Progress() {
       ${found.curve.length > 1 ? html`<${Curve} points=${found.curve} />` : tooEarly}
       <p class="note">
         Every fourth text is drawn at random, and the model's guess is taken before it sees your label. The band is
-        the 95% interval. It is the accuracy of this page's quick model, on the texts that you could decide.
+        the 95% interval. This is the accuracy of the page's quick model. Texts that you skipped do not count.
       </p>
     </section>
     <${Shares} outlook=${outlook} classes=${state.classes} />`;
@@ -50,7 +50,7 @@ function Accuracy({ found, several }) {
   const basis = found.accuracy
     ? `from the latest ${counted(best.rows, "random check")}`
     : best &&
-      `on ${counted(best.rows, "label")} of the file, each predicted without it. They may not be a random sample`;
+      `on ${counted(best.rows, "label")} of the file, each predicted by a model that had not seen it. They may not be a random sample`;
   return html`
     <div class="card" id="accuracy">
       <dt>${several ? "Texts with every class right" : "Accuracy"}</dt>
@@ -69,7 +69,7 @@ function Change({ outlook }) {
       ]
     : outlook.waiting
       ? ["…", "Working it out."]
-      : ["Cannot tell yet", "It takes 60 labels, five a class, and texts that are still unlabelled."];
+      : ["Cannot tell yet", "This needs at least 60 labels, five for each class, and some unlabelled texts."];
   return html`<div class="card" id="change"><dt>Do more labels help?</dt><dd>${verdict}</dd><dd>${reason}</dd></div>`;
 }
 
@@ -114,7 +114,7 @@ function Shares({ outlook, classes }) {
   const most = Math.max(0.01, ...Object.values(shares).map((each) => each.share));
   const notes = [
     [outlook.error, outlook.error?.message],
-    [!outlook.found, "The shares come with the first guesses."],
+    [!outlook.found, "The shares appear once the model makes guesses."],
     [exact, "Every text has a label, so the shares are counted."],
     [
       corrected,

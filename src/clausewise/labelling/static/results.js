@@ -58,7 +58,7 @@ function Job({ kind }) {
   const outcomes = {
     done: "Finished.",
     cancelled: "Cancelled. Earlier results are as they were.",
-    failed: "It failed. Mend the cause below, and try again.",
+    failed: "It failed. Fix the problem shown below, and try again.",
   };
   const done = progress && { max: 100, value: progress.percent };
   return html`
