@@ -71,7 +71,7 @@ class Served:
         return self.post("label", **{"row": row, "classes": [ids[name] for name in names], "seen": seen} | further)
 
     def answer(self, count, labels):
-        """Label so many texts as they are dealt, and give their cards."""
+        """Label so many texts as they are offered, and give their cards."""
         cards = []
         for _ in range(count):
             self.settle()

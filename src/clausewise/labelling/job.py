@@ -110,7 +110,7 @@ def _summarize(texts: list[str], device: str, reporter: Reporter) -> None:
 
 def main() -> int:
     """Do what the order says, and give the exit code."""
-    order = msgspec.json.decode(Path(ORDER).read_bytes(), type=Order)
+    order = msgspec.convert(json.loads(Path(ORDER).read_bytes()), Order)
     rows = [*map(json.loads, Path(ROWS).read_bytes().splitlines())]
     try:
         with needing_memory("for this job"):

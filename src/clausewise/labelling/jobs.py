@@ -1,5 +1,6 @@
 """Training the full model and summarizing with it, in a process of their own that can be cancelled."""
 
+import json
 import os
 import subprocess
 import sys
@@ -95,7 +96,7 @@ class Jobs:
         try:
             rows = self._project.in_file_order(self._project.present | now.labelled)
             write_rows((training_row(self._project, now, row) for row in rows), self._folder / job.ROWS)
-            write_text(self._folder / job.ORDER, msgspec.json.encode(order).decode())
+            write_text(self._folder / job.ORDER, json.dumps(as_json(order)))
             labelled = int(now.labelled.sum())
             self._hear(status, f"Read {counted(labelled, 'row')} with a label, and {len(rows) - labelled:,} without.")
             succeeded = self._run_child(status)
