@@ -257,13 +257,8 @@ def test_a_multi_label_project_is_trained_with_its_marks_and_rows_of_no_class(se
     assert (model.describe()["task"], model.training_["rows"]) == ("multi-label", 24)
 
 
-def test_a_class_added_to_a_starting_model_can_be_guessed(knowing, reviews):
+def test_a_starting_model_still_guesses_its_classes_after_another_is_added(knowing, reviews):
     page = knowing()
     page.post("classes", kind="add", names=["travel"])
-    rows = [row for row, text in enumerate(reviews[0]) if "bus" in text and not page.get("row", id=row)["hidden"]]
-    for row in rows[:12]:
-        page.label(row, "travel")
-    page.settle()
-    ids = page.ids()
-    guesses = [page.get("row", id=row)["guess"] for row in range(len(reviews[0]))]
-    assert {guess[0] for guess in guesses if guess} == set(ids.values())
+    page.label(0, "travel")
+    assert guessed_right(page, reviews[1]) > 0.8

@@ -8,7 +8,7 @@ import numpy as np
 from clausewise.core.arrays import Floats
 from clausewise.heads.fit import fit_head
 from clausewise.heads.probe import Encoded
-from clausewise.heads.self_training import why_not_self_train
+from clausewise.heads.self_training import from_names, why_not_self_train
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
@@ -98,11 +98,10 @@ class HeadFitter:
         said = [tuple(successors[number] for number in np.flatnonzero(row)) for row in predicted]
         allowed = {own for own in set(said) if None not in own and task.allows([places[each] for each in own])}
         usable, is_old = np.array([own in allowed for own in said]), np.isin(task.classes, [*filter(None, successors)])
-        if not is_old.all() and self._names_suffice(names, unlabelled):
+        if names is not None and self._names_suffice(names, unlabelled):
             # The starting model would put the texts of a new class in an old one.
-            no_rows = Encoded(labelled.rows.take([]), labelled.vectors[:0])
-            named = fit_head(task, no_rows, names=names, unlabelled=unlabelled).probe
-            usable &= is_old[named.scores(unlabelled).argmax(1)]
+            by_name = from_names(np.vstack([unlabelled, labelled.vectors]), names)
+            usable &= is_old[by_name.scores(unlabelled).argmax(1)]
         rows = np.flatnonzero(usable)
         labels = task.from_classes([said[row] for row in rows])
         kept = even_sample(task.strata(labels), _ROWS_OF_A_MODELS_CLASS * len(successors), np.random.default_rng(0))

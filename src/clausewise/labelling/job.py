@@ -104,7 +104,7 @@ def _summarize(texts: list[str], device: str, reporter: Reporter) -> None:
     from clausewise.api.summarize import summarize
 
     model = models.open_model(MODEL, reporter, device=device)
-    summarize(model, texts, report=SUMMARY, verbose=True, names=(MODEL, Path(ROWS).name))
+    summarize(model, texts, report=SUMMARY, reporter=reporter, names=(MODEL, Path(ROWS).name))
     reporter.status(f"Wrote {SUMMARY}.")
 
 
