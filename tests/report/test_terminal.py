@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from clausewise import Explanation
 from clausewise.explain.explanation import ScoredSpan
+from clausewise.model.prediction import Prediction
 from clausewise.report.highlights import runs, scored_runs
-from clausewise.report.terminal import show_predictions
 from clausewise.report.terminal_explanations import show_explanations
+from clausewise.report.terminal_predictions import show_predictions
+from clausewise.task import Task
 from clausewise.text import split_words
 
 COMMANDS = "[red]a[/red] :smile: \x1b[2J\x1b]0;title\x07\x9b\u202e"
@@ -56,17 +58,15 @@ def test_for_and_against_get_different_colours(capsys, colour):
 
 def test_texts_and_labels_cannot_command_the_terminal(capsys, colour):
     show_explanations([by_word(COMMANDS, [1], prediction=COMMANDS)])
-    row = {"text": COMMANDS, "prediction": COMMANDS, "confidence": 0.5, "probabilities": {COMMANDS: 0.5}}
-    show_predictions([row | {"abstain": False}], [*row["probabilities"]])
+    show_predictions([Prediction(COMMANDS, COMMANDS, 0.5, {COMMANDS: 0.5}, False)], Task.choice([COMMANDS]))
     out = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
     assert out.count("[red]a[/red] :smile:") == 4
     assert not re.search("[\x1b\x07\x9b\u202e]", out)
 
 
 def test_predictions_take_one_line_each_and_blanks_are_kept(capsys):
-    row = {"text": "long\n" * 99, "prediction": 0, "confidence": 0.75, "probabilities": {"0": 0.75}, "abstain": False}
-    blank = {"text": "", "prediction": None, "confidence": None, "probabilities": None, "abstain": True}
-    show_predictions([row, blank, row | {"abstain": True}], [*row["probabilities"]])
+    said = "long\n" * 99, 0, 0.75, {"0": 0.75}
+    show_predictions([Prediction(*said, False, None), Prediction(""), Prediction(*said, True, None)], Task.choice([0]))
     _, first, second, third = capsys.readouterr().out.splitlines()
     assert first.split()[:4] == ["1", "0", "75.0%", "long"]
     assert "(blank text)" in second and "(abstains)" in third

@@ -87,7 +87,7 @@ class ModelDescription(Result):
     def _update(self) -> str:
         if not (update := self.training.update):
             return ""
-        added = f", which added {listed(update.added_classes)}" if update.added_classes else ""
+        added = f", adding {listed(update.added_classes)}" if update.added_classes else ""
         return f"{counted(update.number, 'time')}, most recently with {counted(update.rows, 'row')}{added}"
 
     def _abstention(self) -> str:
