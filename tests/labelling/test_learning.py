@@ -1,5 +1,6 @@
 """What the page deals, guesses and measures."""
 
+import subprocess
 import threading
 
 import numpy as np
@@ -262,3 +263,25 @@ def test_a_starting_model_still_guesses_its_classes_after_another_is_added(knowi
     page.post("classes", kind="add", names=["travel"])
     page.label(0, "travel")
     assert guessed_right(page, reviews[1]) > 0.8
+
+
+@pytest.mark.slow
+def test_a_jobs_progress_and_a_librarys_own_output_reach_the_page(serve, monkeypatch):
+    """The job's process reports half of a stage, and then waits to be cancelled."""
+    script = """
+import threading
+from clausewise.labelling import job
+job._SECONDS_BETWEEN_REPORTS = 0
+print("50%, but no report", flush=True)
+with job._JsonReporter().stage("Training", 4) as advance:
+    advance(2)
+    threading.Event().wait()
+"""
+    page, start = serve(), subprocess.Popen
+    page.settle()
+    monkeypatch.setattr(subprocess, "Popen", lambda command, **options: start([command[0], "-c", script], **options))
+    page.post("start", kind="train")
+    job = page.until(lambda state: state["job"]["progress"] or state["job"]["state"] != "running")["job"]
+    assert job["lines"][-1] == "50%, but no report"
+    assert (job["progress"]["stage"], job["progress"]["percent"]) == ("Training", "50")
+    assert page.post("cancel")["state"]["job"]["state"] == "cancelled"

@@ -84,11 +84,13 @@ class Jobs:
         described = {each.name: each.description for each in classes.live}
         if len(described) < 2:
             raise InputError("Training needs two classes.")
-        if classes.multi_label and len(counts) < 2:  # Only where a text has one class can a name stand in for labels.
+        # Only where a text has one class can a name stand in for labels.
+        named = [] if classes.multi_label else [*described.items()]
+        if not named and len(counts) < 2:
             raise InputError("Training needs two classes with labelled texts.")
         if counts and settings.model_task == classes.task.name and described.keys() >= set(settings.model_classes):
             return job.Recipe(origin=settings.model)
-        return job.Recipe(None, settings.backbone or "auto", [] if classes.multi_label else [*described.items()])
+        return job.Recipe(None, settings.backbone or "auto", named)
 
     def _run(self, status: JobStatus, order: job.Order, now: Snapshot) -> None:
         succeeded = False
