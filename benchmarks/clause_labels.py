@@ -37,9 +37,10 @@ def model_of(name):
 
 def per_piece(model, texts):
     """`predict_clauses` with cuts at punctuation, which only the internals offer."""
-    from clausewise.explain.clause_labels import predict_clauses
+    from clausewise.core.result import as_json
+    from clausewise.explain.clause_labels import label_clauses
 
-    return predict_clauses(replace(model.predictor_, segmenter="punctuation"), texts)
+    return as_json(label_clauses(replace(model.predictor_, segmenter="punctuation"), texts))
 
 
 def messages(rows, joints, count=MESSAGES):

@@ -12,7 +12,8 @@ from scipy.special import expit
 
 import clausewise
 from clausewise import ATMix, InputError, TextClassifier, audit
-from clausewise.explain.clause_labels import predict_clauses
+from clausewise.core.result import as_json
+from clausewise.explain.clause_labels import label_clauses
 from clausewise.model.predictor import Head, Predictor
 from clausewise.task import Task
 
@@ -74,7 +75,7 @@ def test_the_teacher_and_audit_use_the_same_clauses(backbone, trained):
 
 def test_each_clause_gets_its_own_label_and_one_that_says_nothing_none(lexicon):
     text = "the film was great but the plot was dull. We took the bus home. It was good."
-    row, blank = predict_clauses(lexicon(segmenter="learned-1"), [text, " "])
+    row, blank = as_json(label_clauses(lexicon(segmenter="learned-1"), [text, " "]))
     assert [(span["prediction"], span["confidence"]) for span in row["spans"]] == [
         ("good", pytest.approx(expit(3))),
         ("bad", pytest.approx(expit(2))),
@@ -89,7 +90,7 @@ def test_each_clause_gets_its_own_label_and_one_that_says_nothing_none(lexicon):
 def test_a_multi_label_model_gives_each_clause_a_list(lexicon):
     head = Head.of(np.array([[-1], [1], [1]]), np.array([-0.5, -0.5, -2]))
     model = Predictor(lexicon().encoder, head, Task.yes_or_no(["bad", "good", "best"]))
-    (row,) = predict_clauses(model, ["The film was great. The plot was dull. We took the bus home."])
+    (row,) = as_json(label_clauses(model, ["The film was great. The plot was dull. We took the bus home."]))
     assert [span["prediction"] for span in row["spans"]] == [["good", "best"], ["bad"], None]
     assert row["found"] == ["good", "best", "bad"]
 

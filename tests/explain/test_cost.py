@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 import tiny
 
+from clausewise.api.predict import predict
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.explain import cost, run
 from clausewise.explain.methods import EXPLAINERS, Explainer
@@ -42,7 +43,7 @@ def test_the_estimate_is_the_work_that_is_done(trained, name, method, unit):
 @pytest.mark.parametrize("name", ["bert", "sanet"])
 def test_the_estimate_of_a_prediction_is_exact(trained, name):
     model = counting(trained(name))
-    model.predict_rows(TEXTS)
+    predict(model, TEXTS)
     assert sum(sum(cost.of_predicting(model, text)) for text in TEXTS) == model.encoder.tokens
 
 

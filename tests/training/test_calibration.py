@@ -6,6 +6,7 @@ import tiny
 from scipy.special import expit
 
 from clausewise import InputError, TextClassifier
+from clausewise.api.predict import predict
 from clausewise.calibration.calibrate import fit_temperature, fit_thresholds, with_small_classes_lifted
 from clausewise.core.arrays import softmax
 from clausewise.core.errors import DataWarning
@@ -62,7 +63,7 @@ def test_abstaining_has_a_reason_and_a_doubt(trained, backbone):
     )
     assert blank["doubt"] is None
     strict = trained("textcnn").predictor_.with_options(precision="fp32", target_accuracy=0.9999999)
-    assert "unsure" in {row["abstain_reason"] for row in strict.predict_rows(tiny.reviews(20)[0])}
+    assert "unsure" in {row.abstain_reason for row in predict(strict, tiny.reviews(20)[0])}
     assert [each.abstain_reason for each in trained("textcnn").explain([FOREIGN[0], ""])] == ["unfamiliar", "blank"]
 
 

@@ -6,7 +6,6 @@ greeting or an aside would otherwise get whichever class is least unlikely.
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 from msgspec.structs import astuple
 
@@ -16,11 +15,6 @@ from clausewise.model.predictor import Predictor
 from clausewise.task.labels import flattened
 
 _TEXTS_AT_ONCE = 512
-
-
-def predict_clauses(model: Predictor, texts: Sequence[str]) -> list[dict[str, Any]]:
-    """The JSON of `label_clauses`."""
-    return [row.to_json() for row in label_clauses(model, texts)]
 
 
 def label_clauses(model: Predictor, texts: Sequence[str], advance: Advance = ignore) -> list[ClausePrediction]:

@@ -146,10 +146,6 @@ class Predictor:
         """Rows that it did not train on, from their R."""
         return HeldOut.of(self.logits(vectors), labels, familiarity.distances(vectors), **flags)
 
-    def predict_rows(self, texts: Sequence[str]) -> list[dict[str, Any]]:
-        """The JSON of `predict`."""
-        return [row.to_json() for row in self.rows(texts, self.encoder.represent(texts))]
-
     def rows(self, texts: Sequence[str], vectors: Floats) -> list[Prediction]:
         """What it says of each text, from their R."""
         said, names = self.predict(vectors), [*map(str, self.task.classes)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from clausewise.core.wording import label_names, percent
-from clausewise.model.prediction import ClausePrediction, LabelledClause
+from clausewise.model.prediction import ClausePrediction
 from clausewise.report.console import literal
 from clausewise.task.labels import flattened
 
@@ -24,8 +24,6 @@ class Stretch(NamedTuple):
 
 def stretches(row: ClausePrediction) -> list[Stretch]:
     """Put together, they give the text. Where the colours suffice, a class has the same one in every text."""
-    if isinstance(row, dict):  # The server's page still gives JSON.
-        row = ClausePrediction(**row | {"spans": [LabelledClause(**span) for span in row["spans"]]})
     classes = list(row.probabilities or ())
     coloured = classes if len(classes) <= len(_BACKGROUNDS) else [*map(str, row.found)]
     result, reached = [], 0

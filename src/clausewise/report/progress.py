@@ -1,6 +1,5 @@
 """Progress bars with the time left, and notes, on standard error."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,9 +12,7 @@ from rich.text import Text
 from clausewise.core.progress import Advance, Reporter
 from clausewise.report.console import console, printable, tell
 
-INTERVAL_VARIABLE = "CLAUSEWISE_FREQUENT_PROGRESS"
-"""Set by the labelling page, which draws its bar from the lines of a command that it runs."""
-_SECONDS_BETWEEN_LINES = 1 if os.environ.get(INTERVAL_VARIABLE) else 20
+_SECONDS_BETWEEN_LINES = 20
 Item = TypeVar("Item")
 
 
