@@ -91,6 +91,13 @@ def test_labelled_rows_are_passed_over_and_their_column_is_the_one_to_fill(cli, 
     assert "26 texts with a label in Verdict" in error
 
 
+def test_with_missing_label_none_every_value_is_a_label(cli, model_folder, tmp_path):
+    rows = zip(tiny.reviews(6, seed=5)[0], ["good", "none", "-1", "None", "", ""], strict=True)
+    write_rows(({"text": text, "label": label} for text, label in rows), tmp_path / "all.csv")
+    output = cli("suggest", model_folder, tmp_path / "all.csv", "--label", "label", "--missing-label", "none")[1]
+    assert sorted(json.loads(line)["row"] for line in output.splitlines()) == [5, 6]
+
+
 def test_python_passes_over_labelled_rows_and_their_copies(trained):
     texts, labels = tiny.reviews(30, seed=5)
 

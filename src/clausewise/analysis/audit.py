@@ -17,6 +17,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
 from clausewise.core.result import Part, Result, Sentence, as_json
+from clausewise.core.seed import choose_seed
 from clausewise.core.values import text_key
 from clausewise.explain.attention import represent_spans
 from clausewise.heads.out_of_fold import out_of_fold
@@ -28,7 +29,7 @@ from clausewise.task.examples import Examples, training_examples, usable
 from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
 from clausewise.task.question import Question
 from clausewise.task.splits import Fold, folds
-from clausewise.training.plan import Options, choose_backbone, choose_seed, make_plan
+from clausewise.training.plan import Options, choose_backbone, make_plan
 from clausewise.training.train import build, train
 
 _FOLDS = 5

@@ -1,119 +1,173 @@
 """Telling whether a column holds dates, and reading them as people spell them.
 
-The whole column decides whether the day or the month comes first. A date is the one written: no time zone moves it.
+The whole column decides the order of day, month and year. A date is the one written: no time zone moves it.
 """
 
-import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta
-from typing import Any
+from datetime import date, timedelta
+from typing import Any, NamedTuple, Self
 
-from dateutil import parser
-
+from clausewise.analysis.month_names import CLOCK, CURE, full_year, read_worded
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument_name, counted
+from clausewise.core.messages import argument, argument_name, counted
 from clausewise.core.progress import Reporter
+from clausewise.core.settings import check_choice
 from clausewise.core.values import is_blank, trim
 
-_LONGEST, _EARLIEST_YEAR = 64, 1900
-_FEW_VALUES = 31
-"""So many may as well be groups."""
-_CURE = "Write the dates with the year first, as in 2024-03-25."
-_ISO = re.compile(r"(?:19|20)\d\d(?:-\d\d-\d\d|[01]\d[0-3]\d$)")
-_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)(?:([/-])|\. ?)(\d\d?)(?(2)\2|\. ?)(\d{4}|\d\d)(?![\d./]|-\d+$)")
-_MONTH_AND_YEAR = re.compile(r"([a-z]{3,9})[- ]'?(\d\d)", re.IGNORECASE)
-_HAS_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[- /][a-z]{3,9}[- /]\d\d", re.IGNORECASE)
-_DAY_WORD_YEAR = re.compile(r"\D{0,14}\d\d?\D{4,20}(?:19|20)\d\d")
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
-_EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일])?")
-_FILLINGS = datetime(4, 1, 1), datetime(8, 3, 1)
+_FIRST = {"dmy": "day", "mdy": "month", "ymd": "year"}
+"""Each order, and what comes first in it."""
+_LONGEST, _LONGEST_SHOWN = 100, 64
+_WEEKDAY = r"\W*(?:[^\W\d]+(?:-[^\W\d]+)?[^\w/-]+)?"
+_YEAR_FIRST = [
+    re.compile(r"((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T _]?[0-2]\d:?[0-5]\d(?::?[0-5]\d)?(?!\d).*)?$"),
+    re.compile(_WEEKDAY + r"((?:19|20)\d\d)(?:[/-]|\. ?)(\d\d?)(?:[/-]|\. ?)(\d\d?)(?!\d|\.\d)"),
+    re.compile(r"((?:19|20)\d\d)[/-](\d\d?)()$"),
+    re.compile(r"((?:19|20)\d\d) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일])?"),
+]
+_MONTH_AND_YEAR = re.compile(r"(\d\d?)[/-]((?:19|20)\d\d)")
+_THREE_NUMBERS = re.compile(
+    _WEEKDAY + r"((\d\d?)(?:([/-])|\. ?)(\d\d?)(?(3)\3|\. ?)((?:19|20)\d\d|\d\d?))(?![\d/]|\.\d|-\d+$)"
+)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _UNIX_SECONDS, _SHEET_DAYS = (946_684_800, 2_208_988_800), (36_526, 51_136)
 """The years 2000 to 2039."""
 
 
-def read_dates(cells: Sequence[Any], reporter: Reporter, *, dated: bool = False) -> list[date | None] | None:
+class _Numbers(NamedTuple):
+    """A date as three numbers, whose order the cell alone may not show."""
+
+    text: str
+    numbers: tuple[str, str, str]
+    dotted: bool
+
+    @classmethod
+    def of(cls, text: str) -> Self | None:
+        """With dots, it must be as long as a date usually is: "1.2.10" is a version."""
+        match = _THREE_NUMBERS.match(CLOCK.sub(" ", text))
+        if not match or not (match[3] or len(match[1]) >= len("01.02.10")):
+            return None
+        return cls(match[1], (match[2], match[4], match[5]), not match[3])
+
+    def read(self, order: str) -> date | None:
+        year, month, day = (self.numbers[order.index(part)] for part in "ymd")
+        return _date(full_year(year), month, day) if len(year) > 1 else None
+
+
+def read_dates(
+    cells: Sequence[Any], reporter: Reporter, *, dated: bool = False, order: str | None = None
+) -> list[date | None] | None:
     """Each cell's date, or None if most cells hold something else. `dated` says that the column's name tells of time.
 
     >>> [str(day) for day in read_dates(["13/02/2024", "1/3/24 9:30", "March 5th, 2024", ""], Reporter())]
     ['2024-02-13', '2024-03-01', '2024-03-05', 'None']
     """
+    if order is not None:
+        check_choice(argument_name("date_order"), order, _FIRST)
+    dated = dated or order is not None
     spelled = ["" if is_blank(cell) else trim(str(cell)) for cell in cells]
-    distinct = [text for text in dict.fromkeys(spelled) if text]
-    numeric = [match for text in distinct if (match := _year_last(text))]
-    day_first = not any(int(match[3]) > 12 for match in numeric)
-    found = {text: _date(text, day_first, dated) for text in distinct}
-    unread = [text for text in spelled if text and not found[text]]
+    distinct = [text for text in dict.fromkeys(spelled) if 0 < len(text) <= _LONGEST]
+    plain = {text: day for text in distinct if (day := _plain_date(text, dated))}
+    numeric = {text: each for text in distinct if text not in plain and (each := _Numbers.of(text))}
+    numeric = {text: each for text, each in numeric.items() if any(map(each.read, _FIRST))}
+    others = (text for text in distinct if text not in plain and text not in numeric)
+    worded = read_worded(others, dated=dated, year_first=order == "ymd")
+    unread = [text for text in spelled if text and not (text in plain or text in numeric or text in worded)]
     if 2 * len(unread) >= sum(map(bool, spelled)):
-        if len(foreign := [text for text in distinct if not found[text] and _DAY_WORD_YEAR.match(text)]) > _FEW_VALUES:
-            raise InputError(
-                f"{argument_name('by')} has values that cannot be read as dates, such as {foreign[0][:_LONGEST]!r}: "
-                f"only English names of months are known. {_CURE}"
-            )
         return None
-    _check_order([match for match in numeric if found[match.string]], day_first, reporter)
+    ordered = _in_order(numeric, order, reporter)
+    found = _unswapped(plain, ordered.values(), reporter) | ordered | worded
     if unread:
         reporter.warn(
             f"{argument_name('by')} has no date that can be read in {counted(len(unread), 'row')}, such as "
-            f"{unread[0][:_LONGEST]!r}. They are grouped with the blank ones."
+            f"{unread[0][:_LONGEST_SHOWN]!r}. They are grouped with the blank ones."
         )
     return [found.get(text) for text in spelled]
 
 
-def _year_last(text: str) -> re.Match[str] | None:
-    """Three numbers that may be a day and a month, in either order, and a year. "1.2.10" is a version."""
-    if len(text) > _LONGEST or not (match := _YEAR_LAST.search(text)):
-        return None
-    month, day = sorted([int(match[1]), int(match[3])])
-    return match if 1 <= month <= 12 and day <= 31 and (match[2] or len(match[0]) >= len("01.02.10")) else None
+def _plain_date(text: str, dated: bool) -> date | None:
+    """That of a cell which can be read in one way only."""
+    for pattern in _YEAR_FIRST:
+        if (match := pattern.match(text)) and (day := _date(match[1], match[2], match[3] or 1)):
+            return day
+    if match := _MONTH_AND_YEAR.fullmatch(text):
+        return _date(match[2], match[1], 1)
+    return _counted_from_epoch(float(text.replace(",", "."))) if dated and _NUMBER.fullmatch(text) else None
 
 
-def _check_order(numeric: list[re.Match[str]], day_first: bool, reporter: Reporter) -> None:
-    name = argument_name("by")
-    days, months = (next((match[0] for match in numeric if int(match[place]) > 12), None) for place in (1, 3))
-    if days and months:
-        raise InputError(f"{name} has dates with the day first ({days!r}) and the month first ({months!r}). {_CURE}")
-    if not (unclear := [match for match in numeric if int(match[1]) != int(match[3])]):
-        return
-    if not (days or months) and (slashed := [match[0] for match in unclear if match[2]]):
-        raise InputError(
-            f"The dates of {name} are ambiguous: {slashed[0]!r} may have the day or the month first, and no other "
-            f"date tells which. {_CURE}"
-        )
-    reporter.note(f"Dates such as {unclear[0][0]!r} are read with the {'day' if day_first else 'month'} first.")
-
-
-def _date(text: str, day_first: bool, dated: bool) -> date | None:
-    if len(text) > _LONGEST:
-        return None
-    if _ISO.match(text):
-        with suppress(ValueError):  # Nearly a hundred times as fast as the general parser.
-            return date.fromisoformat(text[:10])
-    if _NUMBER.fullmatch(text):
-        return _counted_from_epoch(float(text)) if dated else None
-    if match := _EAST_ASIAN.match(text):
-        text = "-".join(filter(None, match.groups()))
-    elif dated and (match := _MONTH_AND_YEAR.fullmatch(text)) and "-" in text:  # As a spreadsheet shows a month.
-        text = f"{match[1]} 20{match[2]}"
-    if match := _year_last(text):  # Without their times, many cells are the same.
-        return _parsed(text if match.start() else match[0], day_first)
-    return _parsed(text, False) if _HAS_YEAR.search(text) else None
-
-
-@functools.lru_cache(4096)
-def _parsed(text: str, day_first: bool) -> date | None:
-    """The parser fills in what is not written, so two fillings show whether the year and the month are."""
-    try:
-        one, other = (parser.parse(text, default=each, dayfirst=day_first, ignoretz=True) for each in _FILLINGS)
-    except (ValueError, ArithmeticError):
-        return None
-    return one.date() if one == other and one.year >= _EARLIEST_YEAR else None
+def _date(year: int | str, month: int | str, day: int | str) -> date | None:
+    with suppress(ValueError):
+        return date(int(year), int(month), int(day))
+    return None
 
 
 def _counted_from_epoch(number: float) -> date | None:
-    """A spreadsheet's day number, or Unix time in seconds or milliseconds."""
+    """A spreadsheet's day number, or Unix time in seconds or in their thousandths, millionths or billionths."""
     if _SHEET_DAYS[0] <= number < _SHEET_DAYS[1]:
         return date(1899, 12, 30) + timedelta(days=int(number))
-    seconds = next((each for each in (number, number / 1000) if _UNIX_SECONDS[0] <= each < _UNIX_SECONDS[1]), None)
+    units = (number / 1000**power for power in range(4))
+    seconds = next((each for each in units if _UNIX_SECONDS[0] <= each < _UNIX_SECONDS[1]), None)
     return None if seconds is None else date(1970, 1, 1) + timedelta(seconds=seconds)
+
+
+def _in_order(cells: dict[str, _Numbers], given: str | None, reporter: Reporter) -> dict[str, date]:
+    """The dates of these cells, all in one order."""
+    distinct = list(dict.fromkeys(cells.values()))
+    readings = {order: {each: day for each in distinct if (day := each.read(order))} for order in _FIRST}
+    order = given or _shown_order(distinct, readings)
+    if misfit := next((each for each in distinct if each not in readings[order]), None):
+        raise InputError(
+            f"{argument_name('by')} has the date {misfit.text!r}, which cannot have the {_FIRST[order]} first, as "
+            + (f"{argument('date_order', given)} says." if given else f"its other dates do. {CURE}")
+        )
+    unclear = [each for each in distinct if len({own[each] for own in readings.values() if each in own}) > 1]
+    if unclear and not given:
+        reporter.note(f"Dates such as {unclear[0].text!r} are read with the {_FIRST[order]} first.")
+    return {text: readings[order][each] for text, each in cells.items()}
+
+
+def _shown_order(cells: list[_Numbers], readings: dict[str, dict[_Numbers, date]]) -> str:
+    """The one order that fits. Most short dates also fit the year first, but are then spread over far more years."""
+    name, (dmy, mdy, ymd) = argument_name("by"), readings.values()
+    order = max(readings, key=lambda order: len(readings[order]))
+    days, months = ([each.text for each in own if each not in other] for own, other in ((dmy, mdy), (mdy, dmy)))
+    if days and months and order != "ymd":
+        raise InputError(
+            f"{name} has dates with the day first ({days[0]!r}) and the month first ({months[0]!r}). {CURE}"
+        )
+    own, rivals = readings[order], []
+    if order == "dmy" and len(mdy) == len(own) and not all(each.dotted for each in cells):
+        rivals.append("mdy")
+    if len(ymd) == len(own) and (span := _span(own.values())) and _span(ymd.values()) <= span:
+        rivals.append("ymd")
+    rivals = [rival for rival in rivals if readings[rival] != own]
+    if rivals:
+        text = next(each.text for each in own if readings[rivals[0]].get(each) != own[each])
+        firsts = " or ".join(f"the {_FIRST[each]}" for each in (order, *rivals))
+        flags = " or ".join(argument("date_order", each) for each in (order, *rivals))
+        raise InputError(
+            f"The dates of {name} are ambiguous: {text!r} may have {firsts} first, and no other date tells which. "
+            f"Give {flags}."
+        )
+    return order
+
+
+def _unswapped(plain: dict[str, date], left_as_text: Collection[date], reporter: Reporter) -> dict[str, date]:
+    """A spreadsheet that expects the other order converts the days up to 12, wrongly, and leaves the rest as text."""
+    if not left_as_text or any(day.day <= 12 for day in left_as_text) or any(day.day > 12 for day in plain.values()):
+        return plain
+    swapped = {text: date(day.year, day.day, day.month) for text, day in plain.items()}
+    if swapped == plain or _span([*swapped.values(), *left_as_text]) > _span([*plain.values(), *left_as_text]):
+        return plain
+    text = next(text for text in plain if plain[text] != swapped[text])
+    reporter.note(
+        f"In {argument_name('by')}, only the days up to 12 are date cells, and the others are text. A spreadsheet does "
+        f"that when it swaps day and month, so they are swapped back: {plain[text]} is read as {swapped[text]}."
+    )
+    return swapped
+
+
+def _span(days: Iterable[date]) -> int:
+    ordered = sorted(days)
+    return (ordered[-1] - ordered[0]).days if ordered else 0

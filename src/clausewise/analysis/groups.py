@@ -10,12 +10,18 @@ from typing import Any
 import numpy as np
 
 from clausewise.analysis.dates import read_dates
+from clausewise.analysis.month_names import CURE
 from clausewise.analysis.slices import cells_of, slices_of
-from clausewise.core.arrays import Flags
+from clausewise.core.arrays import Flags, Numbers
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.data.own_columns import is_dated
 
 _FEWEST_PERIODS, _ROWS_A_PERIOD = 6, 30
+_FEW_GROUPS, _NEARLY_ALL = 10, 0.7
+_SHARE_OF_STRAYS, _GAP_TO_A_STRAY, _GAP_TO_A_PLACEHOLDER = 0.05, 366, 25 * 365
+"""The gaps are in days. Beyond the longer one, rows are set aside however many they are."""
 
 _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
     "year": (lambda day: date(day.year, 1, 1), lambda start: str(start.year)),
@@ -49,12 +55,24 @@ class Groups:
         return names[:cut], names[cut:]
 
 
-def groups_of(values: Any, kept: Flags, reporter: Reporter, column: str | None = None) -> Groups:
-    """If the name of the `column` tells of time, plain numbers may be dates."""
-    cells = cells_of(values, kept)
-    days = read_dates(list(compress(cells, kept)), reporter, dated=is_dated(column or ""))
+def groups_of(
+    values: Any, kept: Flags, reporter: Reporter, column: str | None = None, date_order: str | None = None
+) -> Groups:
+    """If the name of the `column` tells of time, or a `date_order` is given, plain numbers may be dates."""
+    cells, name = cells_of(values, kept), argument_name("by")
+    days = read_dates(list(compress(cells, kept)), reporter, dated=is_dated(column or ""), order=date_order)
     if days is None:
-        return Groups(column, slices_of(cells, kept))
+        if date_order:
+            raise InputError(f"{argument_name('date_order')} is given, but most values of {name} are no dates. {CURE}")
+        places = slices_of(cells, kept)
+        alone = [value for value, rows in places.items() if len(rows) == 1]
+        if len(alone) >= max(_FEW_GROUPS, _NEARLY_ALL * kept.sum()):
+            reporter.warn(
+                f"{name} gives nearly every row a group of its own, such as {listed(alone, limit=2)}, so the groups "
+                f"cannot be compared. If these are dates, they were not recognised. {CURE}"
+            )
+        return Groups(column, places)
+    days = _without_strays(days, reporter)
     period = _period([day for day in days if day])
     start_of, name_of = _PERIODS[period]
     found: dict[date | None, list[int]] = defaultdict(list)
@@ -63,6 +81,34 @@ def groups_of(values: Any, kept: Flags, reporter: Reporter, column: str | None =
     starts = {name_of(start): start for start in sorted(filter(None, found))}
     blank = {"": found[None]} if None in found else {}
     return Groups(column, {name: found[start] for name, start in starts.items()} | blank, period, starts)
+
+
+def _without_strays(days: list[date | None], reporter: Reporter) -> list[date | None]:
+    """A mistyped year, or a placeholder such as 1900-01-01, would decide the period and squeeze the chart."""
+    known = np.sort([day.toordinal() for day in days if day])
+    distinct, few = np.unique(known), _SHARE_OF_STRAYS * len(known)
+    first, last = distinct[[len(distinct) // 4, -1 - len(distinct) // 4]]
+
+    def end(edge: int, beyond: Numbers, rows: Numbers) -> int:
+        """The last day before too long a gap. `rows` are those at each day beyond the edge, or further out."""
+        span = last - first
+        for day, count in zip(beyond, rows, strict=True):
+            gap = abs(day - edge)
+            if gap > max(span, _GAP_TO_A_STRAY if count <= max(1, few) else _GAP_TO_A_PLACEHOLDER):
+                break
+            edge, span = day, span + gap
+        return edge
+
+    earlier, later = distinct[distinct < first][::-1], distinct[distinct > last]
+    start = end(first, earlier, np.searchsorted(known, earlier, "right"))
+    stop = end(last, later, len(known) - np.searchsorted(known, later))
+    strays = [day for day in days if day and not start <= day.toordinal() <= stop]
+    if strays:
+        reporter.note(
+            f"Dates far from all the others, such as {strays[0]}, are grouped with the blank ones "
+            f"({counted(len(strays), 'row')})."
+        )
+    return [day if day and start <= day.toordinal() <= stop else None for day in days]
 
 
 def _period(days: list[date]) -> str:

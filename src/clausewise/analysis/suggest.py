@@ -19,11 +19,12 @@ from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
+from clausewise.core.seed import choose_seed
 from clausewise.core.settings import check_whole
 from clausewise.core.values import is_blank, label_key, text_key
+from clausewise.data.table import NO_SEPARATOR
 from clausewise.explain.run import explain
 from clausewise.model.predictor import Predictor
-from clausewise.training.plan import choose_seed
 
 MOST_SUGGESTED, MOST_READ = 5000, 20_000
 _LEAST_DOUBT = 0.15
@@ -54,12 +55,14 @@ def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, repor
 def without_labelled(texts: list[str], labels: list[Any], missing: Any, name: str, reporter: Reporter) -> list[str]:
     """The texts, with a blank in place of each one that has a label in any row. `name` is that of the labels.
 
+    The label `missing` counts as none, unless it is "none", which makes every value a label.
     If every text has a label, all stay, since the labels may have been predicted or be due for a check.
     """
     if len(labels) != len(texts):
         raise InputError(f"{name} must hold one value for each of the {len(texts):,} texts, but has {len(labels):,}.")
     pairs = zip(texts, labels, strict=True)
-    done = {text_key(text) for text, label in pairs if not is_blank(label) and label_key(label) != label_key(missing)}
+    mark = None if missing == NO_SEPARATOR else label_key(missing)
+    done = {text_key(text) for text, label in pairs if not is_blank(label) and label_key(label) != mark}
     left = ["" if text_key(text) in done else text for text in texts]
     if done and all(map(is_blank, left)):
         reporter.warn(f"Every row has a label in {name} already, so any row may be chosen. It keeps its label.")

@@ -15,7 +15,7 @@ from clausewise.analysis.summary import ClassSummary, Summary
 from clausewise.analysis.summary_numbers import Doubting
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
-from clausewise.core.messages import counted
+from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter
 from clausewise.core.values import as_texts
 from clausewise.model.predictor import Predictor
@@ -23,14 +23,24 @@ from clausewise.model.predictor import Predictor
 _ROWS_AT_ONCE = 8192
 
 
-def summarize(model: Predictor, texts: Any, by: Any, by_name: str | None, labelled: Any, reporter: Reporter) -> Summary:
+def summarize(
+    model: Predictor,
+    texts: Any,
+    by: Any,
+    by_name: str | None,
+    date_order: str | None,
+    labelled: Any,
+    reporter: Reporter,
+) -> Summary:
     """Whatever can be refused is refused before the long work."""
     given = as_texts(texts)
     kept = np.array([not model.is_blank(text) for text in given], dtype=bool)
     if not kept.any():
         raise InputError("There is no row with a text to summarize.")
     texts, row_numbers = list(compress(given, kept)), (np.flatnonzero(kept) + 1).tolist()
-    groups = None if by is None else groups_of(by, kept, reporter, by_name)
+    if by is None and date_order is not None:
+        raise InputError(f"{argument_name('date_order')} needs {argument_name('by')}, the column of dates.")
+    groups = None if by is None else groups_of(by, kept, reporter, by_name, date_order)
     labelled = checked_labelled(model, labelled, reporter)
     if blank := len(given) - len(texts):
         reporter.note(f"Left out: {counted(blank, 'row')} with a blank text.")

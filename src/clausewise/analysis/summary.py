@@ -8,6 +8,7 @@ from clausewise.core.messages import counted
 from clausewise.core.result import Bar, Part, Result, Sentence, Table
 
 _MOST_CLASSES, _MOST_WITH_REASONS, _MOST_REASONS, _MOST_GROUPS, _MOST_CHANGES = 30, 10, 5, 30, 10
+_MOST_IN_HEADLINE = 3
 ELSEWHERE = "Give --json or -o page.html to see them all."
 _THE_REST = f"These are the largest. {ELSEWHERE}"
 
@@ -127,7 +128,8 @@ class Breakdown(Struct):
             return ""
         halves = self.trend.earlier, self.trend.later
         earlier, later = (" to ".join(dict.fromkeys([half[0], half[-1]])) for half in halves)
-        return f"The earlier {self.period}s ({earlier}) are compared with the later ones ({later})."
+        undated = f" That leaves out {counted(own.rows, 'row')} without a date." if (own := self.groups.get("")) else ""
+        return f"The earlier {self.period}s ({earlier}) are compared with the later ones ({later}).{undated}"
 
     def table(self, labels: Sequence[str]) -> Table:
         """A row for each group, and a column for each class."""
@@ -202,6 +204,9 @@ class Summary(Result, kw_only=True, omit_defaults=True):
         reason = f" Its most common reason is “{own.reasons[0].title}”." if own.reasons else ""
         interval = own.interval_text() or "uncorrected"
         yield f"The largest class is “{label}”, with {own.share:.1%} of the texts ({interval}).{reason}"
+        explained = [(name, each) for name in self.labels()[1:] if (each := self.classes[name]).reasons]
+        for name, each in explained[: _MOST_IN_HEADLINE - 1]:
+            yield f"The class “{name}” has {each.share:.1%}, and its most common reason is “{each.reasons[0].title}”."
         if self.by:
             yield from self.by.findings(self.classes, most)
         if count := self.unfamiliar_rows:

@@ -20,6 +20,7 @@ def summarize(
     by: Any = None,
     labelled: Any = None,
     by_name: str | None = None,
+    date_order: str | None = None,
     report: str | Path | None,
     verbose: bool = False,
     reporter: Reporter | None = None,
@@ -29,7 +30,7 @@ def summarize(
     from clausewise.analysis.summarize import summarize
 
     page = page_path(report)
-    summary = summarize(model, texts, by, by_name, labelled, reporter or make_reporter(verbose))
+    summary = summarize(model, texts, by, by_name, date_order, labelled, reporter or make_reporter(verbose))
     if page:
         from clausewise.report.summary_page import summary_page
 

@@ -20,6 +20,7 @@ from clausewise.cli.options import (
 from clausewise.cli.report_output import checked_page, deliver
 from clausewise.cli.shared import model_files, open_model, tags_of
 from clausewise.core.errors import InputError
+from clausewise.core.messages import listed
 from clausewise.core.wording import short_name
 from clausewise.data.own_columns import column_among
 from clausewise.report.console import tell
@@ -35,7 +36,12 @@ def summarize(
         Option("--output", "-o", metavar="FILE", help="Write a page with charts (.html), or the JSON (.json)."),
     ] = None,
     by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Compare the rows by this column. Dates are grouped into periods.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="Compare the rows by this one column. Dates are grouped into periods."),
+    ] = None,
+    date_order: Annotated[
+        str | None,
+        Option(metavar="dmy|mdy|ymd", help="The order of day, month and year, if the dates of --by do not show it."),
     ] = None,
     labelled: Annotated[
         str | None,
@@ -52,13 +58,23 @@ def summarize(
     page = checked_page(output, [*input_paths(source, labelled), *model_files(model)])
     if source == labelled == "-":
         raise InputError("DATA and --labelled cannot both be standard input. Give one as a file.")
-    name, texts, column, values = _read(reading, source, by)
+    if by and len(by) > 1:
+        raise InputError(f"--by takes one column, but was given {listed(by)}. Run summarize once for each.")
+    name, texts, column, values = _read(reading, source, by[0] if by else None)
     opened = open_model(model, device, precision, fast=fast)
     pair = _labelled(reading, labelled, tags_of(opened))
 
     names = (short_name(model), short_name(name))
     summary = api.summarize(
-        opened, texts, by=values, labelled=pair, by_name=column, report=page, verbose=True, names=names
+        opened,
+        texts,
+        by=values,
+        labelled=pair,
+        by_name=column,
+        date_order=date_order,
+        report=page,
+        verbose=True,
+        names=names,
     )
     deliver(TerminalSummary(summary), output, as_json)
 

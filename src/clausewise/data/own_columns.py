@@ -12,7 +12,7 @@ from clausewise.data.flat import as_string
 from clausewise.data.names import Role, role_of
 from clausewise.data.table import Record, column_names
 
-_DATED = re.compile("date|time|created|datum|fecha|дата|日期|时间", re.IGNORECASE)
+_DATED = re.compile("date|time|created|epoch|unix|[ _]at$|datum|fecha|дата|日期|时间|日時|日付|タイム", re.IGNORECASE)
 _LONGEST_ID = 64
 
 

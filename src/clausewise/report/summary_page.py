@@ -8,6 +8,8 @@ from clausewise.analysis.summary import Breakdown, ClassShare, Group, Summary
 from clausewise.report.pages import render
 
 _MOST_GROUPS = 12
+_ROOM_OF_A_LETTER = 3.2
+"""In hundredths of the narrowest chart's width."""
 
 
 class _GroupChart(NamedTuple):
@@ -26,6 +28,7 @@ class _Timeline(NamedTuple):
     line: str
     band: str
     dots: list[tuple[str, str, int, ClassShare]]
+    ticks: list[tuple[float, str]]
 
 
 def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
@@ -87,4 +90,16 @@ def _timeline(label: str, groups: dict[str, Group]) -> _Timeline:
 
     line = points([found.share for found in shares])
     dots = list(zip(line, days, (groups[name].rows for name in days), shares, strict=True))
-    return _Timeline(label, top, " ".join(line), " ".join(points(high) + points(low)[::-1]), dots)
+    return _Timeline(
+        label, top, " ".join(line), " ".join(points(high) + points(low)[::-1]), dots, _ticks(across, [*days])
+    )
+
+
+def _ticks(across: list[float], names: list[str]) -> list[tuple[float, str]]:
+    """The periods to name under a chart: the first, and as many others as fit, at even steps."""
+    room = _ROOM_OF_A_LETTER * (len(names[0]) + 1)
+    ticks = [(across[0], names[0])]
+    for place, name in zip(across, names, strict=True):
+        if place - ticks[-1][0] >= room:
+            ticks.append((place, name))
+    return ticks

@@ -11,8 +11,9 @@ from clausewise.backbones.devices import choose_device, has_bfloat16
 from clausewise.backbones.settings import BackboneSettings, FromScratch, Transformer, resolve_backbone
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument, argument_name, listed
+from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
+from clausewise.core.seed import choose_seed
 from clausewise.core.settings import check_choice, check_whole
 from clausewise.heads.self_training import why_not_self_train
 from clausewise.model.predictor import PRECISIONS
@@ -214,16 +215,6 @@ def make_plan(
         enough = math.ceil(Marking.steps_with_marks * recipe.batch_size / (len(texts) + len(plan.marks)))
         return replace(plan, recipe=replace(recipe, epochs=min(recipe.epochs, max(2, recipe.epochs // 2, enough))))
     return plan
-
-
-def choose_seed(random_state: Any) -> int:
-    """A whole number, drawn if none is given."""
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31 - 1))
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    check_whole(f"The seed ({argument_name('random_state')})", random_state, 0)
-    return int(random_state)
 
 
 def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> BackboneSettings:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, counted, listed
 from clausewise.core.progress import Reporter
+from clausewise.core.seed import choose_seed
 from clausewise.core.values import is_blank
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import Update
@@ -18,7 +19,7 @@ from clausewise.task import Task
 from clausewise.task.examples import Examples
 from clausewise.text.phrases import Ignored
 from clausewise.training import ignoring
-from clausewise.training.plan import Options, choose_seed
+from clausewise.training.plan import Options
 from clausewise.training.update import outcome
 from clausewise.training.update.corrections import Tally
 from clausewise.training.update.rows import UpdateRows
