@@ -45,10 +45,10 @@ class Remembering(Encoder):
 
 @cache
 def start():
-    from clausewise.core.progress import Reporter
-    from clausewise.labelling.encoder import open_start
+    from clausewise.labelling.active_learning import open_start
+    from clausewise.labelling.store import Settings
 
-    model = open_start({}, ["The texts are English."], "auto", Reporter())
+    model = open_start(Settings(), ["The texts are English."], "auto")
     return replace(model, encoder=Remembering(model.encoder))
 
 
@@ -59,13 +59,13 @@ def page_of(texts, classes):
 
     from clausewise.core.progress import Reporter
     from clausewise.labelling.app import create_app
-    from clausewise.labelling.session import Request, opened
+    from clausewise.labelling.session import ProjectOptions, opened
 
     start().encoder.represent(texts)
-    request = Request(data=[{"text": text} for text in texts], classes=dict.fromkeys(classes, ""))
+    request = ProjectOptions(data=[{"text": text} for text in texts], classes=dict.fromkeys(classes, ""))
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch("clausewise.labelling.lessons.open_start", lambda *_: start()),
+        patch("clausewise.labelling.active_learning.open_start", lambda *_: start()),
         opened(Path(folder), request, Reporter()) as session,
         TestClient(create_app(session), "http://127.0.0.1/api/", headers={"X-Tab": "simulated"}) as client,
     ):
