@@ -3,8 +3,12 @@
 import numpy as np
 import pytest
 
+from clausewise.heads.fit import fit_head
+from clausewise.heads.probe import Encoded
 from clausewise.heads.self_training import Known, from_names, self_train
 from clausewise.model.predictor import Head
+from clausewise.task import Task
+from clausewise.task.examples import Examples
 
 WIDTH = 64
 
@@ -56,3 +60,39 @@ def test_texts_that_are_all_alike_give_a_finite_head():
     head = self_train(from_names(vectors, world([1, 1])[2]), vectors)
     assert np.isfinite(head.weight).all()
     assert np.isfinite(head.bias).all()
+
+
+def loose_world(seed, absent):
+    """Three classes, of which some texts show little; their names, and `absent` further ones."""
+    rng, labels = np.random.default_rng(seed), np.arange(900) % 3
+    centres = rng.normal(0, 0.3, (3 + absent, WIDTH))
+    vectors = 4 + centres[labels] * rng.uniform(0, 2, (len(labels), 1)) + rng.normal(size=(len(labels), WIDTH))
+    return vectors.astype(np.float32), labels, 4 + centres + rng.normal(0, 0.2, centres.shape)
+
+
+def fitted(vectors, names, labels):
+    """The first rows have these labels."""
+    rows = Encoded(Examples([""] * len(labels), labels), vectors[: len(labels)])
+    return fit_head(Task.choice([*range(len(names))]), rows, names=names, unlabelled=vectors[len(labels) :]).head
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("absent", "labelled"), [(1, 0), (2, 0), (1, 6)])
+def test_a_name_that_matches_no_text_ends_up_small(seed, absent, labelled):
+    vectors, labels, names = loose_world(seed, absent)
+    assert (said(self_train(from_names(vectors, names), vectors), vectors) >= 3).mean() > 0.05 * absent
+    predicted = said(fitted(vectors, names, labels[:labelled]), vectors)
+    assert (predicted >= 3).mean() < 0.05
+    without = said(fitted(vectors, names[:3], labels[:labelled]), vectors)
+    assert (predicted == labels).mean() > (without == labels).mean() - 0.05
+
+
+def test_a_class_that_was_kept_small_still_gets_a_text_that_matches_it():
+    vectors, labels, names = loose_world(0, absent=1)
+    assert said(fitted(vectors, names, labels[:0]), 4 + 1.5 * (names - 4)).tolist() == [0, 1, 2, 3]
+
+
+def test_a_cluster_with_a_vague_name_keeps_its_texts():
+    vectors, labels, names = world([300] * 4)
+    names[0] += np.random.default_rng(1).normal(0, 1.5, WIDTH)
+    assert (said(fitted(vectors, names, labels[:0]), vectors) == labels).mean() > 0.95

@@ -7,6 +7,7 @@ import numpy as np
 from clausewise.core.arrays import Floats
 from clausewise.heads.probe import Encoded, fit_marked_probe, fit_probe, probe_settings, with_typical_texts
 from clausewise.heads.self_training import Known, from_names, self_train, why_not_self_train
+from clausewise.heads.unmatched import kept_small
 from clausewise.model.predictor import Head
 from clausewise.task import Task
 
@@ -29,22 +30,29 @@ def fit_head(
 ) -> FittedHead:
     """A probe on the labelled rows, their `marks` and R of the class `names`, self-trained on R of `unlabelled` texts.
 
-    A class without a row is learned from its name and those texts. A head to `start` from takes the probe's place.
+    A class without a row is learned from its name and those texts, and stays small if few of them match it. A head to
+    `start` from takes the probe's place.
     """
-    labels, lacking = rows.rows.labels, not task.counts(rows.rows.labels).all()
+    labels, rowless = rows.rows.labels, np.flatnonzero(task.counts(rows.rows.labels) == 0)
+    lacking = len(rowless) > 0
     texts = rows.vectors[:0] if unlabelled is None else unlabelled
     helps = len(texts) >= len(task.classes) and not why_not_self_train(task, len(texts), rows.rows, lacking)
     guess = from_names(np.vstack([texts, rows.vectors]), names) if helps and names is not None else None
     known = Known(rows.vectors, labels, np.array(rows.rows.weights))
+
+    def self_trained(first: Head, known: Known | None = None, guess: Head | None = None) -> Head:
+        head = self_train(first, texts, known, guess)
+        return kept_small(head, texts, names, rowless) if lacking and names is not None else head
+
     if guess and lacking:
-        named = self_train(guess, texts)
+        named = self_trained(guess)
         if not rows.rows:
             return FittedHead(named, named)
         rows = with_typical_texts(task, rows, texts, named.scores(texts))
     probe = start or _probe(task, rows, marks, names)
     if not helps or (lacking and not guess):
         return FittedHead(probe, probe)
-    return FittedHead(self_train(probe, texts, known, guess), probe)
+    return FittedHead(self_trained(probe, known, guess), probe)
 
 
 def _probe(task: Task, rows: Encoded, marks: Encoded | None, names: Floats | None) -> Head:

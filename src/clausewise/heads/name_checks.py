@@ -12,7 +12,7 @@ import numpy as np
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.core.messages import listed
 from clausewise.core.progress import Reporter
-from clausewise.heads.numbers import NameChecks
+from clausewise.heads.numbers import NameChecks, Unmatched
 from clausewise.heads.probe import most_typical
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import PrivateNote
@@ -46,10 +46,14 @@ def review(
             "The class names say little about these texts, so the model may be no better than always naming the "
             "commonest class. Describe each class in words that its texts would use, or label some rows."
         )
-    elif weak := [classes[number] for number in named if fits[number] < max(NameChecks.fits, usual / 2)]:
+        return
+    is_rare = sizes / len(texts) < min(Unmatched.small, NameChecks.of_an_even_share / len(classes))
+    if weak := [
+        classes[number] for number in named if is_rare[number] or fits[number] < max(NameChecks.fits, usual / 2)
+    ]:
         reporter.warn(
-            f"Hardly any text seems to match {listed(weak, limit=10)}, so such a class may be filled with texts of the "
-            "others. Describe it, label a few of its rows, or leave it out."
+            f"Hardly any text seems to match {listed(weak, limit=10)}. If you expect such a class to be common, "
+            "describe it or label a few of its rows."
         )
 
 

@@ -29,6 +29,21 @@ class SelfTraining:
     """Where nothing was measured, it makes the confidence about as high as such heads are accurate."""
 
 
+class Unmatched:
+    """Keeping small a class whose name matches few texts: `benchmarks.no_labels`."""
+
+    most_texts, neighbours = 2000, 10
+    small, large = 0.05, 0.2
+    """Shares of the texts. A small class is left as it is, and one below `large` needs less purity in proportion."""
+    purity_for_weakness, purity_of_a_cluster = 3, 0.6
+    """A name that is a tenth weaker than the average needs a purity of three tenths, but none more than a cluster's."""
+    noise = 0.5
+    """Over the root of the number of texts, about the standard error of a name's weakness."""
+    deviations_to_stand_out = 2.3
+    """By chance, about one text in a hundred matches a name so well."""
+    logits_a_deviation = 4.5
+
+
 class NameChecks:
     """The warnings about class names: `benchmarks.no_labels`."""
 
@@ -37,6 +52,8 @@ class NameChecks:
     fits, fit_on_the_whole = 0.2, 0.28
     """Cosines between a name's direction and its texts'."""
     most_pairs = 5
+    of_an_even_share = 0.25
+    """A class with less is rare."""
 
 
 class Refitting:
