@@ -6,6 +6,7 @@ import signal
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import ANY
 
 import httpx
 import numpy as np
@@ -155,7 +156,7 @@ def test_out_of_scope_rows_and_a_target_hold_for_it_too(folder, tmp_path):
     texts, labels = [*TEXTS[:150], *STRANGE], [*LABELS[:150], *["other"] * len(STRANGE)]
     opened(folder).calibrate(texts, labels, out_of_scope="other", target_accuracy=0.95).save(tmp_path / "m")
     model = opened(tmp_path / "m")
-    record = made_fast(model.predictor_)[0].calibration
+    record = made_fast(model.predictor_, pytest.fail)[0].calibration
     assert (record.target_accuracy, int(record.abstention.outside.sum())) == (0.95, len(STRANGE))
     assert model.abstains(STRANGE).all()
     assert model.abstains(TEXTS[150:]).mean() < 0.2
@@ -175,20 +176,37 @@ def test_exits_that_fail_their_check_are_dropped_and_8_bits_that_fail_are_not_us
     model.predictor_ = replace(model.predictor_, calibration=calibration)
     monkeypatch.setattr(fast_check, "_affordable", lambda *_: [1e9])
     monkeypatch.setattr("clausewise.model.predictor.Predictions.abstain", property(lambda self: self.doubt > 1e9))
-    quick, note = made_fast(model.calibrate(TEXTS, LABELS).predictor_)
+    quick, note = made_fast(model.calibrate(TEXTS, LABELS).predictor_, pytest.fail)
     assert (quick.encoder.int8, quick.encoder.leaving, "No early exit" in note) == (True, None, True)
 
     quantised = graph.quantised
     monkeypatch.setattr(fast_check, "_affordable", lambda *_: [])
     monkeypatch.setattr(graph, "quantised", lambda matrix, most: quantised(-9 * matrix, most))
     broken = opened(folder, False).calibrate(TEXTS, LABELS).predictor_
-    quick, note = made_fast(broken)
+    quick, note = made_fast(broken, pytest.fail)
     assert (quick is broken, "more than 0.5" in note) == (True, True)
-    unchecked = replace(broken, calibration=replace(broken.calibration, fast=None))
-    assert made_fast(unchecked) == (
-        unchecked,
-        "8 bits change this model's probabilities too much, so fast changes nothing.",
-    )
+    unchecked, warned = replace(broken, calibration=replace(broken.calibration, fast=None)), []
+    on_trial = made_fast(unchecked, warned.append)[0]
+    np.testing.assert_array_equal(on_trial.encoder.represent(TEXTS), unchecked.encoder.represent(TEXTS))
+    assert len(warned) == 1 and "of these texts, 8 bits were expected to cost" in warned[0]
+
+
+def test_a_model_without_a_check_is_exact_until_the_users_texts_show_that_8_bits_are_safe(folder):
+    model = opened(folder, False).predictor_
+    model = model.with_head(model.head)
+    quick, exact = made_fast(model, pytest.fail)[0].encoder, model.encoder
+    np.testing.assert_array_equal(quick.represent(TEXTS[:20]), exact.represent(TEXTS[:20]))
+    rounded = exact.changed(int8=True).represent(TEXTS)
+    np.testing.assert_array_equal(quick.represent(TEXTS), rounded)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(quick)).represent(TEXTS[:1]), rounded[:1])
+
+
+def test_a_runtime_whose_8_bit_product_is_wrong_is_not_used(folder, monkeypatch):
+    assert graph.int8_product_works()
+    monkeypatch.setattr(graph.Graph, "_step", lambda self, largest, floor: self.add("Mul", largest, np.float32(1e-4)))
+    monkeypatch.setattr("clausewise.model.fast.int8_product_works", graph.int8_product_works.__wrapped__)
+    model = opened(folder, False).predictor_
+    assert made_fast(model, pytest.fail) == (model, ANY)
 
 
 def test_several_labels_stop_early_too(backbone):

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from clausewise import InputError, TextClassifier
 from clausewise.api.predict import predict
-from clausewise.calibration.calibrate import fit_temperature, fit_thresholds, with_small_classes_lifted
+from clausewise.calibration.calibrate import abstention_of, fit_temperature, fit_thresholds, with_small_classes_lifted
 from clausewise.core.arrays import softmax
 from clausewise.core.errors import DataWarning
 from clausewise.core.progress import Reporter
@@ -214,3 +214,15 @@ def test_truth_values_and_their_numbers_are_the_same_labels():
     assert class_numbers(["1", "0", "2"], [False, True]).tolist() == [1, 0, -1]
     assert class_numbers(["TRUE", "false"], [0, 1]).tolist() == [1, 0]
     assert class_numbers(["true"], [0, 1, 2]).tolist() == [-1]
+
+
+@pytest.mark.parametrize(("foretells", "share_far"), [(False, 0.02), (True, 0.046)])
+def test_the_share_that_abstains_goes_to_distance_only_if_that_foretells_mistakes(foretells, share_far):
+    rng = np.random.default_rng(0)
+    logits, distances = np.c_[np.zeros(4000), rng.uniform(0, 2, 4000)], np.exp(rng.uniform(0, 1, 4000))
+    far = distances > np.quantile(distances, 0.8)
+    right = rng.random(4000) < expit(logits[:, 1]) + np.where(far, -0.1 if foretells else 0.05, 0)
+    held, familiarity = HeldOut.of(logits, right.astype(int), distances), Familiarity(np.eye(2), np.eye(2))
+    saved = Abstention.from_arrays(abstention_of(Task.choice([0, 1]), held, familiarity).arrays())
+    assert (distances > saved.limits(None)[1]).mean() == pytest.approx(share_far, abs=0.01)
+    assert 1 - saved.answered(None).mean() == pytest.approx(0.09, abs=0.005)

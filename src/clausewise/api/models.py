@@ -42,7 +42,7 @@ def make_fast(model: "Predictor", reporter: Reporter) -> "Predictor":
     """The model in 8 bits and with early exits, with a warning if it cannot have both."""
     from clausewise.model.fast import made_fast
 
-    model, note = made_fast(model)
+    model, note = made_fast(model, reporter.show_warning)
     if note:
         reporter.warn(note)
     return model

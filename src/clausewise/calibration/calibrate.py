@@ -52,7 +52,15 @@ def calibrate(
 def abstention_of(task: Task, held: HeldOut, familiarity: Familiarity) -> Abstention:
     """The limits that these rows give."""
     columns = familiarity, held.decide(task)[1], held.distances, held.right(task)
-    return ScopedAbstention(*columns, held.outside) if 0 < held.outside.sum() < len(held) else Abstention(*columns)
+    if 0 < held.outside.sum() < len(held):
+        return ScopedAbstention(*columns, held.outside)
+    return Abstention(*columns, by_confidence=_distance_foretells_nothing(held.distances, columns[-1]))
+
+
+def _distance_foretells_nothing(distances: Floats, right: Flags) -> bool:
+    """Whether the furthest rows are as accurate as the others. A few rows cannot tell."""
+    far = distances > np.quantile(distances, 1 - Calibrating.far_share)
+    return bool(far.sum() >= Calibrating.fewest_far_rows and right[far].mean() >= right[~far].mean())
 
 
 def uncalibrated(
@@ -67,6 +75,16 @@ def uncalibrated(
     reporter.note(f"Too few rows can be held out to calibrate the confidence, and {effect}.")
     calibration = replace(model.calibration, abstention=abstention, errors=errors)
     return replace(model, calibration=calibration).with_training(held_out=HeldOutScore(0, None, None))
+
+
+def with_earlier_limits(model: Predictor, old: Predictor, familiarity: Familiarity) -> Predictor:
+    """For a model that no row can measure: the temperature and limits of the `old` one, and no claim of accuracy."""
+    earlier = old.calibration.abstention
+    limits = earlier and UnmeasuredAbstention.of(
+        familiarity, earlier.confidence[earlier.in_scope], earlier.distance[earlier.in_scope]
+    )
+    model = replace(model, calibration=Calibration(old.calibration.temperature, limits))
+    return model.with_training(held_out=HeldOutScore(0, None, None))
 
 
 def without_abstention(model: Predictor) -> Predictor:

@@ -15,12 +15,13 @@ from clausewise.core.progress import Reporter
 from clausewise.model.abstention import Familiarity
 from clausewise.model.calibration import FastSettings
 from clausewise.model.engine.encoders import Leaving, StackEncoder
+from clausewise.model.engine.graph import int8_product_works
 from clausewise.model.exits import Exits
-from clausewise.model.fast import EarlyExit
+from clausewise.model.fast import EarlyExit, expected_losses
 from clausewise.model.fast_promise import MOST_LOSS, FastCheck
 from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Predictor
-from clausewise.task import Labels, Task
+from clausewise.task import Labels
 from clausewise.task.examples import Examples
 
 
@@ -64,6 +65,8 @@ def with_fast_settings(model: Predictor, fitted: FittedExits | None, trial: Tria
     encoder, abstention, states = model.encoder, model.calibration.abstention, trial.exact.states
     if not isinstance(encoder, StackEncoder) or not abstention or states is None or len(states) < FEWEST_TO_CHECK:
         return model
+    if not int8_product_works():
+        return model
     risks = _affordable(model, fitted, states, trial.exact.vectors, abstention.limits(None)[0]) if fitted else []
     for most_risk in dict.fromkeys([*risks, None]):
         exits = fitted.exits if fitted and most_risk is not None else None
@@ -99,13 +102,6 @@ def checked_again(
     chosen = [texts[row] for row in rows[held]], labels[rows[held]], reading.take(held)
     trial = Trial(*chosen, [out_of_scope[row] for row in others])
     return replace(with_fast_settings(replace(model, encoder=engine), fitted, trial, reporter), encoder=model.encoder)
-
-
-def expected_losses(task: Task, exact: Floats, logits: Floats) -> Floats:
-    """For each row, how much less likely to be right is the decision by `logits`, if those that are `exact` hold."""
-    probabilities = task.link(exact)
-    ours, theirs = (task.likelihoods(probabilities, task.decide(task.link(each))[0]) for each in (exact, logits))
-    return np.abs(ours.prod(1) - theirs.prod(1))
 
 
 def _affordable(

@@ -12,6 +12,8 @@ class Calibrating:
     rows_to_tell_labels_apart = 150
     least_share_predicted = 0.9
     """Of the rows that the small classes have."""
+    far_share, fewest_far_rows = 0.2, 20
+    """The rows that show whether distance foretells mistakes."""
     rows_for_limits = 2000
     """The most unlabelled texts that set the limits of a model from class names."""
 

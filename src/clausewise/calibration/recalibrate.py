@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from clausewise.calibration.calibrate import abstention_of, calibrate
 from clausewise.calibration.fast_check import checked_again
 from clausewise.calibration.numbers import Recalibrating
+from clausewise.calibration.unseen import unseen_rows
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, counted, listed
@@ -33,7 +34,13 @@ def recalibrate(
     old: Predictor, texts: Any, labels: Any, out_of_scope: Any, target_accuracy: float | None, reporter: Reporter
 ) -> Predictor:
     """The model with the temperature and limits that these rows give. Its record's `calibration` says how they fare."""
-    texts, labels, _, _ = usable(texts, labels, reporter, old.task)
+    given = usable(texts, labels, reporter, old.task)
+    texts, labels = unseen_rows(old, given.texts, given.labels, reporter)
+    if len(texts) < FEWEST_TO_CALIBRATE <= len(given.texts):
+        raise InputError(
+            f"The model trained on {len(given.texts) - len(texts):,} of these {len(given.texts):,} rows, and "
+            f"calibrating needs at least {FEWEST_TO_CALIBRATE} that it has not seen. Give other rows."
+        )
     out_of_scope = native(out_of_scope)
     check_scope(old.task, labels, out_of_scope, reporter)
     task = old.task.extended(labels).extended([out_of_scope])
@@ -80,11 +87,6 @@ def _check_rows(old: Predictor, texts: list[str], unknown: list[Any], outside: F
         )
     if len(texts) < Recalibrating.rows_to_go_by:
         reporter.note(f"With {counted(len(texts), 'row')} the limits are rough. A few hundred make them steady.")
-    if old.trained_rows and (seen := int(old.trained_rows.trained_on(texts).sum())) > max(2, len(texts) / 10):
-        reporter.warn(
-            f"The model trained on {seen:,} of these {len(texts):,} texts, so they make it too sure of itself. "
-            "Calibrate on texts that it has not seen."
-        )
 
 
 def _distances(

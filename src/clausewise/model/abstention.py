@@ -19,6 +19,8 @@ USUAL_SHARE = 0.09
 SURE_ENOUGH = 0.9
 """A confidence from here on is never called unsure by default, however sure the held-out rows were."""
 
+_SHARE_BEYOND_NEARLY_ALL = 0.02
+"""Where distance foretells no mistakes, its limit only keeps out texts that lie beyond all but this share."""
 _SHRINKAGE = 0.1
 _WEIGHT_OF_DISTANCE = 0.5
 _LEAST_SCALE = 0.05
@@ -77,6 +79,8 @@ class Abstention:
     confidence: Floats
     distance: Floats
     right: NDArray[np.bool_]
+    by_confidence: bool = field(default=False, kw_only=True)
+    """Whether distant held-out rows were no less accurate, so that the share that abstains goes to the unsure ones."""
     _limits: dict[float | None, tuple[float, float]] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -125,14 +129,17 @@ class Abstention:
         return other
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {**vars(self.familiarity), "confidence": self.confidence, "distance": self.distance, "right": self.right}
+        rows = {"confidence": self.confidence, "distance": self.distance, "right": self.right}
+        return vars(self.familiarity) | rows | ({"by_confidence": np.ones(1, dtype=bool)} if self.by_confidence else {})
 
     @staticmethod
     def from_arrays(arrays: dict[str, NDArray[Any]]) -> "Abstention":
         rows = Familiarity(arrays["whitening"], arrays["centres"]), arrays["confidence"], arrays["distance"]
         if "outside" in arrays:
             return ScopedAbstention(*rows, arrays["right"], arrays["outside"])
-        return (UnmeasuredAbstention if "unmeasured" in arrays else Abstention)(*rows, arrays["right"])
+        return (UnmeasuredAbstention if "unmeasured" in arrays else Abstention)(
+            *rows, arrays["right"], by_confidence="by_confidence" in arrays
+        )
 
     def _beyond_limits(self, confidence: Floats, distance: Floats, target_accuracy: float | None) -> Floats:
         limits = _signs(*map(np.array, self.limits(target_accuracy)))
@@ -140,10 +147,12 @@ class Abstention:
 
     def _usual_limits(self) -> tuple[float, float]:
         signs = _signs(self.confidence, self.distance)[self.in_scope]
-        scaled = np.sort(((signs - self._middle) / self._scales).max(-1))
-        # The rank of conformal prediction: a new row exceeds it with a chance of at most USUAL_SHARE.
-        rank = min(len(scaled), int(np.ceil((len(scaled) + 1) * (1 - USUAL_SHARE))))
-        unsure, far = self._middle + (max(scaled[rank - 1], 1.0) + 1e-6) * self._scales
+        scaled = (signs - self._middle) / self._scales
+        limits = np.full(2, _limit(scaled.max(-1), USUAL_SHARE))
+        if self.by_confidence:
+            limits[1] = max(limits[1], _limit(scaled[:, 1], _SHARE_BEYOND_NEARLY_ALL))
+            limits[0] = _limit(np.where(scaled[:, 1] > limits[1], np.inf, scaled[:, 0]), USUAL_SHARE)
+        unsure, far = self._middle + limits * self._scales
         return min(SURE_ENOUGH, float(1 / (1 + np.exp(unsure)))), float(np.exp(far))
 
     def _beyond_reach(self, target_accuracy: float) -> float:
@@ -231,6 +240,12 @@ class UnmeasuredAbstention(Abstention):
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return super().arrays() | {"unmeasured": np.ones(1, dtype=bool)}
+
+
+def _limit(scaled: Floats, share: float) -> float:
+    """As in conformal prediction, a new row exceeds it with a chance of at most `share`. It is never below 1."""
+    rank = min(len(scaled), int(np.ceil((len(scaled) + 1) * (1 - share))))
+    return max(np.sort(scaled)[rank - 1], 1.0) + 1e-6
 
 
 def _signs(confidence: Floats, distance: Floats) -> Floats:

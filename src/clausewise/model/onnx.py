@@ -31,14 +31,14 @@ class OnnxEncoder(Encoder):
         """`training` is the record of the model that was exported."""
         self.tokenizer = tokenizer
         self.width = width
-        self.graph, self._training = graph, training
+        self.graph = graph
         source = training.run.backbone if training.run else {}
         self._most_tokens = MOST_SANET_TOKENS if source.get("kind") == "sanet" and source.get("attention") else None
-        self._session = runtime.start(graph, optimise=True)
+        self._sessions = runtime.PerProcess()
+        self._session()  # A damaged graph is refused when the model opens.
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A session cannot be pickled, so a copy starts its own from the graph."""
-        return OnnxEncoder, (self.graph, self.tokenizer, self.width, self._training), {"temperature": self.temperature}
+    def _session(self) -> Any:
+        return self._sessions.get("graph", lambda: runtime.start(self.graph, optimise=True))
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         longest = max(map(len, chunks))
@@ -49,4 +49,4 @@ class OnnxEncoder(Encoder):
             )
         ids, mask = self.tokenizer.pad(chunks)
         with needing_memory(f"to read a text of {longest:,} tokens"):
-            return self._session.run(OUTPUTS[:1], dict(zip(INPUTS, (ids, mask.astype(np.int64)), strict=True)))[0]
+            return self._session().run(OUTPUTS[:1], dict(zip(INPUTS, (ids, mask.astype(np.int64)), strict=True)))[0]

@@ -55,6 +55,16 @@ class TrainedRows:
     def trained_on(self, texts: Sequence[str]) -> Flags:
         return _among(self.texts, _digests(texts))
 
+    def seen(self, task: Task, rows: Examples) -> Flags:
+        """The rows that it trained on, without the chance matches that `trained_on` has.
+
+        A text counts if its label matches too. Texts with another label count if they are more than chance explains.
+        """
+        matched = self.trained_on(rows.texts)
+        sure = matched & self.has(task, rows)
+        chance = (~sure).sum() * float(np.sum(2.0 ** -np.log2(self.texts).astype(int)))
+        return matched if (matched & ~sure).sum() > chance + 3 * chance**0.5 + 0.5 else sure
+
     def has(self, task: Task, rows: Examples) -> Flags:
         """Which rows it was given before, with the same label."""
         return _among(self.pairs, _pairs(task, rows))

@@ -212,7 +212,7 @@ def further_examples(pair: Any, name: str, task: Task, reporter: Reporter) -> tu
 
 
 def validation_examples(pair: Any, task: Task, train: Examples, reporter: Reporter) -> Examples | None:
-    """The user's own validation pair, if any, without the labels that training lacks."""
+    """The user's own validation pair, if any, without the labels that training lacks and the texts that it has."""
     if pair is None:
         return None
     given, extended = further_examples(pair, "validation", task, reporter)
@@ -221,7 +221,9 @@ def validation_examples(pair: Any, task: Task, train: Examples, reporter: Report
         reporter.warn(f"Validation labels that are not in the training data are left out: {listed(unseen)}.")
     if len(np.unique(given.labels, axis=0)) == 1:
         reporter.warn(f"Every validation row has the label {labels[0]!r}, which misleads calibration. Add the others.")
-    if shared := len(set(map(text_key, given.texts)) & set(map(text_key, train.texts))):
-        reporter.note(f"Validation texts that are also training texts flatter the validation score: {shared:,} do.")
+    trained = set(map(text_key, train.texts))
+    fresh = np.array([text_key(text) not in trained for text in given.texts])
+    if not fresh.all():
+        reporter.note(f"Validation texts that are also training texts are left out: {(~fresh).sum():,} are.")
     given = replace(given, labels=task.encode(labels))
-    return given.take(np.flatnonzero(task.is_known(given.labels)).tolist())
+    return given.take(np.flatnonzero(task.is_known(given.labels) & fresh).tolist()) or None

@@ -1,5 +1,7 @@
 """From a plan to a trained model. `fit` takes every step; `audit`, `compare` and the folds take some of them."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from clausewise.calibration.fast_check import calibrated_with_fast_settings
 from clausewise.core.progress import Reporter
 from clausewise.heads.out_of_fold import out_of_fold
 from clausewise.model.abstention import Familiarity
+from clausewise.model.engine import runtime
 from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
@@ -30,14 +33,37 @@ from clausewise.training.network_head import centred_on_texts, probed_head
 from clausewise.training.plan import Plan
 
 
+@contextmanager
+def within_quota() -> Iterator[None]:
+    """torch counts the machine's cores, which may be many more than a container's share of them."""
+    own = torch.get_num_threads()
+    torch.set_num_threads(min(own, runtime.cores()))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(own)
+
+
 @torch.inference_mode(False)
-def fit(plan: Plan, reporter: Reporter, checkpoint: Path | None = None, resume: bool = False) -> Predictor:
-    """A trained and calibrated model."""
+def fit(
+    plan: Plan,
+    reporter: Reporter,
+    checkpoint: Path | None = None,
+    resume: bool = False,
+    measure: Callable[[Predictor], Predictor | HeldOut] | None = None,
+) -> Predictor:
+    """A trained and calibrated model.
+
+    For a plan that holds no row out, `measure` takes the trained model and gives rows to calibrate it on, or else the
+    model as it is to be.
+    """
     diagnostics.warn_of_shortcuts(plan, reporter)
     network = build(plan, reporter)
     untrained = network.clone() if plan.folds and plan.backbone.pretrained else None
     model = train(network, plan, reporter, Checkpoint(checkpoint, resume, reporter) if checkpoint else None)
-    held, _ = out_of_fold(plan.folds, lambda number, *_: _train_fold(plan, number, untrained, reporter))
+    held: HeldOut | Predictor | None = out_of_fold(
+        plan.folds, lambda number, *_: train_fold(plan, number, untrained, reporter)
+    )[0]
     network.encoder.cache.clear()
     network.encoder.engine = None
     model = replace(model, encoder=for_prediction(network.backbone, plan.options.precision == "bf16"))
@@ -47,7 +73,9 @@ def fit(plan: Plan, reporter: Reporter, checkpoint: Path | None = None, resume: 
         warn_if_weak(model, plan.small_classes, reporter)
         return model
 
-    if held:
+    if isinstance(held := measure(model) if measure else held, Predictor):
+        model = held
+    elif held:
         model = calibrated(
             model, held, familiarity_of(plan.task, Vectors(model.encoder, reporter), plan.train, plan.seed)
         )
@@ -81,6 +109,7 @@ def build(plan: Plan, reporter: Reporter) -> Network:
 
 @torch.inference_mode(False)
 @torch.enable_grad()
+@within_quota()
 def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoint | None = None) -> Predictor:
     """Train the network, and give its best epoch, uncalibrated. Any refusal comes before the first step."""
     data = TrainingData(network, plan.train, network.tokenizer.tokenize(plan.train.texts), plan.seed, reporter)
@@ -108,8 +137,8 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
     return network.predictor().with_record(training=training, history=progress.history, mixes=mixes + progress.mixes)
 
 
-def _train_fold(plan: Plan, number: int, untrained: Network | None, reporter: Reporter) -> HeldOut:
-    """Train again without one fold, and predict it.
+def train_fold(plan: Plan, number: int, untrained: Network | None, reporter: Reporter, times: int = 1) -> HeldOut:
+    """Train again without one fold, so many `times` over, and predict it.
 
     A pretrained network starts as a copy, with the frozen layers' output. Any other is built anew, so that its
     vocabulary lacks the held-out words.
@@ -118,7 +147,9 @@ def _train_fold(plan: Plan, number: int, untrained: Network | None, reporter: Re
     which = f" ({number} of {len(plan.folds)})" if len(plan.folds) > 1 else ""
     reporter.status(f"Training again without {len(held):,} rows, to measure the accuracy on them{which}.")
     quiet = reporter.nested()
-    model = train(untrained.clone() if untrained else build(fold, quiet), fold, quiet)
+    network = untrained.clone() if untrained else build(fold, quiet)
+    for _ in range(times):
+        model = train(network, fold, quiet)
     vectors = Vectors(model.encoder, quiet)
     familiarity = familiarity_of(plan.task, vectors, fold.train, plan.seed)
     return model.held_out(vectors.of(held.texts, "Calibrating"), held.labels, familiarity)

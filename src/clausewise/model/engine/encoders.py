@@ -1,8 +1,6 @@
 """Encoders that predict on the engine, and turn to their torch backbone only for what the engine cannot give."""
 
 import copy
-import os
-import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -29,34 +27,16 @@ _LONGEST_WINDOW = 1024
 """The engine holds every head's attention matrix, which torch's fused kernel does not."""
 
 
-class _Kept:
-    """Makes each thing once, whichever thread asks first. A pickled copy starts empty."""
-
-    def __init__(self) -> None:
-        self._made: dict[Any, Any] = {}
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Kept, ()
-
-    def get(self, key: Any, make: Callable[[], Any]) -> Any:
-        if key not in self._made:
-            with self._lock:
-                if key not in self._made:
-                    self._made[key] = make()
-        return self._made[key]
-
-
 class EngineEncoder(Encoder):
     """`restore` gives the same encoder in torch. It is called once, when gradients or bfloat16 are first wanted."""
 
     abilities = frozenset(["gradients"])
     threads: int | None = None
-    """Of one batch. None is all."""
+    """Of one batch. None is as many as pay."""
 
     def __init__(self, weights: Weights, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> None:
         self.weights, self.tokenizer, self._restore = weights, tokenizer, restore
-        self._kept = _Kept()
+        self._kept = runtime.PerProcess()
 
     def in_torch(self) -> Any:
         return self._kept.get("torch", self._restore)
@@ -74,8 +54,8 @@ class EngineEncoder(Encoder):
             return
         single = copy.copy(self)
         single.threads = 1
-        # The threads are kept, since each new one would hold on to another of glibc's heaps. A fork loses them.
-        pool = self._kept.get(("pool", cores, os.getpid()), partial(ThreadPoolExecutor, cores))
+        # The threads are kept, since each new one would hold on to another of glibc's heaps.
+        pool = self._kept.get(("pool", cores), partial(ThreadPoolExecutor, cores))
         yield from pool.map(single.run, batches)
 
     def attention(self, chunks: Sequence[Tokens]) -> list[Floats]:
@@ -197,7 +177,7 @@ class StackEncoder(EngineEncoder):
 
     def _blocks(self, items: Sequence[Any], length: int) -> Iterator[Sequence[Any]]:
         """The fewest equal parts that fit the cache. They are cut anew for each layer, since chunks leave."""
-        count = -(-len(items) // max(1, _BLOCK_TOKENS * (self.threads or runtime.cores()) // length))
+        count = -(-len(items) // max(1, _BLOCK_TOKENS * (self.threads or runtime.threads_a_product()) // length))
         return (items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count))
 
 

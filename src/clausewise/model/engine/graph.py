@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.core.arrays import Floats
+from clausewise.model.engine import runtime
 
 OPSET, IR_VERSION = 20, 10
 FUSED = "com.microsoft"
@@ -97,6 +98,17 @@ class Graph:
         steps, scales = quantised(table, 127)
         found = self.add("Cast", self.add("Gather", steps, rows), to=_TYPES["float32"])
         return self.add("Mul", found, self.add("Gather", scales[:, None], rows))
+
+
+@functools.cache
+def int8_product_works() -> bool:
+    """`int8_product` gives a scale for each row, which ONNX Runtime's kernel takes but its schema does not promise."""
+    graph, weight, values = Graph(), np.eye(2, dtype=np.float32), np.array([[1, -1], [100, 50]], np.float32)
+    written = graph.finish(graph.int8_product(graph.input("values"), weight))
+    try:
+        return np.allclose(runtime.start(written, threads=1).run(None, {"values": values})[0], values, rtol=0.02)
+    except Exception:  # ONNX Runtime's errors have no common class.
+        return False
 
 
 def quantised(matrix: Floats, most: int) -> tuple[NDArray[np.int8], Floats]:

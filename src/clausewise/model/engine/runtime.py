@@ -1,9 +1,16 @@
-"""The one place that imports ONNX Runtime, with its telemetry off."""
+"""The one place that imports ONNX Runtime, with its telemetry off, and that decides how many threads it gets."""
 
+import ctypes
 import functools
 import os
+import threading
+import weakref
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
+
+_MOST_THREADS_A_PRODUCT = 8
+"""More gain nothing on matrices of this size, and each layer's session keeps a pool of its own."""
 
 
 @functools.cache
@@ -17,17 +24,58 @@ def onnxruntime() -> ModuleType:
 
 
 def cores() -> int:
-    """As many as PyTorch would use: OMP_NUM_THREADS, or else all that this process may run on."""
+    """OMP_NUM_THREADS, or else the physical cores that this process may use, within its container's CPU quota."""
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
         return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _usable_cores()
+
+
+@functools.cache
+def _usable_cores() -> int:
+    from joblib import cpu_count
+
+    return cpu_count(only_physical_cores=True)
+
+
+def threads_a_product() -> int:
+    """How many threads share one matrix product."""
+    return min(cores(), _MOST_THREADS_A_PRODUCT)
+
+
+class PerProcess:
+    """Makes each session or thread pool once, whichever thread asks first. A pickled or forked copy starts empty."""
+
+    def __init__(self) -> None:
+        self._made: dict[Any, Any] = {}
+        self._lock = threading.Lock()
+        _LIVE.add(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PerProcess, ()
+
+    def get(self, key: Any, make: Callable[[], Any]) -> Any:
+        if key not in self._made:
+            with self._lock:
+                if key not in self._made:
+                    self._made[key] = make()
+        return self._made[key]
+
+    def abandon(self) -> None:
+        """After a fork. Freeing a session would wait for threads that the child lacks, so none is ever freed."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._made))
+        self._made, self._lock = {}, threading.Lock()
+
+
+_LIVE: weakref.WeakSet[PerProcess] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: [each.abandon() for each in _LIVE])
 
 
 def start(graph: bytes, *, threads: int | None = None, optimise: bool = False) -> Any:
-    """A session, by default on all cores. Our graphs are written as they should run; an export needs `optimise`."""
+    """A session. Our graphs are written as they should run; an export needs `optimise`."""
     library = onnxruntime()
     options = library.SessionOptions()
-    options.intra_op_num_threads = threads or cores()
+    options.intra_op_num_threads = threads or threads_a_product()
     options.enable_mem_pattern = False  # It would keep a plan for every shape that it has seen.
     options.enable_cpu_mem_arena = False  # Each layer's session would keep its largest batch's memory.
     options.add_session_config_entry("session.force_spinning_stop", "1")  # The next layer's session needs the cores.

@@ -78,6 +78,8 @@ class Checks:
     new_rows: Checked
     new_classes: Checked
     simulated: int
+    live: Checked | None
+    """Stand-ins for the rows that the user calibrated the old model on. They keep setting the limits."""
 
     @classmethod
     def of(cls, update: HeadUpdate, fitted: UpdatedHead, valid: Examples, folded: Checked) -> Self:
@@ -89,7 +91,11 @@ class Checks:
         if earlier and earlier.measured and len(old_classes) < FEWEST_TO_CALIBRATE:
             old_classes, simulated = Checked.of_stand_ins(update, fitted, earlier), int(earlier.in_scope.sum())
         new_classes = Checked.join([checked.take(novel), folded.take(novel_folded)])
-        return cls(update, fitted, old_classes, folded.take(~novel_folded), new_classes, simulated)
+        live = None
+        if earlier and update.old.record.training.calibration:
+            live = old_classes if simulated else Checked.of_stand_ins(update, fitted, earlier)
+            live = live.take(slice(int(earlier.in_scope.sum())))
+        return cls(update, fitted, old_classes, folded.take(~novel_folded), new_classes, simulated, live)
 
     def rescaled(self, reporter: Reporter) -> UpdatedHead:
         """With a temperature and thresholds of its own, if all the rows are real. Replay keeps the old ones."""
@@ -132,8 +138,8 @@ class Checks:
         given, old_mass = self.update.given, self.update.replay.sizes.sum()
         new_mass = given.fresh.sum(), self.update.boosts(given.examples.labels[given.novel]).max(1).sum()
         displaced = len(self.new_rows) > self.simulated > 0 and new_mass[0] > old_mass and not given.lacking(1)
-        old = self.old_classes.take(slice(0 if displaced else self.simulated or None))
+        old = self.live or self.old_classes.take(slice(0 if displaced else self.simulated or None))
         scale = len(old) / old_mass if len(old) else len(self.new_rows) / max(1, new_mass[0])
         kinds = zip((self.new_rows, self.new_classes), new_mass, strict=True)
         pool = Checked.join([old, *(rows.take(slice(round(scale * mass))) for rows, mass in kinds)])
-        return pool, displaced or not self.simulated
+        return pool, not self.live and (displaced or not self.simulated)

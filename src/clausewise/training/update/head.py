@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.core.progress import Reporter
 from clausewise.heads.refit import refit, widened
 from clausewise.heads.replay import Replay
 from clausewise.model.abstention import Familiarity
@@ -57,6 +58,7 @@ class HeadUpdate:
     familiarity: Familiarity
     seed: int
     vectors: Vectors
+    reporter: Reporter
 
     def __post_init__(self) -> None:
         task, counts, centres = self.given.task, self.given.memory.counts, len(self.familiarity.centres)
@@ -85,7 +87,7 @@ class HeadUpdate:
         rows = given.examples.take(np.flatnonzero(chosen).tolist())
         marks = from_marks(given.task, rows, rng)
         model = self._refit(self._start, rows, given.known[chosen], marks)
-        if (wordier := learn_new_words(model, rows.followed_by(marks), rng)) is not model:
+        if (wordier := learn_new_words(model, rows.followed_by(marks), rng, self.reporter)) is not model:
             model = self._refit(replace(self._start, encoder=wordier.encoder), rows, given.known[chosen], marks)
         new = rows.take(np.flatnonzero(~given.known[chosen]).tolist())
         return UpdatedHead(model, self._moved_centres(self.represent(model, new.texts), new))

@@ -44,6 +44,7 @@ def update(
     if not examples:
         raise InputError(f"Every row holds only what the model ignores ({listed(old.ignored.phrases)}).")
     given, seed = UpdateRows.of(old, task, examples, reporter), choose_seed(options.random_state)
+    valid = valid and _unseen(old, task, valid, reporter)
     further = Ignored.of([phrase for phrase in options.ignored.phrases if not is_blank(old.ignored.remove(phrase))])
     demand = "epochs" if options.epochs else "ignore" if further else None
     if demand and (lacking := given.lacking(1)):
@@ -80,10 +81,23 @@ def update(
         corrected=result.tally.corrected,
         **result.changes._asdict(),
     )
+    model = model.with_target(None if whole and earlier.calibration else old.calibration.target_accuracy)
     model = replace(model, trained_rows=given.memory.adding(task, result.train, result.valid, counted=new))
     return model.with_record(mixes=model.record.mixes if whole else []).with_training(
-        run=run, revision=earlier.revision, indicator_matrix=earlier.indicator_matrix, calibration=None, update=record
+        run=run,
+        revision=earlier.revision,
+        indicator_matrix=earlier.indicator_matrix,
+        calibration=None if whole else earlier.calibration,
+        update=record,
     )
+
+
+def _unseen(old: Predictor, task: Task, valid: Examples, reporter: Reporter) -> Examples | None:
+    """The validation rows that the old model did not train on."""
+    if not old.trained_rows or not (seen := old.trained_rows.seen(task, valid)).any():
+        return valid
+    reporter.note(f"The old model trained on {seen.sum():,} of the validation rows, so those are left out.")
+    return valid.take(np.flatnonzero(~seen).tolist()) or None
 
 
 def _review(
@@ -96,7 +110,10 @@ def _review(
             f"The model still disagrees with {counted(len(tally.wrong), 'given row')}: {listed(tally.wrong, limit=3)}. "
             "Check their labels. To insist on some, update again with those alone."
         )
-    if old.record.training.calibration:
-        reporter.note("The old model was calibrated on rows of its own. Calibrate this one on them too.")
+    if whole and old.record.training.calibration:
+        target = ", and so is its target accuracy" if old.calibration.target_accuracy else ""
+        reporter.warn(
+            f"The encoder changed, so the old model's own calibration is dropped{target}. Calibrate this one."
+        )
     if not whole and not given.lacking(1) and given.fresh.sum() > given.memory.counts.sum() / 2 > 0:
         reporter.note(f"Only the head was updated. With {argument('epochs')}, the encoder learns from these rows too.")

@@ -28,7 +28,7 @@ def update_head(old: Predictor, given: UpdateRows, valid: Examples | None, seed:
     rng, rows = np.random.default_rng([seed, 1]), given.examples
     vectors = Vectors(old.encoder, reporter)
     old, familiarity = _statistics(old, given, vectors)
-    update = HeadUpdate(old, given, familiarity, seed, vectors)
+    update = HeadUpdate(old, given, familiarity, seed, vectors, reporter)
     held = given.held_out_before(old) & (valid is None)
     valid = rows.take(np.flatnonzero(held).tolist()) if valid is None else valid
     read = _rows_to_read(given, ~held, rng)

@@ -5,7 +5,9 @@ It needs rows of every class, since the statistics of the old classes do not hol
 
 import copy
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,18 +15,24 @@ import numpy as np
 
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.settings import BACKBONES, BackboneSettings, FromScratch, Transformer
-from clausewise.backbones.transformer import TransformerBackbone
+from clausewise.calibration.calibrate import with_earlier_limits
 from clausewise.calibration.carry import with_carried_errors
+from clausewise.calibration.familiar import familiarity_of
 from clausewise.core.arrays import Flags
+from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
+from clausewise.heads.out_of_fold import out_of_fold
 from clausewise.heads.replay import Replay
+from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Predictor
+from clausewise.model.vectors import Vectors
 from clausewise.task import splits
 from clausewise.task.examples import Examples
+from clausewise.text.phrases import Ignored
 from clausewise.training import recipe
 from clausewise.training.plan import Options, make_plan
-from clausewise.training.train import fit
+from clausewise.training.train import fit, train_fold
 from clausewise.training.update import outcome
 from clausewise.training.update.corrections import Corrections, are_corrections, correct
 from clausewise.training.update.numbers import Weighing
@@ -69,12 +77,13 @@ def update_network(
     rng, rows = np.random.default_rng([options.random_state, 1]), given.examples
     # A few new rows among the old ones are probably corrections, so they train and are not held out.
     meant = given.chosen & (given.fresh.sum() < given.known.sum() or not given.memory.complete) | given.relabelled
-    train = rows
-    if valid is None and (held := _unseen_rows(old, given, meant, rng, reporter)).any():
+    train, measure = rows, None
+    if valid is None and not given.unseen.all():
+        held = _unseen_rows(old, given, meant, rng)
         train, valid = (rows.take(np.flatnonzero(side).tolist()) for side in (~held, held))
-    options = replace(options, backbone=_continuing(old, backbone))
-    plan = make_plan(given.task, train, options, reporter, valid)
-    model = replace(fit(plan, reporter, checkpoint, resume), segmenter=old.segmenter)
+        measure = None if valid else partial(_measured_afresh, old, given, options, reporter)
+    plan = make_plan(given.task, train, replace(options, backbone=_continuing(old, backbone)), reporter, valid)
+    model = replace(fit(plan, reporter, checkpoint, resume, measure), segmenter=old.segmenter)
 
     corrected = rows.take(np.flatnonzero(meant).tolist())
     were_wrong = ~given.task.correct(given.task.widen(_said(old, corrected)), corrected.labels)
@@ -99,23 +108,39 @@ def _said(model: Predictor, rows: Examples) -> Any:
     return model.task.decide(model.probabilities(model.encoder.represent(rows.texts)))[0]
 
 
-def _unseen_rows(
-    old: Predictor, given: UpdateRows, meant: Flags, rng: np.random.Generator, reporter: Reporter
-) -> Flags:
-    """The rows to validate on: the old model's own, and a share of the new ones. None leaves it to the plan."""
+def _unseen_rows(old: Predictor, given: UpdateRows, meant: Flags, rng: np.random.Generator) -> Flags:
+    """The rows to validate on: the old model's own, and a share of the new ones. None if those are too few."""
     held, rows = given.held_out_before(old), given.examples
-    if given.unseen.all():
-        return np.zeros(len(rows), dtype=bool)
     new = np.flatnonzero(given.unseen & ~held & ~meant)
     share = max(recipe.validation_share(len(rows)), 0.0 if held.any() else min(0.2, 50 / max(1, len(new))))
     held[new[splits.hold_out(given.task, rows.take(new.tolist()), rng, share)[1]]] = True
-    if (held & ~given.novel).sum() >= splits.FEWEST_TO_CALIBRATE:
+    return held & ((held & ~given.novel).sum() >= splits.FEWEST_TO_CALIBRATE)
+
+
+def _measured_afresh(
+    old: Predictor, given: UpdateRows, options: Options, reporter: Reporter, model: Predictor
+) -> HeldOut | Predictor:
+    """The old model may know every row by heart, so the folds start from where it started, and also train twice."""
+    quiet, held = reporter.nested(), None
+    with suppress(InputError):  # Its first weights or word vectors may have come from a folder that is gone.
+        if old.record.training.run:
+            described = dict(old.record.training.run.backbone)
+            first = BACKBONES[described.pop("kind")].from_values(described)
+            ignored = Ignored.of([*old.ignored.phrases, *options.ignored.phrases])
+            plan = make_plan(given.task, given.examples, replace(options, backbone=first, ignored=ignored), quiet)
+            if plan.valid:
+                rows = plan.train.followed_by(plan.valid)
+                fold = list(range(len(plan.train))), list(range(len(plan.train), len(rows)))
+                plan = replace(plan, train=rows, valid=rows.take([]), folds=[fold])
+            held = out_of_fold(plan.folds, lambda number, *_: train_fold(plan, number, None, reporter, times=2))[0]
+    if held and len(held) >= splits.FEWEST_TO_CALIBRATE:
         return held
-    reporter.warn(
-        "The old model may have trained on the rows that are held out, which flatters the accuracy and the confidence. "
-        f"Give rows that it never saw as {argument('validation')}, or calibrate the result on some."
+    reporter.note(
+        "The old model may have trained on every given row, so the accuracy is unmeasured, and the confidence keeps "
+        f"its old scale. To measure them, give rows that it never saw as {argument('validation')}."
     )
-    return np.zeros(len(rows), dtype=bool)
+    familiarity = familiarity_of(given.task, Vectors(model.encoder, reporter), given.examples, options.random_state)
+    return with_earlier_limits(model, old, familiarity)
 
 
 def _continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
@@ -137,7 +162,7 @@ def _continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
         def create(self, texts: Sequence[str], reporter: Reporter) -> Backbone:
             shared = {id(backbone.tokenizer): backbone.tokenizer}
             own = with_words(backbone, texts) if table_of(backbone) else copy.deepcopy(backbone, shared)
-            if isinstance(own, TransformerBackbone):
+            if isinstance(self, Transformer):
                 own.freeze(0)
             if isinstance(self, FromScratch) and (table := table_of(own)):
                 table.word_dropout = self.word_dropout  # A saved model does not keep it.

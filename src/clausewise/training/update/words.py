@@ -14,6 +14,7 @@ from clausewise.backbones.base import Backbone
 from clausewise.backbones.encoder import TorchEncoder, for_prediction
 from clausewise.backbones.numbers import WordNumbers
 from clausewise.backbones.word_table import UNKNOWN, WordTable
+from clausewise.core.progress import Reporter
 from clausewise.model import batching
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import encodable
@@ -45,7 +46,7 @@ def with_words(backbone: Backbone, texts: Sequence[str]) -> Backbone:
 
 @torch.inference_mode(False)
 @torch.enable_grad()
-def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator) -> Predictor:
+def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator, reporter: Reporter) -> Predictor:
     """The model with vectors for the words of these rows that it lacks, if it has a word table.
 
     Nothing else trains, so a text without those words keeps its R.
@@ -70,8 +71,9 @@ def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator) 
         return torch.where((given[0] >= first)[..., None], new[(given[0] - first).clamp(min=0)], found)
 
     lengths = [len(tokens[row]) for row in useful]
-    with table.register_forward_hook(look_up):
-        for _ in range(min(NewWords.most_epochs, max(2, NewWords.steps * NewWords.batch_size // len(useful)))):
+    epochs = min(NewWords.most_epochs, max(2, NewWords.steps * NewWords.batch_size // len(useful)))
+    with table.register_forward_hook(look_up), reporter.stage("Learning new words", epochs) as advance:
+        for _ in range(epochs):
             for places in batching.shuffled(lengths, NewWords.batch_size, rng):
                 for part in batching.by_length([lengths[place] for place in places]):
                     batch = [useful[places[place]] for place in part]
@@ -79,6 +81,7 @@ def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator) 
                     (len(batch) * model.task.loss(logits, targets[batch], weights[batch], None)).backward()
                 optimizer.step()
                 optimizer.zero_grad()
+            advance(1)
     table.weight[first:] = new.detach()
     encoder.backbone.requires_grad_(True)
     return replace(model, encoder=for_prediction(encoder.backbone))
