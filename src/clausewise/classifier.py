@@ -258,7 +258,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             resume=resume,
             distributed=distributed,
         )
-        return TextClassifier._adopt(clone(self).set_params(ignore=list(model.ignored.phrases) or None), model)
+        return TextClassifier._adopt(
+            clone(self).set_params(
+                ignore=list(model.ignored.phrases) or None, target_accuracy=model.calibration.target_accuracy
+            ),
+            model,
+        )
 
     def calibrate(
         self, texts: Any, labels: Any, *, out_of_scope: Any = None, target_accuracy: float | None = None

@@ -128,7 +128,7 @@ def update(
     valid = validation_examples(validation, task, examples, reporter)
     with reserved(path, resume, distributed):
         newer = run.update(old, task, examples, valid, options, reporter, path, resume)
-    return _finished(newer, settings, reporter)
+    return _finished(newer, replace(settings, target_accuracy=newer.calibration.target_accuracy), reporter)
 
 
 def with_trees(augment: Any, trees: Mapping[str, str]) -> Any:

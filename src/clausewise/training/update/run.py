@@ -81,7 +81,7 @@ def update(
         corrected=result.tally.corrected,
         **result.changes._asdict(),
     )
-    model = model.with_target(None if whole and earlier.calibration else old.calibration.target_accuracy)
+    model = model.with_target(None if whole and _has_live_target(old) else old.calibration.target_accuracy)
     model = replace(model, trained_rows=given.memory.adding(task, result.train, result.valid, counted=new))
     return model.with_record(mixes=model.record.mixes if whole else []).with_training(
         run=run,
@@ -90,6 +90,12 @@ def update(
         calibration=None if whole else earlier.calibration,
         update=record,
     )
+
+
+def _has_live_target(old: Predictor) -> bool:
+    """Whether its target accuracy is one that `calibrate` set on the user's own rows."""
+    live, target = old.record.training.calibration, old.calibration.target_accuracy
+    return bool(live and target and live.target_accuracy == target)
 
 
 def _unseen(old: Predictor, task: Task, valid: Examples, reporter: Reporter) -> Examples | None:
@@ -111,7 +117,7 @@ def _review(
             "Check their labels. To insist on some, update again with those alone."
         )
     if whole and old.record.training.calibration:
-        target = ", and so is its target accuracy" if old.calibration.target_accuracy else ""
+        target = ", and so is its target accuracy" if _has_live_target(old) else ""
         reporter.warn(
             f"The encoder changed, so the old model's own calibration is dropped{target}. Calibrate this one."
         )
