@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import ANY
 
+import fresh
 import httpx
 import numpy as np
 import pytest
@@ -24,13 +25,15 @@ from clausewise.persistence.manifest import FORMAT
 from clausewise.task import Task
 
 FIXTURES = Path(__file__).parent / "fixtures"
-TEXTS, LABELS = tiny.reviews(300, seed=5)
+TEXTS, LABELS = fresh.reviews(300, 5, trained=tiny.reviews(900)[0])
 STRANGE = [" ".join(["bus", "hotel", "sister"][: 1 + count % 3] * count) for count in range(1, 13)]
 
 
 @pytest.fixture(scope="module")
 def folder(backbone, tmp_path_factory):
-    model = TextClassifier(backbone("bert"), "none", epochs=3).fit(*tiny.reviews(900), tiny.reviews(200, seed=1))
+    model = TextClassifier(backbone("bert"), "none", epochs=3).fit(
+        *tiny.reviews(900), fresh.reviews(200, 1, trained=tiny.reviews(900)[0])
+    )
     model.save(path := tmp_path_factory.mktemp("fast") / "model")
     return path
 
@@ -121,7 +124,7 @@ def test_the_server_answers_as_predict_does(folder):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("format-1/bert", "every layer in 8 bits, and what that costs in accuracy is unmeasured"),
+        ("format-1/bert", "answers exactly until 200 of your texts"),
         ("format-1/sanet", "too small to gain"),
         ("format-2/dense", "--fast changes nothing"),
         ("release-0.1.0/onnx", "--fast changes nothing"),
@@ -130,8 +133,7 @@ def test_the_server_answers_as_predict_does(folder):
 def test_a_model_that_cannot_have_all_of_it_says_so(cli, name, said):
     arguments = "predict", FIXTURES / name, "--input", "the film was great", "--device", "cpu"
     (code, output, errors), exact = cli(*arguments, "--fast"), cli(*arguments)[1]
-    assert (code, said in " ".join(errors.split()), output == exact) == (0, True, "8 bits" not in said)
-    assert json.loads(output)["confidence"] == pytest.approx(json.loads(exact)["confidence"], abs=0.02)
+    assert (code, said in " ".join(errors.split()), output == exact) == (0, True, True)
 
 
 def test_python_gives_the_note_once():

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import fresh
 import numpy as np
 import pytest
 import tiny
@@ -14,7 +15,7 @@ from clausewise.model.held_out import UNKNOWN, HeldOut
 from clausewise.model.predictor import Head
 from clausewise.persistence import store
 
-TEXTS, LABELS = tiny.reviews(120, seed=3)
+TEXTS, LABELS = fresh.reviews(120, 3, trained=tiny.reviews(200)[0])
 
 
 @pytest.fixture(scope="module")

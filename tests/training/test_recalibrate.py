@@ -5,6 +5,7 @@ import json
 import random
 from pathlib import Path
 
+import fresh
 import numpy as np
 import pytest
 import tiny
@@ -20,7 +21,7 @@ RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 
 def traffic(count, seed):
     """Reviews with some wrong labels, and a third as many texts that have no verdict."""
-    rng, (texts, labels) = random.Random(seed), tiny.reviews(count, seed, noise=0.04)
+    rng, (texts, labels) = random.Random(seed), fresh.reviews(count, seed, noise=0.04)
     asides = [", ".join([*rng.sample(tiny.ASIDES, 2), f"the {rng.choice(tiny.THINGS)}"]) for _ in range(count // 3)]
     return texts + asides, labels + ["other"] * len(asides)
 
@@ -90,8 +91,6 @@ def test_mistakes_in_the_rows_are_named(trained):
         model.calibrate(*LIVE, target_accuracy=90)
     with pytest.warns(DataWarning, match="does not know the labels 'other'"):
         model.calibrate(*LIVE)
-    with pytest.warns(DataWarning, match=r"trained on 14\d of these 160 texts"):
-        model.calibrate(*tiny.reviews(160))
 
 
 def test_a_multi_label_model_keeps_its_decisions():

@@ -5,6 +5,7 @@ import json
 import random
 from pathlib import Path
 
+import fresh
 import numpy as np
 import pytest
 import tiny
@@ -19,7 +20,7 @@ from clausewise.task.examples import Examples
 from clausewise.training.update.outcome import change
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
-OLD, TEST = tiny.reviews(160), tiny.reviews(60, seed=7)
+OLD, TEST = tiny.reviews(160), fresh.reviews(60, 7)
 OTHER = {"good": "bad", "bad": "good"}
 
 
@@ -133,21 +134,22 @@ def test_with_the_old_rows_a_new_class_trains_the_encoder_and_is_checked_on_unse
     np.testing.assert_array_equal(old.embed(TEST[0]), before)
 
 
-def test_epochs_need_rows_of_every_class_and_warn_of_rows_that_the_model_knows(trained):
+def test_epochs_need_rows_of_every_class_and_rows_that_the_model_knows_measure_nothing(trained):
     with pytest.raises(InputError, match="needs old rows of every class, and there are none of 'bad' and 'good'"):
         trained("sanet").update(*chatter(5), epochs=1)
-    with pytest.warns(DataWarning, match="may have trained on the rows that are held out"):
-        new = trained("sanet").update(OLD[0][:6], OLD[1][:6], epochs=2)
+    new = trained("sanet").update(OLD[0][:6], OLD[1][:6], epochs=2)
+    assert new.training_["held_out_accuracy"] is None
     assert (new.training_["update"]["trained"], new.training_["epochs"]) == ("network", 2)
 
 
 def test_validation_rows_take_the_place_of_simulated_ones(trained):
-    valid = joined(TEST, chatter(20, seed=2))
+    texts = [text for text in chatter(20, seed=2)[0] if text not in chatter(30)[0]]
+    valid = joined(TEST, later := (texts, ["none"] * len(texts)))
     new = trained("bert").update(*chatter(30), valid)
     update = new.training_["update"]
     assert (update["old_classes"]["rows"], update["old_classes"]["simulated"]) == (60, False)
     assert update["old_classes"]["after"] == new.score(*TEST)
-    assert update["new_classes"]["after"] == new.score(*chatter(20, seed=2))
+    assert update["new_classes"]["after"] == new.score(*later)
 
 
 def test_a_multi_label_model_gains_a_label_and_takes_a_correction(backbone):
