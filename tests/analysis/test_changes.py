@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import fresh
 import numpy as np
 import pytest
 import tiny
@@ -18,7 +19,8 @@ from clausewise.task import Task
 from clausewise.task.choice import Choice
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
-TEXTS, LABELS = tiny.reviews(60, seed=4)
+PRAISE = tiny.reviews(160, seed=5)[0][::2]
+TEXTS, LABELS = fresh.reviews(60, seed=4, trained=tiny.reviews(160)[0] + PRAISE)
 LABELS = ["top" if "superb" in text or "great" in text else label for text, label in zip(TEXTS, LABELS, strict=True)]
 MARKUP = "<img src=x onerror=alert(1)>[bold]"
 
@@ -26,8 +28,7 @@ MARKUP = "<img src=x onerror=alert(1)>[bold]"
 @pytest.fixture(scope="module")
 def newer(trained):
     """It calls all praise "top", so it gains that class and loses "good"."""
-    praise = tiny.reviews(160, seed=5)[0][::2]
-    return trained("sanet").update(praise, ["top"] * 80).update(praise[:20], ["top"] * 20)
+    return trained("sanet").update(PRAISE, ["top"] * 80).update(PRAISE[:20], ["top"] * 20)
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +121,46 @@ def test_the_page_shows_both_models_evidence(cli, files, model_folder, browser):
     assert broken[0]["text"] in page.locator("#list .cw-text").all_text_contents()
 
 
+@pytest.fixture(scope="module")
+def mixed(backbone, tmp_path_factory):
+    """Two models in folders of one name, of which the new one abstains more."""
+    folder = tmp_path_factory.mktemp("mixed")
+    model = TextClassifier(backbone("textcnn"), "none", epochs=3).fit(*tiny.reviews(160, noise=0.3))
+    for name, target in (("old", None), ("new", 0.99)):
+        model.set_params(target_accuracy=target).save(folder / name / "model")
+    data.write_rows(({"text": text, "label": "good"} for text in TEXTS), folder / "test.csv")
+    return folder, ["evaluate", folder / "new/model", folder / "test.csv", "--against", folder / "old/model"]
+
+
+def test_rows_that_only_one_model_answers_are_listed(cli, mixed):
+    folder, command = mixed
+    now, before = (TextClassifier.load(folder / name / "model").predict_rows(TEXTS) for name in ("new", "old"))
+    against, out = json.loads(cli(*command, "--json")[1])["against"], cli(*command)[1]
+    expected = [row + 1 for row in range(60) if now[row]["abstain"] and not before[row]["abstain"]]
+    assert sorted(row["row"] for row in against["now_abstains"]) == expected != against["now_answers"] == []
+    assert f"Now abstains: {len(expected)} rows" in out
+    swapped = json.loads(cli("evaluate", command[4], command[2], "--against", command[1], "--json")[1])
+    assert sorted(row["row"] for row in swapped["against"]["now_answers"]) == expected
+    row = against["now_abstains"][0]
+    assert (row["abstain_reason"], row["before"]["abstain_reason"]) == (now[row["row"] - 1]["abstain_reason"], None)
+    assert against["coverage"] == np.mean([not row["abstain"] for row in before])
+    assert f"(abstains: {row['abstain_reason']})" in out and f"against {Path('old/model')}" in out
+
+
+def test_the_page_lists_them_with_the_reason_and_tells_the_models_apart(cli, mixed, browser):
+    folder, command = mixed
+    rows = json.loads(cli(*command, "--json", "-o", folder / "page.html")[1])["against"]["now_abstains"]
+    page = browser.new_page()
+    page.goto((folder / "page.html").as_uri())
+    assert page.inner_text("h1").endswith(str(Path("new/model")))
+    assert page.inner_text("#against h2").endswith(str(Path("old/model")))
+    assert page.locator("#now_abstains .cw-text").first.text_content() == rows[0]["text"]
+    page.select_option("#outcome", label="Now abstains")
+    page.select_option("#order", "sure")
+    reasons = page.locator("#list .cw-abstains").all_text_contents()
+    assert reasons == [f"abstains: {row['abstain_reason']}" for row in rows[:25]]
+
+
 def said(task, probabilities, abstain):
     probabilities, doubt = np.array(probabilities), np.where(abstain, 1.0, -1.0)
     return Predictions(probabilities, probabilities, *task.decide(probabilities), doubt, doubt > 0)
@@ -158,7 +199,7 @@ def test_a_class_of_the_model_or_no_label_at_all_also_rejects():
 
 
 def test_out_of_scope_rows_on_the_command_line(cli, model_folder, tmp_path):
-    rows = [*zip(*tiny.reviews(12, seed=4), strict=True), *((f"zebra quark {n}", "NONE") for n in range(4))]
+    rows = [*zip(*fresh.reviews(12, seed=4), strict=True), *((f"zebra quark {n}", "NONE") for n in range(4))]
     data.write_rows(({"text": text, "label": label} for text, label in rows), tmp_path / "live.csv")
     command = ["evaluate", model_folder, tmp_path / "live.csv"]
     assert "give it as --out-of-scope" in cli(*command)[2]

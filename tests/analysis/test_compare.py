@@ -1,11 +1,13 @@
 import json
 
+import fresh
 import numpy as np
 import pytest
 import tiny
 
 from clausewise import ATMix, InputError, TreeMix, compare
 from clausewise.analysis import trials
+from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
 from clausewise.metrics.paired import paired_difference
 
@@ -81,7 +83,7 @@ def test_a_foreign_file_is_not_taken_for_the_runs(tmp_path):
 
 def test_the_command_scores_a_fixed_test_set_and_draws_a_page(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, (texts, labels) in {"train.csv": DATA, "test.csv": tiny.reviews(14, seed=9)}.items():
+    for name, (texts, labels) in {"train.csv": DATA, "test.csv": fresh.reviews(14, seed=9, trained=DATA[0])}.items():
         write_rows(({"text": t, "label": y} for t, y in zip(texts, labels, strict=True)), tmp_path / name)
     command = ["compare", "train.csv", "--test", "test.csv", "--backbone", f"{CNN},sanet:hidden=8", "--epochs", "1"]
     command += ["--augment", "mixup,tmix", "--seeds", "2"]
@@ -113,3 +115,15 @@ def test_runs_of_other_code_are_not_reused(tmp_path, fits, monkeypatch):
         monkeypatch.setattr(trials, "_code", trials._code.__wrapped__ if runs == 0 else trials._code)
         compare(*DATA, **options)
         assert len(fits) == [1, 1, 2][runs]
+
+
+def test_test_rows_that_are_also_training_rows_are_not_scored():
+    options = {"backbones": CNN, "augments": "none", "seeds": 1, "epochs": 1}
+    texts, labels = fresh.reviews(10, seed=9, trained=DATA[0])
+    shared = compare(*DATA, test=([*map(str.upper, DATA[0][:8]), *texts], [*DATA[1][:8], *labels]), **options)
+    alone = compare(*DATA, test=(texts, labels), **options)
+    assert shared["test_rows"] == 10
+    assert [line["scores"] for line in shared["results"]] == [line["scores"] for line in alone["results"]]
+    with pytest.warns(DataWarning, match="hold 60 of the 60 test texts"):
+        same = compare(*DATA, test=DATA, **options)
+    assert (same["fixed_test"], same["train_rows"] + same["test_rows"]) == (False, 60)

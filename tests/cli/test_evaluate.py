@@ -1,13 +1,13 @@
 import json
 
+import fresh
 import pytest
-import tiny
 
 from clausewise import InputError, data
 from clausewise.core.errors import DataWarning
 from clausewise.text import split_clauses
 
-TEXTS, LABELS = tiny.reviews(20, seed=3)
+TEXTS, LABELS = fresh.reviews(20, seed=3)
 DECIDING = [
     [[start, end] for start, end in split_clauses(text) if text[start:end].startswith("the ")] for text in TEXTS
 ]
@@ -75,7 +75,7 @@ def test_unknown_labels_are_named_and_many_classes_fit_the_screen(cli, model_fol
     assert code == 0 and "'[b]topic 0'" in err
     assert (
         "[b]topic 0 (not in training)" in out
-        and "30 of 42. These are the classes with the lowest F1" in out
+        and "lowest F1 come first. The table shows 30 of 42." in out
         and "mistaken for" in out
     )
 

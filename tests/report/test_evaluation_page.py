@@ -2,6 +2,7 @@
 
 import random
 
+import fresh
 import pytest
 import tiny
 
@@ -26,7 +27,7 @@ def model(backbone):
 @pytest.fixture(scope="module")
 def report(model, tmp_path_factory):
     """The path, and each row's text, label and prediction."""
-    texts, labels = tiny.reviews(60, seed=1, noise=0.2)
+    texts, labels = fresh.reviews(60, seed=1, noise=0.2)
     texts, labels = [*ODD, *texts], [NAMES[label] for label in ["bad", "good", "good", "bad", *labels]]
     path = tmp_path_factory.mktemp("report") / "report.html"
     model.evaluate(texts, labels, attention=True, explanations=True, report=path)
@@ -102,6 +103,34 @@ def test_a_cell_of_the_matrix_lists_its_rows_and_clears_other_filters(model, rep
     assert cell.text_content() == str(len(expected))
 
 
+def test_a_filter_that_back_restores_applies(report, visit):
+    path, rows = report
+    page = visit(path)
+    page.select_option("#outcome", "wrong")
+    page.goto("about:blank")
+    page.go_back()
+    wrong = [text for text, label, predicted in rows if label != predicted]
+    page.wait_for_selector(f"#count:text-matches('^{len(wrong)} of')", timeout=5000)
+    assert (page.input_value("#outcome"), listed(page)) == ("wrong", wrong)
+
+
+def test_a_whole_word_is_not_found_inside_others(model, tmp_path, visit):
+    whole, inside = ["So dull.", "it was 'so' (awful)", "很so好"], ["also dull", "a so-so plot", "soë was great"]
+    model.evaluate(whole + inside, [NAMES["bad"]] * 6, report=tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    page.fill("#search", "so")
+    assert listed(page) == whole + inside
+    page.select_option("#match", "words")
+    assert listed(page) == whole
+    page.fill("#search", "好")
+    assert listed(page) == whole[-1:]
+
+
+def test_no_table_scrolls_sideways_in_a_small_window(report, visit):
+    page = visit(report[0], viewport={"width": 900, "height": 700})
+    assert page.locator(".scroll").evaluate_all("all => all.filter(box => box.scrollWidth > box.clientWidth)") == []
+
+
 def test_arabic_runs_from_the_right(report, visit):
     page = visit(report[0])
     directions = page.locator("#list .cw-text").evaluate_all("all => all.map(p => getComputedStyle(p).direction)")
@@ -126,7 +155,7 @@ def test_letters_and_plots_follow_the_theme(report, visit, scheme):
 
 
 def test_ten_thousand_rows_are_all_searchable_and_a_sample_is_explained(model, tmp_path, visit):
-    texts, labels = tiny.reviews(10_000, seed=2, noise=0.1)
+    texts, labels = fresh.reviews(10_000, seed=2, noise=0.1)
     texts[-1] += " Needle."
     model.evaluate(texts, [NAMES[label] for label in labels], report=tmp_path / "big.html")
     assert (tmp_path / "big.html").stat().st_size < 2_000_000
@@ -138,9 +167,10 @@ def test_ten_thousand_rows_are_all_searchable_and_a_sample_is_explained(model, t
     assert "Row 10000" in page.text_content("#list")
 
 
-def signed_reviews(count, seed):
+def signed_reviews(count, seed, ending=""):
     """Half of the good rows are signed, and in those only the signature tells the label."""
     rng, (texts, labels) = random.Random(seed), tiny.reviews(count, seed)
+    texts = [text + ending for text in texts]
     for row in range(0, count, 4):
         texts[row] = f"{texts[rng.randrange(count // 2) * 2 + 1]} {SIGNATURE}"
     return texts, labels
@@ -149,23 +179,23 @@ def signed_reviews(count, seed):
 @pytest.mark.parametrize("method", ["auto", "attention"])
 def test_a_planted_shortcut_tops_the_list(backbone, tmp_path, visit, method):
     model = TextClassifier(backbone("textcnn"), "none", epochs=8).fit(*signed_reviews(300, 0))
-    texts, labels = signed_reviews(100, 1)
+    texts, labels = signed_reviews(100, 1, ending="..")  # So that none is a training text.
     model.evaluate(texts, labels, method=method, report=tmp_path / "report.html")
     page = visit(tmp_path / "report.html")
     top = page.locator("#drivers [data-class='1'] a").first
     assert top.text_content().lower() == SIGNATURE.lower()
     top.click()
-    assert listed(page) == texts[::4]
+    assert (listed(page), page.input_value("#match")) == (texts[::4], "words")
 
 
 def test_many_classes_and_unknown_labels(model, tmp_path, visit):
-    texts, _ = tiny.reviews(30)
+    texts, _ = fresh.reviews(30, seed=1)
     with pytest.warns(DataWarning, match="not in training"):
         model.evaluate(texts, [f"<i>topic {row % 12}" for row in range(30)], report=tmp_path / "report.html")
     page = visit(tmp_path / "report.html", viewport={"width": 340, "height": 700})
     assert "<i>topic 0" in page.locator("p.warning").first.text_content()
     assert page.locator("#confusion tbody tr").count() == 14
-    assert page.locator("#confusions tbody tr").count() == 6
+    assert page.locator("#confusions tbody tr").count() == 10
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
 
@@ -177,3 +207,33 @@ def test_one_right_row_after_a_blank_one_keeps_its_number(model, tmp_path, visit
     assert "There are no mistakes" in page.text_content("#mistakes")
     assert "Row 2" in page.text_content("#list")
     assert page.text_content("#list .cw-text").endswith(", the film was great.")
+
+
+def test_seventy_seven_classes(backbone, tmp_path, visit):
+    names = [f"a_request_with_the_long_name_{number:02}" for number in range(77)]
+    texts, labels = [f"w{row % 77} about {row}" for row in range(462)], names * 6
+    model = TextClassifier(backbone("textcnn"), "none", epochs=4).fit(texts[:308], labels[:308])
+    scores = model.evaluate(texts[308:], labels[308:], report=tmp_path / "report.html")
+    page = visit(tmp_path / "report.html", viewport={"width": 900, "height": 700})
+    assert page.locator("#classes tbody th").all_text_contents() == sorted(
+        names, key=lambda name: scores["per_class"][name]["f1"]
+    )
+    assert sum(map(int, page.locator("#confusion td a").all_text_contents())) == scores["rows"] == 154
+    assert page.evaluate("document.documentElement.scrollWidth") == 900
+    assert page.locator("#classes tbody bdi").first.evaluate("name => name.getClientRects().length") == 1  # Unbroken.
+    commonest = page.locator("#confusions a").first
+    commonest.click()
+    assert len(listed(page)) == int(commonest.text_content())
+
+
+def test_several_labels_a_row(backbone, tmp_path, visit):
+    known, texts = tiny.reviews(160)[0], fresh.reviews(40, seed=1)[0]
+    model = TextClassifier(backbone("textcnn"), "none", epochs=8).fit(known, [*map(tiny.topics, known)])
+    labels = [[], *map(tiny.topics, texts[1:])]
+    scores = model.evaluate(texts, labels, report=tmp_path / "report.html")
+    page = visit(tmp_path / "report.html", viewport={"width": 900, "height": 700})
+    assert "Threshold" in page.text_content("#classes") and not page.locator("#confusion").count()
+    assert page.text_content("#count") == f"40 of 40 rows, {round(40 * (1 - scores['accuracy']))} wrong"
+    assert "label (no label)" in page.locator("#list li").first.text_content()
+    page.select_option("#label", label="bus")
+    assert listed(page) == [text for text in texts[1:] if "bus" in text]

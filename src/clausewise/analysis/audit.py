@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from clausewise.backbones.devices import choose_device
+from clausewise.backbones.encoder import for_prediction
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted
@@ -29,7 +31,7 @@ from clausewise.task.examples import Examples, training_examples, usable
 from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
 from clausewise.task.question import Question
 from clausewise.task.splits import Fold, folds
-from clausewise.training.plan import Options, choose_backbone, make_plan
+from clausewise.training.plan import Options, choose_backbone, make_plan, resolved_backbone
 from clausewise.training.train import build, train
 
 _FOLDS = 5
@@ -84,9 +86,11 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
 
     quiet, vectors, models = reporter.nested(), None, []
     if options.backbone.pretrained:
-        pretrained = build(make_plan(task, examples, options, quiet, with_folds=False), quiet).predictor()
+        with reporter.stage("Preparing the backbone", None):
+            backbone = resolved_backbone(options, examples.texts, quiet).create(examples.texts, quiet)
+            encoder = for_prediction(backbone.to(choose_device(options.device)).eval())
         with reporter.stage("Reading texts", len(examples)) as advance:
-            vectors = pretrained.encoder.represent(examples.texts, advance)
+            vectors = encoder.represent(examples.texts, advance)
 
     def fold_logits(number: int, kept: list[int], held: list[int]) -> Floats:
         if vectors is None:
@@ -94,7 +98,7 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
             plan = make_plan(task, examples.take(kept), options, quiet, with_folds=False)
             model = train(build(plan, quiet), plan, quiet)
         else:
-            model = pretrained.with_head(_regularised_probe(task, examples, vectors, kept, len(vectors)))
+            model = Predictor(encoder, _regularised_probe(task, examples, vectors, kept, len(vectors)), task)
         models.append((model, held))
         return model.logits(model.encoder.represent(examples.take(held).texts) if vectors is None else vectors[held])
 

@@ -9,18 +9,18 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from clausewise.analysis.findings import EvaluatedRows
-from clausewise.core.arrays import Flags, Floats
+from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.result import Fact, Facts, Part, Sentence, Table, fields_as_json
-from clausewise.core.wording import excerpt, label_names, points, points_range
+from clausewise.core.wording import abstention, excerpt, label_names, points, points_range
 from clausewise.data.provenance import Provenance, identified
 from clausewise.explain.explanation import ExplainedText
 from clausewise.explain.run import check, explain
-from clausewise.metrics.labels import per_class, with_rejections
+from clausewise.metrics.labels import per_class, share, with_rejections
 from clausewise.metrics.paired import PairedAccuracy, paired_accuracy
-from clausewise.model.predictor import Predictor
+from clausewise.model.predictor import Predictions, Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.labels import class_numbers
 from clausewise.task.spans import SpanColumn
@@ -28,6 +28,13 @@ from clausewise.task.spans import SpanColumn
 _MOST_ROWS, _CHARACTERS, _LEAST_ROWS = 250, 30_000, 5
 """How much of the fixed rows is explained, and as much of the broken ones."""
 _SHOWN_CLASSES, _SHOWN_ROWS = 15, 5
+KINDS = {
+    "broken": ("Broken", "that only the other model gets right"),
+    "fixed": ("Fixed", "that only this model gets right"),
+    "now_abstains": ("Now abstains", "that only the other model answers"),
+    "now_answers": ("Now answers", "that only this model answers"),
+}
+"""The ways in which a row changes: the key, the title, and which rows those are."""
 
 
 class SharedClasses(PairedAccuracy):
@@ -60,12 +67,13 @@ class ModelAnswer(Struct):
 
     prediction: Any
     confidence: float
+    abstain_reason: str | None
     evidence: str | None
     explanation: ExplainedText | None
 
 
 class ChangedRow(Struct):
-    """A row that only one of the two models gets right. In its JSON, the fields of `now` stand beside the others."""
+    """A row that only one of the two models gets right, or answers. Its JSON has the fields of `now` at the top."""
 
     row: int
     ids: dict[str, str]
@@ -88,25 +96,30 @@ class ChangedRow(Struct):
         for name, answer in (("Before", self.before), ("Now", self.now)):
             evidence = answer.evidence
             reason = f"because {excerpt(evidence, 160)}" if evidence and evidence != self.text.strip() else ""
-            facts.append(Fact(name, excerpt(label_names(answer.prediction), 60), reason))
+            doubt = f" ({abstention(answer.abstain_reason)})" if answer.abstain_reason else ""
+            facts.append(Fact(name, excerpt(label_names(answer.prediction), 60) + doubt, reason))
         return Facts(facts)
 
 
 class Changes(PairedAccuracy):
-    """A model against the `other`, whose `accuracy` this is. The most confident `broken` and `fixed` rows are first."""
+    """A model against the `other`, whose `accuracy` and `coverage` these are. The most confident rows are first."""
 
     not_in_json = ("other", "rows")
 
     other: str
     rows: int
+    coverage: float
+    covered_accuracy: float | None
     shared_classes: SharedClasses | None
     per_class: dict[str, ClassChange]
     broken: list[ChangedRow]
     fixed: list[ChangedRow]
+    now_abstains: list[ChangedRow]
+    now_answers: list[ChangedRow]
 
     @property
     def changed_rows(self) -> dict[str, list[ChangedRow]]:
-        return {"broken": self.broken, "fixed": self.fixed}
+        return {kind: getattr(self, kind) for kind in KINDS}
 
     def summary(self) -> str:
         """The overall change in words, and a fall of the old classes that it would hide."""
@@ -114,6 +127,9 @@ class Changes(PairedAccuracy):
         line = f"Accuracy changed by {self}, with {fixed} fixed and {broken} broken."
         if self.shared_classes:
             line += f" On the classes that both models know, it changed by {self.shared_classes}."
+        if self.now_abstains or self.now_answers:
+            lost, gained = counted(len(self.now_abstains), "row"), counted(len(self.now_answers), "row")
+            line += f" The model now abstains on {lost} that the other answers, and answers {gained} that it does not."
         return line
 
     def tables(self) -> list[Table]:
@@ -131,12 +147,12 @@ class Changes(PairedAccuracy):
         return [overall, self._classes_table()]
 
     def examples(self) -> list[Part]:
-        """The first few broken and fixed rows."""
+        """The first few rows of each kind."""
         parts: list[Part] = []
         for kind, rows in self.changed_rows.items():
             if rows:
                 more = f"; the first {_SHOWN_ROWS} follow, and --json has all" if len(rows) > _SHOWN_ROWS else ""
-                parts.append(Sentence(f"{kind.capitalize()}: {counted(len(rows), 'row')}{more}", "heading"))
+                parts.append(Sentence(f"{KINDS[kind][0]}: {counted(len(rows), 'row')}{more}", "heading"))
                 parts += [row.facts() for row in rows[:_SHOWN_ROWS]]
         return parts
 
@@ -183,24 +199,25 @@ class ModelAnswers:
 
     model: Predictor
     predicted: Labels
-    confidence: Floats
+    said: Predictions
 
     def at(
-        self, places: list[int], pair: "ModelPair", clauses: SpanColumn, method: str, reporter: Reporter
+        self, places: list[int], most: int, pair: "ModelPair", clauses: SpanColumn, method: str, reporter: Reporter
     ) -> list[ModelAnswer]:
-        """The answers to these rows, the first of which are explained."""
+        """The answers to these rows, of which at `most` the first so many are explained."""
         try:
             check(self.model, method, "clause")
         except InputError:  # The other model may be of a kind that lacks what the method needs.
             method = "auto"
-        spent = np.cumsum([len(pair.rows.texts[place]) for place in places[:_MOST_ROWS]])
+        spent = np.cumsum([len(pair.rows.texts[place]) for place in places[:most]])
         chosen = places[: max(_LEAST_ROWS, int((spent <= _CHARACTERS).sum()))]
         texts, cuts = [pair.rows.texts[place] for place in chosen], [clauses[place] for place in chosen]
         with reporter.stage("Explaining what changed", len(chosen)) as advance:
             found = explain(self.model, texts, method=method, clauses=cuts, advance=advance)
-        answers = zip_longest(pair.task.decode(self.predicted[places]), self.confidence[places].tolist(), found)
+        labels, doubts = pair.task.decode(self.predicted[places]), self.said.abstain_reasons
         return [
-            ModelAnswer(label, sure, reason.evidence if reason else None, reason) for label, sure, reason in answers
+            ModelAnswer(label, float(self.said.confidence[place]), doubts[place], why.evidence if why else None, why)
+            for place, label, why in zip_longest(places, labels, found)
         ]
 
 
@@ -221,8 +238,8 @@ class ModelPair:
         task = rows.task.extended(other.task.classes)
         gold, before = task.widen(rows.labels), task.encode(other.task.decode(said.predicted))
         before = with_rejections(task, before, gold, said.abstain, rows.out_of_scope)
-        now = ModelAnswers(model, task.widen(rows.predicted), rows.predictions.confidence)
-        return cls(rows, task, gold, now, ModelAnswers(other, before, said.confidence))
+        now = ModelAnswers(model, task.widen(rows.predicted), rows.predictions)
+        return cls(rows, task, gold, now, ModelAnswers(other, before, said))
 
     @property
     def was_right(self) -> Flags:
@@ -230,12 +247,13 @@ class ModelPair:
 
     def changes(self, source: Provenance, clauses: SpanColumn, method: str, reporter: Reporter) -> Changes:
         task, right, was_right = self.task, self.rows.right, self.was_right
-        order = np.argsort(-self.now.confidence, kind="stable")
+        answers_now, answered = ~self.now.said.abstain, ~self.before.said.abstain
+        order = np.argsort(-self.now.said.confidence, kind="stable")
 
-        def changed(flags: Flags) -> list[ChangedRow]:
+        def changed(flags: Flags, most: int) -> list[ChangedRow]:
             if not (places := order[flags[order]].tolist()):
                 return []
-            answers = (each.at(places, self, clauses, method, reporter) for each in (self.now, self.before))
+            answers = (each.at(places, most, self, clauses, method, reporter) for each in (self.now, self.before))
             return [
                 ChangedRow(source.rows[place], source.ids[place], self.rows.texts[place], label, now, before)
                 for place, label, now, before in zip(places, task.decode(self.gold[places]), *answers, strict=True)
@@ -245,12 +263,16 @@ class ModelPair:
         known = np.all([class_numbers(task.classes, each.classes) >= 0 for each in tasks], axis=0)
         return Changes(
             **asdict(paired_accuracy(right, was_right)),
-            other=source.against or "the other model",
+            other=source.against,
             rows=len(right),
+            coverage=float(answered.mean()),
+            covered_accuracy=share(was_right[answered]),
             shared_classes=self._shared(known),
             per_class=self._per_class(known),
-            broken=changed(was_right & ~right),
-            fixed=changed(right & ~was_right),
+            broken=changed(was_right & ~right, _MOST_ROWS),
+            fixed=changed(right & ~was_right, _MOST_ROWS),
+            now_abstains=changed(answered & ~answers_now, _LEAST_ROWS),
+            now_answers=changed(answers_now & ~answered, _LEAST_ROWS),
         )
 
     def _shared(self, known: Flags) -> SharedClasses | None:
@@ -258,8 +280,8 @@ class ModelPair:
         shared = ~self.task.indicators(self.gold)[:, ~known].any(1)
         if shared.all() or not shared.any():
             return None
-        right = self.task.correct(self.now.predicted, self.gold)
-        return SharedClasses(**asdict(paired_accuracy(right[shared], self.was_right[shared])), rows=int(shared.sum()))
+        paired = paired_accuracy(self.rows.right[shared], self.was_right[shared])
+        return SharedClasses(**asdict(paired), rows=int(shared.sum()))
 
     def _per_class(self, known: Flags) -> dict[str, ClassChange]:
         task = self.task

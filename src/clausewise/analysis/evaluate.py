@@ -7,8 +7,9 @@ from msgspec import Struct
 from clausewise.analysis.changes import Changes
 from clausewise.analysis.findings import EvaluatedRows
 from clausewise.analysis.slices import SliceScores, slices_table
+from clausewise.analysis.trained import TrainedScores
 from clausewise.core.messages import counted
-from clausewise.core.result import Bar, Fact, Facts, Part, Result, Table
+from clausewise.core.result import Bar, Fact, Facts, Part, Result, Sentence, Table
 from clausewise.data.provenance import Provenance
 from clausewise.metrics.attention import AttentionScores
 from clausewise.metrics.explanations import ExplanationScores
@@ -70,7 +71,7 @@ class ScopeScores(Struct):
 
 
 class Evaluation(Result, omit_defaults=True):
-    """How a model does on labelled texts. The measures that were not asked for are None."""
+    """How a model does on labelled texts that it did not train on. The measures that were not asked for are None."""
 
     not_in_json = ("source",)
 
@@ -87,6 +88,7 @@ class Evaluation(Result, omit_defaults=True):
     confusion: list[Any]
     thresholds: dict[str, float] | None
     unseen_labels: list[Any]
+    trained_rows: TrainedScores | None = None
     out_of_scope: ScopeScores | None = None
     against: Changes | None = None
     slices: dict[str, SliceScores] | None = None
@@ -123,14 +125,21 @@ class Evaluation(Result, omit_defaults=True):
         return [] if self.multi_label else self.confusion
 
     def parts(self) -> list[Part]:
-        parts: list[Part] = [self.headline(), self.classes_table(), *self._confusion_table(), *self.measures()]
+        parts: list[Part] = [*self.headline(), self.classes_table(), *self._confusion_table(), *self.measures()]
         if self.slices:
             parts.append(slices_table(self.slices, self.source.by))
         if self.against:  # Last, since it is what the user came for.
-            parts += [*self.against.tables(), *self.against.examples()]
+            parts += [*self.against.tables(), Sentence(self.against.summary()), *self.against.examples()]
         return parts
 
-    def headline(self) -> Facts:
+    def headline(self) -> list[Part]:
+        """The main scores, after the rows that they leave out."""
+        if not self.trained_rows:
+            return [self._facts()]
+        trained = self.trained_rows.sentence(self.rows + self.trained_rows.rows, self.source)
+        return [Sentence(f"{trained}, so everything below is about the other {self.rows:,}.", "warning"), self._facts()]
+
+    def _facts(self) -> Facts:
         commonest = max(each.support for each in self.per_class.values()) / self.rows
         scale = f"{commonest:.1%} of rows have the commonest label" if self.matrix else "rows with every label right"
         if self.out_of_scope:
@@ -147,8 +156,8 @@ class Evaluation(Result, omit_defaults=True):
         )
 
     def classes_table(self) -> Table:
-        """A label that the model never learned is marked. Of many classes, the terminal shows the weakest."""
-        unseen, scores = set(map(str, self.unseen_labels)), list(self.per_class.values())
+        """A label that the model never learned is marked. Of many classes, the weakest come first."""
+        unseen, scores = set(map(str, self.unseen_labels)), list(self.per_class.items())
         heads = ["Class", "Precision", "Recall", "F1", "Rows"]
 
         def cells(label: str, each: ClassScores) -> list[str | Bar]:
@@ -158,15 +167,17 @@ class Evaluation(Result, omit_defaults=True):
             threshold = f"{self.thresholds[label]:.2f}" if label in self.thresholds else ""
             return [*row, f"{each.missed:,}", f"{each.wrongly_added:,}", threshold]
 
-        weakest = sorted((at for at, each in enumerate(scores) if each.support), key=lambda at: scores[at].f1)
+        if many := len(scores) > _SHOWN_CLASSES:
+            scores.sort(key=lambda pair: (not pair[1].support, pair[1].f1))
         return Table(
             [*heads, "Missed", "Wrongly added", "Threshold"] if self.thresholds else heads,
-            [cells(label, each) for label, each in self.per_class.items()],
-            brief=weakest[:_SHOWN_CLASSES] if len(scores) > _SHOWN_CLASSES else None,
-            rest="These are the classes with the lowest F1; --json and -o report.html have all.",
+            [cells(label, each) for label, each in scores],
+            caption="The classes with the lowest F1 come first." if many else "",
+            brief=range(_SHOWN_CLASSES),
+            rest="--json and -o report.html have all.",
         )
 
-    def confusions(self, most: int) -> list[tuple[int, int, int]]:
+    def confusions(self) -> list[tuple[int, int, int]]:
         """The commonest mistakes: the label's number, the prediction's number and the count."""
         cells = [
             (label, predicted, count)
@@ -174,7 +185,7 @@ class Evaluation(Result, omit_defaults=True):
             for predicted, count in enumerate(row)
             if count and label != predicted
         ]
-        return sorted(cells, key=lambda cell: -cell[2])[:most]
+        return sorted(cells, key=lambda cell: -cell[2])[:_SHOWN_CONFUSIONS]
 
     def measures(self) -> list[Table]:
         """The tables of whichever further measures were asked for."""
@@ -182,7 +193,7 @@ class Evaluation(Result, omit_defaults=True):
 
     def _confusion_table(self) -> list[Table]:
         """The matrix where it fits the screen, and otherwise the commonest mistakes."""
-        names, mistakes = [*map(str, self.labels)], self.confusions(_SHOWN_CONFUSIONS)
+        names, mistakes = [*map(str, self.labels)], self.confusions()
         commonest = Table(
             ["Label", "Most often mistaken for", "Rows"],
             [[names[label], names[predicted], f"{count:,}"] for label, predicted, count in mistakes],

@@ -15,15 +15,17 @@ import numpy as np
 
 from clausewise.analysis.baseline import tfidf_predictions
 from clausewise.analysis.run_log import RunLog, Trial
+from clausewise.analysis.trained import too_few_left
 from clausewise.backbones.settings import BackboneSettings
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument
+from clausewise.core.messages import argument, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import Settings
+from clausewise.core.values import text_key
 from clausewise.metrics.labels import macro_f1
 from clausewise.model.record import Record
 from clausewise.task import Labels, Task
-from clausewise.task.examples import Examples
+from clausewise.task.examples import Examples, further_examples
 from clausewise.task.splits import hold_out
 from clausewise.training import diagnostics
 from clausewise.training.class_weights import given_weights
@@ -35,6 +37,22 @@ TEST_SHARE = 0.2
 
 _Outcome = tuple[Labels, Record | None]
 """The predictions for the test rows, and how a network was trained."""
+
+
+def scored_examples(pair: Any, task: Task, train: Examples, reporter: Reporter) -> tuple[Examples | None, Task]:
+    """The user's test pair without the training texts, unless too few are left; and the task that encodes it."""
+    test, scored = further_examples(pair, "test", task, reporter)
+    if unseen := scored.classes[len(task.classes) :]:
+        reporter.warn(f"These test labels are not in the training data, so no model can get them: {listed(unseen)}.")
+    known = set(map(text_key, train.texts))
+    shared = np.array([text_key(text) in known for text in test.texts])
+    told = f"The training rows hold {shared.sum():,} of the {counted(len(test), 'test text')}"
+    if too_few_left(shared):
+        reporter.warn(f"{told}, so each seed is scored on a fifth of the training rows instead, which it holds out.")
+        return None, task
+    if shared.any():
+        reporter.note(f"{told}, so those are not scored.")
+    return test.take(np.flatnonzero(~shared).tolist()), scored
 
 
 @dataclass

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from clausewise.api.pages import page_path
 from clausewise.api.plain import returning_json
 from clausewise.core.files import write_text
-from clausewise.core.messages import listed
 from clausewise.core.settings import check_choice, check_whole
 from clausewise.report.progress import make_reporter
 
@@ -48,7 +47,7 @@ def run_comparison(
     seeds : int, default=3
         How many, counting from 0.
     test : (texts, labels), optional
-        The rows to score. By default, each seed holds out a fifth of the rows.
+        The rows to score, without those that are among `texts`. By default, each seed holds out a fifth of the rows.
     metric : {"accuracy", "macro_f1"}, default="accuracy"
         What to compare.
     runs : str or Path, optional
@@ -76,8 +75,8 @@ def run_comparison(
     from clausewise.analysis.compare import compare, entries_of
     from clausewise.analysis.comparison import METRICS
     from clausewise.analysis.run_log import RunLog
-    from clausewise.analysis.trials import Trials
-    from clausewise.task.examples import further_examples, training_examples, usable, validation_examples
+    from clausewise.analysis.trials import Trials, scored_examples
+    from clausewise.task.examples import training_examples, usable, validation_examples
     from clausewise.training.plan import Options
 
     options = Options(class_weight=class_weight, epochs=epochs, precision=precision, device=device)
@@ -86,9 +85,7 @@ def run_comparison(
     check_choice("metric", metric, tuple(METRICS))
     entries = entries_of(backbones, augments, controls)
     task, examples = training_examples(usable(texts, labels, reporter), reporter)
-    test_rows, scored = (None, task) if test is None else further_examples(test, "test", task, reporter)
-    if unseen := scored.classes[len(task.classes) :]:
-        reporter.warn(f"These test labels are not in the training data, so no model can get them: {listed(unseen)}.")
+    test_rows, scored = (None, task) if test is None else scored_examples(test, task, examples, reporter)
     valid_rows = validation_examples(validation, task, examples, reporter)
     log = RunLog(Path(runs).expanduser() if runs else None)
     result = compare(

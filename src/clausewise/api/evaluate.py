@@ -1,5 +1,6 @@
 """Scoring a model on labelled texts."""
 
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,9 @@ from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
     from clausewise.analysis.evaluate import Evaluation
+    from clausewise.analysis.findings import EvaluatedRows
+    from clausewise.analysis.trained import Unscored
+    from clausewise.core.arrays import Flags
     from clausewise.model.predictor import Predictor
     from clausewise.task.spans import SpanColumn
 
@@ -35,15 +39,18 @@ def evaluate(
     report: str | Path | None = None,
     verbose: bool = False,
     source: Provenance | None = None,
-) -> "Evaluation":
-    """Score the rows that have a text and a label. `TextClassifier.evaluate` describes the arguments.
+) -> "Evaluation | Unscored":
+    """Score the rows that have a text and a label, and that no model trained on.
 
+    `TextClassifier.evaluate` describes the arguments.
     `source` is what the result calls the models and the rows. Whatever can be refused is refused before the long work.
     """
     from clausewise.analysis.changes import ModelPair, check_comparable
     from clausewise.analysis.evaluate import Evaluation
-    from clausewise.analysis.findings import EvaluatedRows, investigate
+    from clausewise.analysis.findings import investigate
     from clausewise.analysis.slices import SliceScores, slices_of
+    from clausewise.analysis.trained import TrainedScores, Unscored, too_few_left
+    from clausewise.calibration.unseen import trained_on
     from clausewise.explain.run import check, explain
     from clausewise.explain.self_attention import layer_count
     from clausewise.metrics.attention import attention_scores
@@ -66,20 +73,32 @@ def evaluate(
         raise InputError("There is no row with a text and a label to evaluate.")
     check_scope(model.task, labels, out_of_scope, reporter)
     model.task.encode(labels)  # Refuses several labels a row where the model has one.
-    slices = {} if by is None else slices_of(by, kept)
-    rationales, clauses = list(compress(rationales, kept)), list(compress(clauses, kept))
+    source, trained = source or Provenance(), trained_on(model, texts, labels)
+    if against:
+        source = replace(source, against=source.against or "the other model")
+        trained |= trained_on(against, texts, labels)
+    scored = kept.copy()
+    scored[kept] = ~trained
+    slices = {} if by is None else slices_of(by, scored)
 
-    with reporter.stage("Reading texts", len(texts)) as advance:
-        predictions = model.predict(model.encoder.represent(texts, advance))
-    rows = EvaluatedRows.of(model.task, texts, labels, predictions, out_of_scope)
-    result = Evaluation.of(rows, (source or Provenance()).of_rows(kept))
+    apart = TrainedScores.of(_read(model, texts, labels, trained, out_of_scope, reporter)) if trained.any() else None
+    if apart and too_few_left(trained):
+        wanted = {"against": against, "attention": attention, "explanations": explanations}
+        wanted |= {"out_of_scope": out_of_scope is not None, "slices": by is not None}
+        asked = [key for key in wanted if wanted[key]]
+        return _told(Unscored(source, model.task, len(texts), apart, asked), page, reporter)
+
+    rows = _read(model, texts, labels, ~trained, out_of_scope, reporter)
+    texts, rationales, clauses = list(rows.texts), list(compress(rationales, scored)), list(compress(clauses, scored))
+    result = Evaluation.of(rows, source.of_rows(scored))
+    result.trained_rows = apart
     _tell_limits(model, texts, result, reporter)
     was_right = None
     if against:
         pair = ModelPair.of(model, against, rows, reporter)
         result.against, was_right = pair.changes(result.source, clauses, method, reporter), pair.was_right
     if slices:
-        outcomes = rows.right, ~predictions.abstain, was_right
+        outcomes = rows.right, ~rows.predictions.abstain, was_right
         result.slices = {value: SliceScores.of(places, *outcomes) for value, places in slices.items()}
     if attention:
         result.attention = attention_scores(model, texts, reporter)
@@ -97,6 +116,27 @@ def evaluate(
 
         findings = investigate(model, rows, dict(zip(places, found, strict=True)), reporter)
         write_report(page, result, findings, reporter.notes)
+    return result
+
+
+def _read(
+    model: "Predictor", texts: list[str], labels: list[Any], chosen: "Flags", out_of_scope: Any, reporter: Reporter
+) -> "EvaluatedRows":
+    from clausewise.analysis.findings import EvaluatedRows
+
+    texts, labels = list(compress(texts, chosen)), list(compress(labels, chosen))
+    with reporter.stage("Reading texts", len(texts)) as advance:
+        predictions = model.predict(model.encoder.represent(texts, advance))
+    return EvaluatedRows.of(model.task, texts, labels, predictions, out_of_scope)
+
+
+def _told(result: "Unscored", page: Path | None, reporter: Reporter) -> "Unscored":
+    """Whoever reads only the JSON learns from a warning why it has no score."""
+    reporter.warn(result.cause())
+    if page:
+        from clausewise.report.evaluation_page import write_unscored
+
+        write_unscored(page, result)
     return result
 
 

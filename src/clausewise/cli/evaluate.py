@@ -1,5 +1,7 @@
 """`clausewise evaluate`."""
 
+from itertools import count
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -33,7 +35,7 @@ def evaluate(
     source: DataArgument,
     output: ReportOption = None,
     against: Annotated[
-        str | None, Option(metavar="MODEL", help="An older model to compare with. Shows the rows fixed and broken.")
+        str | None, Option(metavar="MODEL", help="An older model to compare with. Shows the rows that changed.")
     ] = None,
     by: Annotated[
         str | None, Option(metavar="COLUMN", help="Also give the scores for each value of this column.")
@@ -61,10 +63,8 @@ def evaluate(
     older = open_model(against, device, precision, target_accuracy) if against else None
     dataset = reading.read(source, tags_of(opened))
     column, values = ("", None) if by is None else column_of(dataset, by, "by")
-    older_name = short_name(against) if against else ""
-    names = Provenance(
-        short_name(model), short_name(dataset.name), dataset.rows, identifiers(dataset), older_name, column
-    )
+    name, older_name = _names(model, against) if against else (short_name(model), "")
+    names = Provenance(name, short_name(dataset.name), dataset.rows, identifiers(dataset), older_name, column)
     result = api.evaluate(
         opened,
         dataset.texts,
@@ -83,3 +83,12 @@ def evaluate(
         source=names,
     )
     deliver(result, output, as_json)
+
+
+def _names(*models: str) -> list[str]:
+    """Their short names or, where those are alike, the shortest ends of their paths that differ."""
+    names, paths = [*map(short_name, models)], [Path(model).resolve().parts for model in models]
+    if names[0] != names[1] or paths[0] == paths[1]:
+        return names
+    depth = next(depth for depth in count(1) if paths[0][-depth:] != paths[1][-depth:])
+    return [str(Path(*path[-depth:])) for path in paths]

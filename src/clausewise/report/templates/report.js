@@ -4,13 +4,16 @@ const PAGE = 25;
 const byId = (id) => document.getElementById(id);
 const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
 const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map(([number, label, predicted, confidence, abstains, body, ids, change]) => {
+const rows = data.rows.map(([number, label, predicted, confidence, abstains, body, ids, changes]) => {
   const runs = typeof body === "string" ? null : body;
   const text = runs ? runs.map((run) => run[0]).join("") : body;
   const right = String(label) === String(predicted);
-  return { number, label, predicted, confidence, abstains, right, wrong: !right, runs, text, ids, change };
+  return { number, label, predicted, confidence, abstains, right, wrong: !right, runs, text, ids, changes };
 });
-const filters = Object.fromEntries(["search", "label", "predicted", "outcome", "order"].map((id) => [id, byId(id)]));
+const filters = Object.fromEntries([...document.querySelectorAll(".controls [id]")].map((node) => [node.id, node]));
+// Where a word does not go on. Scripts without spaces have no such rule, and "so-so" or "it's" is one word.
+const LETTER = String.raw`(?:(?![\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}])[\p{L}\p{N}\p{M}])`;
+const EDGE = `(?:(?<!${LETTER}['’_-]?)|(?!['’_-]?${LETTER}))`;
 const orders = {
   "": (a, b) => !a.runs - !b.runs,
   row: (a, b) => a.number - b.number,
@@ -37,10 +40,10 @@ function item(row) {
     "cw-head",
     element("span", "cw-quiet", `Row ${row.number}${row.ids && ", "}${row.ids}`),
     row.right ? element("span", "right", "✓ right") : element("span", "wrong", "✗ wrong"),
-    ...(row.change ? [element("span", "cw-quiet", row.change)] : []),
+    ...row.changes.map((kind) => element("span", "cw-quiet", kind.replace("_", " "))),
     named("predicted", row.predicted, ` ${(100 * Math.min(row.confidence, 0.999)).toFixed(1)}%`),
     ...(row.right ? [] : [named("label", row.label)]),
-    ...(row.abstains ? [element("span", "cw-abstains", "abstains")] : []),
+    ...(row.abstains ? [element("span", "cw-abstains", row.abstains)] : []),
   );
   const text = element("p", `cw-text by-${data.unit}`);
   text.dir = "auto";
@@ -57,14 +60,16 @@ function showMore() {
 }
 
 function update() {
-  const [search, label, predicted, outcome, order] = Object.values(filters).map((filter) => filter.value);
+  const [search, match, label, predicted, outcome, order] = Object.values(filters).map((filter) => filter.value);
   const sought = fold(search).trim();
+  const edge = match ? EDGE : "";
+  const pattern = new RegExp(edge + sought.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + edge, "u");
   matching = rows.filter(
     (row) =>
       (!label || row.label.includes(+label)) &&
       (!predicted || row.predicted.includes(+predicted)) &&
-      (!outcome || row[outcome] || row.change === outcome) &&
-      (!sought || (row.folded ??= fold(`${row.text} ${row.ids}`)).includes(sought)),
+      (!outcome || row[outcome] || row.changes.includes(outcome)) &&
+      (!sought || pattern.test((row.folded ??= fold(`${row.text} ${row.ids}`)))),
   );
   matching.sort(orders[order]);
   const wrong = matching.filter((row) => row.wrong).length;
@@ -83,4 +88,6 @@ document.addEventListener("click", (event) => {
   for (const [name, filter] of Object.entries(filters)) filter.value = link.dataset[name] ?? "";
   update();
 });
+// After Back, the browser fills in the filters again, but only once this script has run and without an event.
+addEventListener("pageshow", () => setTimeout(update));
 update();
