@@ -1,58 +1,33 @@
-"""Grouping passages: smooth each over its nearest neighbours, build Ward's tree, and cut it where it parts best."""
+"""Grouping passages: choose the count that is stable, then let many groupings of that count vote."""
+
+from itertools import combinations
 
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import squareform
+from sklearn.cluster import kmeans_plusplus
 
 from clausewise.core.arrays import Floats, Numbers, unit
+from clausewise.discovery.neighbours import Sparse, View, views
 from clausewise.discovery.numbers import Grouping
 
-Sparse = sparse.csr_array
-_ROWS_AT_ONCE = 1024
 
-
-def neighbour_graph(points: Floats, words: Sparse) -> Sparse:
-    """Links each passage to its nearest by vector and by shared words. A nearer neighbour weighs more."""
-    count = int(np.clip(len(points) // Grouping.passages_a_neighbour, 2, Grouping.neighbours))
-    nearest = np.empty((len(points), count), np.int64)
-    for start in range(0, len(points), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        distance = -points[rows] @ points.T - Grouping.weight_of_words * (words[rows] @ words.T).toarray()
-        np.fill_diagonal(distance[:, start:], np.inf)
-        found = np.argpartition(distance, count - 1)[:, :count]
-        nearest[rows] = np.take_along_axis(found, np.take_along_axis(distance, found, 1).argsort(kind="stable"), 1)
-    weights = np.tile(np.arange(1, count + 1, dtype=np.float32) ** -0.5, len(points))
-    links = Sparse((weights, nearest.ravel(), np.arange(len(points) + 1) * count), (len(points), len(points)))
-    return (links + links.T).tocsr()
-
-
-def smoothed(values: Floats, graph: Sparse, steps: int) -> Floats:
-    """Each row, replaced so many times by the mean of its neighbours."""
-    walk = sparse.diags_array(1 / graph.sum(1)) @ graph
-    for _ in range(steps):
-        values = walk @ values
-    return values
+def cluster(points: Floats, words: Sparse, count: int | None, rng: np.random.Generator) -> Numbers:
+    """Each point's group, numbered from 0. `words` holds each passage's weighted words, as a unit row."""
+    if len(points) < 2 * Grouping.fewest_in_a_topic:
+        return np.zeros(len(points), np.int64)
+    seen = views(points, words)
+    count = count or _best_count(seen[0], rng)
+    runs = [_by_ward(view.points, count, rng) for view in seen for _ in range(Grouping.runs_of_a_view)]
+    votes = np.hstack([np.eye(run.max() + 1, dtype=np.float32)[run] for run in runs])
+    return _k_means(votes, runs[_agreement(runs).argmax()])
 
 
 def sums(points: Floats, groups: Numbers) -> Floats:
     """Of each group's points; shape (groups, width)."""
-    return Sparse((np.ones(len(groups), np.float32), (groups, np.arange(len(groups))))) @ points
-
-
-def cluster(points: Floats, words: Sparse, count: int | None = None) -> Numbers:
-    """Each point's group, numbered from 0. `words` holds each passage's weighted words, as a unit row."""
-    if len(points) < 2 * Grouping.fewest_in_a_topic:
-        return np.zeros(len(points), np.int64)
-    graph = neighbour_graph(points, words)
-    points = unit(smoothed(points, graph, Grouping.smoothing_steps))
-    tree = linkage(squareform(np.sqrt(np.maximum(0, 2 - 2 * points @ points.T)), checks=False), "ward")
-    if count:
-        return _cut(points, tree, count)
-    most = max(2, min(Grouping.most_topics, len(points) // Grouping.fewest_in_a_topic))
-    counts = np.unique(np.round(Grouping.step_of_counts ** np.arange(0, 60)).clip(2, most).astype(int))
-    cuts = [_cut(points, tree, each) for each in counts]
-    return max(cuts, key=lambda groups: _silhouette(points, groups) + _modularity(graph, groups))
+    return sparse.csc_array((np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1))) @ points
 
 
 def themes_of(centres: Floats, sizes: Numbers) -> Numbers:
@@ -73,24 +48,53 @@ def themes_of(centres: Floats, sizes: Numbers) -> Numbers:
     return np.unique(themes, return_inverse=True)[1]
 
 
-def _cut(points: Floats, tree: Floats, count: int) -> Numbers:
-    """The tree cut into so many groups, and mended by some steps of k-means that leave no group empty."""
-    groups = fcluster(tree, count, "maxclust").astype(np.int64) - 1
-    for _ in range(Grouping.refinements):
+def _best_count(view: View, rng: np.random.Generator) -> int:
+    """That at which k-means comes out the same from every start, and keeps neighbours together."""
+    points, most = view.points, int(np.clip(len(view.points) // Grouping.usual_fewest, 2, Grouping.most_topics))
+    counts = np.unique(np.geomspace(2, most, int(np.log(most) / np.log(Grouping.step_of_counts))).round().astype(int))
+    # The first centres that k-means++ draws are a start for any smaller count.
+    seeds = rng.integers(2**32, size=Grouping.runs_for_the_count).tolist()
+    starts = [points @ kmeans_plusplus(points, most, random_state=seed)[0].T for seed in seeds]
+    scores = []
+    for count in counts:
+        runs = [_k_means(points, cosines[:, :count].argmax(1)) for cosines in starts]
+        agreement = _agreement(runs)
+        scores.append(agreement.mean() + _modularity(view.graph, runs[agreement.argmax()]))
+    return int(counts[np.convolve(np.pad(scores, 1, "edge"), Grouping.blur, "valid").argmax()])
+
+
+def _by_ward(points: Floats, count: int, rng: np.random.Generator) -> Numbers:
+    """k-means, started from Ward's tree of some of the points. That start suits groups of unequal sizes."""
+    size = max(min(Grouping.points_of_a_tree, int(Grouping.share_of_a_tree * len(points))), 2 * count)
+    some = points[rng.permutation(len(points))[:size]]
+    tree = linkage(squareform(np.sqrt(np.maximum(0, 2 - 2 * some @ some.T)), checks=False), "ward")
+    return _k_means(points, (points @ unit(sums(some, fcluster(tree, count, "maxclust") - 1)).T).argmax(1))
+
+
+def _k_means(points: Floats, groups: Numbers) -> Numbers:
+    """By cosine. It stops short of a step that would leave a group empty."""
+    groups = (np.cumsum(np.bincount(groups) > 0) - 1)[groups]
+    for _ in range(Grouping.k_means_steps):
         moved = (points @ unit(sums(points, groups)).T).argmax(1)
-        if len(np.unique(moved)) <= groups.max():
+        if np.array_equal(moved, groups) or np.count_nonzero(np.bincount(moved)) <= groups.max():
             break
         groups = moved
     return groups
 
 
-def _silhouette(points: Floats, groups: Numbers) -> float:
-    """How much nearer a point is to the nearest centre than to the next, on average."""
-    if not groups.any():
-        return 0.0
-    cosines = np.partition(points @ unit(sums(points, groups)).T, -2)[:, -2:]
-    second, first = np.sqrt(np.maximum(1 - cosines, 1e-6)).T
-    return float(1 - (first / second).mean())
+def _agreement(runs: list[Numbers]) -> Floats:
+    """Each grouping's mean matched share with the others."""
+    total = np.zeros(len(runs))
+    for first, second in combinations(range(len(runs)), 2):
+        total[[first, second]] += _matched_share(runs[first], runs[second])
+    return total / (len(runs) - 1)
+
+
+def _matched_share(first: Numbers, second: Numbers) -> float:
+    """The share of points on which two groupings agree, under the best one-to-one match of their groups."""
+    shape = first.max() + 1, second.max() + 1
+    table = np.bincount(first * shape[1] + second, minlength=shape[0] * shape[1]).reshape(shape)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(first))
 
 
 def _modularity(graph: Sparse, groups: Numbers) -> float:

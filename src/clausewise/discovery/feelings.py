@@ -78,6 +78,9 @@ class Feelings:
 
     def _telling_words(self, passage: str) -> list[str]:
         """Characters of a script without spaces mean little alone, so a short run of them is judged as one word."""
+        plain = {word for word in passage.lower().split() if word.isalpha() and word not in self._stop_words}
+        if len(plain) > Vagueness.most_words:  # The usual case, which needs no closer look.
+            return [*plain]
         words = [word.key for word in words_of(passage)]
         telling = [word for word in dict.fromkeys(words) if word not in self._stop_words]
         if 0 < len(telling) <= Vagueness.most_words and all(map(is_spaceless, telling)):

@@ -1,12 +1,12 @@
 """Giving any passage one of the topics that clustering found."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
-from clausewise.discovery.clustering import Sparse, cluster, sums
+from clausewise.discovery.clustering import cluster, sums
+from clausewise.discovery.neighbours import Sparse
 from clausewise.discovery.numbers import Grouping
 from clausewise.discovery.records import KNOWN, STANDS_ALONE
 
@@ -16,31 +16,30 @@ class TopicHead:
     """One centre a group. A passage goes to the nearest, unless it is far even from that."""
 
     centres: Floats
-    usual: Floats
-    """The median cosine of each group's passages to its centre."""
+    least: Floats
+    """The least cosine to each centre."""
     outcomes: Numbers
     """What each group stands for: a topic's number, or why it is no topic."""
-
-    @classmethod
-    def of(cls, points: Floats, groups: Numbers, outcomes: Numbers) -> Self:
-        centres = unit(sums(points, groups))
-        cosines = (points * centres[groups]).sum(1)
-        return cls(centres, np.array([np.median(cosines[groups == each]) for each in range(len(centres))]), outcomes)
 
     def assign(self, points: Floats) -> tuple[Numbers, Floats]:
         """Each point's outcome, and its cosine to the centre."""
         cosines = points @ self.centres.T
         nearest, cosine = cosines.argmax(1), cosines.max(1)
-        return np.where(cosine < Grouping.alone * self.usual[nearest], STANDS_ALONE, self.outcomes[nearest]), cosine
+        return np.where(cosine < self.least[nearest], STANDS_ALONE, self.outcomes[nearest]), cosine
 
 
-def fit_topic_head(points: Floats, words: Sparse, missed: Flags, count: int | None) -> TopicHead:
+def fit_topic_head(
+    points: Floats, words: Sparse, missed: Flags, count: int | None, rng: np.random.Generator
+) -> TopicHead:
     """Groups of the `missed` passages are topics, numbered from the largest. The others' groups draw theirs away."""
     groups = np.zeros(len(points), np.int64)
-    groups[missed] = cluster(points[missed], words[np.flatnonzero(missed)], count)
+    groups[missed] = cluster(points[missed], words[np.flatnonzero(missed)], count, rng)
     candidates = groups[missed].max(initial=-1) + 1
-    groups[~missed] = candidates + cluster(points[~missed], words[np.flatnonzero(~missed)])
-    head = TopicHead.of(points, groups, np.arange(groups.max() + 1))
+    groups[~missed] = candidates + cluster(points[~missed], words[np.flatnonzero(~missed)], None, rng)
+    centres = unit(sums(points, groups))
+    cosines, each_group = (points * centres[groups]).sum(1), np.arange(len(centres))
+    usual = np.array([np.median(cosines[groups == group]) for group in each_group])
+    head = TopicHead(centres, Grouping.alone * usual**2, each_group)
 
     nearest = head.assign(points)[0]
     sizes = np.bincount(nearest[nearest >= 0], minlength=len(head.centres))

@@ -1,7 +1,7 @@
 """Names for groups of passages: a short phrase of theirs that fits the whole group and no other, and marking words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from clausewise.discovery.words import StopWords, Word, is_spaceless, words_of
 from clausewise.model.encoder import Encoder
 
 Phrase = tuple[str, ...]
-_WORDS_OF_A_PASSAGE, _COMMON_WORDS, _LONGEST_FALLBACK = 80, 40, 40
+_CHARACTERS_OF_A_PASSAGE, _PASSAGES_OF_A_GROUP, _LONGEST_FALLBACK = 600, 400, 40
 
 
 class Name(NamedTuple):
@@ -21,6 +21,8 @@ class Name(NamedTuple):
 
     name: str
     words: list[str]
+    share: float
+    """Of the group's passages, those that have the name's commonest word."""
 
 
 class Namer:
@@ -40,17 +42,17 @@ class Namer:
         self._passages, self._encoder, self._stop_words, self._feelings = passages, encoder, stop_words, feelings
         self._origin = unit(vectors).mean(0)
         self._points = unit(unit(vectors) - self._origin)
-        self._words = [words_of(passage)[:_WORDS_OF_A_PASSAGE] for passage in passages]
-        self._terms = [list(dict.fromkeys(_terms(words))) for words in self._words]
-        self._everywhere = Counter(term for terms in self._terms for term in terms)
+        self._words = [words_of(passage[:_CHARACTERS_OF_A_PASSAGE]) for passage in passages]
+        self.terms = [list(dict.fromkeys(_terms(words))) for words in self._words]
+        self._everywhere = Counter(term for terms in self.terms for term in terms)
 
     def names(self, groups: Sequence[Sequence[int] | Numbers]) -> list[Name]:
         """A different name for each group of places among the passages. An earlier group has the first choice."""
         if not len(groups):
             return []
-        counts = [Counter(term for place in group for term in self._terms[place]) for group in groups]
+        counts = [Counter(term for place in group for term in self.terms[place]) for group in groups]
         leads = [self._leads(own, len(group)) for own, group in zip(counts, groups, strict=True)]
-        common = (term for lead in leads for term in [*lead][:_COMMON_WORDS])
+        common = (term for lead in leads for term in [*lead][: Naming.common_words])
         vague = self._feelings.vague(common) if self._feelings else set()
         shortlists = [self._shortlist(*each, vague) for each in zip(groups, counts, leads, strict=True)]
         phrases = [phrase for shortlist in shortlists for phrase in shortlist]
@@ -65,8 +67,9 @@ class Namer:
             choices = [[*shortlist][place] for place in ranking(scores)]
             choices += [f"{choices[0]} ({copy})" for copy in range(2, len(groups) + 1)]
             name = next(choice for choice in choices if choice.casefold() not in found)
-            marking = [term for term in lead if lead[term] >= Naming.least_lead_of_a_word and term not in vague]
-            found[name.casefold()] = Name(name, marking[: Naming.marking_words])
+            marking = [term for term in lead if lead[term] >= self._least_lead(term) and term not in vague]
+            having = max((counts[number][term] for term in _terms(words_of(name)) if term in lead), default=0)
+            found[name.casefold()] = Name(name, marking[: Naming.marking_words], having / len(groups[number]))
         return [*found.values()]
 
     def _leads(self, counts: Counter[str], size: int) -> dict[str, float]:
@@ -75,18 +78,18 @@ class Namer:
         leads = {
             term: count / size - (self._everywhere[term] - count) / others
             for term, count in counts.items()
-            if count >= fewest and not self._is_stop(term)
+            if count >= fewest and term not in self._stop_words
         }
         return dict(sorted(leads.items(), key=lambda pair: -pair[1]))
 
-    def _is_stop(self, term: str) -> bool:
-        return term in self._stop_words or (is_spaceless(term) and any(each in self._stop_words for each in term))
+    def _least_lead(self, term: str) -> float:
+        return Naming.least_lead_of_a_weak_word if self._stop_words.is_weak(term) else Naming.least_lead
 
     def _shortlist(
         self, group: Sequence[int] | Numbers, counts: Counter[str], leads: dict[str, float], vague: set[str]
     ) -> dict[str, float]:
         """The likeliest phrases as they are most often written, each with the part of its score that words give."""
-        telling = {term: max(0.0, leads[term]) for term in [*leads][:_COMMON_WORDS] if term not in vague}
+        telling = {term: max(0.0, leads[term]) for term in [*leads][: Naming.common_words] if term not in vague}
         # Lists of stop words hold some, such as "bill" and "call", that are the very subject of one group.
         bound = {
             term
@@ -94,22 +97,30 @@ class Namer:
             if count >= Naming.bound_to_a_group * max(self._everywhere[term], len(group) / 2) and len(term) > 3
         }
         written: dict[Phrase, Counter[str]] = defaultdict(Counter)
-        for place in group:
-            for words in _phrases(self._words[place]):
-                terms = _terms(words)
-                if (terms[0] in telling and (terms[-1] in telling or terms[-1] in bound)) and vague.isdisjoint(terms):
-                    written[tuple(terms)][self._passages[place][words[0].start : words[-1].end]] += 1
+        read = group[:: 1 + len(group) // _PASSAGES_OF_A_GROUP]
+        for place in read:
+            for phrase, start, end in _phrases(self._words[place], telling):
+                if (phrase[-1] in telling or phrase[-1] in bound) and vague.isdisjoint(phrase):
+                    written[phrase][self._passages[place][start:end]] += 1
         weights = {
-            phrase: sum(telling.get(term, 0) for term in set(phrase)) * forms.total() ** 0.5
+            phrase: sum(telling.get(term, 0) for term in dict.fromkeys(phrase)) * forms.total() ** 0.5
             for phrase, forms in written.items()
             if forms.total() > 1 or len(phrase) == 1
         }
         best = sorted(weights, key=lambda phrase: -weights[phrase])[: Naming.shortlist]
         return {
-            written[phrase].most_common(1)[0][0]: Naming.second_word * (len(phrase) > 1)
-            + Naming.weight_of_coverage * (written[phrase].total() / len(group)) ** 0.5
+            written[phrase].most_common(1)[0][0]: self._bonus(phrase, written[phrase].total() / len(read), telling)
             for phrase in best
         } or {self._opening(group): 0.0}
+
+    def _bonus(self, phrase: Phrase, share: float, leads: dict[str, float]) -> float:
+        weak_ends = sum(leads.get(end, 0) < self._least_lead(end) for end in {phrase[0], phrase[-1]})
+        return (
+            Naming.weight_of_coverage * min(1, share) ** 0.5
+            + Naming.for_a_second_word * (len(phrase) > 1)
+            + Naming.for_an_inner_stop_word * sum(term in self._stop_words for term in phrase[1:-1])
+            + Naming.for_a_weak_end * weak_ends
+        )
 
     def _opening(self, group: Sequence[int] | Numbers) -> str:
         """For a group whose passages share no word: the first words of its most typical one."""
@@ -121,7 +132,7 @@ class Namer:
 
 def _terms(words: Sequence[Word]) -> list[str]:
     """The words. In a script without spaces, each pair of neighbouring characters stands for a word."""
-    terms = []
+    terms: list[str] = []
     for word, following in zip(words, [*words[1:], None], strict=False):
         if not is_spaceless(word.key):
             terms.append(word.key)
@@ -130,14 +141,15 @@ def _terms(words: Sequence[Word]) -> list[str]:
     return terms
 
 
-def _phrases(words: list[Word]) -> Iterator[list[Word]]:
-    """Every short run of words in one script that no punctuation parts."""
+def _phrases(words: list[Word], openers: Container[str]) -> Iterator[tuple[Phrase, int, int]]:
+    """Each short run of words from one of the `openers`, in one script and not parted by punctuation; and its place."""
     for start, first in enumerate(words):
         spaceless = is_spaceless(first.key)
-        if not spaceless:
-            yield [first]
+        if not spaceless and first.key not in openers:
+            continue
         longest = Naming.longest_spaceless_phrase if spaceless else Naming.longest_phrase
-        for end in range(start + 1, min(len(words), start + longest)):
-            if not words[end].joined or is_spaceless(words[end].key) != spaceless:
+        for end, last in enumerate(words[start : start + longest], start + 1):
+            if last is not first and (not last.joined or is_spaceless(last.key) != spaceless):
                 break
-            yield words[start : end + 1]
+            if (terms := _terms(words[start:end])) and terms[0] in openers:
+                yield tuple(terms), first.start, last.end

@@ -24,23 +24,31 @@ class Cutting:
 class Vagueness:
     """Which words name no subject."""
 
-    directions_of_feeling = 6
+    directions_of_feeling = 2
     nearest_probes, least_cosine, least_lead = 2, 0.3, 0.15
     most_words = 4
     """A passage with more words than this, stop words aside, says something."""
 
 
-class Grouping:
-    """The graph of neighbours, and its cuts."""
+class Neighbours:
+    """The graph of neighbours, and the projection that is learned from it."""
 
-    neighbours, passages_a_neighbour, smoothing_steps = 15, 12, 3
-    weight_of_words = 0.2
-    refinements = 4
-    most_topics, step_of_counts = 150, 1.12
+    of_the_root, fewest, most = 1 / 3, 3, 20
+    """Each passage's neighbours, as a share of the square root of the number of passages."""
+    weight_of_words, smoothing_steps, width = 0.2, 3, 128
+    damping, shrinkage, stress_on_agreement = -0.25, 3, 0.125
+
+
+class Grouping:
+    """How groups are made and counted, and which are topics."""
+
+    runs_for_the_count, runs_of_a_view, k_means_steps = 8, 4, 5
+    points_of_a_tree, share_of_a_tree = 1500, 0.6
+    most_topics, usual_fewest, step_of_counts, blur = 150, 4, 1.13, (0.25, 0.5, 0.25)
     fewest_in_a_topic, least_share = 3, 0.002
     least_cohesion, least_of_usual_cohesion = 0.04, 0.2
-    alone = 0.3
-    """A passage stands alone if its cosine to its topic is below this share of the usual one."""
+    alone = 0.6
+    """A passage stands alone if its cosine to its topic is below this times the square of the usual one."""
     most_themes, same_theme = 12, 0.45
     missed = 0.5
     """A model misses a passage if it abstains on this share of the passage's neighbourhood."""
@@ -49,7 +57,10 @@ class Grouping:
 class Naming:
     """How phrases are proposed and scored."""
 
-    longest_phrase, longest_spaceless_phrase, shortlist = 4, 6, 20
-    bound_to_a_group = 0.5
-    weight_of_rivals, weight_of_coverage, second_word = 0.4, 0.25, 0.04
-    marking_words, least_lead_of_a_word = 6, 0.03
+    longest_phrase, longest_spaceless_phrase, shortlist = 4, 6, 12
+    common_words, bound_to_a_group = 25, 0.5
+    weight_of_rivals, weight_of_coverage = 0.4, 0.4
+    for_a_second_word, for_an_inner_stop_word, for_a_weak_end = 0.05, -0.03, -0.06
+    marking_words, least_lead, least_lead_of_a_weak_word = 6, 0.03, 0.25
+    least_share_of_a_theme = 0.3
+    """A theme of which fewer passages have a word of its name is named after its two largest topics."""

@@ -4,20 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter
-from clausewise.discovery.clustering import Sparse, neighbour_graph, smoothed, themes_of
+from clausewise.discovery.clustering import themes_of
 from clausewise.discovery.feelings import Feelings
 from clausewise.discovery.head import TopicHead, fit_topic_head
 from clausewise.discovery.naming import Namer
-from clausewise.discovery.numbers import Grouping, Sizes
+from clausewise.discovery.neighbours import Sparse, neighbour_graph, smoothed
+from clausewise.discovery.numbers import Grouping, Naming, Sizes
 from clausewise.discovery.passages import Cutter, Passage, repeat_key
 from clausewise.discovery.records import KNOWN, SAYS_NOTHING, STANDS_ALONE, Assignments, Discovery, Quote, Sample, Topic
-from clausewise.discovery.words import StopWords, words_of
+from clausewise.discovery.words import StopWords
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Segmenter
@@ -134,17 +135,17 @@ def fit_topics(
     read = vectors.of(contents)
 
     with reporter.stage("Finding topics", None):
+        namer = Namer(contents, read, vectors.encoder, stop_words, feelings)
         points = feelings.removed_from(read)
         origin = points.mean(0)
-        points, words = unit(points - origin), _weighted_words(contents, stop_words)
+        points, words = unit(points - origin), _weighted_words(namer.terms, stop_words)
         missed = np.ones(len(points), bool)
         if model is not None:
             doubted = _abstains(model, sample[:used])[[passage.row for passage in passages]]
             missed = smoothed(doubted.astype(np.float32), neighbour_graph(points, words), 2) >= Grouping.missed
-        head = fit_topic_head(points, words, missed, count)
+        head = fit_topic_head(points, words, missed, count, rng)
         numbers, cosines = head.assign(points)
         members = [own[ranking(cosines[own])] for own in _members(numbers)]
-        namer = Namer(contents, read, vectors.encoder, stop_words, feelings)
         quotes = [
             Quote(places[row] if rows is None else rows[places[row]], start, end, sample[row][start:end])
             for row, start, end, _ in passages
@@ -186,14 +187,12 @@ def _check_enough(rows: int, passages: int, count: int | None) -> None:
         )
 
 
-def _weighted_words(contents: list[str], stop_words: StopWords) -> Sparse:
-    """TF-IDF. Every passage that says something has a word."""
-    counter = CountVectorizer(
-        analyzer=lambda text: [word.key for word in words_of(text) if word.key not in stop_words],
-        binary=True,
-        dtype=np.float32,
+def _weighted_words(terms: list[list[str]], stop_words: StopWords) -> Sparse:
+    """TF-IDF. A passage with no word gets the empty one."""
+    weigher = TfidfVectorizer(
+        analyzer=lambda own: [term for term in own if term not in stop_words] or [""], dtype=np.float32
     )
-    return Sparse(TfidfTransformer().fit_transform(counter.fit_transform(contents)))
+    return Sparse(weigher.fit_transform(terms))
 
 
 def _abstains(model: Predictor, texts: list[str]) -> Flags:
@@ -213,10 +212,15 @@ def _described(members: list[Numbers], quotes: list[Quote], points: Floats, name
     themes = themes_of(unit(np.array([points[own].mean(0) for own in members])), np.array([*map(len, members)]))
     kin = _members(themes)
     wider = namer.names([np.concatenate([members[topic] for topic in own]) for own in kin])
-    titles = [(names[own[0]] if len(own) == 1 else name).name for own, name in zip(kin, wider, strict=True)]
+    titles = [
+        name.name
+        if len(own) > 1 and name.share >= Naming.least_share_of_a_theme
+        else " & ".join(names[topic].name for topic in own[:2])
+        for own, name in zip(kin, wider, strict=True)
+    ]
     return [
         Topic(name, titles[theme], words, 0, [quotes[place] for place in own[: Sizes.quotes]], _examples(own, quotes))
-        for (name, words), theme, own in zip(names, themes, members, strict=True)
+        for (name, words, _), theme, own in zip(names, themes, members, strict=True)
     ]
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import regex
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from stopwordsiso import stopwords
 
 from clausewise.text import foreign_language, split_words
 from clausewise.text.characters import ADDRESS, ENTITY, SPACELESS, WRITTEN_BREAK
@@ -12,8 +13,7 @@ from clausewise.text.characters import ADDRESS, ENTITY, SPACELESS, WRITTEN_BREAK
 _NOT_CONTENT = regex.compile(rf"{ADDRESS}|(?<![a-zA-Z0-9_])@[\w--{SPACELESS}]++|{WRITTEN_BREAK}|{ENTITY}", regex.V1)
 _MAY_BE_NOT_CONTENT = regex.compile(r"[@<&\\]|://|(?i:www\.)")
 _SPACELESS = regex.compile(SPACELESS, regex.V1)
-_APOSTROPHE = regex.compile(r"['’´]")
-_LONGEST_WORD = 40
+_LONGEST_WORD, _MOST_KNOWN = 40, 200_000
 
 
 class Word(NamedTuple):
@@ -39,7 +39,8 @@ def words_of(passage: str) -> list[Word]:
     shown, found, last = _blanked(passage, "|"), [], None
     for start, end in split_words(shown):
         if end - start <= _LONGEST_WORD and any(map(str.isalpha, key := shown[start:end].lower())):
-            found.append(Word(key.replace("’", "'"), start, end, last is not None and shown[last:start] in ("", " ")))
+            key = key.replace("’", "'").replace("´", "'")
+            found.append(Word(key, start, end, last is not None and shown[last:start] in ("", " ")))
             last = end
     return found
 
@@ -53,26 +54,34 @@ class StopWords:
     """Those of English, and of the texts' commonest other language."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        # The English list of stopwords-iso holds words such as "room" and "order", so scikit-learn's stands for it.
-        self._listed = set(ENGLISH_STOP_WORDS)
-        if language := foreign_language(texts):
-            from stopwordsiso import stopwords
-
-            self._listed |= stopwords(language)
+        # The English list of stopwords-iso holds words such as "room" and "order". So scikit-learn's stands for it,
+        # with the auxiliary verbs that it lacks: those that the other list has a negation of.
+        self._weak = stopwords("en")
+        negations = [word for word in self._weak if word.endswith("n't")]
+        auxiliaries = [form for word in negations for form in (word.removesuffix("n't"), word.replace("'", ""))]
+        self._listed = {*ENGLISH_STOP_WORDS, *negations, *auxiliaries, *stopwords(foreign_language(texts) or [])}
         self._known: dict[str, bool] = {}
 
     def __contains__(self, word: str) -> bool:
         if word not in self._known:
+            if len(self._known) == _MOST_KNOWN:
+                self._known.clear()
             self._known[word] = self._is_listed(word)
         return self._known[word]
 
+    def is_weak(self, word: str) -> bool:
+        """Whether it is an everyday word, which seldom names a subject."""
+        return word in self._weak
+
     def _is_listed(self, word: str) -> bool:
-        """A contraction counts as its longest part, and a lone letter is never a subject."""
-        longest = max(_APOSTROPHE.split(word), key=len)
-        pronoun, *contracted = _APOSTROPHE.split(word)
-        lone_letter = len(word) == 1 and not is_spaceless(word)
-        of_a_pronoun = pronoun in self._listed and any(len(part) <= 2 for part in contracted)
-        return lone_letter or of_a_pronoun or word.endswith("n't") or word in self._listed or longest in self._listed
+        """So is a lone letter, a contraction of stop words, and a run of characters that holds a listed one."""
+        if word in self._listed:
+            return True
+        if is_spaceless(word):
+            return any(character in self._listed for character in word)
+        return len(word) == 1 or (
+            "'" in word and all(len(part) < 3 or part in self._listed for part in word.split("'"))
+        )
 
 
 def _blanked(passage: str, filler: str) -> str:
