@@ -1,6 +1,7 @@
 """Grouping passages: choose the count that is stable, then let many groupings of that count vote."""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,15 +15,30 @@ from clausewise.discovery.neighbours import Sparse, View, views
 from clausewise.discovery.numbers import Grouping
 
 
-def cluster(points: Floats, words: Sparse, count: int | None, rng: np.random.Generator) -> Numbers:
-    """Each point's group, numbered from 0. `words` holds each passage's weighted words, as a unit row."""
+class Groups(NamedTuple):
+    """Each point's group, numbered from 0; and the share of each group's links to neighbours that stay within it."""
+
+    numbers: Numbers
+    closeness: Floats
+
+
+def cluster(points: Floats, words: Sparse, counts: range, rng: np.random.Generator) -> Groups:
+    """Into the best of these numbers of groups. `words` holds each passage's weighted words, as a unit row."""
     if len(points) < 2 * Grouping.fewest_in_a_topic:
-        return np.zeros(len(points), np.int64)
+        return Groups(np.zeros(len(points), np.int64), np.ones(min(1, len(points))))
     seen = views(points, words)
-    count = count or _best_count(seen[0], rng)
+    count = _best_count(seen[0], counts, rng) if len(counts) > 1 else counts[0]
     runs = [_by_ward(view.points, count, rng) for view in seen for _ in range(Grouping.runs_of_a_view)]
     votes = np.hstack([np.eye(run.max() + 1, dtype=np.float32)[run] for run in runs])
-    return _k_means(votes, runs[_agreement(runs).argmax()])
+    groups = _k_means(votes, runs[_agreement(runs).argmax()])
+    within, total = _links(seen[0].graph, groups)
+    return Groups(groups, within / total)
+
+
+def counts_to_try(passages: int, *, by_clause: bool) -> range:
+    """A clause makes one narrow point. The few broad groups that many clauses fall into are themes, not topics."""
+    most = int(np.clip(passages // Grouping.usual_fewest, 2, Grouping.most_topics))
+    return range(max(2, passages // Grouping.clauses_of_a_topic) if by_clause else 2, most + 1)
 
 
 def sums(points: Floats, groups: Numbers) -> Floats:
@@ -48,10 +64,11 @@ def themes_of(centres: Floats, sizes: Numbers) -> Numbers:
     return np.unique(themes, return_inverse=True)[1]
 
 
-def _best_count(view: View, rng: np.random.Generator) -> int:
+def _best_count(view: View, allowed: range, rng: np.random.Generator) -> int:
     """That at which k-means comes out the same from every start, and keeps neighbours together."""
-    points, most = view.points, int(np.clip(len(view.points) // Grouping.usual_fewest, 2, Grouping.most_topics))
-    counts = np.unique(np.geomspace(2, most, int(np.log(most) / np.log(Grouping.step_of_counts))).round().astype(int))
+    points, least, most = view.points, allowed[0], allowed[-1]
+    steps = 2 + int(np.log(most / least) / np.log(Grouping.step_of_counts))
+    counts = np.unique(np.geomspace(least, most, steps).round().astype(int))
     # The first centres that k-means++ draws are a start for any smaller count.
     seeds = rng.integers(2**32, size=Grouping.runs_for_the_count).tolist()
     starts = [points @ kmeans_plusplus(points, most, random_state=seed)[0].T for seed in seeds]
@@ -99,6 +116,12 @@ def _matched_share(first: Numbers, second: Numbers) -> float:
 
 def _modularity(graph: Sparse, groups: Numbers) -> float:
     """The share of links that stay within a group, less the share that would by chance."""
+    within, total = _links(graph, groups)
+    return float(within.sum() / total.sum() - np.square(total / total.sum()).sum())
+
+
+def _links(graph: Sparse, groups: Numbers) -> tuple[Floats, Floats]:
+    """The weight of each group's links that stay within it, and of all its links."""
     links = graph.tocoo()
-    within = links.data[groups[links.row] == groups[links.col]].sum() / links.data.sum()
-    return float(within - np.square(np.bincount(groups[links.row], links.data) / links.data.sum()).sum())
+    own = groups[links.row]
+    return np.bincount(own, links.data * (own == groups[links.col])), np.bincount(own, links.data)

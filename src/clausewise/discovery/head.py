@@ -1,14 +1,15 @@
 """Giving any passage one of the topics that clustering found."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
-from clausewise.discovery.clustering import cluster, sums
+from clausewise.discovery.clustering import Groups, cluster, counts_to_try, sums
 from clausewise.discovery.neighbours import Sparse
 from clausewise.discovery.numbers import Grouping
-from clausewise.discovery.records import KNOWN, STANDS_ALONE
+from clausewise.discovery.records import KNOWN, SAYS_NOTHING, STANDS_ALONE
 
 
 @dataclass(frozen=True)
@@ -28,30 +29,56 @@ class TopicHead:
         return np.where(cosine < self.least[nearest], STANDS_ALONE, self.outcomes[nearest]), cosine
 
 
-def fit_topic_head(
-    points: Floats, words: Sparse, missed: Flags, count: int | None, rng: np.random.Generator
-) -> TopicHead:
+class Points(NamedTuple):
+    """The passages to fit on: unit vectors from their middle, and the TF-IDF of their telling and their vague words."""
+
+    vectors: Floats
+    words: Sparse
+    vague_words: Sparse
+    stop_shares: Floats
+    """The share of each passage's words that are stop words."""
+    by_clause: bool
+
+
+def fit_topic_head(points: Points, missed: Flags, count: int | None, rng: np.random.Generator) -> TopicHead:
     """Groups of the `missed` passages are topics, numbered from the largest. The others' groups draw theirs away."""
-    groups = np.zeros(len(points), np.int64)
-    groups[missed] = cluster(points[missed], words[np.flatnonzero(missed)], count, rng)
-    candidates = groups[missed].max(initial=-1) + 1
-    groups[~missed] = candidates + cluster(points[~missed], words[np.flatnonzero(~missed)], None, rng)
-    centres = unit(sums(points, groups))
-    cosines, each_group = (points * centres[groups]).sum(1), np.arange(len(centres))
+    found, others = _grouped(points, missed, count, rng), _grouped(points, ~missed, None, rng)
+    groups = np.empty(len(missed), np.int64)
+    groups[missed], groups[~missed] = found.numbers, len(found.closeness) + others.numbers
+    centres = unit(sums(points.vectors, groups))
+    cosines, each_group = (points.vectors * centres[groups]).sum(1), np.arange(len(centres))
     usual = np.array([np.median(cosines[groups == group]) for group in each_group])
     head = TopicHead(centres, Grouping.alone * usual**2, each_group)
 
-    nearest = head.assign(points)[0]
-    sizes = np.bincount(nearest[nearest >= 0], minlength=len(head.centres))
-    known = head.outcomes >= candidates
-    is_topic = ~known & (sizes > 0 if count else _hold_together(points, groups, sizes))
-    numbers = np.argsort(ranking(sizes * is_topic))
-    return replace(head, outcomes=np.select([is_topic, known], [numbers, KNOWN], STANDS_ALONE))
+    nearest = head.assign(points.vectors)[0]
+    sizes = np.bincount(nearest[nearest >= 0], minlength=len(centres))
+    faults = np.where(sizes > 0, 0, STANDS_ALONE)
+    if not count:
+        faults = _faults(points, groups, sizes, np.r_[found.closeness, others.closeness])
+    faults[len(found.closeness) :] = KNOWN
+    return replace(head, outcomes=np.where(faults, faults, np.argsort(ranking(sizes * (faults == 0)))))
 
 
-def _hold_together(points: Floats, groups: Numbers, sizes: Numbers) -> Flags:
-    """Whether each group is large enough, and its passages are alike by their mean cosine."""
+def _grouped(points: Points, chosen: Flags, count: int | None, rng: np.random.Generator) -> Groups:
+    places = np.flatnonzero(chosen)
+    counts = range(count, count + 1) if count else counts_to_try(len(places), by_clause=points.by_clause)
+    return cluster(points.vectors[places], points.words[places], counts, rng)
+
+
+def _faults(points: Points, groups: Numbers, sizes: Numbers, closeness: Floats) -> Numbers:
+    """Why each group is no topic, or 0."""
     members = np.bincount(groups)
-    cohesion = (np.square(sums(points, groups)).sum(1) - members) / np.maximum(1, members * (members - 1))
-    least = max(Grouping.least_cohesion, Grouping.least_of_usual_cohesion * float(np.median(cohesion)))
-    return (cohesion >= least) & (sizes >= max(Grouping.fewest_in_a_topic, Grouping.least_share * len(points)))
+    telling, vague = (
+        sums((words > 0).astype(np.float32), groups).max(1).toarray().ravel() / members
+        for words in (points.words, points.vague_words)
+    )
+    cohesion = (np.square(sums(points.vectors, groups)).sum(1) - members) / np.maximum(1, members * (members - 1))
+    loose = cohesion < max(Grouping.least_cohesion, Grouping.least_of_usual_cohesion * float(np.median(cohesion)))
+    scattered = closeness + telling < Grouping.least_closeness
+    nameless = (telling < Grouping.least_of_usual_word * np.median(telling)) & (cohesion <= np.median(cohesion))
+    # An encoder puts texts together just because it does not know their language.
+    stop_share = np.bincount(groups, points.stop_shares) / members
+    foreign = (stop_share < Grouping.foreign_stop_share * points.stop_shares.mean()) & (telling < Grouping.foreign_word)
+    small = sizes < max(Grouping.fewest_in_a_topic, Grouping.least_share * len(groups))
+    empty = (vague > Grouping.vague_word) & (telling < Grouping.telling_word)
+    return np.select([loose | scattered | nameless | foreign | small, empty], [STANDS_ALONE, SAYS_NOTHING], 0)

@@ -26,6 +26,8 @@ class Vagueness:
 
     directions_of_feeling = 2
     nearest_probes, least_cosine, least_lead = 2, 0.3, 0.15
+    common_word = 0.003
+    """Words in this share of the passages are judged before grouping."""
     most_words = 4
     """A passage with more words than this, stop words aside, says something."""
 
@@ -45,6 +47,15 @@ class Grouping:
     runs_for_the_count, runs_of_a_view, k_means_steps = 8, 4, 5
     points_of_a_tree, share_of_a_tree = 1500, 0.6
     most_topics, usual_fewest, step_of_counts, blur = 150, 4, 1.13, (0.25, 0.5, 0.25)
+    share_of_clauses, clauses_of_a_topic = 0.25, 150
+    """Where that share of the passages are clauses, there is at least one topic for so many."""
+    least_closeness = 0.73
+    """The least sum of a topic's share of inner links and the share of its passages that have its commonest word."""
+    least_of_usual_word = 0.3
+    """The least share that has a topic's commonest word, against that of the median group."""
+    foreign_stop_share, foreign_word = 0.3, 0.3
+    vague_word, telling_word = 0.4, 0.2
+    """A group says nothing if a vague word is in more than the first share of it, and no other in the second."""
     fewest_in_a_topic, least_share = 3, 0.002
     least_cohesion, least_of_usual_cohesion = 0.04, 0.2
     alone = 0.6
@@ -59,8 +70,8 @@ class Naming:
 
     longest_phrase, longest_spaceless_phrase, shortlist = 4, 6, 12
     common_words, bound_to_a_group = 25, 0.5
-    weight_of_rivals, weight_of_coverage = 0.4, 0.4
+    weight_of_rivals, weight_of_coverage = 0.4, 0.5
     for_a_second_word, for_an_inner_stop_word, for_a_weak_end = 0.05, -0.03, -0.06
     marking_words, least_lead, least_lead_of_a_weak_word = 6, 0.03, 0.25
-    least_share_of_a_theme = 0.3
+    least_share_of_a_theme = 0.4
     """A theme of which fewer passages have a word of its name is named after its two largest topics."""

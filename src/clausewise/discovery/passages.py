@@ -27,6 +27,7 @@ class Passage(NamedTuple):
     start: int
     end: int
     content: str
+    is_clause: bool
 
 
 def repeat_key(passage: str) -> str:
@@ -57,7 +58,7 @@ class Cutter:
         long = [row for row, text in enumerate(shown) if _length(text) > self.whole]
         clauses = dict(zip(long, self.split([shown[row] for row in long]), strict=True))
         return [
-            Passage(row, offset + start, offset + end, content(text[start:end]))
+            Passage(row, offset + start, offset + end, content(text[start:end]), row in clauses)
             for row, (text, (offset, _)) in enumerate(zip(shown, bodies, strict=True))
             for start, end in clauses.get(row, [(0, len(text))])
         ]

@@ -1,5 +1,6 @@
 """From texts to their topics: fit on a sample, then give every row its topics, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,10 +13,10 @@ from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter
 from clausewise.discovery.clustering import themes_of
 from clausewise.discovery.feelings import Feelings
-from clausewise.discovery.head import TopicHead, fit_topic_head
+from clausewise.discovery.head import Points, TopicHead, fit_topic_head
 from clausewise.discovery.naming import Namer
 from clausewise.discovery.neighbours import Sparse, neighbour_graph, smoothed
-from clausewise.discovery.numbers import Grouping, Naming, Sizes
+from clausewise.discovery.numbers import Grouping, Naming, Sizes, Vagueness
 from clausewise.discovery.passages import Cutter, Passage, repeat_key
 from clausewise.discovery.records import KNOWN, SAYS_NOTHING, STANDS_ALONE, Assignments, Discovery, Quote, Sample, Topic
 from clausewise.discovery.words import StopWords
@@ -93,7 +94,7 @@ class FittedTopics:
 
         outcomes = np.full(len(texts), SAYS_NOTHING)
         evidence: dict[tuple[int, int], list[tuple[float, int, int]]] = {}
-        for row, start, end, content in passages:
+        for row, start, end, content, _ in passages:
             topic, cosine = said[content]
             outcomes[row] = min(outcomes[row], topic)
             if topic >= 0:
@@ -136,19 +137,21 @@ def fit_topics(
 
     with reporter.stage("Finding topics", None):
         namer = Namer(contents, read, vectors.encoder, stop_words, feelings)
-        points = feelings.removed_from(read)
-        origin = points.mean(0)
-        points, words = unit(points - origin), _weighted_words(namer.terms, stop_words)
+        plain = feelings.removed_from(read)
+        origin = plain.mean(0)
+        points, (words, vague_words) = unit(plain - origin), _weighted_words(namer.terms, stop_words, feelings)
         missed = np.ones(len(points), bool)
         if model is not None:
             doubted = _abstains(model, sample[:used])[[passage.row for passage in passages]]
             missed = smoothed(doubted.astype(np.float32), neighbour_graph(points, words), 2) >= Grouping.missed
-        head = fit_topic_head(points, words, missed, count, rng)
+        by_clause = np.mean([passage.is_clause for passage in passages]) >= Grouping.share_of_clauses
+        stop_shares = np.array([sum(map(stop_words.__contains__, own)) / max(1, len(own)) for own in namer.terms])
+        head = fit_topic_head(Points(points, words, vague_words, stop_shares, bool(by_clause)), missed, count, rng)
         numbers, cosines = head.assign(points)
         members = [own[ranking(cosines[own])] for own in _members(numbers)]
         quotes = [
             Quote(places[row] if rows is None else rows[places[row]], start, end, sample[row][start:end])
-            for row, start, end, _ in passages
+            for row, start, end, *_ in passages
         ]
         topics = _described(members, quotes, points, namer)
     shown = np.flatnonzero(numbers >= 0)[: Sizes.mapped]
@@ -187,12 +190,16 @@ def _check_enough(rows: int, passages: int, count: int | None) -> None:
         )
 
 
-def _weighted_words(terms: list[list[str]], stop_words: StopWords) -> Sparse:
-    """TF-IDF. A passage with no word gets the empty one."""
-    weigher = TfidfVectorizer(
-        analyzer=lambda own: [term for term in own if term not in stop_words] or [""], dtype=np.float32
-    )
-    return Sparse(weigher.fit_transform(terms))
+def _weighted_words(terms: list[list[str]], stop_words: StopWords, feelings: Feelings) -> tuple[Sparse, Sparse]:
+    """The TF-IDF of the words that name a subject, and of the vague ones."""
+    counts = Counter(term for own in terms for term in own if term not in stop_words)
+    vague = feelings.vague(term for term in counts if counts[term] > max(1, Vagueness.common_word * len(terms)))
+
+    def weighted(words: set[str]) -> Sparse:
+        weigher = TfidfVectorizer(analyzer=list, vocabulary=["", *sorted(words)], dtype=np.float32)
+        return Sparse(weigher.fit_transform(terms))
+
+    return weighted(counts.keys() - vague), weighted(vague)
 
 
 def _abstains(model: Predictor, texts: list[str]) -> Flags:

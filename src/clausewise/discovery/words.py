@@ -1,5 +1,6 @@
 """The words of a passage that could name a topic: no link, user name, number or emoji, and which are stop words."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,12 +27,12 @@ class Word(NamedTuple):
 
 
 def content(passage: str) -> str:
-    """The passage as the encoder reads it: with no link, address, user name or markup, and single spaces.
+    """The passage as the encoder reads it: with no link, address, user name or markup, and in plain letters.
 
     >>> content("@shop my parcel is late &amp; lost https://example.com/1")
     'my parcel is late lost'
     """
-    return " ".join(_blanked(passage, " ").split())
+    return " ".join(unicodedata.normalize("NFKC", _blanked(passage, " ")).split())
 
 
 def words_of(passage: str) -> list[Word]:
