@@ -49,7 +49,7 @@ def test_errors_of_other_classes_are_damage(model, tmp_path):
 
 
 def test_calibrating_measures_them_again_on_the_rows_in_scope(model):
-    texts, labels = tiny.reviews(30, seed=4, noise=0.3)
+    texts, labels = fresh.reviews(30, 4, noise=0.3)
     tuned = model.calibrate([*texts, "hotel"], [*labels, "other"], out_of_scope="other")
     np.testing.assert_allclose(errors_of(tuned).logits, logits_of(tuned, texts), atol=1e-4)
     assert tuned.summarize(texts)["errors"] == {"source": "held-out", "rows": 30, "simulated_rows": 0}
@@ -69,7 +69,7 @@ def test_a_new_class_brings_its_own_rows_to_the_old_ones(model):
     summary = newer.summarize([*tiny.reviews(75, seed=8)[0], *asides])
     assert summary["errors"] == {"source": "held-out", "rows": 120 + 25, "simulated_rows": 120}
     assert summary["classes"]["none"]["share"] == pytest.approx(0.25, abs=0.08)
-    assert any("measured before an update" in note for note in summary["notes"])
+    assert any("measured before the model was updated" in note for note in summary["notes"])
 
 
 def test_several_labels_a_row_and_a_new_label_that_the_old_rows_were_not_asked_about(backbone):
