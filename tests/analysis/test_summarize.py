@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
+import fresh
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ import tiny
 from clausewise import InputError, TextClassifier
 from clausewise.analysis.clusters import find_clusters
 from clausewise.analysis.summary_numbers import Sampling
+from clausewise.api.summarize import summarize
 from clausewise.core.errors import DataWarning
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
@@ -27,7 +29,7 @@ def planted():
 
 def with_shares(good, bad, seed):
     """Of each class, a fifth of the texts read like the other's."""
-    texts, labels = tiny.reviews(3 * max(good, bad), seed, noise=0.2)
+    texts, labels = fresh.reviews(3 * max(good, bad), seed, noise=0.2)
     own = {name: [text for text, label in zip(texts, labels, strict=True) if label == name] for name in ("good", "bad")}
     return own["good"][:good] + own["bad"][:bad], ["good"] * good + ["bad"] * bad
 
@@ -174,7 +176,7 @@ def test_ignored_text_is_blank_and_in_no_quote(backbone):
         ({"texts": [" ", None]}, "no row with a text"),
         ({"by": ["a"]}, "by must hold one value for each of the 2 texts"),
         ({"labelled": "labels.csv"}, r"labelled must be a pair: \(texts, labels\)"),
-        ({"labelled": tiny.reviews(4)}, "at least 8 rows with the model's labels, better a few hundred, and has 4"),
+        ({"labelled": fresh.reviews(4, seed=5)}, "at least 8 rows with the model's labels, better a few hundred, and has 4"),
         ({"labelled": (["a"] * 9, ["spam"] * 9)}, "labels are 'bad' and 'good', and not 'spam'"),
         ({"report": "summary.pdf"}, "html"),
     ],
@@ -184,10 +186,40 @@ def test_refusals(model, arguments, message):
         model.summarize(**{"texts": ["a", "b"]} | arguments)
 
 
-def test_labelled_rows_that_trained_or_have_other_labels_are_pointed_out(model):
-    texts, labels = tiny.reviews(160)
-    with pytest.warns(DataWarning):
-        summary = model.summarize(texts[:4], labelled=(texts, ["other"] * 10 + labels[10:]))
+def test_labelled_rows_that_the_model_trained_on_measure_nothing(model):
+    trained = [row for row in zip(*tiny.reviews(160), strict=True) if model.predictor_.trained_rows.trained_on(row[:1])]
+    texts, labels = fresh.reviews(120, seed=5)
+    clean = model.summarize(planted(), labelled=(texts, labels))
+    mixed = model.summarize(planted(), labelled=tuple(zip(*trained, *zip(texts, labels, strict=True), strict=True)))
+    assert (mixed["errors"], mixed["classes"]) == (clean["errors"], clean["classes"])
+    assert f"trained on {len(trained)} of the {len(trained) + 120} rows" in mixed["notes"][0]
+    with pytest.raises(InputError, match=f"trained on {len(trained)} of the {len(trained)} rows of labelled"):
+        model.summarize(planted(), labelled=tuple(zip(*trained, strict=True)))
+
+
+def test_labelled_rows_with_other_labels_are_left_out(model):
+    texts, labels = fresh.reviews(160, seed=5)
+    with pytest.warns(DataWarning, match="does not know the labels 'other'"):
+        summary = model.summarize(planted(), labelled=(texts, ["other"] * 10 + labels[10:]))
     assert summary["errors"]["rows"] == 150
-    assert "does not know the labels 'other'" in summary["notes"][0]
-    assert "intervals are too narrow" in summary["warnings"][0]
+
+
+@pytest.mark.parametrize("given", ["labelled", "labels"])
+def test_an_interval_never_contradicts_the_labels_of_the_summarized_rows(model, given):
+    texts = list(dict.fromkeys(fresh.reviews(200, seed=6)[0]))[:120]
+    labels = ["good"] * 71 + ["bad"] * 29  # Half of them against the model.
+    known = {"labelled": (texts[:100], labels), "labels": [*labels, *[None] * 20]}
+    summary = summarize(model.predictor_, texts, by=["a"] * 60 + ["b"] * 60, report=None, **{given: known[given]})
+    low, high = summary.classes["good"].interval
+    assert 71 / 120 <= low < high <= 91 / 120
+    assert summary.by.groups["a"].classes["good"].interval == [1, 1]
+    assert summary.classes["good"].predicted == list(model.predict(texts)).count("good")
+
+
+def test_training_rows_count_by_the_labels_that_they_trained_with(backbone):
+    texts = list(dict.fromkeys(tiny.reviews(60)[0]))[:40]
+    labels = ["good"] * 29 + ["bad"] * 11
+    model = TextClassifier(backbone("textcnn"), epochs=1).fit(texts, labels)
+    good = model.summarize(texts)["classes"]["good"]
+    assert good["predicted"] != 29
+    assert (good["share"], good["interval"]) == (29 / 40, [29 / 40, 29 / 40])

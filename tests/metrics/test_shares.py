@@ -44,6 +44,25 @@ def test_intervals_hold_the_truth_and_are_no_wider_than_the_errors_ask():
     assert (high - low).mean() < 1.4 * 3.92 * (share - truth).std(0).mean()
 
 
+def test_without_a_shift_the_share_is_no_worse_than_the_count():
+    rng, errors = np.random.default_rng(8), []
+    for _ in range(40):
+        logits, labels = rows(rng.multinomial(2000, [0.2] * 5), rng, 1)
+        share = correction(*rows([40] * 5, rng, 1)).shares(logits).share
+        errors.append(np.abs([2000 * share, np.bincount(logits.argmax(1))] - np.bincount(labels)).mean(1))
+    corrected, counted = np.mean(errors, 0)
+    assert corrected <= 1.1 * counted
+
+
+def test_a_small_group_is_corrected_as_the_whole_is():
+    rng = np.random.default_rng(9)
+    logits, own = rng.permutation(rows([3200, 800], rng, 1)[0]), correction(*rows([500, 500], rng, 1))
+    whole, for_groups = own.shares(logits).share, own.around(logits)
+    groups = np.mean([for_groups.shares(part).share for part in np.split(logits, 100)], 0)
+    assert (logits.argmax(1) == 0).mean() < whole[0] - 0.08
+    assert groups == pytest.approx(whole, abs=0.03)
+
+
 def test_intervals_include_the_doubt_about_the_errors():
     rng = np.random.default_rng(2)
     logits, many = rows([24_000, 6000], rng)[0], rows([1500, 1500], rng)

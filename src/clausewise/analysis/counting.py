@@ -6,8 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from clausewise.analysis.known_labels import ReadRows
 from clausewise.analysis.summary import ClassShare, ErrorSource
 from clausewise.analysis.summary_numbers import Doubting
+from clausewise.calibration.unseen import unseen_rows
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted, listed
@@ -21,13 +23,19 @@ from clausewise.task.splits import FEWEST_TO_CALIBRATE
 
 
 def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Examples | None:
-    """The user's pair of texts and labels, if any, without what the model does not know."""
+    """The user's pair of texts and labels, if any, without what the model does not know or has trained on."""
     if pair is None:
         return None
     name, task = argument_name("labelled"), model.task
     if not isinstance(pair, tuple | list) or len(pair) != 2 or isinstance(pair[0], str):
         raise InputError(f"{name} must be a pair: (texts, labels).")
-    texts, labels, *_ = usable(pair[0], pair[1], reporter, task)
+    given = usable(pair[0], pair[1], reporter, task)
+    texts, labels = unseen_rows(model, given.texts, given.labels, reporter)
+    if len(texts) < FEWEST_TO_CALIBRATE <= len(given.texts):
+        raise InputError(
+            f"The model trained on {len(given.texts) - len(texts):,} of the {len(given.texts):,} rows of {name}, so "
+            f"they would hide its errors. Give at least {FEWEST_TO_CALIBRATE} other rows, or leave {name} out."
+        )
     encoded = task.encode(labels)
     rows = Examples(texts, encoded).take(np.flatnonzero(task.is_known(encoded)).tolist())
     unknown = task.unknown(labels)
@@ -45,6 +53,12 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
     return rows
 
 
+def _counted(classes: Flags) -> Shares:
+    counts, rows = classes.sum(0), max(1, len(classes))
+    share, smoothed = counts / rows, (counts + 1) / (rows + 2)
+    return Shares(share, share, share, np.sqrt(smoothed * (1 - smoothed) / rows))
+
+
 @dataclass(frozen=True)
 class Quantifier:
     """Estimates each class's share of some rows. Without `errors`, a share is the plain count."""
@@ -53,35 +67,39 @@ class Quantifier:
     errors: HeldOut | None
     source: ErrorSource | None
     correction: Correction | None
-    seen: int
-    """How many of the user's labelled rows the model trained on."""
 
     @classmethod
     def of(cls, model: Predictor, labelled: Examples | None, reporter: Reporter) -> Self:
         errors = own = model.calibration.errors
-        kind, seen = "out-of-fold" if model.record.training.is_out_of_fold else "held-out", 0
+        kind = "out-of-fold" if model.record.training.is_out_of_fold else "held-out"
         if labelled:
             with reporter.stage("Measuring the model's errors", len(labelled)) as advance:
                 logits = model.logits(model.encoder.represent(labelled.texts, advance))
             errors, kind = HeldOut.of(logits, labelled.labels).as_errors(), "labelled"
-            seen = int(model.trained_rows.trained_on(labelled.texts).sum()) if model.trained_rows else 0
             if own and len(errors) < min(Doubting.enough_rows, len(own)):
                 reporter.note(f"The {len(errors)} labelled rows are few, so the model's held-out rows are used too.")
                 errors, kind = HeldOut.join([errors, own]), "both"
         if not errors:
-            return cls(model.task, None, None, None, seen)
+            return cls(model.task, None, None, None)
         correction = Correction.of(model.task, errors, own, out_of_fold=kind == "out-of-fold")
-        return cls(model.task, errors, ErrorSource(kind, len(errors), int(errors.simulated.sum())), correction, seen)
+        return cls(model.task, errors, ErrorSource(kind, len(errors), int(errors.simulated.sum())), correction)
 
-    def for_groups(self, shares: Floats) -> Self:
-        """For groups of the rows that have these shares."""
-        return replace(self, correction=self.correction and self.correction.around(shares))
+    def for_groups(self, rows: ReadRows) -> Self:
+        """For groups of these rows."""
+        if self.correction and (unknown := rows.unknown()):
+            return replace(self, correction=self.correction.around(unknown.logits))
+        return self
 
-    def shares(self, logits: Floats, predicted: Flags) -> Shares:
-        if self.correction:
-            return self.correction.shares(logits)
-        share, smoothed = predicted.mean(0), (predicted.sum(0) + 1) / (len(predicted) + 2)
-        return Shares(share, share, share, np.sqrt(smoothed * (1 - smoothed) / len(predicted)))
+    def shares(self, rows: ReadRows) -> Shares:
+        """The known labels are counted, and the other rows estimated."""
+        unknown, sure = rows.unknown(), rows.truth.mean(0)
+        if not unknown:
+            return _counted(rows.truth)
+        found = self.correction.shares(unknown.logits) if self.correction else _counted(unknown.predicted)
+        part = len(unknown) / len(rows)
+        chance = np.hypot(part * found.chance, (1 - part) * _counted(rows.truth[rows.known]).chance)
+        share, low, high = (np.minimum(1, sure + part * each) for each in (found.share, found.low, found.high))
+        return Shares(share, low, high, chance)
 
     def by_class(self, found: Shares, predicted: Flags) -> dict[str, ClassShare]:
         """An uncorrected share has no interval: its error is unknown."""
@@ -98,11 +116,6 @@ class Quantifier:
             yield (
                 "The shares are uncorrected counts of predictions, and may be far from the truth: no errors of this "
                 f"model have been measured. {cure}"
-            )
-        elif self.seen > max(2, len(errors) / 10):
-            yield (
-                f"The model trained on {self.seen:,} of the {len(errors):,} labelled rows, so they hide its errors and "
-                f"the intervals are too narrow. {cure}"
             )
         elif len(errors) < Doubting.enough_rows:
             yield (

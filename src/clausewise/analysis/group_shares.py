@@ -8,28 +8,28 @@ from scipy.special import ndtri
 
 from clausewise.analysis.counting import Quantifier
 from clausewise.analysis.groups import Groups
+from clausewise.analysis.known_labels import ReadRows
 from clausewise.analysis.summary import Breakdown, ClassTrend, Difference, Group, Trend
-from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Shares
 from clausewise.task import Task
 
 
 def compare_groups(
-    quantifier: Quantifier, logits: Floats, predicted: Flags, groups: Groups, whole: Shares, reporter: Reporter
+    quantifier: Quantifier, rows: ReadRows, groups: Groups, whole: Shares, reporter: Reporter
 ) -> Breakdown:
     """`whole` are the shares among all the rows."""
-    quantifier, found, shares = quantifier.for_groups(whole.share), {}, {}
+    quantifier, found, shares = quantifier.for_groups(rows), {}, {}
     with reporter.stage("Comparing groups", len(groups.places)) as advance:
         for name, places in groups.places.items():
-            shares[name] = quantifier.shares(logits[places], predicted[places])
-            classes = quantifier.by_class(shares[name], predicted[places])
+            shares[name] = quantifier.shares(rows.take(places))
+            classes = quantifier.by_class(shares[name], rows.predicted[places])
             start = groups.starts[name].isoformat() if name in groups.starts else None
             found[name] = Group(rows=len(places), start=start, classes=classes)
             advance(1)
-    parts = {name: len(places) / len(logits) for name, places in groups.places.items()}
+    parts = {name: len(places) / len(rows) for name, places in groups.places.items()}
     differences = _differences(quantifier.task, shares, parts, whole)
-    return Breakdown(groups.column, groups.period, found, differences, _trend(quantifier, logits, predicted, groups))
+    return Breakdown(groups.column, groups.period, found, differences, _trend(quantifier, rows, groups))
 
 
 def _beyond_chance(task: Task, comparisons: int) -> float:
@@ -52,12 +52,12 @@ def _differences(task: Task, shares: dict[str, Shares], parts: dict[str, float],
     ]
 
 
-def _trend(quantifier: Quantifier, logits: Floats, predicted: Flags, groups: Groups) -> Trend | None:
+def _trend(quantifier: Quantifier, rows: ReadRows, groups: Groups) -> Trend | None:
     """The later periods against the earlier ones."""
     if (halves := groups.halves()) is None:
         return None
     sides = [[place for name in half for place in groups.places[name]] for half in halves]
-    before, after = (quantifier.shares(logits[places], predicted[places]) for places in sides)
+    before, after = (quantifier.shares(rows.take(places)) for places in sides)
     limit = _beyond_chance(quantifier.task, 1) * np.hypot(before.chance, after.chance)
     change = after.share - before.share
     verdicts = np.where(np.abs(change) <= limit, "within noise", np.where(change > 0, "rising", "falling"))

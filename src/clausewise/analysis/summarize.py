@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from clausewise.analysis.counting import Quantifier, checked_labelled
 from clausewise.analysis.group_shares import compare_groups
 from clausewise.analysis.groups import groups_of
+from clausewise.analysis.known_labels import ReadRows, known_labels
 from clausewise.analysis.reasons import find_reasons
 from clausewise.analysis.summary import ClassSummary, Summary
 from clausewise.analysis.summary_numbers import Doubting
@@ -19,6 +20,7 @@ from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter
 from clausewise.core.values import as_texts
 from clausewise.model.predictor import Predictor
+from clausewise.task import Labels
 
 _ROWS_AT_ONCE = 8192
 
@@ -26,11 +28,13 @@ _ROWS_AT_ONCE = 8192
 def summarize(
     model: Predictor,
     texts: Any,
+    reporter: Reporter,
+    *,
     by: Any,
     by_name: str | None,
     date_order: str | None,
     labelled: Any,
-    reporter: Reporter,
+    labels: Sequence[Any] | None,
 ) -> Summary:
     """Whatever can be refused is refused before the long work."""
     given = as_texts(texts)
@@ -47,11 +51,13 @@ def summarize(
 
     with threadpool_limits(1, "blas"):  # Its threads would only spin against the encoder's.
         quantifier = Quantifier.of(model, labelled, reporter)
-        logits, predicted, unfamiliar = _predict(model, texts, reporter)
-        whole = quantifier.shares(logits, predicted)
-        warnings = _report_limits(quantifier, logits, unfamiliar, whole.share, reporter)
+        logits, decided, unfamiliar = _predict(model, texts, reporter)
+        predicted, own_labels = model.task.indicators(decided), labels and list(compress(labels, kept))
+        rows = ReadRows(logits, predicted, *known_labels(model, texts, decided, own_labels, labelled))
+        whole = quantifier.shares(rows)
+        warnings = _report_limits(quantifier, rows, unfamiliar, whole.share, reporter)
         *reasons, of_unfamiliar = find_reasons(model, texts, row_numbers, np.c_[predicted, unfamiliar], reporter)
-        breakdown = compare_groups(quantifier, logits, predicted, groups, whole, reporter) if groups else None
+        breakdown = compare_groups(quantifier, rows, groups, whole, reporter) if groups else None
     classes = zip(quantifier.by_class(whole, predicted).items(), reasons, strict=True)
     return Summary(
         rows=len(texts),
@@ -69,14 +75,13 @@ def summarize(
     )
 
 
-def _predict(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tuple[Floats, Flags, Flags]:
-    """The logits, the predicted classes and the unfamiliar rows. The vectors are not kept, to save memory."""
+def _predict(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tuple[Floats, Labels, Flags]:
+    """The logits, the predictions and the unfamiliar rows. The vectors are not kept, to save memory."""
     parts = []
     with reporter.stage("Reading texts", len(texts)) as advance:
         for start in range(0, len(texts), _ROWS_AT_ONCE):
             said = model.predict(model.encoder.represent(texts[start : start + _ROWS_AT_ONCE], advance))
-            predicted = model.task.indicators(said.predicted)
-            parts.append((said.logits.astype(np.float32), predicted, said.abstain & said.unfamiliar))
+            parts.append((said.logits.astype(np.float32), said.predicted, said.abstain & said.unfamiliar))
     if cut := model.tokenizer.count_cut(texts):
         reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
     logits, predicted, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
@@ -84,10 +89,17 @@ def _predict(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tupl
 
 
 def _report_limits(
-    quantifier: Quantifier, logits: Floats, unfamiliar: Flags, shares: Floats, reporter: Reporter
+    quantifier: Quantifier, rows: ReadRows, unfamiliar: Flags, shares: Floats, reporter: Reporter
 ) -> list[str]:
     """Tell what weakens the shares, and give the warnings."""
-    warnings = list(quantifier.warnings(logits, shares))
+    if known := int(rows.known.sum()):
+        reporter.note(
+            f"The labels of {known:,} of the {counted(len(rows), 'row')} are known, so the shares count those rows by "
+            "their labels."
+        )
+    if not (unknown := rows.unknown()):
+        return []
+    warnings = list(quantifier.warnings(unknown.logits, (len(rows) * shares - rows.truth.sum(0)) / len(unknown)))
     if (far := unfamiliar.mean()) > Doubting.share_unfamiliar and unfamiliar.sum() >= Doubting.fewest_unfamiliar:
         warnings.append(f"{far:.0%} of the texts fit no class. Each is counted in the class that it most resembles.")
     for note in quantifier.notes():

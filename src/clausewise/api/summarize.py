@@ -1,5 +1,6 @@
 """Saying how many texts are about what, and why."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ def summarize(
     *,
     by: Any = None,
     labelled: Any = None,
+    labels: Sequence[Any] | None = None,
     by_name: str | None = None,
     date_order: str | None = None,
     report: str | Path | None,
@@ -26,11 +28,17 @@ def summarize(
     reporter: Reporter | None = None,
     names: tuple[str, str] = ("", ""),
 ) -> "Summary":
-    """The summary, and its page if `report` names one. `names` are what the page calls the model and the rows."""
+    """The summary, and its page if `report` names one. `names` are what the page calls the model and the rows.
+
+    `labels` are those of the texts themselves, with None wherever one is not known.
+    """
     from clausewise.analysis.summarize import summarize
 
     page = page_path(report)
-    summary = summarize(model, texts, by, by_name, date_order, labelled, reporter or make_reporter(verbose))
+    reporter = reporter or make_reporter(verbose)
+    summary = summarize(
+        model, texts, reporter, by=by, by_name=by_name, date_order=date_order, labelled=labelled, labels=labels
+    )
     if page:
         from clausewise.report.summary_page import summary_page
 

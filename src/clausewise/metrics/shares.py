@@ -13,6 +13,9 @@ the texts of a class are alike in both sets of rows while the classes' shares ma
 
 Each question of the task is solved on its own, and a yes or no counts as two classes. Where there are several, the
 labelled rows are then weighted to have all classes in the shares found, and the steps are taken again.
+
+Last, a correction adds noise of its own. So the share stays at the plain count unless that count differs beyond noise
+from the shares that the model trained on, or from the corrected share.
 """
 
 from dataclasses import dataclass, replace
@@ -20,6 +23,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import chdtrc, ndtr, ndtri
 
 from clausewise.core.arrays import Flags, Floats, softmax
 from clausewise.core.intervals import Z
@@ -36,6 +40,10 @@ _UNSEEN_MISTAKES = 0.2
 """Of each class, so that labelled rows without a mistake do not mean certainty."""
 _BIAS_OF_ONE_MODEL = 0.5
 """In logits: how far a model leans to a class, beside those of the folds."""
+_WIDENING = 1.1
+"""The variance is measured on a few mistakes, often in rows that also chose the epoch and the temperature."""
+_WITHIN_NOISE, _BEYOND_NOISE = 1.5, 2.5
+"""In standard deviations. Between these, a share moves from the count to its correction."""
 _ROWS_OF_EVERY_CLASS = 0.5
 """Added in EM, so that no class dies out."""
 _SHIFTS = (1.0, 3.0)
@@ -58,6 +66,15 @@ class Shares(NamedTuple):
     """The standard deviation that `share` would have over other such rows, under the same measured errors."""
 
 
+class _Estimate(NamedTuple):
+    """The corrected share; the middle of its interval; and the standard deviation about that."""
+
+    share: Floats
+    middle: Floats
+    deviation: Floats
+    chance: Floats
+
+
 @dataclass(frozen=True)
 class Correction:
     """A model's measured errors, ready to correct the count of any rows."""
@@ -65,6 +82,10 @@ class Correction:
     task: Task
     errors: HeldOut
     parts: list["_QuestionErrors"]
+    usual: HeldOut
+    """Rows whose labels are in the shares that the model trained on, as far as those are known."""
+    least_weight: float = 0.0
+    """Of the correction, against the plain count."""
 
     @classmethod
     def of(cls, task: Task, errors: HeldOut, usual: HeldOut | None, *, out_of_fold: bool = False) -> Self:
@@ -79,33 +100,47 @@ class Correction:
             logits, truth = question.answer_logits(errors.logits[:, rows]), question.one_hot(answers)
             assumed = None if seen is None else question.answer_probabilities(seen[rows])
             parts.append(_QuestionErrors.of(logits, truth, assumed, unmeasured))
-        return cls(task, errors, parts)
+        return cls(task, errors, parts, usual or errors)
 
-    def around(self, shares: Floats) -> Self:
-        """For groups of some rows with these shares: where a group says little, it is taken to be like the whole."""
+    def around(self, logits: Floats) -> Self:
+        """For groups of these rows: a group that says little is taken to be like the whole, and corrected alike."""
+        (shares, *_), weight = self._shares_and_weight(logits)
         parts = [
             replace(part, assumed=np.maximum(question.answer_probabilities(shares[rows]), _LEAST_SHARE))
             for part, question, rows in zip(self.parts, self.task.questions, self.task.rows, strict=True)
         ]
-        return replace(self, parts=parts)
+        return replace(self, parts=parts, least_weight=weight)
 
     def shares(self, logits: Floats) -> Shares:
         """Of the rows with these logits, shape (rows, classes)."""
-        found = plain = self._weighted_shares(logits, np.ones(len(self.errors)))
+        return self._shares_and_weight(logits)[0]
+
+    def _shares_and_weight(self, logits: Floats) -> tuple[Shares, float]:
+        task, (corrected, middle, deviation, chance) = self.task, self._estimate(logits)
+        count = task.counts(task.decide(task.link(logits))[0]) / len(logits)
+        usual = (task.counts(self.usual.labels) + _ROWS_OF_EVERY_CLASS) / (len(self.usual) + 1)
+        noise = np.sqrt(usual * (1 - usual) * (1 / len(self.usual) + 1 / len(logits)))
+        freedom = sum(question.answer_count - 1 for question in task.questions)
+        evidence = max(_surprise(each, freedom) for each in ((count - usual) / noise, (corrected - count) / deviation))
+        weight = float(np.interp(evidence, [_WITHIN_NOISE, _BEYOND_NOISE], [self.least_weight, 1]))
+        share, margin = count + weight * (corrected - count), Z * _WIDENING * deviation
+        return Shares(share, np.clip(middle - margin, 0, share), np.clip(middle + margin, share, 1), chance), weight
+
+    def _estimate(self, logits: Floats) -> _Estimate:
+        found = plain = self._weighted_estimate(logits, np.ones(len(self.errors)))
         if len(self.parts) == 1:  # Weights that depend on its own answers alone would cancel out.
             return plain
         for _ in range(_ROUNDS):
-            found = self._weighted_shares(logits, _raked(self.task.indicators(self.errors.labels), found.share))
-        doubt = np.abs(found.share - plain.share)  # The weights rest on estimates, so what they change is in doubt.
-        low, high = (np.hypot(end - found.share, doubt) for end in (found.low, found.high))
-        return found._replace(low=np.maximum(0, found.share - low), high=np.minimum(1, found.share + high))
+            found = self._weighted_estimate(logits, _raked(self.task.indicators(self.errors.labels), found.share))
+        # The weights rest on estimates, so what they change is in doubt.
+        return found._replace(deviation=np.hypot(found.deviation, (found.share - plain.share) / Z))
 
-    def _weighted_shares(self, logits: Floats, weights: Floats) -> Shares:
+    def _weighted_estimate(self, logits: Floats, weights: Floats) -> _Estimate:
         found = [
-            np.array(part.shares(question.answer_logits(logits[:, rows]), weights))[:, question.implicit :]
+            np.array(part.estimate(question.answer_logits(logits[:, rows]), weights))[:, question.implicit :]
             for part, question, rows in zip(self.parts, self.task.questions, self.task.rows, strict=True)
         ]
-        return Shares(*np.hstack(found))
+        return _Estimate(*np.hstack(found))
 
 
 @dataclass(frozen=True)
@@ -135,7 +170,7 @@ class _QuestionErrors:
         mean, assumed = (softmax(evidence) @ each for each in (values, np.array([guess for guess, _ in tries])))
         return cls(float(np.exp(mean[0])), mean[1:], unmeasured, assumed, logits, truth)
 
-    def shares(self, logits: Floats, weights: Floats) -> Shares:
+    def estimate(self, logits: Floats, weights: Floats) -> _Estimate:
         """`weights` are those of the labelled rows."""
         rows, classes = logits.shape
         truth = self.truth * weights[:, None]
@@ -168,8 +203,7 @@ class _QuestionErrors:
 
         unshifted, plain = self._mean_posterior(logits, self.assumed), self._posterior(sample, self.assumed)
         share = _as_shares(unshifted + _believed(solved - unshifted, variance, (plain * (1 - plain)).mean(0)))
-        margin, chance = Z * np.sqrt(variance), np.sqrt(of_rows + usual * (1 - usual) / rows)
-        return Shares(share, np.clip(middle - margin, 0, share), np.clip(middle + margin, share, 1), chance)
+        return _Estimate(share, middle, np.sqrt(variance), np.sqrt(of_rows + usual * (1 - usual) / rows))
 
     def _posterior(self, logits: Floats, shares: Floats) -> Floats:
         return softmax(self.scale * logits.astype(np.float64) + self.bias + np.log(shares))
@@ -181,6 +215,12 @@ class _QuestionErrors:
 
 def _as_shares(values: Floats) -> Floats:
     return np.maximum(values, 0) / np.maximum(values, 0).sum()
+
+
+def _surprise(gaps: Floats, freedom: int) -> float:
+    """How unlikely these gaps are, together or by the largest. They and the result are in standard deviations."""
+    together, largest = chdtrc(freedom, freedom * np.square(gaps).mean()), 2 * freedom * ndtr(-np.abs(gaps).max())
+    return float(-ndtri(min(together, largest) / 2))
 
 
 def _believed(move: Floats, variance: Floats, slope: Floats) -> Floats:
