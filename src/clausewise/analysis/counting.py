@@ -109,9 +109,8 @@ class Quantifier:
             for label, count, share, interval in zip(self.task.classes, *(c.tolist() for c in columns), strict=True)
         }
 
-    def warnings(self, logits: Floats, shares: Floats) -> Iterator[str]:
-        """What a reader of these rows' `shares` must know."""
-        cure = f"Label a random few hundred of these texts, and give them as {argument_name('labelled')}."
+    def warnings(self, logits: Floats, shares: Floats, cure: str) -> Iterator[str]:
+        """What a reader of these rows' `shares` must know. `cure` tells how to measure the errors better."""
         if not (errors := self.errors):
             yield (
                 "The shares are uncorrected counts of predictions, and may be far from the truth: no errors of this "
@@ -128,7 +127,7 @@ class Quantifier:
                 f"mean confidence is {sure[0]:.0%} on these texts, but {sure[1]:.0%} on those rows. {cure}"
             )
 
-    def notes(self) -> Iterator[str]:
+    def notes(self, cure: str) -> Iterator[str]:
         """Lesser limits of the measured errors."""
         if not (errors := self.errors):
             return
@@ -142,12 +141,12 @@ class Quantifier:
         if self.source and self.source.source == "out-of-fold":
             yield (
                 "The model trained on all its rows, so its errors are known only from models like it, and the "
-                f"intervals are wide. A few hundred further rows, given as {argument_name('labelled')}, narrow them."
+                f"intervals are wide. {cure}"
             )
         elif errors.simulated.any():
             yield (
-                "The errors were measured before the model was updated, so those of the present model are an estimate. "
-                f"To measure them again, give labelled rows as {argument_name('labelled')}."
+                "The errors were measured before the model was updated, so those of the present model are an "
+                f"estimate. {cure}"
             )
 
     def _differing_confidences(self, logits: Floats, shares: Floats, errors: HeldOut) -> Iterator[tuple[float, float]]:

@@ -55,7 +55,9 @@ def summarize(
         predicted, own_labels = model.task.indicators(decided), labels and list(compress(labels, kept))
         rows = ReadRows(logits, predicted, *known_labels(model, texts, decided, own_labels, labelled))
         whole = quantifier.shares(rows)
-        warnings = _report_limits(quantifier, rows, unfamiliar, whole.share, reporter)
+        then = "train again" if labels else f"give them as {argument_name('labelled')}"
+        cure = f"Label a random few hundred of these texts, and {then}."
+        warnings = _report_limits(quantifier, rows, unfamiliar, whole.share, cure, reporter)
         *reasons, of_unfamiliar = find_reasons(model, texts, row_numbers, np.c_[predicted, unfamiliar], reporter)
         breakdown = compare_groups(quantifier, rows, groups, whole, reporter) if groups else None
     classes = zip(quantifier.by_class(whole, predicted).items(), reasons, strict=True)
@@ -89,7 +91,7 @@ def _predict(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tupl
 
 
 def _report_limits(
-    quantifier: Quantifier, rows: ReadRows, unfamiliar: Flags, shares: Floats, reporter: Reporter
+    quantifier: Quantifier, rows: ReadRows, unfamiliar: Flags, shares: Floats, cure: str, reporter: Reporter
 ) -> list[str]:
     """Tell what weakens the shares, and give the warnings."""
     if known := int(rows.known.sum()):
@@ -99,10 +101,11 @@ def _report_limits(
         )
     if not (unknown := rows.unknown()):
         return []
-    warnings = list(quantifier.warnings(unknown.logits, (len(rows) * shares - rows.truth.sum(0)) / len(unknown)))
+    of_unknown = (len(rows) * shares - rows.truth.sum(0)) / len(unknown)
+    warnings = list(quantifier.warnings(unknown.logits, of_unknown, cure))
     if (far := unfamiliar.mean()) > Doubting.share_unfamiliar and unfamiliar.sum() >= Doubting.fewest_unfamiliar:
         warnings.append(f"{far:.0%} of the texts fit no class. Each is counted in the class that it most resembles.")
-    for note in quantifier.notes():
+    for note in quantifier.notes(cure):
         reporter.note(note)
     for warning in warnings:
         reporter.warn(warning)
