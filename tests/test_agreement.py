@@ -19,6 +19,9 @@ from clausewise import TextClassifier
 
 CNN = "textcnn:filters=4,embedding=8"
 TEXTS, LABELS = tiny.reviews(30, seed=1, noise=0.2)
+TEXTS = clausewise.read(
+    [{"text": text} for text in TEXTS], classes=LABELS
+).texts  # It knows its column, as a file does.
 TAGS = [tiny.topics(text) for text in TEXTS]
 SHOPS = [*"abc"] * 10
 MARKS = [[word for word in tiny.GOOD + tiny.BAD if word in text] for text in TEXTS]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from clausewise.api import models, parameters
@@ -21,14 +21,15 @@ from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
 from clausewise.api.train import TrainingSettings, train, update
 from clausewise.core.arrays import Flags, Floats
-from clausewise.core.messages import listed
 from clausewise.core.progress import Reporter
 from clausewise.core.result import as_json
 from clausewise.core.values import as_texts
+from clausewise.core.wording import some_rows
 from clausewise.data import RowStream, with_results
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 from clausewise.server.limits import Limits
+from clausewise.task.labels import class_numbers, from_matrix, label_array, sorted_labels
 from clausewise.task.spans import SpanColumn
 
 if TYPE_CHECKING:
@@ -75,7 +76,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (classes,)
-        The labels, in the order of `predict_proba`'s columns.
+        The labels in sorted order, which is that of `predict_proba`'s columns. If `fit` got an indicator matrix, they
+        are in the order of its columns.
+    text_columns_ : list of str
+        The columns that the training texts came from, if `fit` got a `Dataset`'s texts or a data frame's column.
     training_ : dict
         What each "auto" became, and the best epoch.
     history_ : list of dict
@@ -83,7 +87,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     notes_ : list of str
         The choices made and the warnings given during training.
     mixes_ : list of dict
-        Every text that an augmenter added. It is not saved.
+        Every text that an augmenter added. Like the notes that quote a text, it is neither saved nor pickled.
 
     Examples
     --------
@@ -236,7 +240,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         TextClassifier
-            New classes come last in its `classes_`, and `training_["update"]` says what changed.
+            Its `training_["update"]` says what changed.
 
         Examples
         --------
@@ -247,10 +251,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         model = update(
             self._exact(),
             texts,
-            labels,
+            self._named(labels),
             TrainingSettings.of(self),
             make_reporter(self.verbose),
-            validation=validation,
+            validation=self._named_pair(validation),
             rationales=rationales,
             sample_weight=sample_weight,
             epochs=epochs,
@@ -258,12 +262,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             resume=resume,
             distributed=distributed,
         )
-        return TextClassifier._adopt(
-            clone(self).set_params(
-                ignore=list(model.ignored.phrases) or None, target_accuracy=model.calibration.target_accuracy
-            ),
-            model,
-        )
+        ignore = list(model.ignored.phrases) or None
+        return self._successor(model, ignore=ignore, target_accuracy=model.calibration.target_accuracy)
 
     def calibrate(
         self, texts: Any, labels: Any, *, out_of_scope: Any = None, target_accuracy: float | None = None
@@ -292,9 +292,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         4
         """
         target = self.target_accuracy if target_accuracy is None else target_accuracy
-        reporter = make_reporter(self.verbose)
+        labels, reporter = self._named(labels), make_reporter(self.verbose)
         model = calibrate(self._exact(), texts, labels, reporter, out_of_scope=out_of_scope, target_accuracy=target)
-        return TextClassifier._adopt(clone(self).set_params(target_accuracy=target), model)
+        return self._successor(model, target_accuracy=target)
 
     def predict(self, texts: Any) -> NDArray[Any]:
         """The most probable label of each text. A blank text is read as the empty text.
@@ -314,10 +314,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         ['good', 'bad']
         """
         task = self._model().task
-        predicted, _ = task.decide(self.predict_proba(texts))
-        if self.predictor_.record.training.indicator_matrix:
-            return predicted.astype(np.int64)
-        return np.fromiter(task.decode(predicted), dtype=object) if task.multi_label else self.classes_[predicted]
+        predicted, _ = task.decide(self._in_head_order(texts))
+        as_matrix = self.predictor_.record.training.indicator_matrix
+        return predicted.astype(np.int64) if as_matrix else task.decode_array(predicted)
 
     def predict_proba(self, texts: Any) -> Floats:
         """The calibrated probability of each class. In a multi-label model they need not sum to 1.
@@ -329,6 +328,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (rows, classes)
+            The columns are in the order of `classes_`.
 
         Examples
         --------
@@ -338,10 +338,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         model, texts = self._model(), as_texts(texts)
         if blank := [row for row, text in enumerate(texts, 1) if model.is_blank(text)]:
             make_reporter(self.verbose).warn(
-                f"Blank or missing texts get the empty text's prediction, which means nothing: {listed(blank)}. "
-                "`abstains` is true for them."
+                f"Blank or missing text in {some_rows(blank)}, counting from 1. A prediction for a blank text means "
+                "nothing, and `abstains` is true for it."
             )
-        return model.probabilities(self._represent(model, texts))
+        return model.probabilities(self._represent(model, texts))[:, self._order]
 
     def predict_rows(self, texts: Any) -> list[dict[str, Any]]:
         """All that the `predict` command says of each text, from one pass through the model.
@@ -370,6 +370,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         texts : iterable of str, or the rows of a file from `clausewise.stream`
+            Unless `stream` was given `text`, a file is read by the model's `text_columns_`, as the command reads it.
         per_clause : bool, default=False
             Also label each clause, as `predict_clauses` does.
 
@@ -385,7 +386,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         [('the tea was lovely', 'good'), ('the pie was lovely', 'good')]
         """
         stream = texts if isinstance(texts, RowStream) else stream_of(texts)
-        results = predict_stream(self._abstaining(), stream, make_reporter(self.verbose), per_clause=per_clause)
+        model = self._abstaining()
+        stream.follow(self.text_columns_)
+        results = predict_stream(model, stream, make_reporter(self.verbose), per_clause=per_clause)
         return (with_results(row.columns, result.to_json()) for row, result in results)
 
     def predict_clauses(self, texts: Any) -> list[dict[str, Any]]:
@@ -484,7 +487,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.score(["the tea was lovely", "the tea was awful"], ["good", "fair"])
         0.5
         """
-        return accuracy(self._model().task, self.predict_proba, texts, labels, sample_weight)
+        return accuracy(self._model().task, self._in_head_order, texts, self._named(labels), sample_weight)
 
     def explain(
         self,
@@ -600,7 +603,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         scores = evaluate(
             self._abstaining(),
             texts,
-            labels,
+            self._named(labels),
             attention=attention,
             explanations=explanations,
             method=method,
@@ -672,6 +675,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         {'bad': 1, 'good': 2}
         """
         name = getattr(by, "name", None)  # A column of a data frame has one.
+        labelled = self._named_pair(labelled)
         name, model = name if isinstance(name, str) else None, self._model()
         summary = summarize(model, texts, by=by, labelled=labelled, by_name=name, report=report, verbose=self.verbose)
         return as_json(summary)
@@ -730,7 +734,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> model.export("exported")["agreement"]
         1.0
         """
-        model = self._recorded()
+        model, labels = self._recorded(), self._named(labels)
         return export(model, path, format, texts=texts, labels=labels, force=force, verbose=self.verbose).to_json()
 
     def serve(
@@ -844,6 +848,36 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.two_d_array, tags.classifier_tags.multi_label = False, True
         return tags
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A trained model is pickled as it is saved: without its mixes, private notes or trees."""
+        state = dict(super().__getstate__())
+        if "predictor_" in state:
+            notes, augment = self.predictor_.record.public_notes, parameters.without_texts(self.augment)
+            state |= {"mixes_": [], "notes_": notes, "augment": augment}
+        return state
+
+    def __sklearn_clone__(self) -> Self:
+        """The clone of a trained model has no trees either. An untrained one keeps them, since it has to train."""
+        twin = super().__sklearn_clone__()
+        if hasattr(self, "predictor_"):
+            twin.augment = parameters.without_texts(twin.augment)
+        return twin
+
+    def _successor(self, model: Predictor, **params: Any) -> Self:
+        return TextClassifier._adopt(super().__sklearn_clone__().set_params(**params), model)
+
+    def _in_head_order(self, texts: Any) -> Floats:
+        return self.predict_proba(texts)[:, np.argsort(self._order)]
+
+    def _named(self, labels: Any) -> Any:
+        """The columns of an indicator matrix follow `classes_`. Where the head's order is another, they get names."""
+        classes = self._exact().task.classes
+        shown = [classes[number] for number in self._order]
+        return matrix[0] if shown != classes and (matrix := from_matrix(labels, shown)) else labels
+
+    def _named_pair(self, pair: Any) -> Any:
+        return (pair[0], self._named(pair[1])) if isinstance(pair, tuple | list) and len(pair) == 2 else pair
+
     def _exact(self) -> Predictor:
         if not hasattr(self, "predictor_"):
             raise NotFittedError("This TextClassifier is not trained yet. Call fit, or TextClassifier.load.")
@@ -879,9 +913,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.predictor_, record, classes = model, model.record, model.task.classes
         self.training_, self.history_ = record.training.to_json(), as_json(record.history)
         self.notes_, self.mixes_ = record.notes, as_json(record.mixes)
-        # Strings stay objects, because NumPy's own string type drops trailing NULs and changes their class.
-        numeric = {type(label) for label in classes} in ({int}, {float}, {bool})
-        self.classes_ = np.array(classes) if numeric else np.fromiter(classes, dtype=object)
+        # scikit-learn's scorers take the columns to be sorted, but an update adds its classes at the head's end.
+        shown = classes if record.training.indicator_matrix else sorted_labels(classes)
+        self.classes_, self._order = label_array(shown), class_numbers(shown, classes)
+        self.text_columns_ = record.training.text_columns
         if record.training.indicator_matrix and len(classes) == 2:
             # scikit-learn's scorers would take two labels for a binary task. This is its multi-output form.
             self.classes_ = np.array([[0, 1], [0, 1]])

@@ -66,7 +66,9 @@ def test_a_teacher_that_contradicts_the_labels_is_reported_and_few_rows_still_ca
 
 def test_the_flags_that_describe_data_do_not_spoil_the_unlabelled_file(tmp_path):
     (tmp_path / "more.txt").write_text("für dich, und mich\nschön, oder nicht\nganz gut so\n", encoding="utf-8")
-    found = Reading(encoding="cp1252", separator=",", header=True, text=["1"]).read_texts(str(tmp_path / "more.txt"))
+    found = Reading(encoding="cp1252", separator=",", header=True, text=["1"]).read_texts(
+        str(tmp_path / "more.txt"), []
+    )
     assert found == ["für dich, und mich", "schön, oder nicht", "ganz gut so"]
 
 

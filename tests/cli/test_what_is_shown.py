@@ -19,8 +19,8 @@ def test_train_prints_one_accuracy_with_its_interval(cli, tmp_path):
     rows = zip(*tiny.reviews(300, noise=0.2), strict=True)
     write_rows(({"text": text, "label": label} for text, label in rows), tmp_path / "a.csv")
     options = "--backbone", "textcnn:embedding=8,filters=4", "--epochs", 2
-    _, output, errors = cli("train", tmp_path / "a.csv", "-o", tmp_path / "m", *options)
-    accuracy, low, high = map(float, re.findall(r"(\d+\.\d)%", errors + output))
+    _, output, _ = cli("train", tmp_path / "a.csv", "-o", tmp_path / "m", *options)
+    accuracy, low, high = map(float, re.findall(r"(\d+\.\d)%", output))
     assert low < accuracy < high
     assert f"{accuracy}% accurate" in cli("inspect", tmp_path / "m")[1]
 

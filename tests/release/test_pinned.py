@@ -24,8 +24,13 @@ ROUGH = 0.05
 """Processors differ in how their int8 and bfloat16 kernels round."""
 
 
+def by_label(record):
+    """Releases gave `classes_` in the head's order. It is now sorted, but for the columns of an indicator matrix."""
+    return record if record["training"].get("indicator_matrix") else record | {"classes": sorted(record["classes"])}
+
+
 def assert_answers_as_pinned(model, pin):
-    assert_keeps(as_json(answers.record(model)), pin["record"])
+    assert_keeps(as_json(answers.record(model)), by_label(pin["record"]))
     assert model.training_.keys() & ONLY_WHERE_THEY_APPLY == pin["record"]["training"].keys() & ONLY_WHERE_THEY_APPLY
     expected = pin["predictions"]
     if pin["model"].endswith(("int8", "bf16")):
@@ -35,7 +40,8 @@ def assert_answers_as_pinned(model, pin):
         assert_keeps(as_json(answers.predictions(model)), expected, 1e-3)
     if "fast" in pin:
         quick = model.set_params(fast=True).predict_proba(answers.TEXTS[:-1])
-        np.testing.assert_allclose(quick, pin["fast"], atol=ROUGH)
+        columns = [pin["record"]["classes"].index(label) for label in by_label(pin["record"])["classes"]]
+        np.testing.assert_allclose(quick, np.array(pin["fast"])[:, columns], atol=ROUGH)
         model.set_params(fast=False)
 
 
@@ -95,7 +101,7 @@ def test_a_models_encoder_can_train_further_and_learn_a_class(name):
     old, (texts, labels) = TextClassifier.load(FIXTURES / name), tiny.reviews(24, seed=13)
     labels = [old.classes_[int(label == "good")] for label in labels]
     new = old.update([*texts, *tiny.ASIDES], [*labels, *["aside"] * len(tiny.ASIDES)], epochs=2)
-    assert new.classes_.tolist() == [*old.classes_, "aside"]
+    assert new.classes_.tolist() == sorted([*old.classes_, "aside"], key=str)
     assert new.training_["update"]["trained"] == "network"
     assert new.describe()["ignore"] == old.describe()["ignore"]
     assert not np.allclose(new.embed(texts), old.embed(texts))

@@ -119,7 +119,7 @@ def test_an_update_is_saved_and_updated_again(with_chatter, tmp_path):
     loaded, lists = TextClassifier.load(tmp_path / "m"), [f"{a} {b}" for a in tiny.THINGS for b in tiny.THINGS[:4]]
     np.testing.assert_allclose(loaded.doubt(TEST[0]), with_chatter("bert").doubt(TEST[0]), atol=1e-3)
     third = loaded.update(lists[::2], ["list"] * 16)
-    assert (third.training_["update"]["number"], third.classes_.tolist()[2:]) == (2, ["none", "list"])
+    assert (third.training_["update"]["number"], third.describe()["labels"][2:]) == (2, ["none", "list"])
     assert min(third.score(*rows) for rows in (TEST, chatter(40, seed=1), (lists[1::2], ["list"] * 16))) >= 0.75
 
 
@@ -157,11 +157,11 @@ def test_a_multi_label_model_gains_a_label_and_takes_a_correction(backbone):
     old = TextClassifier(backbone("textcnn"), "none", epochs=6).fit(texts, [*map(topics, texts)])
     more = tiny.reviews(80, seed=3)[0]
     new = old.update(more, [topics(text) + (["rain"] if "rain" in text else []) for text in more])
-    assert new.classes_.tolist() == [*old.classes_.tolist(), "rain"]
+    assert new.describe()["labels"] == [*old.classes_.tolist(), "rain"]
     found = new.predict(tests)
     assert np.mean([("rain" in row) == ("rain" in text) for row, text in zip(found, tests, strict=True)]) > 0.8
     np.testing.assert_allclose(new.predict_proba(tests)[:, :-1].mean(0), old.predict_proba(tests).mean(0), atol=0.1)
-    wanted = [label for label in new.classes_.tolist() if label not in found[0]]
+    wanted = [label for label in new.describe()["labels"] if label not in found[0]]
     assert new.update(tests[:1], [wanted]).predict(tests[:1])[0] == wanted
 
 
@@ -174,7 +174,7 @@ def test_a_model_of_the_first_release_is_updated_without_its_rows(name, tmp_path
     new = TextClassifier.load(tmp_path / "m")
     assert new.predict(texts)[0] == wanted
     assert new.training_["update"]["old_rows"] is None
-    assert new.update(*chatter(12)).classes_.tolist()[-1] == "none"
+    assert new.update(*chatter(12)).describe()["labels"][-1] == "none"
 
 
 def test_an_export_is_refused():

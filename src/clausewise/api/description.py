@@ -65,6 +65,7 @@ class ModelDescription(Result):
             "Labels": f"{len(self.labels):,}: {listed(self.labels, limit=_MOST_LISTED)}",
             "Thresholds": thresholds_line(self.thresholds, _MOST_LISTED),
             "Backbone": self.backbone,
+            "Text columns": " + ".join(self.training.text_columns),
             "Training": from_names(self.training) or self._run(),
             "Updated": self._update(),
             "Accuracy": held_out_accuracy(self.training) or "not measured",

@@ -1,6 +1,7 @@
 """The classifier's constructor arguments as the JSON of a saved model, which holds no path, text or code; and back."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,14 @@ def as_object(name: str, value: Any) -> Settings:
     if others:
         raise InputError("augment__ names a setting of one augmenter. For several, give each choice whole as augment.")
     return ATMix() if first.key == "auto" else first
+
+
+def without_texts(augment: Any) -> Any:
+    """`augment` as a saved model gives it back: trees that were given as data spell out the texts, so they go."""
+    if isinstance(augment, list | tuple):
+        return type(augment)(map(without_texts, augment))
+    trees = getattr(augment, "trees", None)
+    return replace(augment, trees=GIVEN) if isinstance(trees, Mapping) or callable(trees) else augment
 
 
 def _to_json(name: str, value: Any, training: dict[str, Any]) -> Any:

@@ -10,6 +10,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
 from clausewise.core.values import as_texts
+from clausewise.data.dataset import columns_of
 from clausewise.model.predictor import Predictor, check_options
 from clausewise.task.class_names import described
 from clausewise.task.examples import training_examples, unlabelled_among, usable, validation_examples
@@ -82,6 +83,7 @@ def train(
     from clausewise.training.train import fit
 
     check_options(settings.precision, settings.target_accuracy)
+    columns = columns_of(texts)
     texts, path = as_texts(texts), None if checkpoint is None else Path(checkpoint).expanduser()
     if labels is None and classes is None:
         raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
@@ -98,7 +100,7 @@ def train(
     with reserved(path, resume, distributed):
         plan = make_plan(task, examples, options, reporter, valid)
         model = fit_from_names(plan, reporter) if plan.is_from_names else fit(plan, reporter, path, resume)
-    return _finished(model.with_training(indicator_matrix=bool(rows.columns)), settings, reporter)
+    return _finished(model.with_training(text_columns=columns, indicator_matrix=bool(rows.columns)), settings, reporter)
 
 
 def update(

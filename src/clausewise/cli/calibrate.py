@@ -18,7 +18,7 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import print_result, tags_of
+from clausewise.cli.shared import print_result
 from clausewise.core.settings import check_share
 
 OutOfScopeOption = Annotated[
@@ -47,7 +47,7 @@ def calibrate(
     models.check_target(output)
     reporter = TerminalReporter()
     opened = models.open_model(model, reporter, device=device, precision=precision)
-    dataset = reading.read(source, tags_of(opened))
+    dataset = reading.for_model(opened).read(source)
     target = opened.calibration.target_accuracy if target_accuracy is None else target_accuracy or None
     tuned = api.calibrate(
         opened, dataset.texts, dataset.labels, reporter, out_of_scope=out_of_scope, target_accuracy=target

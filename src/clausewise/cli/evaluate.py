@@ -22,7 +22,7 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.report_output import ReportOption, checked_page, deliver
-from clausewise.cli.shared import model_files, open_model, tags_of
+from clausewise.cli.shared import model_files, open_model
 from clausewise.core.wording import short_name
 from clausewise.data.own_columns import column_of, identifiers
 from clausewise.data.provenance import Provenance
@@ -61,7 +61,7 @@ def evaluate(
     page = checked_page(output, [*input_paths(source), *model_files(model), *(model_files(against) if against else ())])
     opened = open_model(model, device, precision, target_accuracy, fast=fast)
     older = open_model(against, device, precision, target_accuracy) if against else None
-    dataset = reading.read(source, tags_of(opened))
+    dataset = reading.for_model(opened).read(source)
     column, values = ("", None) if by is None else column_of(dataset, by, "by")
     name, older_name = _names(model, against) if against else (short_name(model), "")
     names = Provenance(name, short_name(dataset.name), dataset.rows, identifiers(dataset), older_name, column)

@@ -72,11 +72,13 @@ def explain(
     """Show which clauses or words decided each prediction."""
     if output:
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=[".html", *ROW_FORMATS])
+    opened = open_model(model, device, precision, target_accuracy, fast=fast)
+    reading = reading.for_model(opened)
     with reading.stream(source, texts, output) as stream:
         from clausewise.api.explain import explain_stream
         from clausewise.report.progress import TerminalReporter
 
-        opened, reporter = open_model(model, device, precision, target_accuracy, fast=fast), TerminalReporter()
+        reporter = TerminalReporter()
         explained = partial(explain_stream, opened, stream, reporter, method=method, unit=unit, labels=classes)
         if output is None and sys.stdout.isatty():
             from clausewise.report.terminal_explanations import show_explanations

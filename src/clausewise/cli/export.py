@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from clausewise import data
 from clausewise.cli.options import DeviceOption, JsonOption, ModelArgument, Reading, input_paths, reads_data
-from clausewise.cli.shared import open_model, print_json, tags_of
+from clausewise.cli.shared import open_model, print_json
 
 
 @reads_data
@@ -28,7 +28,7 @@ def export(
     """Write a model for ONNX Runtime or sentence-transformers, and check that it gives the same answers."""
     data.check_output(output, inputs=input_paths(source), formats=[])
     opened = open_model(model, device)
-    texts, labels = reading.read_pair(source, tags_of(opened)) or (None, None)
+    texts, labels = reading.for_model(opened).read_pair(source) or (None, None)
 
     from clausewise.api.export import export
     from clausewise.report.render import show

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,6 +16,9 @@ from clausewise.core.errors import InputError
 from clausewise.data.flat import EXCEL_ROWS, check_sheet_size
 from clausewise.data.notes import what_was_read
 from clausewise.report.console import tell
+
+if TYPE_CHECKING:
+    from clausewise.model.predictor import Predictor
 
 DataArgument = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts, or - for standard input.")
@@ -108,34 +111,41 @@ class Reading:
         Option(metavar="LABEL", help="The value that means no label, such as -1. With none, every value is a label."),
     ] = None
 
+    def for_model(self, model: "Predictor") -> "Reading":
+        """How a file is read for this model: by the text columns that it trained on, and by its labels."""
+        return self.like(model.record.training.text_columns, model.task.tags)
+
+    def like(self, trained_on: list[str], tags: list[Any] | None) -> "Reading":
+        """The same, for a model that is about to train on these columns and tags."""
+        return _ForModel(**vars(self) | {"trained_on": trained_on, "tags": tags})
+
     def read(
         self,
         source: str | list[str],
-        tags: list[Any] | None = None,
         *,
         classes: list[Any] | None = None,
         rationales: str | None = None,
         updating: bool = False,
     ) -> data.Dataset:
         """The labelled rows of one or more files, with what was guessed and skipped told on standard error."""
-        dataset = data.read(source, **vars(self), tags=tags, classes=classes, rationales=rationales, updating=updating)
+        dataset = data.read(source, **vars(self), classes=classes, rationales=rationales, updating=updating)
         for sentence in what_was_read(dataset):
             tell(sentence.text, "yellow" if sentence.tone == "warning" else "")
         return dataset
 
-    def read_pair(self, source: str | None, tags: list[Any] | None = None) -> tuple[list[str], list[Any]] | None:
+    def read_pair(self, source: str | None) -> tuple[list[str], list[Any]] | None:
         """The texts and labels of a further file, if one is named."""
         if source is None:
             return None
-        dataset = self.read(source, tags)
+        dataset = self.read(source)
         return dataset.texts, dataset.labels
 
-    def read_texts(self, source: str | None) -> list[str] | None:
-        """The texts of a further file, if one is named. Of DATA's options, only a text column's name counts."""
+    def read_texts(self, source: str | None, columns: list[str]) -> list[str] | None:
+        """The texts of a further file, if one is named: in these columns if it has them, whatever DATA's options."""
         if source is None:
             return None
         try:
-            stream = Reading(text=[name for name in self.text or [] if not name.isdigit()] or None).stream(source, None)
+            stream = Reading(text=columns or None).stream(source, None)
         except InputError:
             stream = Reading().stream(source, None)
         with stream:
@@ -150,9 +160,9 @@ class Reading:
 
             return stream_of(texts or [])
         if output and output.suffix.lower() == ".xlsx" and Path(source).is_file():
-            with data.stream(source, **vars(self)) as counting:
+            with self._open(source) as counting:
                 check_sheet_size(sum(1 for _ in islice(counting, EXCEL_ROWS + 1)), 0, str(output))
-        stream = data.stream(source, **vars(self))
+        stream = self._open(source)
         if stream.text_columns:
             tell(f"Reading {stream.name}: text from {' + '.join(stream.text_columns)}.")
         return stream
@@ -161,8 +171,19 @@ class Reading:
         """The rows of DATA, where a person is watching the progress and DATA can be read twice."""
         if source in (None, "-") or not sys.stderr.isatty() or not (Path(str(source)).is_file()):
             return None
-        with data.stream(source, **vars(self)) as stream:
+        with self._open(str(source)) as stream:
             return sum(1 for _ in stream)
+
+    def _open(self, source: str) -> data.RowStream:
+        return data.stream(source, **{name: value for name, value in vars(self).items() if name != "tags"})
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class _ForModel(Reading):
+    """With the keywords of `clausewise.read` that a model gives, and no flag."""
+
+    trained_on: list[str]
+    tags: list[Any] | None
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

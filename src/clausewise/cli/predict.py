@@ -50,11 +50,13 @@ def predict(
     if output:
         formats = [".html", *ROW_FORMATS] if per_clause else ROW_FORMATS
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)], formats=formats)
+    opened = open_model(model, device, precision, target_accuracy, fast=fast)
+    reading = reading.for_model(opened)
     with reading.stream(source, texts, output) as stream:
         from clausewise.api.predict import predict_stream
         from clausewise.report.progress import TerminalReporter
 
-        opened, reporter = open_model(model, device, precision, target_accuracy, fast=fast), TerminalReporter()
+        reporter = TerminalReporter()
         predicted = partial(predict_stream, opened, stream, reporter, per_clause=per_clause)
         if output is None and sys.stdout.isatty():
             from clausewise.report.terminal_predictions import show_predictions

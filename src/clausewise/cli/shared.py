@@ -27,11 +27,6 @@ def open_model(
     return model
 
 
-def tags_of(model: "Predictor") -> list[Any] | None:
-    """The labels of a multi-label model, by which a further file is read."""
-    return model.task.classes if model.task.multi_label else None
-
-
 def model_files(name: str) -> list[Path]:
     """The files of a model's folder that an output could be mistaken for."""
     return list(Path(name).glob("*.json"))

@@ -28,10 +28,11 @@ def suggest(
 
     if output:
         data.check_output(output, inputs=[*input_paths(source), *model_files(model)])
-    with reading.stream(source, None) as stream:
+    opened = open_model(model, device)
+    with reading.for_model(opened).stream(source, None) as stream:
         label = reading.label[0] if reading.label else None
         found, to_fill, column = suggest_from_file(
-            open_model(model, device), stream, count, label=label, missing_label=reading.missing_label, seed=seed
+            opened, stream, count, label=label, missing_label=reading.missing_label, seed=seed
         )
     if output is None and sys.stdout.isatty():
         from clausewise.report.terminal_audit import show_suggestions

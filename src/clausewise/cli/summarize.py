@@ -18,7 +18,7 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.report_output import checked_page, deliver
-from clausewise.cli.shared import model_files, open_model, tags_of
+from clausewise.cli.shared import model_files, open_model
 from clausewise.core.errors import InputError
 from clausewise.core.messages import listed
 from clausewise.core.wording import short_name
@@ -60,9 +60,10 @@ def summarize(
         raise InputError("DATA and --labelled cannot both be standard input. Give one as a file.")
     if by and len(by) > 1:
         raise InputError(f"--by takes one column, but was given {listed(by)}. Run summarize once for each.")
-    name, texts, column, values = _read(reading, source, by[0] if by else None)
     opened = open_model(model, device, precision, fast=fast)
-    pair = _labelled(reading, labelled, tags_of(opened))
+    reading = reading.for_model(opened)
+    name, texts, column, values = _read(reading, source, by[0] if by else None)
+    pair = _labelled(reading, labelled)
 
     names = (short_name(model), short_name(name))
     summary = api.summarize(
@@ -95,12 +96,12 @@ def _read(reading: Reading, source: str, by: str | None) -> tuple[str, list[str]
     return stream.name, texts, column, values
 
 
-def _labelled(reading: Reading, source: str | None, tags: list[Any] | None) -> tuple[list[str], list[Any]] | None:
+def _labelled(reading: Reading, source: str | None) -> tuple[list[str], list[Any]] | None:
     """Read it with DATA's flags. If it is laid out differently, use only the flags that concern labels."""
     try:
-        return reading.read_pair(source, tags)
+        return reading.read_pair(source)
     except InputError:
         plain = replace(reading, text=None, encoding=None, separator=None, header=None, sheet=None)
         if plain == reading or source == "-":
             raise
-        return plain.read_pair(source, tags)
+        return plain.read_pair(source)

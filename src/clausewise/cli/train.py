@@ -22,10 +22,11 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import print_result, tags_of
+from clausewise.cli.shared import print_result
 from clausewise.core.errors import InputError
 from clausewise.core.result import fields_as_json
 from clausewise.core.settings import check_share
+from clausewise.data.dataset import columns_of
 from clausewise.report.console import tell
 
 if TYPE_CHECKING:
@@ -124,20 +125,16 @@ def train(
     if origin:
         old = models.open_model(origin, TerminalReporter(), device=device)
         settings = api.TrainingSettings.saved_with(old, origin)
-    tags, named = tags_of(old) if old else None, None if classes is None else read_classes(classes)
-    dataset = reading.read(
-        sources, tags, classes=[*named] if named else None, rationales=rationales, updating=bool(old)
-    )
-    marks, labels = _marks(dataset), flattened(dataset.labels)
-    validation = reading.read_pair(valid, [*(tags or ()), *labels] if dataset.multi_label else None)
-    further = [*dataset.unlabelled, *(reading.read_texts(unlabelled) or ())]
-    # Training refuses this too, but cannot name the file.
-    if not (old or named or dataset.multi_label) and len(set(labels)) == 1:
-        raise InputError(
-            f"Training needs at least two classes, but every row of {dataset.name} has the label "
-            f"{labels[0]!r}. Add rows of another class, or name another column with --label."
-        )
-    check_labels([*labels, *(named or ())])
+        reading = reading.for_model(old)
+    named = None if classes is None else read_classes(classes)
+    dataset = reading.read(sources, classes=[*named] if named else None, rationales=rationales, updating=bool(old))
+    marks, columns = _marks(dataset), columns_of(dataset.texts)
+    alike = reading.like(columns, dataset.tags(old.task.tags if old else None))
+    validation = alike.read_pair(valid)
+    further = [*dataset.unlabelled, *(reading.read_texts(unlabelled, columns) or ())]
+    if not (old or named):
+        dataset.check_classes()
+    check_labels([*flattened(dataset.labels), *(named or ())])
     settings = replace(
         settings,
         augment=api.with_trees(settings.augment if augment == "auto" else augment, dataset.trees()),

@@ -128,12 +128,14 @@ class Chooser:
     def _all(self) -> str:
         return listed(self.columns, limit=12)
 
+    def _called(self, wanted: str) -> str | None:
+        same = (name for name in self.columns if name.strip().casefold() == wanted.strip().casefold())
+        return wanted if wanted in self.columns else next(same, None)
+
     def _find(self, wanted: Column, keyword: str) -> str:
         if isinstance(wanted, str):
-            if wanted in self.columns:
-                return wanted
-            if same := [name for name in self.columns if name.strip().casefold() == wanted.strip().casefold()]:
-                return same[0]
+            if (found := self._called(wanted)) is not None:
+                return found
         elif not isinstance(wanted, Integral):
             raise InputError(f"{argument(keyword)} takes a column's name or its number from 1, not {wanted!r}.")
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(self._own):
@@ -154,6 +156,15 @@ class Chooser:
         """The columns whose cells, joined, are the text."""
         if self.options.texts:
             return list(dict.fromkeys(self._find(wanted, "text") for wanted in self.options.texts))
+        remembered = self.options.remembered
+        if len(found := [*filter(None, map(self._called, remembered))]) == len(remembered) > 0:
+            return found
+        if len(remembered) > 1:
+            lacking = listed([name for name in remembered if self._called(name) is None])
+            raise InputError(
+                f"The model trained on the columns {listed(remembered, limit=12)}, and {self.name} lacks {lacking}. "
+                f"{_choose('text')} There are {self._all()}."
+            )
         if len(self.columns) == 1 and self._role(self.columns[0])[0] is not Role.ID:
             return self.columns[:]
         taken = [*self._given_labels(), *self.table.labels]
@@ -175,6 +186,12 @@ class Chooser:
                 name for name in ranks if self._role(name)[0] is Role.HEADING and not self._profile(name).repeats
             ]
             chosen = [*headings[:1], *chosen]
+        rivals = [name for name in ranks if name in chosen or ranks[name] >= min(TextRule.PROSE, ranks[chosen[0]])]
+        if remembered and len(rivals) > 1:
+            raise InputError(
+                f"The model trained on the column {remembered[0]!r}, which {self.name} lacks, and {listed(rivals)} "
+                f"could each be the text. {_choose('text')}"
+            )
         if len(chosen) > 1:
             self.notes.append(f"The text is {listed(chosen)}, joined. {_choose('text')}")
         elif others := [column for column in prose if column not in chosen]:

@@ -1,18 +1,35 @@
 """What reading gives back: the labelled rows of a file, or a stream of all its rows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 from clausewise.core.errors import InputError
+from clausewise.core.messages import argument
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
 from clausewise.data.duplicates import find_duplicates
 from clausewise.data.skipped import Skipped
 
 if TYPE_CHECKING:
     from clausewise.data.description import DataDescription
+
+
+class ColumnTexts(list[str]):
+    """Texts with the names of the columns that they came from, for a model that trains on them to remember."""
+
+    def __init__(self, texts: Iterable[str] = (), text_columns: Sequence[str] = ()) -> None:
+        super().__init__(texts)
+        self.text_columns = [*text_columns]
+
+
+def columns_of(texts: Any) -> list[str]:
+    """The columns that these texts came from, if they are a `Dataset`'s or a column of a data frame."""
+    if isinstance(texts, ColumnTexts):
+        return texts.text_columns
+    name = getattr(texts, "name", None)
+    return [name] if isinstance(name, str) and name else []
 
 
 @dataclass(repr=False)
@@ -24,6 +41,7 @@ class Dataset:
     name : str
         What messages call the source.
     texts : list of str
+        A model that is fitted on this list remembers the `text_columns`.
     labels : list
         A label for each text or, with `multi_label`, a list of labels.
     rows : list of int
@@ -155,6 +173,18 @@ class Dataset:
             notes=[*self.notes, *problems, *(each.warning() for each in shortcuts)],
         )
 
+    def tags(self, known: Sequence[Any] | None = None) -> list[Any] | None:
+        """The `tags` by which to read a further file alike: the `known` ones and its own, if it is multi-label."""
+        return [*(known or ()), *self.label_counts()] if self.multi_label else None
+
+    def check_classes(self) -> None:
+        """Refuse rows that all have the one label. Training does so too, but cannot name the file."""
+        if not self.multi_label and len(self.label_counts()) == 1:
+            raise InputError(
+                f"Training needs at least two classes, but every row of {self.name} has the label "
+                f"{self.labels[0]!r}. Add rows of another class, or name another column with {argument('label')}."
+            )
+
     def label_counts(self) -> Counter[Any]:
         """The rows of each label."""
         return Counter(label for row in self.labels for label in row) if self.multi_label else Counter(self.labels)
@@ -178,6 +208,15 @@ class RowStream:
     notes: list[str]
     _rows: Iterator[Row] = field(repr=False)
     _resources: ExitStack = field(repr=False, default_factory=ExitStack)
+    _choose: Callable[[Sequence[str]], None] | None = field(repr=False, default=None)
+
+    def follow(self, trained_on: Sequence[str]) -> None:
+        """Choose the text columns again, as `stream` would have with `trained_on`."""
+        if trained_on and self._choose:
+            with ExitStack() as refusing:
+                refusing.callback(self.close)
+                self._choose(trained_on)
+                refusing.pop_all()
 
     def __iter__(self) -> Iterator[Row]:
         return self

@@ -48,6 +48,8 @@ def find_header(rows: Sequence[Cells], options: ReadOptions) -> int | None:
     wanted = {label_key(column) for column in options.named if not str(column).isdecimal()}
     if named := [at for at in top if wanted and wanted <= set(map(label_key, rows[at]))]:
         return named[0]
+    if options.remembered and set(map(label_key, options.remembered)) <= set(map(label_key, rows[top[0]])):
+        return top[0]
     fills = sorted(filter(None, map(_filled, rows)))
     full = min(fills[len(fills) * 2 // 3], usual_width(rows))
     width, count = Counter(map(extent, rows)).most_common(1)[0]

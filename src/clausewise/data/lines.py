@@ -89,6 +89,7 @@ def _one_column(
             titled = first.istitle() and len(first.split()) <= 3 and first[-1].isalpha()
             usual = (role in TEXT_ROLES and (titled or is_column_name(first))) or bool(re.fullmatch(r"\w+_\w+", first))
         asked = any(label_key(column) == label_key(first) for column in options.texts if not str(column).isdecimal())
+        asked |= quoted and [*map(label_key, options.remembered)] == [label_key(first)]
         has_header = asked or (named and usual and (quoted or len(sample) > 1))
         if has_header and not asked and not quoted:
             notes.append(header_note([first]))

@@ -16,7 +16,7 @@ from clausewise.core.values import cell_text, check_text, is_blank, label_key, p
 from clausewise.data import audited, folders, frames, indicators, json_tables, lines, sheets
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
-from clausewise.data.dataset import Dataset, Row, RowStream
+from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream
 from clausewise.data.exports import arff, chat, doccano, huggingface, prodigy, rasa
 from clausewise.data.labels import merge_spellings, parse_labels, split_into_known
 from clausewise.data.notes import warnings_about
@@ -43,6 +43,7 @@ def read(
     classes: Iterable[Any] | None = None,
     rationales: str | None = None,
     updating: bool = False,
+    trained_on: Sequence[str] | None = None,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
@@ -78,6 +79,9 @@ def read(
     updating : bool, default=False
         Whether several files are for updating a model. Then a later file that relabels a text, or that has only new
         classes, gets no note.
+    trained_on : list of str, optional
+        A model's `text_columns_`. Without `text`, these columns are the text. A source that lacks them is refused,
+        unless the model had one column and only one of the source's could be the text.
 
     Returns
     -------
@@ -94,7 +98,7 @@ def read(
     >>> data.texts, data.labels
     (['It came late.', 'It broke.'], ['delivery', 'quality'])
     """
-    options = ReadOptions(text, label, encoding, separator, header, sheet, label_separator, missing_label)
+    options = ReadOptions(text, label, encoding, separator, header, sheet, label_separator, missing_label, trained_on)
     classes = None if classes is None else [*classes]
     files = []
     for each in _sources(source):
@@ -171,6 +175,7 @@ def _read(
     free = [column for column in chooser.columns if column not in (*text_columns, *label_columns)]
 
     dataset = Dataset(name, [], [], [], [], [], text_columns, " + ".join(label_columns), table.encoding, table.format)
+    dataset.texts = ColumnTexts([], text_columns if table.named else [])
     dataset.multi_label, dataset.label_columns = multi_label, label_columns
     dataset.rationale_columns = label_columns if named else rationale_columns(records, free, notes)
     for row, (record, row_text, row_labels) in enumerate(zip(records, texts, labels, strict=True), 1):
@@ -246,8 +251,8 @@ def stream(source: Any, **keywords: Any) -> RowStream:
     source : path or table
         One file, folder or table, as for `read`.
     **keywords
-        `text`, `encoding`, `separator`, `header` and `sheet`, as for `read`. `label` only keeps that column from
-        being taken as the text.
+        `text`, `encoding`, `separator`, `header`, `sheet` and `trained_on`, as for `read`. `label` only keeps that
+        column from being taken as the text.
 
     Returns
     -------
@@ -265,8 +270,16 @@ def stream(source: Any, **keywords: Any) -> RowStream:
     with ExitStack() as resources:
         table = _open(source, options, notes, resources)
         sample, records = peek(table.records, lambda record: characters(record.values()))
-        columns = Chooser(name, table, sample, options, notes).texts() if sample else []
-        return RowStream(name, columns, notes, _rows(records, columns, name, notes), resources.pop_all())
+        chooser, told = Chooser(name, table, sample, options, notes), len(notes)
+        columns: list[str] = []
+
+        def choose(trained_on: Sequence[str] | None) -> None:
+            del notes[told:]
+            options.trained_on = trained_on
+            columns[:] = chooser.texts() if sample else []
+
+        choose(options.trained_on)
+        return RowStream(name, columns, notes, _rows(records, columns, name, notes), resources.pop_all(), choose)
 
 
 def _rows(records: Iterator[Record], columns: list[str], name: str, notes: Notes) -> Iterator[Row]:

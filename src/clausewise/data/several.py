@@ -5,7 +5,7 @@ from itertools import chain
 
 from clausewise.core.messages import counted, listed
 from clausewise.core.values import label_key, text_key
-from clausewise.data.dataset import Dataset
+from clausewise.data.dataset import ColumnTexts, Dataset, columns_of
 from clausewise.data.labels import merge_spellings, split_into_known
 from clausewise.data.table import Notes
 from clausewise.task.labels import flattened
@@ -26,7 +26,7 @@ def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
         notes += _disagreements(parts, lists)
     return Dataset(
         " + ".join(part.name for part in parts),
-        [*chain(*(part.texts for part in parts))],
+        ColumnTexts(chain(*(part.texts for part in parts)), columns_of(parts[0].texts)),
         lists if multi_label else [label for (label,) in lists],
         [*chain(*(part.rows for part in parts))],
         [*chain(*(part.records for part in parts))],

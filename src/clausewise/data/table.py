@@ -32,6 +32,7 @@ class ReadOptions:
     sheet: str | int | None = None
     label_separator: str | None = None
     missing_label: Any = None
+    trained_on: Sequence[str] | None = None
     needs_labels: bool = True
     may_lack_labels: bool = False
     """Whether labels are looked for, and yet a source without any will do."""
@@ -52,6 +53,11 @@ class ReadOptions:
     def texts(self) -> list[Column]:
         """The text columns that the user named."""
         return _as_list(self.text)
+
+    @property
+    def remembered(self) -> list[str]:
+        """The text columns that a model trained on, unless the user named others."""
+        return [] if self.texts else [*map(str, _as_list(self.trained_on))]
 
     @property
     def labels(self) -> list[Column]:

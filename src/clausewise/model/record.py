@@ -1,5 +1,6 @@
 """How a model came about: its training run, how it did on held-out rows, and what was done to it later."""
 
+from functools import partial
 from typing import Any, Literal, Self
 
 import msgspec
@@ -125,6 +126,8 @@ class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     revision: str | None = None
     named_classes: list[Any] | None = None
     """The classes that were learned from their names alone."""
+    text_columns: list[str] = []
+    """The columns that its texts came from, if training knew them."""
     indicator_matrix: bool = False
     calibration: Recalibration | None = None
     update: Update | None = None
@@ -193,7 +196,7 @@ class PrivateNote(str):
 
 
 class Record(Struct, frozen=True, kw_only=True):
-    """All but `mixes` and private notes is saved."""
+    """All but `mixes` and private notes is saved or pickled."""
 
     settings: dict[str, Any] = {}
     """The classifier's constructor arguments, as JSON. A subclass may have further ones."""
@@ -202,3 +205,12 @@ class Record(Struct, frozen=True, kw_only=True):
     notes: list[str] = []
     mixes: list[Mix] = []
     export: ExportCheck | None = None
+
+    @property
+    def public_notes(self) -> list[str]:
+        """Those that quote no training text."""
+        return [note for note in self.notes if not isinstance(note, PrivateNote)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kept = msgspec.structs.asdict(self) | {"notes": self.public_notes, "mixes": []}
+        return partial(type(self), **kept), ()

@@ -24,7 +24,7 @@ from clausewise.model.engine.encoders import EngineEncoder
 from clausewise.model.held_out import HeldOut
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Head, Predictor
-from clausewise.model.record import PrivateNote, Record, Training
+from clausewise.model.record import Record, Training
 from clausewise.model.tokens import ChunkTokenizer
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.persistence import encoders, folder, saved_export
@@ -66,7 +66,7 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
         abstention=dict(zip(("least_confidence", "most_distance"), limits, strict=False)),
         versions={"clausewise": __version__, **{name: version(name) for name in _LIBRARIES}},
         history=record.history,
-        notes=[note for note in record.notes if not isinstance(note, PrivateNote)],
+        notes=record.public_notes,
         backbone=backbone,
         segmenter=model.segmenter,
         ignore=list(model.ignored.phrases),

@@ -68,6 +68,12 @@ def sorted_labels(labels: Sequence[Any]) -> list[Any]:
         return sorted(labels, key=str)
 
 
+def label_array(labels: Sequence[Any]) -> NDArray[Any]:
+    """Strings stay objects, because NumPy's own string type drops trailing NULs and changes their class."""
+    numeric = {type(label) for label in labels} in ({int}, {float}, {bool})
+    return np.array(labels) if numeric else np.fromiter(labels, dtype=object)
+
+
 def class_numbers(labels: Sequence[Any], classes: Sequence[Any]) -> NDArray[np.int64]:
     """Each label's place among the classes, or -1. Failing an exact match, spelling does not count.
 

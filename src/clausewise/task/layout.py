@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
-from clausewise.task.labels import class_numbers, flattened, has_lists
+from clausewise.task.labels import class_numbers, flattened, has_lists, label_array
 from clausewise.task.question import Question
 
 Labels = NDArray[Any]
@@ -67,6 +67,11 @@ class Layout:
             return "single-label"
         return "multi-label" if self._implicit.all() else "multi-question"
 
+    @property
+    def tags(self) -> list[Any] | None:
+        """The `tags` by which a file is read for this task: its classes, if a row's label is a list."""
+        return self.classes if self.multi_label else None
+
     def number(self, label: Any) -> int:
         """The place of a class that the user names."""
         if (number := int(class_numbers([label], self.classes)[0])) < 0:
@@ -119,6 +124,10 @@ class Layout:
         if not self.multi_label:
             return [names[number] for number in labels.tolist()]
         return [[names[number] for number in np.flatnonzero(row).tolist()] for row in self.indicators(labels)]
+
+    def decode_array(self, labels: Labels) -> NDArray[Any]:
+        """`decode` as an array with one item for each row."""
+        return np.fromiter(self.decode(labels), dtype=object) if self.multi_label else label_array(self.classes)[labels]
 
     def answers(self, labels: Labels) -> Numbers:
         """The labels in the shape (..., questions), whatever the kind of task."""

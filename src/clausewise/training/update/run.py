@@ -86,6 +86,7 @@ def update(
     return model.with_record(mixes=model.record.mixes if whole else []).with_training(
         run=run,
         revision=earlier.revision,
+        text_columns=earlier.text_columns,
         indicator_matrix=earlier.indicator_matrix,
         calibration=None if whole else earlier.calibration,
         update=record,
