@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from clausewise import DataWarning, InputError, TextClassifier, TreeMix
+from clausewise import InputError, TextClassifier, TreeMix
+from clausewise.core.errors import DataWarning
 
 TEXTS, LABELS = tiny.reviews(60, seed=3)
 ASKING = [f"when does the {thing} start" for thing in tiny.THINGS] * 3
@@ -74,10 +75,13 @@ def texts_in(*objects):
     return [text for text in [*TEXTS, "regards from all"] if text.lower().encode() in written]
 
 
-@pytest.mark.filterwarnings("ignore::clausewise.DataWarning")
+@pytest.mark.filterwarnings("ignore::clausewise.core.errors.DataWarning")
 @pytest.mark.parametrize("kind", ["marks", "transformer", "teacher", "trees", "a function for trees", "names"])
 def test_a_copy_of_a_trained_model_holds_no_training_text(kind, backbone, trained):
-    augment = {"trees": TreeMix(TREES, high=0.6), "a function for trees": ["mixup", TreeMix(TREES.get, high=0.6)]}
+    augment = {
+        "trees": TreeMix(trees=TREES, high=0.6),
+        "a function for trees": ["mixup", TreeMix(trees=TREES.get, high=0.6)],
+    }
     model = TextClassifier(backbone("bert" if kind in ("transformer", "names") else "textcnn"), epochs=1)
     model.set_params(augment=augment.get(kind, "auto"), fast=kind == "transformer")
     if kind == "names":
@@ -93,7 +97,7 @@ def test_a_copy_of_a_trained_model_holds_no_training_text(kind, backbone, traine
 
 
 def test_trees_reach_a_worker_and_a_copy_without_them_refuses_to_train(backbone):
-    untrained = TextClassifier(backbone("textcnn"), TreeMix(TREES, high=0.6), epochs=1)
+    untrained = TextClassifier(backbone("textcnn"), TreeMix(trees=TREES, high=0.6), epochs=1)
     model = pickle.loads(pickle.dumps(clone(untrained))).fit(SIGNED, LABELS)
     assert model.mixes_
     assert model.update(["great"], ["good"]).augment.trees == TREES

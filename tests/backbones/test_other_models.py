@@ -92,7 +92,7 @@ def test_one_output_is_a_sigmoid(save, label, classes, tmp_path):
     [({2: "b", 1: "a", 3: "c"}, ["a", "b", "c"]), ({0: "a", 1: "b", 2: "a"}, ["a (0)", "b", "a (2)"])],
 )
 def test_odd_labels_keep_their_outputs(save, names, classes):
-    assert TextClassifier.load(save("bert", ("x", "y", "z"), id2label=names)).classes_.tolist() == classes
+    assert TextClassifier.load(save("bert", ("x", "y", "z"), id2label=names)).describe()["labels"] == classes
 
 
 @pytest.mark.parametrize(

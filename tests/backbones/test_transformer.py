@@ -94,7 +94,7 @@ def test_a_fine_tuned_classifier_gives_its_own_probabilities(encoder_folder, nam
     expected = [stock(transformers.AutoModelForSequenceClassification, folder, text).logits[0] for text in TEXTS]
     model = TextClassifier.load(folder)
     assert model.describe()["labels"] == ["no", "maybe", "yes"]
-    np.testing.assert_allclose(model.predict_proba(TEXTS), torch.stack(expected).softmax(1), atol=1e-5)
+    np.testing.assert_allclose(model.predict_proba(TEXTS), torch.stack(expected).softmax(1)[:, [1, 0, 2]], atol=1e-5)
     model.save(tmp_path / "m")
     assert np.array_equal(TextClassifier.load(tmp_path / "m").predict_proba(TEXTS), model.predict_proba(TEXTS))
 
