@@ -401,8 +401,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Returns
         -------
         list of dict
-            The keys of `predict_rows`; `spans`, with each clause's `start`, `end`, `text`, `prediction` and
-            `confidence`; and `found`, their distinct labels. A clause that says nothing has the prediction None.
+            The keys of `predict_rows`; `spans`, with each clause's `start`, `end`, `text`, `prediction`,
+            `confidence`, `abstain` and `abstain_reason`; and `found`, their distinct labels. A clause that says
+            nothing has the prediction None.
 
         Examples
         --------
@@ -525,8 +526,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """
         model, texts = self._abstaining(), as_texts(texts)
         self._warn_of_cuts(model, texts)
-        with make_reporter(self.verbose).stage("Explaining", len(texts)) as advance:
-            return explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
+        reporter = make_reporter(self.verbose)
+        with reporter.stage("Explaining", len(texts)) as advance:
+            return explain(
+                model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance, reporter=reporter
+            )
 
     def attention(self, text: str, layer: int | None = None) -> AttentionMap:
         """The backbone's self-attention between the words of one text.

@@ -176,7 +176,10 @@ def test_ignored_text_is_blank_and_in_no_quote(backbone):
         ({"texts": [" ", None]}, "no row with a text"),
         ({"by": ["a"]}, "by must hold one value for each of the 2 texts"),
         ({"labelled": "labels.csv"}, r"labelled must be a pair: \(texts, labels\)"),
-        ({"labelled": fresh.reviews(4, seed=5)}, "at least 8 rows with the model's labels, better a few hundred, and has 4"),
+        (
+            {"labelled": fresh.reviews(4, seed=5)},
+            "at least 8 rows with the model's labels, better a few hundred, and has 4",
+        ),
         ({"labelled": (["a"] * 9, ["spam"] * 9)}, "labels are 'bad' and 'good', and not 'spam'"),
         ({"report": "summary.pdf"}, "html"),
     ],

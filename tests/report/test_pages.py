@@ -24,10 +24,11 @@ ROWS = [
     Explanation(" ", None, None, "shapley", "clause", None, []),
     explained({"השירות היה איטי,": 1.0, "y" * 300: 0.0}, LABEL, about="good"),
 ]
+HEADED = [*zip("123", ROWS, strict=True)]
 
 
 def test_the_page_shows_texts_and_labels_as_they_are(tmp_path, visit):
-    assert write_explanations(iter(ROWS), tmp_path / "page.html", subtitle=LABEL) == 3
+    assert write_explanations(iter(HEADED), tmp_path / "page.html", subtitle=LABEL) == 3
     page = visit(tmp_path / "page.html", viewport={"width": 340, "height": 700})
     assert page.locator(".cw-text").all_text_contents() == [row.text for row in ROWS]
     assert page.locator(".cw-prediction").all_text_contents() == ["good", LABEL]
@@ -39,7 +40,7 @@ def test_the_page_shows_texts_and_labels_as_they_are(tmp_path, visit):
 
 
 def test_the_page_filters_and_searches(tmp_path, visit):
-    write_explanations(ROWS, tmp_path / "page.html")
+    write_explanations(HEADED, tmp_path / "page.html")
     page = visit(tmp_path / "page.html")
     page.fill("#search", "SLOW")
     assert page.locator(".cw-text:visible").all_text_contents() == [ROWS[0].text]

@@ -39,6 +39,9 @@ class Explanation(ExplainedText):
         Whether the prediction should not be used.
     abstain_reason : {"blank", "unsure", "unfamiliar"} or None
         Why not.
+    baseline : float or None
+        The probability of `explained` that the scores start from: that of an empty text or, for the method
+        "gradients", of as many unknown words. None for a blank text, and for the method "attention".
     evidence : str or None
         The text of the top span.
 
@@ -77,9 +80,12 @@ def explain(
     label: Any = None,
     clauses: SpanColumn | None = None,
     advance: Advance = ignore,
+    reporter: Reporter | None = None,
 ) -> Explanations:
     """As `TextClassifier.explain`. With no texts, it only refuses a wrong method, unit or label."""
-    found = run.explain(model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance)
+    found = run.explain(
+        model, texts, method=method, unit=unit, label=label, clauses=clauses, advance=advance, reporter=reporter
+    )
     return Explanations(Explanation(**vars(each)) for each in found)
 
 
@@ -92,6 +98,7 @@ def explain_stream(
     unit: str,
     labels: list[str] | None,
     size: int,
+    advance: Advance = ignore,
 ) -> Iterator[tuple[Row, Explanation]]:
     """Each row with its explanation, once for each of the `labels`. A row's `clauses` column replaces our own cuts."""
     explain(model, [], method=method, unit=unit, label=labels)  # Refuses a wrong option before any row is read.
@@ -99,7 +106,9 @@ def explain_stream(
         texts, clauses = as_texts([row.text for row in rows]), None
         if unit == "clause":
             clauses = [spans_in(row.columns, "clauses", row.text, stream.name, row.number) for row in rows]
-        found = explain(model, texts, method=method, unit=unit, label=labels, clauses=clauses)
+        found = explain(
+            model, texts, method=method, unit=unit, label=labels, clauses=clauses, advance=advance, reporter=reporter
+        )
         yield from zip((row for row in rows for _ in labels or [None]), found, strict=True)
 
 

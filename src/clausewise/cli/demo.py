@@ -50,7 +50,8 @@ def demo(
     source = Provenance("the demo's model", "model-written reviews", examples.rows[cut:])
     scores = api.evaluate(model.predictor_, texts[cut:], labels[cut:], report=report, verbose=True, source=source)
     explanations = model.explain((_EXAMPLES / "new_texts.txt").read_text(encoding="utf-8").splitlines())
-    write_explanations(explanations, page, subtitle="The demo's model on model-written reviews that it has not seen")
+    subtitle = "The demo's model on model-written reviews that it has not seen"
+    write_explanations(((str(number), each) for number, each in enumerate(explanations, 1)), page, subtitle=subtitle)
     tell("")
     show_explanations(explanations)
     summary = f"""

@@ -21,7 +21,7 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import model_files, open_model, page_subtitle
+from clausewise.cli.shared import headed, model_files, open_model, page_subtitle
 from clausewise.core.messages import counted
 from clausewise.data.output import ROW_FORMATS
 from clausewise.report.console import tell
@@ -85,20 +85,17 @@ def explain(
 
             show_explanations(result for _, result in explained(size=_ROWS_FOR_A_TERMINAL))
             return
-        total = reading.count(source)
-        results = reporter.counting(
-            "Explaining", explained(size=_ROWS_FOR_A_FILE), total and total * len(classes or [0])
-        )
-        if output and output.name.lower().endswith(".html"):
-            from clausewise.report.pages import write_explanations
+        with reporter.stage("Explaining", reading.count(source)) as advance:
+            results = explained(size=_ROWS_FOR_A_FILE, advance=advance)
+            if output and output.name.lower().endswith(".html"):
+                from clausewise.report.pages import write_explanations
 
-            count = write_explanations(
-                (result for _, result in results), output, subtitle=page_subtitle(model, source and stream.name)
-            )
-        else:
-            spreadsheet = output is not None and bool(_SPREADSHEETS & {*output.name.lower().split(".")[-2:]})
-            rows = (_output_row(row, result, stream.text_columns, spreadsheet) for row, result in results)
-            count = data.write_rows(rows, output, raw=raw)
+                subtitle = page_subtitle(model, source and stream.name)
+                count = write_explanations(headed(results, stream), output, subtitle=subtitle)
+            else:
+                spreadsheet = output is not None and bool(_SPREADSHEETS & {*output.name.lower().split(".")[-2:]})
+                rows = (_output_row(row, result, stream.text_columns, spreadsheet) for row, result in results)
+                count = data.write_rows(rows, output, raw=raw)
     if output:
         tell(f"Wrote {counted(count, 'row')} to {output}.")
 

@@ -21,7 +21,7 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.shared import model_files, open_model, page_subtitle
+from clausewise.cli.shared import headed, model_files, open_model, page_subtitle
 from clausewise.core.messages import counted
 from clausewise.data.output import ROW_FORMATS
 from clausewise.report.console import tell
@@ -68,7 +68,7 @@ def predict(
             from clausewise.report.pages import write_clause_labels
 
             subtitle = page_subtitle(model, source and stream.name)
-            count = write_clause_labels((result for _, result in results), page, subtitle=subtitle)
+            count = write_clause_labels(headed(results, stream), page, subtitle=subtitle)
         else:
             rows = (data.with_results(row.columns, result.to_json()) for row, result in results)
             count = data.write_rows(rows, output, raw=raw)

@@ -2,15 +2,20 @@
 
 import json
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from clausewise.api import models
 from clausewise.core.result import Result
 from clausewise.core.wording import short_name
+from clausewise.data import Row, RowStream
+from clausewise.data.own_columns import identifiers_among
 
 if TYPE_CHECKING:
     from clausewise.model.predictor import Predictor
+
+Found = TypeVar("Found")
 
 
 def open_model(
@@ -35,6 +40,13 @@ def model_files(name: str) -> list[Path]:
 def page_subtitle(model: str, source: str | None) -> str:
     """Which model read which file."""
     return f"Model {short_name(model)}" + (f", texts from {short_name(source)}" if source else "")
+
+
+def headed(results: Iterable[tuple[Row, Found]], stream: RowStream) -> Iterator[tuple[str, Found]]:
+    """Each result under its row's number, id and date, by which the reader of a page finds the row again."""
+    for row, result in results:
+        (ids,) = identifiers_among([row.columns], stream.text_columns)
+        yield " · ".join([str(row.number), *(f"{name} {value}" for name, value in ids.items())]), result
 
 
 def print_result(result: Result, as_json: bool) -> None:

@@ -39,15 +39,18 @@ def column_among(records: list[Record], source: str, wanted: str, keyword: str) 
 
 def identifiers(dataset: Dataset) -> list[dict[str, str]]:
     """Each row's cells in the first column of ids and the first of dates, by which its owner finds it again."""
-    free = [
-        name for name in column_names(dataset.records) if name not in (*dataset.text_columns, *dataset.label_columns)
-    ]
+    return identifiers_among(dataset.records, [*dataset.text_columns, *dataset.label_columns])
+
+
+def identifiers_among(records: list[Record], taken: list[str]) -> list[dict[str, str]]:
+    """The same of any rows, whose text and label are in the `taken` columns."""
+    free = [name for name in column_names(records) if name not in taken]
     ids = [name for name in free if role_of(name)[0] is Role.ID]
     dates = [name for name in free if role_of(name)[0] is Role.ASIDE and is_dated(name)]
     chosen = [*sorted(ids, key=lambda name: not name.lower().endswith("id"))[:1], *dates[:1]]
     return [
         {name: as_string(record[name])[:_LONGEST_ID] for name in chosen if not is_blank(record.get(name))}
-        for record in dataset.records
+        for record in records
     ]
 
 

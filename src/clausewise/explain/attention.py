@@ -30,7 +30,9 @@ def represent_spans(encoder: Encoder, texts: Sequence[str], spans: Sequence[Sequ
 def score(cache: LogitCache, subjects: Sequence[Subject]) -> list[Floats]:
     """One weight for each part of each subject."""
     tokens = [subject.ids[start:end] for subject in subjects for start, end in subject.parts]
-    vectors = np.split(cache.model.encoder.represent_tokens(tokens), np.cumsum([len(each.parts) for each in subjects]))
+    each_part = sum(map(len, tokens)) / len(tokens)
+    found = cache.model.encoder.represent_tokens(tokens, lambda parts: cache.advance(parts * each_part))
+    vectors = np.split(found, np.cumsum([len(each.parts) for each in subjects]))
     return [attention(parts, subject.vector) for subject, parts in zip(subjects, vectors[:-1], strict=True)]
 
 

@@ -2,6 +2,9 @@
 
 Each clause is read alone. It keeps its label only if the model clearly prefers that label to the others, since a
 greeting or an aside would otherwise get whichever class is least unlikely.
+
+The model abstains on a clause as on a text, with one exception. A clause may lie far from the training texts only
+because it is shorter than they were, so it is unfamiliar only if its whole text is too.
 """
 
 from collections.abc import Sequence
@@ -30,15 +33,22 @@ def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
     task, cuts = model.task, model.split(texts)
     clauses = [text[start:end] for text, spans in zip(texts, cuts, strict=True) for start, end in spans]
     vectors = model.encoder.represent([*texts, *clauses])  # In one call, a text of one clause is read once.
-    probabilities = model.probabilities(vectors[len(texts) :])
-    predicted, confidence = task.decide(probabilities)
-    said = zip(clauses, task.decode(predicted), confidence.tolist(), task.says_something(probabilities), strict=True)
+    said = model.predict(vectors[len(texts) :])
+    labels = zip(task.decode(said.predicted), task.says_something(said.probabilities), strict=True)
+    results = zip(
+        [label if clear else None for label, clear in labels],
+        said.confidence.tolist(),
+        said.abstain_reasons,
+        strict=True,
+    )
     rows = []
     for row, own in zip(model.rows(texts, vectors[: len(texts)]), cuts, strict=True):
-        spans = [
-            LabelledClause(start, end, clause, label if clear else None, sure)
-            for (start, end), (clause, label, sure, clear) in zip(own, islice(said, len(own)), strict=True)
-        ]
+        spans = []
+        for (start, end), (label, confidence, reason) in zip(own, islice(results, len(own)), strict=True):
+            why = reason
+            if reason == "unfamiliar" and row.abstain_reason != reason:
+                why = "unsure" if confidence < model.calibration.least_confidence else None
+            spans.append(LabelledClause(start, end, row.text[start:end], label, confidence, why is not None, why))
         found = list(dict.fromkeys(flattened([span.prediction for span in spans])))
         rows.append(ClausePrediction(*astuple(row), spans=spans, found=found))
     return rows

@@ -61,7 +61,8 @@ def passages(model: Predictor, subject: Subject) -> list[tuple[int, int]]:
     most = max(1, min(PASSAGE_TOKENS, _TOKENS_A_TEXT // len(parts)))
     owners, first_spans = np.unique(subject.part_of_span, return_index=True)
     starts = [subject.spans[index][0] for index in first_spans[owners >= 0]]
-    breaks = np.searchsorted(starts, [end for _, end in model.split([subject.text])[0]])
+    clauses = subject.spans if subject.are_clauses else model.split([subject.text])[0]
+    breaks = np.searchsorted(starts, [end for _, end in clauses])
     cuts = [0]
     for start, end in pairwise(sorted({0, *breaks.tolist(), len(parts)})):
         count = min(end - start, -(-int(parts[end - 1, 1] - parts[start, 0]) // most))

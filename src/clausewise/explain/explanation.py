@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from clausewise.core.wording import percent
 from clausewise.explain.methods import EXPLAINERS
+from clausewise.task.labels import flattened
 
 
 class ScoredSpan(NamedTuple):
@@ -16,7 +18,7 @@ class ScoredSpan(NamedTuple):
 
 @dataclass(frozen=True)
 class ExplainedText:
-    """One text's prediction and the score of each of its spans. `results.Explanation` describes the fields."""
+    """One text's prediction and the score of each of its spans. `api.explain.Explanation` describes the fields."""
 
     text: str
     prediction: Any
@@ -27,11 +29,29 @@ class ExplainedText:
     spans: list[ScoredSpan]
     abstain: bool = False
     abstain_reason: str | None = None
+    baseline: float | None = None
 
     @property
     def signed(self) -> bool:
         """Whether a negative score speaks against the explained class. Attention has only weights."""
         return self.method not in EXPLAINERS or EXPLAINERS[self.method].signed
+
+    @property
+    def is_predicted(self) -> bool:
+        """Whether the explained class is the prediction, or one of its labels."""
+        return self.explained in flattened([self.prediction])
+
+    @property
+    def baseline_note(self) -> str:
+        """Where the scores together point the other way than the decision: where they start from. Otherwise empty."""
+        total = sum(span.score for span in self.spans)
+        if self.baseline is None or not total or (total > 0) == self.is_predicted:
+            return ""
+        start, gets = EXPLAINERS[self.method].baseline.name, "already gets" if self.is_predicted else "gets only"
+        return (
+            f"Baseline: {start} {gets} {percent(self.baseline)} for {self.explained}. "
+            "The scores show what this text adds to that, or takes away."
+        )
 
     @property
     def evidence(self) -> str | None:

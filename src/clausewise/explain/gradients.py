@@ -43,7 +43,15 @@ def score(cache: LogitCache, subjects: Sequence[Subject]) -> list[Floats]:
         slopes = _slopes(encoder, chunks, np.stack(directions), (nodes[steps] + 1) / 2)
         for running, slope, weight in zip(sums, slopes, weights[steps] / 2, strict=True):
             running += weight * slope[: len(running)]
+        cache.advance(2 * sum(lengths[place] for place in batch))
     return [subject.sum_tokens(credit) for subject, credit in zip(subjects, credits, strict=True)]
+
+
+def start_logits(cache: LogitCache, subjects: Sequence[Subject]) -> Floats:
+    """The logits where each subject's path starts."""
+    model = cache.model
+    blanks = [np.full_like(subject.ids, model.tokenizer.unknown_id) for subject in subjects]
+    return model.logits(model.encoder.represent_tokens(blanks))
 
 
 def reads(cache: LogitCache, subject: Subject) -> Iterator[int]:

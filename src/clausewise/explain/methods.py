@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
@@ -17,6 +18,17 @@ _WITHOUT = {
     "max_pool": "credits the words that win a max-pool, and {title} has none. Use it with sanet or textcnn, or choose "
     "another method.",
 }
+
+
+class Baseline(NamedTuple):
+    """What a method's scores are measured from: its name in a sentence, and its logits for each subject."""
+
+    name: str
+    logits: Callable[[LogitCache, Sequence[Subject]], Sequence[Floats] | Floats]
+
+
+_EMPTY = Baseline("an empty text", lambda cache, subjects: [cache.empty] * len(subjects))
+_UNKNOWN = Baseline("a text of unknown words", gradients.start_logits)
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Explainer:
     """Among an encoder's `abilities`."""
     reads: Callable[[LogitCache, Subject], Iterable[int]] | None = None
     """The length of each chunk that `score` would read, for `cost`. Without it, `passes` times the text is assumed."""
+    baseline: Baseline = _EMPTY
 
 
 EXPLAINERS = {
@@ -46,7 +59,15 @@ EXPLAINERS = {
         Explainer("shapley", shapley.score, passes=16, additive=True, reads=shapley.reads),
         Explainer("occlusion", occlusion.score, passes=8, reads=occlusion.reads),
         Explainer("alone", alone.score, reads=alone.reads),
-        Explainer("gradients", gradients.score, passes=32, additive=True, needs=("gradients",), reads=gradients.reads),
+        Explainer(
+            "gradients",
+            gradients.score,
+            passes=32,
+            additive=True,
+            needs=("gradients",),
+            reads=gradients.reads,
+            baseline=_UNKNOWN,
+        ),
         Explainer("cam", cam.score, additive=True, needs=("gradients", "max_pool"), reads=cam.reads),
     )
 }

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.core.progress import Advance, ignore
+from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.core.settings import check_choice
 from clausewise.core.values import native
 from clausewise.explain.explanation import ExplainedText, ScoredSpan
@@ -25,6 +25,7 @@ UNITS: dict[str, Callable[[Predictor, Sequence[str]], list[list[Span]]]] = {
 }
 """From a unit to how a model cuts texts into its spans."""
 _CHARACTERS_AT_ONCE = 2**16
+_CHARACTERS_WORTH_A_WORD = 100_000
 
 
 def check(model: Predictor, method: str, unit: str) -> Explainer:
@@ -43,10 +44,12 @@ def explain(
     label: Any = None,
     clauses: SpanColumn | None = None,
     advance: Advance = ignore,
+    reporter: Reporter | None = None,
 ) -> list[ExplainedText]:
     """Explain each text. `label` is the class to explain, by default the predicted one; with a list, each in turn.
 
     `clauses` replace our own cuts when the unit is the clause. `advance` is called with numbers of texts done.
+    `reporter` is shown the progress within a long text.
     """
     task, several = model.task, native(label)
     labels = several if isinstance(several, list) else [label]
@@ -57,24 +60,41 @@ def explain(
         [ExplainedText(text, None, None, explainer.name, unit, None, [], True, "blank")] * len(numbers)
         for text in texts
     ]
-    for group in _groups(texts, _CHARACTERS_AT_ONCE // explainer.passes // len(numbers)):
+    characters = _CHARACTERS_AT_ONCE // explainer.passes // len(numbers)
+    for group in _groups(texts, characters):
+        longest = max(len(texts[row]) for row in group)
+        within, name = (
+            reporter if reporter and longest > characters else Reporter(),
+            f"a text of {longest:,} characters",
+        )
+        if longest >= _CHARACTERS_WORTH_A_WORD:
+            within.status(f"Explaining {name}, which takes a while.")
         rows = [row for row in group if not model.is_blank(texts[row])]
         own = iter(UNITS[unit](model, [texts[row] for row in rows if given[row] is None]))
         spans = [next(own) if (cuts := given[row]) is None else cuts for row in rows]
         covered = [(cuts := given[row]) is None or _covers(model.ignored.blank_out(texts[row]), cuts) for row in rows]
         # Most methods compare with the empty text, which costs least as a row of this batch.
-        *subjects, empty = prepare(cache.model, [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True])
+        with within.stage(f"Reading {name}", len(rows) + 1) as reading:
+            batch = [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True]
+            *subjects, empty = prepare(cache.model, *batch, reading)
         cache.know([*subjects, empty])
         said = _said(model, cache.model, [*subjects, empty])
         answers = zip(task.decode(said.predicted), said.confidence.tolist(), said.abstain_reasons, strict=True)
-        leading = zip(subjects, task.leading(said.probabilities).tolist(), strict=False)
-        asked = [replace(each, explained=own if at is None else at) for each, own in leading for at in numbers]
-        results = zip(asked, _score(cache, explainer, asked), strict=True)
-        for row, (name, confidence, reason) in zip(rows, answers, strict=False):
-            known = texts[row], name, confidence, explainer.name, unit
+        asked = [
+            replace(each, explained=own if at is None else at, are_clauses=unit == "clause" and given[row] is None)
+            for row, each, own in zip(rows, subjects, task.leading(said.probabilities).tolist(), strict=False)
+            for at in numbers
+        ]
+        with within.stage(
+            f"Explaining {name}", _tokens(cache, explainer, asked) if within.watched else None
+        ) as scoring:
+            cache.advance = scoring
+            results = zip(asked, _score(cache, explainer, asked), _baselines(cache, explainer, asked), strict=True)
+        for row, (prediction, confidence, reason) in zip(rows, answers, strict=False):
+            known = texts[row], prediction, confidence, explainer.name, unit
             found[row] = [
-                ExplainedText(*known, task.classes[subject.explained], scored, reason is not None, reason)
-                for subject, scored in islice(results, len(numbers))
+                ExplainedText(*known, task.classes[subject.explained], scored, reason is not None, reason, baseline)
+                for subject, scored, baseline in islice(results, len(numbers))
             ]
         advance(len(group))
     return [explanation for explanations in found for explanation in explanations]
@@ -87,14 +107,29 @@ def _said(model: Predictor, scorer: Predictor, subjects: Sequence[Subject]) -> P
     return model.predict(model.encoder.represent_tokens([subject.ids for subject in subjects]))
 
 
-def _score(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> Iterator[list[ScoredSpan]]:
+def _score(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> list[list[ScoredSpan]]:
     readable = [subject for subject in subjects if len(subject.parts)]
-    found = iter(explainer.score(cache, readable) if readable else [])
+    found, scored = iter(explainer.score(cache, readable) if readable else []), []
     for subject in subjects:
         scores = [0.0] * len(subject.spans)
         if len(subject.parts):
             scores = subject.spread(next(found), divide=explainer.additive).tolist()
-        yield [ScoredSpan(*span, value) for span, value in zip(subject.spans, scores, strict=True)]
+        scored.append([ScoredSpan(*span, value) for span, value in zip(subject.spans, scores, strict=True)])
+    return scored
+
+
+def _baselines(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> Sequence[float | None]:
+    """The probability of each explained class, where its scores start from. Scores without a sign have no start."""
+    if not (explainer.signed and subjects):
+        return [None] * len(subjects)
+    shares = cache.model.task.link(np.array(explainer.baseline.logits(cache, subjects)))
+    return [float(own[subject.explained]) for subject, own in zip(subjects, shares, strict=True)]
+
+
+def _tokens(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> int:
+    """How many tokens the method will read for these subjects."""
+    reads = explainer.reads or (lambda _, subject: [len(subject.ids) * explainer.passes])
+    return sum(sum(reads(cache, subject)) for subject in subjects if len(subject.parts))
 
 
 def _groups(texts: Sequence[str], characters: int) -> Iterator[range]:

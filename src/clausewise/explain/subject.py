@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.core.arrays import Floats
+from clausewise.core.progress import Advance, ignore
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
@@ -33,6 +34,8 @@ class Subject:
     explained: int
     """The number of the class to explain."""
     task: Task
+    are_clauses: bool = False
+    """Whether the spans are the model's own clauses, which then need not be found again."""
 
     def log_odds(self, logits: Floats) -> Floats:
         """Of the explained class, from (..., classes)."""
@@ -56,11 +59,15 @@ class Subject:
 
 
 def prepare(
-    model: Predictor, texts: Sequence[str], spans: Sequence[Sequence[Span]], covered: Sequence[bool]
+    model: Predictor,
+    texts: Sequence[str],
+    spans: Sequence[Sequence[Span]],
+    covered: Sequence[bool],
+    advance: Advance = ignore,
 ) -> list[Subject]:
     """Tokenise and classify the texts. Each is about its predicted class."""
     encoded = [model.tokenizer.tokenize_with_offsets(text) for text in texts]
-    vectors = model.encoder.represent_tokens([ids for ids, _ in encoded])
+    vectors = model.encoder.represent_tokens([ids for ids, _ in encoded], advance)
     subjects = []
     for text, cuts, whole, (ids, offsets), vector in zip(texts, spans, covered, encoded, vectors, strict=True):
         logits = model.logits(vector)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.core.arrays import Floats
+from clausewise.core.progress import Advance, ignore
 from clausewise.explain.subject import Ranges, Subject
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
@@ -30,6 +31,8 @@ class LogitCache:
 
     def __init__(self, model: Predictor) -> None:
         self.model = model
+        self.advance: Advance = ignore
+        """A method calls it with the tokens that it has read, as `lengths` counts them."""
         self._classes = len(model.head.bias)
         self._words: dict[bytes, Floats] = {}
         self._texts: dict[bytes, Floats] = {}
@@ -91,14 +94,17 @@ class LogitCache:
         # In one batch, a sentence's many words would each be padded to the sentence's length.
         lots = [words, {key: fresh[key] for key in fresh if key not in words}] if len(words) > _FEW_WORDS else [fresh]
         for lot in lots:
-            found.update(
-                zip(lot, self.model.logits(self.model.encoder.represent_chunks(list(lot.values()))), strict=True)
-            )
+            found.update(zip(lot, self._encode(list(lot.values())), strict=True))
+        self.advance(len(chunks) - len(fresh))
         if len(self._words) * self._classes < _REMEMBERED_NUMBERS:
             self._words.update({key: np.array(found[key]) for key in words})
         found[b""] = np.zeros(self._classes)
         weights = np.array([self.model.tokenizer.length(chunk) if len(chunk) else 0 for chunk in chunks])[:, None]
         return np.hstack([np.array([found[key] for key in keys]).reshape(-1, self._classes) * weights, weights])
+
+    def _encode(self, chunks: list[Tokens]) -> Floats:
+        model, tokens = self.model, sum(map(self.model.tokenizer.length, chunks))
+        return model.logits(model.encoder.represent_chunks(chunks, lambda share: self.advance(share * tokens)))
 
 
 class Flips:

@@ -29,6 +29,11 @@ class Calibration:
             return -confidence, np.zeros(len(confidence), dtype=bool)
         return self.abstention.doubt(confidence, vectors, self.target_accuracy)
 
+    @property
+    def least_confidence(self) -> float:
+        """Below it, the model is unsure."""
+        return self.abstention.limits(self.target_accuracy)[0] if self.abstention else 0.0
+
     def shortfall(self) -> str | None:
         """What to tell a user whose target the held-out rows cannot vouch for, or that makes the model answer more."""
         target, abstention = self.target_accuracy, self.abstention

@@ -32,6 +32,8 @@ class LabelledClause(Struct):
     text: str
     prediction: Any
     confidence: float
+    abstain: bool = False
+    abstain_reason: str | None = None
 
 
 class ClausePrediction(Prediction, kw_only=True):

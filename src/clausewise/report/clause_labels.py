@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from clausewise.core.wording import label_names, percent
+from clausewise.core.wording import abstention, label_names, percent
 from clausewise.model.prediction import ClausePrediction
 from clausewise.report.console import literal
 from clausewise.task.labels import flattened
@@ -20,6 +20,7 @@ class Stretch(NamedTuple):
     label: str = ""
     confidence: str = ""
     colour: int | None = None
+    abstains: str = ""
 
 
 def stretches(row: ClausePrediction) -> list[Stretch]:
@@ -30,10 +31,19 @@ def stretches(row: ClausePrediction) -> list[Stretch]:
     for span in row.spans:
         if (label := span.prediction) is not None:
             colour = coloured.index(str(flattened([label])[0])) % len(_BACKGROUNDS)
+            abstains = abstention(span.abstain_reason) if span.abstain else ""
             before = Stretch(row.text[reached : span.start])
-            result += [before, Stretch(span.text, label_names(label), percent(span.confidence), colour)]
+            result += [before, Stretch(span.text, label_names(label), percent(span.confidence), colour, abstains)]
             reached = span.end
     return [stretch for stretch in (*result, Stretch(row.text[reached:])) if stretch.text]
+
+
+def overall_abstention(row: ClausePrediction) -> str | None:
+    """Why the labels `found` should not be used. That the model is unsure of a mixed text as a whole is no reason."""
+    if row.abstain_reason == "unfamiliar":
+        return row.abstain_reason
+    reasons = [span.abstain_reason for span in row.spans if span.prediction is not None]
+    return reasons[0] if reasons and all(reasons) else None
 
 
 def coloured_text(row: ClausePrediction) -> Text:
@@ -44,5 +54,8 @@ def coloured_text(row: ClausePrediction) -> Text:
 def _coloured(stretch: Stretch) -> Text:
     if stretch.colour is None:
         return literal(stretch.text)
+    if stretch.abstains:
+        remark = f" [{stretch.label} {stretch.confidence}, {stretch.abstains}]"
+        return Text.assemble(literal(stretch.text), literal(remark, "yellow"))
     clause = literal(stretch.text, f"color(16) on color({_BACKGROUNDS[stretch.colour]})")
     return Text.assemble(clause, literal(f" [{stretch.label} {stretch.confidence}]", "dim"))

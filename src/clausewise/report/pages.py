@@ -15,7 +15,7 @@ from clausewise.core.messages import counted
 from clausewise.core.wording import abstention, label_names, percent, span_noun
 from clausewise.explain.explanation import ExplainedText
 from clausewise.model.prediction import Prediction
-from clausewise.report.clause_labels import stretches
+from clausewise.report.clause_labels import overall_abstention, stretches
 from clausewise.report.highlights import runs
 
 # What neither HTML nor XML can hold: most control characters, halves of surrogate pairs, and two non-characters.
@@ -37,13 +37,15 @@ def explanations_fragment(explanations: Sequence[ExplainedText]) -> str:
     return render("fragment.html", explanations=explanations)
 
 
-def write_explanations(explanations: Iterable[ExplainedText], path: str | Path, *, subtitle: str = "") -> int:
-    """Write the page of `explain`, and return the number of its rows."""
+def write_explanations(
+    explanations: Iterable[tuple[str, ExplainedText]], path: str | Path, *, subtitle: str = ""
+) -> int:
+    """Write the page of `explain`, with each row under its heading, and return the number of its rows."""
     return _write_rows("explanations.html", explanations, path, subtitle)
 
 
-def write_clause_labels(rows: Iterable[Prediction], path: str | Path, *, subtitle: str = "") -> int:
-    """Write the page of a label for each clause, and return the number of its rows."""
+def write_clause_labels(rows: Iterable[tuple[str, Prediction]], path: str | Path, *, subtitle: str = "") -> int:
+    """Write the page of a label for each clause likewise, and return the number of its rows."""
     return _write_rows("clause_labels.html", rows, path, subtitle)
 
 
@@ -76,6 +78,7 @@ def _environment() -> Environment:
     environment.globals["version"] = __version__
     environment.filters.update(
         stretches=stretches,
+        overall_abstention=overall_abstention,
         span_noun=span_noun,
         abstention=abstention,
         runs=runs,

@@ -34,6 +34,8 @@ def show_explanations(explanations: Iterable[ExplainedText]) -> None:
             text = Text.assemble(*(literal(run.text, _style(run)) for run in runs(explanation)))
             screen.print(Padding.indent(text, 3))
             screen.print(Padding.indent(_strongest(explanation), 3))
+        if note := explanation.baseline_note:
+            screen.print(Padding.indent(literal(note, "dim"), 3))
 
 
 def _style(run: Highlight) -> str:

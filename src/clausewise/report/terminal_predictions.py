@@ -8,7 +8,7 @@ from rich.text import Text
 
 from clausewise.core.wording import abstention, label_names, percent
 from clausewise.model.prediction import ClausePrediction, Prediction
-from clausewise.report.clause_labels import coloured_text
+from clausewise.report.clause_labels import coloured_text, overall_abstention
 from clausewise.report.console import console
 from clausewise.report.widgets import one_line
 from clausewise.task import Task
@@ -49,6 +49,7 @@ def _show_clauses(screen: Console, number: int, row: ClausePrediction) -> None:
     if number > 1:
         screen.print()
     found = one_line(label_names(row.found), style="bold") if row.spans else Text("(blank text)", "yellow")
-    screen.print(Text.assemble((f"{number}. ", "dim"), found))
+    remark = f"  ({abstention(reason)})" if (reason := overall_abstention(row)) else ""
+    screen.print(Text.assemble((f"{number}. ", "dim"), found, (remark, "yellow")))
     if row.spans:
         screen.print(Padding.indent(coloured_text(row), 3))

@@ -71,7 +71,7 @@ def create_app(
 
     @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
     async def page(request: Request) -> Response:
-        return await _page(request, scheduler, token)
+        return await _page(request, scheduler, token, limits.max_bytes)
 
     word_refusals(app, _invalid, f"Send JSON such as {_EXAMPLE}.")
     # The page's form carries the token in a field, which the page checks itself.
@@ -80,7 +80,7 @@ def create_app(
     return app
 
 
-async def _page(request: Request, scheduler: Scheduler, token: str | None) -> Response:
+async def _page(request: Request, scheduler: Scheduler, token: str | None, most_bytes: int) -> Response:
     form, results, problem, status = {}, [], None, 200
     try:
         form = dict(parse_qsl((await request.body()).decode(), errors="strict"))
@@ -96,7 +96,8 @@ async def _page(request: Request, scheduler: Scheduler, token: str | None) -> Re
         except InputError as error:
             problem, status = str(error), status_of(error)
     typed = {"text": text, "unit": unit, "token": None if token is None else form.get("token", "")}
-    page = render("serve.html", **typed, views=_VIEWS, labels=unit == _LABELS, results=results, problem=problem)
+    answer = {"labels": unit == _LABELS, "results": results, "problem": problem}
+    page = render("serve.html", **typed, **answer, views=_VIEWS, most_bytes=most_bytes)
     return HTMLResponse(page, status, {"Cache-Control": "no-store"})
 
 

@@ -4,6 +4,7 @@ const [search, predicted, count] = ["search", "predicted", "count"].map((id) => 
 const rows = [...document.querySelectorAll(".cw-row")].map((node) => ({
   node,
   text: fold(node.querySelector(".cw-text").textContent),
+  ids: fold(node.querySelector(".cw-ids").textContent).split(" · ").slice(1).join(" "),
   labels: [...node.querySelectorAll(".cw-prediction")].map((label) => label.textContent),
 }));
 
@@ -11,7 +12,8 @@ function update() {
   const sought = fold(search.value).trim();
   let shown = 0;
   for (const row of rows) {
-    const matches = row.text.includes(sought) && (!predicted.value || row.labels.includes(predicted.value));
+    const found = row.text.includes(sought) || ` ${row.ids} `.includes(` ${sought} `);
+    const matches = found && (!predicted.value || row.labels.includes(predicted.value));
     row.node.hidden = !matches;
     shown += matches;
   }
