@@ -652,7 +652,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return as_json(suggest(self._model(), texts, n, labels=labels, random_state=random_state, verbose=self.verbose))
 
     def summarize(
-        self, texts: Any, *, by: Any = None, labelled: tuple[Any, Any] | None = None, report: str | Path | None = None
+        self,
+        texts: Any,
+        *,
+        by: Any = None,
+        date_order: str | None = None,
+        labelled: tuple[Any, Any] | None = None,
+        report: str | Path | None = None,
     ) -> dict[str, Any]:
         """How many texts are about what, corrected for the model's errors, and the reasons that recur in each class.
 
@@ -661,9 +667,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         texts : array-like of str
         by : array-like of shape (rows,), optional
             A value for each text. Its groups are compared or, if the values are dates, their periods.
+        date_order : {"dmy", "mdy", "ymd"}, optional
+            The order of day, month and year, where the dates of `by` do not show it.
         labelled : (texts, labels), optional
-            Rows that the model did not train on, to measure its errors by. Their class shares may differ from those
-            of `texts`. By default, the model's held-out rows; without any, the shares are marked as uncorrected.
+            Rows to measure the model's errors by; any that it trained on are left out. Their class shares may differ
+            from those of `texts`. By default, the model's held-out rows; without any, the shares are marked as
+            uncorrected.
         report : str or Path, optional
             An HTML page to write.
 
@@ -681,7 +690,16 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         name = getattr(by, "name", None)  # A column of a data frame has one.
         labelled = self._named_pair(labelled)
         name, model = name if isinstance(name, str) else None, self._model()
-        summary = summarize(model, texts, by=by, labelled=labelled, by_name=name, report=report, verbose=self.verbose)
+        summary = summarize(
+            model,
+            texts,
+            by=by,
+            labelled=labelled,
+            by_name=name,
+            date_order=date_order,
+            report=report,
+            verbose=self.verbose,
+        )
         return as_json(summary)
 
     def describe(self) -> dict[str, Any]:

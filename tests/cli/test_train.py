@@ -21,7 +21,8 @@ def data(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = [{"text": t, "label": y, "tree": tiny.tree(t)} for t, y in zip(*tiny.reviews(40, noise=0.3), strict=True)]
     write_rows(rows, tmp_path / "d.jsonl")
-    write_rows(rows[:6], tmp_path / "valid.csv")
+    unseen = zip(*tiny.reviews(6, seed=5), strict=True)
+    write_rows([{"text": text, "label": label} for text, label in unseen], tmp_path / "valid.csv")
     write_rows([row for row in rows if row["label"] == "good"], tmp_path / "one.csv")
 
 

@@ -1,8 +1,10 @@
 """New models cut with the learned segmenter, older ones keep their cuts, and each clause can get a label."""
 
 import json
+import re
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +14,14 @@ from scipy.special import expit
 
 import clausewise
 from clausewise import ATMix, InputError, TextClassifier, audit
+from clausewise.api import models
 from clausewise.core.result import as_json
 from clausewise.explain.clause_labels import label_clauses
+from clausewise.model.abstention import Abstention, Familiarity
+from clausewise.model.calibration import Calibration
 from clausewise.model.predictor import Head, Predictor
+from clausewise.report.pages import write_clause_labels
+from clausewise.report.terminal_predictions import show_predictions
 from clausewise.task import Task
 
 BOTH = "the film was great but the meal was dreadful"
@@ -114,9 +121,11 @@ def test_the_terminal_writes_each_label_out(cli, model_folder, monkeypatch):
 
 
 def test_the_page_colours_the_clauses_and_filters_by_any_label(cli, model_folder, browser, tmp_path):
+    model = TextClassifier.load(model_folder).predictor_
+    models.save(replace(model, calibration=Calibration(model.calibration.temperature)), tmp_path / "never-abstains")
     texts = [BOTH, "the film was great <script>alert(1)</script>", ""]
     inputs = [argument for text in texts for argument in ("--input", text)]
-    assert cli("predict", model_folder, *inputs, "--per-clause", "-o", tmp_path / "a.html")[0] == 0
+    assert cli("predict", tmp_path / "never-abstains", *inputs, "--per-clause", "-o", tmp_path / "a.html")[0] == 0
     page = browser.new_page()
     page.goto((tmp_path / "a.html").as_uri())
     assert page.locator(".cw-text").all_text_contents() == texts
@@ -125,3 +134,31 @@ def test_the_page_colours_the_clauses_and_filters_by_any_label(cli, model_folder
     assert len(set(marks.evaluate_all("marks => marks.map(mark => getComputedStyle(mark).backgroundColor)"))) == 2
     page.select_option("#predicted", "bad")
     assert page.inner_text("#count") == "1 of 3 texts"
+
+
+@pytest.fixture
+def wary(lexicon):
+    """It is unsure below a confidence of 0.9, and a text is unfamiliar if its words' values add up to over 4."""
+    model, familiarity = lexicon(), Familiarity(np.ones((1, 1)), np.zeros((1, 1)))
+    abstention = Abstention(familiarity, np.full(20, 0.99), np.full(20, 4.0), np.ones(20, dtype=bool))
+    return replace(model, calibration=Calibration(abstention=abstention))
+
+
+@pytest.mark.parametrize(
+    ("text", "reasons", "overall"),
+    [
+        ("great. good.", [None, "unsure"], None),
+        ("good.", ["unsure"], "unsure"),
+        ("great great. great great.", ["unfamiliar", "unfamiliar"], "unfamiliar"),
+        ("great great. dull dull.", [None, None], None),  # Far only as a clause, and unsure only as a whole.
+    ],
+)
+def test_a_clause_abstains_and_every_view_says_why(wary, text, reasons, overall, capsys, tmp_path):
+    (row,) = label_clauses(wary, [text])
+    assert [(span["abstain"], span["abstain_reason"]) for span in row.to_json()["spans"]] == [
+        (bool(reason), reason) for reason in reasons
+    ]
+    show_predictions([row], wary.task)
+    write_clause_labels([("1", row)], tmp_path / "a.html")
+    for shown in (" ".join(capsys.readouterr().out.split()), (tmp_path / "a.html").read_text(encoding="utf-8")):
+        assert re.findall(r"abstains: (\w+)", shown) == [*filter(None, [overall, *reasons])]

@@ -106,6 +106,7 @@ def test_the_json_has_the_documented_keys(lexicon):
         "evidence": "good",
         "abstain_reason": None,
         "abstain": False,
+        "baseline": 0.5,
     }
     assert explain(lexicon(), ["good"], method=found.method) == [found]
     assert not explain(lexicon(), ["good"], method="attention")[0].signed

@@ -51,14 +51,15 @@ def start_logits(cache: LogitCache, subjects: Sequence[Subject]) -> Floats:
     """The logits where each subject's path starts."""
     model = cache.model
     blanks = [np.full_like(subject.ids, model.tokenizer.unknown_id) for subject in subjects]
-    return model.logits(model.encoder.represent_tokens(blanks))
+    each = sum(map(len, blanks)) / len(blanks)
+    return model.logits(model.encoder.represent_tokens(blanks, lambda texts: cache.advance(texts * each)))
 
 
 def reads(cache: LogitCache, subject: Subject) -> Iterator[int]:
-    """Each chunk at each step, forward and backward."""
+    """Each chunk at each step, forward and backward, and once where the path starts."""
     tokenizer = cache.model.tokenizer
     for chunk in tokenizer.chunks(subject.ids):
-        yield from [tokenizer.length(chunk)] * (2 * STEPS)
+        yield from [tokenizer.length(chunk)] * (2 * STEPS + 1)
 
 
 def _slopes(encoder: "TorchEncoder", chunks: Sequence[Tokens], directions: Floats, positions: Floats) -> Floats:
