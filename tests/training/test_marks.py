@@ -125,6 +125,25 @@ def test_marks_cure_a_confound(backbone, name, augment):
     assert "marks" not in model.training_["augment"]["kind"]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_marks_of_single_words_leave_a_few_short_texts_no_worse_off(backbone, seed):
+    (texts, labels), test = tiny.reviews(32, seed), tiny.reviews(200, seed=9)
+    words = [next(word for word in tiny.GOOD + tiny.BAD if word in text) for text in texts]
+    plain, marked = (
+        TextClassifier(backbone("bert"), random_state=seed).fit(texts, labels, (texts, labels), rationales=marks)
+        for marks in (None, words)
+    )
+    assert plain.training_["contrastive"] and marked.training_["contrastive"]
+    assert marked.score(*test) >= plain.score(*test)
+
+
+def test_a_few_long_texts_with_marks_train_by_the_heads_loss_alone(backbone):
+    texts, labels, marks = confounded(8, 0, follows=True)
+    model = TextClassifier(backbone("bert"), epochs=1)
+    model.fit([f"{'we took the bus. ' * 40}{text}" for text in texts], labels, rationales=marks)
+    assert not model.training_["contrastive"]
+
+
 def test_a_multi_label_encoder_trains_with_marks(backbone):
     texts, labels, marks = confounded(8, 0, follows=True)
     tags = [[label, "film"] if row < 3 else [label] for row, label in enumerate(labels)]

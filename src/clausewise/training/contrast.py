@@ -15,7 +15,7 @@ from torch.nn.functional import normalize
 from clausewise.heads.probe import worth_of_names
 from clausewise.model.tokens import Tokens
 from clausewise.training.hooks import Augmentation, Batch, TrainingData
-from clausewise.training.numbers import Contrasting
+from clausewise.training.numbers import Contrasting, Marking
 
 
 class Contrast(Augmentation):
@@ -54,6 +54,16 @@ class Contrast(Augmentation):
             partners = (self._labels[places][:, None] == self._labels) & ~itself
             losses = -(likeness.log_softmax(1) * partners).sum(1) / partners.sum(1).clamp(min=1)
             return (losses * batch.weights[[*range(count), *named], 0]).mean()
+
+
+class ContrastWithHead(Contrast):
+    """For rows with marks, whose splices the head gets wrong, so that its loss has something to teach.
+
+    Alone, that loss lets unseen texts drift across the threshold. The contrastive one holds them in place.
+    """
+
+    def loss(self, batch: Batch) -> Tensor:
+        return Marking.contrastive_weight * super().loss(batch) + batch.loss()
 
 
 def _thinned(chunk: Tokens, rng: np.random.Generator) -> Tokens:

@@ -10,6 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from clausewise.model.tokens import Tokens
 from clausewise.task.examples import Examples, Origin
 from clausewise.training import diagnostics
 from clausewise.training.checkpoint import Checkpoint, Progress
-from clausewise.training.contrast import Contrast
+from clausewise.training.contrast import Contrast, ContrastWithHead
 from clausewise.training.hooks import Augmentation, Batch, Selection, TrainingData
 from clausewise.training.network_head import final_head
 from clausewise.training.numbers import Stepping
@@ -44,13 +45,19 @@ class Loop:
     def __init__(self, data: TrainingData, plan: Plan, checkpoint: Checkpoint | None = None) -> None:
         self.network, self.reporter, self.plan, self.checkpoint = data.network, data.reporter, plan, checkpoint
         self.task, self.recipe, self.group = plan.task, plan.recipe, plan.group
-        self._data, self._own_loss = data, [Contrast(data, plan.wordings)] if plan.recipe.contrastive else []
+        self._data = data
         self.augmentations = [augmenter.start(data) for augmenter in plan.augmenters]
         self._first_epochs = [augmenter.plain_epochs(plan.recipe.epochs) for augmenter in plan.augmenters]
         added = [each.label(rows) for each, rows in zip(self.augmentations, plan.proposed, strict=True) if rows]
         self.fixed = plan.train.followed_by(*added)
         """The rows that every pass reads."""
-        self.fixed_chunks = self._chunks(data.tokens + self._tokenize(self.fixed.texts[len(plan.train) :]))
+        tokens = data.tokens + self._tokenize(self.fixed.texts[len(plan.train) :])
+        self.fixed_chunks = self._chunks(tokens)
+        contrast, everything = (
+            ContrastWithHead if plan.marks else Contrast,
+            replace(data, examples=self.fixed, tokens=tokens),
+        )
+        self._own_loss = [contrast(everything, plan.wordings)] if plan.recipe.contrastive else []
         self.valid, self.valid_tokens = plan.valid, self._tokenize(plan.valid.texts)
         self.optimizer = Optimizer(self.network, plan.recipe)
         self.progress = Progress()

@@ -33,14 +33,15 @@ def probed_head(data: TrainingData, plan: Plan) -> Head:
 
 
 def final_head(data: TrainingData, plan: Plan) -> Head:
-    """A probe on every row, for a run whose loss does not train the head."""
+    """A probe on every row and on what their marks add, for a run with the contrastive loss."""
     encoder, task, rows = data.network.encoder, data.network.task, data.examples
     if plan.class_weights is not None:
         weights = rows.weights * task.row_weights(plan.class_weights, rows.labels)
         rows = replace(rows, weights=(weights / weights.mean()).tolist())
     with data.reporter.stage("Fitting the head", len(rows)) as advance:
         vectors = encoder.represent_tokens(data.tokens, advance)
-    return fit_head(task, Encoded(rows, vectors), names=encoder.represent(plan.wordings)).head
+    marks = Encoded(plan.marks, encoder.represent(plan.marks.texts))
+    return fit_head(task, Encoded(rows, vectors), names=encoder.represent(plan.wordings), marks=marks).head
 
 
 def centred_on_texts(data: TrainingData) -> Head:

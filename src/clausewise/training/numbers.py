@@ -33,6 +33,8 @@ class Marking:
     passage_weight = 0.25
     """Nobody marks all the evidence in a long text, so its passage may well speak against the mark that it gets."""
     steps_with_marks = 32
+    contrastive_weight = 0.3
+    """Of the contrastive loss beside the head's, where a few short texts have marks."""
 
 
 class Unlabelled:

@@ -28,7 +28,7 @@ from clausewise.training import recipe as recipes
 from clausewise.training.class_weights import choose_weights, small_classes
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import Augmenter, Situation, describe_all
-from clausewise.training.marks import Marks, from_marks
+from clausewise.training.marks import Marks, are_long, from_marks
 from clausewise.training.numbers import Marking
 from clausewise.training.recipe import PRESETS, Preset, Recipe, Size
 from clausewise.training.validation import choose_validation
@@ -182,7 +182,9 @@ def make_plan(
 
     if isinstance(backbone, Transformer):
         with reporter.stage("Preparing the backbone", None):
-            is_plain = [each.key for each in options.augmenters] == ["auto"] and not (augmenters or any(train.spans))
+            is_plain = [each.key for each in options.augmenters] == ["auto"] and not augmenters
+            # No mark resembles a long text, so the contrastive loss could not draw the two together.
+            is_plain = is_plain and not (any(train.spans) and are_long(train.texts))
             frozen, recipe = _fine_tuning(backbone, task, texts or further[:1] or [""], preset, is_plain)
     else:
         frozen, recipe = None, recipes.from_scratch(backbone, len(texts), preset.length)
@@ -301,7 +303,7 @@ def _resolve_augmenters(options: Options, situation: Situation) -> list[Augmente
 def _fine_tuning(
     settings: Transformer, task: Task, texts: list[str], preset: Preset, is_plain: bool
 ) -> tuple[int | None, Recipe]:
-    """The layers to freeze, and the recipe. It `is_plain` if the method is left to us, and nothing adds rows."""
+    """The layers to freeze, and the recipe. It `is_plain` if the method is left to us, and only marks add rows."""
     outline, frozen = settings.outline(), settings.frozen_layers
     layers = outline.layers()
     shared = len(set(layers)) < len(layers)

@@ -122,7 +122,7 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
             texts = [*loop.fixed_chunks[: len(plan.train)], *marks, *map(network.tokenizer.chunks, loop.valid_tokens)]
             with reporter.stage("Running the frozen layers", 1) as advance:
                 network.encoder.cache_frozen([chunk for text in texts for chunk in text], advance)
-        if plan.recipe.probe and not (resumed or plan.recipe.contrastive):
+        if plan.recipe.probe and not resumed and (plan.marks or not plan.recipe.contrastive):
             network.set_head(probed_head(data, plan))
         progress = loop.run()
         if plan.marks and plan.recipe.probe:
