@@ -175,7 +175,7 @@ def test_the_command_trains_from_a_file_of_texts_and_one_of_classes(cli, encoder
     assert "name the classes with --classes" in error
     code, output, error = cli(*arguments, "--classes", tmp_path / "classes.txt")
     assert code == 0
-    assert "2 class names and 100 unlabelled texts. Its accuracy is unmeasured." in output
+    assert "2 class names and 100 unlabelled texts.\nIts accuracy is unmeasured." in output
     assert "'bad' gets 50.0% of the texts. The most typical:" in error
     assert json.loads(cli("predict", tmp_path / "model", "--input", "dull clumsy awful")[1])["prediction"] == "bad"
     assert "not measured" in cli("inspect", tmp_path / "model")[1]
