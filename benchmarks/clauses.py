@@ -22,7 +22,7 @@ from clausewise.text.segmenter.joining import unit_starts
 CUTTERS = {
     "punctuation": SEGMENTERS["punctuation"],
     "own cuts": partial(segment, decide=unit_starts),
-    "final cuts": SEGMENTERS["learned-1"],
+    "final cuts": SEGMENTERS["learned-2"],
 }
 HEADER = ["", "Cuts at punctuation", "The network alone", "clausewise"]
 OPEN_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}

@@ -15,7 +15,7 @@ from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Clause, split, split_
 from clausewise.text.segmenter import network
 from clausewise.text.segmenter.tokens import tokenize
 
-segment = SEGMENTERS["learned-1"]
+segment = SEGMENTERS["learned-2"]
 examples = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 
 # Each case is a text with a bar after every clause but the last.
@@ -201,7 +201,7 @@ def test_split_refuses_what_is_no_list_of_texts(texts, cause):
 
 
 def test_the_punctuation_segmenter_is_split_clauses():
-    assert DEFAULT_SEGMENTER == "learned-1"
+    assert DEFAULT_SEGMENTER == "learned-2"
     assert SEGMENTERS["punctuation"](["Paris, France", ""]) == [[(0, 6), (7, 13)], []]
 
 
@@ -223,3 +223,15 @@ def test_the_weights_are_small_and_credited():
 def test_split_imports_no_torch():
     code = "import sys, clausewise.text as t; t.split(['Good but slow']); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"
+
+
+@pytest.mark.parametrize("clauses", [["Good food,", "bad service."], ["Great doctor,", "unhelpful staff."]])
+def test_short_opinions_part_at_a_comma_but_not_for_a_model_of_the_first_segmenter(clauses):
+    text = " ".join(clauses)
+    assert [clause.text for clause in split([text])[0]] == clauses
+    assert SEGMENTERS["learned-1"]([text]) == [[(0, len(text))]]
+
+
+@pytest.mark.parametrize("text", ["John Smith, chief executive", "A big, red car.", "New York, New York"])
+def test_short_phrases_that_are_one_thing_stay_whole(text):
+    assert segment([text]) == [[(0, len(text))]]

@@ -4,6 +4,7 @@ A name stands for its cuts for good, so that a saved model keeps them: new weigh
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from clausewise.core.values import as_texts
@@ -26,14 +27,18 @@ def _punctuation(texts: Sequence[str]) -> list[list[Span]]:
     return [split_clauses(text) for text in texts]
 
 
-def _learned(texts: Sequence[str]) -> list[list[Span]]:
-    from clausewise.text.segmenter import segment  # Importing this package must not import NumPy.
+def _learned(texts: Sequence[str], *, short_phrases: bool) -> list[list[Span]]:
+    from clausewise.text.segmenter import joining, segment  # Importing this package must not import NumPy.
 
-    return segment(texts)
+    return segment(texts, partial(joining.clause_starts, short_phrases=short_phrases))
 
 
-SEGMENTERS: dict[str, Segmenter] = {"punctuation": _punctuation, "learned-1": _learned}
-DEFAULT_SEGMENTER = "learned-1"
+SEGMENTERS: dict[str, Segmenter] = {
+    "punctuation": _punctuation,
+    "learned-1": partial(_learned, short_phrases=False),
+    "learned-2": partial(_learned, short_phrases=True),
+}
+DEFAULT_SEGMENTER = "learned-2"
 
 
 def split(texts: Iterable[str]) -> list[list[Clause]]:

@@ -14,7 +14,8 @@ from clausewise.text.segmenter.tokens import COMMA, ELLIPSIS, EMOJI, GLUED, LINE
 
 # Thresholds, in log-odds.
 _UNIT, _UNIT_AT_MARK, _SENTENCE = 0.0, -0.5, -0.5
-_LONGEST_INTERRUPTION = 8
+_UNIT_IN_NOTES = -2.5
+_LONGEST_INTERRUPTION, _LONGEST_PHRASE = 8, 4
 
 
 def unit_starts(tokens: Tokens, scores: Scores) -> list[int]:
@@ -23,9 +24,10 @@ def unit_starts(tokens: Tokens, scores: Scores) -> list[int]:
     return np.flatnonzero(((scores.unit > threshold) & (tokens.marks != GLUED)) | (tokens.marks >= STOP)).tolist()
 
 
-def clause_starts(tokens: Tokens, scores: Scores) -> list[int]:
+def clause_starts(tokens: Tokens, scores: Scores, *, short_phrases: bool = True) -> list[int]:
     """The final cuts, as the numbers of the words that start a clause."""
-    firsts = sorted({*unit_starts(tokens, scores), *_contrasts(tokens)} - _interrupted_negations(tokens))
+    proposed = {*unit_starts(tokens, scores), *_contrasts(tokens), *(_phrases(tokens, scores) if short_phrases else ())}
+    firsts = sorted(proposed - _interrupted_negations(tokens))
     # A bracket sets words apart as a comma does.
     marks = np.where((tokens.marks == SPACE) & (tokens.brackets != NEITHER), COMMA, tokens.marks)[firsts]
     spoken = _without_addresses(tokens)
@@ -67,6 +69,27 @@ def _contrasts(tokens: Tokens) -> list[int]:
         and GLUED < marks[number] < START
         and (marks[number] != SPACE or words[number - 1] not in lexicon.NO_CONTRAST_AFTER)
     ]
+
+
+def _phrases(tokens: Tokens, scores: Scores) -> list[int]:
+    """A sentence of short phrases without small words is in the style of notes: "Good food, bad service".
+
+    There a comma needs less support from the network, which learned mostly from whole sentences.
+    """
+    words, marks, found = tokens.words, tokens.marks, []
+    doubtful = np.flatnonzero((marks == COMMA) & (scores.unit > _UNIT_IN_NOTES) & (scores.unit <= _UNIT_AT_MARK))
+    bounds = np.append(np.flatnonzero(marks >= STOP), len(words))
+    for sentence in np.unique(bounds.searchsorted(doubtful)).tolist():
+        first, end = bounds[sentence - 1 : sentence + 1].tolist()
+        starts = (first + np.flatnonzero(marks[first:end] >= COMMA)).tolist()
+        short = all(1 < after - start <= _LONGEST_PHRASE for start, after in pairwise([*starts, end]))
+        if (
+            short
+            and (tokens.brackets[first + 1 : end] == NEITHER).all()
+            and lexicon.OF_SENTENCES.isdisjoint(words[first:end])
+        ):
+            found += [start for start in starts if scores.unit[start] > _UNIT_IN_NOTES]
+    return found
 
 
 def _interrupted_negations(tokens: Tokens) -> set[int]:
