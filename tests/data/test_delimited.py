@@ -156,7 +156,7 @@ def test_separator_inside_the_text_of_an_unusual_format(save, reviews):
 
 
 def test_label_then_space_needs_numbers_or_the_flag(save, reviews):
-    numbered = [(text, str(int(label == "good"))) for text, label in reviews]
+    numbered = [(text, int(label == "good")) for text, label in reviews]
     assert pairs(read(save(lines("{label} {text}", numbered), "a.txt"))) == numbered
     worded = save(lines("{label} {text}", reviews), "b.txt")
     with pytest.raises(InputError, match="separator="):
@@ -201,7 +201,7 @@ def test_header_name_that_is_also_a_label(save):
 
 
 def test_short_first_text_with_a_rare_label_is_data(save, reviews):
-    rows = [("Works as promised", "good."), *reviews]
+    rows = [("Works as promised", "fine."), *reviews]
     assert pairs(read(save(lines("{label}\t{text}", rows)))) == rows
 
 

@@ -101,7 +101,7 @@ def test_label_columns_with_unlabelled_rows_or_one_label_each(save):
 @pytest.mark.parametrize("name", ["label", "sentiment", "spam"])
 def test_flags_beside_a_named_label_are_no_labels(save, name):
     dataset = read(save(table(f"text,{name},verified,shared", ["1,0,1", "0,1,1", "1,1,0", "0,0,0"])))
-    assert dataset.labels == ["1", "0", "1", "0"]
+    assert dataset.labels == [1, 0, 1, 0]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def folder(tmp_path_factory):
 def assert_reads_back(path, rows):
     dataset = read(path)
     assert dataset.texts == [row["text"] for row in rows]
-    assert dataset.labels == [row["label"] for row in rows]
+    labels = [row["label"] for row in rows]
+    as_numbers = dataset.format in ("csv", "tsv", "delimited") and all(map(str.isdecimal, labels))
+    assert dataset.labels == ([*map(int, labels)] if as_numbers else labels)
     assert [row.text for row in stream(path)] == dataset.texts
 
 

@@ -49,5 +49,5 @@ def test_a_total_below_the_table_is_left_out(save, reviews, footer):
 
 
 def test_the_word_total_can_be_a_text_or_a_label(save):
-    assert read(save("text,label\nTotal,7\nA fine one,1\nA good one,1\nTotal,1\n")).labels == ["7", "1", "1", "1"]
+    assert read(save("text,label\nTotal,7\nA fine one,1\nA good one,1\nTotal,1\n")).labels == [7, 1, 1, 1]
     assert len(read(save("label,text\nrefund,Pay me back\ntotal,What do I owe in all\n"))) == 2

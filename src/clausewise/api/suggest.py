@@ -9,7 +9,7 @@ from clausewise.data.audited import findings_among, with_guesses
 from clausewise.data.columns import cell, holding
 from clausewise.data.names import Role, role_of
 from clausewise.data.own_columns import column_among
-from clausewise.data.table import Record
+from clausewise.data.table import Record, means_no_labels
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -44,7 +44,9 @@ def suggest_from_file(
     for note in stream.notes:
         make_reporter(True).note(note)
     records = [row.columns for row in rows]
-    column = column_among(records, "DATA", label, "label")[0] if label else _label_column(model, stream, records)
+    column = None
+    if not means_no_labels(label):
+        column = column_among(records, "DATA", label, "label")[0] if label else _label_column(model, stream, records)
     found = suggest(
         model,
         [row.text for row in rows],

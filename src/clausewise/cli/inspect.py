@@ -11,6 +11,7 @@ from clausewise.api import models
 from clausewise.cli.options import JsonOption, Reading, reads_data
 from clausewise.cli.shared import print_json
 from clausewise.core.result import Sentence
+from clausewise.data.table import means_no_labels
 
 _DataOrModel = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts, - for standard input, or a model.")
@@ -23,7 +24,8 @@ def inspect(reading: Reading, source: _DataOrModel, as_json: JsonOption = False)
     from clausewise.report.render import show
 
     is_model = _is_model(source)
-    found = models.describe(source) if is_model else data.read(source, **vars(reading)).description()
+    classes: list[str] | None = [] if means_no_labels(reading.label) else None
+    found = models.describe(source) if is_model else data.read(source, **vars(reading), classes=classes).description()
     if as_json:
         print_json(found.to_json())
     else:

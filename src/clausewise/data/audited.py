@@ -1,17 +1,17 @@
 """The files that `audit`, `suggest` and `label` write: the user's columns and then ours, so that they read again."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
 from clausewise.data.dataset import Dataset, Row
-from clausewise.data.table import RawTable, Record, saved_cells
+from clausewise.data.flat import unguarded
+from clausewise.data.table import RawTable, Record, renamed
 from clausewise.data.writer import with_results
 
 FINDINGS = ("row", "suggested", "score", "suspect", "clause")
 GUESSES = ("row", "guess", "confidence", "clause")
 LABELLED = ("row", "labelled_how")
-_GUARD = re.compile(r"^'(?=[\t\r\n]*[=+\-@])")
+_PREDICTED = {"prediction", "confidence"}
 _PLAIN_FORMATS = ("csv", "tsv", "excel", "json", "jsonl", "parquet", "folder", "fasttext", "rasa", "arff")
 
 
@@ -28,10 +28,9 @@ def with_findings(dataset: Dataset, found: list[dict[str, Any]], left_out: dict[
     def row(record: Record, findings: dict[str, Any]) -> Record:
         own = _without(record, earlier)
         if not plain:  # An annotation tool's nested labels cannot be corrected in a sheet.
-            own = {name: value for name, value in own.items() if name not in dataset.label_columns}
-            own |= {"text": findings["text"], "label": findings["label"]}
+            own = _without(own, dataset.label_columns) | {"text": findings["text"], "label": findings["label"]}
         elif _is_named_elsewhere(record, dataset, findings.get("label")):
-            own[dataset.label_columns[0]] = findings["label"]
+            own = own | {dataset.label_columns[0]: findings["label"]}
         return own | {prefix + name: findings.get(name) for name in FINDINGS}
 
     judged = [row(dataset.records[each["row"] - 1], each | {"row": dataset.rows[each["row"] - 1]}) for each in found]
@@ -63,15 +62,20 @@ def findings_among(columns: Collection[str]) -> list[str]:
 
 
 def recognise(table: RawTable, columns: Collection[str]) -> None:
-    """In such a file, keep the findings from being taken as text or label, and undo the guard on formulas."""
-    if findings := findings_among(columns):
-        table.metadata = [*table.metadata, *findings]
-        if table.format in ("csv", "tsv"):
-            table.records = ({name: _unguarded(value) for name, value in record.items()} for record in table.records)
+    """In such a file, keep the findings from being taken as text or label.
+
+    There, and in what `predict` and `explain` write, undo the guard on formulas.
+    """
+    findings = findings_among(columns)
+    table.metadata = [*table.metadata, *findings]
+    if table.format in ("csv", "tsv") and (findings or _PREDICTED.issubset(columns)):
+        table.records = (
+            record | {name: unguarded(value) for name, value in record.items()} for record in table.records
+        )
 
 
 def _without(record: Record, columns: list[str]) -> Record:
-    return {name: value for name, value in saved_cells(record).items() if name not in columns}
+    return renamed(record, {name: name for name in record if name not in columns})
 
 
 def _free_prefix(columns: set[str], names: tuple[str, ...], step: str) -> str:
@@ -79,10 +83,6 @@ def _free_prefix(columns: set[str], names: tuple[str, ...], step: str) -> str:
     while any(prefix + name in taken for name in names):
         prefix += step
     return prefix
-
-
-def _unguarded(value: Any) -> Any:
-    return _GUARD.sub("", value) if isinstance(value, str) else value
 
 
 def _is_named_elsewhere(record: Record, dataset: Dataset, label: Any) -> bool:

@@ -12,7 +12,8 @@ from clausewise.core.errors import InputError
 from clausewise.core.values import is_blank, label_key
 from clausewise.data.dialects import TABLE_SUFFIXES
 from clausewise.data.json_values import JsonValues
-from clausewise.data.names import LABEL_ROLES, role_of
+from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, role_of
+from clausewise.data.profile import Profile
 from clausewise.data.reader import stream
 from clausewise.data.source import ByteSource, Decoded
 from clausewise.data.table import Notes, column_names
@@ -96,16 +97,26 @@ def _pairs(rows: Rows) -> list[tuple[Any, Any]]:
     rows = [row for row in rows if not (all(map(is_blank, row)) or str(row[0]).startswith("```"))]
     if len(rows) == 1 and not any(_DESCRIPTIONS.match(str(cell).strip()) for cell in rows[0]):
         return [(cell, None) for cell in rows[0] if not is_blank(cell)]
-    name, text = 0, 1
+    name: int = 0
+    text: int | None = 1
     for at, row in enumerate(rows[:5]):
         cells = ["" if is_blank(cell) else label_key(cell) for cell in row]
         texts = [place for place, cell in enumerate(cells) if _DESCRIPTIONS.match(cell) and len(cell.split()) <= 2]
         names = [place for place, cell in enumerate(cells) if _heads_names(cell, beside_texts=bool(texts))]
+        if not names and (Role.ID, True) in map(role_of, cells):  # Beside an id, `text` or `title` is the name.
+            named = (place for place, cell in enumerate(cells) if role_of(cell)[0] in (*TEXT_ROLES, *LABEL_ROLES))
+            names = [place for place in named if place not in texts and len(cells[place].split()) <= 2]
         if names and (texts or not at):
             name = next((place for place in names if "name" in cells[place]), names[0])
             rows, text = rows[at + 1 :], texts[0] if texts else name + 1
+            if not texts and len(cells) > 2 and Profile(_cell(row, text) for row in rows).words < 2:
+                text = None  # Such as a colour or a shortcut key.
             break
-    return [(row[name] if name < len(row) else None, row[text] if text < len(row) else None) for row in rows]
+    return [(_cell(row, name), _cell(row, text)) for row in rows]
+
+
+def _cell(row: list[Any], place: int | None) -> Any:
+    return row[place] if place is not None and place < len(row) else None
 
 
 def _heads_names(cell: str, *, beside_texts: bool) -> bool:

@@ -14,7 +14,7 @@ from clausewise.data.annotations import names_rationales
 from clausewise.data.indicators import is_indicator
 from clausewise.data.labels import holds_spans, label_parts
 from clausewise.data.limits import check_columns
-from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, may_be_a_class, role_of
+from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, may_be_a_class, names_a_reply, role_of
 from clausewise.data.profile import Profile, is_number
 from clausewise.data.table import Column, Notes, RawTable, ReadOptions, Record
 
@@ -174,7 +174,9 @@ class Chooser:
         ranks = {column: rank for column in free if (rank := self._text_rank(column))}
         if not ranks:
             raise InputError(f"{self.name}: no column looks like text. {_choose('text')} There are {self._all()}.")
-        best = [column for column in ranks if ranks[column] == max(ranks.values())]
+        firsts = {column: rank for column, rank in ranks.items() if not names_a_reply(column)}
+        likely = firsts if max(firsts.values(), default=0) >= TextRule.NAME_CONTAINS_SYNONYM else ranks
+        best = [column for column in likely if likely[column] == max(likely.values())]
         prose = [column for column in ranks if self._profile(column).prose]
         if prose and not self.table.named:
             longest = max(prose, key=lambda column: self._profile(column).length)

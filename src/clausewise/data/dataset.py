@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
 from clausewise.data.duplicates import find_duplicates
+from clausewise.data.offsets import ReadMarks, counts_utf16, from_utf16
 from clausewise.data.skipped import Skipped
 
 if TYPE_CHECKING:
@@ -98,11 +100,10 @@ class Dataset:
         """
         if self.files:
             return [spans for file in self.files for spans in file.spans(column)]
-        names = self.rationale_columns if column == RATIONALES else [column]
-        return [
-            sorted(span for name in names for span in spans_in(record, name, text, self.name, row) or ()) or None
-            for record, text, row in zip(self.records, self.texts, self.rows, strict=True)
-        ]
+        marks = marks_in(self, self.rationale_columns if column == RATIONALES else [column])
+        if counts_utf16(self.texts, marks):
+            marks = partial(from_utf16, marks)
+        return [marks(row, text) or None for row, text in enumerate(self.texts)]
 
     def trees(self) -> dict[str, str]:
         """The bracketed trees in the `tree` column, as `TreeMix(trees=...)` takes them.
@@ -188,6 +189,16 @@ class Dataset:
     def label_counts(self) -> Counter[Any]:
         """The rows of each label."""
         return Counter(label for row in self.labels for label in row) if self.multi_label else Counter(self.labels)
+
+
+def marks_in(dataset: Dataset, columns: list[str]) -> ReadMarks:
+    """What reads the spans in these columns of one file."""
+
+    def marks(at: int, text: str) -> list[tuple[int, int]]:
+        found = (spans_in(dataset.records[at], name, text, dataset.name, dataset.rows[at]) for name in columns)
+        return sorted(span for spans in found for span in spans or ())
+
+    return marks
 
 
 @dataclass(frozen=True, slots=True)

@@ -119,7 +119,7 @@ class DataDescription(Result):
         values = {
             "File": f"{self.name} ({kind})" if kind else self.name,
             "Text column": " + ".join(self.text_columns),
-            "Label column": f"{self.label_column} ({labels})",
+            "Label column": f"{self.label_column} ({labels})" if self.label_column else "none",
             "Rows": f"{self.rows:,}",
             "Unlabelled": f"{len(unlabelled):,}: {some_rows(unlabelled)}" if unlabelled else "none",
             "Marked": counted(self.marked_rows, "row") if self.marked_rows else "",

@@ -21,7 +21,7 @@ from typing import IO, Any, TextIO
 from clausewise.core.errors import InputError
 from clausewise.core.values import native, without_surrogates
 from clausewise.data.json_values import Number, dumps, jsonable
-from clausewise.data.table import Record, Saved, characters
+from clausewise.data.table import CsvStyle, Record, Saved, SavedRecord, characters, saved_cells
 
 EXCEL_ROWS = 1_048_575
 EXCEL_COLUMNS = 16_384
@@ -57,6 +57,7 @@ class Spool:
     file: IO[bytes]
     count: int = 0
     columns: dict[str, dict[Any, Any]] = field(default_factory=dict)
+    style: CsvStyle | None = None
 
     def batches(self) -> Iterator[list[Record]]:
         end = self.file.seek(0, 2)
@@ -81,8 +82,11 @@ def spooled(rows: Iterable[Record], folder: Path, name: str, kind: str) -> Itera
     """Take in all rows. What Excel cannot hold is refused at the first row that shows it."""
     with tempfile.TemporaryFile(dir=folder) as file:
         spool, batch, size = Spool(file), [], 0
-        for row in rows:
+        for record in rows:
             spool.count += 1
+            if spool.count == 1 and isinstance(record, SavedRecord):
+                spool.style = record.style
+            row = saved_cells(record)
             for column, value in row.items():
                 spool.columns.setdefault(column, {}).update(value if isinstance(value, Spread) else ())
             if kind == ".xlsx":
@@ -103,17 +107,23 @@ def as_string(value: Any) -> str:
     return "" if value is None else value if isinstance(value, str) else dumps(value)
 
 
-def write_csv(spool: Spool, file: TextIO, separator: str, *, raw: bool) -> None:
+def write_csv(spool: Spool, file: TextIO, style: CsvStyle, *, raw: bool) -> None:
     """Write CSV or TSV. Unless `raw`, a cell that a spreadsheet would run as a formula gets a leading apostrophe."""
 
-    def guarded(value: Any) -> str:
+    def spelled(value: Any) -> Any:
+        if type(value) is float and math.isfinite(value):
+            return str(value).replace(".", ",") if style.decimal_comma else value
         cell = as_string(value)
         return "'" + cell if not raw and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
-    csv.writer(file, delimiter=separator).writerows(
-        [value if type(value) is float and math.isfinite(value) else guarded(value) for value in cells]
-        for cells in filter(None, spool.cells())
-    )
+    if style.byte_order_mark:
+        file.write("\ufeff")
+    csv.writer(file, delimiter=style.separator).writerows(map(spelled, cells) for cells in filter(None, spool.cells()))
+
+
+def unguarded(value: Any) -> Any:
+    """A cell of a CSV file without the apostrophe that `write_csv` gave it."""
+    return value[1:] if isinstance(value, str) and value.startswith("'") and _FORMULA.match(value, 1) else value
 
 
 def check_sheet_size(rows: int, columns: int, name: str) -> None:
@@ -137,7 +147,7 @@ def _check_fits_excel(spool: Spool, row: Record, name: str) -> None:
 
 
 def write_excel(spool: Spool, path: Path) -> None:
-    """Write one sheet in which every string is typed as a string, and so is never a formula or a link."""
+    """Write one sheet in which every string is typed as a string: never a formula, and a link only if it was one."""
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
@@ -150,8 +160,14 @@ def write_excel(spool: Spool, path: Path) -> None:
         style = cache(lambda number_format: number_format and book.add_format({"num_format": number_format}))
         for row, cells in enumerate(spool.cells()):
             for column, cell in enumerate(cells):
-                if isinstance(cell, Saved) and cell.number_format:
+                if isinstance(cell, Saved) and cell.link:
+                    sheet.write_url(row, column, cell.link)  # The value is written over the address.
+                if isinstance(cell, Saved) and cell.is_error:
+                    sheet.write_formula(row, column, f"={cell.value}", None, cell.value)
+                elif isinstance(cell, Saved) and cell.number_format:
                     sheet.write(row, column, cell.value, style(cell.number_format))
+                elif isinstance(cell, Saved) and cell.link:
+                    _write_text(sheet, row, column, as_string(cell), book.get_default_url_format())
                 else:
                     _write_cell(sheet, row, column, value := native(cell), style(_DATE_FORMATS.get(type(value))))
         try:
@@ -168,8 +184,13 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, date_style: Any) 
         sheet.write_boolean(row, column, value)
     elif isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**_EXCEL_DIGITS):
         sheet.write_number(row, column, value)
-    elif (text := without_surrogates(as_string(value))).startswith("<r>") and text.endswith("</r>"):
+    elif value is not None:
+        _write_text(sheet, row, column, as_string(value))
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    if (text := without_surrogates(text)).startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own markup and leave it unescaped; in pieces it is escaped.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-    elif value is not None:
-        sheet.write_string(row, column, text)
+    else:
+        sheet.write_string(row, column, text, style)

@@ -9,7 +9,7 @@ from typing import Any
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.core.values import is_blank, label_key, trim
-from clausewise.data.exports import qualtrics
+from clausewise.data.exports import surveys
 from clausewise.data.header import Cells, extent, find_header, usual_width
 from clausewise.data.limits import MAX_COLUMNS, check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, is_column_name, role_of
@@ -36,9 +36,9 @@ _MOST_FOOTER_ROWS = 50
 
 
 class FormattedRow(list[Any]):
-    """A sheet's row, with the number format of each cell that is not a string."""
+    """A sheet's row, with what the sheet knows of its cells beyond their values, by their positions."""
 
-    formats: dict[int, str]
+    saved: dict[int, Saved]
 
 
 @dataclass
@@ -57,12 +57,14 @@ class Grid:
         rows: Iterator[Cells] = (row for row in self.rows if len(row) > 1 or extent(row))
         sample, rows = peek(rows, lambda row: characters(row[:MAX_COLUMNS]))
         check_columns(usual_width(sample), self.name)
-        surveyed = options.header is not False and qualtrics.header_rows(sample)
-        at = 0 if surveyed else find_header(sample, options)
-        start = (
-            at + (surveyed or 1) if at is not None else next((at for at, row in enumerate(sample) if extent(row)), 0)
-        )
-        header = None if at is None else sample[at]
+        survey = None if options.header is False else surveys.header_of(sample)
+        header: Cells | None
+        if survey:
+            at, start, header = None, survey.rows, survey.names
+        elif (at := find_header(sample, options)) is not None:
+            start, header = at + 1, sample[at]
+        else:
+            start, header = next((at for at, row in enumerate(sample) if extent(row)), 0), None
         body = [row for row in sample[start:] if extent(row)]
         if header is None:
             names = [""] * self._width(body)
@@ -70,14 +72,14 @@ class Grid:
                 self.notes.append(header_note([]))
         else:
             names = self._names(header, body)
-            if not surveyed:
+            if not survey:
                 self._note_header(header, [row for row in sample[:at] if extent(row)], options)
         fitter = _Fitter(self, names, body)
         table = RawTable(
             self.format, fitter.names, fitter.records(islice(rows, start, None), header), header is not None
         )
         table.repeat = {new: old for old, new in zip(names, fitter.names, strict=True) if old and old != new}
-        table.metadata = [name for name in names if surveyed and qualtrics.METADATA.fullmatch(name)]
+        table.metadata = survey.metadata if survey else []
         return table
 
     def _note_header(self, header: Cells, title: list[Cells], options: ReadOptions) -> None:
@@ -167,8 +169,10 @@ class _Fitter:
                 if is_blank(record[name]):
                     del record[name]
             if isinstance(row, FormattedRow):
-                formats = {self.names[at]: style for at, style in row.formats.items() if at < len(self.names)}
-                record = SavedRecord(record, {name: Saved(record[name], style) for name, style in formats.items()})
+                saved = {
+                    name: row.saved[at] for at, name in enumerate(self.names) if at in row.saved and name in record
+                }
+                record = SavedRecord(record, saved)
             yield record | extra if extra else record
 
     def _without_footer(self, rows: Iterable[Cells]) -> Iterator[Cells]:

@@ -17,11 +17,13 @@ from clausewise.data.source import Decoded
 from clausewise.data.table import Notes, RawTable, ReadOptions, Record, characters, column_names, peek, unique_names
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
+# Twitter's archive is a script: `window.YTD.tweets.part0 = [{...}]`.
+_ASSIGNMENT = re.compile(r"""\A[\s\ufeff]*(?:(?:var|let|const) \w+|\w+(?:\.\w+)+) *=\s*(?=\[\s*[{\]]|\{\s*")""")
 
 
 def is_json(head: str, suffix: str) -> bool:
     """By the extension, or else by a first line that is JSON or the start of it."""
-    if suffix in _SUFFIXES:
+    if suffix in _SUFFIXES or _ASSIGNMENT.match(head):
         return True
     line, ended, _ = head.lstrip().partition("\n")
     if not re.match(r'\s*(?:\{\s*"|\[\s*[\[{"])', head):
@@ -39,9 +41,10 @@ def is_json(head: str, suffix: str) -> bool:
 
 def read_json(decoded: Decoded, options: ReadOptions) -> RawTable:
     """JSON Lines, an array, or one object that holds the table."""
-    name, head = decoded.name, decoded.head.lstrip()
+    name, head, blocks = decoded.name, _ASSIGNMENT.sub("", decoded.head).lstrip(), decoded.blocks()
+    blocks = chain([_ASSIGNMENT.sub("", next(blocks, ""))], blocks)
     arrays_are_rows = bool(re.match(r"\[(?!\s*[\[{])[^\n]*\][ \r]*\n\s*\[", head))
-    values = JsonValues(decoded.blocks(), name, verbatim=not options.needs_labels).each(open_arrays=not arrays_are_rows)
+    values = JsonValues(blocks, name, verbatim=not options.needs_labels).each(open_arrays=not arrays_are_rows)
     first = list(islice(values, 2))
     if head.startswith("{") and len(first) == 1 and (rows := _unwrap(first[0], name, options)) is not None:
         return table_of(rows, name, "json", options, decoded.notes)

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
+
+import regex
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
@@ -14,6 +16,15 @@ from clausewise.data.table import NO_SEPARATOR, Notes
 
 _SEPARATORS = (",", ";", "|", "#", "，", "、")
 _ANY_SEPARATOR = re.compile(f"[{''.join(_SEPARATORS)}]")
+_DECORATED = regex.compile(
+    r"""(?=.*\p{L})(?:([*_`"'])(?P<inner>.+)\1|[“‘„«](?P<inner>.+)[”’“»]|(?P<inner>.*[^.])[.。])"""
+)
+_WHOLE = r"0|-?[1-9][0-9]{0,14}"
+_TYPES: list[tuple[re.Pattern[str], Callable[[str], Any]]] = [
+    (re.compile(_WHOLE), int),
+    (re.compile(rf"{_WHOLE}|-?(?:0|[1-9][0-9]{{0,8}})\.[0-9]{{0,3}}[1-9]"), float),
+    (re.compile("true|false", re.IGNORECASE), lambda label: label.lower() == "true"),
+]
 _SPAN_KEYS = {"start", "start_offset", "startOffset", "begin"}
 
 
@@ -132,12 +143,12 @@ def split_into_known(rows: list[list[Any] | None], known: Sequence[Any]) -> list
 
 
 def merge_spellings(rows: list[list[Any]], notes: Notes) -> list[list[Any]]:
-    """Give each class one spelling, its commonest, and all classes one type."""
+    """Give each class one spelling, its commonest plain one, and all classes one type."""
     spellings: dict[str, Counter[tuple[type, Any]]] = defaultdict(Counter)
     keys = {}
     # With the type, since True == 1 in Python.
     for spelling, count in Counter((type(label), label) for row in rows for label in row).items():
-        keys[spelling] = label_key(_tidy(spelling[1]))
+        keys[spelling] = label_key(_undecorated(_tidy(spelling[1])))
         spellings[keys[spelling]][spelling] = count
     chosen = {key: _commonest(counts) for key, counts in spellings.items()}
     kinds = {type(label) for label in chosen.values()}
@@ -159,7 +170,23 @@ def _commonest(spellings: Counter[tuple[type, Any]]) -> Any:
     tidied: Counter[Any] = Counter()
     for (_, label), count in spellings.items():
         tidied[_tidy(label)] += count
-    return tidied.most_common(1)[0][0]
+    return max(tidied, key=lambda label: (label == _undecorated(label), tidied[label]))
+
+
+def _undecorated(label: Any) -> Any:
+    """Without the quotes, Markdown and full stop that a language model puts round its answer."""
+    while isinstance(label, str) and (match := _DECORATED.fullmatch(label)):
+        label = match["inner"]
+    return label
+
+
+def typed(rows: list[list[Any]]) -> list[list[Any]]:
+    """A text file's labels as numbers or truth values, as pandas reads them, if all are and no spelling is lost."""
+    labels = {label for row in rows for label in row}
+    for pattern, value_of in _TYPES:
+        if all(isinstance(label, str) and pattern.fullmatch(label) for label in labels):
+            return [[*map(value_of, row)] for row in rows]
+    return rows
 
 
 def _tidy(label: Any) -> Any:

@@ -1,5 +1,6 @@
 """Text files that are read line by line: delimited tables, fastText and plain lines."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -10,9 +11,20 @@ from clausewise.data.dialects import TABLE_SUFFIXES, find_dialect
 from clausewise.data.exports import trec
 from clausewise.data.grid import Grid, header_note
 from clausewise.data.names import TEXT_ROLES, Role, is_column_name, role_of
+from clausewise.data.profile import is_number
 from clausewise.data.source import Decoded
 from clausewise.data.splitting import NO_CHARACTER, Dialect, Splitter
-from clausewise.data.table import NO_SEPARATOR, Notes, RawTable, ReadOptions, Record, peek
+from clausewise.data.table import (
+    NO_SEPARATOR,
+    CsvStyle,
+    Notes,
+    RawTable,
+    ReadOptions,
+    Record,
+    SavedRecord,
+    characters,
+    peek,
+)
 
 _PREFIX = "__label__"
 _LEADING_LABELS = re.compile(rf"(?:\s*+{_PREFIX}\S++)++(?:\s,(?=\s))?\s*")
@@ -36,7 +48,8 @@ def read_lines(decoded: Decoded, options: ReadOptions) -> RawTable:
     else:
         dialect = find_dialect(sample, suffix, options)
     if dialect is None:
-        return _one_column(sample, lines, suffix in TABLE_SUFFIXES, options, notes, named=suffix != ".txt")
+        table = _one_column(sample, lines, suffix in TABLE_SUFFIXES, options, notes, named=suffix != ".txt")
+        return _with_style(table, decoded, ",") if suffix in TABLE_SUFFIXES else table
     kind = {",": "csv", ";": "csv", "\t": "tsv"}.get(dialect.separator, "delimited")
     if dialect.separator == " ":  # the first word is one column, and the rest of the line the other
         grid = Grid(name, kind, (line.rstrip("\r\n").split(None, 1) for line in lines), notes, " ")
@@ -47,6 +60,20 @@ def read_lines(decoded: Decoded, options: ReadOptions) -> RawTable:
         notes.append(
             f"Lines were split at {dialect.separator!r}. If each is a text, give {argument('separator', 'none')}."
         )
+    return _with_style(table, decoded, dialect.separator)
+
+
+def _with_style(table: RawTable, decoded: Decoded, separator: str) -> RawTable:
+    """Excel needs the mark to read UTF-8, and where it separates by semicolons it reads 0.931 as 931."""
+    marked = decoded.source.head.startswith(codecs.BOM_UTF8) or decoded.encoding not in ("utf-8", "ascii")
+    decimal_comma = False
+    if separator == ";":
+        sample, table.records = peek(table.records, lambda record: characters(record.values()))
+        numbers = "".join(cell for record in sample for cell in record.values() if is_number(cell))
+        decimal_comma = numbers.count(",") + marked / 2 > numbers.count(".")
+    is_csv = separator in (";", "|") or (separator == "\t" and decoded.source.suffix == ".csv")
+    if (style := CsvStyle(separator if is_csv else ",", marked, decimal_comma)) != CsvStyle():
+        table.records = (SavedRecord(record, {}, style) for record in table.records)
     return table
 
 

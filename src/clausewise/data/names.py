@@ -67,6 +67,11 @@ _WORDS = {
     """,
 }
 _ALSO_CLASSES = {"spam", "toxic", "cat", "cats", "accept", "gold", "truth", "y", "priority"}
+_REPLY = re.compile(
+    r"repl(?:y|ies)|antwort|respuesta|resposta|risposta|reponse|回复|返信"
+    r"|(?:developer|owner|business|company|management|seller|agent|host)\W?s?[\W_]?(?:response|answer|comment)"
+    r"|response[\W_]?from"
+)
 _ROLES = {_fold(word): role for role, words in _WORDS.items() for word in words.split()}
 
 
@@ -94,6 +99,11 @@ def role_of(name: str) -> tuple[Role, bool]:
         roles -= {Role.ASIDE}  # "user_comment" is a text, "comment_date" is not
     order = (Role.ASIDE, Role.LABEL, Role.CLASS, Role.HEADING, Role.TEXT, Role.BODY)
     return next((role for role in order if role in roles), Role.UNKNOWN), False
+
+
+def names_a_reply(name: str) -> bool:
+    """Whether a column's name says that it holds the answer to a text, as "Developer Reply Text" does."""
+    return bool(_REPLY.search(_fold(name)))
 
 
 def may_be_a_class(name: str) -> bool:

@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -16,15 +17,17 @@ from clausewise.core.values import cell_text, check_text, is_blank, label_key, p
 from clausewise.data import audited, folders, frames, indicators, json_tables, lines, sheets
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
-from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream
+from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream, marks_in
 from clausewise.data.exports import arff, chat, doccano, huggingface, prodigy, rasa
-from clausewise.data.labels import merge_spellings, parse_labels, split_into_known
+from clausewise.data.labels import merge_spellings, parse_labels, split_into_known, typed
 from clausewise.data.notes import warnings_about
+from clausewise.data.offsets import counts_utf16
 from clausewise.data.skipped import UNLABELLED, Skipped
 from clausewise.data.source import ByteSource, Decoded
 from clausewise.data.table import NO_SEPARATOR, Notes, RawTable, ReadOptions, Record, characters, column_names, peek
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
 
+_UNTYPED = ("csv", "tsv", "delimited")
 _MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype html|<html|%PDF-|\{\\rtf)", re.IGNORECASE)
 
 
@@ -56,6 +59,7 @@ def read(
         The text column, by name or by number from 1. Several are joined by line breaks.
     label : str, int or a list of them, optional
         The label column, likewise. Several hold a label each, or say yes or no to the label that they are named for.
+        "none" reads no labels.
     encoding : str, optional
         The file's encoding, such as "cp1252".
     separator : str, optional
@@ -102,12 +106,20 @@ def read(
     classes = None if classes is None else [*classes]
     files = []
     for each in _sources(source):
+        if options.unlabelled and classes is None:
+            raise InputError(
+                f"{argument('label', 'none')} reads no labels from {_name_of(each)}, and they are needed here. "
+                f"Leave it out, or name the label column. {WITHOUT_LABELS.format(argument('classes'))}"
+            )
         dataset, _ = _read(each, options, tags, classes)
         if not (dataset.rows or (classes is not None and dataset.unlabelled)):
             raise _nothing_to_learn(dataset)
         files.append(dataset)
     if rationales is not None:
         _choose_rationales(files, rationales)
+    for file in files:
+        if counts_utf16(file.texts, marks_in(file, file.rationale_columns)):
+            file.notes.append("The marks' offsets count an emoji as two characters, and were converted.")
     if len(files) == 1:
         return files[0]
     from clausewise.data.several import joined  # NumPy would slow `--help`.
@@ -132,22 +144,19 @@ def _choose_rationales(files: list[Dataset], wanted: str) -> None:
 
 
 def read_every_row(
-    source: Any, most: int, tags: Any = None, classes: Any = None, **keywords: Any
+    source: Any, most: int = sys.maxsize - 1, tags: Any = None, classes: Any = None, **keywords: Any
 ) -> tuple[Dataset, list[Row]]:
-    """For labelling: the labelled rows, of which there may be none, and all rows. `label="none"` reads no labels."""
-    options = ReadOptions(**keywords)
-    if none := [str(each).lower() for each in options.labels] == [NO_SEPARATOR]:
-        options.label = None
-    dataset, rows = _read(source, options, tags, classes, most, unlabelled=none)
+    """Where labels are welcome but not needed: the labelled rows, of which there may be none, and all rows."""
+    dataset, rows = _read(source, ReadOptions(**keywords), tags, classes, most)
     if not (dataset.rows or dataset.unlabelled):
         raise _no_text(dataset)
     return dataset, [*rows]
 
 
 def _read(
-    source: Any, options: ReadOptions, tags: Any, classes: Any, most: int | None = None, *, unlabelled: bool = False
+    source: Any, options: ReadOptions, tags: Any, classes: Any, most: int | None = None
 ) -> tuple[Dataset, Iterator[Row]]:
-    """With `most`, the rows are for labelling: there may be no more, and they need no labels."""
+    """With `most`, there may be no more rows than that, and they need no labels."""
     options.may_lack_labels = bool(most) or classes is not None
     name, notes = _name_of(source), Notes()
     with ExitStack() as resources:
@@ -162,10 +171,12 @@ def _read(
     chooser = Chooser(name, table, records, options, notes)
     text_columns = chooser.texts()
     texts = [_text(record, text_columns, name, row) for row, record in enumerate(records, 1)]
-    if classes is not None and not unlabelled:
+    if options.unlabelled:
+        label_columns = []
+    elif classes is not None:
         label_columns = chooser.labels_among([*classes], text_columns)
     else:
-        label_columns = [] if unlabelled else (chooser.labels_if_any if most else chooser.labels)(text_columns)
+        label_columns = (chooser.labels_if_any if most else chooser.labels)(text_columns)
     named = None
     if len(label_columns) == 1:
         cells = [cell(record, label_columns[0]) for record in records]
@@ -191,7 +202,9 @@ def _read(
             dataset.labels.append(row_labels)
             dataset.rows.append(row)
             dataset.records.append(record)
-    dataset.labels = [row if multi_label else row[0] for row in merge_spellings(dataset.labels, notes)]
+    merged = merge_spellings(dataset.labels, notes)
+    merged = typed(merged) if table.format in _UNTYPED else merged
+    dataset.labels = [row if multi_label else row[0] for row in merged]
     dataset.notes = [*notes, *(warnings_about(dataset) if dataset else ())]
     return dataset, map(Row, count(1), texts, records)
 

@@ -14,12 +14,13 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.data.grid import FormattedRow, Grid
 from clausewise.data.limits import MAX_SHEET_CELLS, MAX_SPARSE_CELLS, check_unpacked
-from clausewise.data.table import Notes, RawTable, ReadOptions
+from clausewise.data.table import Notes, RawTable, ReadOptions, Saved
 
 ZIP_MAGIC = b"PK\x03\x04"
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 _STRAY_GAP = 1000  # empty rows, below which a few cells are no part of the table
 _MOST_STRAY_ROWS = 5
+_ERROR = re.compile(r"#(?:N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 _CELL_ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d{1,7})"[^>/]*>')
 
 
@@ -119,29 +120,51 @@ def _table_rows(sheet: Any, notes: Notes) -> Iterator[list[Any]]:
 
 
 def _with_formats(rows: Iterator[list[Any]], file: IO[bytes], title: str) -> Iterator[list[Any]]:
-    """Calamine gives no number formats, without which the postcode 02494 would come back as 2494."""
+    """Calamine gives no links, errors or number formats, without which the postcode 02494 would come back as 2494."""
     for row, cells in zip(rows, chain(_styled_rows(file, title), repeat(())), strict=False):
         formatted = FormattedRow(row)
-        formatted.formats = {
-            at: cell.number_format
-            for at, (value, cell) in enumerate(zip(row, cells, strict=False))
-            if not isinstance(value, str | None) and cell.number_format
+        formatted.saved = {
+            at: saved for at, pair in enumerate(zip(row, cells, strict=False)) if (saved := _saved(*pair))
         }
         yield formatted
+
+
+def _saved(value: Any, cell: Any) -> Saved | None:
+    if value is None:
+        return Saved(cell.value, is_error=True) if cell.data_type == "e" and _ERROR.fullmatch(str(cell.value)) else None
+    number_format = None if isinstance(value, str) else cell.number_format
+    link = _address(getattr(cell, "hyperlink", None))
+    return Saved(value, number_format, link=link) if number_format or link else None
+
+
+def _address(link: Any) -> str | None:
+    """A link to the web, to mail or to a file, as XlsxWriter takes it."""
+    if not (link and link.target):
+        return None
+    address = link.target + (f"#{link.location}" if link.location else "")
+    return address if re.match(r"(?:http|ftp)s?://|mailto:|file://", address) else f"external:{address}"
 
 
 def _styled_rows(file: IO[bytes], title: str) -> Iterator[Any]:
     import openpyxl
 
     with suppress(Exception):  # it opens only .xlsx, and fewer of those than Calamine; the values are read already
+        streamed = not _has_links(file)  # which is far faster, but gives no links
         with warnings.catch_warnings(action="ignore"):
-            sheet = openpyxl.load_workbook(file, read_only=True, keep_links=False)[title]
-        sheet.reset_dimensions()
+            sheet = openpyxl.load_workbook(file, read_only=streamed, data_only=True, keep_links=False)[title]
+        if streamed:
+            sheet.reset_dimensions()
         rows = sheet.iter_rows()
         while True:
             with warnings.catch_warnings(action="ignore"):
                 row = next(rows)
             yield row
+
+
+def _has_links(file: IO[bytes]) -> bool:
+    with zipfile.ZipFile(file) as archive:
+        relations = (name for name in archive.namelist() if name.startswith("xl/worksheets/_rels/"))
+        return any(b"/hyperlink" in archive.read(name) for name in relations)
 
 
 def _cell(value: Any) -> Any:

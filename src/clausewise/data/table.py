@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
@@ -36,8 +36,13 @@ class ReadOptions:
     needs_labels: bool = True
     may_lack_labels: bool = False
     """Whether labels are looked for, and yet a source without any will do."""
+    unlabelled: bool = field(init=False)
+    """Whether `label` was "none": no column is read as labels."""
 
     def __post_init__(self) -> None:
+        self.unlabelled = means_no_labels(self.label)
+        if self.unlabelled:
+            self.label = None
         self.separator = _separator(self.separator, "separator")
         self.label_separator = _separator(self.label_separator, "label_separator")
         if self.encoding is not None:
@@ -68,6 +73,11 @@ class ReadOptions:
     def named(self) -> list[Column]:
         """All columns that the user named."""
         return self.texts + self.labels
+
+
+def means_no_labels(label: Any) -> bool:
+    """Whether this value of `label` says that the source has none."""
+    return [str(column).lower() for column in _as_list(label)] == [NO_SEPARATOR]
 
 
 def _as_list(columns: Any) -> list[Column]:
@@ -127,22 +137,40 @@ class Saved:
     number_format: str | None = None  # Excel's
     batch: Any = None  # Arrow's, with only this column
     position: int = 0
+    link: str | None = None
+    is_error: bool = False  # such as Excel's #N/A, which the record has as a blank
 
     def as_py(self) -> Any:
         """The plain value, under the name by which `values.native` asks for it."""
         return self.value
 
 
-class SavedRecord(dict[str, Any]):
-    """A record of plain values, with some of them `saved` too."""
+class CsvStyle(NamedTuple):
+    """How a CSV file is spelled, so that the program that wrote it can open what is made from it."""
 
-    def __init__(self, values: Record, saved: dict[str, Saved]) -> None:
+    separator: str = ","
+    byte_order_mark: bool = False
+    decimal_comma: bool = False
+
+
+class SavedRecord(dict[str, Any]):
+    """A record of plain values, with some of them `saved` too, and with the `style` of its file."""
+
+    def __init__(self, values: Record, saved: dict[str, Saved], style: CsvStyle | None = None) -> None:
         super().__init__(values)
-        self.saved = saved
+        self.saved, self.style = saved, style
 
     def __or__(self, other: Any) -> Any:
         saved = {name: cell for name, cell in self.saved.items() if name not in other or other[name] == self[name]}
-        return SavedRecord(super().__or__(other), saved)
+        return SavedRecord(super().__or__(other), saved, self.style)
+
+
+def renamed(record: Record, names: dict[str, str]) -> Record:
+    """Only these columns of a record, under their new names, with all that its file knows of them."""
+    values = {new: record[old] for old, new in names.items()}
+    if not isinstance(record, SavedRecord):
+        return values
+    return SavedRecord(values, {names[old]: cell for old, cell in record.saved.items() if old in names}, record.style)
 
 
 def saved_cells(record: Record) -> Record:

@@ -12,7 +12,7 @@ from clausewise.core.files import replacing
 from clausewise.data import flat
 from clausewise.data.json_values import dumps
 from clausewise.data.output import StrPath, output_format
-from clausewise.data.table import saved_cells
+from clausewise.data.table import CsvStyle, renamed, saved_cells
 
 
 def with_results(columns: dict[str, Any], results: dict[str, Any]) -> dict[str, Any]:
@@ -23,8 +23,7 @@ def with_results(columns: dict[str, Any], results: dict[str, Any]) -> dict[str, 
     >>> with_results({"text": "Fine.", "prediction": "old"}, {"prediction": "new"})
     {'text': 'Fine.', 'input_prediction': 'old', 'prediction': 'new'}
     """
-    cells = saved_cells(columns)
-    row = dict(zip(flat.apart(cells, results), cells.values(), strict=True))
+    row = renamed(columns, dict(zip(columns, flat.apart(columns, results), strict=True)))
     return row | {name: flat.Spread(value) if isinstance(value, dict) else value for name, value in results.items()}
 
 
@@ -32,6 +31,7 @@ def write_rows(rows: Iterable[dict[str, Any]], path: StrPath | None, *, raw: boo
     """Write rows in the format that the extension names, in constant memory, and return their number.
 
     With no path, JSON Lines go to standard output. `raw` leaves CSV cells that look like formulas as they are.
+    Rows that came from a CSV file are written as that file was.
     """
     if path is None:
         encoding = (getattr(sys.stdout, "encoding", None) or "utf-8").lower().replace("-", "")
@@ -50,8 +50,9 @@ def write_rows(rows: Iterable[dict[str, Any]], path: StrPath | None, *, raw: boo
 
                 write_parquet(table, temporary)
             else:
+                style = table.style or CsvStyle()
                 with _open(temporary, packed=kind != extension) as file:
-                    flat.write_csv(table, file, "," if kind == ".csv" else "\t", raw=raw)
+                    flat.write_csv(table, file, style if kind == ".csv" else style._replace(separator="\t"), raw=raw)
             return table.count
 
 
@@ -67,7 +68,7 @@ def _open(path: Path, *, packed: bool) -> Iterator[TextIO]:
 def _write_json(rows: Iterable[dict[str, Any]], file: TextIO, *, array: bool = False, ascii_only: bool = False) -> int:
     count = 0
     for count, row in enumerate(rows, 1):
-        line = dumps(row, ascii_only=ascii_only)
+        line = dumps(saved_cells(row), ascii_only=ascii_only)
         file.write(("[\n" if count == 1 else ",\n") + line if array else line + "\n")
     if array:
         file.write("\n]\n" if count else "[\n]\n")
