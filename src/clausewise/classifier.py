@@ -742,9 +742,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             The folder to write.
         format : {"onnx", "onnx-int8", "sentence-transformers"}, default="onnx"
         texts, labels : array-like, optional
-            The rows to check it on. By default, some bundled texts.
+            The rows to check it on. "onnx-int8" needs `texts`; the other formats can use bundled ones.
         force : bool, default=False
-            Keep an int8 export that loses more than one point of accuracy on `labels`.
+            Keep an int8 export without `texts`, or one that loses more than one point of accuracy on them.
 
         Returns
         -------

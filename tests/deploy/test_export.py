@@ -15,6 +15,7 @@ import tiny
 from clausewise import InputError, TextClassifier
 from clausewise.api.calibrate import calibrate
 from clausewise.api.export import export as export_model
+from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
 from clausewise.deploy import export, onnx_graph
 from clausewise.model.predictor import Head, Predictor
@@ -70,7 +71,7 @@ def test_two_questions_are_exported_with_a_softmax_each_also_after_calibrating(t
     np.testing.assert_allclose(first, source.probabilities(vectors), atol=1e-4)
     np.testing.assert_allclose([first[:, :2].sum(1), first[:, 2:].sum(1)], 1, atol=1e-5)
 
-    calibrated = calibrate(store.load(tmp_path / "first"), texts, labels, None, None, verbose=False)
+    calibrated = calibrate(store.load(tmp_path / "first"), texts, labels, Reporter())
     store.save(calibrated, tmp_path / "second")
     second = graph_probabilities(tmp_path / "second", source, texts)
     np.testing.assert_allclose(second, store.load(tmp_path / "second").probabilities(vectors), atol=1e-4)
@@ -102,6 +103,10 @@ def test_an_export_that_fails_its_check_is_not_kept(trained, exported, tmp_path,
         trained("sanet").export(tmp_path / "out")
     with pytest.raises(InputError, match="more than one point"):
         trained("sanet").export(tmp_path / "out", "onnx-int8", texts=texts, labels=labels)
+    with pytest.raises(InputError, match=r"50\.0% of the answers change"):
+        trained("sanet").export(tmp_path / "out", "onnx-int8", texts=texts)
+    with pytest.raises(InputError, match="checked on yours"):
+        trained("sanet").export(tmp_path / "out", "onnx-int8")
     assert list(tmp_path.iterdir()) == []
     assert (
         trained("sanet").export(tmp_path / "out", "onnx-int8", texts=texts, labels=labels, force=True)["accuracy"]
@@ -135,6 +140,21 @@ def test_the_documented_lines_need_no_clausewise(exported, name):
     model, (label, confidence) = TextClassifier.load(folder), output.stdout.split()
     assert label == model.predict(["The film was great."])[0]
     assert float(confidence) == pytest.approx(model.predict_proba(["The film was great."]).max(), abs=0.02)
+    code = code.replace('"The film was great."', '"The film was great. " * 2000')
+    output = subprocess.run(
+        [sys.executable, "-c", code], cwd=folder.parent, check=False, capture_output=True, text=True
+    )
+    assert "ValueError: The text has" in output.stderr
+
+
+def test_the_command_checks_int8_on_texts_without_labels(cli, model_folder, tmp_path):
+    (tmp_path / "texts.txt").write_text("\n".join(tiny.reviews(30, seed=4)[0]))
+    code, out, said = cli(
+        "export", model_folder, tmp_path / "texts.txt", "-o", tmp_path / "out", "--format", "onnx-int8"
+    )
+    assert code == 0, said
+    assert "On 30 rows" in out
+    assert "expected to cost 0.0 points" in " ".join(out.split())
 
 
 @pytest.mark.parametrize("name", ["bert", "distilbert"])
@@ -185,7 +205,7 @@ def test_an_export_has_the_documented_opset_and_leaves_logging_alone(trained, tm
     import onnx
 
     monkeypatch.setattr(logging.root, "handlers", [])
-    trained("textcnn").export(tmp_path / "out", "onnx-int8")
+    trained("textcnn").export(tmp_path / "out", "onnx-int8", force=True)
     assert logging.root.handlers == []
     assert {each.domain: each.version for each in onnx.load(tmp_path / "out" / "model.onnx").opset_import}[""] == 20
 

@@ -57,7 +57,7 @@ def save_models(folder):
         TextClassifier(backbone, epochs=4, target_accuracy=target).fit(texts, labels).save(folder / name)
     TextClassifier(backbones["bert"], epochs=6).fit(texts, list(map(topics, texts))).save(folder / "multi-label")
     TextClassifier.load(folder / "bert").export(folder / "onnx")
-    TextClassifier.load(folder / "bert").export(folder / "onnx-int8", "onnx-int8")
+    TextClassifier.load(folder / "bert").export(folder / "onnx-int8", "onnx-int8", force=True)
     TextClassifier.load(folder / "multi-label").export(folder / "onnx-multi-label")
 
 

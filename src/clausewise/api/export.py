@@ -23,5 +23,5 @@ def export(
     """Write the folder, and keep it only if it answers as the model does on `texts`, or else on bundled texts."""
     from clausewise.deploy.export import write_export
 
-    check = write_export(model, Path(path).expanduser(), format, texts, labels, force, make_reporter(verbose))
-    return ExportResult(str(path), check, bundled=texts is None)
+    check, loss = write_export(model, Path(path).expanduser(), format, texts, labels, force, make_reporter(verbose))
+    return ExportResult(str(path), check, loss, bundled=texts is None)

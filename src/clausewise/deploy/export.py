@@ -15,7 +15,7 @@ from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_choice
 from clausewise.core.values import as_texts
 from clausewise.metrics.labels import correct_rows
-from clausewise.model.fast import bundled_texts
+from clausewise.model.fast import bundled_texts, expected_losses
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import ExportCheck
@@ -28,13 +28,16 @@ FP32_TOLERANCE = 1e-4
 INT8_LOSS = 0.01
 _ROWS_ALONE = 64
 
-Predict = Callable[[list[str]], Floats]
+Logits = Callable[[list[str]], Floats]
 
 
 def write_export(
     model: Predictor, path: Path, format: str, texts: Any, labels: Any, force: bool, reporter: Reporter
-) -> ExportCheck:
-    """Write the folder and give the check's result. An export that fails its check leaves nothing behind."""
+) -> tuple[ExportCheck, float]:
+    """Write the folder, and give the check's result and the accuracy that the export is expected to lose.
+
+    An export that fails its check leaves nothing behind.
+    """
     check_choice("format", format, FORMATS)
     if (encoder := model.encoder.in_torch()) is None:
         raise InputError("This model is an export already. Export the folder that `train` wrote.")
@@ -42,6 +45,11 @@ def write_export(
         raise InputError("An export is checked against fp32. Set the model's precision to 'auto' or 'fp32' first.")
     folder.check_target(path)
     _spare_trained_model(path)
+    if format == "onnx-int8" and texts is None and not force:
+        raise InputError(
+            "What 8 bits cost depends on the texts, so this export is checked on yours. Give a few hundred, with or "
+            f"without labels. Otherwise use {argument('format', 'onnx')}, or {argument('force', True)} to go unchecked."
+        )
     texts, labels = _rows(model, texts, labels, reporter)
     kind = "onnx" if format.startswith("onnx") else format
     manifest = store.describe(model, {"kind": kind})
@@ -53,9 +61,12 @@ def write_export(
             else:
                 predict, comparable = _write_modules(model, encoder, fresh, texts, reporter)
         with reporter.stage("Checking the export", None):
-            manifest.export = check = _check(model, format, predict, texts, labels, comparable)
-        _accept(check, force, reporter)
-    return check
+            manifest.export, expected_loss = _check(model, format, predict, texts, labels, comparable)
+        if format != "onnx-int8":
+            _accept_exact(manifest.export)
+        elif not force:
+            _accept_rounded(manifest.export, expected_loss)
+    return manifest.export, expected_loss
 
 
 def _spare_trained_model(path: Path) -> None:
@@ -79,19 +90,19 @@ def _rows(model: Predictor, texts: Any, labels: Any, reporter: Reporter) -> tupl
     return texts, labels
 
 
-def _write_onnx(model: Predictor, encoder: TorchEncoder, fresh: Path, *, int8: bool) -> Predict:
+def _write_onnx(model: Predictor, encoder: TorchEncoder, fresh: Path, *, int8: bool) -> Logits:
     extras.require("onnx", "Exporting to ONNX", "onnxscript")
     from clausewise.deploy.onnx_graph import write_graph
 
     store.save_head_and_tokenizer(model, fresh)
     write_graph(model, encoder, fresh / GRAPH, int8=int8)
     exported = OnnxEncoder((fresh / GRAPH).read_bytes(), model.tokenizer, encoder.width, model.record.training)
-    return lambda texts: model.probabilities(exported.represent(texts))
+    return lambda texts: model.logits(exported.represent(texts))
 
 
 def _write_modules(
     model: Predictor, encoder: TorchEncoder, fresh: Path, texts: list[str], reporter: Reporter
-) -> tuple[Predict, list[bool]]:
+) -> tuple[Logits, list[bool]]:
     """Also gives which texts fit the window of sentence-transformers, and so can be compared."""
     extras.require("sentence-transformers", "This format", "sentence_transformers")
     from clausewise.deploy import sentence_encoder
@@ -101,20 +112,21 @@ def _write_modules(
     reporter.note(f"sentence-transformers cuts every text after {window} tokens; it does not read chunks.")
     predict = sentence_encoder.open_modules(fresh)
     whole = [tokenizer.length(ids) <= window for ids in tokenizer.tokenize(texts)]
-    return lambda texts: model.task.link(predict([encodable(text) for text in texts])), whole
+    return lambda texts: predict([encodable(text) for text in texts]), whole
 
 
 def _check(
-    model: Predictor, format: str, predict: Predict, texts: list[str], labels: Any, comparable: list[bool]
-) -> ExportCheck:
-    task, theirs, ours = model.task, predict(texts), model.probabilities(model.encoder.represent(texts))
+    model: Predictor, format: str, predict: Logits, texts: list[str], labels: Any, comparable: list[bool]
+) -> tuple[ExportCheck, float]:
+    task, logits, exact = model.task, predict(texts), model.logits(model.encoder.represent(texts))
+    theirs, ours = task.link(logits), task.link(exact)
     if not any(comparable):
         raise InputError("Every given text is longer than the export reads, so none can check it. Add shorter ones.")
-    alone = np.vstack([predict([text]) for text in texts[:_ROWS_ALONE]])
+    alone = np.vstack([task.link(predict([text])) for text in texts[:_ROWS_ALONE]])
     if not np.isfinite(theirs).all():
         raise InputError("The export gives probabilities that are not numbers, so it was not kept.")
     exported, source = task.decide(theirs)[0], task.decide(ours)[0]
-    return ExportCheck(
+    check = ExportCheck(
         format=format,
         rows=len(texts),
         truncated_rows=comparable.count(False),
@@ -124,22 +136,27 @@ def _check(
         accuracy=None if labels is None else float(correct_rows(task, labels, exported).mean()),
         source_accuracy=None if labels is None else float(correct_rows(task, labels, source).mean()),
     )
+    return check, float(expected_losses(task, exact, logits).mean())
 
 
-def _accept(check: ExportCheck, force: bool, reporter: Reporter) -> None:
-    if check.format != "onnx-int8":
-        if check.largest_difference > FP32_TOLERANCE:
-            raise InputError(
-                f"The export's probabilities differ from the model's by {check.largest_difference:.1e}, more than "
-                f"{FP32_TOLERANCE:.0e}, so it was not kept. Use the saved model, or another format."
-            )
-    elif check.accuracy is None or check.source_accuracy is None:
-        reporter.warn(
-            "The export's accuracy was not checked. To check it, give labelled rows that the model has not seen."
-        )
-    elif check.source_accuracy - check.accuracy > INT8_LOSS + 1e-9 and not force:
+def _accept_exact(check: ExportCheck) -> None:
+    if check.largest_difference > FP32_TOLERANCE:
         raise InputError(
-            f"In 8 bits, accuracy falls from {check.source_accuracy:.1%} to {check.accuracy:.1%}, more than "
-            f"one point, so the export was not kept. Use {argument('format', 'onnx')}, or {argument('force', True)} to "
-            "keep it."
+            f"The export's probabilities differ from the model's by {check.largest_difference:.1e}, more than "
+            f"{FP32_TOLERANCE:.0e}, so it was not kept. Use the saved model, or another format."
         )
+
+
+def _accept_rounded(check: ExportCheck, expected_loss: float) -> None:
+    """The model's own probabilities tell what the changed answers cost, with no need for labels."""
+    if (check.source_accuracy or 0) - (check.accuracy or 0) > INT8_LOSS + 1e-9:
+        loss = f"accuracy falls from {check.source_accuracy:.1%} to {check.accuracy:.1%}"
+    elif expected_loss > INT8_LOSS:
+        loss = f"{1 - check.agreement:.1%} of the answers change, which is expected to cost {100 * expected_loss:.1f}"
+        loss += " points of accuracy"
+    else:
+        return
+    raise InputError(
+        f"In 8 bits, {loss}, more than one point, so the export was not kept. Use {argument('format', 'onnx')}, or "
+        f"{argument('force', True)} to keep it."
+    )

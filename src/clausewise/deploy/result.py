@@ -12,6 +12,8 @@ class ExportResult(Result):
 
     path: str
     check: ExportCheck
+    expected_loss: float
+    """Of accuracy, going by the model's own probabilities."""
     bundled: bool
     """Whether the check read the package's own texts, since the user gave none."""
 
@@ -27,5 +29,7 @@ class ExportResult(Result):
         if check.accuracy is not None:
             sentences.append(f"Its accuracy is {check.accuracy:.1%}, against the model's {check.source_accuracy:.1%}.")
         if check.format == "onnx-int8":
+            cost = f"On such texts, 8 bits are expected to cost {100 * self.expected_loss:.1f} points of accuracy."
+            sentences.append("What 8 bits cost on your own texts was not checked." if self.bundled else cost)
             sentences.append(f"Running texts in a batch changes a probability by at most {check.batch_drift:.2g}.")
         return [Sentence("\n".join(sentences))]
