@@ -40,7 +40,7 @@ class MeanOfWords(extend.BackboneSettings):
     learning_rate: float | None = 0.05
 
     def create(self, texts: Sequence[str], reporter: Any) -> extend.Backbone:
-        return MeanOfWordsBackbone(extend.learn_vocabulary(texts, 1, self.max_length), self.width)
+        return MeanOfWordsBackbone(extend.learn_vocabulary(texts, 2, self.max_length), self.width)
 
     @classmethod
     def restore(cls, folder: Path, architecture: dict[str, Any], tokenizer: Any) -> extend.Backbone:

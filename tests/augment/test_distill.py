@@ -39,7 +39,7 @@ def test_mixes_carry_the_teachers_label_and_no_validation_text(backbone, trained
 
 def test_the_command_takes_a_folder_and_a_file_of_plain_lines(cli, model_folder, tmp_path):
     write_rows(({"body": t, "mood": y.upper()} for t, y in zip(*tiny.reviews(12), strict=True)), tmp_path / "a.csv")
-    (tmp_path / "more.txt").write_text("the soup was great\nthe wine was dull\n")
+    (tmp_path / "more.txt").write_text("the soup was great\nthe soup was dull\n")
     options = "--teacher", model_folder, "--unlabelled", tmp_path / "more.txt", "--text", "body", "--epochs", 1
     code, output, errors = cli("train", tmp_path / "a.csv", "-o", tmp_path / "m", *options, "--json")
     assert code == 0, errors

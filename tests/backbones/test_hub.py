@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 import tiny
-from huggingface_hub import constants, hf_api
+from huggingface_hub import constants, hf_api, hf_hub_download
 
 from clausewise import InputError, TextClassifier
 from clausewise.backbones import hub
@@ -26,7 +26,9 @@ class Hub(BaseHTTPRequestHandler):
             return self.answer({}, *self.server.failure)
         if path.startswith("/owner/model/resolve/"):
             commit, name = path.split("/", 5)[4:]
-            content = commits[commit][name]
+            commit = MAIN if commit == "main" else commit
+            if (content := commits[commit].get(name)) is None:
+                return self.answer({}, 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
             return self.answer(content, 200, {"X-Repo-Commit": commit, "ETag": hashlib.sha1(content).hexdigest()})
         route, _, revision = path.removeprefix("/api/models/owner/model").lstrip("/").partition("/")
         commit = {"": MAIN, "main": MAIN, "v1": OLD, "refs/pr/7": CONVERTED}.get(revision, revision)
@@ -124,6 +126,24 @@ def test_a_sentence_encoders_pooling_is_downloaded(served):
     served.commits[MAIN]["modules.json"] = json.dumps(modules).encode()
     served.commits[MAIN]["1_Pooling/config.json"] = b'{"pooling_mode": "cls"}'
     assert tiny.plan(*tiny.reviews(4), backbone="owner/model").backbone.pooling == "cls"
+
+
+def test_the_pooling_does_not_depend_on_what_another_program_left_in_the_cache(served):
+    for name in served.commits[MAIN]:
+        hf_hub_download("owner/model", name)
+    modules = [{"type": "Transformer", "path": ""}, {"type": "Pooling", "path": "1_Pooling"}]
+    served.commits[MAIN]["modules.json"] = json.dumps(modules).encode()
+    served.commits[MAIN]["1_Pooling/config.json"] = b'{"pooling_mode": "cls"}'
+    served.commits[MAIN]["sentence_bert_config.json"] = b'{"max_seq_length": 16}'
+    backbone = tiny.plan(*tiny.reviews(4), backbone="owner/model").backbone
+    assert (backbone.pooling, backbone.window) == ("cls", 16)
+
+
+def test_the_hub_is_asked_only_once_for_modules_that_a_model_lacks(served):
+    folder = hub.locate("owner/model", "")
+    assert not hub.has_file("owner/model", folder, "modules.json")
+    served.failure = (403,)
+    assert not hub.has_file("owner/model", folder, "modules.json")
 
 
 @pytest.mark.parametrize(

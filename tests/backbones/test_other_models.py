@@ -202,3 +202,20 @@ def test_arm_has_bfloat16_only_through_onednn(monkeypatch, onednn):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"architecture": "arm64", "bf16": True})
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: onednn)
     assert devices.has_bfloat16(torch.device("cpu")) == onednn
+
+
+def test_a_sentence_encoders_length_is_its_window_and_its_lower_case_is_kept(encoder_folder, tmp_path):
+    folder = shutil.copytree(encoder_folder("bert"), tmp_path / "encoder")
+    cased = json.loads((folder / "tokenizer.json").read_text())
+    (folder / "tokenizer.json").write_text(json.dumps(cased | {"normalizer": None}))
+
+    def tokenizer(**settings):
+        return build(tiny.plan(*tiny.reviews(4), backbone=Transformer(folder, **settings)), Reporter()).tokenizer
+
+    assert tokenizer().tokenize(["FILM"])[0].tolist() == [tokenizer().unknown_id]
+    (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 16, "do_lower_case": true}')
+    own = tokenizer()
+    assert (own.window, own.max_length, tokenizer(window=32).window) == (16, None, 32)
+    assert own.tokenize(["FILM"])[0].tolist() == [own.tokenizer.token_to_id("film")]
+    preset = Transformer(folder).resolve(Reporter(), preset=True)
+    assert preset.create([], Reporter()).tokenizer.window == tiny.WINDOW

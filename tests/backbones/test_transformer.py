@@ -122,3 +122,17 @@ def test_an_encoder_that_reads_its_padding_is_refused(tmp_path, monkeypatch):
 def test_joblib_can_copy_a_model_that_has_shown_its_attention(trained, name):
     trained(name).attention("great")
     assert np.array_equal(pickle.loads(pickle.dumps(trained(name))).embed(TEXTS), trained(name).embed(TEXTS))
+
+
+def test_freezing_feeds_its_probe_on_the_parameters_device(encoder_folder):
+    backbone = Transformer(encoder_folder("electra")).create([], Reporter()).to("meta")
+    seen = []
+
+    def stop(_, given):
+        seen.append(given[0].device.type)
+        raise StopIteration  # The meta device holds no values, which the rest of the pass asks for.
+
+    backbone.model.get_input_embeddings().register_forward_pre_hook(stop)
+    with pytest.raises(StopIteration):
+        backbone.freeze(0)
+    assert seen == ["meta"]

@@ -44,7 +44,7 @@ def test_a_word_is_a_token_and_so_is_a_character_of_a_script_without_spaces():
 
 
 def test_rare_words_are_unknown():
-    assert learn_vocabulary(["a a b"], 2, None).tokenize(["a b"])[0].tolist() == [2, UNKNOWN]
+    assert learn_vocabulary(["a b b", "a", "A b  b"], 2, None).tokenize(["a b"])[0].tolist() == [2, UNKNOWN]
 
 
 def test_batches_are_sorted_and_fill_the_budget():

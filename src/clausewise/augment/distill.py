@@ -6,16 +6,17 @@ can label these, and they show the student which words carry a label. Random dra
 is also set into a few runs of other words, and so are the teacher's own words, which the data may lack altogether.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from tokenizers.models import WordLevel
 
 from clausewise.augment.numbers import Distillation
 from clausewise.backbones.base import Backbone
-from clausewise.backbones.word_table import UNKNOWN, WordTable
+from clausewise.backbones.numbers import WordNumbers
+from clausewise.backbones.word_table import UNKNOWN, WordTable, count_rows
 from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import listed
@@ -71,7 +72,7 @@ class Distill(Augmenter):
             if room < 0:
                 break
             origins.setdefault(mix, Origin(target, donor))
-        for mix, target in _insertions(texts, self._words(), rng) if new_words else ():
+        for mix, target in _insertions(texts, self._words(count_rows(texts)), rng) if new_words else ():
             origins.setdefault(mix, Origin(target))
         return Examples.unlabelled(situation.task, list(origins), origins=list(origins.values()))
 
@@ -112,7 +113,19 @@ class Distill(Augmenter):
         else:
             reporter.warn(f"{said}, no more than guessing would. Check that its labels mean what these do.")
 
-    def _words(self) -> list[str]:
+    def _words(self, counts: dict[str, int]) -> list[str]:
+        """Those to teach, given the rows of each of the texts' words: these, and the teacher's in the same letters.
+
+        A word of one row, such as a name, would look common once it was put into others. So it is left out, unless a
+        pretrained teacher has it too, which shows that it is public.
+        """
+        own = [word for word in counts if word.isalpha()]
+        known = [*filter(set("".join(own)).issuperset, self._teachers_words())]
+        public = set() if isinstance(self.teacher.tokenizer.tokenizer.model, WordLevel) else set(known)
+        rare = {word for word in own if counts[word] < WordNumbers.least_rows} - public
+        return [word for word in dict.fromkeys([*own, *known]) if word not in rare][: Distillation.most_words]
+
+    def _teachers_words(self) -> list[str]:
         """Those of three letters or more that the teacher reads as one token, in its order: mostly by frequency."""
         tokenizer = self.teacher.tokenizer.tokenizer
         if tokenizer.get_vocab_size() > Distillation.multilingual_vocabulary:
@@ -144,13 +157,10 @@ def _room(characters: int) -> int:
     return min(Distillation.most_characters, max(Distillation.times_the_data * characters, little))
 
 
-def _insertions(texts: Sequence[str], known: list[str], rng: np.random.Generator) -> Iterator[tuple[str, str]]:
-    """Each word within random runs of words, and the runs' texts. Of the `known` words, those in the texts' letters."""
+def _insertions(texts: Sequence[str], wanted: list[str], rng: np.random.Generator) -> Iterator[tuple[str, str]]:
+    """Each word within random runs of words, and the runs' texts."""
     split = [[text[start:end] for start, end in split_words(text)] for text in texts]
-    own = Counter(word.lower() for words in split for word in words if word.isalpha())
-    letters = set("".join(own))
-    wanted = dict.fromkeys([*(word for word, _ in own.most_common()), *filter(letters.issuperset, known)])
-    for word in list(wanted)[: Distillation.most_words]:
+    for word in wanted:
         for row in rng.integers(len(texts), size=Distillation.runs_a_word):
             size = int(rng.integers(2, Distillation.words_a_run + 1))
             run = split[row][rng.integers(max(1, len(split[row]) - size + 1)) :][:size]

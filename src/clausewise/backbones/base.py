@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from clausewise.core.arrays import Floats
-from clausewise.model.engine.weights import BUILT_IN, WEIGHTS, Weights
+from clausewise.model.engine.weights import BUILT_IN, WEIGHTS, Stored, Weights
 from clausewise.model.tokens import ChunkTokenizer
 
 
@@ -42,6 +43,12 @@ class Backbone(nn.Module, ABC):
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         return self.from_embeddings(self.embed_tokens(ids), mask)
 
+    def inputs(self, texts: list[str]) -> tuple[Tensor, Tensor]:
+        """The ids and the mask of each text's first chunk, on the parameters' device."""
+        chunks = [self.tokenizer.chunks(ids)[0] for ids in self.tokenizer.tokenize(texts)]
+        (ids, mask), device = self.tokenizer.pad(chunks), next(self.parameters()).device
+        return torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
+
     def join(self, first: Floats, second: Floats, share: Floats) -> Floats:
         """Estimate R of two texts put together from their own; `share` is the second's part of the tokens."""
         return first + share * (second - first)
@@ -61,14 +68,19 @@ class Backbone(nn.Module, ABC):
         tensors = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
         return Weights(self.kind, self.architecture(), tensors)
 
-    def load_weights(self, folder: Path) -> Self:
+    def load_weights(self, folder: Stored) -> Self:
         """Read what `store` wrote."""
-        self.load_state_dict(load_file(folder / WEIGHTS))
+        self.load_state_dict(tensors_of(folder) if isinstance(folder, Weights) else load_file(folder / WEIGHTS))
         return self
 
     def store(self, folder: Path) -> None:
         """Write the weights into a model folder."""
         save_weights(self, folder / WEIGHTS)
+
+
+def tensors_of(weights: Weights) -> dict[str, Tensor]:
+    """They share the arrays' memory."""
+    return {name: torch.from_numpy(values) for name, values in weights.tensors.items()}
 
 
 def save_weights(module: nn.Module, file: Path) -> None:

@@ -13,11 +13,12 @@ from transformers import AutoModelForSequenceClassification
 
 from clausewise.backbones import hub, pretrained
 from clausewise.backbones.encoder import for_prediction
+from clausewise.backbones.numbers import USUAL_WINDOW
 from clausewise.backbones.pooling import Pooling
 from clausewise.backbones.transformer import TransformerBackbone
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.model.engine.weights import FOLDER
+from clausewise.model.engine.weights import FOLDER, Stored
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.record import Record, Training
 from clausewise.model.tokens import ChunkTokenizer
@@ -105,16 +106,15 @@ def open_classifier(folder: Path, title: str, device: torch.device) -> Predictor
     return Predictor(for_prediction(backbone.to(device).eval()), backbone.own_head(), task, record=record)
 
 
-def restore(folder: Path, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> FinetunedBackbone:
+def restore(folder: Stored, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> FinetunedBackbone:
     """The backbone of a saved model."""
-    title = str(folder / FOLDER)
-    model = _read(folder / FOLDER, pretrained.read_config(folder / FOLDER, title), title)
+    model = _read(*pretrained.saved_encoder(folder))
     return FinetunedBackbone(model, tokenizer, **architecture)
 
 
-def _read(folder: Path, config: Any, title: str) -> Any:
+def _read(folder: Stored, config: Any, title: str) -> Any:
     # None is the fused kernel, which holds no whole attention matrix, wherever the model has it.
-    long = pretrained.positions_of(config) >= 2 * pretrained.USUAL_WINDOW
+    long = pretrained.positions_of(config) >= 2 * USUAL_WINDOW
     return pretrained.read_model(AutoModelForSequenceClassification, folder, config, title, None if long else "eager")
 
 

@@ -42,6 +42,22 @@ def add_subfolders(name: str | Path, folder: Path, subfolders: list[str], *, bar
             _download(str(name).partition("@")[0], commit_of(folder), bars, allow_patterns=files, ignore_patterns=None)
 
 
+def has_file(name: str | Path, folder: Path, file: str) -> bool:
+    """Whether the model that `locate` gave has this file, which is downloaded if need be.
+
+    Another program may have put only some of a model's files into the cache. The cache remembers an absent file.
+    """
+    if (folder / file).is_file() or Path(name).expanduser().is_dir():
+        return (folder / file).is_file()
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    repository, commit = str(name).partition("@")[0], commit_of(folder)
+    if try_to_load_from_cache(repository, file, revision=commit) is None:
+        with _downloading(f"{file} of {name}", ""), suppress(errors.RemoteEntryNotFoundError):
+            hf_hub_download(repository, file, revision=commit, tqdm_class=_hidden_bars())
+    return (folder / file).is_file()
+
+
 def _has_weights(folder: Path) -> bool:
     return any(folder.glob("model*.safetensors"))
 
@@ -73,15 +89,21 @@ def _fetch(name: str, bars: bool) -> Path:
     return folder
 
 
-def _download(repository: str, revision: str | None, bars: bool, **options: Any) -> Path:
-    from huggingface_hub import snapshot_download
+def _hidden_bars() -> Any:
     from huggingface_hub.utils.tqdm import tqdm
 
     class Hidden(tqdm):
         def __init__(self, *arguments: Any, **keywords: Any) -> None:
             super().__init__(*arguments, **keywords | {"disable": True})
 
-    options = {"allow_patterns": _FILES, "ignore_patterns": ["*/*"], "tqdm_class": None if bars else Hidden} | options
+    return Hidden
+
+
+def _download(repository: str, revision: str | None, bars: bool, **options: Any) -> Path:
+    from huggingface_hub import snapshot_download
+
+    bar = None if bars else _hidden_bars()
+    options = {"allow_patterns": _FILES, "ignore_patterns": ["*/*"], "tqdm_class": bar} | options
     return Path(snapshot_download(repository, revision=revision or None, **options))
 
 

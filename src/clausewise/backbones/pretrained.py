@@ -1,25 +1,35 @@
 """Reading a Hugging Face model and its tokenizer from a local folder."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer
-from transformers import AutoConfig, AutoTokenizer
+from tokenizers import Tokenizer, normalizers
+from transformers import (
+    MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING,
+    MODEL_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+)
 
 from clausewise.backbones import hub
-from clausewise.backbones.base import Backbone
+from clausewise.backbones.base import Backbone, tensors_of
 from clausewise.backbones.kernels import speed_up
+from clausewise.backbones.numbers import USUAL_WINDOW
+from clausewise.backbones.sentence_modules import read_text_settings
 from clausewise.core.errors import InputError
 from clausewise.core.memory import needing_memory
+from clausewise.model.engine.weights import FOLDER, Stored, Weights
 from clausewise.model.tokens import ChunkTokenizer
 
-USUAL_WINDOW = 512
-"""Attention costs the square of the window, so a wider encoder that trains here reads in chunks of this size."""
 LONGEST_WINDOW = 8192
 """Of a fine-tuned classifier, which reads a text whole as it was trained to."""
+_CLASSES = {AutoModel: MODEL_MAPPING, AutoModelForSequenceClassification: MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING}
 
 
 @contextmanager
@@ -36,21 +46,32 @@ def reading(title: str) -> Iterator[None]:
         raise InputError(f"{title} could not be read by the transformers library: {reason}") from error
 
 
-def read_config(folder: Path, title: str) -> Any:
+def read_config(folder: Stored, title: str) -> Any:
     """The model's configuration."""
     with reading(title):
+        if isinstance(folder, Weights):
+            return AutoConfig.for_model(**copy.deepcopy(folder.config or {}))
         return AutoConfig.from_pretrained(folder, trust_remote_code=False)
 
 
-def read_model(auto_class: Any, folder: Path, config: Any, title: str, attention: str | None) -> Any:
+def saved_encoder(saved: Stored) -> tuple[Stored, Any, str]:
+    """Where the encoder of a saved model is, its configuration, and its name in messages."""
+    source, title = (saved, "The model") if isinstance(saved, Weights) else (saved / FOLDER, str(saved / FOLDER))
+    return source, read_config(source, title), title
+
+
+def read_model(auto_class: Any, folder: Stored, config: Any, title: str, attention: str | None) -> Any:
     """The model in fp32. Weights that the folder lacks would be random, so that is refused."""
     with reading(title):
+        source: dict[str, Any] = {"pretrained_model_name_or_path": folder, "use_safetensors": True}
+        if isinstance(folder, Weights):  # Only a model's own class takes tensors.
+            auto_class = _CLASSES[auto_class][type(config)]
+            source = {"pretrained_model_name_or_path": None, "state_dict": tensors_of(folder)}
         model, found = auto_class.from_pretrained(
-            folder,
+            **source,
             config=config,
             dtype=torch.float32,
             attn_implementation=attention,
-            use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
         )
@@ -79,6 +100,9 @@ def read_tokenizer(
             raise
         tokenizer = Tokenizer.from_str(loaded.backend_tokenizer.to_str())
     tokenizer.no_padding()
+    if read_text_settings(folder).do_lower_case:
+        own: Any = tokenizer.normalizer
+        tokenizer.normalizer = normalizers.Sequence([normalizers.Lowercase(), *([own] if own else [])])
     probe = tokenizer.encode("a")
     content = [place for place, sequence in enumerate(probe.sequence_ids) if sequence is not None]
     positions = positions_of(model.config)
@@ -120,9 +144,8 @@ def _check_sentencepiece(folder: Path) -> None:
 
 def check_padding(backbone: Backbone) -> None:
     """Refuse a model, such as XLNet or ConvBERT, whose result for a text would depend on the others in its batch."""
-    short, long = backbone.tokenizer.tokenize(["a short text", "a much longer text " * 4])
-    ids, mask = map(torch.from_numpy, backbone.tokenizer.pad([short, long]))
-    length = backbone.tokenizer.length(short)
+    ids, mask = backbone.inputs(["a short text", "a much longer text " * 4])
+    length = int(mask[0].sum())
     with torch.no_grad():
         padded, bare = backbone(ids[:1], mask[:1]), backbone(ids[:1, :length], mask[:1, :length])
     if (padded - bare).norm() > 1e-3 * bare.norm():

@@ -1,16 +1,18 @@
-"""What a sentence encoder's `modules.json` puts after its transformer.
+"""What a sentence encoder's `modules.json` puts after its transformer, and how that reads a text.
 
 A last `Normalize` is left out: it changes only a vector's length, which the head may use.
 """
 
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
 
 from clausewise.backbones import hub
 from clausewise.core.errors import InputError
 
-MODULES = "modules.json"
+MODULES, _TEXT_SETTINGS = "modules.json", "sentence_bert_config.json"
 _ACTIVATIONS = ("Identity", "Tanh", "ReLU", "GELU", "SiLU", "Sigmoid")
 _MODE_FLAGS = {
     "cls_token": "cls",
@@ -40,10 +42,28 @@ class Modules(NamedTuple):
     weights: tuple[Path, ...] = ()
 
 
+class TextSettings(msgspec.Struct):
+    """The longest text that a sentence encoder was trained to read, in tokens, and whether in lower case."""
+
+    max_seq_length: Annotated[int, msgspec.Meta(ge=8)] | None = None
+    do_lower_case: bool | None = False
+
+
+def read_text_settings(folder: Path) -> TextSettings:
+    """The defaults if the folder holds no sentence encoder."""
+    if not (file := folder / _TEXT_SETTINGS).is_file():
+        return TextSettings()
+    try:
+        return msgspec.json.decode(file.read_bytes(), type=TextSettings)
+    except (OSError, msgspec.DecodeError) as error:
+        raise InputError(f"{file} cannot be used: {error}. Mend it, or download it again.") from error
+
+
 def read_modules(name: str | Path, folder: Path, *, bars: bool = False) -> Modules:
     """The modules of the model that `hub.locate` gave; the mean if it is no sentence encoder."""
-    if not (folder / MODULES).is_file() or (folder / "clausewise.json").is_file():  # Our export ends in its head.
+    if not hub.has_file(name, folder, MODULES) or (folder / "clausewise.json").is_file():  # Ours ends in its head.
         return Modules()
+    hub.has_file(name, folder, _TEXT_SETTINGS)
     try:
         listed = [(each["type"].rpartition(".")[2], each["path"]) for each in _json(folder / MODULES)][1:]
         if listed and listed[-1][0] == "Normalize":

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from clausewise.backbones import hub
-from clausewise.backbones.numbers import WordNumbers
-from clausewise.backbones.sentence_modules import Modules, read_modules
+from clausewise.backbones.numbers import USUAL_WINDOW, WordNumbers
+from clausewise.backbones.sentence_modules import Modules, read_modules, read_text_settings
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import Settings, parse_spec, portable_name
@@ -43,7 +43,7 @@ class BackboneSettings(Settings):
         self.check_number("weight_decay", 0, 1)
 
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
-        """An untrained backbone for these texts. It may draw from torch's generator."""
+        """An untrained backbone for these texts, one for each row. It may draw from torch's generator."""
         raise NotImplementedError
 
     @classmethod
@@ -79,6 +79,9 @@ class Transformer(BackboneSettings, _Named):
         rest. None reads all, as prediction does.
     probe : bool, default=True
         Start the head as a logistic regression on the encoder's vectors, not at random.
+    window : int, optional
+        The most tokens that the encoder reads at once; a longer text is read in chunks. By default 512, or the
+        `max_seq_length` of a sentence encoder that you name, if that is less.
     max_length : int, optional
         Cut every text after this many tokens, in prediction too. By default no text is cut.
     dropout : float, default=0.0
@@ -107,6 +110,7 @@ class Transformer(BackboneSettings, _Named):
     train_pieces: int | None = 4
     thin_beyond: int | None = 48
     probe: bool = True
+    window: int | None = None
 
     def validate(self) -> None:
         super().validate()
@@ -114,6 +118,7 @@ class Transformer(BackboneSettings, _Named):
         self.check_whole("frozen_layers", 0, optional=True)
         self.check_whole("train_pieces", 1, optional=True)
         self.check_whole("thin_beyond", 4, optional=True)
+        self.check_whole("window", 8, optional=True)
         self.check_choice("probe", (True, False))
 
     def check_machine(self) -> None:
@@ -121,21 +126,28 @@ class Transformer(BackboneSettings, _Named):
             self._locate()
 
     def resolve(self, reporter: Reporter, *, preset: bool = False) -> Self:
-        """Download the encoder, and settle the pooling. It stays "auto" only for modules that have no other name.
+        """Download the encoder, and settle its pooling and window.
 
-        A `preset`'s encoder is known to take the mean, so no more of its files are needed.
+        The pooling stays "auto" only for modules that have no other name. A `preset`'s encoder is known to take the
+        mean and to read the usual window, so no more of its files are needed.
         """
         folder, title = self._locate(bars=reporter.watched)
-        if self.pooling not in ("auto", "mean"):
-            return self
         if preset:
-            return replace(self, pooling="mean")
+            return replace(self, pooling="mean") if self.pooling == "auto" else self
+        pooled = self._with_pooling(folder, title, reporter)
+        own = read_text_settings(folder).max_seq_length
+        return replace(pooled, window=own) if self.window is None and own and own < USUAL_WINDOW else pooled
+
+    def _with_pooling(self, folder: Path, title: str, reporter: Reporter) -> Self:
         try:
             own = read_modules(self.name, folder, bars=reporter.watched)
         except InputError as error:
-            if self.pooling == "auto":
-                reporter.warn(f"{error} The mean of its tokens is used.")
+            if self.pooling != "auto":
+                return self
+            reporter.warn(f"{error} The mean of its tokens is used.")
             return replace(self, pooling="mean")
+        if self.pooling not in ("auto", "mean"):
+            return self
         described = f"{own.modes} pooling" + (" and Dense layers" if own.dense else "")
         if self.pooling == "mean":
             if own != Modules():
@@ -150,14 +162,16 @@ class Transformer(BackboneSettings, _Named):
         place = self._locate()
         from clausewise.backbones import transformer  # transformers takes seconds to import.
 
-        return transformer.outline(*place, self.max_length)
+        return transformer.outline(*place, self.max_length, self.window)
 
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         from clausewise.backbones import transformer
 
         folder, title = self._locate()
         modules = read_modules(self.name, folder) if self.pooling == "auto" else Modules(self.pooling)
-        return transformer.create(folder, title, modules, dropout=self.dropout, max_length=self.max_length)
+        return transformer.create(
+            folder, title, modules, dropout=self.dropout, max_length=self.max_length, window=self.window
+        )
 
     @classmethod
     def restore(cls, folder: Path, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> "Backbone":
@@ -228,7 +242,8 @@ class SANet(FromScratch):
     vectors : str or Path, optional
         A GloVe or word2vec text file. Its width replaces `embedding`.
     min_count : int, optional
-        Rarer words are unknown. By default 1, or 2 from 10,000 rows on.
+        The fewest rows in which a word must occur to be learned and saved. By default 2, so that a model holds no name
+        or number from a single row, and 1 for the words in `vectors`.
     word_dropout : float or None, default=0.4
         The share of words that training reads as unknown. None, which the backbone "sanet" has, is 0.4, or 0.2 from
         30,000 rows on.

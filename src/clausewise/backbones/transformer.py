@@ -17,10 +17,11 @@ from transformers import AttentionInterface, AutoModel
 from clausewise.backbones import hub, pretrained
 from clausewise.backbones.base import Attentive, Layered, save_weights
 from clausewise.backbones.kernels import attend, attention_weights
+from clausewise.backbones.numbers import USUAL_WINDOW
 from clausewise.backbones.pooling import Pooling
 from clausewise.backbones.sentence_modules import MODULES, DenseShape, Modules
 from clausewise.core.errors import InputError
-from clausewise.model.engine.weights import FOLDER, Weights
+from clausewise.model.engine.weights import FOLDER, Stored, Weights
 from clausewise.model.tokens import ChunkTokenizer
 
 DENSE = "dense.safetensors"
@@ -70,7 +71,7 @@ class TransformerBackbone(Attentive):
         # Asking for attention leaves hooks that cannot be pickled, so ask a copy that shares the weights.
         tensors = (*self.model.parameters(), *self.model.buffers())
         twin = copy.deepcopy(self.model, {id(tensor): tensor for tensor in tensors})
-        if (self.tokenizer.window or 0) > pretrained.USUAL_WINDOW:  # The fused kernel gives no matrix.
+        if (self.tokenizer.window or 0) > USUAL_WINDOW:  # The fused kernel gives no matrix.
             with hub.quiet():
                 twin.set_attn_implementation("eager")
         layers = twin(input_ids=ids, attention_mask=mask.long(), output_attentions=True).attentions or []
@@ -119,7 +120,7 @@ class TransformerBackbone(Attentive):
             lambda _, given, named: inputs.append(given[0] if given else named["hidden_states"]), with_kwargs=True
         )
         with hook, torch.enable_grad():
-            self(*map(torch.from_numpy, self.tokenizer.pad(self.tokenizer.tokenize(["a short text"]))))
+            self(*self.inputs(["a short text"]))
         seen: set[Any] = set()
         waiting = [inputs[0].grad_fn] if inputs else []
         while waiting:
@@ -168,7 +169,7 @@ class LayeredTransformer(TransformerBackbone, Layered):
 
 
 def create(
-    folder: Path, title: str, modules: Modules, *, dropout: float, max_length: int | None
+    folder: Path, title: str, modules: Modules, *, dropout: float, max_length: int | None, window: int | None
 ) -> TransformerBackbone:
     """A pretrained encoder, set up for training."""
     config = _encoder_config(folder, title)
@@ -176,7 +177,7 @@ def create(
         if "dropout" in name and isinstance(value, int | float):
             setattr(config, name, float(dropout))
     model = _read(folder, config, title)
-    tokenizer = pretrained.read_tokenizer(folder, model, title, max_length)
+    tokenizer = pretrained.read_tokenizer(folder, model, title, max_length, window or USUAL_WINDOW)
     with pretrained.reading(title):
         backbone = _wrap(model, tokenizer, title, modules)
         for layer, file in zip(backbone.pooling.dense, modules.weights, strict=True):
@@ -188,30 +189,29 @@ def create(
     return backbone
 
 
-def outline(folder: Path, title: str, max_length: int | None) -> TransformerBackbone:
+def outline(folder: Path, title: str, max_length: int | None, window: int | None) -> TransformerBackbone:
     """The same without its weights, which is enough to plan its training."""
     config = _encoder_config(folder, title)
     with pretrained.reading(title), torch.device("meta"):
         model = AutoModel.from_config(config, trust_remote_code=False)
-    return _wrap(model, pretrained.read_tokenizer(folder, model, title, max_length), title, Modules())
+    tokenizer = pretrained.read_tokenizer(folder, model, title, max_length, window or USUAL_WINDOW)
+    return _wrap(model, tokenizer, title, Modules())
 
 
-def restore(folder: Path, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> TransformerBackbone:
+def restore(folder: Stored, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> TransformerBackbone:
     """The encoder of a saved model."""
-    title = str(folder / FOLDER)
-    model = _read(folder / FOLDER, pretrained.read_config(folder / FOLDER, title), title)
+    model = _read(*pretrained.saved_encoder(folder))
     dense = tuple(DenseShape(**layer) for layer in architecture.get("dense", ()))
     backbone = _wrap(model, tokenizer, architecture["title"], Modules(architecture["pooling"], dense))
-    if dense:
+    if dense and isinstance(folder, Path):  # The engine holds no model that has Dense layers.
         backbone.pooling.load_state_dict(load_file(folder / DENSE))
     return backbone
 
 
 def _check_first_token(backbone: TransformerBackbone) -> None:
     """In a causal model, the first token sees no other."""
-    chunks = backbone.tokenizer.tokenize(["a short text", "a much longer text " * 4])
     with torch.no_grad():
-        first, second = backbone(*map(torch.from_numpy, backbone.tokenizer.pad(chunks)))
+        first, second = backbone(*backbone.inputs(["a short text", "a much longer text " * 4]))
     if (first - second).norm() <= 1e-6 * first.norm():
         raise InputError(
             f"{backbone.title} reads from left to right, so its first token knows nothing of the text. "
@@ -219,7 +219,7 @@ def _check_first_token(backbone: TransformerBackbone) -> None:
         )
 
 
-def _read(folder: Path, config: Any, title: str) -> Any:
+def _read(folder: Stored, config: Any, title: str) -> Any:
     layered = config.model_type in _LAYERS
     model = pretrained.read_model(AutoModel, folder, config, title, _ATTENTION if layered else "eager")
     if layered:

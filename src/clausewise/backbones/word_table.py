@@ -53,17 +53,37 @@ class WordTable(nn.Embedding):
 
 
 def learn_vocabulary(texts: Sequence[str], least: int, max_length: int | None) -> ChunkTokenizer:
-    """One lower-cased token for each word seen `least` times; a character or mark of other kinds is its own token."""
+    """One lower-cased token for each word in `least` of the texts; a character or mark of other kinds is a word too."""
+    return _tokenizer_of([word for word, rows in count_rows(texts).items() if rows >= least], max_length)
+
+
+def count_rows(texts: Sequence[str]) -> dict[str, int]:
+    """In how many of the texts each word occurs, from the commonest word on. Copies of a text count once."""
+    tokenizer = _splitter()
+    trainer = trainers.WordLevelTrainer(vocab_size=WordNumbers.most_words, show_progress=False)
+    tokenizer.train_from_iterator(map(encodable, texts), trainer)
+    numbers = tokenizer.get_vocab()
+    reader = _tokenizer_of(words := sorted(numbers, key=numbers.__getitem__), None)
+    rows = np.zeros(len(words) + UNKNOWN + 1, dtype=int)
+    for ids in {ids.tobytes(): ids for ids in reader.tokenize(texts)}.values():
+        rows[ids] += 1  # An index that is repeated adds once.
+    return dict(zip(words, rows[UNKNOWN + 1 :].tolist(), strict=True))
+
+
+def _splitter() -> Tokenizer:
     tokenizer = Tokenizer(models.WordLevel(unk_token="[UNK]"))
     tokenizer.normalizer = normalizers.Sequence(
         [normalizers.NFKC(), normalizers.Replace("’", "'"), normalizers.Lowercase()]
     )
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_TOKEN), "removed", invert=True)
-    trainer = trainers.WordLevelTrainer(vocab_size=WordNumbers.most_words, min_frequency=least, show_progress=False)
-    tokenizer.train_from_iterator(map(encodable, texts), trainer)
+    return tokenizer
+
+
+def _tokenizer_of(words: Sequence[str], max_length: int | None) -> ChunkTokenizer:
+    tokenizer = _splitter()
     # The two reserved entries are plain words that no text can spell, so "[PAD]" in a user's text stays text.
-    words = {word: index + 2 for word, index in tokenizer.get_vocab().items()}
-    tokenizer.model = models.WordLevel({"[PAD]": PAD, "[UNK]": UNKNOWN, **words}, unk_token="[UNK]")
+    numbers = {word: number for number, word in enumerate(["[PAD]", "[UNK]", *words])}
+    tokenizer.model = models.WordLevel(numbers, unk_token="[UNK]")
     return ChunkTokenizer(tokenizer, pad_id=PAD, unknown_id=UNKNOWN, max_length=max_length)
 
 
@@ -78,16 +98,25 @@ def learn_words(
     min_count: int | None,
     max_length: int | None,
 ) -> tuple[ChunkTokenizer, WordTable]:
-    """The vocabulary of the training texts and its table, started from a file of `vectors` if one is given."""
+    """The vocabulary of the training texts and its table, started from a file of `vectors` if one is given.
+
+    By default a word of one row only is left out, since it may be a name or a number, unless the vectors have it too.
+    """
     if word_dropout is None:
         many = len(texts) >= WordNumbers.rows_for_lower_dropout
         word_dropout = WordNumbers.lower_dropout if many else WordNumbers.dropout
-    keep_rare = vectors is not None or len(texts) < WordNumbers.rows_to_drop_rare_words
-    tokenizer = learn_vocabulary(texts, min_count or (1 if keep_rare else 2), max_length)
+    counts = count_rows(texts)
+    found = {} if vectors is None else read_vectors(Path(vectors).expanduser(), counts)
+    least, public = (min_count, {}) if min_count else (WordNumbers.least_rows, found)
+    tokenizer = _tokenizer_of([word for word, rows in counts.items() if rows >= least or word in public], max_length)
     words = tokenizer.tokenizer.get_vocab()
-    if vectors is None:
+    if not min_count and (unknown := sum(word not in words for word in counts)) > sum(counts.values()) / 2:
+        reporter.warn(
+            f"{unknown:,} of the {len(counts):,} words occur in one row only. They are not learned, so that the saved "
+            "model gives away no name or number. Add rows, use a pretrained backbone, or keep them with min_count=1."
+        )
+    if not (found := {word: vector for word, vector in found.items() if word in words}):
         return tokenizer, WordTable(len(words), width, word_dropout, spread)
-    found = read_vectors(Path(vectors).expanduser(), words)
     values = np.stack(list(found.values()))
     table = WordTable(len(words), values.shape[1], word_dropout, spread)
     table.start_from([words[word] for word in found], values)

@@ -2,7 +2,6 @@
 
 import ctypes
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from clausewise.backbones.settings import BACKBONES
 from clausewise.core.errors import InputError
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import on_engine
-from clausewise.model.engine.weights import Weights
+from clausewise.model.engine.weights import Stored, Weights
 from clausewise.model.tokens import ChunkTokenizer
 
 
@@ -20,7 +19,7 @@ def open_encoder(
 ) -> Encoder:
     """`kind` and `architecture` are the manifest's."""
     if _is_cpu(device) and (weights := Weights.read(found, kind, architecture)):
-        engine = on_engine(weights, tokenizer, partial(_from_memory, weights, tokenizer))
+        engine = on_engine(weights, tokenizer, partial(_in_torch, weights, kind, architecture, tokenizer, "cpu"))
         if engine:
             return engine
     return _in_torch(found, kind, architecture, tokenizer, device)
@@ -40,14 +39,10 @@ def _is_cpu(device: Any) -> bool:
     return choose_device(device).type == "cpu"
 
 
-def _from_memory(weights: Weights, tokenizer: ChunkTokenizer) -> Encoder:
-    """The model's own folder may have been replaced since it was opened, so the backbone reads a copy."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as copy:
-        weights.write(Path(copy))
-        return _in_torch(Path(copy), weights.kind, weights.architecture, tokenizer, "cpu")
-
-
-def _in_torch(found: Path, kind: str, architecture: dict[str, Any], tokenizer: ChunkTokenizer, device: Any) -> Encoder:
+def _in_torch(
+    found: Stored, kind: str, architecture: dict[str, Any], tokenizer: ChunkTokenizer, device: Any
+) -> Encoder:
+    """A model that is open already is restored from memory, since its folder may have been replaced."""
     import torch
 
     from clausewise.backbones.devices import choose_device
@@ -59,7 +54,7 @@ def _in_torch(found: Path, kind: str, architecture: dict[str, Any], tokenizer: C
         return TorchEncoder(restore(found, dict(architecture), tokenizer).to(device).eval())
 
 
-def _restorer(found: Path, kind: str) -> Any:
+def _restorer(found: Stored, kind: str) -> Any:
     if kind == "finetuned":
         from clausewise.backbones.finetuned import restore
 

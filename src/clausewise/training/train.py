@@ -31,6 +31,7 @@ from clausewise.training.loop import Loop, own_generator
 from clausewise.training.network import Network, TrainingEncoder
 from clausewise.training.network_head import centred_on_texts, probed_head
 from clausewise.training.plan import Plan
+from clausewise.training.vocabulary import own_rows
 
 
 @contextmanager
@@ -92,8 +93,7 @@ def build(plan: Plan, reporter: Reporter) -> Network:
     """The untrained network."""
     with own_generator(plan.group.device, plan.weights_seed):
         with reporter.stage("Preparing the backbone", None):
-            texts = [text for rows in (plan.train, *plan.proposed) for text in rows.texts]
-            backbone = plan.backbone.create(texts, reporter)
+            backbone = plan.backbone.create(own_rows(plan.train, plan.proposed), reporter)
         backbone.tokenizer = backbone.tokenizer.ignoring(plan.options.ignored)
         if plan.frozen_layers is not None:
             backbone.freeze(plan.frozen_layers)

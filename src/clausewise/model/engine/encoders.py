@@ -96,7 +96,8 @@ class SmallEncoder(EngineEncoder):
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         if max(map(len, chunks)) > self._network.most_tokens:
             return self.in_torch().run(chunks)
-        return self._call("network", self._network.graph, self._network.inputs(*self.tokenizer.pad(chunks)))
+        parts = self._network.inputs(*self.tokenizer.pad(chunks))
+        return np.maximum.reduce([self._call("network", self._network.graph, part) for part in parts])
 
 
 class StackEncoder(EngineEncoder):

@@ -1,5 +1,7 @@
 """SANet and TextCNN as graphs. They compute what `backbones.sanet` and `backbones.textcnn` do in prediction."""
 
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ class SANetGraph:
         self.title = "SANet" if self._sizes["attention"] else "SANet without attention"
         self._distance = self._sizes["max_distance"] if self._sizes["attention"] else 0
 
-    def inputs(self, ids: NDArray[np.int64], mask: Flags) -> dict[str, NDArray[Any]]:
+    def inputs(self, ids: NDArray[np.int64], mask: Flags) -> Iterator[dict[str, NDArray[Any]]]:
         words, places = self._tensors["words.weight"][ids], np.arange(ids.shape[1])
         column = np.arange(words.shape[2])
         angles = (places[:, None] + 1) / 10000 ** ((column - column % 2) / len(column))
@@ -34,7 +36,7 @@ class SANetGraph:
         found = {"words": words, "hidden": _hiding(mask)}
         if self._distance:
             found["distances"] = (places - places[:, None]).clip(-self._distance, self._distance) + self._distance
-        return found
+        yield found
 
     def graph(self) -> bytes:
         graph = Graph()
@@ -74,25 +76,29 @@ class SANetGraph:
 
 
 class TextCNNGraph:
-    """Each convolution is one product over the words of its windows."""
+    """Each convolution is one product over the words of its windows.
 
-    most_tokens, title = 2**14, "TextCNN"
+    A long text is given in parts, each with some of the windows, and R is the maximum of the parts' results.
+    """
+
+    most_tokens, title = sys.maxsize, "TextCNN"
+    _WINDOWS_AT_ONCE = 4096
 
     def __init__(self, weights: Weights) -> None:
         self._tensors = weights.tensors
         self.width = sum(len(self._tensors[f"convolutions.{number}.bias"]) for number in range(len(WIDTHS)))
 
-    def inputs(self, ids: NDArray[np.int64], mask: Flags) -> dict[str, NDArray[Any]]:
-        margin = max(WIDTHS) - 1
-        found: dict[str, NDArray[Any]] = {
-            "words": self._tensors["words.weight"][np.pad(ids, ((0, 0), (margin, margin)))]
-        }
-        found["words"] *= np.pad(mask, ((0, 0), (margin, margin)))[..., None]
-        for size in WIDTHS:
-            ends = np.arange(ids.shape[1] + size - 1)
-            found[f"windows_{size}"] = ends[:, None] + np.arange(1 - size, 1) + margin
-            found[f"hidden_{size}"] = _hiding(ends < mask.sum(1, keepdims=True) + size - 1)[..., None]
-        return found
+    def inputs(self, ids: NDArray[np.int64], mask: Flags) -> Iterator[dict[str, NDArray[Any]]]:
+        margin, lengths = max(WIDTHS) - 1, mask.sum(1, keepdims=True)
+        ids, mask = (np.pad(values, ((0, 0), (margin, margin))) for values in (ids, mask))
+        for start in range(0, ids.shape[1] - margin, self._WINDOWS_AT_ONCE):
+            part = slice(start, start + self._WINDOWS_AT_ONCE + margin)
+            found = {"words": self._tensors["words.weight"][ids[:, part]] * mask[:, part, None]}
+            ends = np.arange(found["words"].shape[1] - margin)
+            for size in WIDTHS:
+                found[f"windows_{size}"] = ends[:, None] + np.arange(1 - size, 1) + margin
+                found[f"hidden_{size}"] = _hiding(start + ends < lengths + size - 1)[..., None]
+            yield found
 
     def graph(self) -> bytes:
         graph, maxima = Graph(), []

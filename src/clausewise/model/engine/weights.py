@@ -45,3 +45,7 @@ class Weights:
         (folder / FOLDER).mkdir()
         (folder / _CONFIG).write_text(json.dumps(self.config, indent=2), encoding="utf-8")
         save_file(self.tensors, folder / _TENSORS, {"format": "pt"})
+
+
+Stored = Path | Weights
+"""A saved backbone: its model's folder, or what was read from there."""

@@ -87,7 +87,7 @@ class HeadUpdate:
         rows = given.examples.take(np.flatnonzero(chosen).tolist())
         marks = from_marks(given.task, rows, rng)
         model = self._refit(self._start, rows, given.known[chosen], marks)
-        if (wordier := learn_new_words(model, rows.followed_by(marks), rng, self.reporter)) is not model:
+        if (wordier := learn_new_words(model, rows, marks, rng, self.reporter)) is not model:
             model = self._refit(replace(self._start, encoder=wordier.encoder), rows, given.known[chosen], marks)
         new = rows.take(np.flatnonzero(~given.known[chosen]).tolist())
         return UpdatedHead(model, self._moved_centres(self.represent(model, new.texts), new))

@@ -161,7 +161,8 @@ def _continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
 
         def create(self, texts: Sequence[str], reporter: Reporter) -> Backbone:
             shared = {id(backbone.tokenizer): backbone.tokenizer}
-            own = with_words(backbone, texts) if table_of(backbone) else copy.deepcopy(backbone, shared)
+            least = described.get("min_count")
+            own = with_words(backbone, texts, least) if table_of(backbone) else copy.deepcopy(backbone, shared)
             if isinstance(self, Transformer):
                 own.freeze(0)
             if isinstance(self, FromScratch) and (table := table_of(own)):

@@ -1,7 +1,6 @@
 """New words for a backbone that learned its own vocabulary. Without them, it reads a new class as unknown tokens."""
 
 import copy
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,11 +12,10 @@ from torch import Tensor
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.encoder import TorchEncoder, for_prediction
 from clausewise.backbones.numbers import WordNumbers
-from clausewise.backbones.word_table import UNKNOWN, WordTable
+from clausewise.backbones.word_table import UNKNOWN, WordTable, count_rows
 from clausewise.core.progress import Reporter
 from clausewise.model import batching
 from clausewise.model.predictor import Predictor
-from clausewise.model.tokens import encodable
 from clausewise.task.examples import Examples
 from clausewise.training.update.numbers import NewWords
 
@@ -27,16 +25,15 @@ def table_of(backbone: Backbone) -> WordTable | None:
     return next((module for module in backbone.modules() if isinstance(module, WordTable)), None)
 
 
-def with_words(backbone: Backbone, texts: Sequence[str]) -> Backbone:
-    """A copy that has a token for each word of the texts. Each starts as the unknown token, so R stays the same."""
+def with_words(backbone: Backbone, texts: Sequence[str], min_count: int | None) -> Backbone:
+    """A copy with a token for each word in enough of the texts. Each starts as the unknown one, so R is unchanged."""
     grown, old = copy.deepcopy(backbone), backbone.tokenizer
     if (table := table_of(grown)) is None:
         return grown
     words = Tokenizer.from_str(old.tokenizer.to_str())
     vocabulary = words.get_vocab()
-    normalised = (words.normalizer.normalize_str(encodable(text)) for text in texts)
-    counts = Counter(word for text in normalised for word, _ in words.pre_tokenizer.pre_tokenize_str(text))
-    new = [word for word, _ in counts.most_common() if word not in vocabulary][: WordNumbers.most_words]
+    least = min_count or WordNumbers.least_rows
+    new = [word for word, rows in count_rows(texts).items() if rows >= least and word not in vocabulary]
     vocabulary |= {word: number for number, word in enumerate(new, len(vocabulary))}
     words.model = models.WordLevel(vocabulary, unk_token=words.id_to_token(UNKNOWN))
     grown.tokenizer, table.num_embeddings = replace(old, tokenizer=words), len(vocabulary)
@@ -46,7 +43,9 @@ def with_words(backbone: Backbone, texts: Sequence[str]) -> Backbone:
 
 @torch.inference_mode(False)
 @torch.enable_grad()
-def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator, reporter: Reporter) -> Predictor:
+def learn_new_words(
+    model: Predictor, own: Examples, marks: Examples, rng: np.random.Generator, reporter: Reporter
+) -> Predictor:
     """The model with vectors for the words of these rows that it lacks, if it has a word table.
 
     Nothing else trains, so a text without those words keeps its R.
@@ -54,7 +53,9 @@ def learn_new_words(model: Predictor, rows: Examples, rng: np.random.Generator, 
     old = model.encoder.in_torch()
     if old is None or (known := table_of(old.backbone)) is None:
         return model
-    encoder = TorchEncoder(with_words(old.backbone, rows.texts).eval().requires_grad_(False))
+    run, rows = model.record.training.run, own.followed_by(marks)
+    grown = with_words(old.backbone, own.texts, run.backbone.get("min_count") if run else None)
+    encoder = TorchEncoder(grown.eval().requires_grad_(False))
     table, first, tokens = table_of(encoder.backbone), len(known.weight), encoder.tokenizer.tokenize(rows.texts)
     if table is None or not (useful := [row for row, ids in enumerate(tokens) if (ids >= first).any()]):
         return model
