@@ -57,10 +57,18 @@ def test_without_a_shift_the_share_is_no_worse_than_the_count():
 def test_a_small_group_is_corrected_as_the_whole_is():
     rng = np.random.default_rng(9)
     logits, own = rng.permutation(rows([3200, 800], rng, 1)[0]), correction(*rows([500, 500], rng, 1))
-    whole, for_groups = own.shares(logits).share, own.around(logits)
+    whole, for_groups = own.shares(logits).share, own.around(logits, np.split(logits, 100))
     groups = np.mean([for_groups.shares(part).share for part in np.split(logits, 100)], 0)
     assert (logits.argmax(1) == 0).mean() < whole[0] - 0.08
     assert groups == pytest.approx(whole, abs=0.03)
+
+
+def test_groups_with_opposite_shifts_are_corrected_although_the_whole_has_none():
+    rng = np.random.default_rng(10)
+    groups = [rows(counts, rng, 1)[0] for counts in ([1800, 200], [200, 1800])]
+    own = correction(*rows([1000, 1000], rng, 1)).around(np.vstack(groups), groups)
+    assert (groups[0].argmax(1) == 0).mean() < 0.75
+    assert [own.shares(group).share[0] for group in groups] == pytest.approx([0.9, 0.1], abs=0.05)
 
 
 def test_intervals_include_the_doubt_about_the_errors():

@@ -1,6 +1,6 @@
 """Counting each class: by which measured errors, if any, and what a reader must know of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -84,10 +84,11 @@ class Quantifier:
         correction = Correction.of(model.task, errors, own, out_of_fold=kind == "out-of-fold")
         return cls(model.task, errors, ErrorSource(kind, len(errors), int(errors.simulated.sum())), correction)
 
-    def for_groups(self, rows: ReadRows) -> Self:
+    def for_groups(self, rows: ReadRows, places: Iterable[list[int]]) -> Self:
         """For groups of these rows."""
         if self.correction and (unknown := rows.unknown()):
-            return replace(self, correction=self.correction.around(unknown.logits))
+            groups = [rows.take(own).unknown().logits for own in places]
+            return replace(self, correction=self.correction.around(unknown.logits, groups))
         return self
 
     def shares(self, rows: ReadRows) -> Shares:

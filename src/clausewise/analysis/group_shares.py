@@ -15,11 +15,9 @@ from clausewise.metrics.shares import Shares
 from clausewise.task import Task
 
 
-def compare_groups(
-    quantifier: Quantifier, rows: ReadRows, groups: Groups, whole: Shares, reporter: Reporter
-) -> Breakdown:
-    """`whole` are the shares among all the rows."""
-    quantifier, found, shares = quantifier.for_groups(rows), {}, {}
+def compare_groups(quantifier: Quantifier, rows: ReadRows, groups: Groups, reporter: Reporter) -> Breakdown:
+    """The groups are held against the shares of all rows, corrected just as far as they are."""
+    quantifier, found, shares = quantifier.for_groups(rows, groups.places.values()), {}, {}
     with reporter.stage("Comparing groups", len(groups.places)) as advance:
         for name, places in groups.places.items():
             shares[name] = quantifier.shares(rows.take(places))
@@ -28,7 +26,7 @@ def compare_groups(
             found[name] = Group(rows=len(places), start=start, classes=classes)
             advance(1)
     parts = {name: len(places) / len(rows) for name, places in groups.places.items()}
-    differences = _differences(quantifier.task, shares, parts, whole)
+    differences = _differences(quantifier.task, shares, parts, quantifier.shares(rows))
     return Breakdown(groups.column, groups.period, found, differences, _trend(quantifier, rows, groups))
 
 

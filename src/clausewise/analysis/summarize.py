@@ -59,7 +59,7 @@ def summarize(
         cure = f"Label a random few hundred of these texts, and {then}."
         warnings = _report_limits(quantifier, rows, unfamiliar, whole.share, cure, reporter)
         *reasons, of_unfamiliar = find_reasons(model, texts, row_numbers, np.c_[predicted, unfamiliar], reporter)
-        breakdown = compare_groups(quantifier, rows, groups, whole, reporter) if groups else None
+        breakdown = compare_groups(quantifier, rows, groups, reporter) if groups else None
     classes = zip(quantifier.by_class(whole, predicted).items(), reasons, strict=True)
     return Summary(
         rows=len(texts),

@@ -236,7 +236,10 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             return f"{shares} are uncorrected: they count the model's predictions, its mistakes included.{several}"
         kind = "labelled and held-out" if self.errors.source == "both" else self.errors.source
         measured = counted(self.errors.rows, f"{kind} row")
-        return f"{shares} are corrected for the model's errors, as measured on {measured}.{several}"
+        return (
+            f"{shares} are corrected for the model's errors, as measured on {measured}. The predicted count is kept "
+            f"unless it is off by more than chance.{several}"
+        )
 
 
 def _sample(text: str, rows: int, sampled: int) -> str:

@@ -18,6 +18,7 @@ Last, a correction adds noise of its own. So the share stays at the plain count 
 from the shares that the model trained on, or from the corrected share.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -72,6 +73,8 @@ class _Estimate(NamedTuple):
     share: Floats
     middle: Floats
     deviation: Floats
+    of_rows: Floats
+    """The part of that which comes from the model's mistakes on these very rows."""
     chance: Floats
 
 
@@ -84,8 +87,8 @@ class Correction:
     parts: list["_QuestionErrors"]
     usual: HeldOut
     """Rows whose labels are in the shares that the model trained on, as far as those are known."""
-    least_weight: float = 0.0
-    """Of the correction, against the plain count."""
+    weight: float | None = None
+    """Of the correction, against the plain count. By default, the rows that are counted decide it."""
 
     @classmethod
     def of(cls, task: Task, errors: HeldOut, usual: HeldOut | None, *, out_of_fold: bool = False) -> Self:
@@ -102,29 +105,45 @@ class Correction:
             parts.append(_QuestionErrors.of(logits, truth, assumed, unmeasured))
         return cls(task, errors, parts, usual or errors)
 
-    def around(self, logits: Floats) -> Self:
-        """For groups of these rows: a group that says little is taken to be like the whole, and corrected alike."""
+    def around(self, logits: Floats, groups: Sequence[Floats]) -> Self:
+        """For these groups of some rows. A group that says little is taken to be like the whole.
+
+        All get one weight, or a group would seem to differ only because it was corrected further than the others.
+        """
         (shares, *_), weight = self._shares_and_weight(logits)
+        shifts = (self._chance_of_shift(self._count(group), len(group)) for group in groups if len(group))
+        weight = max(weight, _weight(len(groups) * min(shifts, default=1)))
         parts = [
             replace(part, assumed=np.maximum(question.answer_probabilities(shares[rows]), _LEAST_SHARE))
             for part, question, rows in zip(self.parts, self.task.questions, self.task.rows, strict=True)
         ]
-        return replace(self, parts=parts, least_weight=weight)
+        return replace(self, parts=parts, weight=weight)
 
     def shares(self, logits: Floats) -> Shares:
         """Of the rows with these logits, shape (rows, classes)."""
         return self._shares_and_weight(logits)[0]
 
     def _shares_and_weight(self, logits: Floats) -> tuple[Shares, float]:
-        task, (corrected, middle, deviation, chance) = self.task, self._estimate(logits)
-        count = task.counts(task.decide(task.link(logits))[0]) / len(logits)
-        usual = (task.counts(self.usual.labels) + _ROWS_OF_EVERY_CLASS) / (len(self.usual) + 1)
-        noise = np.sqrt(usual * (1 - usual) * (1 / len(self.usual) + 1 / len(logits)))
-        freedom = sum(question.answer_count - 1 for question in task.questions)
-        evidence = max(_surprise(each, freedom) for each in ((count - usual) / noise, (corrected - count) / deviation))
-        weight = float(np.interp(evidence, [_WITHIN_NOISE, _BEYOND_NOISE], [self.least_weight, 1]))
+        count, (corrected, middle, deviation, of_rows, chance) = self._count(logits), self._estimate(logits)
+        chances = self._chance_of_shift(count, len(logits)), self._chance_of((corrected - count) / deviation)
+        weight = _weight(min(chances)) if self.weight is None else self.weight
         share, margin = count + weight * (corrected - count), Z * _WIDENING * deviation
-        return Shares(share, np.clip(middle - margin, 0, share), np.clip(middle + margin, share, 1), chance), weight
+        own = Z * of_rows * (1 - weight)  # If the count has no bias, it still has this noise.
+        low, high = np.minimum(middle - margin, share - own), np.maximum(middle + margin, share + own)
+        return Shares(share, np.maximum(0, low), np.minimum(1, high), chance), weight
+
+    def _count(self, logits: Floats) -> Floats:
+        return self.task.counts(self.task.decide(self.task.link(logits))[0]) / len(logits)
+
+    def _chance_of_shift(self, count: Floats, rows: int) -> float:
+        """The p-value of a count of so many rows, if they have the usual shares and counting has no bias."""
+        usual = (self.task.counts(self.usual.labels) + _ROWS_OF_EVERY_CLASS) / (len(self.usual) + 1)
+        return self._chance_of((count - usual) / np.sqrt(usual * (1 - usual) * (1 / len(self.usual) + 1 / rows)))
+
+    def _chance_of(self, gaps: Floats) -> float:
+        """The p-value of each class's gap in standard deviations: of all together, or of the largest."""
+        freedom = sum(question.answer_count - 1 for question in self.task.questions)
+        return float(min(chdtrc(freedom, freedom * np.square(gaps).mean()), 2 * freedom * ndtr(-np.abs(gaps).max())))
 
     def _estimate(self, logits: Floats) -> _Estimate:
         found = plain = self._weighted_estimate(logits, np.ones(len(self.errors)))
@@ -203,7 +222,7 @@ class _QuestionErrors:
 
         unshifted, plain = self._mean_posterior(logits, self.assumed), self._posterior(sample, self.assumed)
         share = _as_shares(unshifted + _believed(solved - unshifted, variance, (plain * (1 - plain)).mean(0)))
-        return _Estimate(share, middle, np.sqrt(variance), np.sqrt(of_rows + usual * (1 - usual) / rows))
+        return _Estimate(share, middle, *np.sqrt([variance, of_rows, of_rows + usual * (1 - usual) / rows]))
 
     def _posterior(self, logits: Floats, shares: Floats) -> Floats:
         return softmax(self.scale * logits.astype(np.float64) + self.bias + np.log(shares))
@@ -217,10 +236,8 @@ def _as_shares(values: Floats) -> Floats:
     return np.maximum(values, 0) / np.maximum(values, 0).sum()
 
 
-def _surprise(gaps: Floats, freedom: int) -> float:
-    """How unlikely these gaps are, together or by the largest. They and the result are in standard deviations."""
-    together, largest = chdtrc(freedom, freedom * np.square(gaps).mean()), 2 * freedom * ndtr(-np.abs(gaps).max())
-    return float(-ndtri(min(together, largest) / 2))
+def _weight(p_value: float) -> float:
+    return float(np.interp(-ndtri(min(1, p_value) / 2), [_WITHIN_NOISE, _BEYOND_NOISE], [0, 1]))
 
 
 def _believed(move: Floats, variance: Floats, slope: Floats) -> Floats:
