@@ -37,7 +37,8 @@ def cluster(points: Floats, words: Sparse, counts: range, rng: np.random.Generat
 
 def counts_to_try(passages: int, *, by_clause: bool) -> range:
     """A clause makes one narrow point. The few broad groups that many clauses fall into are themes, not topics."""
-    most = int(np.clip(passages // Grouping.usual_fewest, 2, Grouping.most_topics))
+    of_few = min(passages // Grouping.fewest_in_a_topic, Grouping.most_topics_of_few)
+    most = min(max(passages // Grouping.usual_fewest, of_few, 2), Grouping.most_topics)
     return range(max(2, passages // Grouping.clauses_of_a_topic) if by_clause else 2, most + 1)
 
 

@@ -20,8 +20,8 @@ _FEELINGS = (
 )
 _OTHER_VAGUE = (
     "love loved like liked hate enjoy recommend happy sad sucks cool super beautiful better worse okay ok wow lol "
-    "hello hi hey thanks thank bye regards please sorry yes yeah nope really totally absolutely extremely just pretty far "
-    "thing stuff experience product app application"
+    "hello hi hey thanks thank bye regards please sorry yes yeah nope really totally absolutely extremely just "
+    "pretty far thing stuff experience product app application"
 )
 _THINGS = "service delivery food software price room"
 _OTHER_SUBJECTS = (

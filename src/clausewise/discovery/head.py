@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
-from clausewise.discovery.clustering import Groups, cluster, counts_to_try, sums
+from clausewise.core.arrays import Floats, Numbers, ranking, unit
+from clausewise.discovery.clustering import cluster, counts_to_try, sums
 from clausewise.discovery.neighbours import Sparse
 from clausewise.discovery.numbers import Grouping
 from clausewise.discovery.records import KNOWN, SAYS_NOTHING, STANDS_ALONE
@@ -40,11 +40,13 @@ class Points(NamedTuple):
     by_clause: bool
 
 
-def fit_topic_head(points: Points, missed: Flags, count: int | None, rng: np.random.Generator) -> TopicHead:
-    """Groups of the `missed` passages are topics, numbered from the largest. The others' groups draw theirs away."""
-    found, others = _grouped(points, missed, count, rng), _grouped(points, ~missed, None, rng)
-    groups = np.empty(len(missed), np.int64)
-    groups[missed], groups[~missed] = found.numbers, len(found.closeness) + others.numbers
+def fit_topic_head(points: Points, known: Numbers, count: int | None, rng: np.random.Generator) -> TopicHead:
+    """Topics are numbered from the largest, and made of the passages that are in no `known` group, as -1 says."""
+    missed = np.flatnonzero(known < 0)
+    counts = range(count, count + 1) if count else counts_to_try(len(missed), by_clause=points.by_clause)
+    found = cluster(points.vectors[missed], points.words[missed], counts, rng)
+    groups = known + len(found.closeness)
+    groups[missed] = found.numbers
     centres = unit(sums(points.vectors, groups))
     cosines, each_group = (points.vectors * centres[groups]).sum(1), np.arange(len(centres))
     usual = np.array([np.median(cosines[groups == group]) for group in each_group])
@@ -54,15 +56,9 @@ def fit_topic_head(points: Points, missed: Flags, count: int | None, rng: np.ran
     sizes = np.bincount(nearest[nearest >= 0], minlength=len(centres))
     faults = np.where(sizes > 0, 0, STANDS_ALONE)
     if not count:
-        faults = _faults(points, groups, sizes, np.r_[found.closeness, others.closeness])
+        faults = _faults(points, groups, sizes, np.r_[found.closeness, np.ones(known.max() + 1)])
     faults[len(found.closeness) :] = KNOWN
     return replace(head, outcomes=np.where(faults, faults, np.argsort(ranking(sizes * (faults == 0)))))
-
-
-def _grouped(points: Points, chosen: Flags, count: int | None, rng: np.random.Generator) -> Groups:
-    places = np.flatnonzero(chosen)
-    counts = range(count, count + 1) if count else counts_to_try(len(places), by_clause=points.by_clause)
-    return cluster(points.vectors[places], points.words[places], counts, rng)
 
 
 def _faults(points: Points, groups: Numbers, sizes: Numbers, closeness: Floats) -> Numbers:
@@ -75,7 +71,8 @@ def _faults(points: Points, groups: Numbers, sizes: Numbers, closeness: Floats) 
     cohesion = (np.square(sums(points.vectors, groups)).sum(1) - members) / np.maximum(1, members * (members - 1))
     loose = cohesion < max(Grouping.least_cohesion, Grouping.least_of_usual_cohesion * float(np.median(cohesion)))
     scattered = closeness + telling < Grouping.least_closeness
-    nameless = (telling < Grouping.least_of_usual_word * np.median(telling)) & (cohesion <= np.median(cohesion))
+    wordless = np.round(telling * members) < Grouping.fewest_with_a_word
+    nameless = wordless & (cohesion < Grouping.cohesion_without_a_word)
     # An encoder puts texts together just because it does not know their language.
     stop_share = np.bincount(groups, points.stop_shares) / members
     foreign = (stop_share < Grouping.foreign_stop_share * points.stop_shares.mean()) & (telling < Grouping.foreign_word)

@@ -9,7 +9,7 @@ import numpy as np
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.discovery.feelings import Feelings
 from clausewise.discovery.numbers import Naming
-from clausewise.discovery.words import StopWords, Word, is_spaceless, words_of
+from clausewise.discovery.words import StopWords, Word, content, is_spaceless, words_of
 from clausewise.model.encoder import Encoder
 
 Phrase = tuple[str, ...]
@@ -44,6 +44,7 @@ class Namer:
         self._points = unit(unit(vectors) - self._origin)
         self._words = [words_of(passage[:_CHARACTERS_OF_A_PASSAGE]) for passage in passages]
         self.terms = [list(dict.fromkeys(_terms(words))) for words in self._words]
+        self._all_text = "\n".join(passages)
         self._everywhere = Counter(term for terms in self.terms for term in terms)
 
     def names(self, groups: Sequence[Sequence[int] | Numbers]) -> list[Name]:
@@ -52,8 +53,8 @@ class Namer:
             return []
         counts = [Counter(term for place in group for term in self.terms[place]) for group in groups]
         leads = [self._leads(own, len(group)) for own, group in zip(counts, groups, strict=True)]
-        common = (term for lead in leads for term in [*lead][: Naming.common_words])
-        vague = self._feelings.vague(common) if self._feelings else set()
+        frequent = (term for lead in leads for term in [*lead][: Naming.common_words])
+        vague = self._feelings.vague(frequent) if self._feelings else set()
         shortlists = [self._shortlist(*each, vague) for each in zip(groups, counts, leads, strict=True)]
         phrases = [phrase for shortlist in shortlists for phrase in shortlist]
         centres = unit(np.array([self._points[group].mean(0) for group in groups]))
@@ -67,18 +68,21 @@ class Namer:
             choices = [[*shortlist][place] for place in ranking(scores)]
             choices += [f"{choices[0]} ({copy})" for copy in range(2, len(groups) + 1)]
             name = next(choice for choice in choices if choice.casefold() not in found)
-            marking = [term for term in lead if lead[term] >= self._least_lead(term) and term not in vague]
+            common = [term for term in [*lead][: Naming.common_words] if term not in vague]
+            marking = [*{self._completed(term): 0 for term in common if lead[term] >= self._least_lead(term)}]
             having = max((counts[number][term] for term in _terms(words_of(name)) if term in lead), default=0)
             found[name.casefold()] = Name(name, marking[: Naming.marking_words], having / len(groups[number]))
         return [*found.values()]
 
     def _leads(self, counts: Counter[str], size: int) -> dict[str, float]:
         """By how much a larger share of the group has each word than of the rest, the largest first."""
-        others, fewest = max(1, len(self._passages) - size), min(2, max(counts.values(), default=1))
+        others = max(1, len(self._passages) - size)
+        telling = {term: count for term, count in counts.items() if term not in self._stop_words}
+        fewest = min(2, max(telling.values(), default=1))
         leads = {
             term: count / size - (self._everywhere[term] - count) / others
-            for term, count in counts.items()
-            if count >= fewest and term not in self._stop_words
+            for term, count in telling.items()
+            if count >= fewest
         }
         return dict(sorted(leads.items(), key=lambda pair: -pair[1]))
 
@@ -109,8 +113,10 @@ class Namer:
         }
         best = sorted(weights, key=lambda phrase: -weights[phrase])[: Naming.shortlist]
         return {
-            written[phrase].most_common(1)[0][0]: self._bonus(phrase, written[phrase].total() / len(read), telling)
-            for phrase in best
+            self._completed(written[phrase].most_common(1)[0][0]): self._bonus(
+                phrase, written[phrase].total() / len(read), telling
+            )
+            for phrase in reversed(best)
         } or {self._opening(group): 0.0}
 
     def _bonus(self, phrase: Phrase, share: float, leads: dict[str, float]) -> float:
@@ -122,12 +128,23 @@ class Namer:
             + Naming.for_a_weak_end * weak_ends
         )
 
+    def _completed(self, phrase: str) -> str:
+        """In a script without spaces a phrase may stop inside a word, so it takes in what nearly always adjoins it."""
+        while is_spaceless(phrase) and len(phrase) < Naming.longest_completion:
+            pieces = self._all_text.split(phrase)
+            longer = Counter(piece[-1] + phrase for piece in pieces[:-1] if is_spaceless(piece[-1:]))
+            longer.update(phrase + piece[0] for piece in pieces[1:] if is_spaceless(piece[:1]))
+            best, count = max(longer.items(), key=lambda pair: pair[1], default=(phrase, 0))
+            if count < max(Naming.fewest_neighbours, Naming.same_neighbour * (len(pieces) - 1)):
+                break
+            phrase = best
+        return phrase
+
     def _opening(self, group: Sequence[int] | Numbers) -> str:
-        """For a group whose passages share no word: the first words of its most typical one."""
+        """For a group that has no word to go by: the first words of its most typical passage."""
         place = group[int((self._points[group] @ self._points[group].mean(0)).argmax())]
-        words = [word for word in self._words[place] if word.key not in self._stop_words] or self._words[place]
-        kept = [word.key for word in words[: Naming.longest_phrase]]
-        return ("" if all(map(is_spaceless, kept)) else " ").join(kept) or self._passages[place][:_LONGEST_FALLBACK]
+        words, passage = self._words[place][: Naming.longest_phrase], self._passages[place]
+        return content(passage[words[0].start : words[-1].end]) if words else passage[:_LONGEST_FALLBACK]
 
 
 def _terms(words: Sequence[Word]) -> list[str]:

@@ -37,7 +37,7 @@ class Neighbours:
 
     of_the_root, fewest, most = 1 / 3, 3, 20
     """Each passage's neighbours, as a share of the square root of the number of passages."""
-    weight_of_words, smoothing_steps, width = 0.2, 3, 128
+    weight_of_words, smoothing_steps, width = 0.3, 3, 128
     damping, shrinkage, stress_on_agreement = -0.25, 3, 0.125
 
 
@@ -46,13 +46,15 @@ class Grouping:
 
     runs_for_the_count, runs_of_a_view, k_means_steps = 8, 4, 5
     points_of_a_tree, share_of_a_tree = 1500, 0.6
-    most_topics, usual_fewest, step_of_counts, blur = 150, 4, 1.13, (0.25, 0.5, 0.25)
+    most_topics, usual_fewest, step_of_counts, blur = 150, 8, 1.13, (0.25, 0.5, 0.25)
+    most_topics_of_few = 10
     share_of_clauses, clauses_of_a_topic = 0.25, 150
-    """Where that share of the passages are clauses, there is at least one topic for so many."""
-    least_closeness = 0.73
+    """Where that share of the passages are clauses, there is at least one topic for so many. Below it, the clauses
+    are only assigned."""
+    least_closeness = 0.7
     """The least sum of a topic's share of inner links and the share of its passages that have its commonest word."""
-    least_of_usual_word = 0.3
-    """The least share that has a topic's commonest word, against that of the median group."""
+    fewest_with_a_word, cohesion_without_a_word = 3, 0.3
+    """A group in which fewer passages share a word needs this mean cosine."""
     foreign_stop_share, foreign_word = 0.3, 0.3
     vague_word, telling_word = 0.4, 0.2
     """A group says nothing if a vague word is in more than the first share of it, and no other in the second."""
@@ -61,8 +63,14 @@ class Grouping:
     alone = 0.6
     """A passage stands alone if its cosine to its topic is below this times the square of the usual one."""
     most_themes, same_theme = 12, 0.45
-    missed = 0.5
-    """A model misses a passage if it abstains on this share of the passage's neighbourhood."""
+
+
+class Novelty:
+    """Which groups a model's classes miss."""
+
+    passages_of_a_group, most_groups = 25, 200
+    abstaining = 0.8
+    fewest_to_compare, weight_of_confidence, least_score = 20, 2, 5.5
 
 
 class Naming:
@@ -70,8 +78,9 @@ class Naming:
 
     longest_phrase, longest_spaceless_phrase, shortlist = 4, 6, 12
     common_words, bound_to_a_group = 25, 0.5
-    weight_of_rivals, weight_of_coverage = 0.4, 0.5
-    for_a_second_word, for_an_inner_stop_word, for_a_weak_end = 0.05, -0.03, -0.06
+    weight_of_rivals, weight_of_coverage = 0.4, 0.4
+    for_a_second_word, for_an_inner_stop_word, for_a_weak_end = 0.07, -0.03, -0.06
+    same_neighbour, fewest_neighbours, longest_completion = 0.8, 3, 8
     marking_words, least_lead, least_lead_of_a_weak_word = 6, 0.03, 0.25
     least_share_of_a_theme = 0.4
     """A theme of which fewer passages have a word of its name is named after its two largest topics."""

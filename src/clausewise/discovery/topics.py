@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
+from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter
@@ -15,7 +15,8 @@ from clausewise.discovery.clustering import themes_of
 from clausewise.discovery.feelings import Feelings
 from clausewise.discovery.head import Points, TopicHead, fit_topic_head
 from clausewise.discovery.naming import Namer
-from clausewise.discovery.neighbours import Sparse, neighbour_graph, smoothed
+from clausewise.discovery.neighbours import Sparse
+from clausewise.discovery.novelty import known_groups
 from clausewise.discovery.numbers import Grouping, Naming, Sizes, Vagueness
 from clausewise.discovery.passages import Cutter, Passage, repeat_key
 from clausewise.discovery.records import KNOWN, SAYS_NOTHING, STANDS_ALONE, Assignments, Discovery, Quote, Sample, Topic
@@ -131,6 +132,8 @@ def fit_topics(
     stop_words = StopWords(sample)
     cutter, feelings = Cutter.of(sample, split, vectors), Feelings(vectors.encoder, stop_words)
     passages, used = _different_passages(sample, cutter, feelings)
+    by_clause = sum(passage.is_clause for passage in passages) >= Grouping.share_of_clauses * len(passages)
+    passages = [passage for passage in passages if by_clause or not passage.is_clause]
     _check_enough(len(texts), len(passages), count)
     contents = [passage.content for passage in passages]
     read = vectors.of(contents)
@@ -140,13 +143,11 @@ def fit_topics(
         plain = feelings.removed_from(read)
         origin = plain.mean(0)
         points, (words, vague_words) = unit(plain - origin), _weighted_words(namer.terms, stop_words, feelings)
-        missed = np.ones(len(points), bool)
-        if model is not None:
-            doubted = _abstains(model, sample[:used])[[passage.row for passage in passages]]
-            missed = smoothed(doubted.astype(np.float32), neighbour_graph(points, words), 2) >= Grouping.missed
-        by_clause = np.mean([passage.is_clause for passage in passages]) >= Grouping.share_of_clauses
         stop_shares = np.array([sum(map(stop_words.__contains__, own)) / max(1, len(own)) for own in namer.terms])
-        head = fit_topic_head(Points(points, words, vague_words, stop_shares, bool(by_clause)), missed, count, rng)
+        seen, known = Points(points, words, vague_words, stop_shares, by_clause), np.full(len(points), -1)
+        if model is not None:
+            known = known_groups(model, [sample[passage.row] for passage in passages], seen, rng, reporter)
+        head = fit_topic_head(seen, known, count, rng)
         numbers, cosines = head.assign(points)
         members = [own[ranking(cosines[own])] for own in _members(numbers)]
         quotes = [
@@ -200,11 +201,6 @@ def _weighted_words(terms: list[list[str]], stop_words: StopWords, feelings: Fee
         return Sparse(weigher.fit_transform(terms))
 
     return weighted(counts.keys() - vague), weighted(vague)
-
-
-def _abstains(model: Predictor, texts: list[str]) -> Flags:
-    model = model.at_full_depth()
-    return model.predict(model.encoder.represent(texts)).abstain
 
 
 def _members(numbers: Numbers) -> list[Numbers]:

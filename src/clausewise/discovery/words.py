@@ -14,6 +14,8 @@ from clausewise.text.characters import ADDRESS, ENTITY, SPACELESS, WRITTEN_BREAK
 _NOT_CONTENT = regex.compile(rf"{ADDRESS}|(?<![a-zA-Z0-9_])@[\w--{SPACELESS}]++|{WRITTEN_BREAK}|{ENTITY}", regex.V1)
 _MAY_BE_NOT_CONTENT = regex.compile(r"[@<&\\]|://|(?i:www\.)")
 _SPACELESS = regex.compile(SPACELESS, regex.V1)
+_CODE = regex.compile(r"[\d_]")
+_ELISION = regex.compile(r"(?:\p{L}|qu)'(?=\p{L}{3})")
 _LONGEST_WORD, _MOST_KNOWN = 40, 200_000
 
 
@@ -36,12 +38,14 @@ def content(passage: str) -> str:
 
 
 def words_of(passage: str) -> list[Word]:
-    """Those that have a letter. Each character of a script without spaces is one."""
+    """Those that have a letter. Each character of a script without spaces is one, and "l'eau" is "eau"."""
     shown, found, last = _blanked(passage, "|"), [], None
     for start, end in split_words(shown):
         if end - start <= _LONGEST_WORD and any(map(str.isalpha, key := shown[start:end].lower())):
             key = key.replace("’", "'").replace("´", "'")
-            found.append(Word(key, start, end, last is not None and shown[last:start] in ("", " ")))
+            joined = last is not None and shown[last:start] in ("", " ")
+            elided = article.end() if "'" in key and (article := _ELISION.match(key)) else 0
+            found.append(Word(key[elided:], start + elided, end, joined))
             last = end
     return found
 
@@ -71,8 +75,8 @@ class StopWords:
         return self._known[word]
 
     def is_weak(self, word: str) -> bool:
-        """Whether it is an everyday word, which seldom names a subject."""
-        return word in self._weak
+        """Whether it is an everyday word, which seldom names a subject, or looks like a code or a user's name."""
+        return word in self._weak or bool(_CODE.search(word))
 
     def _is_listed(self, word: str) -> bool:
         """So is a lone letter, a contraction of stop words, and a run of characters that holds a listed one."""
