@@ -16,12 +16,11 @@ from release.answers import as_json, assert_keeps
 
 import clausewise
 from clausewise import TextClassifier
+from clausewise.data.dataset import ColumnTexts
 
 CNN = "textcnn:filters=4,embedding=8"
 TEXTS, LABELS = tiny.reviews(30, seed=1, noise=0.2)
-TEXTS = clausewise.read(
-    [{"text": text} for text in TEXTS], classes=LABELS
-).texts  # It knows its column, as a file does.
+TEXTS = ColumnTexts(TEXTS, ["text"])  # As `read` gives them, so that a model remembers the column.
 TAGS = [tiny.topics(text) for text in TEXTS]
 SHOPS = [*"abc"] * 10
 MARKS = [[word for word in tiny.GOOD + tiny.BAD if word in text] for text in TEXTS]

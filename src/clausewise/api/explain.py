@@ -109,7 +109,7 @@ def explain_stream(
         found = explain(
             model, texts, method=method, unit=unit, label=labels, clauses=clauses, advance=advance, reporter=reporter
         )
-        yield from zip((row for row in rows for _ in labels or [None]), found, strict=True)
+        yield from zip((row for row in rows for _ in range(len(labels or ()) or 1)), found, strict=True)
 
 
 def explain_costs(model: Predictor, text: str, *, method: str = "auto", unit: str = "clause") -> Iterator[int]:

@@ -117,7 +117,8 @@ class Reading:
 
     def like(self, trained_on: list[str], tags: list[Any] | None) -> "Reading":
         """The same, for a model that is about to train on these columns and tags."""
-        return _ForModel(**vars(self) | {"trained_on": trained_on, "tags": tags})
+        flags = {field.name: getattr(self, field.name) for field in dataclasses.fields(Reading)}
+        return _ForModel(**flags, trained_on=trained_on, tags=tags)
 
     def read(
         self,
