@@ -155,6 +155,8 @@ def test_spellings_of_a_label_are_merged_and_unlabelled_rows_are_not_scored(mode
     with pytest.warns(UserWarning, match="merged: 'Good '"):
         model.fit(texts, ["Good ", *labels[1:]])
     assert model.classes_.tolist() == ["bad", "good"]
+    texts, labels = tiny.reviews(60, seed=7, noise=0.2)
+    texts = [f"well, {text}" for text in texts]  # `evaluate` scores only rows that the model did not train on.
     assert model.score([*texts, "great"], [*labels, None]) == model.evaluate(texts, labels)["accuracy"]
 
 
@@ -181,3 +183,12 @@ def test_a_stream_refuses_at_once_what_is_no_iterable_of_texts(trained, source):
 def test_a_stream_names_the_row_of_an_item_that_is_no_text(trained):
     with pytest.raises(InputError, match="row 2: the text is a dict"):
         list(trained("textcnn").predict_stream(["fine", {"text": "fine"}]))
+
+
+def test_summarize_takes_the_order_of_ambiguous_dates(trained):
+    model, texts = trained("textcnn"), tiny.reviews(60, seed=8)[0]
+    written = [f"02/{month:02}/2024" for month in range(1, 7)] * 10
+    with pytest.raises(InputError, match="date_order="):
+        model.summarize(texts, by=written)
+    plain = [f"2024-{month:02}-02" for month in range(1, 7)] * 10
+    assert model.summarize(texts, by=written, date_order="dmy")["groups"] == model.summarize(texts, by=plain)["groups"]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
+from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,9 @@ def without_texts(augment: Any) -> Any:
     if isinstance(augment, list | tuple):
         return type(augment)(map(without_texts, augment))
     trees = getattr(augment, "trees", None)
-    return replace(augment, trees=GIVEN) if isinstance(trees, Mapping) or callable(trees) else augment
+    # A function is pickled by its name alone. Another callable, such as a dictionary's `get`, takes its data along.
+    is_data = isinstance(trees, Mapping) or (callable(trees) and not isfunction(trees))
+    return replace(augment, trees=GIVEN) if is_data else augment
 
 
 def _to_json(name: str, value: Any, training: dict[str, Any]) -> Any:

@@ -62,7 +62,7 @@ Pages       {page}
 Try a text  clausewise explain {shlex.quote(str(saved))} --input "Slow service, but a lovely meal."
 Your data   clausewise train YOUR_FILE.csv -o my-model"""
     console().print(literal(summary), soft_wrap=True)  # Unbroken lines can be copied.
-    if scores.accuracy < _LITTLE_BETTER_THAN_CHANCE:
+    if (scores.accuracy or 0) < _LITTLE_BETTER_THAN_CHANCE:
         tell(f"A backbone that is not pretrained needs thousands of rows, and these are {cut}.", "yellow")
 
 
