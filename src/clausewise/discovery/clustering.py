@@ -31,6 +31,8 @@ def cluster(points: Floats, words: Sparse, counts: range, rng: np.random.Generat
     runs = [_by_ward(view.points, count, rng) for view in seen for _ in range(Grouping.runs_of_a_view)]
     votes = np.hstack([np.eye(run.max() + 1, dtype=np.float32)[run] for run in runs])
     groups = _k_means(votes, runs[_agreement(runs).argmax()])
+    if len(counts) > 1:
+        groups = _without_twins(points, groups)
     within, total = _links(seen[0].graph, groups)
     return Groups(groups, within / total)
 
@@ -45,6 +47,12 @@ def counts_to_try(passages: int, *, by_clause: bool) -> range:
 def sums(points: Floats, groups: Numbers) -> Floats:
     """Of each group's points; shape (groups, width)."""
     return sparse.csc_array((np.ones(len(groups), np.float32), groups, np.arange(len(groups) + 1))) @ points
+
+
+def mean_cosines(points: Floats, groups: Numbers) -> Floats:
+    """Between two different points, one of each group; shape (groups, groups)."""
+    totals, sizes = sums(points, groups), np.bincount(groups)
+    return (totals @ totals.T - np.diag(sizes)) / np.maximum(1, np.outer(sizes, sizes) - np.diag(sizes))
 
 
 def themes_of(centres: Floats, sizes: Numbers) -> Numbers:
@@ -87,6 +95,20 @@ def _by_ward(points: Floats, count: int, rng: np.random.Generator) -> Numbers:
     some = points[rng.permutation(len(points))[:size]]
     tree = linkage(squareform(np.sqrt(np.maximum(0, 2 - 2 * some @ some.T)), checks=False), "ward")
     return _k_means(points, (points @ unit(sums(some, fcluster(tree, count, "maxclust") - 1)).T).argmax(1))
+
+
+def _without_twins(points: Floats, groups: Numbers) -> Numbers:
+    """Joins groups whose passages are nearly as like each other's as like their own. Only wording parts those."""
+    while groups.any():
+        likeness = mean_cosines(points, groups)
+        own = np.sqrt(np.maximum(likeness.diagonal(), 1e-9))
+        # The passages of a small or loose group say too little of where its centre is.
+        ratios = np.triu(likeness / np.outer(own, own), 1) * (likeness > Grouping.least_cosine_of_twins)
+        if ratios.max() < Grouping.twins:
+            break
+        kept, joined = np.unravel_index(ratios.argmax(), ratios.shape)
+        groups = np.where(groups == joined, kept, groups - (groups > joined))
+    return groups
 
 
 def _k_means(points: Floats, groups: Numbers) -> Numbers:

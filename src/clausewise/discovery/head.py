@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
-from clausewise.discovery.clustering import cluster, counts_to_try, sums
+from clausewise.discovery.clustering import cluster, counts_to_try, mean_cosines, sums
 from clausewise.discovery.neighbours import Sparse
 from clausewise.discovery.numbers import Grouping
 from clausewise.discovery.records import KNOWN, SAYS_NOTHING, STANDS_ALONE
@@ -21,6 +21,10 @@ class TopicHead:
     """The least cosine to each centre."""
     outcomes: Numbers
     """What each group stands for: a topic's number, or why it is no topic."""
+
+    def topic_centres(self) -> Floats:
+        """Those of the groups that are topics, by their numbers."""
+        return self.centres[np.argsort(self.outcomes)[(self.outcomes < 0).sum() :]]
 
     def assign(self, points: Floats) -> tuple[Numbers, Floats]:
         """Each point's outcome, and its cosine to the centre."""
@@ -68,7 +72,7 @@ def _faults(points: Points, groups: Numbers, sizes: Numbers, closeness: Floats) 
         sums((words > 0).astype(np.float32), groups).max(1).toarray().ravel() / members
         for words in (points.words, points.vague_words)
     )
-    cohesion = (np.square(sums(points.vectors, groups)).sum(1) - members) / np.maximum(1, members * (members - 1))
+    cohesion = mean_cosines(points.vectors, groups).diagonal()
     loose = cohesion < max(Grouping.least_cohesion, Grouping.least_of_usual_cohesion * float(np.median(cohesion)))
     scattered = closeness + telling < Grouping.least_closeness
     wordless = np.round(telling * members) < Grouping.fewest_with_a_word

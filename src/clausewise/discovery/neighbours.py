@@ -22,7 +22,8 @@ class View(NamedTuple):
 
 def neighbour_graph(points: Floats, words: Sparse) -> Sparse:
     """Links each passage to its nearest by vector and by shared words. A nearer neighbour weighs more."""
-    count = int(np.clip(len(points) ** 0.5 * Neighbours.of_the_root, Neighbours.fewest, Neighbours.most))
+    of_few = min(len(points) // Neighbours.passages_a_neighbour, Neighbours.usual_fewest)
+    count = int(np.clip(len(points) ** 0.5 * Neighbours.of_the_root, max(of_few, Neighbours.fewest), Neighbours.most))
     nearest = np.empty((len(points), count), np.int64)
     for start in range(0, len(points), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)

@@ -7,7 +7,7 @@ class Sizes:
     fewest_passages = 12
     sampled_rows, fitted_passages = 20_000, 6000
     rows_at_once, rows_cut_at_once = 8192, 512
-    quotes, examples, mapped = 5, 40, 1500
+    quotes, examples, typical_examples, mapped = 5, 40, 3, 1500
 
 
 class Cutting:
@@ -19,6 +19,8 @@ class Cutting:
     one_subject = 0.13
     """Texts keep to one subject if the mean cosine between the clauses of one text is at least this."""
     boilerplate_words, boilerplate_rows, boilerplate_share, same_place = 3, 8, 0.03, 0.9
+    most_in_a_place = 5
+    """Where more common sentences than this take turns in one place, they are what the texts say."""
 
 
 class Vagueness:
@@ -37,6 +39,7 @@ class Neighbours:
 
     of_the_root, fewest, most = 1 / 3, 3, 20
     """Each passage's neighbours, as a share of the square root of the number of passages."""
+    usual_fewest, passages_a_neighbour = 10, 8
     weight_of_words, smoothing_steps, width = 0.3, 3, 128
     damping, shrinkage, stress_on_agreement = -0.25, 3, 0.125
 
@@ -47,6 +50,7 @@ class Grouping:
     runs_for_the_count, runs_of_a_view, k_means_steps = 8, 4, 5
     points_of_a_tree, share_of_a_tree = 1500, 0.6
     most_topics, usual_fewest, step_of_counts, blur = 150, 8, 1.13, (0.25, 0.5, 0.25)
+    twins, least_cosine_of_twins = 0.8, 0.2
     most_topics_of_few = 10
     share_of_clauses, clauses_of_a_topic = 0.25, 150
     """Where that share of the passages are clauses, there is at least one topic for so many. Below it, the clauses

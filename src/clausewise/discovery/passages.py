@@ -90,7 +90,14 @@ def _boilerplate(texts: Sequence[str]) -> frozenset[str]:
             for place, key in enumerate(own):
                 if counts[key] >= fewest and _length(key) >= Cutting.boilerplate_words:
                     places[key].update([place, place - len(own)])
-    return frozenset(key for key, own in places.items() if max(own.values()) >= Cutting.same_place * counts[key])
+    fixed = {
+        key: place
+        for key, own in places.items()
+        for place, count in own.most_common(1)
+        if count >= Cutting.same_place * counts[key]
+    }
+    rivals = Counter(fixed.values())
+    return frozenset(key for key, place in fixed.items() if rivals[place] <= Cutting.most_in_a_place)
 
 
 def _likeness_within_texts(passages: Sequence[Passage], vectors: Vectors) -> float:

@@ -154,7 +154,7 @@ def fit_topics(
             Quote(places[row] if rows is None else rows[places[row]], start, end, sample[row][start:end])
             for row, start, end, *_ in passages
         ]
-        topics = _described(members, quotes, points, namer)
+        topics = _described(members, head.topic_centres(), quotes, points, namer)
     shown = np.flatnonzero(numbers >= 0)[: Sizes.mapped]
     mapped = Sample([quotes[place] for place in shown], numbers[shown], points[shown])
     fitted_rows = len(drawn) if used == len(sample) else used
@@ -207,7 +207,9 @@ def _members(numbers: Numbers) -> list[Numbers]:
     return [np.flatnonzero(numbers == number) for number in range(numbers.max(initial=-1) + 1)]
 
 
-def _described(members: list[Numbers], quotes: list[Quote], points: Floats, namer: Namer) -> list[Topic]:
+def _described(
+    members: list[Numbers], centres: Floats, quotes: list[Quote], points: Floats, namer: Namer
+) -> list[Topic]:
     """`members` has each topic's passages, the most typical first."""
     if not members:
         return []
@@ -221,13 +223,21 @@ def _described(members: list[Numbers], quotes: list[Quote], points: Floats, name
         else " & ".join(names[topic].name for topic in own[:2])
         for own, name in zip(kin, wider, strict=True)
     ]
-    return [
-        Topic(name, titles[theme], words, 0, [quotes[place] for place in own[: Sizes.quotes]], _examples(own, quotes))
-        for (name, words, _), theme, own in zip(names, themes, members, strict=True)
-    ]
+    topics = []
+    for (name, words, _), theme, own, centre in zip(names, themes, members, centres, strict=True):
+        examples = [quotes[place].text for place in own[_herded(points[own], centre)]]
+        topics.append(Topic(name, titles[theme], words, 0, [quotes[place] for place in own[: Sizes.quotes]], examples))
+    return topics
 
 
-def _examples(members: Numbers, quotes: list[Quote]) -> list[str]:
-    """Evenly from the most typical to the least, since a classifier needs a topic's edge as well as its middle."""
-    steps = np.linspace(0, len(members) - 1, min(len(members), Sizes.examples)).astype(int)
-    return [quotes[place].text for place in members[steps]]
+def _herded(points: Floats, centre: Floats) -> list[int]:
+    """The first few points, and then each time the one that turns the sum of those chosen most towards the centre.
+
+    So they are varied, and a classifier that learns from them finds the same centre.
+    """
+    chosen = [*range(min(len(points), Sizes.typical_examples))]
+    while len(chosen) < min(len(points), Sizes.examples):
+        cosines = unit(points[chosen].sum(0) + points) @ centre
+        cosines[chosen] = -np.inf
+        chosen.append(int(cosines.argmax()))
+    return chosen
