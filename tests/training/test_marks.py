@@ -7,7 +7,7 @@ import tiny
 from clausewise import InputError, TextClassifier
 from clausewise.core.progress import Reporter
 from clausewise.heads.probe import centred, fit_marked_probe
-from clausewise.metrics.paired import paired_shares
+from clausewise.metrics.paired import paired_accuracy
 from clausewise.model.predictor import Head
 from clausewise.task import Task
 from clausewise.task.examples import Examples, training_examples, usable
@@ -136,7 +136,7 @@ def test_marks_of_single_words_leave_a_few_short_texts_no_worse_off(backbone, se
     )
     assert plain.training_["contrastive"] and marked.training_["contrastive"]
     right, reference = (model.predict(test[0]) == test[1] for model in (marked, plain))
-    assert paired_shares(right, reference)["verdict"] != "worse"
+    assert paired_accuracy(right, reference).verdict != "worse"
 
 
 def test_a_few_long_texts_with_marks_train_by_the_heads_loss_alone(backbone):
