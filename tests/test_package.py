@@ -26,7 +26,7 @@ texts, labels = json.load(sys.stdin)
 backbone = clausewise.SANet(hidden=32, embedding=16, learning_rate=5e-3)
 model = clausewise.TextClassifier(backbone, "none", epochs=8).fit(texts, labels)
 model.save("model")
-scores = model.evaluate(texts[:20], labels[:20], report="report.html")
+scores = model.evaluate([text[:-1] for text in texts[:20]], labels[:20], report="report.html")
 (explanation,) = model.explain(["we took the bus, the film was great."])
 print(json.dumps([clausewise.__file__, distribution("clausewise").version, scores["accuracy"], explanation.to_dict()]))
 """

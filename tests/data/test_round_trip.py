@@ -48,7 +48,7 @@ def folder(tmp_path_factory):
 
 
 def assert_reads_back(path, rows):
-    dataset = read(path)
+    dataset = read(path, missing_label="none")  # Beside 0 and 1 alone, "NA" is a missing number.
     assert dataset.texts == [row["text"] for row in rows]
     labels = [row["label"] for row in rows]
     as_numbers = dataset.format in ("csv", "tsv", "delimited") and all(map(str.isdecimal, labels))

@@ -1,8 +1,10 @@
 """Label cells to labels: lists taken apart, and one spelling for each class."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any
 
 import regex
@@ -194,4 +196,8 @@ def _tidy(label: Any) -> Any:
         return label
     text = label.decode(errors="replace") if isinstance(label, bytes) else str(label)
     text = without_surrogates(trim(text)).removeprefix("__label__")
-    return label_key(text) if re.fullmatch(r"-?\d+[.,]0+|-?\d\.\d+[eE][+-]\d\d", text) else text
+    if re.fullmatch("[０-９]+", text):
+        text = unicodedata.normalize("NFKC", text)
+    if re.fullmatch(r"-?\d(?:\.\d+)?[eE][+-]\d\d", text):
+        return format(Decimal(text).normalize(), "f")
+    return label_key(text) if re.fullmatch(r"-?\d+[.,]0+", text) else text
