@@ -43,7 +43,7 @@ _BIAS_OF_ONE_MODEL = 0.5
 """In logits: how far a model leans to a class, beside those of the folds."""
 _WIDENING = 1.1
 """The variance is measured on a few mistakes, often in rows that also chose the epoch and the temperature."""
-_WITHIN_NOISE, _BEYOND_NOISE = 1.5, 2.5
+_WITHIN_NOISE, _BEYOND_NOISE = 2, 3
 """In standard deviations. Between these, a share moves from the count to its correction."""
 _ROWS_OF_EVERY_CLASS = 0.5
 """Added in EM, so that no class dies out."""
