@@ -191,4 +191,4 @@ def test_summarize_takes_the_order_of_ambiguous_dates(trained):
     with pytest.raises(InputError, match="date_order="):
         model.summarize(texts, by=written)
     plain = [f"2024-{month:02}-02" for month in range(1, 7)] * 10
-    assert model.summarize(texts, by=written, date_order="dmy")["groups"] == model.summarize(texts, by=plain)["groups"]
+    assert model.summarize(texts, by=written, date_order="dmy")["by"] == model.summarize(texts, by=plain)["by"]

@@ -570,7 +570,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         out_of_scope: Any = None,
         by: Any = None,
     ) -> dict[str, Any]:
-        """Score the model on labelled texts.
+        """Score the model on labelled texts. Those that it trained on count only under `trained_rows`.
 
         Parameters
         ----------
