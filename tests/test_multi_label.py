@@ -99,9 +99,10 @@ def test_from_a_cell_with_separators_to_the_report_and_an_export(cli, browser, t
     rows = [(text, "; ".join(row)) for text, row in zip(*tagged(240), strict=True) if row]
     file, saved, exported = tmp_path / "a.csv", tmp_path / "m", tmp_path / "onnx"
     write_rows(({"text": text, "tags": tags} for text, tags in rows), file)
+    write_rows(({"text": f"{text}.", "tags": tags} for text, tags in rows), tmp_path / "new.csv")
     for command in (
         ("train", file, "-o", saved, "--backbone", "textcnn:embedding=16,filters=8,learning_rate=0.01", "--epochs", 8),
-        ("evaluate", saved, file, "-o", tmp_path / "r.html", "--explanations"),
+        ("evaluate", saved, tmp_path / "new.csv", "-o", tmp_path / "r.html", "--explanations"),
         ("explain", saved, file, "-o", tmp_path / "e.html"),
         ("predict", saved, file, "-o", tmp_path / "p.xlsx"),
         ("export", saved, file, "-o", exported),
@@ -144,6 +145,7 @@ def test_a_tables_columns_name_the_labels_and_an_unused_one_keeps_its_place(back
     table = pd.DataFrame(matrix(labels), columns=list(CUES)).assign(never=0)
     model = TextClassifier(backbone("sanet"), epochs=1).fit(texts, table)
     assert (model.classes_.tolist(), model.predict(texts).shape) == ([*CUES, "never"], (20, 4))
+    texts = [f"{text}." for text in texts]  # Training rows get no score.
     assert model.evaluate(texts, table[table.columns[::-1]]) == model.evaluate(texts, labels)
     with pytest.raises(InputError, match="3 columns, and the model has 4"):
         model.score(texts, matrix(labels))
