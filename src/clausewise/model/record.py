@@ -212,5 +212,5 @@ class Record(Struct, frozen=True, kw_only=True):
         return [note for note in self.notes if not isinstance(note, PrivateNote)]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        kept = msgspec.structs.asdict(self) | {"notes": self.public_notes, "mixes": []}
+        kept: dict[str, Any] = msgspec.structs.asdict(self) | {"notes": self.public_notes, "mixes": []}
         return partial(type(self), **kept), ()

@@ -90,10 +90,13 @@ class TextCNNGraph:
 
     def inputs(self, ids: NDArray[np.int64], mask: Flags) -> Iterator[dict[str, NDArray[Any]]]:
         margin, lengths = max(WIDTHS) - 1, mask.sum(1, keepdims=True)
-        ids, mask = (np.pad(values, ((0, 0), (margin, margin))) for values in (ids, mask))
+        edges = (0, 0), (margin, margin)
+        ids, mask = np.pad(ids, edges), np.pad(mask, edges)
         for start in range(0, ids.shape[1] - margin, self._WINDOWS_AT_ONCE):
             part = slice(start, start + self._WINDOWS_AT_ONCE + margin)
-            found = {"words": self._tensors["words.weight"][ids[:, part]] * mask[:, part, None]}
+            found: dict[str, NDArray[Any]] = {
+                "words": self._tensors["words.weight"][ids[:, part]] * mask[:, part, None]
+            }
             ends = np.arange(found["words"].shape[1] - margin)
             for size in WIDTHS:
                 found[f"windows_{size}"] = ends[:, None] + np.arange(1 - size, 1) + margin

@@ -161,7 +161,7 @@ def _continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
 
         def create(self, texts: Sequence[str], reporter: Reporter) -> Backbone:
             shared = {id(backbone.tokenizer): backbone.tokenizer}
-            least = described.get("min_count")
+            least = getattr(self, "min_count", None)
             own = with_words(backbone, texts, least) if table_of(backbone) else copy.deepcopy(backbone, shared)
             if isinstance(self, Transformer):
                 own.freeze(0)
