@@ -27,7 +27,10 @@ STOPWATCH = """() => {
         requestAnimationFrame(look);
     }, true);
 }"""
-LEARNER = """async () => (await (await fetch("api/state", { headers: { "X-Tab": "watch" } })).json()).learner"""
+LEARNER = """async () => {
+    const headers = { "X-Tab": "watch", Authorization: `Bearer ${localStorage.token}` };
+    return (await (await fetch("api/state", { headers })).json()).learner;
+}"""
 
 
 def wait(page, condition):
@@ -40,7 +43,7 @@ def press_keys(page, keys):
     page.evaluate("times.length = 0")
     fitting = []
     for count in range(1, KEYS + 1):
-        page.keyboard.press(keys[int(page.locator("#card").get_attribute("data-row"))])
+        page.keyboard.press(keys[int(page.locator('#card[aria-busy="false"]').get_attribute("data-row"))])
         page.wait_for_function("count => times.length === count", arg=count, polling=20)
         time.sleep(PAUSE)
         fitting.append(page.evaluate(LEARNER)["learning"])

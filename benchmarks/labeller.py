@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.common import Results, each, made_by, paragraphs, records, table
 from benchmarks.pages import write_pages
+from clausewise.core.intervals import wilson_interval
 from clausewise.model.encoder import Encoder
 
 CASES = {
@@ -25,6 +26,7 @@ The interval's method was chosen on the first ten seeds of the first two, so the
 """
 WAYS = {"ag-news": ("page", "random"), "banking77": ("page", "random"), "movie-rationales": ("marks", "page")}
 TEST_ROWS = 3080
+HEADERS = {"X-Tab": "simulated", "Authorization": "Bearer simulated"}
 
 
 class Remembering(Encoder):
@@ -67,7 +69,7 @@ def page_of(texts, classes):
         tempfile.TemporaryDirectory() as folder,
         patch("clausewise.labelling.active_learning.open_start", lambda *_: start()),
         opened(Path(folder), request, Reporter()) as session,
-        TestClient(create_app(session), "http://127.0.0.1/api/", headers={"X-Tab": "simulated"}) as client,
+        TestClient(create_app(session, "simulated"), "http://127.0.0.1/api/", headers=HEADERS) as client,
     ):
         yield session, client
 
@@ -132,7 +134,7 @@ def sections():
         gains.append([name, CASES[name][1], *scores, f"{lead.mean():+.1f} ({lead.min():+.1f} to {lead.max():+.1f})"])
         if ways[0] == "page":
             shown, truth = zip(*((run["shown"], run["file"]) for run in of(name, "page")), strict=True)
-            low, high = np.array([each["interval"] for each in shown]).T
+            low, high = np.array([wilson_interval(each["value"], each["rows"]) for each in shown]).T
             means = [f"{100 * np.mean(own):.1f}" for own in (truth, [each["value"] for each in shown], low, high)]
             held = np.sum((low <= truth) & (truth <= high))
             intervals.append([name, *means[:2], " to ".join(means[2:]), f"{held} of {len(shown)}"])

@@ -6,11 +6,12 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import httpx
 import pytest
 
-from clausewise import InputError
+from clausewise import DataWarning, InputError
 
 BODY = b'{"texts": ["the film was great"]}'
 STUCK = """
@@ -96,3 +97,53 @@ def test_python_serves_even_inside_an_event_loop_and_gives_the_signals_back(trai
 def test_bad_arguments_are_named(trained, options, words):
     with pytest.raises(InputError, match=words):
         trained("sanet").serve(**options)
+
+
+def test_a_server_that_others_can_reach_makes_a_token(trained, monkeypatch):
+    monkeypatch.delenv("CLAUSEWISE_TOKEN", raising=False)
+    monkeypatch.setattr("clausewise.server.serve.is_local", lambda address: False)
+    model, seen = trained("sanet"), []
+
+    def ready(url):
+        made = {"Authorization": re.search(r"Bearer [\w-]{32}", str(told[0].message))[0]}
+        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            asked = [("/health", {}), ("/info", {}), ("/info", made)]
+            seen.extend(client.get(path, headers=headers).status_code for path, headers in asked)
+        signal.raise_signal(signal.SIGTERM)
+
+    with pytest.warns(DataWarning, match="Other machines") as told:
+        model.serve(port=0, ready=ready)
+    assert seen == [200, 401, 200]
+
+
+FEW_FILES = """
+import resource
+from clausewise import cli
+from clausewise.web import connections
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+connections.HEADER_SECONDS = 2
+cli.main()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on open files")
+@pytest.mark.parametrize("command", ["serve", "label"])
+def test_silent_clients_are_dropped_and_lock_nobody_out(command, model_folder, tmp_path):
+    (tmp_path / "texts.txt").write_text("the film was long\nthe plot was dull")
+    arguments = {"serve": [model_folder], "label": ["texts.txt", "-o", "project", "--model", model_folder]}[command]
+    program = [sys.executable, "-c", FEW_FILES, command, *arguments, "--port", "0"]
+    health = b"GET /health HTTP/1.1\r\nHost: localhost\r\n"
+    with subprocess.Popen(program, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as child, ExitStack() as stack:
+        stack.callback(child.kill)
+        port = int(next(filter(None, (re.search(r"127\.0\.0\.1:(\d+)", line) for line in child.stderr)))[1])
+        links = [stack.enter_context(socket.create_connection(("127.0.0.1", port), timeout=60)) for _ in range(140)]
+        links[0].sendall(health)
+        links[1].sendall(health + b"\r\n" + health)
+        assert httpx.get(f"http://127.0.0.1:{port}/health", timeout=60, trust_env=False).status_code == 200
+        answers = [link.makefile("rb").read().count(b"200 OK") for link in links]
+        assert answers == [0, 1, *[0] * 138]
+        child.terminate()
+        log = child.communicate(timeout=60)[1]
+    assert (log.count("Open files are running out"), "Traceback" in log) == (1, False), log

@@ -10,7 +10,6 @@ from prometheus_client.parser import text_string_to_metric_families
 import clausewise
 from clausewise.explain.run import UNITS
 from clausewise.server import schemas
-from clausewise.server.serve import exposure_warning
 
 LONG = " ".join(tiny.reviews(12)[0])
 
@@ -65,11 +64,6 @@ def test_the_token_guards_all_but_health(client):
     assert client.post("/", data={"text": "great"}).status_code == 401
     assert client.get("/health", headers=wrong).status_code == 200
     assert client.head("/health", headers=wrong).status_code == 200
-
-
-def test_only_an_exposed_server_without_a_token_warns():
-    assert "CLAUSEWISE_TOKEN" in exposure_warning("0.0.0.0", None)
-    assert exposure_warning("0.0.0.0", "sesame") is exposure_warning("::1", None) is None
 
 
 @pytest.mark.slow

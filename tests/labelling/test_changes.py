@@ -102,3 +102,32 @@ def test_a_stale_tab_overwrites_nothing(page):
 def test_nonsense_is_refused(page, path, body):
     assert page.post(path, status=422, **body)["detail"]
     assert page.counts() == {"a": 2, "b": 1, "c": 1}
+
+
+def test_keys_keep_their_meaning_through_every_change_and_a_restart(page, serve):
+    page.post("classes", kind="delete", id=1)
+    page.post("classes", kind="add", names=["d", "2", "4"])
+    page.post("classes", kind="edit", id=3, name="7")
+    ids = page.ids()
+    keys = {"2": ids["b"], "3": ids["7"], "4": ids["4"], "5": ids["d"]}
+    assert page.get("state")["keys"] == serve(classes=None).get("state")["keys"] == keys
+
+
+def test_an_undo_that_would_cost_labels_and_a_redo_that_would_do_nothing_are_refused(page):
+    several = page.post("classes", kind="multi_label", on=True)["action"]
+    page.label(0, "a", "b", tab="second")
+    assert "1 label would be lost" in page.post("undo", action=several, status=409)["detail"]
+    first = page.post("classes", kind="edit", id=1, name="x")["action"]
+    page.post("undo")
+    page.post("classes", kind="edit", id=1, name="y")
+    assert "change nothing" in page.post("undo", action=first, undone=False, status=409)["detail"]
+    assert page.names(0) == ["y", "b"]
+
+
+def test_the_undo_of_one_text_touches_no_other(page):
+    free = [row["id"] for row in page.get("search", show="unlabelled")["rows"] if not row["hidden"]]
+    page.post("accept", rows=[{"row": row, "classes": [3]} for row in free[:2]])
+    for row, words in {free[0]: "accepted with others", free[2]: "nothing to undo"}.items():
+        assert words in page.post("undo", row=row, seen=page.get("row", id=row)["seen"], status=422)["detail"]
+    page.post("undo", row=1, seen=page.get("row", id=0)["seen"], status=409)
+    assert page.counts() == {"a": 2, "b": 1, "c": 3}

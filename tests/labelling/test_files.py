@@ -111,6 +111,42 @@ def test_a_copy_of_a_labelled_text_is_exported_with_its_label(serve):
     ]
 
 
+def test_a_blank_text_keeps_the_label_that_the_file_gives_it(serve):
+    page = serve([*table(label=LABELS), {"text": "", "label": "bad"}], classes=None)
+    page.post("classes", kind="edit", id=page.ids()["bad"], name="poor")
+    last = json.loads(page.exported().read_text().splitlines()[-1])
+    assert (last["text"], last["label"], last["labelled_how"]) == ("", "poor", "in the file")
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "asks"),
+    [
+        ({"app": ["mail", "maps"] * 6}, {}, True),
+        ({"stars": [1, 3, 5] * 4}, {}, True),
+        ({"Label": LABELS}, {}, False),
+        ({"app": ["mail", "maps"] * 6}, {"reading": {"label": "app"}}, False),
+        ({"app": ["mail", "maps"] * 6}, {"classes": ["mail", "maps"]}, False),
+    ],
+)
+def test_a_column_of_labels_that_was_guessed_is_asked_about(serve, columns, options, asks):
+    for _ in range(2):
+        state = serve(table(**columns), **{"classes": None} | options).get("state")
+        assert (state["unconfirmed"], state["labelled"]) == (asks, 12)
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_the_answer_about_a_column_outlasts_a_restart(serve, keep):
+    rows = table(topics=["mail;maps", "maps"] * 6)
+    serve(rows, classes=None).post("confirm", keep=keep)
+    state = serve(rows, classes=None).get("state")
+    assert (state["unconfirmed"], state["notes"], state["labelled"], state["multi_label"]) == (
+        False,
+        [],
+        12 * keep,
+        keep,
+    )
+
+
 def test_a_flat_folder_is_unlabelled(serve, tmp_path):
     (tmp_path / "mails").mkdir()
     for number, text in enumerate(TEXTS):
@@ -165,7 +201,6 @@ def test_another_file_is_refused_and_the_project_opens_without_any(serve, tmp_pa
 def test_what_is_refused_leaves_nothing_behind(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(source, "MOST_ROWS", 11)
-    monkeypatch.delenv("CLAUSEWISE_TOKEN", raising=False)
     (tmp_path / "many.txt").write_text("\n".join(TEXTS))
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "few.txt").write_text("\n".join(TEXTS[:5]))
@@ -180,7 +215,6 @@ def test_what_is_refused_leaves_nothing_behind(cli, tmp_path, monkeypatch):
         ("mine/few.txt -o new --model mine", "mine"),
         ("mine/few.txt -o new --device abacus", "abacus"),
         ("mine/few.txt -o new --backbone sanet", "pretrained"),
-        ("mine/few.txt -o new --host 0.0.0.0", "CLAUSEWISE_TOKEN"),
     ]:
         code, _, errors = cli("label", *arguments.split(), "--port", "0")
         assert (code, cause in errors) == (2, True), errors

@@ -9,7 +9,7 @@ import tiny
 
 from clausewise import TextClassifier
 from clausewise.core.intervals import wilson_interval
-from clausewise.labelling import active_learning, estimate, fitting, row_vectors
+from clausewise.labelling import active_learning, estimate, fitting, folder
 from clausewise.model.encoder import Encoder
 
 
@@ -107,8 +107,7 @@ def test_the_accuracy_counts_only_random_texts_guessed_before_their_labels(knowi
         page.post("label", row=card["id"], classes=[label])
     assert whys[-8:] == ["suggested", "suggested", "suggested", "check"] * 2
     found = page.get("accuracy")["accuracy"]
-    low, high = wilson_interval(0.75, 12)
-    assert (found["value"], found["rows"], found["interval"][0], found["interval"][1] >= high) == (0.75, 12, low, True)
+    assert found == {"value": 0.75, "rows": 12, "interval": wilson_interval(0.75, 12), "labels": found["labels"]}
 
     page.post("undo")
     assert page.get("accuracy")["checks"] == 11
@@ -116,15 +115,64 @@ def test_the_accuracy_counts_only_random_texts_guessed_before_their_labels(knowi
     assert page.get("accuracy")["accuracy"]["value"] == 8 / 12
 
 
+def test_seven_of_ten_checks_give_wilsons_interval():
+    assert estimate.recent_accuracy(np.arange(10) >= 3).interval == pytest.approx([0.397, 0.892], abs=0.001)
+
+
 @pytest.mark.parametrize(("first", "last", "checks"), [(0.85, 0.85, 50), (0.5, 0.9, 150), (0.2, 0.7, 75)])
-def test_the_interval_holds_the_newest_accuracy_while_that_rises(first, last, checks):
+def test_the_interval_holds_the_recent_accuracy_and_does_not_flatter_the_newest(first, last, checks):
     progress = 1 - 1 / (1 + 4 * np.arange(checks) / checks)
     chances = first + (last - first) * progress / progress[-1]
-    runs = np.random.default_rng(0).random((400, checks)) < chances
-    low, high = np.array([estimate.with_lag(right).interval for right in runs]).T
-    assert np.mean((low <= last) & (last <= high)) > 0.92
+    found = [*map(estimate.recent_accuracy, np.random.default_rng(0).random((400, checks)) < chances)]
+    (low, high), recent = (
+        np.array([each.interval for each in found]).T,
+        [chances[-each.rows :].mean() for each in found],
+    )
+    print(
+        "COVER",
+        np.mean((low <= last) & (last <= high)),
+        np.mean((low <= recent) & (recent <= high)),
+        np.mean(low <= last),
+    )
+    assert np.mean((low <= recent) & (recent <= high)) > 0.92
+    assert np.mean(low <= last) > 0.95
     assert np.mean(low) > last - 0.25
-    assert np.mean(high - low) < 0.45
+    assert np.mean(high - low) < 0.35
+
+
+def test_checks_that_are_answered_before_the_encoder_is_ready_count(serve, monkeypatch, reviews):
+    go, load, fit, fitted = threading.Event(), active_learning.open_start, fitting.Fitter.fit, []
+    monkeypatch.setattr(active_learning, "open_start", lambda *given: go.wait() and load(*given))
+
+    def noting(own, now, rows, trial=False):
+        fitted.extend([rows.tolist()] * trial)
+        return fit(own, now, rows, trial=trial)
+
+    monkeypatch.setattr(fitting.Fitter, "fit", noting)
+    page, rows = serve(), []
+    for _ in range(40):
+        rows.append(page.post("next")["card"]["id"])
+        page.label(rows[-1], reviews[1][rows[-1]])
+    assert (page.get("accuracy")["unguessed"], page.get("accuracy")["checks"]) == (10, 0)
+    go.set()
+    page.settle()
+    assert page.get("accuracy")["accuracy"]["rows"] == 10
+    assert fitted == [rows[:place] for place in range(3, 40, 4)], "No guess may rest on its own label or a later one"
+
+
+def test_a_check_counts_after_a_restart_and_after_a_skip_is_undone(knowing, reviews):
+    page = knowing()
+    page.answer(3, reviews[1])
+    check = page.post("next")["card"]
+    page = knowing()
+    page.label(check["id"], "good")
+    page.answer(3, reviews[1])
+    check = page.post("next")["card"]
+    page.post("skip", row=check["id"])
+    assert (check["why"], page.post("undo")["card"]["why"]) == ("check", "check")
+    page.label(check["id"], "good")
+    page.settle()
+    assert page.get("accuracy")["checks"] == 2
 
 
 def test_a_starting_models_own_texts_are_no_checks(knowing):
@@ -161,6 +209,22 @@ def test_a_labelled_file_opens_on_its_wrong_labels(knowing, reviews):
     assert sorted(seen) == [17, 40]
     assert 0.9 < page.get("accuracy")["file"]["value"] <= 1 - 2 / len(texts)
     assert page.get("outlook")["counted"]
+
+
+def test_a_merge_keeps_the_suspects_that_it_does_not_settle(knowing, reviews, monkeypatch):
+    texts, labels = reviews
+    labels[17] = "good" if labels[17] == "bad" else "bad"
+    page = knowing([{"text": text, "label": label} for text, label in zip(texts, labels, strict=True)])
+    page.settle()
+    find = active_learning.find_suspects
+    none = lambda found: found._replace(places=found.places[:0], suggested=found.suggested[:0])  # noqa: E731
+    monkeypatch.setattr(active_learning, "find_suspects", lambda *given: none(find(*given)))
+    page.post("classes", kind="add", names=["fine"])
+    page.post("classes", kind="merge", id=page.ids()["good"], into=page.ids()["fine"])
+    page.settle()
+    assert [row["id"] for row in page.get("search", show="suspect")["rows"]] == [17]
+    page.post("classes", kind="merge", id=page.ids()["bad"], into=page.ids()["fine"])
+    assert page.get("state")["suspects"] == 0
 
 
 def test_classes_of_a_few_rows_are_not_suspect_where_they_are_usual(serve, reviews):
@@ -211,13 +275,27 @@ def test_a_multi_label_project_guesses_several(serve, reviews):
     assert any(len(card["guess"] or ()) == 2 for card in cards)
 
 
+def test_a_multi_label_project_guesses_from_the_names_on_and_after_a_few_labels(serve, reviews):
+    texts, names = reviews[0], ["bus", "sister", "friday"]
+    page = serve(classes=names, multi_label=True)
+    truth = np.array([[name in text for name in names] for text in texts])
+    for count in (0, 20):
+        for row in range(count):
+            page.label(row, *(name for name in names if name in texts[row]))
+        page.settle()
+        known = page.session.learner.knowledge
+        said = np.array([[number in known.guess(row) for number in (1, 2, 3)] for row in range(len(texts))])
+        assert said.mean(0).min() > 0.2
+    assert (said & truth).sum() / truth.sum() > 0.7
+
+
 @pytest.mark.parametrize("change", [None, "encoder", "damage"])
 def test_vectors_are_kept_for_the_same_encoder(serve, encoder_folder, monkeypatch, reviews, change):
     page = serve()
     page.settle()
     page.close()
     if change == "damage":
-        (page.folder / row_vectors.FILE).write_bytes(b"nonsense" * 500)
+        (page.folder / folder.VECTORS).write_bytes(b"nonsense" * 500)
     read, represent = set(), Encoder.represent
     monkeypatch.setattr(
         Encoder, "represent", lambda own, texts, *rest: read.update(texts) or represent(own, texts, *rest)
@@ -256,6 +334,19 @@ def test_a_multi_label_project_is_trained_with_its_marks_and_rows_of_no_class(se
     assert any(line.startswith("Saved model") for line in state["job"]["lines"])
     model = TextClassifier.load(state["model"])
     assert (model.describe()["task"], model.training_["rows"]) == ("multi-label", 24)
+
+
+@pytest.mark.slow
+def test_a_multi_label_project_with_one_class_a_text_is_trained_as_multi_label_and_names_unused_classes(serve, reviews):
+    page = serve(classes=["bad", "good", "travel", "weather"], multi_label=True)
+    for row in range(16):
+        page.label(row, reviews[1][row])
+    page.post("start", kind="train")
+    page.session.jobs.wait()
+    state = page.get("state")
+    assert "Warning: No text is labelled 'travel' and 'weather'" in state["job"]["lines"][-1]
+    assert TextClassifier.load(state["model"]).describe()["task"] == "multi-label"
+    assert not any(path.stat().st_mode & 0o077 for path in (page.folder / "model").rglob("*"))
 
 
 def test_a_starting_model_still_guesses_its_classes_after_another_is_added(knowing, reviews):

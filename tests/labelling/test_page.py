@@ -1,67 +1,15 @@
 """The page in Chromium, as a person uses it."""
 
 import re
-from contextlib import contextmanager
 
 import pytest
 import tiny
+from page_steps import button, moving_on, press, row_of, run_job
 from playwright.sync_api import expect
 
 from clausewise import TextClassifier, read
-from clausewise.labelling import job
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a tab. In the end, no script may have failed, and nothing may have been asked of another address."""
-    contexts, faults = [], []
-
-    def open_tab(served, view="", **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        contexts[-1].on("request", lambda request: request.url.startswith(served.url) or faults.append(request.url))
-        page.goto(f"{served.url}/#{view}")
-        return page
-
-    yield open_tab
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def row_of(page):
-    return int(page.locator("#card").get_attribute("data-row"))
-
-
-@contextmanager
-def moving_on(page):
-    """Gives the row that is shown, and then waits for another."""
-    row = row_of(page)
-    yield row
-    expect(page.locator(f'#card[data-row="{row}"]')).to_have_count(0)
-
-
-def press(page, *keys):
-    with moving_on(page) as row:
-        for key in keys:
-            page.keyboard.press(key)
-    return row
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def run_job(page, served, name):
-    with page.expect_response("**/api/start"):
-        button(page, name).click()
-    served.session.jobs.wait()
 
 
 def test_from_a_raw_file_to_labels_without_a_mouse(serve, visit, reviews):
@@ -77,7 +25,9 @@ def test_from_a_raw_file_to_labels_without_a_mouse(serve, visit, reviews):
         press(page, "ArrowLeft")
         assert row_of(page) == row
     assert served.get("state")["labelled"] == 0
-    press(page, *"so-so", "Enter", "Enter")
+    page.keyboard.type("so-so\n")
+    expect(button(page, "Add “so-so”")).to_have_attribute("aria-keyshortcuts", "Enter")
+    press(page, "Enter")
     assert served.names(first) == ["so-so"]
     expect(page.locator("#labelled")).to_have_text(f"1 of {len(reviews[0])} labelled")
     page.keyboard.press("?")
@@ -202,7 +152,9 @@ def test_a_labelled_file_opens_on_a_suspect_label(knowing, visit, reviews):
     rows = [{"text": text, "label": label} for text, label in zip(*reviews, strict=True)]
     rows[7]["label"] = "good" if rows[7]["label"] == "bad" else "bad"
     served = knowing(rows)
-    page = visit(served)
+    page = visit(served, "browse?show=suspect")
+    expect(page.get_by_role("listitem").first).to_contain_text(re.compile(f"Perhaps .{reviews[1][7]}"))
+    page.get_by_role("link", name="Label", exact=True).click()
     expect(page.locator("#card")).to_contain_text("Suspect label")
     assert press(page, "Enter") == 7
     assert served.get("row", id=7)["origin"] == "label"
@@ -253,7 +205,7 @@ def test_leaving_with_labels_a_model_and_a_summary(serve, visit, reviews):
     served = serve(token="sesame")
     for row in range(20):
         served.label(row, reviews[1][row])
-    page = visit(served, "results")
+    page = visit(served, "results", token=False)
     page.get_by_label("Token").fill("wrong")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_have_text("That is not the token.")
@@ -272,7 +224,7 @@ def test_leaving_with_labels_a_model_and_a_summary(serve, visit, reviews):
     with page.expect_popup() as popup:
         page.get_by_role("link", name="Open the summary").click()
     expect(popup.value.locator("main")).to_contain_text("good")
-    assert TextClassifier.load(served.folder / job.MODEL).training_["rows"] == 20
+    assert TextClassifier.load(served.folder / "model").training_["rows"] == 20
 
 
 def test_a_failed_job_says_why(serve, visit):
@@ -294,6 +246,7 @@ def test_two_tabs_a_changed_file_and_a_lost_server_are_told_of(serve, visit, tmp
     (tmp_path / "texts.csv").write_text("text\nother")
     expect(one.get_by_text("texts.csv has changed")).to_be_visible()
     served.close()
+    row_of(other)
     other.keyboard.press("2")
     expect(other.get_by_text("this was not confirmed")).to_be_visible()
     assert row_of(other) == 5

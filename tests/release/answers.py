@@ -56,18 +56,18 @@ def predictions(model):
 
 def with_page(use, data, project, **options):
     """Serve a project on loopback, and give what `use(client)` returns."""
-    results = []
+    results, headers = [], {"X-Tab": "t", "Authorization": "Bearer sesame"}
 
     def ready(url):
         try:
-            with httpx.Client(base_url=f"{url}/api/", headers={"X-Tab": "t"}, timeout=120, trust_env=False) as client:
+            with httpx.Client(base_url=f"{url}/api/", headers=headers, timeout=120, trust_env=False) as client:
                 results.append(use(client))
         except Exception as error:
             results.append(error)
         finally:
             signal.raise_signal(signal.SIGINT)
 
-    clausewise.label(data, project, port=0, ready=ready, verbose=False, **options)
+    clausewise.label(data, project, port=0, token="sesame", ready=ready, verbose=False, **options)
     if isinstance(results[0], Exception):
         raise results[0]
     return results[0]

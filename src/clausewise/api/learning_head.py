@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clausewise.api.learning_tags import ranked_by_names
 from clausewise.core.arrays import Floats
 from clausewise.heads.fit import fit_head
 from clausewise.heads.probe import Encoded
@@ -21,6 +22,7 @@ from clausewise.training.marks import from_marks
 
 _STALE_SPLICES = 1.25
 """Splices are drawn at random and must be encoded, so they are made anew only when the marks have grown so much."""
+_FEWEST_TO_RANK = 20
 _ROWS_OF_A_MODELS_CLASS, _WEIGHT_BESIDE_A_MODEL = 40, 4.0
 
 
@@ -58,14 +60,26 @@ class HeadFitter:
         if not rows and (own := self._starting_head()):
             head = probe = own
         else:
-            names = self.phrases.of(self.wordings) if all(map(has_letters, self.wordings)) else None
-            known = self._with_predicted_rows(Encoded(rows, vectors), unlabelled, names)
-            if not (self._names_suffice(names, unlabelled) or self._rows_suffice(known.rows)):
+            if not (heads := self._heads(Encoded(rows, vectors), marked, unlabelled, trial)):
                 return None
-            head, probe = fit_head(task, known, names=names, marks=self._marks(marked, trial), unlabelled=unlabelled)
+            head, probe = heads
         counts = TrainedRows.none(task.counts(rows.labels) + 1, complete=True)
         model = Predictor(start.encoder, probe, task, segmenter=start.segmenter, trained_rows=counts)
         return Fit(model.with_head(head), model)
+
+    def _heads(self, labelled: Encoded, marked: Examples, unlabelled: Floats, trial: bool) -> tuple[Head, Head] | None:
+        """The head, and the probe that it came from."""
+        task, heads = self.task, None
+        names = self.phrases.of(self.wordings) if all(map(has_letters, self.wordings)) else None
+        known = self._with_predicted_rows(labelled, unlabelled, names)
+        if self._names_suffice(names, unlabelled) or self._rows_suffice(known.rows):
+            heads = fit_head(task, known, names=names, marks=self._marks(marked, trial), unlabelled=unlabelled)
+        # A starting model's rows are sampled evenly, so they would not show the classes' shares.
+        texts, all_yes_or_no = np.vstack([labelled.vectors, unlabelled]), all(each.implicit for each in task.questions)
+        if all_yes_or_no and known is labelled and len(texts) >= _FEWEST_TO_RANK and (heads or names is not None):
+            ranked = ranked_by_names(task, heads.probe if heads else None, known.rows.labels, texts, names)
+            return ranked, ranked
+        return heads
 
     def _names_suffice(self, names: Floats | None, unlabelled: Floats) -> bool:
         task, count = self.task, len(unlabelled)

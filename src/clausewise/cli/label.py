@@ -8,6 +8,7 @@ from typer import Argument, Option, launch
 
 from clausewise.cli.options import AllowHostOption, DeviceOption, HostOption, PortOption, Reading, reads_data
 from clausewise.labelling import label as api
+from clausewise.labelling.folder import LAUNCHER
 
 
 @reads_data
@@ -42,8 +43,12 @@ def label(
     browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page in your browser.")] = True,
     device: DeviceOption = "auto",
 ) -> None:
-    """Label texts in a page that learns as you go. Set CLAUSEWISE_TOKEN to require a token."""
+    """Label texts in a page that learns as you go."""
     from clausewise.data.class_list import read_classes  # NumPy would slow `--help`.
+
+    def open_browser(_: str) -> None:
+        # The link holds the token, and every user of the machine can read a program's arguments.
+        launch(str(project.expanduser().absolute() / LAUNCHER))
 
     api.label(
         source,
@@ -56,6 +61,6 @@ def label(
         port=port,
         allow_host=allow_host or (),
         device=device,
-        ready=launch if browser and sys.stderr.isatty() else None,
+        ready=open_browser if browser and sys.stderr.isatty() else None,
         reading=vars(reading),
     )

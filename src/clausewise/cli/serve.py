@@ -48,7 +48,7 @@ def serve(
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
 ) -> None:
-    """Answer POST /predict and /explain over HTTP. Set CLAUSEWISE_TOKEN to require a bearer token."""
+    """Answer POST /predict and /explain over HTTP. Set CLAUSEWISE_TOKEN to choose a bearer token."""
     from clausewise.server.serve import serve as run_server
 
     limits, name = Limits(max_bytes, max_texts, max_queue, max_tokens), portable_name(model).removeprefix("./")

@@ -18,17 +18,18 @@ from clausewise.labelling.cards import SHOWN_CHARACTERS
 from clausewise.labelling.classes import Classes, Ids
 from clausewise.labelling.estimate import Accuracy, accuracy
 from clausewise.labelling.fitting import MOST_ROWS, Fitter
+from clausewise.labelling.folder import VECTORS, make_private
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.outlook import Outlook, outlook
 from clausewise.labelling.project import Project, Snapshot
-from clausewise.labelling.row_vectors import FILE, RowVectors, reading_order
+from clausewise.labelling.row_vectors import RowVectors, reading_order
 from clausewise.labelling.store import Settings
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.text import Span
 
 _CANDIDATES, _SUGGESTED, _EXPLAINED_AHEAD = 4000, 24, 2
-_ENOUGH_BESIDE_A_JOB = 1000
+_ENOUGH_BESIDE_A_JOB, _ENOUGH_FOR_A_CHECK = 1000, 200
 _GROWTH = 1.5
 """While texts are being read, the head is fitted again whenever there are so many times more."""
 _FEWEST_TO_AUDIT, _FIRST_AUDIT, _AUDIT_GROWTH = 20, 500, 3
@@ -42,10 +43,13 @@ class ActiveLearning:
         with project.lock:
             order = reading_order(project)
         start = start or open_start(project.settings, [project.texts[row] for row in order], device)
-        self.vectors = RowVectors(project, Vectors(start.encoder, store=folder / FILE), order)
+        self.vectors = RowVectors(project, Vectors(start.encoder, store=folder / VECTORS), order)
+        make_private(folder)
         self._fitter = Fitter(project, start, self.vectors)
         self.knowledge: Knowledge | None = None
         self.suspects: dict[int, Ids] = {}
+        self._earlier_suspects: dict[int, Ids] = {}
+        """Those from before the classes changed, which the next audit may not find again."""
         self.agreement: Accuracy | None = None
         """How many of the file's labels were predicted by a head that was fitted without them."""
         self.version, self.audit_is_pending = -1, True
@@ -57,6 +61,9 @@ class ActiveLearning:
         """One turn of each kind of work that is due, and whether more is. If `sparing`, it reads only what it needs."""
         if unread := self.vectors.count < min(len(self.vectors.order), _ENOUGH_BESIDE_A_JOB if sparing else np.inf):
             self.vectors.read_more()
+        if self.vectors.count >= min(len(self.vectors.order), _ENOUGH_FOR_A_CHECK):
+            for row in self._project.unguessed:
+                self._guess_late(row)
         now, read = self._project.snapshot(), self.vectors.count
         grown = read >= _GROWTH * self._read_at_fit or read == len(self.vectors.order)
         if now.version != self.version or (grown and read > self._read_at_fit):
@@ -65,6 +72,14 @@ class ActiveLearning:
             self.version = now.version
         self._audit(now)
         return unread
+
+    def _guess_late(self, row: int) -> None:
+        """A check that was answered before there was a head is guessed by one of the labels that came before it."""
+        then = self._project.before_label(row)
+        self.vectors.read([row])
+        with threadpool_limits(1, "blas"):
+            fit = self._fitter.fit(then, self._fitter.labelled_rows(then), trial=True)
+        self._project.guessed(row, fit and Knowledge(then.classes, fit.model, self.vectors, 0).guess(row))
 
     def _learn(self, now: Snapshot) -> Knowledge | None:
         rows = self._fitter.labelled_rows(now)
@@ -89,7 +104,7 @@ class ActiveLearning:
         given = np.array([row for row in now.labels if now.label_of(row) is not None], dtype=np.int64)
         rows, (classes, before) = given[self.vectors.known[given]], self._audited
         if classes is None or not classes.same_choices(now.classes):
-            self.suspects, self.agreement, before = {}, None, 0
+            self._earlier_suspects, self.agreement, before = self.suspects, None, 0
         complete = len(rows) == len(given)
         due = len(rows) > before if complete else len(rows) >= max(_FIRST_AUDIT, _AUDIT_GROWTH * before)
         if due and len(rows) >= _FEWEST_TO_AUDIT and len(now.classes.live) > 1:
@@ -99,13 +114,20 @@ class ActiveLearning:
     def _find_suspects(self, now: Snapshot, rows: Numbers) -> None:
         found = find_suspects(now.classes.task, self._fitter.examples(now, rows), self.vectors[rows], MOST_ROWS)
         distinct = np.unique(self._project.original[rows], return_index=True)[1]
-        self.suspects = dict(zip(rows[found.places].tolist(), now.classes.decode(found.suggested), strict=True))
+        suspects = dict(zip(rows[found.places].tolist(), now.classes.decode(found.suggested), strict=True))
+        self.suspects = self._earlier_suspects | suspects
         self.agreement = accuracy(int(found.right[distinct].sum()), len(distinct))
         self._audited = now.classes, len(rows)
 
     def outlook(self) -> Outlook | None:
         """Shares, and whether labels still help."""
         return outlook(self._project, self._fitter, self.knowledge)
+
+    def settled_outlook(self) -> Outlook | None:
+        """After catching up with the labels, and reading as many texts as it does beside a job."""
+        while self.step(sparing=True):
+            pass
+        return self.outlook()
 
     def evidence(self, row: int, guess: Ids) -> Span | None:
         """The deciding clause under the newest head."""

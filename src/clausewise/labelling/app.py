@@ -1,6 +1,5 @@
 """The page's server: its files, and who may ask for them."""
 
-import secrets
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,15 +10,13 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from clausewise import report
-from clausewise.core.errors import InputError
-from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.labelling import session as sessions
-from clausewise.labelling.job import SUMMARY
+from clausewise.labelling.folder import EXPORTS, SUMMARY
 from clausewise.labelling.routes import Routes
 from clausewise.web.app import protect, refusal, word_refusals
 from clausewise.web.guard import host_name
-from clausewise.web.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
+from clausewise.web.running import choose_token, is_local, listen, new_token, run_app
 
 _STATIC = Path(__file__).parent / "static"
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
@@ -46,29 +43,24 @@ def serve(
     ready: Callable[[str], object] | None = None,
 ) -> None:
     """Open the project, and answer until SIGINT or SIGTERM."""
-    token = choose_token(token)
+    chosen = choose_token(token)
+    token = chosen or new_token()
     sessions.check_not_open(folder)
-    with listen(host, port) as listener:
-        local = is_local(listener.getsockname()[0])
-        if not (local or token):
-            raise InputError(
-                f"Anyone who can reach {host} could read and change the project. Set {TOKEN_VARIABLE} to require a "
-                f"token, or leave out {argument_name('host')}."
-            )
-        with sessions.opened(folder, options, reporter) as session:
+    with listen(host, port) as listener, sessions.opened(folder, options, reporter) as session:
 
-            def announce(url: str) -> None:
-                session.announce(f"{url}/")
-                reporter.status(f"Label at {url}/ (Ctrl-C stops it). Every label is saved in {folder} at once.")
-                if ready:
-                    ready(url)
+        def announce(url: str) -> None:
+            # A browser sends no fragment to any server, so it reaches no log. The user's own token is never shown.
+            link = f"{url}/" if chosen else f"{url}/#token={token}"
+            session.announce(link)
+            reporter.status(f"Label at {link} (Ctrl-C stops it). Every label is saved in {folder} at once.")
+            if ready:
+                ready(url)
 
-            run_app(create_app(session, token, allow_host, local=local), listener, announce, _GRACE_SECONDS)
+        app = create_app(session, token, allow_host, local=is_local(listener.getsockname()[0]))
+        run_app(app, listener, announce, _GRACE_SECONDS)
 
 
-def create_app(
-    session: sessions.Session, token: str | None = None, hosts: Collection[str] = (), *, local: bool = True
-) -> FastAPI:
+def create_app(session: sessions.Session, token: str, hosts: Collection[str] = (), *, local: bool = True) -> FastAPI:
     """`hosts` are further names by which it is reached."""
 
     @asynccontextmanager
@@ -77,25 +69,25 @@ def create_app(
         yield
 
     app = FastAPI(openapi_url=None, lifespan=learning)
-    # A link cannot carry the token, so results lie at an address that only the page is told.
-    files = f"/files/{secrets.token_urlsafe(24)}"
+    # A link cannot send a header, so each result lies at an address of its own that only the page is told.
+    files = {name: f"/files/{new_token()}/{name}" for name in (SUMMARY, *EXPORTS)}
     app.include_router(Routes(session, files).router)
-    results = {name: session.folder / name for name in (SUMMARY, "labels.csv", "labels.xlsx", "labels.jsonl")}
     static = {f"/static/{path.relative_to(_STATIC).as_posix()}": path for path in _STATIC.rglob("*.*")}
     static |= {"/": _STATIC / "index.html", "/static/base.css": Path(report.__file__).parent / "templates" / "base.css"}
 
-    free = [*static, *(f"{files}/{name}" for name in results)]
+    free = [*static, *files.values()]
     protect(app, token=token, hosts=hosts if local else None, most_bytes=_MOST_BYTES, open_paths=free)
     app.add_middleware(_SameOrigin, hosts=hosts)
     word_refusals(app, lambda path, fault: f"{path[-1]}: {fault}.", "Reload the page.")
 
-    @app.get(files + "/{name}")
-    async def result(name: str) -> Response:
-        if name not in results or not results[name].exists():
+    @app.get("/files/{_}/{name}")
+    async def result(name: str, request: Request) -> Response:
+        path = session.folder / name
+        if files.get(name) != request.scope["path"] or not path.exists():
             return refusal("There is no such result. Make it in the page, under Results.", 404)
         if name == SUMMARY:  # It states a policy of its own, and is kept from the page's origin.
-            return FileResponse(results[name], headers={"Content-Security-Policy": "sandbox allow-scripts"})
-        return FileResponse(results[name], filename=name)
+            return FileResponse(path, headers={"Content-Security-Policy": "sandbox allow-scripts"})
+        return FileResponse(path, filename=name)
 
     @app.get("/{_:path}")
     async def page(request: Request) -> Response:

@@ -1,6 +1,7 @@
 """Which text each tab gets next: a suspect label, a random check, or what `suggest` chose."""
 
 import time
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from clausewise.labelling.project import FILE, Project
 from clausewise.labelling.source import CHECK_EVERY
 
 CHECK, SUSPECT, SUGGESTED, RANDOM = "check", "suspect", "suggested", "random"
+_LATEST_ROWS = """
+    SELECT row FROM labels JOIN actions ON action = actions.id WHERE NOT undone ORDER BY labels.id DESC LIMIT ?
+"""
 _SECONDS_HELD = 120
 """After so long without a word from a tab, its text may go to another."""
 
@@ -31,7 +35,8 @@ class Assignments:
         self._order: Numbers = np.argsort(project.draws)
         self._held: dict[str, Assignment] = {}
         self._heard: dict[str, float] = {}
-        self._since_check = 0
+        recent = project.store.read(_LATEST_ROWS, CHECK_EVERY - 1)
+        self._since_check = len([*takewhile(lambda entry: not project.reserved[entry[0]], recent)])
 
     def hear(self, tab: str) -> None:
         """The tab is still open."""
@@ -41,11 +46,20 @@ class Assignments:
         """Those that nobody has looked at."""
         project, found = self._project, self._learner.suspects
         left = (row for row in found if project.labels[row].origin == FILE and not project.skipped[row])
-        return {row: found[row] for row in left if project.labelled[row]}
+        suggested = {row: project.classes.resolve(found[row]) for row in left if project.labelled[row]}
+        own = {row: project.classes.resolve(project.labels[row].classes) for row in suggested}
+        return {row: ids for row, ids in suggested.items() if ids is not None and ids != own[row]}
 
     def is_check(self, tab: str, row: int) -> bool:
-        """Whether the row was assigned to this tab as one. A row that the person looked for is not random."""
-        return self._held.get(tab) == Assignment(row, CHECK)
+        """Whether the row is the tab's check, or the next to be drawn. One that the person looked for is not random."""
+        project = self._project
+        if not project.reserved[row] or project.was_ever_labelled(row):
+            return False
+        if self._held.get(tab) == Assignment(row, CHECK):
+            return True
+        free = project.open_rows() & project.reserved  # A restart or an undo has taken it from the tab.
+        free[[turn.row for turn in self._held.values() if turn.row != row]] = False
+        return self._first(free) == row
 
     def next(self, tab: str, review: bool) -> Assignment | None:
         """A tab keeps its text until that is done. With `review`, suspect labels come first."""
@@ -66,8 +80,7 @@ class Assignments:
     def _new(self, free: Flags) -> Assignment | None:
         known, reserved = self._learner.knowledge, self._project.reserved
         check, other = self._first(free & reserved), self._first(free & ~reserved)
-        is_due = self._since_check >= CHECK_EVERY - 1 and known and check is not None and known.vectors.known[check]
-        if check is not None and (is_due or other is None):
+        if check is not None and (self._since_check >= CHECK_EVERY - 1 or other is None):
             self._since_check = 0
             return Assignment(check, CHECK)
         if other is None:

@@ -53,6 +53,7 @@ def card(project: Project, known: Knowledge | None, row: int, why: str | None, b
             [start, end, *filter(None, map(classes.heir, own))]
             for start, end, *own in project.labels.get(row, NO_LABEL).marks
         ],
+        "copied": _copied(project, row),
         "guess": guess,
         "likely": likely,
         "evidence": known.evidence.get((row, guess)) if known and guess else None,
@@ -60,3 +61,11 @@ def card(project: Project, known: Knowledge | None, row: int, why: str | None, b
             :_MOST_CELLS
         ],
     }
+
+
+def _copied(project: Project, row: int) -> Ids | None:
+    """The label that the row is exported with because another row has the same text."""
+    if not project.copies()[row]:
+        return None
+    first, *_ = project.in_file_order(project.labelled & (project.original == project.original[row]))
+    return project.classes.resolve(project.labels[first].classes)

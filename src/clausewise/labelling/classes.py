@@ -19,6 +19,7 @@ from clausewise.web.errors import Refused
 
 Ids = tuple[int, ...]
 CHANGES = ("add", "edit", "merge", "delete", "multi_label")
+_KEYS = "1234567890"
 
 
 class Conflict(Refused):
@@ -57,23 +58,29 @@ class Classes:
 
     all: dict[int, Class] = field(default_factory=dict)
     multi_label: bool = False
+    keys: dict[str, int] = field(default_factory=dict)
+    """The class that each digit was given to. It keeps that meaning whatever happens to the classes."""
 
     @classmethod
     def replay(cls, actions: Iterable[Action]) -> Self:
         """Refuses changes that do not go together, as an undo can leave them."""
         found: dict[int, Class] = {}
+        keys: dict[str, int] = {}
         multi_label = False
-        for _, kind, detail, undone, *_ in actions:
+        for _, kind, detail, undone, tab, _ in actions:
             if kind == "add":
                 for number, name, description in detail["classes"]:
                     found[number] = Class(number, name, name, description, deleted=undone)
+                keys |= _new_keys(keys, detail["classes"])
             elif undone:
                 continue
             elif kind == "multi_label":
                 multi_label = detail["on"]
             else:
                 found[detail["id"]] = _changed(found, kind, detail)
-        classes = cls(found, multi_label)
+                if tab is None:  # The class came from a column that held no labels.
+                    keys = {key: number for key, number in keys.items() if number != detail["id"]}
+        classes = cls(found, multi_label, keys)
         times = Counter(label_key(each.name) for each in classes.live)
         if twice := [each.name for each in classes.live if times[label_key(each.name)] > 1]:
             raise InputError(f"Two classes would be called “{twice[0]}”. Choose another name, or merge them.")
@@ -112,6 +119,12 @@ class Classes:
         ends = {number: _last_merged_into(self.all, number) for number in self.all}
         return {number: end for number, end in ends.items() if not self.all[end].deleted}
 
+    def live_keys(self) -> dict[str, int]:
+        """At most one for each live class: its own, or else that of a class that was merged into it."""
+        own_first = sorted(self.keys.items(), key=lambda item: item[1] != self.heir(item[1]))
+        first = {self.heirs[number]: key for key, number in reversed(own_first) if number in self.heirs}
+        return {key: number for number, key in first.items()}
+
     def same_choices(self, other: "Classes") -> bool:
         """Whether the same labels can be given, whatever they are called."""
         return self is other or (self.multi_label, self.heirs) == (other.multi_label, other.heirs)
@@ -143,6 +156,14 @@ class Classes:
     def adding(self, described: dict[Any, str]) -> dict[str, Any]:
         """The detail of the action that adds these names, with their descriptions."""
         return {"classes": [[number, *pair] for number, pair in enumerate(described.items(), len(self.all) + 1)]}
+
+
+def _new_keys(taken: dict[str, int], added: list[list[Any]]) -> dict[str, int]:
+    """A class that is named by a digit has that key or none. The others get the free ones in order."""
+    digits = {str(name): number for number, name, _ in added if str(name) in [*_KEYS]}
+    free = [key for key in _KEYS if key not in taken and key not in digits]
+    others = [number for number, name, _ in added if str(name) not in digits]
+    return {key: number for key, number in digits.items() if key not in taken} | dict(zip(free, others, strict=False))
 
 
 def _changed(found: dict[int, Class], kind: str, detail: dict[str, Any]) -> Class:

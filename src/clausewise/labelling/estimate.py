@@ -1,14 +1,15 @@
 """The accuracy, from random texts that the head guessed before their labels were given (prequential; Dawid, 1984).
 
 Older guesses come from older heads. So while the later half of them is better than the earlier, the earlier is dropped.
-What lag is left is read off the trend of all checks. It widens the interval upwards, and so does the trend's own error.
+The interval is Wilson's, of the checks that are left.
 """
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from clausewise.core.arrays import Flags
-from clausewise.core.intervals import Z, wilson_interval
+from clausewise.core.intervals import wilson_interval
 from clausewise.labelling.project import ONE, Snapshot
 
 FEWEST_CHECKS = 10
@@ -30,6 +31,8 @@ class Estimate(Struct):
     """The newest `accuracy`, its `curve` over the labels, and the accuracy on the `file`'s own labels."""
 
     checks: int
+    unguessed: int
+    """Further checks that have been answered, and wait for a head to guess them."""
     needed: int
     accuracy: Accuracy | None
     curve: list[Accuracy]
@@ -55,20 +58,10 @@ def recent(right: Flags) -> Flags:
     return right
 
 
-def with_lag(right: Flags, labels: int | None = None) -> Accuracy:
-    """The accuracy of the recent outcomes, with an interval that reaches up to where their trend may have led.
-
-    >>> level, rising = np.arange(60) % 3 > 0, np.arange(60) % 3 > (np.arange(60) < 30)
-    >>> with_lag(level).interval[1] < with_lag(rising).interval[1] - 0.05
-    True
-    """
-    own, steps = recent(right), np.arange(len(right))
-    found, behind = accuracy(int(own.sum()), len(own)), (len(own) - 1) / 2
-    low, high = found.interval
-    lag = max(0.0, behind * np.polyfit(steps, right, 1)[0])
-    doubt = Z * behind * right.std() / (steps.std() * len(steps) ** 0.5)
-    top = min(1.0, float(found.value + lag + np.hypot(high - found.value, doubt)))
-    return Accuracy(found.value, [low, top], found.rows, labels)
+def recent_accuracy(right: Flags, labels: int | None = None) -> Accuracy:
+    """Of the recent outcomes. While the head improves fast, it lags behind."""
+    own = recent(right)
+    return replace(accuracy(int(own.sum()), len(own)), labels=labels)
 
 
 def checked_rows(now: Snapshot) -> list[int]:
@@ -76,12 +69,12 @@ def checked_rows(now: Snapshot) -> list[int]:
     return [row for row, *_ in now.checks if now.labelled[row] and now.labels[row].origin == ONE]
 
 
-def estimate(now: Snapshot, file: Accuracy | None) -> Estimate:
+def estimate(now: Snapshot, unguessed: int, file: Accuracy | None) -> Estimate:
     """From the checks that have been answered."""
     answered = set(checked_rows(now))
     checks = [check for check in now.checks if check.row in answered]
     right = np.array([now.classes.resolve(check.guess) == now.label_of(check.row) for check in checks], dtype=bool)
     ends = np.unique(np.linspace(FEWEST_CHECKS, len(checks), _MOST_POINTS).round().astype(int))
     points = ends.tolist() if len(checks) >= FEWEST_CHECKS else []
-    curve = [with_lag(right[:end], checks[end - 1].labels_before) for end in points]
-    return Estimate(len(checks), FEWEST_CHECKS, curve[-1] if curve else None, curve, file)
+    curve = [recent_accuracy(right[:end], checks[end - 1].labels_before) for end in points]
+    return Estimate(len(checks), unguessed, FEWEST_CHECKS, curve[-1] if curve else None, curve, file)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from clausewise.core.values import is_blank
+from clausewise.core.values import is_blank, label_key
 from clausewise.data import with_results
 from clausewise.data.audited import LABELLED, findings_among
-from clausewise.labelling.project import NO_LABEL, ORIGINS, Project, Snapshot
+from clausewise.labelling.project import FILE, NO_LABEL, ORIGINS, Project, Snapshot
 
 
 def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
@@ -22,15 +22,27 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
     for row, cells in zip(rows, project.columns(rows), strict=True):
         dropped = {*taken_in, *findings_among(cells)}
         own = {name: value for name, value in cells.items() if name not in dropped}
-        labelled = row if now.labelled[row] else copies.get(project.original[row], row)
+        labelled = copies[project.original[row]] if now.copies[row] else row
         results = training_row(project, now, labelled) | {"text": project.texts[row]}
         if labelled != row:  # The copy may differ in case or spacing, so the marks may not fit.
             results["rationales"] = None
         if is_plain or settings.text_columns == ["text"]:
             del results["text"]
         origin = ORIGINS[now.labels[row].origin] if now.labelled[row] else "as its copy" if labelled != row else None
+        if not project.present[row] and origin is None and (label := _label_of_blank(project, now, cells)) is not None:
+            results["label"], origin = label, ORIGINS[FILE]
         results |= dict(zip(LABELLED, (numbers[row], origin), strict=True))
         yield with_results(own, results)
+
+
+def _label_of_blank(project: Project, now: Snapshot, cells: dict[str, Any]) -> Any:
+    """A blank text is never labelled in the project, so it keeps the file's cell, under the class's present name."""
+    columns = project.settings.label_columns
+    if len(columns) != 1 or is_blank(cell := cells.get(columns[0])):
+        return None
+    number = project.settings.file_classes.get(label_key(cell))
+    ids = now.classes.resolve(None if number is None else [number])
+    return cell if ids is None else now.classes.written(ids)
 
 
 def training_row(project: Project, now: Snapshot, row: int) -> dict[str, Any]:

@@ -6,8 +6,9 @@ from clausewise.core.messages import counted
 from clausewise.labelling import cards
 from clausewise.labelling.classes import Action, Classes
 from clausewise.labelling.project import BULK, ONE, SKIP, Project
+from clausewise.labelling.undo import has_newer, is_replaced
 
-_PAGE = 30
+_PAGE, _LONGEST_MARK = 30, 200
 
 
 def page(project: Project, start: int) -> dict[str, Any]:
@@ -28,9 +29,17 @@ def told(project: Project, action: Action) -> dict[str, Any]:
         sentence = "Skipped" if action.kind == SKIP else f"Accepted {counted(len(entries), 'guess')}"
     else:
         sentence = _of_classes(project.classes, action)
-    rows = [cards.brief(project, row, label) for row, label in entries]
+    rows = [
+        cards.brief(project, row, label)
+        | {
+            "replaced": has_newer(project, row, label),
+            "marks": [project.texts[row][start:end][:_LONGEST_MARK] for start, end, *_ in label.marks],
+        }
+        for row, label in entries
+    ]
     return {key: getattr(action, key) for key in ("id", "kind", "undone", "time")} | {
         "sentence": sentence,
+        "replaced": is_replaced(project, action),
         "rows": rows,
     }
 

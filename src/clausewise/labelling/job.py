@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -15,12 +17,15 @@ import msgspec
 
 from clausewise.api import models
 from clausewise.core.errors import InputError
+from clausewise.core.files import write_text
 from clausewise.core.memory import needing_memory
 from clausewise.core.progress import Advance, Reporter
 from clausewise.core.result import as_json
+from clausewise.labelling.folder import MODEL, SUMMARY, TRAINING
 from clausewise.task.spans import Mark
 
-MODEL, SUMMARY, ORDER, ROWS = "model", "summary.html", "training/job.json", "training/rows.jsonl"
+ORDER, ROWS, BASIS = f"{TRAINING}/job.json", f"{TRAINING}/rows.jsonl", f"{TRAINING}/basis.txt"
+"""The last holds `Order.basis` of the project's model."""
 _SECONDS_BETWEEN_REPORTS = 1
 
 
@@ -32,12 +37,22 @@ class Recipe(msgspec.Struct):
     classes: list[tuple[Any, str]] = []
 
 
+class SummaryOrder(msgspec.Struct):
+    """Of the first `rows`, which are those still in the file. `shares` are corrected by so many random `checks`."""
+
+    name: str
+    rows: int
+    shares: dict[str, list[float]] | None
+    checks: int
+
+
 class Order(msgspec.Struct):
-    """Without a `recipe`, the project's model stays as it is."""
+    """Without a `recipe`, the project's model stays as it is. `basis` stands for the labels and classes."""
 
     recipe: Recipe | None
-    summarize: bool
+    summary: SummaryOrder | None
     device: str
+    basis: str
 
 
 class Progress(msgspec.Struct):
@@ -73,7 +88,7 @@ class _JsonReporter(Reporter):
         yield advance
 
 
-def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, reporter: Reporter) -> None:
+def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, basis: str, reporter: Reporter) -> None:
     from clausewise.api.train import TrainingSettings, train, update
     from clausewise.api.train_result import TrainingResult
     from clausewise.report.render import show
@@ -95,29 +110,39 @@ def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, reporter: Re
         model = train(texts, labels, settings, reporter, classes=classes, rationales=marks, unlabelled=others)
     models.save(model, MODEL)
     Path(SUMMARY).unlink(missing_ok=True)  # It was of the model before.
+    write_text(BASIS, basis)
     with redirect_stdout(io.StringIO()) as shown:
         show(TrainingResult.of(model, MODEL, recipe.origin).parts())
     reporter.status(shown.getvalue())
 
 
-def _summarize(texts: list[str], device: str, reporter: Reporter) -> None:
-    from clausewise.api.summarize import summarize
+def _summarize(rows: list[dict[str, Any]], order: SummaryOrder, device: str, reporter: Reporter) -> None:
+    from clausewise.api.learning_summary import CorrectedShares, summarize_project
 
     model = models.open_model(MODEL, reporter, device=device)
-    summarize(model, texts, report=SUMMARY, reporter=reporter, names=(MODEL, Path(ROWS).name))
+    texts, labels = ([row[key] for row in rows[: order.rows]] for key in ("text", "label"))
+    corrected = CorrectedShares(order.shares, order.checks) if order.shares else None
+    summarize_project(model, texts, labels, corrected, order.name, Path(SUMMARY), reporter)
     reporter.status(f"Wrote {SUMMARY}.")
+
+
+def _end_with_the_server() -> None:
+    """The server never writes to standard input, and the system closes it however the server ends."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
 
 
 def main() -> int:
     """Do what the order says, and give the exit code."""
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
     order = msgspec.convert(json.loads(Path(ORDER).read_bytes()), Order)
     rows = [*map(json.loads, Path(ROWS).read_bytes().splitlines())]
     try:
         with needing_memory("for this job"):
             if order.recipe:
-                _train(rows, order.recipe, order.device, _JsonReporter())
-            if order.summarize:
-                _summarize([row["text"] for row in rows], order.device, _JsonReporter())
+                _train(rows, order.recipe, order.device, order.basis, _JsonReporter())
+            if order.summary:
+                _summarize(rows, order.summary, order.device, _JsonReporter())
     except (InputError, MemoryError, OSError) as error:
         _JsonReporter().status(f"Error: {error}")
         return 2

@@ -40,11 +40,14 @@ def label(
         A model whose encoder, classes and knowledge to start from.
     backbone : path or str, optional
         A pretrained encoder, in place of the default for the texts' language.
-    host, port, token, allow_host, ready
-        As for `TextClassifier.serve`, but any other host than this machine needs a token.
+    host, port, allow_host, ready
+        As for `TextClassifier.serve`. `ready` gets the address without the token.
+    token : str, optional
+        What the page asks for. By default it is CLAUSEWISE_TOKEN or, failing that, a new one in the printed link.
+        The project's file `open.html` leads to that link.
     device : str, default="auto"
     verbose : bool, default=True
-        Whether to print the page's address, and what was guessed about the file.
+        Whether to print the page's link, and what was guessed about the file.
     reading : dict, optional
         Keywords of `read`, such as `{"text": "body"}`. With `{"label": "none"}`, no labels are read.
 

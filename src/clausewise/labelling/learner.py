@@ -68,27 +68,31 @@ class Learner:
 
     def status(self) -> dict[str, Any]:
         learning, known = self.learning, self.knowledge
+        behind = learning is None or learning.version != self._project.version
         return {
             "problem": self.problem,
             "loaded": learning is not None,
             "read": learning.vectors.count if learning else 0,
             "to_read": len(learning.vectors.order) if learning else 0,
-            "learning": not self.problem and (learning is None or learning.version != self._project.version),
+            "learning": not self.problem and (behind or bool(self._project.unguessed)),
             "auditing": not self.problem and (learning is None or learning.audit_is_pending),
             "fitted_on": known and known.labels,
         }
 
-    def ask(self, work: Callable[["ActiveLearning"], Result]) -> "Future[Result | None]":
-        """Run it in the learner's thread, after the current step. Without an encoder, the result is None at once."""
+    def ask(self, work: Callable[["ActiveLearning"], Result], *, patient: bool = False) -> "Future[Result | None]":
+        """Run it in the learner's thread, after the current step.
+
+        Without an encoder, the result is None: at once or, if `patient`, once the encoder has failed to load.
+        """
         future: Future[Result | None] = Future()
-        if (learning := self.learning) is None:
+        if self.learning is None and (self.problem or not patient):
             future.set_result(None)
             return future
 
         def run() -> None:
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(work(learning))
+                    future.set_result(work(self.learning) if self.learning else None)
                 except Exception as error:
                     future.set_exception(error)
 

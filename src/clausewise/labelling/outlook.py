@@ -23,13 +23,22 @@ class Stability(Struct):
     settled: bool
 
 
-class Outlook(Struct):
-    """`shares` has each class's `share` and `interval`. They are `counted` once every row has a label."""
+class Share(Struct):
+    """Of the whole file. Only a corrected one has an `interval`."""
 
-    shares: dict[int, dict[str, float | list[float] | None]]
+    share: float
+    interval: list[float] | None
+
+
+class Outlook(Struct):
+    """The `shares` are by class id. They are `counted` once every row has a label."""
+
+    shares: dict[int, Share]
     counted: bool
     corrected: bool
+    checks: int
     change: Stability | None
+    no_change_because: str | None
 
 
 def outlook(project: Project, fitter: Fitter, known: Knowledge | None) -> Outlook | None:
@@ -50,17 +59,26 @@ def outlook(project: Project, fitter: Fitter, known: Knowledge | None) -> Outloo
     counts = task.counts(now.encoded(np.flatnonzero(project.present & now.labelled)))
     whole = (counts + found.values * len(left)) / project.present.sum()
     shares = {
-        number: {"share": share, "interval": ends if found.corrected else None}
+        number: Share(share, ends if found.corrected else None)
         for number, (share, *ends) in zip(task.classes, whole.T.tolist(), strict=True)
     }
-    return Outlook(shares, not len(left), found.corrected, _stability(fitter, known.model, now, rows, sample))
+    change = _stability(fitter, known.model, now, rows, sample)
+    told = (None, change) if isinstance(change, str) else (change, None)
+    return Outlook(shares, not len(left), found.corrected, len(checks), *told)
 
 
-def _stability(fitter: Fitter, model: Predictor, now: Snapshot, rows: Numbers, sample: Floats) -> Stability | None:
+def _stability(fitter: Fitter, model: Predictor, now: Snapshot, rows: Numbers, sample: Floats) -> Stability | str:
+    """Or else why it cannot be told."""
     last, fewest = len(rows) // 3, max(_FEWEST_LABELS, _FEWEST_OF_A_CLASS * len(model.task.classes))
-    if len(rows) < fewest or len(sample) < _FEWEST_TEXTS or now.labels[rows[-last]].origin == FILE:
-        return None
+    if now.labelled.sum() < fewest:
+        return f"This takes {fewest:,} labels."
+    if now.open.sum() < _FEWEST_TEXTS:
+        return f"This takes {_FEWEST_TEXTS} unlabelled texts, and fewer are left."
+    if len(rows) < fewest or len(sample) < _FEWEST_TEXTS:
+        return "The texts are still being read."
+    if now.labels[rows[-last]].origin == FILE:
+        return "This takes a third of the labels to be given in the page, and most are from the file."
     if not (older := fitter.fit(now, rows[:-last], trial=True)):
-        return None
+        return "The earlier labels are too few or too alike to compare with."
     changed = share_changed(older.model, model, sample)
     return Stability(last, changed, changed <= _SETTLED)

@@ -6,7 +6,8 @@ the disk first, and only then into memory.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -67,6 +68,8 @@ class Snapshot:
     skipped: Flags
     open: Flags
     """The rows that are still to be offered: one for each text that has no label and was not skipped."""
+    copies: Flags
+    """The rows that have no label of their own, and are exported with that of a row with the same text."""
     checks: list[Check]
 
     def label_of(self, row: int) -> Ids | None:
@@ -86,8 +89,8 @@ class Project:
     """A row is its place in the lists, which is its id in the store. Hold `lock` to read what can change."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.lock, self.settings = store, store.lock, store.settings()
-        rows = store.read("SELECT number, text, draw, reserved, classes, marks FROM rows ORDER BY id")
+        self.store, self.lock = store, store.lock
+        rows = store.read("SELECT number, text, draw, reserved FROM rows ORDER BY id")
         self.numbers: list[int | None] = [row[0] for row in rows]
         """In the user's file, from 1. None for a row that has left it."""
         self.texts: list[str] = [row[1] for row in rows]
@@ -101,13 +104,21 @@ class Project:
         self.draws = np.array([row[2] for row in rows])
         self.reserved = np.array([row[3] for row in rows], dtype=bool)[self.original]
         """For random checks. Their guesses are never shown before their labels are given."""
-        self.given = {at: Label.stored(*row[4:]) for at, row in enumerate(rows) if row[4] != "null"}
-        """The file's own labels."""
         checks = store.read("SELECT row, guess, labels_before FROM checks ORDER BY id")
         self.checks = {row: Check(row, tuple(json.loads(guess)), before) for row, guess, before in checks}
-        self.classes, self.version = read_classes(store), 0
+        self.version = 0
+        self.read_labels()
+
+    def read_labels(self) -> None:
+        """And the settings and classes, from the store."""
+        store = self.store
+        self.settings, self.classes = store.settings(), read_classes(store)
+        given = store.read("SELECT id, classes, marks FROM rows WHERE classes != 'null' ORDER BY id")
+        self.given = {row: Label.stored(*stored) for row, *stored in given}
+        """The file's own labels."""
+        self.unguessed = dict(self.settings.unguessed_checks)
         self.labels: dict[int, Label] = {}
-        self.labelled, self.skipped = np.zeros(len(rows), dtype=bool), np.zeros(len(rows), dtype=bool)
+        self.labelled, self.skipped, self._removed = np.zeros((3, len(self.texts)), dtype=bool)
         self._tally: Counter[tuple[Ids | None, str]] = Counter()
         self._load(self.given, store.read(f"{_ENTRIES} ORDER BY labels.id"))
 
@@ -133,6 +144,7 @@ class Project:
         self._tally[label.classes, label.origin] += 1
         self.labels[row] = label
         self.labelled[row] = self.classes.resolve(label.classes) is not None
+        self._removed[row] = label.classes is None and label.origin != FILE
 
     def _adopt(self, classes: Classes) -> None:
         self.classes = classes
@@ -146,13 +158,19 @@ class Project:
         done[self.original[self.labelled | self.skipped]] = True
         return self.present & (self.original == np.arange(len(done))) & ~done
 
+    def copies(self) -> Flags:
+        """See `Snapshot.copies`. A row whose label was removed stays without one."""
+        has_label = np.zeros(len(self.texts), dtype=bool)
+        has_label[self.original[self.labelled]] = True
+        return self.present & has_label[self.original] & ~self.labelled & ~self._removed
+
     def in_file_order(self, among: Flags) -> list[int]:
         """These rows as the file has them, and then those that have left it."""
         return sorted(np.flatnonzero(among).tolist(), key=lambda row: self.numbers[row] or len(self.numbers) + 1)
 
     def snapshot(self) -> Snapshot:
         with self.lock:
-            flags = self.labelled.copy(), self.skipped.copy(), self.open_rows()
+            flags = self.labelled.copy(), self.skipped.copy(), self.open_rows(), self.copies()
             return Snapshot(self.version, self.classes, dict(self.labels), *flags, [*self.checks.values()])
 
     def counts(self) -> tuple[Counter[int], Counter[str]]:
@@ -182,35 +200,60 @@ class Project:
             for (cells,) in self.store.read(query, json.dumps(rows[start : start + _ROWS_AT_ONCE])):
                 yield json.loads(cells)
 
-    def give(self, tab: str, kind: str, labels: dict[int, Label], guess: Ids | None = None) -> int:
+    def give(
+        self, tab: str, kind: str, labels: dict[int, Label], *, is_check: bool = False, guess: Ids | None = None
+    ) -> int:
         """Label or skip rows, all or none, and give the action's id.
 
-        The `id` of each label is that of the one which the person saw. A `guess` makes the one row a check.
+        The `id` of each label is that of the one which the person saw. A check without a `guess` waits for `guessed`.
         """
         with self.lock:
             for row, label in labels.items():
                 self._check_label(row, label, kind)
-            before = int(self.labelled.sum())
-            checks = [Check(row, guess, before) for row in labels if guess is not None and row not in self.checks]
-            with self.store.writing():
+            checks = dict.fromkeys(labels if is_check else (), int(self.labelled.sum()))
+            with self._saving_checks(self.unguessed | checks, {} if guess is None else dict.fromkeys(checks, guess)):
                 action = self.store.act(kind, {}, tab)
                 values = (
                     (action, row, json.dumps(each.classes), json.dumps(each.marks)) for row, each in labels.items()
                 )
                 self.store.write("INSERT INTO labels VALUES (NULL, ?, ?, ?, ?)", values)
-                self.store.write(
-                    "INSERT INTO checks VALUES (NULL, ?, ?, ?)", ((r, json.dumps(g), n) for r, g, n in checks)
-                )
-            self.checks |= {check.row: check for check in checks}
             self._reload([*labels])
             return action
+
+    def before_label(self, row: int) -> Snapshot:
+        """The project with only those of its labels that are older than any of this row."""
+        with self.lock:
+            now, ((first,),) = self.snapshot(), self.store.read("SELECT min(id) FROM labels WHERE row = ?", row)
+        now.labelled[[each for each, label in now.labels.items() if label.id >= first]] = False
+        return now
+
+    def guessed(self, row: int, guess: Ids | None) -> None:
+        """Complete a check that had no guess. With None, nothing could have been guessed, and it does not count."""
+        with self.lock, self._saving_checks(self.unguessed, {row: guess}):
+            self.version += 1
+
+    @contextmanager
+    def _saving_checks(self, waiting: dict[int, int], guesses: dict[int, Ids | None]) -> Iterator[None]:
+        """A transaction that also stores these `guesses`, and which checks are still `waiting` for theirs."""
+        checks = [Check(row, guess, waiting[row]) for row, guess in guesses.items() if guess is not None]
+        left = {row: before for row, before in waiting.items() if row not in guesses}
+        with self.store.writing():
+            yield
+            self.store.write("INSERT INTO checks VALUES (NULL, ?, ?, ?)", ((r, json.dumps(g), n) for r, g, n in checks))
+            if left != self.unguessed:
+                self.store.set(unguessed_checks=[*left.items()])
+        self.checks, self.unguessed = self.checks | {check.row: check for check in checks}, left
+
+    def check_seen(self, row: int, seen: int) -> None:
+        """Refuse a change to a label that the person has not seen."""
+        if seen != self.labels.get(row, NO_LABEL).id:
+            raise Conflict("That text has just been given another label, perhaps in another tab. Look at it again.")
 
     def _check_label(self, row: int, label: Label, kind: str) -> None:
         self.check_row(row)
         if kind == SKIP:
             return
-        if label.id != self.labels.get(row, NO_LABEL).id:
-            raise Conflict("That text has just been given another label, perhaps in another tab. Look at it again.")
+        self.check_seen(row, label.id)
         self.classes.check([*(label.classes or ()), *(number for mark in label.marks for number in mark[2:])])
         if label.classes is not None and self.classes.resolve(label.classes) is None:
             raise Conflict("In this project a text has exactly one class. Choose one.")
@@ -228,24 +271,17 @@ class Project:
             self._adopt(classes)
             return action
 
-    def undo(self, tab: str, number: int | None, undone: bool = True) -> Action:
-        """Undo an action, by default the tab's latest; or do it again."""
+    def set_undone(self, action: Action, check: Callable[[Classes], None]) -> None:
+        """Store whether the action is undone, unless `check` refuses the classes that this would leave."""
         with self.lock:
-            if number is None:
-                found = self.store.actions("tab = ? AND NOT undone ORDER BY id DESC LIMIT 1", tab)
-            else:
-                found = self.store.actions("id = ? AND tab IS NOT NULL", number)
-            if not found:
-                raise InputError("There is nothing to undo in this tab. The history has what was done before.")
-            action = found[0]._replace(undone=undone)
             with self.store.writing():
-                self.store.write("UPDATE actions SET undone = ? WHERE id = ?", [(undone, action.id)])
-                classes = read_classes(self.store) if action.kind in CHANGES else None
+                self.store.write("UPDATE actions SET undone = ? WHERE id = ?", [(action.undone, action.id)])
+                if classes := read_classes(self.store) if action.kind in CHANGES else None:
+                    check(classes)
             if classes:
                 self._adopt(classes)
             else:
                 self._reload([row for row, _ in self.entries(action)])
-            return action
 
     def entries(self, action: Action) -> list[tuple[int, Label]]:
         """The rows that an action labelled or skipped."""

@@ -7,28 +7,42 @@ from fastapi import APIRouter, Depends, Header, Response
 
 from clausewise.data import write_rows
 from clausewise.labelling import cards, estimate, history
+from clausewise.labelling.assignments import CHECK
 from clausewise.labelling.export import exported
+from clausewise.labelling.folder import make_private
 from clausewise.labelling.project import BULK, ONE, SKIP, Label
-from clausewise.labelling.schemas import Accepted, Answer, ClassChange, Export, Id, JobRequest, Next, Undo
+from clausewise.labelling.schemas import Accepted, Answer, ClassChange, Confirmation, Export, Id, JobRequest, Next, Undo
 from clausewise.labelling.search import Query, search
 from clausewise.labelling.session import Session
+from clausewise.labelling.undo import undo
 from clausewise.web.app import json_response
+from clausewise.web.errors import Refused
 
 Tab = Annotated[str, Header(alias="X-Tab", max_length=64)]
+
+
+class OtherProject(Refused):
+    """The request comes from a tab that shows another project, which was served at this address before."""
+
+    status = 412
 
 
 class Routes:
     """Those that are not `async` run in threads, so that none waits for another."""
 
-    def __init__(self, session: Session, files: str) -> None:
+    def __init__(self, session: Session, files: dict[str, str]) -> None:
         self._session, self._files = session, files
         self._project, self._learner, self._assignments = session.project, session.learner, session.assignments
-        self.router = APIRouter(prefix="/api")
+        self.router = APIRouter(prefix="/api", dependencies=[Depends(self._check_project)])
         for route in (self.state, self.row, self.evidence, self.search, self.history, self.accuracy, self.outlook):
             self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
-        changes = (self.next, self.label, self.skip, self.accept, self.undo, self.classes)
+        changes = (self.next, self.label, self.skip, self.accept, self.undo, self.classes, self.confirm)
         for change in (*changes, self.export, self.start, self.cancel):
             self.router.add_api_route(f"/{change.__name__}", change, methods=["POST"], response_model=None)
+
+    async def _check_project(self, x_project: Annotated[str | None, Header()] = None) -> None:
+        if x_project not in (None, self._session.id):
+            raise OtherProject("Another project is now open at this address, so nothing was saved. Reload the page.")
 
     def state(self, tab: Tab) -> dict[str, Any]:
         """What every view shows."""
@@ -43,12 +57,17 @@ class Routes:
                     {"id": each.id, "name": str(each.name), "description": each.description, "count": by_class[each.id]}
                     for each in project.classes.live
                 ],
+                "keys": project.classes.live_keys(),
+                "unconfirmed": project.settings.labels_unconfirmed,
+                "label_columns": project.settings.label_columns,
+                "copies": int(project.copies().sum()),
                 "labelled": int(project.labelled.sum()),
                 "origins": by_origin,
                 "skipped": int(project.skipped.sum()),
                 "suspects": len(self._assignments.suspects()),
             }
         return own | {
+            "project": session.id,
             "name": project.settings.name,
             "rows": int(project.present.sum()),
             "notes": session.notes,
@@ -82,11 +101,10 @@ class Routes:
         """A check's guess is taken here, from a head that has not seen the label."""
         with self._project.lock:
             known = self._learner.knowledge
-            is_check = (
-                known and self._assignments.is_check(tab, body.row) and not self._project.was_ever_labelled(body.row)
-            )
+            self._project.check_row(body.row)
+            is_check = self._assignments.is_check(tab, body.row)
             guess = known.guess(body.row) if known and is_check else None
-            action = self._project.give(tab, ONE, {body.row: body.label()}, guess)
+            action = self._project.give(tab, ONE, {body.row: body.label()}, is_check=is_check, guess=guess)
             return self._changed(action, self.next(body, tab))
 
     def skip(self, body: Answer, tab: Tab) -> dict[str, Any]:
@@ -99,9 +117,10 @@ class Routes:
 
     def undo(self, body: Undo, tab: Tab) -> dict[str, Any]:
         with self._project.lock:
-            action = self._project.undo(tab, body.action, body.undone)
+            action = undo(self._project, tab, body)
             told = history.told(self._project, action)
-            card = self._card(told["rows"][0]["id"], None) if action.kind in (ONE, SKIP) else None
+            row = told["rows"][0]["id"] if action.kind in (ONE, SKIP) else body.row
+            card = None if row is None else self._card(row, CHECK if self._assignments.is_check(tab, row) else None)
             if card and action.kind == ONE and not card["classes"]:  # A slip of the key need not cost the marks.
                 card["marks"] = [mark[:2] for mark in self._project.entries(action)[0][1].marks]
             return self._changed(action.id, {"told": told, "card": card, "state": self.state(tab)})
@@ -111,13 +130,18 @@ class Routes:
             action = self._project.change_classes(tab, body.kind, body.detail(self._project.classes))
         return self._changed(action, {"state": self.state(tab)})
 
+    def confirm(self, body: Confirmation, tab: Tab) -> dict[str, Any]:
+        self._session.confirm_labels(body.keep)
+        self._learner.wake()
+        return {"state": self.state(tab)}
+
     def _changed(self, action: int, answer: dict[str, Any]) -> dict[str, Any]:
         self._learner.wake()
         return {"action": action, **answer}
 
     def search(self, query: Annotated[Query, Depends()]) -> dict[str, Any]:
         with self._project.lock:
-            suspects = [*self._assignments.suspects()]
+            suspects = self._assignments.suspects()
         return search(self._project, self._learner, query, suspects)
 
     def history(self, start: Id = 0) -> dict[str, Any]:
@@ -125,7 +149,8 @@ class Routes:
 
     def accuracy(self) -> Response:
         learning = self._learner.learning
-        return json_response(estimate.estimate(self._project.snapshot(), learning.agreement if learning else None))
+        agreement = learning.agreement if learning else None
+        return json_response(estimate.estimate(self._project.snapshot(), len(self._project.unguessed), agreement))
 
     async def outlook(self) -> Response:
         return json_response(await asyncio.wrap_future(self._learner.ask(lambda learning: learning.outlook())))
@@ -133,6 +158,7 @@ class Routes:
     def export(self, body: Export) -> dict[str, Any]:
         path = self._session.folder.resolve() / f"labels.{body.format}"
         rows = write_rows(exported(self._project, self._project.snapshot()), path)
+        make_private(self._session.folder)
         return {"name": path.name, "path": str(path), "rows": rows}
 
     def start(self, body: JobRequest, tab: Tab) -> dict[str, Any]:

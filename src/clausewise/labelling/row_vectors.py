@@ -8,7 +8,6 @@ from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.labelling.project import Project
 from clausewise.model.vectors import Vectors
 
-FILE = "vectors.sqlite"
 _CHARACTERS_AT_ONCE, _FEWEST_AT_ONCE, _MOST_AT_ONCE = 12_000, 2, 256
 
 

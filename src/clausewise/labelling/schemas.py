@@ -2,16 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field
 
 from clausewise.core.errors import InputError
-from clausewise.core.values import trim
+from clausewise.core.values import label_key, trim
 from clausewise.labelling.classes import Classes
 from clausewise.labelling.project import Label
 
 Id = Annotated[int, Field(ge=0, lt=2**53)]
-Name = Annotated[str, StringConstraints(max_length=200)]
-Description = Annotated[str, StringConstraints(max_length=2000)]
+_LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 2000
 
 
 class Next(BaseModel):
@@ -44,9 +43,11 @@ class Accepted(BaseModel):
 
 
 class Undo(BaseModel):
-    """Without an `action`, the tab's latest."""
+    """An `action`; or else the one that gave a `row` the label that was `seen`; or else the tab's latest."""
 
     action: Id | None = None
+    row: Id | None = None
+    seen: Id = 0
     undone: bool = True
 
 
@@ -56,21 +57,29 @@ class ClassChange(BaseModel):
     kind: Literal["add", "edit", "merge", "delete", "multi_label"]
     id: Id = 0
     into: Id = 0
-    names: list[Name] = Field([], max_length=1000)
-    name: Name | None = None
-    description: Description | None = None
+    names: list[str] = Field([], max_length=1000)
+    name: str | None = None
+    description: str | None = None
     on: bool = True
 
     def detail(self, classes: Classes) -> dict[str, Any]:
         """As the action is stored."""
+        description = _line(self.description or "", "description", _LONGEST_DESCRIPTION)
         if self.kind == "add":
-            return classes.adding(dict.fromkeys(map(_name, self.names or [""]), _line(self.description or "")))
+            distinct: dict[str, str] = {}
+            for name in map(_name, self.names or [""]):
+                distinct.setdefault(label_key(name), name)
+            return classes.adding(dict.fromkeys(distinct.values(), description))
         if self.kind == "edit":
-            name = {} if self.name is None else {"name": _name(self.name)}
-            return (
-                {"id": self.id} | name | ({} if self.description is None else {"description": _line(self.description)})
-            )
+            renamed = {} if self.name is None else {"name": _name(self.name)}
+            return {"id": self.id} | renamed | ({} if self.description is None else {"description": description})
         return self.model_dump(include={"merge": {"id", "into"}, "delete": {"id"}, "multi_label": {"on"}}[self.kind])
+
+
+class Confirmation(BaseModel):
+    """Whether the column that was guessed holds labels."""
+
+    keep: bool
 
 
 class Export(BaseModel):
@@ -85,11 +94,13 @@ class JobRequest(BaseModel):
     kind: Literal["train", "summary"]
 
 
-def _line(text: str) -> str:
-    return " ".join(trim(text).split())
+def _line(text: str, what: str, longest: int) -> str:
+    if len(line := " ".join(trim(text).split())) > longest:
+        raise InputError(f"A class's {what} can have {longest:,} characters, and this has {len(line):,}. Shorten it.")
+    return line
 
 
 def _name(text: str) -> str:
-    if not (name := _line(text)):
+    if not (name := _line(text, "name", _LONGEST_NAME)):
         raise InputError("A class needs a name.")
     return name

@@ -9,6 +9,7 @@ from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
 from clausewise.core.errors import InputError
 from clausewise.core.values import text_key
 from clausewise.labelling import cards
+from clausewise.labelling.classes import Ids
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import BULK, Project, Snapshot
@@ -29,10 +30,10 @@ class Query:
     start: int = 0
 
 
-def search(project: Project, learner: Learner, query: Query, suspects: list[int]) -> dict[str, Any]:
+def search(project: Project, learner: Learner, query: Query, suspects: dict[int, Ids]) -> dict[str, Any]:
     """One page of the rows that match, and how many there are."""
     now, known = project.snapshot(), learner.knowledge
-    rows = np.array(project.in_file_order(_shown(project, now, query.show, suspects)), dtype=np.int64)
+    rows = np.array(project.in_file_order(_shown(project, now, query.show, [*suspects])), dtype=np.int64)
     for word in text_key(query.words).split():
         rows = rows[[word in project.keys[row] for row in rows.tolist()]] if len(rows) else rows
     guessed = np.zeros(len(rows), dtype=bool)
@@ -52,6 +53,7 @@ def search(project: Project, learner: Learner, query: Query, suspects: list[int]
     with project.lock:
         page = [cards.brief(project, row) for row in rows[max(0, query.start) :][:PAGE].tolist()]
     found = [each | {"guess": known.guess(each["id"]) if known and not each["hidden"] else None} for each in page]
+    found = [each | {"suggested": suspects.get(each["id"])} for each in found]
     return {"total": len(rows), "size": PAGE, "rows": found}
 
 

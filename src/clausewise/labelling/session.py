@@ -1,5 +1,7 @@
 """An open project: its folder, its lock, and the parts that work on it."""
 
+import hashlib
+import html
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -16,14 +18,14 @@ from clausewise.core.progress import Reporter
 from clausewise.data import check_output
 from clausewise.labelling import source, store
 from clausewise.labelling.assignments import Assignments
+from clausewise.labelling.classes import Conflict
+from clausewise.labelling.folder import DATABASE, LAUNCHER, LINK, make_private
 from clausewise.labelling.jobs import Jobs
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import Project
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.task.class_names import Described
-
-_ADDRESS = ".address"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,18 +48,45 @@ class Session:
         self.folder, self.project = folder, project
         self.learner = Learner(project, folder, options.device, start)
         self.assignments = Assignments(project, self.learner)
-        self.jobs = Jobs(project, folder, options.device, self.learner.spare)
+        self.jobs = Jobs(project, folder, options.device, self.learner)
         self.notes: list[str] = []
+        self.id = hashlib.sha256(os.fsencode(folder.resolve()) + project.settings.identity.encode()).hexdigest()[:16]
+        """By which a tab that was left open tells whether this is still its project."""
 
     def file_has_changed(self) -> bool:
         """Since it was read. A file that is gone has nothing to take in."""
         path, stamp = self.project.settings.file or (None, None)
         return path is not None and source.stamp(Path(path)) not in (stamp, None)
 
-    def announce(self, url: str) -> None:
-        """For the message of a second process."""
+    def confirm_labels(self, keep: bool) -> None:
+        """Answer whether the column that was guessed holds labels. If not, go on as if none had been read."""
+        project = self.project
+        with project.lock:
+            if not project.settings.labels_unconfirmed:
+                raise Conflict("That has been answered already, perhaps in another tab.")
+            with project.store.writing():
+                project.store.set(labels_unconfirmed=False)
+                if not keep:
+                    source.forget_labels(project.store)
+            project.read_labels()
+            self.notes = self.notes[1:] if keep else []
+
+    def announce(self, link: str) -> None:
+        """For the message of a second process, and for a browser."""
+        address = html.escape(link)
+        page = f'<!doctype html><meta http-equiv="refresh" content="0;url={address}"><a href="{address}">Label</a>'
         with suppress(OSError):
-            (self.folder / _ADDRESS).write_text(url)
+            for name, text in {LINK: link, LAUNCHER: page}.items():
+                (self.folder / name).touch(0o600)
+                (self.folder / name).write_text(text, encoding="utf-8")
+
+    def close(self) -> None:
+        """Stop all work. The link ends with the server."""
+        self.jobs.cancel()
+        self.learner.stop()
+        for name in (LINK, LAUNCHER):
+            with suppress(OSError):
+                (self.folder / name).unlink()
 
 
 @contextmanager
@@ -67,7 +96,7 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
     _check(folder, path, options)
     watched = [str(path.absolute()), source.stamp(path)] if path and path.is_file() else None
     with ExitStack() as resources:
-        file = _lock_and_open(folder, resources) if (folder / store.FILE).exists() else None
+        file = _lock_and_open(folder, resources) if (folder / DATABASE).exists() else None
         stored = file.settings() if file else store.Settings()
         if not stored.digest and options.data is None:
             raise InputError(f"{folder} is no project yet. Give the file of texts to start it from.")
@@ -80,15 +109,15 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
             source.add_classes(file, named)
             _store_encoder(file, options, start)
             if read:
-                file.set(file=watched, **read.lookup._asdict())
+                unconfirmed = read.labels_are_guessed() and (stored.labels_unconfirmed or not stored.digest)
+                file.set(file=watched, labels_unconfirmed=unconfirmed and not named, **read.lookup._asdict())
             source.allow_several(file, multi_label)
             change = read and source.take_in(file, read, start.trained_rows if start else None)
         session = Session(folder, Project(file), start, options)
         session.notes = [change] if change else read.notes if read and not stored.digest else []
         for note in session.notes:
             reporter.status(note)
-        resources.callback(session.learner.stop)
-        resources.callback(session.jobs.cancel)
+        resources.callback(session.close)
         yield session
 
 
@@ -98,29 +127,30 @@ def _check(folder: Path, data: Path | None, options: ProjectOptions) -> None:
         raise InputError(f"A {argument_name('model')} has its own encoder. Leave out {argument_name('backbone')}.")
     check_encoder(options.backbone, options.device)
     others = folder.is_dir() and any(not each.name.startswith(".") for each in folder.iterdir())
-    if others and not (folder / store.FILE).exists():
+    if others and not (folder / DATABASE).exists():
         raise InputError(f"{folder} holds other files, and is no labelling project. Choose a new or empty folder.")
 
 
 def check_not_open(folder: Path) -> None:
     """Before listening, since a second process would otherwise be told only that the port is taken."""
-    if (folder / store.FILE).exists():
+    if (folder / DATABASE).exists():
         with _locked(folder):
             pass
 
 
 def _locked(folder: Path) -> AbstractContextManager[None]:
-    address = folder / _ADDRESS
+    address = folder / LINK
     where = f", at {address.read_text()}" if address.exists() else ""
     refusal = f"{folder} is open in another process{where}. Use that page, or stop it first."
-    return locked(folder / store.FILE, 0, refusal)
+    return locked(folder / DATABASE, 0, refusal)
 
 
 def _lock_and_open(folder: Path, resources: ExitStack) -> store.Store:
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     resources.enter_context(_locked(folder))
-    file = store.Store(folder / store.FILE)
+    file = store.Store(folder / DATABASE)
     resources.callback(file.close)
+    make_private(folder)
     return file
 
 

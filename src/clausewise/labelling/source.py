@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import secrets
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,6 +81,11 @@ class TextFile:
         columns = dataset.text_columns, dataset.label_columns, mark_columns
         return cls(Path(dataset.name).name, found, dataset.multi_label or multi_label, *columns, notes, lookup)
 
+    def labels_are_guessed(self) -> bool:
+        """Whether labels were read from a column that neither the user nor its name declares to hold them."""
+        declared = self.lookup.reading.get("label") or [*map(label_key, self.label_columns)] in (["label"], ["labels"])
+        return not declared and any(row.labels is not None for row in self.rows)
+
     def digest(self) -> str:
         """Of all that the project takes from the file."""
         digest = hashlib.sha256()
@@ -146,6 +152,7 @@ def take_in(store: Store, source: TextFile, trained: TrainedRows | None) -> str 
     columns = {name: getattr(source, name) for name in ("name", "text_columns", "label_columns", "mark_columns")}
     store.set(digest=digest, reserved_share=share, **columns)
     if not old:
+        store.set(identity=secrets.token_hex(8))
         return None
     if source.label_columns != before.label_columns:
         return f"The file's labels are now {listed(source.label_columns) or 'not read'}. Those of the page are kept."
@@ -153,6 +160,19 @@ def take_in(store: Store, source: TextFile, trained: TrainedRows | None) -> str 
         f"{source.name} has changed since the project last read it. New texts: {len(fresh):,}; gone: "
         f"{len(present.difference(ids)):,}. Every label that was given in the page is kept with its text."
     )
+
+
+def forget_labels(store: Store) -> None:
+    """Leave the project as if its file had been read without labels. Inside `writing`."""
+    before = store.settings()
+    stored = store.read("SELECT text, columns FROM rows WHERE number IS NOT NULL ORDER BY number")
+    rows = [FileRow(text, None, [], columns) for text, columns in stored]
+    lookup = Lookup((before.reading or {}) | {"label": "none"}, None, bool(before.reading_tags))
+    marks = [column for column in before.mark_columns if column not in before.label_columns]
+    store.set(**lookup._asdict())
+    take_in(store, TextFile(before.name, rows, False, before.text_columns, [], marks, [], lookup), None)
+    if read_classes(store).multi_label and not lookup.reading_tags:  # Only that column made it so.
+        store.act("multi_label", {"on": False}, None)
 
 
 def _classes_of(store: Store, source: TextFile) -> dict[str, int]:

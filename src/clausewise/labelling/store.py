@@ -15,7 +15,6 @@ from clausewise.core.errors import InputError
 from clausewise.labelling.classes import Action
 from clausewise.web.errors import Refused
 
-FILE = "project.sqlite"
 VERSION = 1
 _APPLICATION = int.from_bytes(b"clws")
 _SCHEMA = f"""
@@ -50,12 +49,18 @@ class Settings(msgspec.Struct, frozen=True):
 
     name: str = ""
     digest: str = ""
+    identity: str = ""
+    """Random, to tell the project from an earlier one in the same folder."""
     file: tuple[str, list[int] | None] | None = None
     """The path of the user's file, and its size and time when it was read."""
     text_columns: list[str] = []
     label_columns: list[str] = []
     mark_columns: list[str] = []
     file_classes: dict[str, int] = {}
+    labels_unconfirmed: bool = False
+    """Whether the page has yet to ask if the `label_columns`, which were guessed, hold labels."""
+    unguessed_checks: list[tuple[int, int]] = []
+    """The checks that were answered while there was no head: each one's row, and how many labels there were."""
     reserved_share: float | None = None
     reading: dict[str, Any] | None = None
     """The user's keywords of `read`."""
@@ -93,8 +98,9 @@ class Store:
         try:
             # With a rollback journal, the one file holds every label, and so does a copy of it.
             self._connection.execute("PRAGMA synchronous = EXTRA")
+            self._connection.execute("PRAGMA fullfsync = ON")  # macOS would leave the change in the drive's cache.
             self._connection.execute("PRAGMA foreign_keys = ON")
-            if not self.read("SELECT name FROM sqlite_schema"):
+            if not self.read("SELECT name FROM sqlite_master"):
                 self._connection.executescript(_SCHEMA)
             damage = self.read("PRAGMA quick_check(1)")[0][0]
         except sqlite3.OperationalError as error:

@@ -6,7 +6,7 @@ from clausewise.core import extras
 from clausewise.core.progress import Reporter
 from clausewise.model.predictor import Predictor
 from clausewise.server.limits import Limits
-from clausewise.web.running import TOKEN_VARIABLE, choose_token, is_local, listen, run_app
+from clausewise.web.running import TOKEN_VARIABLE, choose_token, is_local, listen, new_token, run_app
 
 GRACE_SECONDS = 20
 """How long open requests may go on after a signal. Supervisors commonly kill a process after 30."""
@@ -34,8 +34,12 @@ def serve(
         from clausewise.server.app import create_app
 
         token, address = choose_token(token), listener.getsockname()[0]
-        if warning := exposure_warning(address, token):
-            reporter.warn(warning)
+        if not (token or is_local(address)):
+            token = new_token()
+            reporter.warn(
+                f"Other machines can reach {address}, so requests need the header `Authorization: Bearer {token}`. "
+                f"Each start makes a new token, unless you set {TOKEN_VARIABLE}."
+            )
         hosts = [host, *([allow_host] if isinstance(allow_host, str) else allow_host)]
         app = create_app(model, limits, name=name, token=token, hosts=hosts if is_local(address) else None)
 
@@ -45,10 +49,3 @@ def serve(
                 ready(url)
 
         run_app(app, listener, announce, GRACE_SECONDS)
-
-
-def exposure_warning(address: str, token: str | None) -> str | None:
-    """What to say when other machines can reach the server without a token."""
-    if token or is_local(address):
-        return None
-    return f"Anyone who can reach {address} can use this model. Set {TOKEN_VARIABLE} to require a token."

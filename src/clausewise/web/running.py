@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import secrets
 import signal
 import socket
 import threading
@@ -40,18 +41,30 @@ def choose_token(given: str | None) -> str | None:
     return (given or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
 
 
+def new_token() -> str:
+    """For a server that needs one and was given none."""
+    return secrets.token_urlsafe(24)
+
+
 def run_app(app: Any, listener: socket.socket, ready: Callable[[str], object], grace_seconds: int) -> None:
     """Run any ASGI app until SIGINT or SIGTERM."""
     import uvicorn
 
+    from clausewise.web.connections import Connection, Listener
+
     address, port = listener.getsockname()[:2]
     # uvicorn's own access log would show the query string, and its forwarded addresses are a client's own words.
     quiet: dict[str, Any] = {"log_config": None, "access_log": False, "proxy_headers": False}
-    server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=grace_seconds, **quiet))
+    config = uvicorn.Config(app, loop="asyncio", http=Connection, timeout_graceful_shutdown=grace_seconds, **quiet)
+    server = uvicorn.Server(config)
     url = f"http://{f'[{address}]' if ':' in address else address}:{port}"
     # In a thread, since the caller's may have an event loop already, as a notebook's has.
-    with _on_signals(server.handle_exit), ThreadPoolExecutor(1, "clausewise-server") as thread:
-        serving = thread.submit(copy_context().run, server.run, [listener])
+    with (
+        Listener(listener) as accepting,
+        _on_signals(server.handle_exit),
+        ThreadPoolExecutor(1, "clausewise-server") as thread,
+    ):
+        serving = thread.submit(copy_context().run, server.run, [accepting])
         try:
             ready(url)
             while not serving.done():

@@ -1,14 +1,15 @@
 // The frame: the server's state, the views, and messages.
 
-import { get, NEEDS_TOKEN, post } from "./api.js";
+import { getState, NEEDS_TOKEN, OFFLINE, OTHER_PROJECT, post } from "./api.js";
 import { Browse } from "./browse.js";
 import { Classes } from "./classes.js";
+import { ConfirmLabels, OtherProject, Token } from "./entry.js";
 import { Help } from "./help.js";
 import { History } from "./history.js";
 import { Label } from "./label.js";
 import { Progress } from "./progress.js";
 import { Results } from "./results.js";
-import { Empty, html, number, Page, useEffect, useKeys, useRef, useState, Waiting } from "./ui.js";
+import { html, ignoreRepeats, number, Page, useEffect, useKeys, useRef, useState, Waiting } from "./ui.js";
 
 const VIEWS = {
   label: Label,
@@ -43,7 +44,7 @@ function useServer() {
   useEffect(() => {
     const poll = async () => {
       const before = changes.current;
-      await get("state").then(
+      await getState().then(
         // An answer that a change has overtaken would take that change back.
         (state) => before === changes.current && setServer({ state }),
         (failure) => setServer((last) => ({ ...last, failure })),
@@ -56,13 +57,13 @@ function useServer() {
     changes.current += 1;
     setServer({ state });
   };
-  return { ...server, adopt };
+  return { ...server, adopt, fail: (failure) => setServer((last) => ({ ...last, failure })) };
 }
 
-const changing = { last: Promise.resolve(), undos: 0 };
+const changing = { last: Promise.resolve(), undos: 0, opened: {} };
 
 function App() {
-  const { state, failure, adopt } = useServer();
+  const { state, failure, adopt, fail } = useServer();
   const { view, query } = useAddress();
   const [message, say] = useState(null);
   const help = useRef();
@@ -70,6 +71,9 @@ function App() {
     const timer = message && !message.failed && setTimeout(() => say(null), MESSAGE_MS);
     return () => clearTimeout(timer);
   }, [message]);
+  useEffect(() => {
+    if (!failure) say((last) => (last?.offline ? { text: "clausewise is back. Repeat your last step." } : last));
+  }, [failure]);
 
   /** Gives the answer once the change is on the disk, or else `{ error }`, which is shown. Changes go in order. */
   function act(path, body, done) {
@@ -80,16 +84,21 @@ function App() {
     try {
       const answer = await post(path, body);
       if (answer.state) adopt(answer.state);
-      if (done) say({ text: done, action: answer.action });
+      if (done) say({ text: typeof done === "function" ? done(answer.state) : done, action: answer.action });
       return answer;
     } catch (error) {
-      say({ text: error.message, failed: true });
+      if ([OFFLINE, NEEDS_TOKEN, OTHER_PROJECT].includes(error.status)) fail(error);
+      const lost = error.status === NEEDS_TOKEN;
+      const text = lost ? "That was not saved, since clausewise had been started again." : error.message;
+      say({ text, failed: true, offline: lost || error.status === OFFLINE });
       return { error };
     }
   }
-  async function undo(action = null) {
+  /** By default the tab's latest step or, of a text that was opened from a list, its label. */
+  async function undo(which = changing.opened) {
+    if (changing.undos) return;
     changing.undos += 1;
-    const answer = await act("undo", { action });
+    const answer = await act("undo", which);
     changing.undos -= 1;
     if (answer.error) return;
     say({ text: `Undone: ${answer.told.sentence}` });
@@ -105,6 +114,7 @@ function App() {
   });
 
   if (failure?.status === NEEDS_TOKEN) return html`<main><${Token} adopt=${adopt} /></main>`;
+  if (failure?.status === OTHER_PROJECT) return html`<main><${OtherProject} /></main>`;
   if (!state) return html`<main><${Waiting} error=${failure} /></main>`;
   document.title = `${state.name} · clausewise`;
   return html`
@@ -118,19 +128,19 @@ function App() {
                 ${name[0].toUpperCase()}${name.slice(1)}</a>`,
           )}
         </nav>
-        <${Status} state=${state} />
+        ${!state.unconfirmed && html`<${Status} state=${state} />`}
         <button class="quiet" onClick=${() => help.current.showModal()}>Keys</button>
       </header>
       <main>
         <${Notices} state=${state} failure=${failure} />
-        <${VIEWS[view]} query=${query} />
+        <${state.unconfirmed ? ConfirmLabels : VIEWS[view]} query=${query} />
       </main>
       <div class="message" role="status">
         ${
           message &&
           html`<div class=${message.failed ? "failed" : ""} role=${message.failed ? "alert" : null}>
             <span>${message.text}</span>
-            ${message.action && html`<button class="quiet" onClick=${() => undo(message.action)}>Undo</button>`}
+            ${message.action && html`<button class="quiet" onClick=${() => undo({ action: message.action })}>Undo</button>`}
             ${message.failed && html`<button class="quiet" onClick=${() => say(null)}>Dismiss</button>`}
           </div>`
         }
@@ -143,7 +153,7 @@ function Status({ state }) {
   const { loaded, problem, read, to_read: total } = state.learner;
   return html`
     <p class="status muted">
-      <span id="labelled">${number(state.labelled)} of ${number(state.rows)} labelled</span>
+      <span id="labelled">${number(state.labelled + state.copies)} of ${number(state.rows)} labelled</span>
       ${!loaded && !problem && html`<label>Loading the encoder <progress /></label>`}
       ${read < total && !problem && html`<label>Reading texts <progress value=${read} max=${total} /></label>`}
     </p>`;
@@ -158,17 +168,16 @@ function Notices({ state, failure }) {
     setSeen(notes);
   };
   const warnings = [
-    failure &&
-      "clausewise does not answer. Every label that it confirmed is saved. Start it again to continue here.",
+    failure && "clausewise does not answer. Every label that it confirmed is saved. Start it again to continue here.",
     state.learner.problem &&
       `You can label, but without new guesses. Mend this, and start the command again: ${state.learner.problem}`,
-    state.file_changed &&
-      `${state.name} has changed. Restart the command to load the changes. Your labels are kept.`,
+    state.file_changed && `${state.name} has changed. Restart the command to load the changes. Your labels are kept.`,
   ];
   return html`
     ${warnings.map((text) => text && html`<p class="warning" role="alert">${text}</p>`)}
     ${
       state.notes.length > 0 &&
+      !state.unconfirmed &&
       seen !== notes &&
       html`<div class="notes row"><div class="grow">
         <p>${state.notes[0]}</p>
@@ -177,24 +186,5 @@ function Notices({ state, failure }) {
     }`;
 }
 
-function Token({ adopt }) {
-  const [wrong, setWrong] = useState(false);
-  const field = useRef();
-  useEffect(() => field.current.focus(), []);
-  function submit(event) {
-    event.preventDefault();
-    sessionStorage.token = field.current.value.trim();
-    get("state").then(adopt, () => setWrong(true));
-  }
-  return html`
-    <${Empty} title="This project needs its token">
-      <p>It is the value of <code>CLAUSEWISE_TOKEN</code> where the command runs.</p>
-      <form class="row" onSubmit=${submit}>
-        <input ref=${field} type="password" aria-label="Token" pattern="[ -~]+" required />
-        <button class="primary">Open</button>
-      </form>
-      ${wrong && html`<p class="warning" role="alert">That is not the token.</p>`}
-    <//>`;
-}
-
+ignoreRepeats();
 preact.render(html`<${App} />`, document.getElementById("app"));

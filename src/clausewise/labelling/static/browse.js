@@ -11,6 +11,7 @@ import {
   useEffect,
   usePage,
   useRef,
+  useSeen,
   useState,
   Waiting,
 } from "./ui.js";
@@ -38,13 +39,15 @@ export function Browse({ query }) {
   ]);
   const [unticked, setUnticked] = useState(rejected);
   rejected = unticked;
-  const [read, setRead] = useState(null);
-  useEffect(() => {
-    const timer = setTimeout(() => setRead(found), GLANCE_MS);
-    return () => clearTimeout(timer);
-  }, [found]);
+  const read = useSeen(found, GLANCE_MS);
+  const [accepted, setAccepted] = useState(null);
   const field = useRef();
   useEffect(() => field.current.focus(), []);
+  useEffect(() => {
+    // The address is ahead of `query` while someone types.
+    const words = new URLSearchParams(location.hash.split("?")[1]).get("words") ?? "";
+    if (field.current.value !== words) field.current.value = words;
+  }, [query.words]);
 
   const address = (changes) =>
     `#browse?${new URLSearchParams(Object.entries({ ...query, start: "", ...changes }).filter(([, value]) => value))}`;
@@ -61,12 +64,9 @@ export function Browse({ query }) {
   const tick = (id) => setUnticked(unticked.includes(id) ? unticked.filter((each) => each !== id) : [...unticked, id]);
   const guesses = counted(ticked.length, "guess", "guesses");
   function accept() {
-    setRead(null);
+    setAccepted(found);
     const rows = ticked.map(({ id, guess, seen }) => ({ row: id, classes: guess, seen }));
-    act("accept", { rows }, `Accepted ${guesses}`).then(({ error }) => error && setRead(found));
-  }
-  function clear() {
-    field.current.value = "";
+    act("accept", { rows }, `Accepted ${guesses}`).then(({ error }) => (error ? setAccepted(null) : scrollTo(0, 0)));
   }
 
   const filters = html`
@@ -86,23 +86,24 @@ export function Browse({ query }) {
     query.like && ", the most similar first",
     state.learner.read < state.learner.to_read && ". Texts that are still being read have no guess",
   ];
-  const canAccept = !waiting && read === found && ticked.length > 0;
+  const canAccept = !waiting && read && accepted !== found && ticked.length > 0;
+  // It stands below the list, so that nobody accepts rows that have not been on the screen.
   const button = html`<button class="primary push" disabled=${!canAccept} onClick=${accept}>Accept ${guesses}</button>`;
   const rows = found.rows.map(
     (row) => html`<${Row} key=${row.id} row=${row} ticked=${ticked.includes(row)} tick=${guessed(row) && tick} />`,
   );
   const none = html`
     <${Empty} title="No text matches">
-      <p>Use fewer words, or <a href="#browse" onClick=${clear}>clear the filters</a>.</p>
+      <p>Use fewer words, or <a href="#browse">clear the filters</a>.</p>
     <//>`;
   return html`
     ${filters}
     <p class="row lead">
       <span class="muted" id="found">${caption}</span>
       ${query.like && html`<a href=${address({ like: "" })}>Back to all</a>`}
-      ${found.rows.some(guessed) && button}
     </p>
     ${rows.length ? html`<ul class="card list" aria-busy=${Boolean(waiting)}>${rows}</ul>` : none}
+    ${found.rows.some(guessed) && html`<p class="row">${button}</p>`}
     <${Pager} start=${Number(query.start ?? 0)} size=${found.size} total=${found.total}
       go=${(start) => set({ start })} />`;
 }
@@ -122,6 +123,7 @@ function Row({ row, ticked, tick }) {
       <a class="opening" dir="auto" href="#label?row=${row.id}">${row.text}</a>
       <span class="side">
         ${ids && html`<span class="tag ${row.classes ? "given" : ""}">${namesOf(state, ids)}</span>`}
+        ${row.suggested && html`<span class="tag suspect">Perhaps ${namesOf(state, row.suggested)}</span>`}
         <span class="note">${kind}${kind && " · "}<a href="#browse?like=${row.id}">Similar</a></span>
       </span>
     </li>`;

@@ -1,6 +1,7 @@
 // A text, the model's guess, and the ways to answer.
 
 import { get } from "./api.js";
+import { draftOf, keepDraft } from "./drafts.js";
 import { Picker } from "./picker.js";
 import { MarkedText, toggled } from "./text.js";
 import {
@@ -14,6 +15,7 @@ import {
   useLayoutEffect,
   usePage,
   useRef,
+  useSeen,
   useState,
 } from "./ui.js";
 
@@ -42,10 +44,23 @@ function useGuess(card, state) {
   return { guess, evidence: guess && evidence };
 }
 
-export function Card({ card, send }) {
+/** The card's marks, and whether they differ from the saved ones. Those that do are kept for when it is next shown. */
+function useMarks(card, state) {
+  const [marks, setMarks] = useState(() => draftOf(state, card) ?? card.marks);
+  const differ = (some) => JSON.stringify(some) !== JSON.stringify(card.marks);
+  function change(changed) {
+    keepDraft(state, card, differ(changed) ? changed : null);
+    setMarks(changed);
+  }
+  return [marks, change, differ(marks)];
+}
+
+export function Card({ card, send: sendAtOnce }) {
   const { state, undo } = usePage();
+  const seen = useSeen(card);
+  const send = (...answer) => seen && sendAtOnce(...answer);
   const { guess, evidence } = useGuess(card, state);
-  const [marks, setMarks] = useState(card.marks);
+  const [marks, setMarks, unsaved] = useMarks(card, state);
   const [picked, setPicked] = useState(null);
   const [moved, setMoved] = useState(null);
   const element = useRef();
@@ -60,7 +75,9 @@ export function Card({ card, send }) {
       { classes, marks },
       `Saved as ${name ?? namesOf(state, classes)}${marks.length ? ", with its mark" : ""}`,
     );
-  const skip = () => send("skip", {}, "Skipped");
+  const skip = () =>
+    send("skip", {}, unsaved ? "Skipped. Your mark waits with the text until you label it" : "Skipped");
+  const back = () => seen && undo();
   function choose(id, name) {
     if (state.multi_label) setPicked(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
     else save([id], name);
@@ -73,7 +90,7 @@ export function Card({ card, send }) {
   }
   useKeys((event) => {
     const moves = { ArrowDown: () => move(1), ArrowUp: () => move(-1) };
-    const answers = { Enter: () => chosen && save(chosen), " ": markCursor, ArrowRight: skip, ArrowLeft: () => undo() };
+    const answers = { Enter: () => chosen && save(chosen), " ": markCursor, ArrowRight: skip, ArrowLeft: back };
     const act = moves[event.key] ?? answers[event.key];
     if (!act || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return false;
     if (!event.repeat || moves[event.key]) act();
@@ -84,11 +101,13 @@ export function Card({ card, send }) {
   const [reason, why] =
     REASONS[card.why] ?? (card.hidden ? ["No guess", "This text is kept for a random check of the accuracy."] : []);
   const own = card.classes && namesOf(state, card.classes);
+  const copied = card.copied && namesOf(state, card.copied);
   const remove = () => send("label", { classes: null }, "Label removed");
   const cell = ([name, value]) => html`<div><dt><bdi>${name}</bdi></dt><dd><bdi>${value}</bdi></dd></div>`;
   return html`
     <div class="labelling">
-      <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-label="The text to label">
+      <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-busy=${!seen}
+        aria-label="The text to label">
         <p class="row about">
           ${reason && html`<span class="tag ${card.why}">${reason}</span><span class="muted why">${why}</span>`}
           <span class="muted push">${card.number ? `Row ${number(card.number)}` : "No longer in the file"}</span>
@@ -97,17 +116,19 @@ export function Card({ card, send }) {
         <${MarkedText} ...${{ card, marks, setMarks, evidence, cursor: moved }} />
         <p class="row verdict">
           ${own && html`<span>Label: <strong>${own}</strong>, ${ORIGINS[card.origin]}</span>`}
+          ${copied && html`<span>Label: <strong>${copied}</strong>, from a row with the same text</span>`}
           ${guess && html`<span id="guess">Guess: <strong>${namesOf(state, guess)}</strong></span>`}
           ${!guess && !card.hidden && html`<span class="muted">No guess yet</span>`}
           ${evidence && html`<span class="muted"><span class="evidence">deciding clause</span></span>`}
           ${marks.length > 0 && html`<span class="muted"><span class="marked">your mark</span></span>`}
+          ${unsaved && html`<span class="muted">Marks are saved with the label.</span>`}
         </p>
         <${Picker} ...${{ chosen: chosen ?? [], likely: card.likely, choose }} />
         <p class="row actions">
           ${chosen && html`<button class="primary" onClick=${() => save(chosen)}>${word} <${Key}>Enter<//></button>`}
           <button onClick=${markCursor}>Mark clause <${Key}>Space<//></button>
-          ${own && html`<button onClick=${remove}>Remove label</button>`}
-          <button class="push" onClick=${() => undo()}><${Key}>←<//> Undo</button>
+          ${(own || copied) && html`<button onClick=${remove}>Remove label</button>`}
+          <button class="push" onClick=${back}><${Key}>←<//> Undo</button>
           <button onClick=${skip}>Skip <${Key}>→<//></button>
         </p>
       </article>

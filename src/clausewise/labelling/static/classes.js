@@ -1,9 +1,9 @@
 // Naming the classes, and changing them.
 
-import { counted, html, useAnswer, useEffect, usePage, useRef } from "./ui.js";
+import { counted, html, SomeTexts, useEffect, usePage, useRef } from "./ui.js";
 
 function Add({ focus }) {
-  const { act } = usePage();
+  const { state, act } = usePage();
   const field = useRef();
   useEffect(() => {
     if (focus) field.current.focus();
@@ -11,8 +11,9 @@ function Add({ focus }) {
   async function submit(event) {
     event.preventDefault();
     const input = field.current;
-    const names = input.value.split(/[,，،、]/).filter((name) => name.trim());
-    const answer = await act("classes", { kind: "add", names }, `Added ${counted(names.length, "class", "classes")}`);
+    const names = input.value.split(/[,，،、;；؛]/).filter((name) => name.trim());
+    const added = ({ classes }) => `Added ${counted(classes.length - state.classes.length, "class", "classes")}`;
+    const answer = await act("classes", { kind: "add", names }, added);
     if (!answer.error) input.value = "";
   }
   return html`
@@ -41,8 +42,6 @@ function Several() {
 
 export function Setup() {
   const { state } = usePage();
-  const { found } = useAnswer("search", {}, []);
-  const sample = (row) => html`<li><span class="opening" dir="auto">${row.text}</span></li>`;
   return html`
     <section class="card setup">
       <h2>What do you want to tell apart?</h2>
@@ -53,8 +52,7 @@ export function Setup() {
       <${Add} focus />
       <${Several} />
     </section>
-    <h2>Some of the texts</h2>
-    <ul class="card list">${found?.rows.slice(0, 8).map(sample)}</ul>`;
+    <${SomeTexts} />`;
 }
 
 export function Classes() {

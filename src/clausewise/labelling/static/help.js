@@ -3,7 +3,7 @@
 import { html } from "./ui.js";
 
 const KEYS = [
-  ["1 … 9, 0", "Give the class with that key; with several classes a text, switch it on or off"],
+  ["1 … 9, 0", "Give the class with that key, which never changes; with several classes a text, switch it on or off"],
   ["a … z", "Find a class by typing, or add one"],
   ["Enter", "Take the guess, or save what is chosen"],
   ["↑ ↓", "Move between the clauses"],
@@ -14,8 +14,14 @@ const KEYS = [
   ["Tab", "Reach everything else"],
 ];
 
+/** The browser gives the focus back to the button that opened the list, and Enter would press that again. */
+function leave() {
+  if (document.activeElement.matches("header button, dialog button")) document.activeElement.blur();
+  document.getElementById("card")?.focus({ preventScroll: true });
+}
+
 export const Help = ({ dialog }) => html`
-  <dialog ref=${dialog} class="card" aria-label="Keys">
+  <dialog ref=${dialog} class="card" aria-label="Keys" onClose=${leave}>
     <h2>Keys</h2>
     <dl class="keys">${KEYS.map(([key, does]) => html`<dt><kbd>${key}</kbd></dt><dd>${does}</dd>`)}</dl>
     <p class="note">With a mouse, click a clause or drag over words to mark them. Click a mark to remove it.</p>

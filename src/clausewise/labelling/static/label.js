@@ -3,7 +3,8 @@
 import { CONFLICT, get } from "./api.js";
 import { Card } from "./card.js";
 import { Setup } from "./classes.js";
-import { counted, Empty, html, useEffect, usePage, useRef, useState, Waiting } from "./ui.js";
+import { keepDraft } from "./drafts.js";
+import { counted, Empty, html, useEffect, useLayoutEffect, usePage, useRef, useState, Waiting } from "./ui.js";
 
 let reviewsFirst = true;
 let cameFromAView = false;
@@ -39,12 +40,20 @@ export function Label({ query }) {
     return () => removeEventListener("undone", undone);
   });
 
+  useLayoutEffect(() => {
+    changing.opened = query.row ? { row: Number(query.row), seen: shown?.card?.seen } : {};
+    return () => {
+      changing.opened = {};
+    };
+  }, [query.row, shown]);
+
   async function send(path, body, done) {
     // A key that is pressed before the next text is there must not label it unseen.
     if (busy.current || changing.undos) return;
     busy.current = true;
     const { id, seen } = shown.card;
     const answer = await act(path, { row: id, seen, review, ...body }, done);
+    if (path === "label" && !answer.error) keepDraft(state, shown.card, null);
     if (answer.error?.status === CONFLICT) await get("row", { id }).then(show, () => {});
     else if (!answer.error && query.row) cameFromAView ? history.back() : location.replace("#label");
     else if (!answer.error) show(answer.card);

@@ -1,8 +1,8 @@
 // The classes to choose from: by key, by click, or by typing.
 
-import { html, Key, number, useKeys, usePage, useRef, useState } from "./ui.js";
+import { html, Key, number, useKeys, usePage, useRef, useSeen, useState } from "./ui.js";
 
-const KEYS = "1234567890";
+const MOST_IN_ORDER = 20;
 const MOST_SHOWN = 40;
 const folded = (text) =>
   text
@@ -11,8 +11,8 @@ const folded = (text) =>
     .replace(/[_\-\s]+/g, " ")
     .toLowerCase();
 
-/** Up to ten classes keep their keys. Of more, the keys go to the likeliest. */
-function listed(classes, likely, chosen, typed, all) {
+/** What matches the typed words. Of many classes, the likeliest come first, and then those with a key. */
+function listed({ classes, keys }, likely, chosen, typed, all) {
   if (typed.trim()) {
     const [whole, words] = [folded(typed).trim(), folded(typed).split(" ")];
     const signs = [
@@ -26,10 +26,10 @@ function listed(classes, likely, chosen, typed, all) {
     );
     return found.sort((one, other) => rank(one) - rank(other)).slice(0, MOST_SHOWN);
   }
-  if (classes.length <= KEYS.length) return classes;
-  const likeliest = likely?.map((id) => classes.find((each) => each.id === id)).filter(Boolean);
-  const first = [...(likeliest ?? classes.slice(0, KEYS.length)), ...(all ? classes : [])];
-  return [...new Set([...first, ...classes.filter((each) => chosen.includes(each.id))])];
+  if (classes.length <= MOST_IN_ORDER) return classes;
+  const first = [...(likely ?? []), ...Object.values(keys).sort((one, other) => one - other), ...chosen];
+  const found = first.map((id) => classes.find((each) => each.id === id)).filter(Boolean);
+  return [...new Set([...found, ...(all ? classes : [])])];
 }
 
 export function Picker({ chosen, likely, choose }) {
@@ -38,13 +38,14 @@ export function Picker({ chosen, likely, choose }) {
   const [at, setAt] = useState(null);
   const field = useRef();
   const [all, setAll] = useState(false);
-  const options = listed(state.classes, likely, chosen, typed, all);
-  const numbered = state.classes.every((each) => /^\d$/.test(each.name));
-  const keys = numbered ? options.map((each) => each.name) : [...KEYS];
+  const options = listed(state, likely, chosen, typed, all);
+  const keyOf = ({ id }) => Object.keys(state.keys).find((key) => state.keys[key] === id);
   const name = typed.trim();
   // Adding is never the default, or a slip in typing would make a class.
   const current = at ?? (options.length ? 0 : null);
   const canAdd = name && !state.classes.some((each) => folded(each.name) === folded(name));
+  const adding = Boolean(canAdd) && current === options.length;
+  const meansToAdd = useSeen(adding) && adding;
 
   function leave() {
     setTyped("");
@@ -63,8 +64,7 @@ export function Picker({ chosen, likely, choose }) {
     // By the key's place too, since some keyboards have their digits behind Shift.
     const digit = /^\d$/.test(event.key) ? event.key : !event.shiftKey && /^Digit(\d)$/.exec(event.code)?.[1];
     if (digit) {
-      const option = options[keys.indexOf(digit)];
-      if (option && !event.repeat) choose(option.id);
+      if (state.keys[digit] && !event.repeat) choose(state.keys[digit]);
       return true;
     }
     if (/^\p{L}$/u.test(event.key) || event.key === "Process") field.current.focus();
@@ -75,7 +75,7 @@ export function Picker({ chosen, likely, choose }) {
     if (event.isComposing) return;
     if (event.key === "Escape" || (!name && event.key === "Enter")) leave();
     else if (event.key === "Enter" && current === null) setAt(0);
-    else if (event.key === "Enter") current < options.length ? pick(options[current].id) : add();
+    else if (event.key === "Enter") current < options.length ? pick(options[current].id) : meansToAdd && add();
     else if (event.key === "ArrowDown") setAt(((current ?? -1) + 1) % count);
     else if (event.key === "ArrowUp") setAt(((current ?? 0) + count - 1) % count);
     else return;
@@ -90,16 +90,21 @@ export function Picker({ chosen, likely, choose }) {
   const buttons = options.map(
     (each, place) => html`
       <button key=${each.id} class=${look(place)} title=${each.description || null} onClick=${() => pick(each.id)}
-        aria-pressed=${chosen.includes(each.id)} aria-keyshortcuts=${name ? null : keys[place]}>
-        ${!name && !numbered && keys[place] && html`<${Key}>${keys[place]}<//>`} <bdi>${each.name}</bdi>
+        aria-pressed=${chosen.includes(each.id)} aria-keyshortcuts=${name ? null : keyOf(each)}>
+        ${!name && keyOf(each) && keyOf(each) !== each.name && html`<${Key}>${keyOf(each)}<//>`}
+        <bdi>${each.name}</bdi>
       </button>`,
   );
   const hidden = name ? 0 : state.classes.length - options.length;
   return html`
-    <div class="picker ${state.classes.length > KEYS.length ? "many" : ""}" role="group" aria-label="Classes">
+    <div class="picker ${state.classes.length > 10 ? "many" : ""}" role="group" aria-label="Classes">
       ${buttons}
       ${hidden > 0 && html`<button class="quiet" onClick=${() => setAll(true)}>${number(hidden)} more</button>`}
-      ${canAdd && html`<button class=${look(options.length)} onClick=${add}>Add <bdi>“${name}”</bdi></button>`}
+      ${
+        canAdd &&
+        html`<button class=${look(options.length)} aria-keyshortcuts=${meansToAdd ? "Enter" : null} onClick=${add}>
+          Add <bdi>“${name}”</bdi>${meansToAdd && html` <${Key}>Enter<//>`}</button>`
+      }
     </div>
     <input ref=${field} class="find" dir="auto" maxlength="200" autocomplete="off" value=${typed}
       aria-label="Find or add a class" placeholder="Type to find or add a class" ...${{ onKeyDown, onInput }} />`;

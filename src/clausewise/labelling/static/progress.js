@@ -19,9 +19,9 @@ export function Progress() {
   const { state } = usePage();
   const { fitted_on: fitted, auditing, read, to_read: total } = state.learner;
   const { found, error } = useAnswer("accuracy", {}, [state.version, auditing, state.suspects]);
-  const outlook = useAnswer("outlook", {}, [state.version, fitted, read === total]);
+  const outlook = useAnswer("outlook", {}, [state.version, fitted, Math.floor((10 * read) / (total || 1))]);
   if (!found) return html`<${Waiting} error=${error} />`;
-  const tooEarly = html`<p class="muted">It begins after ${found.needed} random checks.</p>`;
+  const tooEarly = html`<p class="muted">It needs two estimates, so it begins with random check ${found.needed + 1}.</p>`;
   const origins = Object.keys(ORIGINS).filter((key) => state.origins[key]);
   return html`
     <dl class="tiles">
@@ -29,6 +29,7 @@ export function Progress() {
       <div class="card">
         <dt>Labels</dt><dd>${number(state.labelled)}</dd>
         ${origins.map((key) => html`<dd>${number(state.origins[key])} ${ORIGINS[key]}</dd>`)}
+        ${state.copies > 0 && html`<dd>${counted(state.copies, "repeated text")} with the same label</dd>`}
         ${state.skipped > 0 && html`<dd>${counted(state.skipped, "text")} skipped</dd>`}
       </div>
       <${Change} outlook=${outlook} />
@@ -38,7 +39,8 @@ export function Progress() {
       ${found.curve.length > 1 ? html`<${Curve} points=${found.curve} />` : tooEarly}
       <p class="note">
         Every fourth text is drawn at random, and the model's guess is taken before it sees your label. The band is
-        the 95% interval. This is the accuracy of the page's quick model. Texts that you skipped do not count.
+        the 95% interval of the recent checks, which lag behind while the model improves fast. This is the accuracy of
+        the page's quick model. Texts that you skipped do not count.
       </p>
     </section>
     <${Shares} outlook=${outlook} classes=${state.classes} />`;
@@ -46,7 +48,9 @@ export function Progress() {
 
 function Accuracy({ found, several }) {
   const best = found.accuracy ?? found.file;
-  const lacking = `${found.checks} of the ${found.needed} random checks that it needs. Go on labelling.`;
+  const lacking = found.unguessed
+    ? `${counted(found.checks + found.unguessed, "random check")} so far. They count once the model has read some texts.`
+    : `${found.checks} of the ${found.needed} random checks that it needs. Go on labelling.`;
   const basis = found.accuracy
     ? `from the latest ${counted(best.rows, "random check")}`
     : best &&
@@ -69,7 +73,7 @@ function Change({ outlook }) {
       ]
     : outlook.waiting
       ? ["…", "Working it out."]
-      : ["Cannot tell yet", "This needs at least 60 labels, five for each class, and some unlabelled texts."];
+      : ["Cannot tell yet", outlook.found?.no_change_because ?? "The model makes no guesses yet."];
   return html`<div class="card" id="change"><dt>Do more labels help?</dt><dd>${verdict}</dd><dd>${reason}</dd></div>`;
 }
 

@@ -1,6 +1,6 @@
 // Leaving with the labels, the full model and its summary.
 
-import { counted, html, usePage } from "./ui.js";
+import { counted, html, namesOf, usePage } from "./ui.js";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", jsonl: "JSON Lines" };
 
@@ -12,12 +12,16 @@ export function Results() {
     const answer = await act("export", { format });
     if (answer.error) return;
     say({ text: `Wrote ${counted(answer.rows, "row")} to ${answer.path}` });
-    Object.assign(document.createElement("a"), { href: `.${state.files}/${answer.name}`, download: "" }).click();
+    Object.assign(document.createElement("a"), { href: `.${state.files[answer.name]}`, download: "" }).click();
   }
   const start = (kind, text, look) =>
     html`<button class=${look} disabled=${running} onClick=${() => act("start", { kind })}>${text}</button>`;
   const format = ([extension, name]) => html`<button onClick=${() => download(extension)}>${name}</button>`;
-  const summary = `.${state.files}/summary.html`;
+  const summary = `.${state.files["summary.html"]}`;
+  const own = state.label_columns.map((name) => `“${name === "label" ? "input_label" : name}”`).join(", ");
+  const unused = state.classes.filter((each) => !each.count).map((each) => each.id);
+  const outdated = (what) =>
+    state.outdated && !running && html`<p class="warning">Labels or classes have changed since ${what}.</p>`;
   return html`
     <section class="card">
       <h3>Export the labels</h3>
@@ -26,6 +30,12 @@ export function Results() {
         The command <code>clausewise train</code> reads it as it is.
       </p>
       <p class="row">${Object.entries(FORMATS).map(format)}</p>
+      <p class="note">
+        The current labels are in the column “label”.
+        ${state.origins.file > 0 && ` Your file's own labels stay in ${own}, without your corrections.`}
+        ${" "}In CSV, a text that starts with =, +, - or @ gets an apostrophe, so that no spreadsheet runs it as a
+        formula. The other formats need none.
+      </p>
     </section>
     <section class="card">
       <h3>Train the full model</h3>
@@ -33,6 +43,12 @@ export function Results() {
         This trains the encoder too, on ${counted(state.labelled, "label")}, and can take minutes.
         You can go on labelling.
       </p>
+      ${
+        state.multi_label &&
+        unused.length > 0 &&
+        html`<p class="warning">No text is labelled ${namesOf(state, unused)}, so training cannot learn that.</p>`
+      }
+      ${outdated("the model was trained")}
       <p class="row">${start("train", state.model ? "Train again" : "Train", "primary")}</p>
       <${Job} kind="train" />
       ${state.model && html`<p id="model">Use it with <code>clausewise predict "${state.model}" FILE</code></p>`}
@@ -41,8 +57,9 @@ export function Results() {
       <h3>Summarize the file</h3>
       <p class="muted">
         One page that says how many texts are about what, and why.
-        It uses the full model${state.model ? "" : ", which is trained first"}.
+        It uses the full model${state.model && !state.outdated ? "" : ", which is trained first"}.
       </p>
+      ${state.summary && outdated("the summary was made")}
       <p class="row">
         ${state.summary && html`<a class="button primary" href=${summary} target="_blank">Open the summary</a>`}
         ${start("summary", state.summary ? "Summarize again" : "Summarize", "")}

@@ -38,6 +38,27 @@ export function useAnswer(path, query, signs) {
   return answer;
 }
 
+/** Whether `shown` has been there for so long. Nobody can have read it sooner, so an answer would be a slip. */
+export function useSeen(shown, milliseconds = 200) {
+  const [seen, setSeen] = useState();
+  useLayoutEffect(() => {
+    setSeen();
+    const timer = setTimeout(() => setSeen({ shown }), milliseconds);
+    return () => clearTimeout(timer);
+  }, [shown]);
+  return Boolean(seen) && seen.shown === shown;
+}
+
+/** A double click is one click, and a held Enter one press, whatever the first has put in its way. */
+export function ignoreRepeats() {
+  function ignore(event) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  addEventListener("click", (event) => event.detail > 1 && event.target.closest("a, button") && ignore(event), true);
+  addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && ignore(event), true);
+}
+
 /** Listens to the keys that no field, button or dialog has a use for. `handle` says whether it took one. */
 export function useKeys(handle) {
   useLayoutEffect(() => {
@@ -61,7 +82,17 @@ export const Empty = ({ title, children }) => html`
 export const Waiting = ({ error }) =>
   error ? html`<p class="warning" role="alert">${error.message}</p>` : html`<p class="muted waiting">Loading…</p>`;
 
-export function Pager({ start, size, total, go }) {
+export function SomeTexts() {
+  const { found } = useAnswer("search", {}, []);
+  const sample = (row) => html`<li><span class="opening" dir="auto">${row.text}</span></li>`;
+  return html`<h2>Some of the texts</h2><ul class="card list">${found?.rows.slice(0, 8).map(sample)}</ul>`;
+}
+
+export function Pager({ start, size, total, go: show }) {
+  function go(place) {
+    show(place);
+    scrollTo(0, 0);
+  }
   if (total <= size && !start) return null;
   const [first, last] = [start + 1, start + size].map((place) => number(Math.min(place, total)));
   return html`

@@ -1,0 +1,41 @@
+"""What a person does in the page."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=60_000)
+
+
+def row_of(page):
+    """The row that is shown, once the page takes an answer for it."""
+    return int(page.locator('#card[aria-busy="false"]').get_attribute("data-row"))
+
+
+@contextmanager
+def moving_on(page):
+    """Gives the row that is shown, and then waits for another."""
+    row = row_of(page)
+    yield row
+    expect(page.locator(f'#card[data-row="{row}"]')).to_have_count(0)
+
+
+def press(page, *keys):
+    with moving_on(page) as row:
+        for key in keys:
+            page.keyboard.press(key)
+    return row
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def view(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def run_job(page, served, name):
+    with page.expect_response("**/api/start"):
+        button(page, name).click()
+    served.session.jobs.wait()
