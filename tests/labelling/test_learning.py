@@ -128,12 +128,6 @@ def test_the_interval_holds_the_recent_accuracy_and_does_not_flatter_the_newest(
         np.array([each.interval for each in found]).T,
         [chances[-each.rows :].mean() for each in found],
     )
-    print(
-        "COVER",
-        np.mean((low <= last) & (last <= high)),
-        np.mean((low <= recent) & (recent <= high)),
-        np.mean(low <= last),
-    )
     assert np.mean((low <= recent) & (recent <= high)) > 0.92
     assert np.mean(low <= last) > 0.95
     assert np.mean(low) > last - 0.25

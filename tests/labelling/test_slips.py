@@ -27,6 +27,7 @@ def steps_of(served):
 def test_the_page_asks_whether_a_column_holds_labels(serve, visit, reviews):
     rows = [{"id": at, "review": text, "app": ["mail", "maps"][at % 2]} for at, text in enumerate(reviews[0])]
     served = serve(rows, classes=None)
+    served.settle()
     page = visit(served)
     expect(page.get_by_role("heading", name="Does the column “app” hold your labels?")).to_be_visible()
     expect(page.locator("#labelled")).to_have_count(0)

@@ -1,7 +1,6 @@
 """Which text each tab gets next: a suspect label, a random check, or what `suggest` chose."""
 
 import time
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +34,6 @@ class Assignments:
         self._order: Numbers = np.argsort(project.draws)
         self._held: dict[str, Assignment] = {}
         self._heard: dict[str, float] = {}
-        recent = project.store.read(_LATEST_ROWS, CHECK_EVERY - 1)
-        self._since_check = len([*takewhile(lambda entry: not project.reserved[entry[0]], recent)])
 
     def hear(self, tab: str) -> None:
         """The tab is still open."""
@@ -45,8 +42,8 @@ class Assignments:
     def suspects(self) -> dict[int, Ids]:
         """Those that nobody has looked at."""
         project, found = self._project, self._learner.suspects
-        left = (row for row in found if project.labels[row].origin == FILE and not project.skipped[row])
-        suggested = {row: project.classes.resolve(found[row]) for row in left if project.labelled[row]}
+        left = (row for row in found if project.labelled[row] and not project.skipped[row])
+        suggested = {row: project.classes.resolve(found[row]) for row in left if project.labels[row].origin == FILE}
         own = {row: project.classes.resolve(project.labels[row].classes) for row in suggested}
         return {row: ids for row, ids in suggested.items() if ids is not None and ids != own[row]}
 
@@ -80,14 +77,17 @@ class Assignments:
     def _new(self, free: Flags) -> Assignment | None:
         known, reserved = self._learner.knowledge, self._project.reserved
         check, other = self._first(free & reserved), self._first(free & ~reserved)
-        if check is not None and (self._since_check >= CHECK_EVERY - 1 or other is None):
-            self._since_check = 0
+        if check is not None and (other is None or self._check_is_due()):
             return Assignment(check, CHECK)
         if other is None:
             return None
-        self._since_check += 1
         suggested = next((row for row in known.suggested if free[row]), None) if known else None
         return Assignment(other, RANDOM) if suggested is None else Assignment(suggested, SUGGESTED)
+
+    def _check_is_due(self) -> bool:
+        """It goes by the stored answers, so that neither a restart nor an undo shifts the turns."""
+        latest = [row for (row,) in self._project.store.read(_LATEST_ROWS, CHECK_EVERY - 1)]
+        return len(latest) == CHECK_EVERY - 1 and not self._project.reserved[latest].any()
 
     def _first(self, among: Flags) -> int | None:
         row = int(self._order[among[self._order].argmax()])
