@@ -11,7 +11,8 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from clausewise import DataWarning, InputError
+from clausewise import InputError
+from clausewise.core.errors import DataWarning
 
 BODY = b'{"texts": ["the film was great"]}'
 STUCK = """
