@@ -22,7 +22,7 @@ CASES = {
 }
 """The rows of the file, the labels to give, the seeds, and after how many labels to wait for the head.
 
-The interval's method was chosen on the first ten seeds of the first two, so they are not used.
+The window of recent checks was chosen on the first ten seeds of the first two, so they are not used.
 """
 WAYS = {"ag-news": ("page", "random"), "banking77": ("page", "random"), "movie-rationales": ("marks", "page")}
 TEST_ROWS = 3080

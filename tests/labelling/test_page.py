@@ -188,7 +188,7 @@ def test_a_check_shows_no_guess_and_the_progress_shows_what_checks_found(knowing
     served = knowing()
     served.answer(3, reviews[1])
     served.post("skip", row=served.post("next")["card"]["id"])
-    served.answer(46, reviews[1])
+    served.answer(47, reviews[1])
     page = visit(served)
     expect(page.locator("#card")).to_contain_text("Random check")
     expect(page.locator('#guess, .evidence, [aria-pressed="true"]')).to_have_count(0)

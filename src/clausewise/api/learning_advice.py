@@ -19,7 +19,7 @@ from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
 _LEAST_SURE = 400
 """Rows are chosen among so many. With so few clusters, the most central texts of all would be easy ones."""
 _MANY_RARE_CLASSES = 0.4
-_FOLDS, _FEWEST_RANDOM_ROWS = 3, 20
+_FOLDS, FEWEST_RANDOM_ROWS = 3, 20
 
 
 class Suspects(NamedTuple):
@@ -78,7 +78,7 @@ def estimate_shares(
         return HeldOut.of(without.head.scores(random[held]), labels[held]) if without else None
 
     folds = [([at for at in places if at % _FOLDS != fold], [*places[fold::_FOLDS]]) for fold in range(_FOLDS)]
-    errors, _ = out_of_fold(folds if len(random) >= _FEWEST_RANDOM_ROWS else [], see)
+    errors, _ = out_of_fold(folds if len(random) >= FEWEST_RANDOM_ROWS else [], see)
     if errors is None:
         return ShareEstimate(np.tile(task.indicators(_predicted(model, unlabelled)).mean(0), (3, 1)), False)
     found = Correction.of(task, errors, None, out_of_fold=True).shares(model.head.scores(unlabelled))

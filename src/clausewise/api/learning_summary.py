@@ -1,20 +1,20 @@
 """The summary of a labelling project's file, in which a labelled text counts under its label."""
 
-from collections import Counter
+import dataclasses
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from clausewise.analysis.summary import Summary
+from clausewise.api.learning_advice import FEWEST_RANDOM_ROWS
 from clausewise.api.summarize import summarize
 from clausewise.core.files import write_text
-from clausewise.core.messages import argument_name, counted
+from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
 from clausewise.core.result import Table
 from clausewise.model.predictor import Predictor
 from clausewise.report.summary_page import summary_page
-from clausewise.task.labels import flattened
 
 
 class CorrectedShares(NamedTuple):
@@ -45,43 +45,32 @@ def summarize_project(
     The model learned from texts that were picked for being hard, so its own measured errors say nothing of the file.
     The shares are `corrected` by random rows, or not at all.
     """
-    summary = summarize(model, texts, report=None, reporter=reporter.nested())
-    labelled = [text for text, label in zip(texts, labels, strict=True) if label is not None]
-    given, left = f"{counted(len(labelled), 'text')} with a label", len(texts) - len(labelled)
-    if corrected and left:
-        shares = corrected.classes
+    unmeasured = dataclasses.replace(model, calibration=dataclasses.replace(model.calibration, errors=None))
+    summary = summarize(unmeasured, texts, labels=labels, report=None, reporter=reporter.nested())
+    left = labels.count(None)
+    given = f"These shares count the {counted(len(texts) - left, 'text')} with a label"
+    if not left:
+        exact = {label: [own.share] * 3 for label, own in summary.classes.items()}
+        summary, basis = _with_shares(summary, exact), "Every text has a label, so the shares are counted."
+    elif corrected:
+        summary = _with_shares(summary, corrected.classes)
         basis = (
-            f"These shares count the {given}, and estimate the other {left:,}. The estimate is corrected for the "
-            f"mistakes that {counted(corrected.rows, 'random check')} show."
+            f"{given}, and estimate the other {left:,}. The estimate is corrected for the mistakes that "
+            f"{counted(corrected.rows, 'random check')} show."
         )
     else:
-        shares = _counted(model, summary, labelled, labels)
-        basis = "Every text has a label, so the shares are counted."
-        if left:
-            basis = (
-                f"These shares count the {given} and the model's guesses for the other {left:,}, mistakes included. "
-                "Go on labelling: the random checks will correct them."
-            )
-    has_intervals = bool(corrected) or not left
+        basis = (
+            f"{given} and the model's guesses for the other {left:,}, mistakes included. "
+            f"They are corrected once you have answered {FEWEST_RANDOM_ROWS} random checks."
+        )
+    # The basis takes the place of the general warning about uncorrected shares.
+    summary = replace(summary, warnings=[text for text in summary.warnings if "uncorrected" not in text])
+    write_text(page, summary_page(_ProjectSummary(**asdict(summary), basis=basis), data=name))
+
+
+def _with_shares(summary: Summary, shares: dict[str, list[float]]) -> Summary:
     classes = {
-        label: replace(own, share=shares[label][0], interval=shares[label][1:] if has_intervals else None)
+        label: replace(own, share=shares[label][0], interval=shares[label][1:])
         for label, own in summary.classes.items()
     }
-    # What is said of the model's own errors does not apply to these shares.
-    remarks = {
-        field: [text for text in getattr(summary, field) if argument_name("labelled") not in text]
-        for field in ("warnings", "notes")
-    }
-    fields = asdict(summary) | remarks | {"classes": classes, "corrected": has_intervals, "errors": None}
-    write_text(page, summary_page(_ProjectSummary(**fields, basis=basis), data=name))
-
-
-def _counted(model: Predictor, summary: Summary, labelled: list[str], labels: list[Any]) -> dict[str, list[float]]:
-    """The model's counts, with the labels in place of its guesses for the labelled texts."""
-    guesses = model.task.decode(model.predict(model.encoder.represent(labelled)).predicted) if labelled else []
-    given = Counter(map(str, flattened([label for label in labels if label is not None])))
-    guessed, left = Counter(map(str, flattened(guesses))), len(labels) - len(labelled)
-    return {
-        label: [(given[label] + min(left, max(0, own.predicted - guessed[label]))) / len(labels)] * 3
-        for label, own in summary.classes.items()
-    }
+    return replace(summary, classes=classes, corrected=True)
