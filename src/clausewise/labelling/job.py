@@ -96,6 +96,8 @@ def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, basis: str, 
     models.check_target(Path(MODEL))
     labelled = [row for row in rows if row["label"] is not None]
     texts, labels = [row["text"] for row in labelled], [row["label"] for row in labelled]
+    if labels and isinstance(labels[0], list):  # Lists that all have one item would pass for a column of plain labels.
+        labels[0] = labels[0] * 2
     marks = [
         [Mark((mark["start"], mark["end"]), mark.get("label")) for mark in row["rationales"] or ()] or None
         for row in labelled
