@@ -126,7 +126,7 @@ def test_a_benchmark_runs_and_gives_a_record_like_its_stored_one(name, key, stan
     monkeypatch.setitem(suggest.CASES, "sst2", (12, 48, ()))
     monkeypatch.setitem(labeller.CASES, "ag-news", (48, 6, range(10, 20), 3))
     monkeypatch.setitem(rare_classes.ROWS, "ag-news", (24, 4))
-    monkeypatch.setattr(shares, "RESAMPLES", 2)
+    monkeypatch.setattr(shares, "DRAWS", 2)
     stored = common.Results(name).runs[key]
     assert measured_keys(common.Results(name).run(key, SMALL_RUNS[name, key])) == measured_keys(stored)
 
