@@ -78,7 +78,7 @@ def _places(keys: list[str]) -> defaultdict[str, list[int]]:
 
 def _as_trained(model: Predictor, keys: list[str], predicted: Labels) -> dict[int, Labels]:
     """The checksums confirm a label but do not give it, so the predicted one is tried, and then each class alone."""
-    task, checksums, found = model.task, model.trained_rows, {}
+    task, checksums = model.task, model.trained_rows
     if checksums is None:
         return {}
     first = np.array([rows[0] for rows in _places(keys).values()])
@@ -86,6 +86,7 @@ def _as_trained(model: Predictor, keys: list[str], predicted: Labels) -> dict[in
     if len(rows) <= _MATCHES_BEYOND_CHANCE * len(first):
         return {}
     alone = (task.from_classes([[label]])[0] for number, label in enumerate(task.classes) if task.allows([number]))
+    found: dict[int, Labels] = {}
     for guess in (None, *alone):
         labels = predicted[rows] if guess is None else np.broadcast_to(guess, predicted[rows].shape)
         right = checksums.has(task, Examples([keys[row] for row in rows], labels))
