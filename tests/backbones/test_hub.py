@@ -144,6 +144,10 @@ def test_the_hub_is_asked_only_once_for_modules_that_a_model_lacks(served):
     assert not hub.has_file("owner/model", folder, "modules.json")
     served.failure = (403,)
     assert not hub.has_file("owner/model", folder, "modules.json")
+    with pytest.raises(InputError, match="will give you"):
+        hub.has_file("owner/model", folder, "other.json")
+    served.failure = (404,)  # As a mirror answers, without the hub's own code for an absent file.
+    assert not hub.has_file("owner/model", folder, "other.json")
 
 
 @pytest.mark.parametrize(

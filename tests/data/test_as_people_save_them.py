@@ -63,6 +63,8 @@ def test_a_review_is_the_text_and_not_the_reply_beside_it(save, reviews, reply):
         f"{text},Thank you for telling us about order {at} so soon\n" for at, (text, _) in enumerate(reviews)
     )
     assert texts_of(save(f"Review Body,{reply}\n{rows}")) == [text for text, _ in reviews]
+    with stream(save(f"Review Body,{reply}\n{rows}"), trained_on=["text"]) as for_a_model:
+        assert for_a_model.text_columns == ["Review Body"]
     assert texts_of(save(f"author,{reply}\n{rows}"))[0].startswith("Thank you")
 
 

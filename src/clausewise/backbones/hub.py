@@ -53,8 +53,12 @@ def has_file(name: str | Path, folder: Path, file: str) -> bool:
 
     repository, commit = str(name).partition("@")[0], commit_of(folder)
     if try_to_load_from_cache(repository, file, revision=commit) is None:
-        with _downloading(f"{file} of {name}", ""), suppress(errors.RemoteEntryNotFoundError):
-            hf_hub_download(repository, file, revision=commit, tqdm_class=_hidden_bars())
+        with _downloading(f"{repository}/{file}", ""):
+            try:
+                hf_hub_download(repository, file, revision=commit, tqdm_class=_hidden_bars())
+            except errors.EntryNotFoundError as error:  # Also what the client raises for want of a connection.
+                if (answer := _answer(error)) is None or answer.response.status_code != 404:
+                    raise
     return (folder / file).is_file()
 
 
@@ -151,12 +155,17 @@ def _causes(error: BaseException | None) -> list[Any]:
     return [] if error is None else [error, *_causes(error.__cause__)]
 
 
-def _refusal(error: Exception) -> str | None:
+def _answer(error: Exception) -> Any:
     """What the hub answered, if it did. Its client wraps most answers in an error that blames the connection."""
     from huggingface_hub import errors
 
-    answer = next((cause for cause in _causes(error) if isinstance(cause, errors.HfHubHTTPError)), None)
-    if answer is None:
+    return next((cause for cause in _causes(error) if isinstance(cause, errors.HfHubHTTPError)), None)
+
+
+def _refusal(error: Exception) -> str | None:
+    from huggingface_hub import errors
+
+    if (answer := _answer(error)) is None:
         return None
     status = answer.response.status_code
     if isinstance(answer, errors.GatedRepoError):

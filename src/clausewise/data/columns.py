@@ -188,7 +188,7 @@ class Chooser:
                 name for name in ranks if self._role(name)[0] is Role.HEADING and not self._profile(name).repeats
             ]
             chosen = [*headings[:1], *chosen]
-        rivals = [name for name in ranks if name in chosen or ranks[name] >= min(TextRule.PROSE, ranks[chosen[0]])]
+        rivals = [name for name in likely if name in chosen or ranks[name] >= min(TextRule.PROSE, ranks[chosen[0]])]
         if remembered and len(rivals) > 1:
             raise InputError(
                 f"The model trained on the column {remembered[0]!r}, which {self.name} lacks, and {listed(rivals)} "

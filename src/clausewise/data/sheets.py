@@ -142,7 +142,9 @@ def _address(link: Any) -> str | None:
     if not (link and link.target):
         return None
     address = link.target + (f"#{link.location}" if link.location else "")
-    return address if re.match(r"(?:http|ftp)s?://|mailto:|file://", address) else f"external:{address}"
+    if re.match(r"(?:http|ftp)s?://|mailto:|file://", address):
+        return address
+    return None if re.match(r"[\w+.-]{2,}:", address) else f"external:{address}"
 
 
 def _styled_rows(file: IO[bytes], title: str) -> Iterator[Any]:
