@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from clausewise.api.audit import audit
     from clausewise.api.compare import compare
+    from clausewise.api.discover import Topics, discover
     from clausewise.api.explain import Explanation
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
     from clausewise.backbones.settings import SANet, TextCNN, Transformer
@@ -30,10 +31,12 @@ __all__ = [
     "TMix",
     "TextCNN",
     "TextClassifier",
+    "Topics",
     "Transformer",
     "TreeMix",
     "audit",
     "compare",
+    "discover",
     "label",
     "read",
     "split",
@@ -43,6 +46,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["ATMix", "Mixup", "SSMix", "TMix", "TreeMix"], "augment"),
     **dict.fromkeys(["SANet", "TextCNN", "Transformer"], "backbones.settings"),
+    **dict.fromkeys(["Topics", "discover"], "api.discover"),
     "Explanation": "api.explain",
     "InputError": "core.errors",
     "TextClassifier": "classifier",

@@ -16,6 +16,7 @@ from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.intervals import wilson_interval
 from clausewise.core.progress import Advance, Reporter
 from clausewise.core.values import text_key
+from clausewise.discovery.words import StopWords
 from clausewise.explain.run import explain
 from clausewise.model.predictor import Predictor
 from clausewise.task.splits import even_sample
@@ -46,11 +47,12 @@ def find_reasons(
             quotes.append(own)
             vectors.append(model.encoder.represent([quote.text for quote in own]))
     origin, found = np.vstack(vectors).sum(0) / max(1, sum(map(len, vectors))), []
+    stop_words = StopWords(all_texts)
     for own, points, total in zip(quotes, vectors, members.sum(0).tolist(), strict=True):
         least = max(Clustering.fewest_rows, round(Clustering.least_share * len(own)))
         fewest = 2 if len(own) < Clustering.small_class else least
         passages = [model.ignored.blank_out(quote.text) for quote in own]
-        clusters = find_clusters(passages, points, origin, fewest, Showing.most_reasons)
+        clusters = find_clusters(passages, points, origin, fewest, model.encoder, stop_words)
         found.append((len(own), [_reason(cluster, own, total) for cluster in clusters]))
     return found
 

@@ -12,8 +12,9 @@ from clausewise.core.progress import Reporter
 from clausewise.core.values import as_texts
 from clausewise.data.dataset import columns_of
 from clausewise.model.predictor import Predictor, check_options
-from clausewise.task.class_names import described
-from clausewise.task.examples import training_examples, unlabelled_among, usable, validation_examples
+from clausewise.task import Task
+from clausewise.task.class_names import ClassList, described
+from clausewise.task.examples import Examples, training_examples, unlabelled_among, usable, validation_examples
 from clausewise.text.phrases import Ignored
 
 if TYPE_CHECKING:
@@ -78,6 +79,7 @@ def train(
     """A calibrated model, ready to save. `TextClassifier.fit` describes the arguments."""
     from clausewise.augment.distill import Distill
     from clausewise.training.checkpoint import reserved
+    from clausewise.training.from_examples import examples_help
     from clausewise.training.from_names import fit_from_names
     from clausewise.training.plan import make_plan
     from clausewise.training.train import fit
@@ -98,8 +100,11 @@ def train(
         options = replace(options, classes=named, teacher=Distill(teacher, [*map(options.ignored.remove, further)]))
     valid = validation_examples(validation, task, examples, reporter)
     with reserved(path, resume, distributed):
-        plan = make_plan(task, examples, options, reporter, valid)
-        model = fit_from_names(plan, reporter) if plan.is_from_names else fit(plan, reporter, path, resume)
+        if named and examples_help(named, task, examples, options, reporter):
+            model = _from_examples(named, task, examples, options, valid, reporter)
+        else:
+            plan = make_plan(task, examples, options, reporter, valid)
+            model = fit_from_names(plan, reporter) if plan.is_from_names else fit(plan, reporter, path, resume)
     return _finished(model.with_training(text_columns=columns, indicator_matrix=bool(rows.columns)), settings, reporter)
 
 
@@ -149,6 +154,20 @@ def is_main_process() -> bool:
     from clausewise.training.distributed import launched
 
     return launched()[0] == 0
+
+
+def _from_examples(
+    classes: ClassList, task: Task, rows: Examples, options: "Options", valid: Examples | None, reporter: Reporter
+) -> Predictor:
+    """Behind `auto` is the encoder that discovers topics, since only the head is fitted."""
+    from clausewise.discovery.encoders import encoder_for
+    from clausewise.discovery.examples import nearest_groups
+    from clausewise.training.from_examples import fit_from_examples
+
+    if options.backbone == "auto":
+        texts = [*options.unlabelled, *rows.texts] or [text for group in classes.examples for text in group.texts]
+        options = replace(options, backbone=encoder_for(texts))
+    return fit_from_examples(classes, task, rows, valid, options, nearest_groups, reporter)
 
 
 def _finished(model: Predictor, settings: TrainingSettings, reporter: Reporter) -> Predictor:

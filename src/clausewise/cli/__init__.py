@@ -13,6 +13,7 @@ from clausewise.cli import (
     calibrate,
     compare,
     demo,
+    discover,
     evaluate,
     explain,
     export,
@@ -42,7 +43,7 @@ app = typer.Typer(
 )
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Try it": [demo.demo],
-    "Prepare your data": [inspect.inspect, label.label],
+    "Prepare your data": [inspect.inspect, discover.discover, label.label],
     "Train and test a model": [train.train, evaluate.evaluate],
     "Use a model": [predict.predict, explain.explain, summarize.summarize, attention.attention],
     "Improve a model": [suggest.suggest, audit.audit, calibrate.calibrate, compare.compare],

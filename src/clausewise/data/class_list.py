@@ -1,4 +1,4 @@
-"""The value of `--classes`: names with commas between them, or a file of names and descriptions."""
+"""The value of `--classes`: names with commas between them, or a file of names, descriptions and example texts."""
 
 import csv
 import os
@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from clausewise.core.errors import InputError
-from clausewise.core.values import is_blank, label_key
+from clausewise.core.values import is_blank, label_key, parsed
 from clausewise.data.dialects import TABLE_SUFFIXES
+from clausewise.data.flat import as_string
 from clausewise.data.json_values import JsonValues
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, role_of
 from clausewise.data.profile import Profile
 from clausewise.data.reader import stream
 from clausewise.data.source import ByteSource, Decoded
 from clausewise.data.table import Notes, column_names
-from clausewise.task.class_names import Described, described
+from clausewise.task.class_names import ClassEntry, ClassList, described, entry_of, is_discovered, merged
 from clausewise.task.labels import MOST_CLASSES
 
 Rows = list[list[Any]]
@@ -27,11 +28,13 @@ _FILE = re.compile(rf"[^,;]*(?:{'|'.join(map(re.escape, (*_TABLES, *_JSON, '.txt
 _BULLET = re.compile(r"\A\s*(?:[-*•]|\d+[.)])\s+")
 _DESCRIBES = re.compile(r"\t|:(?:\s|\Z)|\s[-–—=]\s")
 _DESCRIPTIONS = re.compile("descri|defini|meaning|explan|beschreib", re.IGNORECASE)
+_EXAMPLES = re.compile(r"examples?(?:[\s_]texts?)?[\s_.]*\d*")
+_FORMULA_GUARD = re.compile(r"\A'(?=[=+\-@])")
 _HEADINGS = ("label", "labels", "class", "classes", "category", "categories", "name", "names", "intent", "topic")
 _MOST_ROWS = MOST_CLASSES + 100
 
 
-def read_classes(value: str) -> Described:
+def read_classes(value: str) -> ClassList:
     """A value that names a file is read as one.
 
     >>> read_classes('bug, "cost, fees",praise,')
@@ -42,10 +45,9 @@ def read_classes(value: str) -> Described:
         if _FILE.fullmatch(value):
             raise InputError(f"{value} does not exist. Give a file of class names, or names with commas between them.")
         return described(_split(value))
-    pairs = _pairs(_rows(path, value))
+    rows = _rows(path, value)
     try:
-        names = described([name for name, _ in pairs])
-        return described(dict(zip(names, (text for _, text in pairs), strict=True)))
+        return merged(_entries(rows))
     except InputError as error:
         raise InputError(f"{value}: {error}") from None
 
@@ -81,6 +83,11 @@ def _from_table(path: Path, separator: str | None) -> Rows:
 
 
 def _from_json(values: list[Any]) -> Rows:
+    if len(values) == 1 and is_discovered(values[0]):
+        return [
+            [*ClassEntry._fields],
+            *([*entry_of(topic)] for topic in values[0]["topics"] if isinstance(topic, dict)),
+        ]
     if len(values) == 1 and isinstance(only := values[0], dict):
         inner = next(iter(only.values())) if len(only) == 1 else None
         if isinstance(inner, list | dict):
@@ -92,31 +99,43 @@ def _from_json(values: list[Any]) -> Rows:
     return [value if isinstance(value, list) else [value] for value in values]
 
 
-def _pairs(rows: Rows) -> list[tuple[Any, Any]]:
-    """Each name with its description: by the header, or else from the first two columns."""
+def _entries(rows: Rows) -> list[ClassEntry]:
+    """By the header, or else with the name and the description in the first two columns."""
     rows = [row for row in rows if not (all(map(is_blank, row)) or str(row[0]).startswith("```"))]
     if len(rows) == 1 and not any(_DESCRIPTIONS.match(str(cell).strip()) for cell in rows[0]):
-        return [(cell, None) for cell in rows[0] if not is_blank(cell)]
+        return [ClassEntry(cell, None, []) for cell in rows[0] if not is_blank(cell)]
     name: int = 0
     text: int | None = 1
+    examples: list[int] = []
     for at, row in enumerate(rows[:5]):
         cells = ["" if is_blank(cell) else label_key(cell) for cell in row]
         texts = [place for place, cell in enumerate(cells) if _DESCRIPTIONS.match(cell) and len(cell.split()) <= 2]
-        names = [place for place, cell in enumerate(cells) if _heads_names(cell, beside_texts=bool(texts))]
+        shown = [place for place, cell in enumerate(cells) if _EXAMPLES.fullmatch(cell)]
+        names = [place for place, cell in enumerate(cells) if _heads_names(cell, beside_texts=bool(texts or shown))]
         if not names and (Role.ID, True) in map(role_of, cells):  # Beside an id, `text` or `title` is the name.
             named = (place for place, cell in enumerate(cells) if role_of(cell)[0] in (*TEXT_ROLES, *LABEL_ROLES))
-            names = [place for place in named if place not in texts and len(cells[place].split()) <= 2]
-        if names and (texts or not at):
+            names = [place for place in named if place not in texts + shown and len(cells[place].split()) <= 2]
+        if names and (texts or shown or not at):
             name = next((place for place in names if "name" in cells[place]), names[0])
-            rows, text = rows[at + 1 :], texts[0] if texts else name + 1
-            if not texts and len(cells) > 2 and Profile(_cell(row, text) for row in rows).words < 2:
+            rows, text, examples = rows[at + 1 :], texts[0] if texts else name + 1, shown
+            if not texts and (shown or (len(cells) > 2 and Profile(_cell(row, text) for row in rows).words < 2)):
                 text = None  # Such as a colour or a shortcut key.
             break
-    return [(_cell(row, name), _cell(row, text)) for row in rows]
+    return [ClassEntry(_cell(row, name), _cell(row, text), _examples(row, examples)) for row in rows]
 
 
 def _cell(row: list[Any], place: int | None) -> Any:
-    return row[place] if place is not None and place < len(row) else None
+    """Without the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    cell = row[place] if place is not None and place < len(row) else None
+    return _FORMULA_GUARD.sub("", cell) if isinstance(cell, str) else cell
+
+
+def _examples(row: list[Any], places: list[int]) -> list[str]:
+    """A cell holds a list of texts, or a text on each line."""
+    texts: list[str] = []
+    for cell in (_cell(row, place) for place in places):
+        texts += map(as_string, listed) if isinstance(listed := parsed(cell), list) else as_string(cell).splitlines()
+    return [text for text in texts if not is_blank(text)]
 
 
 def _heads_names(cell: str, *, beside_texts: bool) -> bool:
