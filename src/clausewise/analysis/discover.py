@@ -32,7 +32,7 @@ def discover(
     seed: int,
     reporter: Reporter,
 ) -> TopicList:
-    """Each row of the file `name` is a text and its ids. `encoder_for` opens the encoder that suits some of the texts."""
+    """Each row of the file `name` is a text and its ids. `encoder_for` opens an encoder that suits some texts."""
     records = ({"text": text, "ids": ids} for text, ids in rows)
     with spooled(records, Path(tempfile.gettempdir()), "the texts", "") as spool:
         if not spool.count:

@@ -134,7 +134,9 @@ class TopicList(Result):
             ("No topic: says nothing", found.say_nothing, ' name no subject, like "good" or "hello"'),
             ("No topic: stands alone", found.stand_alone, " have too few others like them"),
         ]
-        return Facts([Fact(name, f"{rows:,}", f"{rows / self.rows:.0%} of the rows{what}") for name, rows, what in kinds])
+        return Facts(
+            [Fact(name, f"{rows:,}", f"{rows / self.rows:.0%} of the rows{what}") for name, rows, what in kinds]
+        )
 
     def remarks(self) -> list[Sentence]:
         """What a reader must know to read the counts."""
