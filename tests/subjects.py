@@ -10,11 +10,11 @@ WORDS = {
 
 
 def texts_and_subjects(sizes=(40, 30, 20), seed=0):
-    """Different texts in random order. Each has its subject's name three times, and four of its words."""
+    """Different texts in random order. Each has its subject's name three times, and its other words twice."""
     rng, found = random.Random(seed), {}
     for (subject, words), size in zip(WORDS.items(), sizes, strict=True):
         wanted = len(found) + size
         while len(found) < wanted:
-            found[" ".join(rng.sample([subject] * 3 + rng.choices(words, k=4), 7))] = subject
+            found[" ".join(rng.sample([subject] * 3 + words * 2, 9))] = subject
     texts = rng.sample(list(found), len(found))
     return texts, [found[text] for text in texts]

@@ -8,8 +8,10 @@ import sys
 import warnings
 from pathlib import Path
 
+import fresh
 import httpx
 import pytest
+import subjects
 import tiny
 from release import answers
 from release.answers import as_json, assert_keeps
@@ -19,12 +21,13 @@ from clausewise import TextClassifier
 from clausewise.data.dataset import ColumnTexts
 
 CNN = "textcnn:filters=4,embedding=8"
-TEXTS, LABELS = tiny.reviews(30, seed=1, noise=0.2)
+TEXTS, LABELS = fresh.reviews(30, seed=1, noise=0.2, trained=tiny.reviews(240)[0])
 TEXTS = ColumnTexts(TEXTS, ["text"])  # As `read` gives them, so that a model remembers the column.
 TAGS = [tiny.topics(text) for text in TEXTS]
 SHOPS = [*"abc"] * 10
 MARKS = [[word for word in tiny.GOOD + tiny.BAD if word in text] for text in TEXTS]
 ASKED = ["the meal was lovely but the cast was awful, we took the bus.", "unseen words 你好", ""]
+SUBJECTS = subjects.texts_and_subjects()[0]
 WITHOUT_A_PYTHON_CALL = {"demo"}
 load = TextClassifier.load
 
@@ -43,6 +46,7 @@ def inputs(tmp_path_factory, backbone, encoder_folder):
         "trees": [row | {"tree": tiny.tree(row["text"])} for row in rows],
         "scope": [*rows, *({"text": text, "label": "other"} for text in tiny.ASIDES)],
         "texts": [{"text": text} for text in TEXTS],
+        "subjects": [{"text": text} for text in SUBJECTS],
         "asked": [{"text": text} for text in ASKED],
     }
     for name, table in tables.items():
@@ -187,6 +191,10 @@ CASES = {
     ),
     "calibrate single scope.jsonl --out-of-scope other --target-accuracy 0.8 -o out --json": lambda: calibrated(
         load("single").calibrate(*SCOPE, out_of_scope="other", target_accuracy=0.8)
+    ),
+    "discover subjects.jsonl --backbone ./encoder --json": lambda: clausewise.discover(SUBJECTS, backbone="./encoder"),
+    "discover subjects.jsonl --backbone ./encoder --model single --topics 2 --seed 1 --json": lambda: (
+        clausewise.discover(SUBJECTS, topics=2, model="single", backbone="./encoder", random_state=1)
     ),
     "audit rows.jsonl --backbone ./encoder --seed 2": lambda: [
         {"shop": SHOPS[row["row"] - 1], **row}

@@ -9,10 +9,13 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+import subjects
 import tiny
 
 from clausewise import TextClassifier, read
 from clausewise.data import write_rows
+from clausewise.data.class_list import read_classes
+from clausewise.discovery import encoders
 from clausewise.training.recipe import PRESETS, Preset
 
 ROOT = Path(__file__).parent.parent
@@ -49,6 +52,8 @@ def folder(tmp_path, monkeypatch, encoder_folder):
     """An empty working folder. A tiny encoder stands in for the default one."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(PRESETS, "balanced", Preset(english=str(encoder_folder("bert"))))
+    for name in ("ENGLISH", "MULTILINGUAL"):
+        monkeypatch.setattr(encoders, name, str(encoder_folder("bert")))
     return tmp_path
 
 
@@ -62,6 +67,7 @@ def files(folder, trained):
     write_rows(rows[:4], folder / "new.csv")
     write_rows([row | {"rationales": row["text"].split(", ")[0]} for row in rows[4:8]], folder / "fixes.csv")
     write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], folder / "live.csv")
+    write_rows(({"text": text} for text in subjects.texts_and_subjects()[0]), folder / "tickets.csv")
     (folder / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
     trained("bert").save(folder / "model")
     trained("bert").save(folder / "clausewise-demo" / "model")
@@ -103,12 +109,16 @@ def run_command(cli, words, classes, rows):
     assert code == 0, f"{words}: {errors}"
     after = dict(pairwise(arguments))
     written = Path(after["-o"]) if "-o" in after else None
+    if after.get("--classes") == "topics.csv":
+        classes = set(read_classes("topics.csv"))
     if command in ("train", "export", "calibrate"):
         assert set(TextClassifier.load(written).classes_) == classes
     elif written and written.suffix == ".html":
         page = written.read_text(encoding="utf-8")
         assert "</html>" in page
         assert not re.search(r"""(src|href)=["']https?:""", page)
+    elif command == "discover":
+        assert all(name in output for name in (read_classes(str(written)) if written else ["topic"]))
     elif command == "suggest":
         assert len(read(written, label="guess")) == int(after["-n"])
     elif written:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+import subjects
 import tiny
 import typer
 
@@ -18,6 +19,7 @@ SMALL = "--backbone sanet:hidden=8,embedding=8"
 OUTPUTS = [
     ("inspect", "inspect rows.jsonl --json"),
     ("inspect", "inspect model --json"),
+    ("discover", "discover subjects.jsonl --backbone ./encoder --topics 3 --json"),
     ("audit", f"audit rows.jsonl {SMALL}"),
     ("train", f"train rows.jsonl -o new {SMALL} --epochs 2 --augment atmix:targets=all --json"),
     ("train", "train rows.jsonl --from model -o newer --json"),
@@ -88,10 +90,11 @@ def test_every_setting_is_documented(name):
 
 
 @pytest.fixture
-def users_words(tmp_path, monkeypatch, model_folder):
+def users_words(tmp_path, monkeypatch, model_folder, encoder_folder):
     """Writes the files that OUTPUTS read, and gives their columns and values, which become keys too."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "model").symlink_to(model_folder)
+    (tmp_path / "encoder").symlink_to(encoder_folder("bert"))
     years = [str(year) for year in range(2020, 2026)]
     rows = [
         {"text": text, "label": label, "rationales": text.split(", ")[0], "date": f"{years[row % 6]}-01-01"}
@@ -100,6 +103,7 @@ def users_words(tmp_path, monkeypatch, model_folder):
     tables = {
         "rows": rows,
         "texts": [{"text": row["text"]} for row in rows],
+        "subjects": [{"text": text} for text in subjects.texts_and_subjects()[0]],
         "live": [*rows, {"text": "hotel hotel", "label": "other"}],
     }
     for name, table in tables.items():

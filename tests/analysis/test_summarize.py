@@ -16,6 +16,7 @@ from clausewise.analysis.clusters import find_clusters
 from clausewise.analysis.summary_numbers import Sampling
 from clausewise.api.summarize import summarize
 from clausewise.core.errors import DataWarning
+from clausewise.discovery.words import StopWords
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 PLANTED = {"the hotel was awful": 50, "the plot was dull": 25, "the meal was great": 30}
@@ -124,16 +125,37 @@ def test_texts_unlike_the_labelled_ones_get_a_warning(model):
         model.summarize(tiny.ASIDES * 40, labelled=tiny.reviews(200, seed=5))
 
 
-def test_a_long_clause_gives_its_weightiest_words_as_the_title():
+def clusters_of(model, passages, sizes):
+    """With vectors that put each run of passages of these sizes together."""
+    encoder = model.predictor_.encoder
+    vectors = np.repeat(np.eye(encoder.width)[: len(sizes)], sizes, 0)
+    return find_clusters(passages, vectors, np.zeros(encoder.width), 3, encoder, StopWords(passages))
+
+
+def test_a_long_clause_gives_its_weightiest_words_as_the_title(model):
     rng = random.Random(0)
     noise = ["".join(rng.choices("abcdefgh", k=5)) for _ in range(5000)]
     passages = [
         " ".join([*rng.sample(noise, 20), "battery drains overnight", *rng.sample(noise, 20)]) for _ in range(6)
     ]
-    (cluster,) = find_clusters([*passages, "?!", "something else"], np.eye(3)[[0] * 6 + [1, 2]], np.zeros(3), 3, 10)
+    (cluster,) = clusters_of(model, [*passages, "?!", "something else"], [6, 1, 1])
     assert sorted(cluster.places) == list(range(6))
     assert "battery drains overnight" in cluster.title and len(cluster.title) <= 70
     assert any(cluster.title in passage for passage in passages)
+
+
+def test_german_reasons_have_no_stop_word_user_name_or_link(model):
+    endings = ["ist auch von der Firma", "muss das sein", "war die Woche nicht da", "kommt und kommt nicht"]
+    late = [f"@weidenkatzl Die Lieferung {ending} https://example.com/1" for ending in endings]
+    (cluster,) = clusters_of(model, [*late, "Das Essen war leider ganz kalt.", "Schönes Wetter"], [4, 1, 1])
+    assert cluster.words == ["lieferung"]
+    assert cluster.title in [f"Die Lieferung {ending}" for ending in endings]
+
+
+def test_a_group_that_shares_no_word_is_no_reason(model):
+    unrelated = ["good item, low price", "the zip broke", "it never came", "wrong colour", "far too small"]
+    (cluster,) = clusters_of(model, [*unrelated, "late parcel", "parcel was late", "a late parcel again"], [5, 3])
+    assert sorted(cluster.places) == [5, 6, 7]
 
 
 def test_groups_and_the_trend_of_periods(model):

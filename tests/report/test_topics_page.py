@@ -7,7 +7,7 @@ import clausewise
 
 MARKUP = "<img src=x onerror=alert(1)></script>"
 TEXTS, SUBJECTS = subjects.texts_and_subjects((70, 30, 20))
-HOTEL, FILM = (" ".join([TEXTS[SUBJECTS.index(subject)]] * 3) + "." for subject in ("hotel", "film"))
+HOTEL, FILM = (" ".join([TEXTS[SUBJECTS.index(subject)]] * 2) + "." for subject in ("hotel", "film"))
 BOTH = f"😀 {HOTEL}\n{FILM}"
 
 

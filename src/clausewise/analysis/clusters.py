@@ -5,6 +5,7 @@ alone miss a paraphrase. Average linkage then joins groups while they are alike 
 other stays in none. Groups are named as discovered topics are, and one that no word holds together is dropped.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,13 +18,15 @@ from sklearn.preprocessing import normalize
 from clausewise.analysis.summary_numbers import Clustering, Showing
 from clausewise.core.arrays import Floats, ranking
 from clausewise.discovery.naming import Namer
-from clausewise.discovery.words import StopWords, words_of
+from clausewise.discovery.words import StopWords, content, words_of
 from clausewise.model.encoder import Encoder
+
+_OPENING_CONJUNCTION = re.compile(r"\A(?:and|but|so|or|yet|because|(?:al)?though|however),? (?=\S+ )", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Cluster:
-    """The places of some passages, the most typical first; a phrase of theirs; and the words that mark them."""
+    """The places of some passages, the most typical first; their title; and the words that mark them."""
 
     places: list[int]
     title: str
@@ -52,7 +55,7 @@ def find_clusters(
     groups = [[own[place] for place in ranking(likeness[np.ix_(own, own)].mean(1))] for own in largest]
     names = Namer(passages, vectors, encoder, stop_words).names(groups)
     return [
-        Cluster(places, name, words[: Showing.most_words])
+        Cluster(places, _title(name, [passages[place] for place in places]), words[: Showing.most_words])
         for places, (name, words, share) in zip(groups, names, strict=True)
         if words and round(share * len(places)) >= max(2, Showing.least_share_of_a_word * len(places))
     ][: Showing.most_reasons]
@@ -72,3 +75,11 @@ def _groups(likeness: Floats, fewest: int) -> Iterator[list[int]]:
             waiting += sides
         else:
             yield sorted(node.pre_order())
+
+
+def _title(name: str, passages: list[str]) -> str:
+    """A reason says more than its subject, so the name stands in the most typical short passage that has it, if any."""
+    whole = (_OPENING_CONJUNCTION.sub("", content(passage)).strip(" .,;:!?。，！？") for passage in passages)
+    return next(
+        (each for each in whole if name.casefold() in each.casefold() and len(each) <= Showing.longest_title), name
+    )

@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,8 @@ def _split(names: str) -> list[str]:
 
 def _rows(path: Path, name: str) -> Rows:
     """The cells of the first rows, with any header."""
+    if path.suffix.lower() in TABLE_SUFFIXES and (rows := _with_examples(path, name)):
+        return rows
     if path.suffix.lower() in _TABLES:
         rows = _from_table(path, None)
         # Texts are not split at a comma before a space, but a name and its description are.
@@ -75,6 +77,20 @@ def _rows(path: Path, name: str) -> Rows:
     if len(lines) > 2 and lines[0].endswith(":") and not any(line.endswith(":") for line in lines[1:]):  # A title.
         del lines[0]
     return [[part.strip(" \"'") for part in _DESCRIBES.split(line, maxsplit=1)] for line in lines]
+
+
+def _with_examples(path: Path, name: str) -> Rows:
+    """Nothing unless the header names examples. Such rows are uneven and full of prose, so no dialect is guessed."""
+    with ExitStack() as resources:
+        lines = Decoded(ByteSource(path, name, resources, whole=True), None, Notes()).lines()
+        header = next(lines, "")
+        separator = max(",;\t", key=header.count)
+        if not any(_EXAMPLES.fullmatch(label_key(cell).strip('"')) for cell in header.split(separator)):
+            return []
+        try:
+            return [*islice(csv.reader(chain([header], lines), delimiter=separator), _MOST_ROWS)]
+        except csv.Error as error:
+            raise InputError(f"{name} cannot be read as CSV: {error}. Check its quotation marks.") from None
 
 
 def _from_table(path: Path, separator: str | None) -> Rows:

@@ -34,8 +34,8 @@ def nearest_groups(groups: Sequence[list[str]], texts: list[str], vectors: Vecto
     origin = (feelings.removed_from(vectors.of(telling)) if len(telling) > len(groups) else examples).mean(0)
 
     points = unit(examples - origin)
-    centres = unit(sums(points, own))
-    cosines = (points * centres[own]).sum(1)
+    totals = sums(points, own)
+    centres, cosines = unit(totals), (points * unit(totals[own] - points)).sum(1)  # To the mean of the others.
     head = TopicHead(centres, Grouping.alone * np.array([np.median(cosines[own == at]) for at in places]) ** 2, places)
     topics, nothing = [Topic(str(place), "", [], 0, [], []) for place in places], Sample([], places[:0], points[:0])
     fitted = FittedTopics(topics, nothing, cutter, feelings, vectors, origin, head, len(texts), 0)
