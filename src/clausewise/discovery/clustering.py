@@ -147,4 +147,5 @@ def _links(graph: Sparse, groups: Numbers) -> tuple[Floats, Floats]:
     """The weight of each group's links that stay within it, and of all its links."""
     links = graph.tocoo()
     own = groups[links.row]
-    return np.bincount(own, links.data * (own == groups[links.col])), np.bincount(own, links.data)
+    within, total = sums(np.c_[links.data * (own == groups[links.col]), links.data].astype(np.float64), own).T
+    return within, total

@@ -1,6 +1,6 @@
 """The graph of nearest neighbours, and what it teaches about a file's vectors."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from clausewise.core.arrays import Floats, unit
 from clausewise.discovery.numbers import Neighbours
 
-Sparse = sparse.csr_array
+Sparse: TypeAlias = sparse.csr_array
 _ROWS_AT_ONCE = 1024
 
 

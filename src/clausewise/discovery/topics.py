@@ -69,7 +69,7 @@ class FittedTopics:
                 advance(len(texts))
         found, outcome = np.vstack(mentions), np.concatenate(outcomes)
         rows = np.bincount(found[:, 1], minlength=len(self.topics))
-        order = ranking(rows)
+        order = ranking(rows.astype(float))
         places = np.argsort(order)
         found[:, 1] = places[found[:, 1]]
         return Discovery(
