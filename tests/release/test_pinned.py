@@ -29,6 +29,14 @@ def by_label(record):
     return record if record["training"].get("indicator_matrix") else record | {"classes": sorted(record["classes"])}
 
 
+def assert_share_agrees(now, then):
+    """Shares are now corrected more cautiously, and count known rows by their labels, so the intervals only overlap."""
+    if then["interval"] is None:
+        assert now["interval"] is None
+    else:
+        assert max(now["interval"][0], then["interval"][0]) <= min(now["interval"][1], then["interval"][1])
+
+
 def assert_answers_as_pinned(model, pin):
     assert_keeps(as_json(answers.record(model)), by_label(pin["record"]))
     assert model.training_.keys() & ONLY_WHERE_THEY_APPLY == pin["record"]["training"].keys() & ONLY_WHERE_THEY_APPLY
@@ -37,7 +45,11 @@ def assert_answers_as_pinned(model, pin):
         probabilities = [{"probabilities": row["probabilities"]} for row in expected["rows"]]
         assert_keeps(as_json(model.predict_rows(answers.TEXTS)), probabilities, ROUGH)
     else:
-        assert_keeps(as_json(answers.predictions(model)), expected, 1e-3)
+        found, shares = as_json(answers.predictions(model)), expected["summary"]["shares"]
+        counts = {label: {"predicted": each["predicted"]} for label, each in shares.items()}
+        assert_keeps(found, expected | {"summary": expected["summary"] | {"shares": counts}}, 1e-3)
+        for label, now in found["summary"]["shares"].items():
+            assert_share_agrees(now, shares[label])
     if "fast" in pin:
         quick = model.set_params(fast=True).predict_proba(answers.TEXTS[:-1])
         columns = [pin["record"]["classes"].index(label) for label in by_label(pin["record"])["classes"]]

@@ -14,7 +14,7 @@ from clausewise.core.progress import Reporter
 from clausewise.core.values import as_labels, as_texts, is_blank, label_key, text_key
 from clausewise.task import Labels, Task
 from clausewise.task.class_names import Described
-from clausewise.task.labels import find_classes, flattened, from_matrix, has_lists, sorted_labels
+from clausewise.task.labels import LabelLists, find_classes, flattened, from_matrix, has_lists, sorted_labels
 from clausewise.task.spans import checked_spans
 from clausewise.text import Span
 
@@ -106,14 +106,15 @@ def usable(
     The columns of an indicator matrix stand for the classes of `task`, if there is one already. Where rows may
     be `partly` labelled, a text without a label is nothing to tell of.
     """
+    are_lists = isinstance(labels, LabelLists)
     texts, matrix = as_texts(texts), from_matrix(labels, task.classes if task else None)
     labels, columns = matrix or (as_labels(labels), None)
     if len(texts) != len(labels):
         raise InputError(f"There are {len(texts):,} texts but {len(labels):,} labels. Give one label for each text.")
     if any(isinstance(label, list | set | dict) for label in flattened(labels)):
         raise InputError("Some labels are nested data. Give each row a label, or a flat list of labels.")
-    if all(isinstance(row, list) and len(row) == 1 for row in labels):  # A table of one column, or a one-hot matrix.
-        labels = [row[0] for row in labels]
+    if not are_lists and all(isinstance(row, list) and len(row) == 1 for row in labels):
+        labels = [row[0] for row in labels]  # A table of one column, or a one-hot matrix.
     kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)], dtype=bool)
     blank = [row + 1 for row in np.flatnonzero(~kept).tolist() if not partly or is_blank(texts[row])]
     if reporter and blank:
