@@ -29,12 +29,13 @@ def by_label(record):
     return record if record["training"].get("indicator_matrix") else record | {"classes": sorted(record["classes"])}
 
 
-def assert_share_agrees(now, then):
+def assert_summary_agrees(now, then):
     """Shares are now corrected more cautiously, and count known rows by their labels, so the intervals only overlap."""
-    if then["interval"] is None:
-        assert now["interval"] is None
-    else:
-        assert max(now["interval"][0], then["interval"][0]) <= min(now["interval"][1], then["interval"][1])
+    counts = {label: {"predicted": each["predicted"]} for label, each in then["shares"].items()}
+    assert_keeps(now, then | {"shares": counts})
+    for label, each in then["shares"].items():
+        new, old = now["shares"][label]["interval"], each["interval"]
+        assert new is None if old is None else max(new[0], old[0]) <= min(new[1], old[1])
 
 
 def assert_answers_as_pinned(model, pin):
@@ -45,11 +46,10 @@ def assert_answers_as_pinned(model, pin):
         probabilities = [{"probabilities": row["probabilities"]} for row in expected["rows"]]
         assert_keeps(as_json(model.predict_rows(answers.TEXTS)), probabilities, ROUGH)
     else:
-        found, shares = as_json(answers.predictions(model)), expected["summary"]["shares"]
-        counts = {label: {"predicted": each["predicted"]} for label, each in shares.items()}
-        assert_keeps(found, expected | {"summary": expected["summary"] | {"shares": counts}}, 1e-3)
-        for label, now in found["summary"]["shares"].items():
-            assert_share_agrees(now, shares[label])
+        found = as_json(answers.predictions(model))
+        assert_keeps(found, {key: value for key, value in expected.items() if key != "summary"}, 1e-3)
+        if "summary" in expected:
+            assert_summary_agrees(found["summary"], expected["summary"])
     if "fast" in pin:
         quick = model.set_params(fast=True).predict_proba(answers.TEXTS[:-1])
         columns = [pin["record"]["classes"].index(label) for label in by_label(pin["record"])["classes"]]
