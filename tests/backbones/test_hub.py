@@ -87,7 +87,7 @@ def served(encoder_folder, tmp_path, monkeypatch):
 
 
 def test_a_revision_is_used_and_its_commit_recorded(served, tmp_path):
-    assert TextClassifier.load("owner/model").training_ == {"revision": MAIN}
+    assert TextClassifier.load("owner/model").training_ == {"revision": MAIN, "text_columns": []}
     for revision in ("v1", OLD):
         assert TextClassifier.load(f"owner/model@{revision}").classes_.tolist() == ["old", "older"]
     model = TextClassifier("owner/model@v1:probe=false", "none", epochs=1)

@@ -5,8 +5,9 @@ import json
 import pytest
 import tiny
 
-from clausewise import TextClassifier
+from clausewise import TextClassifier, TextCNN
 from clausewise.core.errors import DataWarning
+from clausewise.core.progress import Reporter
 
 SECRETS = ["zielinski", "5550142", "4111111111111111"]
 PRIVATE = "call Zielinski on 5550142, Zielinski paid by 4111111111111111, the film was dull."
@@ -69,6 +70,14 @@ def test_public_vectors_and_min_count_1_keep_a_word_of_one_row(backbone, tmp_pat
         model = TextClassifier(backbone("textcnn", **settings), "none", epochs=1)
         model.fit(*rows(), validation=tiny.reviews(8, 3))
         assert words_of(model, tmp_path / "model") & {"paid", *SECRETS} == kept
+
+
+def test_words_of_one_row_count_towards_the_word_dropout():
+    texts = ["the film was dull", "the film was dull again"]
+    rates = [
+        TextCNN(word_dropout=0.2, min_count=least).create(texts, Reporter()).words.word_dropout for least in (None, 1)
+    ]
+    assert rates == pytest.approx([0.2 - 1 / 9, 0.2])
 
 
 def test_rows_that_share_hardly_a_word_get_a_warning_with_the_cure():

@@ -110,7 +110,10 @@ def learn_words(
     least, public = (min_count, {}) if min_count else (WordNumbers.least_rows, found)
     tokenizer = _tokenizer_of([word for word, rows in counts.items() if rows >= least or word in public], max_length)
     words = tokenizer.tokenizer.get_vocab()
-    if not min_count and (unknown := sum(word not in words for word in counts)) > sum(counts.values()) / 2:
+    unknown = 0 if min_count else sum(word not in words for word in counts)
+    share = unknown / max(1, sum(counts.values()))
+    word_dropout = max(0.0, word_dropout - share)  # Those words are read as unknown already.
+    if share > 1 / 2:
         reporter.warn(
             f"{unknown:,} of the {len(counts):,} words occur in one row only. They are not learned, so that the saved "
             "model gives away no name or number. Add rows, use a pretrained backbone, or keep them with min_count=1."
