@@ -191,7 +191,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         >>> tagger.classes_.tolist()
         ['food', 'hot']
         >>> notes = ["we sat outside, lovely soup", "we sat inside, awful soup"]
-        >>> marked = TextClassifier("textcnn").fit(notes, ["good", "bad"], rationales=[["lovely"], [(15, 20)]])
+        >>> marked = TextClassifier("textcnn:min_count=1")  # Learn even the words of a single row.
+        >>> marked = marked.fit(notes, ["good", "bad"], rationales=[["lovely"], [(15, 20)]])
         >>> marked.predict(["we sat inside, lovely soup"]).tolist()
         ['good']
         """

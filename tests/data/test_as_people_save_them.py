@@ -172,6 +172,11 @@ def test_a_language_models_ways_to_write_a_label_are_one_class():
     assert read([{"text": f"Text {cell}", "label": cell} for cell in distinct]).labels == distinct
 
 
+def test_json_lines_inside_a_markdown_fence(save, reviews):
+    rows = "".join(json.dumps({"text": text, "label": label}) + "\n" for text, label in reviews)
+    assert read(save(f"```jsonl\n{rows}```\n", "rows.jsonl")).texts == [text for text, _ in reviews]
+
+
 def test_label_none_reads_no_labels_in_any_command(save, cli, model_folder, encoder_folder, tmp_path):
     rows = zip(*tiny.reviews(20), strict=True)
     source = save("text,label\n" + "".join(f'"{text}",{label}\n' for text, label in rows))

@@ -16,7 +16,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.values import native
 from clausewise.data.limits import MAX_DOCUMENT_CHARS, MAX_JSON_DEPTH, MAX_ROW_CHARS, check_depth, too_deep
 
-_BETWEEN = re.compile(r"[\s,;\ufeff\x1a\x1e]*")
+_BETWEEN = re.compile(r"(?:[\s,;\ufeff\x1a\x1e]++|```\w*+)*+")  # A language model puts a Markdown fence round JSON.
 _LONGEST_TOKEN = 16
 # JSON escapes only C0. These are DEL, C1, the Unicode line ends, the direction overrides and halves of emoji.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
