@@ -787,7 +787,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         name : str, default="model"
             What `GET /info` calls the model.
         token : str, optional
-            The bearer token to require. By default, that of the environment variable CLAUSEWISE_TOKEN, if any.
+            The bearer token to require. By default, that of the environment variable CLAUSEWISE_TOKEN. Failing
+            that, a server that other machines can reach makes one, and gives it in a warning.
         allow_host : str or list of str, optional
             Further names to accept in the `Host` header, such as a proxy's, when listening on this machine only.
         max_bytes : int, default=1000000

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from clausewise import InputError, read
+from clausewise import InputError, TextClassifier, read
+from clausewise.data.dataset import ColumnTexts
 from clausewise.labelling import source
 
 TEXTS = ["the film was great", "the plot was dull", "the meal was awful", "the cast was superb"] * 3
@@ -145,6 +146,13 @@ def test_the_answer_about_a_column_outlasts_a_restart(serve, keep):
         12 * keep,
         keep,
     )
+
+
+def test_a_starting_models_text_columns_are_read_at_every_start(serve, tmp_path):
+    TextClassifier("textcnn", epochs=1).fit(ColumnTexts(TEXTS, ["title"]), LABELS).save(tmp_path / "model")
+    rows = [{"title": f"day {at}", "text": text} for at, text in enumerate(TEXTS)]
+    for options in ({"model": str(tmp_path / "model")}, {}):
+        assert serve(rows, classes=None, **options).get("row", id=0)["text"] == "day 0"
 
 
 def test_a_flat_folder_is_unlabelled(serve, tmp_path):

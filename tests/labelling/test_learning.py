@@ -339,7 +339,8 @@ def test_a_multi_label_project_with_one_class_a_text_is_trained_as_multi_label_a
     page.session.jobs.wait()
     state = page.get("state")
     assert "Warning: No text is labelled 'travel' and 'weather'" in state["job"]["lines"][-1]
-    assert TextClassifier.load(state["model"]).describe()["task"] == "multi-label"
+    model = TextClassifier.load(state["model"])
+    assert (model.describe()["task"], model.training_["text_columns"]) == ("multi-label", ["text"])
     assert not any(path.stat().st_mode & 0o077 for path in (page.folder / "model").rglob("*"))
 
 

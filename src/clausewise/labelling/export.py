@@ -14,7 +14,7 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
     settings, numbers = project.settings, project.numbers
     rows = project.in_file_order(now.labelled | [number is not None for number in numbers])
     # `train` must find the same text, or the marks would not fit it.
-    is_plain = len(settings.text_columns) == 1 and not (settings.reading or {}).get("text")
+    is_plain = len(settings.text_columns) == 1 and not any(map((settings.reading or {}).get, ("text", "trained_on")))
     taken_in = set(settings.mark_columns) - set(settings.label_columns)
     if settings.label_columns == ["label"] and not project.given:
         taken_in.add("label")

@@ -21,6 +21,7 @@ from clausewise.core.files import write_text
 from clausewise.core.memory import needing_memory
 from clausewise.core.progress import Advance, Reporter
 from clausewise.core.result import as_json
+from clausewise.data.dataset import ColumnTexts
 from clausewise.labelling.folder import MODEL, SUMMARY, TRAINING
 from clausewise.task.spans import Mark
 
@@ -35,6 +36,7 @@ class Recipe(msgspec.Struct):
     origin: str | None = None
     backbone: str = "auto"
     classes: list[tuple[Any, str]] = []
+    text_columns: list[str] = []
 
 
 class SummaryOrder(msgspec.Struct):
@@ -95,7 +97,8 @@ def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, basis: str, 
 
     models.check_target(Path(MODEL))
     labelled = [row for row in rows if row["label"] is not None]
-    texts, labels = [row["text"] for row in labelled], [row["label"] for row in labelled]
+    texts = ColumnTexts([row["text"] for row in labelled], recipe.text_columns)
+    labels = [row["label"] for row in labelled]
     if labels and isinstance(labels[0], list):  # Lists that all have one item would pass for a column of plain labels.
         labels[0] = labels[0] * 2
     marks = [

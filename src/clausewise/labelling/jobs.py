@@ -112,8 +112,8 @@ class Jobs:
         if not named and len(counts) < 2:
             raise InputError("Training needs two classes with labelled texts.")
         if counts and settings.model_task == classes.task.name and described.keys() >= set(settings.model_classes):
-            return job.Recipe(origin=settings.model)
-        return job.Recipe(None, settings.backbone or "auto", named)
+            return job.Recipe(origin=settings.model, text_columns=settings.text_columns)
+        return job.Recipe(None, settings.backbone or "auto", named, settings.text_columns)
 
     def _run(self, status: JobStatus, order: job.Order, now: Snapshot) -> None:
         succeeded = False

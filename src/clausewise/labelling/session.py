@@ -5,7 +5,7 @@ import html
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +103,8 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
         start = open_model(options.model, reporter, device=options.device) if options.model else None
         multi_label = options.multi_label or bool(start and start.task.multi_label)
         named = dict.fromkeys(start.task.classes if start else (), "") | (options.classes or {})
+        if start and not stored.digest and (columns := start.record.training.text_columns):
+            options = replace(options, reading={"trained_on": columns} | options.reading)
         read = _read(options, stored, [*named], multi_label)
         file = file or _lock_and_open(folder, resources)
         with file.writing():

@@ -76,7 +76,7 @@ class TextFile:
             for row in rows
         ]
         if labels:
-            notes.insert(0, f"{dataset.label_column!r} holds {counted(len(labels), 'label')}.")
+            notes.insert(0, f"Read {counted(len(labels), 'label')} from {dataset.label_column!r}.")
             notes[0] += f" To start without them, give {argument('label', 'none')}."
         columns = dataset.text_columns, dataset.label_columns, mark_columns
         return cls(Path(dataset.name).name, found, dataset.multi_label or multi_label, *columns, notes, lookup)

@@ -129,7 +129,7 @@ function App() {
           )}
         </nav>
         ${!state.unconfirmed && html`<${Status} state=${state} />`}
-        <button class="quiet" onClick=${() => help.current.showModal()}>Keys</button>
+        <button class="quiet ${state.unconfirmed ? "push" : ""}" onClick=${() => help.current.showModal()}>Keys</button>
       </header>
       <main>
         <${Notices} state=${state} failure=${failure} />
