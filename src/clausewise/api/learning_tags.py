@@ -21,7 +21,7 @@ def ranked_by_names(task: Task, probe: Head | None, labels: Labels, texts: Float
     def standard(directions: Floats) -> Floats:
         return directions / np.maximum((points @ directions.T).std(0), 1e-9)[:, None]
 
-    weight = np.zeros((classes, texts.shape[1]))
+    weight: Floats = np.zeros((classes, texts.shape[1]))
     if names is not None:  # A name is no typical text, so the texts that are nearest to it join it.
         named = standard(names - names.mean(0))
         scores = points @ named.T

@@ -51,9 +51,11 @@ def search(project: Project, learner: Learner, query: Query, suspects: dict[int,
     elif query.order != "file":
         rows = rows[ranking(sureness if query.order == "sure" else -sureness)]
     with project.lock:
-        page = [cards.brief(project, row) for row in rows[max(0, query.start) :][:PAGE].tolist()]
-    found = [each | {"guess": known.guess(each["id"]) if known and not each["hidden"] else None} for each in page]
-    found = [each | {"suggested": suspects.get(each["id"])} for each in found]
+        page = {row: cards.brief(project, row) for row in rows[max(0, query.start) :][:PAGE].tolist()}
+    found = [
+        each | {"guess": known.guess(row) if known and not each["hidden"] else None, "suggested": suspects.get(row)}
+        for row, each in page.items()
+    ]
     return {"total": len(rows), "size": PAGE, "rows": found}
 
 

@@ -64,7 +64,8 @@ def run_app(app: Any, listener: socket.socket, ready: Callable[[str], object], g
         _on_signals(server.handle_exit),
         ThreadPoolExecutor(1, "clausewise-server") as thread,
     ):
-        serving = thread.submit(copy_context().run, server.run, [accepting])
+        sockets: list[socket.socket] = [accepting]
+        serving = thread.submit(copy_context().run, server.run, sockets)
         try:
             ready(url)
             while not serving.done():
