@@ -74,8 +74,8 @@ def unmixed(made, seed):
 
 
 def accuracy(model, rows):
-    said = model.predict_rows(column(rows, "text"))
-    return float(np.mean(np.equal(column(said, "prediction"), column(rows, "label"))))
+    said = model.task.decode(model.predict(model.encoder.represent(column(rows, "text"))).predicted)
+    return float(np.mean(np.equal(said, column(rows, "label"))))
 
 
 def top_clause(model, rows):

@@ -23,6 +23,7 @@ from clausewise.core.progress import Advance, Reporter
 from clausewise.core.result import as_json
 from clausewise.data.dataset import ColumnTexts
 from clausewise.labelling.folder import MODEL, SUMMARY, TRAINING
+from clausewise.task.labels import LabelLists
 from clausewise.task.spans import Mark
 
 ORDER, ROWS, BASIS = f"{TRAINING}/job.json", f"{TRAINING}/rows.jsonl", f"{TRAINING}/basis.txt"
@@ -98,9 +99,7 @@ def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, basis: str, 
     models.check_target(Path(MODEL))
     labelled = [row for row in rows if row["label"] is not None]
     texts = ColumnTexts([row["text"] for row in labelled], recipe.text_columns)
-    labels = [row["label"] for row in labelled]
-    if labels and isinstance(labels[0], list):  # Lists that all have one item would pass for a column of plain labels.
-        labels[0] = labels[0] * 2
+    labels = LabelLists(row["label"] for row in labelled)
     marks = [
         [Mark((mark["start"], mark["end"]), mark.get("label")) for mark in row["rationales"] or ()] or None
         for row in labelled

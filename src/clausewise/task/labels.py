@@ -21,7 +21,7 @@ _SAME_TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
 class LabelLists(list[Any]):
-    """The labels of rows that are known to be multi-label, even while each row happens to have exactly one."""
+    """Labels in which a list means multi-label, even while each row happens to have exactly one item."""
 
 
 def flattened(labels: Sequence[Any]) -> list[Any]:
