@@ -38,7 +38,7 @@ def agreement(name):
         "topics_a_row": np.mean([len(own) for own in found["assigned"] if own]),
         "main": main.mean(),
         "any": any_topic.mean(),
-        "main_beyond_examples": main[~is_example].mean(),
+        "main_beyond_examples": main[~is_example].mean() if not is_example.all() else None,
     }
 
 

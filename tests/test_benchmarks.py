@@ -22,6 +22,7 @@ from benchmarks import (
     clause_labels,
     clauses,
     common,
+    discovered_model,
     engines,
     explain_methods,
     few_shot,
@@ -38,6 +39,7 @@ from benchmarks import (
     updating,
 )
 from clausewise import split
+from clausewise.discovery import encoders
 from clausewise.training.recipe import PRESETS, Preset
 
 ROOT = Path(__file__).parent.parent
@@ -81,6 +83,7 @@ def stand_ins(store, monkeypatch, encoder_folder, cli):
     monkeypatch.setattr(common, "data_path", lambda path: store / re.sub(r"-\d+", "", Path(path).name))
     for name in ("balanced", "fast"):
         monkeypatch.setitem(PRESETS, name, Preset(english=str(encoder_folder("bert"))))
+    monkeypatch.setattr(encoders, "ENGLISH", str(encoder_folder("bert")))
     for module in pages.modules():
         monkeypatch.setattr(module, "WORK", store / "work", raising=False)
 
@@ -102,6 +105,7 @@ SMALL_RUNS = {
     ("clause_attention", "TextCNN 0"): lambda: clause_attention.measure("textcnn", 0),
     ("clause_labels", "requests"): clause_labels.requests,
     ("clauses", "own cuts"): lambda: clauses.quality(clauses.CUTTERS["own cuts"], "test"),
+    ("discovered_model", "banking77"): lambda: discovered_model.agreement("banking77"),
     ("engines", "AMD EPYC: sst2 trust"): lambda: engines.trust("sst2"),
     ("explain_methods", "sanet sentences clause cam"): lambda: explain_methods.quality(
         "sanet", "sentences", "clause", "cam"

@@ -53,6 +53,15 @@ def test_a_row_shows_its_id_its_whole_text_and_the_clause_of_the_topic(visit, sa
     assert page.locator("#list mark").all_text_contents() == [FILM]
 
 
+def test_a_clause_far_down_a_text_is_also_shown_above_it(visit, encoder_folder, tmp_path):
+    long = f"{HOTEL}\n" * 4 + FILM
+    clausewise.discover([long, *TEXTS], topics=3, backbone=encoder_folder("bert")).save(tmp_path / "long.html")
+    page = visit(tmp_path / "long.html")
+    page.click('#topics a[href="#topic-2"]')
+    page.wait_for_selector(".lead")
+    assert page.locator("#list li:has(.lead) .cw-text").all_text_contents() == [FILM, long]
+
+
 def test_texts_and_ids_stay_text_and_rows_without_a_topic_are_listed(visit, saved):
     path, found = saved
     page = visit(path)

@@ -57,8 +57,13 @@ def find_clusters(
     return [
         Cluster(places, _title(name, [passages[place] for place in places]), words[: Showing.most_words])
         for places, (name, words, share) in zip(groups, names, strict=True)
-        if words and round(share * len(places)) >= max(2, Showing.least_share_of_a_word * len(places))
+        if _holds_together(len(places), share, is_marked=bool(words))
     ][: Showing.most_reasons]
+
+
+def _holds_together(size: int, share: float, *, is_marked: bool) -> bool:
+    """`share` of its passages have a word of its name. If no word marks it off from the others, most of them must."""
+    return round(share * size) >= max(2, size * (Showing.least_share_of_a_word if is_marked else 0.5))
 
 
 def _groups(likeness: Floats, fewest: int) -> Iterator[list[int]]:

@@ -150,7 +150,7 @@ class TopicList(Result):
             )
         return [Sentence(" ".join(said), "aside")] if said else []
 
-    def class_rows(self) -> list[dict[str, str | int]]:
+    def class_rows(self) -> list[dict[str, object]]:
         """The topics as a table that `--classes` reads."""
         return [
             {"name": topic.name, "description": ", ".join(topic.words), "theme": topic.theme, "rows": topic.rows}

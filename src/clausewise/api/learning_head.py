@@ -1,5 +1,6 @@
-"""A head on a fixed encoder, fitted again after each new label, from labels, marks, names and a starting model."""
+"""A head on a fixed encoder, fitted again after each new label, from labels, marks, names, examples and a model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from clausewise.api.learning_tags import ranked_by_names
 from clausewise.core.arrays import Floats
+from clausewise.core.values import text_key
 from clausewise.heads.fit import fit_head
 from clausewise.heads.probe import Encoded
 from clausewise.heads.self_training import from_names, why_not_self_train
@@ -14,16 +16,17 @@ from clausewise.model.predictor import Head, Predictor
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
 from clausewise.task import Task
-from clausewise.task.class_names import has_letters
+from clausewise.task.class_names import ExampleGroup, has_letters
 from clausewise.task.examples import Examples
 from clausewise.task.spans import label_of
 from clausewise.task.splits import even_sample
+from clausewise.training.from_examples import examples_are_needed
 from clausewise.training.marks import from_marks
 
 _STALE_SPLICES = 1.25
 """Splices are drawn at random and must be encoded, so they are made anew only when the marks have grown so much."""
 _FEWEST_TO_RANK = 20
-_ROWS_OF_A_MODELS_CLASS, _WEIGHT_BESIDE_A_MODEL = 40, 4.0
+_ROWS_OF_A_MODELS_CLASS, _WEIGHT_BESIDE_GUESSES = 40, 4.0
 
 
 class Fit(NamedTuple):
@@ -45,6 +48,7 @@ class HeadFitter:
     """For each class of the starting model, the class of the task that stands for it, if there is one."""
     phrases: Vectors
     """Where R of the names, marks and splices is kept."""
+    examples: Sequence[ExampleGroup] = ()
     _splices: tuple[set[object], Examples] | None = None
 
     def fit(
@@ -71,7 +75,7 @@ class HeadFitter:
         """The head, and the probe that it came from."""
         task, heads = self.task, None
         names = self.phrases.of(self.wordings) if all(map(has_letters, self.wordings)) else None
-        known = self._with_predicted_rows(labelled, unlabelled, names)
+        known = self._with_examples(self._with_predicted_rows(labelled, unlabelled, names), labelled.rows)
         if self._names_suffice(names, unlabelled) or self._rows_suffice(known.rows):
             heads = fit_head(task, known, names=names, marks=self._marks(marked, trial), unlabelled=unlabelled)
         # A starting model's rows are sampled evenly, so they would not show the classes' shares.
@@ -119,8 +123,18 @@ class HeadFitter:
         rows = np.flatnonzero(usable)
         labels = task.from_classes([said[row] for row in rows])
         kept = even_sample(task.strata(labels), _ROWS_OF_A_MODELS_CLASS * len(successors), np.random.default_rng(0))
-        weighed = replace(labelled.rows, weights=[_WEIGHT_BESIDE_A_MODEL] * len(labelled.rows))
+        weighed = replace(labelled.rows, weights=[_WEIGHT_BESIDE_GUESSES] * len(labelled.rows))
         return Encoded(weighed, labelled.vectors).followed_by(unlabelled[rows[kept]], labels[kept])
+
+    def _with_examples(self, known: Encoded, labelled: Examples) -> Encoded:
+        """The classes' example texts join in as guesses, which weigh less than the `labelled` rows that come first."""
+        task, taken = self.task, set(map(text_key, labelled.texts))
+        if why_not_self_train(task, 0, labelled, True) or not examples_are_needed(self.examples, task, labelled):
+            return known
+        guesses = {text: label for label, texts in self.examples for text in texts if text_key(text) not in taken}
+        weights = [_WEIGHT_BESIDE_GUESSES] * len(labelled) + known.rows.weights[len(labelled) :]
+        weighed = Encoded(replace(known.rows, weights=weights), known.vectors)
+        return weighed.followed_by(self.phrases.of([*guesses]), task.encode([*guesses.values()]))
 
     def _marks(self, marked: Examples, trial: bool) -> Encoded:
         """The marks as rows of their own, and then their splices."""

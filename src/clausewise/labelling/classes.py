@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 from clausewise.core.errors import InputError
 from clausewise.core.values import label_key
 from clausewise.task import Labels, Task
+from clausewise.task.class_names import ExampleGroup
 from clausewise.task.labels import MOST_CLASSES
 from clausewise.web.errors import Refused
 
@@ -118,6 +119,10 @@ class Classes:
         """From each class to the one that stands for it now. A deleted class has none."""
         ends = {number: _last_merged_into(self.all, number) for number in self.all}
         return {number: end for number, end in ends.items() if not self.all[end].deleted}
+
+    def example_groups(self, stored: list[tuple[int, list[str]]]) -> list[ExampleGroup]:
+        """Each under the id of the live class that it now belongs to, if there is one."""
+        return [ExampleGroup(self.heirs[number], texts) for number, texts in stored if number in self.heirs]
 
     def live_keys(self) -> dict[str, int]:
         """At most one for each live class: its own, or else that of a class that was merged into it."""

@@ -49,7 +49,9 @@ class Fitter:
             described = {each.name: each.description for each in classes.live}
             heirs = [classes.heir(classes.named(name) or 0) for name in self._start.task.classes]
             words = wordings([*described], described)
-            self._latest = classes, HeadFitter(self._start, classes.task, words, heirs, self._phrases)
+            with self._project.lock:
+                examples = classes.example_groups(self._project.settings.examples)
+            self._latest = classes, HeadFitter(self._start, classes.task, words, heirs, self._phrases, examples)
         return self._latest[1]
 
     def _sample(self, now: Snapshot, rows: Numbers) -> Numbers:

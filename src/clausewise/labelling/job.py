@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from datetime import timedelta
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from clausewise.core.progress import Advance, Reporter
 from clausewise.core.result import as_json
 from clausewise.data.dataset import ColumnTexts
 from clausewise.labelling.folder import MODEL, SUMMARY, TRAINING
+from clausewise.task.class_names import ClassList, ExampleGroup
 from clausewise.task.labels import LabelLists
 from clausewise.task.spans import Mark
 
@@ -37,6 +39,7 @@ class Recipe(msgspec.Struct):
     origin: str | None = None
     backbone: str = "auto"
     classes: list[tuple[Any, str]] = []
+    examples: list[tuple[Any, list[str]]] = []
     text_columns: list[str] = []
 
 
@@ -109,7 +112,8 @@ def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, basis: str, 
         settings = replace(TrainingSettings.saved_with(old, recipe.origin), device=device, random_state=0)
         model = update(old, texts, labels, settings, reporter, rationales=marks)
     else:
-        settings, classes = TrainingSettings(backbone=recipe.backbone, device=device), dict(recipe.classes) or None
+        settings = TrainingSettings(backbone=recipe.backbone, device=device)
+        classes = ClassList(dict(recipe.classes), starmap(ExampleGroup, recipe.examples)) or None
         others = [row["text"] for row in rows if row["label"] is None]
         model = train(texts, labels, settings, reporter, classes=classes, rationales=marks, unlabelled=others)
     models.save(model, MODEL)

@@ -113,7 +113,8 @@ class Jobs:
             raise InputError("Training needs two classes with labelled texts.")
         if counts and settings.model_task == classes.task.name and described.keys() >= set(settings.model_classes):
             return job.Recipe(origin=settings.model, text_columns=settings.text_columns)
-        return job.Recipe(None, settings.backbone or "auto", named, settings.text_columns)
+        examples = [(classes.all[number].name, texts) for number, texts in classes.example_groups(settings.examples)]
+        return job.Recipe(None, settings.backbone or "auto", named, examples, settings.text_columns)
 
     def _run(self, status: JobStatus, order: job.Order, now: Snapshot) -> None:
         succeeded = False

@@ -32,8 +32,8 @@ def label(
         Whatever `read` takes, with or without labels. With None, the project goes on with the rows that it has.
     project : path
         The project's folder, new or from an earlier call.
-    classes : list or dict, optional
-        Names, or a mapping from name to description. They can also be named in the page.
+    classes : list, dict or Topics, optional
+        As for `TextClassifier.fit`. They can also be named in the page.
     multi_label : bool, default=False
         Whether a text can have several classes. A file or a model with several says so itself.
     model : path or str, optional

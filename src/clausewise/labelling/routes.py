@@ -11,7 +11,18 @@ from clausewise.labelling.assignments import CHECK
 from clausewise.labelling.export import exported
 from clausewise.labelling.folder import make_private
 from clausewise.labelling.project import BULK, ONE, SKIP, Label
-from clausewise.labelling.schemas import Accepted, Answer, ClassChange, Confirmation, Export, Id, JobRequest, Next, Undo
+from clausewise.labelling.schemas import (
+    Accepted,
+    Answer,
+    ChosenTopics,
+    ClassChange,
+    Confirmation,
+    Export,
+    Id,
+    JobRequest,
+    Next,
+    Undo,
+)
 from clausewise.labelling.search import Query, search
 from clausewise.labelling.session import Session
 from clausewise.labelling.undo import undo
@@ -36,8 +47,9 @@ class Routes:
         self.router = APIRouter(prefix="/api", dependencies=[Depends(self._check_project)])
         for route in (self.state, self.row, self.evidence, self.search, self.history, self.accuracy, self.outlook):
             self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
+        self.router.add_api_route("/topics", session.topics.status, response_model=None)
         changes = (self.next, self.label, self.skip, self.accept, self.undo, self.classes, self.confirm)
-        for change in (*changes, self.export, self.start, self.cancel):
+        for change in (*changes, self.export, self.start, self.cancel, self.find_topics, self.use_topics):
             self.router.add_api_route(f"/{change.__name__}", change, methods=["POST"], response_model=None)
 
     async def _check_project(self, x_project: Annotated[str | None, Header()] = None) -> None:
@@ -134,6 +146,14 @@ class Routes:
         self._session.confirm_labels(body.keep)
         self._learner.wake()
         return {"state": self.state(tab)}
+
+    def find_topics(self) -> dict[str, Any]:
+        self._session.topics.start()
+        return {}
+
+    def use_topics(self, body: ChosenTopics, tab: Tab) -> dict[str, Any]:
+        action = self._session.topics.adopt(tab, body.checked())
+        return self._changed(action, {"state": self.state(tab)})
 
     def _changed(self, action: int, answer: dict[str, Any]) -> dict[str, Any]:
         self._learner.wake()

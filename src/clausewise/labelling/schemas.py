@@ -76,6 +76,15 @@ class ClassChange(BaseModel):
         return self.model_dump(include={"merge": {"id", "into"}, "delete": {"id"}, "multi_label": {"on"}}[self.kind])
 
 
+class ChosenTopics(BaseModel):
+    """From a topic's place in the offer to the name of its class."""
+
+    names: dict[Id, str] = Field(max_length=1000)
+
+    def checked(self) -> dict[int, str]:
+        return {place: _name(name) for place, name in self.names.items()}
+
+
 class Confirmation(BaseModel):
     """Whether the column that was guessed holds labels."""
 

@@ -23,9 +23,10 @@ from clausewise.labelling.folder import DATABASE, LAUNCHER, LINK, make_private
 from clausewise.labelling.jobs import Jobs
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import Project
+from clausewise.labelling.topics import TopicOffer
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor
-from clausewise.task.class_names import Described
+from clausewise.task.class_names import ClassList
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +35,7 @@ class ProjectOptions:
 
     data: Any = None
     reading: dict[str, Any] = field(default_factory=dict)
-    classes: Described | None = None
+    classes: ClassList | None = None
     multi_label: bool = False
     model: str | None = None
     backbone: str | None = None
@@ -49,6 +50,7 @@ class Session:
         self.learner = Learner(project, folder, options.device, start)
         self.assignments = Assignments(project, self.learner)
         self.jobs = Jobs(project, folder, options.device, self.learner)
+        self.topics = TopicOffer(project, self.learner, options.device)
         self.notes: list[str] = []
         self.id = hashlib.sha256(os.fsencode(folder.resolve()) + project.settings.identity.encode()).hexdigest()[:16]
         """By which a tab that was left open tells whether this is still its project."""
@@ -109,6 +111,7 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
         file = file or _lock_and_open(folder, resources)
         with file.writing():
             source.add_classes(file, named)
+            source.add_examples(file, options.classes.examples if options.classes else [])
             _store_encoder(file, options, start)
             if read:
                 unconfirmed = read.labels_are_guessed() and (stored.labels_unconfirmed or not stored.digest)

@@ -18,7 +18,7 @@ from clausewise.data.reader import read_every_row
 from clausewise.labelling.project import read_classes
 from clausewise.labelling.store import Store
 from clausewise.model.trained_rows import TrainedRows
-from clausewise.task.class_names import Described
+from clausewise.task.class_names import Described, ExampleGroup
 from clausewise.task.labels import check_labels, flattened, sorted_labels
 from clausewise.task.spans import label_of
 from clausewise.text import Span
@@ -110,6 +110,14 @@ def add_classes(store: Store, described: Described) -> None:
     if new:
         check_labels([name for name, _ in new.values()])
         store.act("add", classes.adding(dict(reversed(new.values()))), None)
+
+
+def add_examples(store: Store, groups: list[ExampleGroup]) -> None:
+    """They take the place of any that their classes had. Inside `writing`."""
+    classes = read_classes(store)
+    if new := [(number, texts) for name, texts in groups if (number := classes.named(name)) is not None]:
+        renewed = {number for number, _ in new}
+        store.set(examples=[*(group for group in store.settings().examples if group[0] not in renewed), *new])
 
 
 def allow_several(store: Store, wanted: bool) -> None:

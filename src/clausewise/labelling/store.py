@@ -66,6 +66,8 @@ class Settings(msgspec.Struct, frozen=True):
     """The user's keywords of `read`."""
     reading_classes: list[Any] | None = None
     reading_tags: bool | None = None
+    examples: list[tuple[int, list[str]]] = []
+    """Groups of example texts, each after the id of its class."""
     backbone: str | None = None
     model: str | None = None
     model_classes: list[Any] = []

@@ -4,7 +4,7 @@ Examples are guesses, such as those that `discover` writes. So nothing is scored
 them, and with enough labels they are not used.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +26,7 @@ from clausewise.model.predictor import Predictor
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
 from clausewise.task import Task
-from clausewise.task.class_names import ClassList
+from clausewise.task.class_names import ClassList, ExampleGroup
 from clausewise.task.examples import Examples
 from clausewise.training import ignoring
 from clausewise.training.plan import Options, Plan, make_plan
@@ -40,13 +40,18 @@ _WEIGHT_OF_A_LABEL, _LEAD_OF_A_LABEL = 8.0, 0.5
 """A labelled row counts as so many guesses, and its label then leads by at least this in log-odds."""
 
 
+def examples_are_needed(groups: Sequence[ExampleGroup], task: Task, rows: Examples) -> bool:
+    """Whether there are some, and the labelled rows are still too few to do without them."""
+    enough = min(sum(len(group.texts) for group in groups), ENOUGH_ROWS_A_CLASS * len(task.classes))
+    return bool(groups) and not (task.counts(rows.labels).all() and len(rows) >= enough)
+
+
 def examples_help(classes: ClassList, task: Task, rows: Examples, options: Options, reporter: Reporter) -> bool:
     """Whether to learn from the classes' examples. If there are some and they are not used, the user is told why."""
-    if not (count := sum(len(group.texts) for group in classes.examples)):
+    if not classes.examples:
         return False
-    enough = task.counts(rows.labels).all() and len(rows) >= min(count, ENOUGH_ROWS_A_CLASS * len(task.classes))
     reasons = {
-        "there are enough labelled rows": enough,
+        "there are enough labelled rows": not examples_are_needed(classes.examples, task, rows),
         "they need one label a row": why_not_self_train(task, 0, rows, from_names=True),
         "they need a pretrained encoder": not resolve_backbone(options.backbone).pretrained,
         "a teacher takes their place": options.teacher,

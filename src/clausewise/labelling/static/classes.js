@@ -1,5 +1,6 @@
 // Naming the classes, and changing them.
 
+import { Topics } from "./topics.js";
 import { counted, html, SomeTexts, useEffect, usePage, useRef } from "./ui.js";
 
 function Add({ focus }) {
@@ -52,6 +53,7 @@ export function Setup() {
       <${Add} focus />
       <${Several} />
     </section>
+    <${Topics} />
     <${SomeTexts} />`;
 }
 

@@ -1,6 +1,7 @@
 "use strict";
 // The address names what is chosen, so Back and bookmarks work. Users' text enters the document only as text nodes.
 const PAGE = 50;
+const FAR_DOWN = 300; // A topic's clause that starts after so many characters is also shown above its text.
 const byId = (id) => document.getElementById(id);
 const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
 const counted = (count) => `${count.toLocaleString("en")} ${count === 1 ? "row" : "rows"}`;
@@ -39,15 +40,19 @@ function item(row) {
   const text = Object.assign(element("p", "cw-text"), { dir: "auto" });
   const letters = [...row.text]; // Offsets count code points.
   const stretch = (start, end) => letters.slice(start, end).join("");
+  const leads = [];
   let at = 0;
   for (const [topic, start, end] of row.mentions.filter(([topic]) => isChosen(topic)).sort((a, b) => a[1] - b[1])) {
     if (stretch(start, end) === row.text.trim()) continue;
     const mark = Object.assign(element("mark", topics[topic].hue, stretch(start, end)), { title: topics[topic].name });
+    if (view.typical && start > FAR_DOWN) {
+      leads.push(element("p", "cw-text lead", element("bdi", "", mark.textContent)));
+    }
     text.append(stretch(at, start), mark);
     at = end;
   }
   text.append(row.text.trim() ? stretch(at) : element("span", "cw-quiet", "(blank text)"));
-  return element("li", "cw-row", element("div", "cw-head", known, ...also, ...others.map(linkTo)), text);
+  return element("li", "cw-row", element("div", "cw-head", known, ...also, ...others.map(linkTo)), ...leads, text);
 }
 
 function showMore() {
@@ -106,7 +111,9 @@ const middles = topics.map((_, topic) => {
 function markMap() {
   dots.forEach((dot, place) => dot.classList.toggle("faint", !isChosen(points[place][2])));
   const order = [...topics.keys()].filter((topic) => middles[topic]).sort((a, b) => isChosen(b) - isChosen(a));
-  const names = order.map((topic) => Object.assign(linkTo(topic), { tabIndex: -1, className: isChosen(topic) ? "" : "faint" }));
+  const names = order.map((topic) =>
+    Object.assign(linkTo(topic), { tabIndex: -1, className: isChosen(topic) ? "" : "faint" }),
+  );
   byId("names").replaceChildren(...names);
   const { clientWidth, clientHeight } = byId("map");
   const sizes = names.map((name) => [name.offsetWidth, name.offsetHeight]);
@@ -115,7 +122,9 @@ function markMap() {
     const [width, height] = sizes[place];
     const left = Math.max(0, Math.min(clientWidth - width, (middles[topic][0] * clientWidth) / 100 - width / 2));
     const top = (middles[topic][1] * clientHeight) / 100 - height / 2;
-    const isFree = taken.every(([x, y, wide]) => Math.abs(y - top) > height + 8 || left > x + wide + 10 || x > left + width + 10);
+    const isFree = taken.every(
+      ([x, y, wide]) => Math.abs(y - top) > height + 8 || left > x + wide + 10 || x > left + width + 10,
+    );
     if (!isFree) return names[place].remove();
     taken.push([left, top, width]);
     Object.assign(names[place].style, { left: `${left}px`, top: `${top}px` });
