@@ -34,7 +34,7 @@ def class_names():
 def deciding_clause():
     found = Results("clause_labels").runs["evidence given"]
     return (
-        "In review sentences with several clauses, `explain` picks the clause that people's labels point to "
+        "In review sentences with several clauses, `explain` finds the deciding clause, as judged by people's labels, "
         f"[{found['combined']:.1%}](docs/benchmarks/clauses.md#the-deciding-clause) of the time. "
         f"The longest clause is the right one {found['longest']:.1%} of the time."
     )
@@ -45,7 +45,7 @@ def speed():
     return (
         f"On a CPU, predicting with `--fast` is [{pipeline['seconds'] / fast['seconds']:.1f} times as fast]"
         "(docs/benchmarks/speed.md#predicting) as the transformers library's `pipeline` with the same model. "
-        "Tuned inference engines come much closer."
+        "Tuned inference engines come much closer to its speed."
     )
 
 

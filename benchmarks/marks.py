@@ -74,6 +74,7 @@ def unmixed(made, seed):
 
 
 def accuracy(model, rows):
+    model = getattr(model, "predictor_", model)  # The control is no estimator.
     said = model.task.decode(model.predict(model.encoder.represent(column(rows, "text"))).predicted)
     return float(np.mean(np.equal(said, column(rows, "label"))))
 

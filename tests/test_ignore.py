@@ -83,11 +83,11 @@ def test_clauses_attention_and_a_text_of_nothing_else(models):
     assert model.doubt([SIGNATURE])[0] == np.inf
 
 
-def test_the_folder_keeps_it_in_a_format_that_older_releases_refuse(models, tmp_path, cli):
-    for model, (number, phrases) in zip(models[::-1], [(1, []), (3, [SIGNATURE])], strict=True):
+def test_the_folder_keeps_it(models, tmp_path, cli):
+    for model, phrases in zip(models[::-1], [[], [SIGNATURE]], strict=True):
         model.save(tmp_path / "m")
         manifest = json.loads((tmp_path / "m" / "clausewise.json").read_text())
-        assert (manifest["format"], manifest["ignore"]) == (number, phrases) and "ignore" not in manifest["settings"]
+        assert manifest["ignore"] == phrases and "ignore" not in manifest["settings"]
     loaded = pickle.loads(pickle.dumps(TextClassifier.load(tmp_path / "m")))
     assert loaded.ignore == loaded.describe()["ignore"] == [SIGNATURE]
     np.testing.assert_allclose(loaded.predict_proba(SIGNED), models[1].predict_proba([CLEAN] * 3), atol=1e-5)

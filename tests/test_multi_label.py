@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import cross_validate
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from clausewise import InputError, TextClassifier, TreeMix, audit, compare
+from clausewise import InputError, TextClassifier, read, TreeMix, audit, compare
 from clausewise.data import write_rows
 from clausewise.heads.probe import fit_probe
 from clausewise.task import Task
@@ -48,7 +49,7 @@ def test_predictions_are_lists_and_the_least_sure_decision_is_the_confidence(mod
 
 def test_scores_by_hand(model):
     scores = model.evaluate(
-        [f"we took the bus, {CUES['film']}, it rained all day"] * 3, [["film"], ["film", "meal"], ["new"]]
+        [f"we took the bus, {CUES['film']}, it rained all day!"] * 3, [["film"], ["film", "meal"], ["new"]]
     )
     assert (scores["accuracy"], scores["unseen_labels"]) == (1 / 3, ["new"])
     assert scores["confusion"] == [[[0, 1], [0, 2]], [[2, 0], [1, 0]], [[3, 0], [0, 0]], [[2, 0], [1, 0]]]
@@ -187,3 +188,12 @@ def test_the_thresholds_are_shown(model, cli, tmp_path):
     for row in model.predict_rows(tagged(30, seed=2)[0]):
         assert row["prediction"] == [label for label, p in row["probabilities"].items() if p >= thresholds[label]]
     assert f"meal {thresholds['meal']:.2f}" in cli("inspect", tmp_path / "m")[1]
+
+
+def test_a_file_that_is_multi_label_trains_such_a_model_though_each_row_has_one_label(backbone):
+    texts, labels = tiny.reviews(20)
+    data = read([{"text": text, "label": [label]} for text, label in zip(texts, labels, strict=True)])
+    data = replace(data, labels=[[label] for label in labels], multi_label=True)
+    model = TextClassifier(backbone("textcnn"), epochs=1)
+    assert model.fit(data.texts, data.labels).describe()["task"] == "multi-label"
+    assert model.fit(data.texts, [*data.labels]).describe()["task"] == "single-label"

@@ -38,7 +38,7 @@ def test_every_row_of_the_rare_class_is_mixed_and_no_other(backbone):
     model = TextClassifier(backbone("textcnn"), epochs=2).fit(*uneven(80, 10))
     assert model.history_[1]["targets"] == 10
     assert model.history_[1]["class_ratio"] == {"bad": 1}
-    assert any("small classes, from their own clauses" in note for note in model.notes_)
+    assert any("rare classes, from their own clauses" in note for note in model.notes_)
 
 
 @pytest.mark.parametrize(("targets", "in_folds"), [("rare", True), ("misclassified", False)])

@@ -60,7 +60,7 @@ def test_a_command_reads_the_models_columns_or_refuses(cli, line):
     code, _, errors = cli(*line.replace("MODEL", "two").replace("FILE", "other.csv").split())
     assert (code, "'subject' and 'body'" in errors, "--text" in errors) == (2, True, True)
     code, _, errors = cli(*line.replace("MODEL", "two").replace("FILE", "export.csv").split())
-    assert (code, "export.csv: text from subject + body" in errors) == (0, True)
+    assert (code, "export.csv. The texts are in the column subject + body" in errors) == (0, True)
     if "-o out" in line:  # The new model remembers them too.
         assert json.loads(cli("inspect", "out", "--json")[1])["training"]["text_columns"] == ["subject", "body"]
 
@@ -76,15 +76,15 @@ def test_a_model_of_one_column_reads_another_only_if_nothing_else_could_be_the_t
     Path("lines.txt").write_text("It was great\nbody\nIt was dull\n")
     write_rows(({"id": n, "remark": text, "shop": "ab"[n % 2]} for n, text in enumerate(texts)), Path("named.csv"))
     write_rows(({"text": REPLY, "remark": text} for text in texts), Path("both.csv"))
-    assert "text from body." in cli("predict", "one", "export.csv")[2]
-    assert "text from remark." in cli("predict", "one", "named.csv")[2]
+    assert "in the column body." in cli("predict", "one", "export.csv")[2]
+    assert "in the column remark." in cli("predict", "one", "named.csv")[2]
     assert len(cli("predict", "one", "lines.txt")[1].splitlines()) == 3
     code, _, errors = cli("predict", "one", "both.csv")
     assert (code, "'body'" in errors, "'text' and 'remark'" in errors, "--text" in errors) == (2, True, True, True)
 
 
 def test_a_model_without_columns_guesses(cli, model_folder):
-    assert "text from text." in cli("predict", model_folder, "export.csv")[2]
+    assert "in the column text." in cli("predict", model_folder, "export.csv")[2]
 
 
 def test_columns_without_a_header_are_not_remembered():

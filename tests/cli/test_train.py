@@ -31,7 +31,7 @@ def test_it_trains_and_writes_its_mixes(cli, tmp_path):
     code, output, errors = cli("train", "d.jsonl", "-o", "new/m", *SMALL, *options)
     result = json.loads(output)
     assert (code, result["rows"], result["validation_rows"], result["best_epoch"]) == (0, 40, 6, 2)
-    assert "text from text, label from label" in errors
+    assert "The texts are in the column text, and the labels in label" in errors
     with (tmp_path / "mixes.csv").open(encoding="utf-8-sig") as stream:
         mixes = list(csv.DictReader(stream))
     assert len(mixes) == result["history"][1]["mixed_rows"] > 0

@@ -21,7 +21,8 @@ def test_notes_wrap_between_words_on_a_terminal(cli, monkeypatch):
     assert "--separator cannot be ''. Give\n" in errors.replace("\x1b[0m", "")
 
 
-def test_too_many_rows_for_excel_are_refused_before_the_model_is_opened(cli, save, monkeypatch, tmp_path):
+def test_too_many_rows_for_excel_are_refused_before_any_is_predicted(cli, model_folder, save, monkeypatch, tmp_path):
     monkeypatch.setattr(flat, "EXCEL_ROWS", 4)
-    code, _, errors = cli("predict", tmp_path / "no model", save(PARTLY), "-o", tmp_path / "out.xlsx")
+    monkeypatch.delattr("clausewise.api.predict.predict_stream")
+    code, _, errors = cli("predict", model_folder, save(PARTLY), "-o", tmp_path / "out.xlsx")
     assert (code, "at most 4 rows" in errors) == (2, True)

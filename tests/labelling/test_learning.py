@@ -325,7 +325,7 @@ def test_a_multi_label_project_is_trained_with_its_marks_and_rows_of_no_class(se
     page.session.jobs.wait()
     state = page.get("state")
     assert (state["job"]["state"], state["job"]["progress"]) == ("done", None), state
-    assert any(line.startswith("Saved model") for line in state["job"]["lines"])
+    assert any(line.startswith("Saved the model") for line in state["job"]["lines"])
     model = TextClassifier.load(state["model"])
     assert (model.describe()["task"], model.training_["rows"]) == ("multi-label", 24)
 

@@ -227,7 +227,7 @@ def test_a_job_ends_with_a_killed_server(process, tmp_path):
         # The job would end by itself at its next report. So its pipe is kept open, as while it works in silence.
         with Path(f"/proc/{jobs[0]}/fd/1").open("rb") as reports:
             child.kill()
-            assert b"Saved model" not in reports.read()
+            assert b"Saved the model" not in reports.read()
     assert not (tmp_path / "project" / "model").exists()
 
 

@@ -46,8 +46,8 @@ def model(backbone, tmp_path_factory):
 def test_one_model_answers_two_questions_after_saving(model):
     texts, labels = orders(60, 1)
     assert model.score(texts, labels) > 0.9
-    probabilities = model.predict_proba(texts)
-    np.testing.assert_allclose([probabilities[:, :2].sum(1), probabilities[:, 2:].sum(1)], 1)
+    probabilities, feelings = model.predict_proba(texts), np.isin(model.classes_, ["bad", "good"])
+    np.testing.assert_allclose([probabilities[:, feelings].sum(1), probabilities[:, ~feelings].sum(1)], 1)
     (row,) = model.predict_rows(["we had cake, the meal was awful."])
     assert row["prediction"] == ["bad", "dessert"]
     assert row["confidence"] == pytest.approx(min(row["probabilities"]["bad"], row["probabilities"]["dessert"]))

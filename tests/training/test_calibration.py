@@ -173,7 +173,9 @@ def test_few_rows_all_train_and_folds_calibrate_without_changing_the_model(backb
 
 def test_out_of_fold_rows_are_not_known_by_heart(backbone):
     texts, labels = [f"word{row} other{row}" for row in range(60)], ["a", "b"] * 30
-    model = TextClassifier(backbone("textcnn", dropout=0, word_dropout=0), "none", epochs=12).fit(texts, labels)
+    model = TextClassifier(backbone("textcnn", dropout=0, word_dropout=0, min_count=1), "none", epochs=12).fit(
+        texts, labels
+    )
     assert model.training_["held_out_accuracy"] < 0.7 < 0.95 < model.score(texts, labels)
 
 
@@ -196,7 +198,7 @@ def test_twenty_to_one_does_not_collapse(backbone):
     )
     assert model.evaluate(*tiny.reviews(200, seed=1))["per_class"]["bad"]["recall"] > 0.5
     assert any("20 times the rows" in note for note in model.notes_)
-    assert any("held-out rows of small classes" in note for note in model.notes_)
+    assert any("held-out rows of rare classes" in note for note in model.notes_)
 
 
 def test_two_mistyped_labels_do_not_make_a_file_imbalanced(backbone):

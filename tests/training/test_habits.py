@@ -145,5 +145,5 @@ def test_continuous_targets_are_refused_and_half_stars_are_not(backbone):
 
 
 def test_a_missing_text_is_predicted_with_a_warning(trained):
-    with pytest.warns(UserWarning, match=r"Blank or missing texts.*: 2\."):
+    with pytest.warns(UserWarning, match=r"Blank or missing text in row 2,"):
         assert len(trained("sanet").predict(["great", np.nan])) == 2

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+import fresh
 import numpy as np
 import pytest
 import tiny
@@ -72,7 +73,7 @@ def scripted(backbone, monkeypatch, caplog):
         monkeypatch.setattr(Loop, "_validate", lambda _: next(scores))
         rows = tiny.reviews(60)
         with caplog.at_level("INFO", "clausewise"):
-            model = TextClassifier(backbone("textcnn"), augment, epochs=len(epochs)).fit(*rows, rows)
+            model = TextClassifier(backbone("textcnn"), augment, epochs=len(epochs)).fit(*rows, fresh.reviews(60, 1))
         return model.training_["best_epoch"], [line for line in caplog.messages if line.startswith("Epoch")]
 
     return train
@@ -104,7 +105,7 @@ def test_an_epochs_line_gives_the_figure_that_decides(scripted):
     assert others[0][0] < first[0] < others[2][0]
     assert [verdict for _, verdict in others] == [
         "The best so far.",
-        "Within noise of the best, so it is kept.",
+        "As good as the best, as far as these rows can tell, so it is kept.",
         "Clearly worse than the best, so it is not kept.",
     ]
 
@@ -117,9 +118,10 @@ def test_a_contrastive_loss_above_that_of_guessing_is_no_divergence(backbone, re
 
 
 def test_the_best_epochs_weights_are_kept(backbone):
-    texts, labels = tiny.reviews(60)
+    texts, labels = fresh.reviews(60, 1)
     flipped = ["good" if label == "bad" else "bad" for label in labels]
-    model = TextClassifier(backbone("textcnn"), "none", epochs=5, precision="fp32").fit(texts, labels, (texts, flipped))
+    model = TextClassifier(backbone("textcnn"), "none", epochs=5, precision="fp32")
+    model.fit(*tiny.reviews(160), (texts, flipped))
     best = model.history_[model.training_["best_epoch"] - 1]
     assert best["epoch"] < 5
     uncalibrated = replace(model.predictor_, calibration=Calibration())

@@ -118,7 +118,8 @@ def test_a_few_long_texts_with_marks_end_on_both_sides_of_the_threshold(backbone
 @pytest.mark.parametrize(("name", "augment"), [("bert", "auto"), ("sanet", "atmix"), ("textcnn", "mixup")])
 def test_marks_cure_a_confound(backbone, name, augment):
     (texts, labels, marks), (*test, _) = confounded(32, 0, follows=True), confounded(40, 1, follows=False)
-    model = TextClassifier(backbone(name), augment, epochs=8)
+    every_word = {} if name == "bert" else {"min_count": 1}  # Of so few rows, many a deciding word is in one only.
+    model = TextClassifier(backbone(name, **every_word), augment, epochs=8)
     assert model.fit(texts, labels, (texts, labels)).score(*test) < 0.5
     valid = confounded(16, 2, follows=False)[:2]
     assert model.fit(texts, labels, valid, rationales=marks[:24] + [None] * 8).score(*test) >= 0.9

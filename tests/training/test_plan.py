@@ -1,5 +1,6 @@
 """What `auto` and the presets become, and the devices that make a run shorter."""
 
+import fresh
 import numpy as np
 import pytest
 import tiny
@@ -74,7 +75,7 @@ def test_the_recipe_does_not_depend_on_how_even_two_classes_are(backbone):
 
 
 def test_an_epochs_validation_score_is_that_of_all_the_validation_rows(backbone):
-    valid = tiny.reviews(50, 1, noise=0.5)
+    valid = fresh.reviews(50, 1, noise=0.5)
     model = TextClassifier(backbone("bert"), epochs=1, precision="fp32").fit(*tiny.reviews(120), valid)
     assert model.history_[0]["valid_accuracy"] == pytest.approx(model.score(*valid))
     assert model.training_["held_out_rows"] == 50

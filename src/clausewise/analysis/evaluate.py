@@ -141,7 +141,7 @@ class Evaluation(Result, omit_defaults=True):
 
     def _facts(self) -> Facts:
         commonest = max(each.support for each in self.per_class.values()) / self.rows
-        scale = f"{commonest:.1%} of rows have the commonest label" if self.matrix else "rows with every label right"
+        scale = f"guessing the commonest label gives {commonest:.1%}" if self.matrix else "rows with every label right"
         if self.out_of_scope:
             scale = "abstaining is right only on out-of-scope rows"
         rest = "on every row" if self.covered_accuracy is None else f"the rest are {self.covered_accuracy:.1%} accurate"
@@ -149,7 +149,7 @@ class Evaluation(Result, omit_defaults=True):
             [
                 Fact("Accuracy", f"{self.accuracy:.1%}", scale),
                 Fact("Macro F1", f"{self.macro_f1:.1%}", "every class counts equally"),
-                Fact("Calibration error", f"{self.ece:.1%}", "confidence against accuracy"),
+                Fact("Calibration error", f"{self.ece:.1%}", "mean gap between confidence and accuracy"),
                 Fact("Abstains", f"{1 - self.coverage:.1%}", rest),
                 Fact("Mistakes", f"{round((1 - self.accuracy) * self.rows):,}", f"in {counted(self.rows, 'row')}"),
             ]

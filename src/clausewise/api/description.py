@@ -71,7 +71,7 @@ class ModelDescription(Result):
             "Accuracy": held_out_accuracy(self.training) or "not measured",
             "Abstains": self._abstention(),
             "With --fast": self._fast(),
-            "Clauses": f"found by the segmenter {self.segmenter}",
+            "Clauses": f"cut by the method called {self.segmenter}",
             "Ignores": listed(self.ignore, limit=_MOST_LISTED),
             "Long texts": self._long_texts(),
         }

@@ -35,11 +35,11 @@ class TrainingResult(Result):
     def parts(self) -> list[Part]:
         if self.origin and self.training.update:
             return self._update_parts(self.training.update)
-        lines = [f"Saved {self.model}."]
+        lines = [f"Saved the model in {self.model}."]
         if named := from_names(self.training):
             lines.append(f"It {named}.")
         elif (run := self.training.run) and run.epochs > 1:
-            lines.append(f"Of {run.epochs} epochs, it kept epoch {run.best_epoch}.")
+            lines.append(f"It comes from epoch {run.best_epoch} of {run.epochs}.")
         accuracy = held_out_accuracy(self.training)
         lines = [" ".join(lines), f"It is {accuracy}." if accuracy else "Its accuracy is unmeasured."]
         if thresholds := thresholds_line(self.thresholds, _MOST_THRESHOLDS):

@@ -19,5 +19,5 @@ class Auto(Augmenter):
         helped = situation.pretrained or situation.distilling or situation.weighted
         if not few or helped or situation.epochs == 1 or not ATMix.suits(situation.task):
             return Augmenter()
-        situation.reporter.note("ATMIX makes more rows for the small classes, from their own clauses.")
+        situation.reporter.note("ATMIX makes more rows for the rare classes, from their own clauses.")
         return ATMix(targets="rare", mixnum=MIXES_OF_A_RARE_ROW)

@@ -129,7 +129,7 @@ def warn_if_weak(model: Predictor, small: Flags, reporter: Reporter) -> None:
     right, cure = held.right(model.task), "It needs more rows, or a pretrained backbone."
     commonest = np.unique(held.labels, axis=0, return_counts=True)[1].max()
     if (rare := model.task.indicators(held.labels)[:, small].any(1)).any():  # Accuracy says little here.
-        found = f"The model finds {right[rare].sum():,} of the {rare.sum():,} held-out rows of small classes."
+        found = f"The model is right on {right[rare].sum():,} of the {rare.sum():,} held-out rows of rare classes."
         if right[rare].mean() < 0.25:
             reporter.warn(f"{found} {cure}")
         else:

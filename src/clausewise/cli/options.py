@@ -36,9 +36,7 @@ RowsOption = Annotated[
     Option("--output", "-o", metavar="FILE", help="Write a .jsonl, .json, .csv, .tsv, .xlsx or .parquet file."),
 ]
 JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
-RawOption = Annotated[
-    bool, Option("--raw", help="In CSV, do not escape cells that a spreadsheet would run as formulas.")
-]
+RawOption = Annotated[bool, Option("--raw", help="When writing CSV, do not escape cells that look like formulas.")]
 EpochsOption = Annotated[
     int | None, Option(metavar="N", help="How many passes to make over the data. By default, its size decides.")
 ]
@@ -53,7 +51,7 @@ ClassWeightOption = Annotated[
     str | None,
     Option(
         metavar="balanced|none",
-        help="balanced makes every class count the same, and none every row. By default, only very small classes "
+        help="With balanced, every class counts equally. With none, every row does. By default, only rare classes "
         "get extra weight.",
     ),
 ]
@@ -61,8 +59,8 @@ TargetAccuracyOption = Annotated[
     float | None,
     Option(
         metavar="SHARE",
-        help="Abstain on enough texts for the other answers to be this accurate, such as 0.95. Without a target, "
-        "a model abstains on about a tenth of the texts.",
+        help="Flag unsure texts for a person, so that the remaining answers reach this accuracy, such as 0.95. "
+        "Without a target, a model abstains on about a tenth of the texts.",
     ),
 ]
 DeviceOption = Annotated[
@@ -108,7 +106,7 @@ class Reading:
     ] = None
     missing_label: Annotated[
         str | None,
-        Option(metavar="LABEL", help="The value that means no label, such as -1. With none, every value is a label."),
+        Option(metavar="LABEL", help="The value that means no label, such as -1. Give 'none' if every value is one."),
     ] = None
 
     def for_model(self, model: "Predictor") -> "Reading":
@@ -165,7 +163,7 @@ class Reading:
                 check_sheet_size(sum(1 for _ in islice(counting, EXCEL_ROWS + 1)), 0, str(output))
         stream = self._open(source)
         if stream.text_columns:
-            tell(f"Reading {stream.name}: text from {' + '.join(stream.text_columns)}.")
+            tell(f"Reading {stream.name}. The texts are in the column {' + '.join(stream.text_columns)}.")
         return stream
 
     def count(self, source: str | None) -> int | None:

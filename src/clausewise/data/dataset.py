@@ -13,6 +13,7 @@ from clausewise.data.annotations import RATIONALES, spans_in, tree_in
 from clausewise.data.duplicates import find_duplicates
 from clausewise.data.offsets import ReadMarks, counts_utf16, from_utf16
 from clausewise.data.skipped import Skipped
+from clausewise.task.labels import LabelLists
 
 if TYPE_CHECKING:
     from clausewise.data.description import DataDescription
@@ -89,6 +90,10 @@ class Dataset:
     label_columns: list[str] = field(default_factory=list)
     rationale_columns: list[str] = field(default_factory=list)
     files: list["Dataset"] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.multi_label:
+            object.__setattr__(self, "labels", LabelLists(self.labels))
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -14,8 +14,9 @@ def what_was_read(dataset: Dataset) -> list[Sentence]:
         own = [sentence for file in dataset.files for sentence in what_was_read(file)]
         return [*own, *(Sentence(note, "warning") for note in dataset.notes)]
     count = counted(len(dataset) or len(dataset.unlabelled), "row")
-    labels = f"label from {dataset.label_column}" if dataset else "no labels"
-    read = f"Read {count} of {dataset.name}: text from {' + '.join(dataset.text_columns)}, {labels}."
+    labels = f"the labels in {dataset.label_column}" if dataset else "there are no labels"
+    columns = " + ".join(dataset.text_columns)
+    read = f"Read {count} of {dataset.name}. The texts are in the column {columns}, and {labels}."
     sentences = [*map(Sentence, [read, *dataset.notes])]
     for reason, rows in rows_by_reason(dataset.skipped).items():
         if dataset or reason != UNLABELLED:

@@ -51,8 +51,8 @@ def choose_weights(setting: Any, task: Task, labels: Labels, small: Flags, repor
     counts = task.counts(labels)
     least = np.where(small, counts, counts.max()).argmin()
     reporter.note(
-        f"{task.classes[counts.argmax()]!r} has {counts.max() / counts[least]:.0f} times the rows of "
-        f"{task.classes[least]!r}, so small classes get more weight. {argument('class_weight', 'none')} turns that off."
+        f"{task.classes[counts.argmax()]!r} has {counts.max() / counts[least]:.0f} times as many rows as "
+        f"{task.classes[least]!r}, so rare classes get more weight. {argument('class_weight', 'none')} turns that off."
     )
     weights = np.maximum(counts, counts[least]) ** -0.5
     return weights / weights[labels].mean()

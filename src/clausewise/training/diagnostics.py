@@ -21,7 +21,7 @@ _ROWS_TO_TRY = 200
 _LONG_WAIT = 600
 _VERDICTS = {
     Standing.LEADS: "The best so far.",
-    Standing.WITHIN_NOISE: "Within noise of the best, so it is kept.",
+    Standing.WITHIN_NOISE: "As good as the best, as far as these rows can tell, so it is kept.",
     Standing.CLEARLY_WORSE: "Clearly worse than the best, so it is not kept.",
 }
 
@@ -42,10 +42,11 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
         rows += f" and {added:,} added ones"
     length = counted(recipe.epochs, "epoch") + (" of half the rows each" if recipe.parts > 1 else "")
     method = "a contrastive loss" if recipe.contrastive else f"the augmenter {described.augment['kind']}"
+    place = "CPU" if plan.group.device.type == "cpu" else "GPU"
     how = f" with {method}" if recipe.contrastive or described.augment["kind"] != "none" else ""
     reporter.status(
         f"Training {data.network.backbone.title}{how} on {rows}: "
-        f"{length}, batches of {recipe.batch_size}, {described.precision} on {plan.group.device.type}."
+        f"{length}, batches of {recipe.batch_size}, on the {place} in {described.precision}."
     )
     if plan.marks:
         splices = sum(bool(origin and origin.donor) for origin in plan.marks.origins)
@@ -78,12 +79,12 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
 
 def epoch_line(epoch: Epoch, scores: Scores | None, standing: Standing | None) -> str:
     """One epoch in words, with the figure that decides. It gives no accuracy, since calibration may change that."""
-    parts = [f"loss {epoch.loss:.3f}"]
+    parts = [f"training loss {epoch.loss:.3f}"]
     if scores:
         parts.append(f"calibrated validation loss {scores.calibrated_loss:.3f}")
     if epoch.targets:
         skipped = sum(epoch.skipped.values())
-        parts.append(f"{epoch.mixed_rows:,} mixes from {epoch.targets:,} rows ({skipped:,} skipped)")
+        parts.append(f"{epoch.mixed_rows:,} extra examples made from {epoch.targets - skipped:,} rows")
     verdict = f" {_VERDICTS[standing]}" if standing and epoch.epoch > 1 else ""
     return f"Epoch {epoch.epoch}: {', '.join(parts)}.{verdict}"
 
