@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import cross_validate
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from clausewise import InputError, TextClassifier, read, TreeMix, audit, compare
+from clausewise import InputError, TextClassifier, TreeMix, audit, compare, read
 from clausewise.data import write_rows
 from clausewise.heads.probe import fit_probe
 from clausewise.task import Task

@@ -197,7 +197,7 @@ def test_twenty_to_one_does_not_collapse(backbone):
         [texts[row] for row in rows], [labels[row] for row in rows]
     )
     assert model.evaluate(*tiny.reviews(200, seed=1))["per_class"]["bad"]["recall"] > 0.5
-    assert any("20 times the rows" in note for note in model.notes_)
+    assert any("20 times as many rows" in note for note in model.notes_)
     assert any("held-out rows of rare classes" in note for note in model.notes_)
 
 
