@@ -119,8 +119,10 @@ def served(model):
     return [*rows, explained(model.explain(ASKED, unit="word"))]
 
 
-def look(url):
-    with httpx.Client(base_url=f"{url}/api/", headers={"X-Tab": "t"}, timeout=60, trust_env=False) as client:
+def look(link):
+    url, token = link.split("/#token=")
+    headers = {"X-Tab": "t", "Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=f"{url}/api/", headers=headers, timeout=60, trust_env=False) as client:
         return answers.contents(client)
 
 
@@ -236,7 +238,8 @@ def output_of(line, cli):
     command = [sys.executable, "-m", "clausewise", *arguments, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            url = next(found[0] for said in server.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", said)))
+            links = (re.search(r"http://127\.0\.0\.1:\d+(/#token=\S+)?", said) for said in server.stderr)
+            url = next(filter(None, links))[0]
             return SERVERS[arguments[0]](url)
         finally:
             server.kill()

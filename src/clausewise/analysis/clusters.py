@@ -21,6 +21,7 @@ from clausewise.discovery.naming import Namer
 from clausewise.discovery.words import StopWords, content, words_of
 from clausewise.model.encoder import Encoder
 
+_NUMBER_OF_A_NAMESAKE = re.compile(r" \(\d+\)\Z")
 _OPENING_CONJUNCTION = re.compile(r"\A(?:and|but|so|or|yet|because|(?:al)?though|however),? (?=\S+ )", re.IGNORECASE)
 
 
@@ -84,6 +85,7 @@ def _groups(likeness: Floats, fewest: int) -> Iterator[list[int]]:
 
 def _title(name: str, passages: list[str]) -> str:
     """A reason says more than its subject, so the name stands in the most typical short passage that has it, if any."""
+    name = _NUMBER_OF_A_NAMESAKE.sub("", name)
     whole = (_OPENING_CONJUNCTION.sub("", content(passage)).strip(" .,;:!?。，！？") for passage in passages)
     return next(
         (each for each in whole if name.casefold() in each.casefold() and len(each) <= Showing.longest_title), name

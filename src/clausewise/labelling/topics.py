@@ -2,22 +2,19 @@
 
 import threading
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from clausewise.api.discover import find
+from clausewise.api.discover import Topics, discover
 from clausewise.core.errors import InputError
-from clausewise.core.progress import Reporter
 from clausewise.core.wording import excerpt
 from clausewise.labelling.classes import Conflict
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import Project
 from clausewise.labelling.source import add_examples
-from clausewise.task.class_names import ClassEntry, merged
-
-if TYPE_CHECKING:
-    from clausewise.analysis.topic_list import TopicList
+from clausewise.task.class_names import entry_of, merged
 
 _MOST_TEXTS, _LONGEST_QUOTE = 5000, 200
+_NONE_FOUND = "No group of texts holds together well enough to be a topic. Name the classes yourself."
 
 
 class TopicOffer:
@@ -26,7 +23,7 @@ class TopicOffer:
     def __init__(self, project: Project, learner: Learner, device: str) -> None:
         self._project, self._learner, self._device = project, learner, device
         self._lock = threading.Lock()
-        self._search: Future[TopicList | None] | None = None
+        self._search: Future[Topics | None] | None = None
 
     def start(self) -> None:
         """Unless a search is under way."""
@@ -38,7 +35,7 @@ class TopicOffer:
             texts = [project.texts[row] for row in order[project.present[order]][:_MOST_TEXTS]]
             backbone = project.settings.backbone or "auto"
             self._search = self._learner.ask(
-                lambda _: find(texts, Reporter(), backbone=backbone, device=self._device), patient=True
+                lambda _: discover(texts, backbone=backbone, device=self._device), patient=True
             )
 
     def status(self) -> dict[str, Any]:
@@ -49,24 +46,21 @@ class TopicOffer:
             return {"searching": False, "topics": [], "problem": str(error or self._learner.problem)}
         topics = [
             {
-                "name": topic.name,
-                "share": topic.rows / found.rows,
-                "quote": excerpt(topic.quotes[0].text, _LONGEST_QUOTE),
+                "name": topic["name"],
+                "share": topic["rows"] / len(found["assigned"]),
+                "quote": excerpt(topic["quotes"][0]["text"], _LONGEST_QUOTE),
             }
-            for topic in found.topics
+            for topic in found["topics"]
         ]
-        return {"searching": False, "topics": topics, "problem": None if topics else found.headline().text}
+        return {"searching": False, "topics": topics, "problem": None if topics else _NONE_FOUND}
 
     def adopt(self, tab: str, names: dict[int, str]) -> int:
         """Add the topics at these places as classes of these names, and give the action's id."""
-        offered = len(self.status()["topics"])
-        if not (
-            self._search and offered and all(place < offered for place in names) and (found := self._search.result())
-        ):
+        found = self._search.result() if self._search and self.status()["topics"] else None
+        if not found or any(place >= len(found["topics"]) for place in names):
             raise Conflict("These topics are no longer on offer. Find the topics again.")
-        topics = ((found.topics[place], name) for place, name in names.items())
         try:
-            classes = merged(ClassEntry(name, ", ".join(topic.words), topic.examples) for topic, name in topics)
+            classes = merged(entry_of(found["topics"][place])._replace(name=name) for place, name in names.items())
         except InputError:
             raise InputError("Choose at least two topics with different names.") from None
         project = self._project
