@@ -220,6 +220,15 @@ def test_any_class_list_may_have_examples(name, content, tmp_path):
     assert classes.examples == [("stay", ["hotel meal", "sister"]), ("film", ["plot"])]
 
 
+@pytest.mark.parametrize("name", ["c.csv", "c.xlsx"])
+def test_no_example_is_lost_where_one_class_has_many_more(name, tmp_path):
+    examples = {f"class {number}": ["short", f"a much longer text, number {number}"] for number in range(12)}
+    examples["class 0"] += ["third", "fourth"]
+    rows = ({"name": own} | {f"example {at}": text for at, text in enumerate(examples[own], 1)} for own in examples)
+    write_rows(rows, tmp_path / name)
+    assert read_classes(str(tmp_path / name)).examples == [*examples.items()]
+
+
 def test_a_class_without_examples_is_learned_from_its_name(encoder):
     classes = [
         {"name": name, "examples": [TEXTS[SUBJECTS.index(name)], *subjects.WORDS[name]]} for name in ("hotel", "film")

@@ -152,6 +152,11 @@ def test_german_reasons_have_no_stop_word_user_name_or_link(model):
     assert cluster.title in [f"Die Lieferung {ending}" for ending in endings]
 
 
+def test_groups_with_the_same_title_are_one_reason(model):
+    (cluster,) = clusters_of(model, ["we took the bus,"] * 6 + ["We took the bus."] * 4, [6, 4])
+    assert (cluster.title, sorted(cluster.places)) == ("we took the bus", list(range(10)))
+
+
 def test_a_group_that_shares_no_word_is_no_reason(model):
     unrelated = ["good item, low price", "the zip broke", "it never came", "wrong colour", "far too small"]
     (cluster,) = clusters_of(model, [*unrelated, "late parcel", "parcel was late", "a late parcel again"], [5, 3])

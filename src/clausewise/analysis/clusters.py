@@ -3,6 +3,7 @@
 Two passages are alike by their vectors R and by their words: training draws a class's vectors together, and words
 alone miss a paraphrase. Average linkage then joins groups while they are alike enough, so a passage that resembles no
 other stays in none. Groups are named as discovered topics are, and one that no word holds together is dropped.
+Groups that get the same title are one.
 """
 
 import re
@@ -55,11 +56,14 @@ def find_clusters(
     largest = sorted(_groups(likeness, fewest), key=len, reverse=True)[: 2 * Showing.most_reasons]
     groups = [[own[place] for place in ranking(likeness[np.ix_(own, own)].mean(1))] for own in largest]
     names = Namer(passages, vectors, encoder, stop_words).names(groups)
-    return [
-        Cluster(places, _title(name, [passages[place] for place in places]), words[: Showing.most_words])
-        for places, (name, words, share) in zip(groups, names, strict=True)
-        if _holds_together(len(places), share, is_marked=bool(words))
-    ][: Showing.most_reasons]
+    titled: dict[str, Cluster] = {}
+    for places, (name, marking, having) in zip(groups, names, strict=True):
+        if _holds_together(len(places), having, is_marked=bool(marking)):
+            title = _title(name, [passages[place] for place in places])
+            same = titled.get(title.casefold(), Cluster([], title, []))
+            both = [*dict.fromkeys(same.words + marking)][: Showing.most_words]
+            titled[title.casefold()] = Cluster(same.places + places, same.title, both)
+    return sorted(titled.values(), key=lambda cluster: -len(cluster.places))[: Showing.most_reasons]
 
 
 def _holds_together(size: int, share: float, *, is_marked: bool) -> bool:

@@ -17,7 +17,7 @@ from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, role_of
 from clausewise.data.profile import Profile
 from clausewise.data.reader import stream
 from clausewise.data.source import ByteSource, Decoded
-from clausewise.data.table import Notes, column_names
+from clausewise.data.table import Notes, Record, column_names
 from clausewise.task.class_names import ClassEntry, ClassList, described, entry_of, is_discovered, merged
 from clausewise.task.labels import MOST_CLASSES
 
@@ -63,6 +63,9 @@ def _rows(path: Path, name: str) -> Rows:
         return rows
     if path.suffix.lower() in _TABLES:
         rows = _from_table(path, None)
+        if rows and rows[0][1:] and _names_examples(rows[0]):  # Uneven rows keep all their cells only under a header.
+            with stream(path, text=1, header=True) as table:
+                return _from_records([row.columns for row in islice(table, _MOST_ROWS)])
         # Texts are not split at a comma before a space, but a name and its description are.
         return rows if any(row[1:] for row in rows) else _from_table(path, TABLE_SUFFIXES.get(path.suffix.lower()))
     with ExitStack() as resources:
@@ -85,12 +88,21 @@ def _with_examples(path: Path, name: str) -> Rows:
         lines = Decoded(ByteSource(path, name, resources, whole=True), None, Notes()).lines()
         header = next(lines, "")
         separator = max(",;\t", key=header.count)
-        if not any(_EXAMPLES.fullmatch(label_key(cell).strip('"')) for cell in header.split(separator)):
+        if separator not in header or not _names_examples(header.split(separator)):
             return []
         try:
             return [*islice(csv.reader(chain([header], lines), delimiter=separator), _MOST_ROWS)]
         except csv.Error as error:
             raise InputError(f"{name} cannot be read as CSV: {error}. Check its quotation marks.") from None
+
+
+def _names_examples(header: list[Any]) -> bool:
+    return any(_EXAMPLES.fullmatch(label_key(cell).strip('"')) for cell in header)
+
+
+def _from_records(records: list[Record]) -> Rows:
+    keys = column_names(records)
+    return [keys, *([record.get(key) for key in keys] for record in records)]
 
 
 def _from_table(path: Path, separator: str | None) -> Rows:
@@ -110,8 +122,7 @@ def _from_json(values: list[Any]) -> Rows:
             return _from_json(inner if isinstance(inner, list) else [inner])
         return [[*pair] for pair in only.items()]
     if values and all(isinstance(value, dict) for value in values):
-        keys = column_names(values)
-        return [keys, *([value.get(key) for key in keys] for value in values)]
+        return _from_records(values)
     return [value if isinstance(value, list) else [value] for value in values]
 
 
