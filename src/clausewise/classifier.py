@@ -159,9 +159,10 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             label is unlabelled. With `classes`, all may be, and `labels` may be None.
         validation : (texts, labels), optional
             The rows that choose the epoch and calibrate. By default, some rows are held out.
-        classes : list of names, or mapping from name to description, optional
+        classes : list of names, mapping from name to description, list of dicts, or Topics, optional
             A class without a labelled row is learned from its name and the unlabelled texts. `notes_` then has its
-            most typical texts, and the accuracy is unmeasured.
+            most typical texts, and the accuracy is unmeasured. A dict has a `name`, and perhaps a `description` and
+            `examples`, which count as guesses. What `discover` returns has those.
         rationales : array-like of shape (rows,), optional
             For each text, the evidence that a person marked, or None: a list of `(start, end)` offsets or of quotes.
             `(start, end, label)` says which class a mark speaks for. Any share of the rows may have marks.

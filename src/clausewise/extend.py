@@ -1,4 +1,4 @@
-"""The hooks for adding a backbone, an augmenter or an explainer. docs/architecture.md has a recipe for each."""
+"""The hooks for adding a backbone, an augmenter or an explainer. docs/contributing.md has a recipe for each."""
 
 from typing import Any
 

@@ -224,4 +224,5 @@ def test_each_clause_gets_a_label_on_request_and_on_the_page(client):
     (row,) = client.post("/predict", json={"texts": [text], "per_clause": True}).json()["results"]
     assert (row["found"], row["prediction"], "found" in plain) == (["good", "bad"], plain["prediction"], False)
     page = client.post("/", data={"text": text, "unit": "labels", "token": "sesame"}).text
-    assert 'data-label="bad">but the meal was dreadful</mark>' in page
+    remark = f", abstains: {reason}" if (reason := row["spans"][1]["abstain_reason"]) else ""
+    assert f'data-label="bad{remark}">but the meal was dreadful</mark>' in page

@@ -16,19 +16,21 @@ from clausewise.data import write_rows
 # Runs `train`, then reports this process's weights, and how many chunks it encoded outside the training steps.
 RANK = """
 import hashlib, json, sys
-from clausewise import TextClassifier, cli
+from clausewise import cli
+from clausewise.api import train
 from clausewise.training.network import TrainingEncoder
 
-seen, fit, run = {"chunks": 0}, TextClassifier.fit, TrainingEncoder.run
+seen, fit, run = {"chunks": 0}, train.train, TrainingEncoder.run
 def counted(self, chunks):
     seen["chunks"] += len(chunks)
     return run(self, chunks)
-def watched(self, *arguments, **options):
-    weights = fit(self, *arguments, **options).predictor_.encoder.backbone.state_dict().values()
+def watched(*arguments, **options):
+    model = fit(*arguments, **options)
+    weights = model.encoder.backbone.state_dict().values()
     seen["weights"] = hashlib.sha256(b"".join(value.cpu().numpy().tobytes() for value in weights)).hexdigest()
-    seen["mixes"] = self.mixes_
-    return self
-TrainingEncoder.run, TextClassifier.fit = counted, watched
+    seen["mixes"] = [*map(repr, model.record.mixes)]
+    return model
+TrainingEncoder.run, train.train = counted, watched
 print(json.dumps({"code": cli.run(sys.argv[1:]), **seen}))
 """
 BACKBONE = "textcnn:filters=8,embedding=8,dropout=0,word_dropout=0,learning_rate=0.01"

@@ -24,7 +24,7 @@ class Showing:
     """A reason's title, words and quotes. Lengths are in characters."""
 
     most_reasons, quotes, longest_quote = 10, 3, 240
-    short_title, longest_title, candidate_titles = 30, 70, 200
+    longest_title = 70
     most_words, least_share_of_a_word = 4, 0.15
 
 

@@ -24,6 +24,10 @@ _QUOTED = re.compile(r"'([^'\\]*)'")
 _MISSING_TYPES = {"NAType", "NaTType", "MaskedConstant"}
 
 
+class LabelLists(list[Any]):
+    """Labels in which a list means multi-label, even while each row happens to have exactly one item."""
+
+
 def trim(text: str) -> str:
     """Without outer spaces, those of no width included."""
     return text.strip().strip(_INVISIBLE).strip()

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
+from clausewise.core.values import LabelLists
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
 from clausewise.data.duplicates import find_duplicates
 from clausewise.data.offsets import ReadMarks, counts_utf16, from_utf16
 from clausewise.data.skipped import Skipped
-from clausewise.task.labels import LabelLists
 
 if TYPE_CHECKING:
     from clausewise.data.description import DataDescription

@@ -22,10 +22,10 @@ from clausewise.core.files import write_text
 from clausewise.core.memory import needing_memory
 from clausewise.core.progress import Advance, Reporter
 from clausewise.core.result import as_json
+from clausewise.core.values import LabelLists
 from clausewise.data.dataset import ColumnTexts
 from clausewise.labelling.folder import MODEL, SUMMARY, TRAINING
 from clausewise.task.class_names import ClassList, ExampleGroup
-from clausewise.task.labels import LabelLists
 from clausewise.task.spans import Mark
 
 ORDER, ROWS, BASIS = f"{TRAINING}/job.json", f"{TRAINING}/rows.jsonl", f"{TRAINING}/basis.txt"

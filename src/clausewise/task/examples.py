@@ -11,10 +11,10 @@ from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.values import as_labels, as_texts, is_blank, label_key, text_key
+from clausewise.core.values import LabelLists, as_labels, as_texts, is_blank, label_key, text_key
 from clausewise.task import Labels, Task
 from clausewise.task.class_names import Described
-from clausewise.task.labels import LabelLists, find_classes, flattened, from_matrix, has_lists, sorted_labels
+from clausewise.task.labels import find_classes, flattened, from_matrix, has_lists, sorted_labels
 from clausewise.task.spans import checked_spans
 from clausewise.text import Span
 

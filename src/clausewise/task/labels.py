@@ -20,10 +20,6 @@ _MOST_STEPS_OF_A_SCALE = 11
 _SAME_TRUTH = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 
-class LabelLists(list[Any]):
-    """Labels in which a list means multi-label, even while each row happens to have exactly one item."""
-
-
 def flattened(labels: Sequence[Any]) -> list[Any]:
     """The single labels of all the rows."""
     return [label for row in labels for label in (row if isinstance(row, list) else [row]) if not is_blank(label)]

@@ -8,11 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 
-from clausewise.backbones.encoder import for_prediction
 from clausewise.backbones.settings import resolve_backbone
-from clausewise.calibration.calibrate import abstaining_by_texts
 from clausewise.core.arrays import Numbers
 from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter
@@ -23,12 +20,12 @@ from clausewise.heads.refit import insist
 from clausewise.heads.self_training import why_not_self_train
 from clausewise.model.abstention import Familiarity
 from clausewise.model.predictor import Predictor
-from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.class_names import ClassList, ExampleGroup
 from clausewise.task.examples import Examples
 from clausewise.training import ignoring
+from clausewise.training.from_names import unmeasured
 from clausewise.training.plan import Options, Plan, make_plan
 from clausewise.training.train import build
 
@@ -91,19 +88,8 @@ def fit_from_examples(
     _say_what_it_is(plan, reporter)
 
     usual = plan.unlabelled if len(plan.unlabelled) > len(task.classes) else both.rows.texts
-    memory = TrainedRows.of(task, plan.train, plan.valid)
-    model = model.with_training(
-        run=structs.replace(plan.describe(), augment={"kind": "none"}, epochs=0),
-        named_classes=[task.classes[number] for number in np.flatnonzero(memory.counts == 0)],
-        revision=network.backbone.revision,
-    )
-    return replace(
-        abstaining_by_texts(model, read.of(usual)),
-        encoder=for_prediction(network.backbone, options.precision == "bf16"),
-        trained_rows=replace(
-            memory, counts=memory.counts + np.minimum(task.counts(guessed.labels), ENOUGH_ROWS_A_CLASS)
-        ),
-    )
+    behind = np.minimum(task.counts(guessed.labels), ENOUGH_ROWS_A_CLASS)
+    return unmeasured(model, plan, network.backbone, read.of(usual), behind)
 
 
 def _guessed(classes: ClassList, plan: Plan, sort: Sorter, read: Vectors, reporter: Reporter) -> Examples:

@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from clausewise.backbones.base import Backbone
 from clausewise.backbones.encoder import for_prediction
 from clausewise.calibration.calibrate import abstaining_by_texts
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
@@ -33,7 +35,7 @@ def fit_from_names(plan: Plan, reporter: Reporter) -> Predictor:
             "without labelled rows are learned from the texts, so give more: at best hundreds a class."
         )
     network = build(plan, reporter)
-    model, backbone = network.predictor(), network.backbone
+    model = network.predictor()
     reporter.status(f"Learning {len(task.classes):,} classes from {len(texts):,} texts with {model.encoder.title}.")
     read = Vectors(model.encoder, reporter)
     vectors, names = read.of(texts), read.of(wordings)
@@ -42,15 +44,21 @@ def fit_from_names(plan: Plan, reporter: Reporter) -> Predictor:
         model = model.with_head(fit_head(task, labelled, names=names, marks=marks, unlabelled=vectors).head)
     name_checks.review(model, texts, vectors, names, lacking, reporter)
     _say_what_it_is(plan, lacking.tolist(), reporter)
+    return unmeasured(model, plan, network.backbone, vectors, TYPICAL_ROWS)
 
-    run = structs.replace(plan.describe(), augment={"kind": "none"}, epochs=0)
-    named = [task.classes[number] for number in lacking]
-    model = abstaining_by_texts(model.with_training(run=run, named_classes=named, revision=backbone.revision), vectors)
-    memory = TrainedRows.of(task, rows, plan.valid)
+
+def unmeasured(model: Predictor, plan: Plan, backbone: Backbone, usual: Floats, guessed: Numbers | int) -> Predictor:
+    """The finished model of a head that rests on so many `guessed` rows a class. It abstains by how `usual` R vary."""
+    memory = TrainedRows.of(plan.task, plan.train, plan.valid)
+    model = model.with_training(
+        run=structs.replace(plan.describe(), augment={"kind": "none"}, epochs=0),
+        named_classes=[plan.task.classes[number] for number in np.flatnonzero(memory.counts == 0)],
+        revision=backbone.revision,
+    )
     return replace(
-        model,
+        abstaining_by_texts(model, usual),
         encoder=for_prediction(backbone, plan.options.precision == "bf16"),
-        trained_rows=replace(memory, counts=memory.counts + TYPICAL_ROWS),
+        trained_rows=replace(memory, counts=memory.counts + guessed),
     )
 
 

@@ -66,9 +66,14 @@ class PerProcess:
         self._made, self._lock = {}, threading.Lock()
 
 
+def _abandon_all() -> None:
+    for each in _LIVE:
+        each.abandon()
+
+
 _LIVE: weakref.WeakSet[PerProcess] = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: [each.abandon() for each in _LIVE])
+    os.register_at_fork(after_in_child=_abandon_all)
 
 
 def start(graph: bytes, *, threads: int | None = None, optimise: bool = False) -> Any:
