@@ -48,9 +48,9 @@ class Remembering(Encoder):
 @cache
 def start():
     from clausewise.labelling.active_learning import open_start
-    from clausewise.labelling.store import Settings
+    from clausewise.labelling.store import ProjectSettings
 
-    model = open_start(Settings(), ["The texts are English."], "auto")
+    model = open_start(ProjectSettings(), ["The texts are English."], "auto")
     return replace(model, encoder=Remembering(model.encoder))
 
 

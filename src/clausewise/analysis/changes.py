@@ -43,7 +43,7 @@ class SharedClasses(PairedAccuracy):
     rows: int
 
 
-class ClassChange(Struct):
+class RecallChange(Struct):
     """`recall` and `f1` are the other model's, and `difference` is that in recall."""
 
     support: int
@@ -111,7 +111,7 @@ class Changes(PairedAccuracy):
     coverage: float
     covered_accuracy: float | None
     shared_classes: SharedClasses | None
-    per_class: dict[str, ClassChange]
+    per_class: dict[str, RecallChange]
     broken: list[ChangedRow]
     fixed: list[ChangedRow]
     now_abstains: list[ChangedRow]
@@ -283,7 +283,7 @@ class ModelPair:
         paired = paired_accuracy(self.rows.right[shared], self.was_right[shared])
         return SharedClasses(**asdict(paired), rows=int(shared.sum()))
 
-    def _per_class(self, known: Flags) -> dict[str, ClassChange]:
+    def _per_class(self, known: Flags) -> dict[str, RecallChange]:
         task = self.task
         has, had, truth = map(task.indicators, (self.now.predicted, self.before.predicted, self.gold))
         _, recall, f1, support = per_class(task, self.now.predicted, self.gold)
@@ -292,4 +292,4 @@ class ModelPair:
         new = (class_numbers(task.classes, self.now.model.task.classes) >= 0) & ~known
         columns = (support, old_recall, recall - old_recall, old_f1, f1 - old_f1, fixed, broken, new)
         by_class = zip(task.classes, *(column.tolist() for column in columns), strict=True)
-        return {str(label): ClassChange(*values) for label, *values in by_class}
+        return {str(label): RecallChange(*values) for label, *values in by_class}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from clausewise.analysis.counting import Quantifier
-from clausewise.analysis.groups import Groups
+from clausewise.analysis.groups import RowGroups
 from clausewise.analysis.known_labels import ReadRows
 from clausewise.analysis.summary import Breakdown, ClassTrend, Difference, Group, Trend
 from clausewise.core.progress import Reporter
@@ -15,7 +15,7 @@ from clausewise.metrics.shares import Shares
 from clausewise.task import Task
 
 
-def compare_groups(quantifier: Quantifier, rows: ReadRows, groups: Groups, reporter: Reporter) -> Breakdown:
+def compare_groups(quantifier: Quantifier, rows: ReadRows, groups: RowGroups, reporter: Reporter) -> Breakdown:
     """The groups are held against the shares of all rows, corrected just as far as they are."""
     quantifier, found, shares = quantifier.for_groups(rows, groups.places.values()), {}, {}
     with reporter.stage("Comparing groups", len(groups.places)) as advance:
@@ -50,7 +50,7 @@ def _differences(task: Task, shares: dict[str, Shares], parts: dict[str, float],
     ]
 
 
-def _trend(quantifier: Quantifier, rows: ReadRows, groups: Groups) -> Trend | None:
+def _trend(quantifier: Quantifier, rows: ReadRows, groups: RowGroups) -> Trend | None:
     """The later periods against the earlier ones."""
     if (halves := groups.halves()) is None:
         return None

@@ -37,7 +37,7 @@ _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
 
 
 @dataclass(frozen=True)
-class Groups:
+class RowGroups:
     """From each group's name to its places among the kept rows, in order. Blank cells are the last group, ""."""
 
     column: str | None
@@ -57,7 +57,7 @@ class Groups:
 
 def groups_of(
     values: Any, kept: Flags, reporter: Reporter, column: str | None = None, date_order: str | None = None
-) -> Groups:
+) -> RowGroups:
     """If the name of the `column` tells of time, or a `date_order` is given, plain numbers may be dates."""
     cells, name = cells_of(values, kept), argument_name("by")
     days = read_dates(list(compress(cells, kept)), reporter, dated=is_dated(column or ""), order=date_order)
@@ -71,7 +71,7 @@ def groups_of(
                 f"{name} gives nearly every row a group of its own, such as {listed(alone, limit=2)}, so the groups "
                 f"cannot be compared. If these are dates, they were not recognised. {CURE}"
             )
-        return Groups(column, places)
+        return RowGroups(column, places)
     days = _without_strays(days, reporter)
     period = _period([day for day in days if day])
     start_of, name_of = _PERIODS[period]
@@ -80,7 +80,7 @@ def groups_of(
         found[day and start_of(day)].append(place)
     starts = {name_of(start): start for start in sorted(filter(None, found))}
     blank = {"": found[None]} if None in found else {}
-    return Groups(column, {name: found[start] for name, start in starts.items()} | blank, period, starts)
+    return RowGroups(column, {name: found[start] for name, start in starts.items()} | blank, period, starts)
 
 
 def _without_strays(days: list[date | None], reporter: Reporter) -> list[date | None]:

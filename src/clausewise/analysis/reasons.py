@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from clausewise.analysis.clusters import Cluster, find_clusters
-from clausewise.analysis.summary import Quote, Reason
+from clausewise.analysis.summary import Reason, ReasonQuote
 from clausewise.analysis.summary_numbers import Clustering, Sampling, Showing
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.intervals import wilson_interval
@@ -41,7 +41,7 @@ def find_reasons(
                 spans = [_whole(model, text) for text in texts]
                 advance(len(texts))
             own = [
-                Quote(row_numbers[place], start, end, text[start:end])
+                ReasonQuote(row_numbers[place], start, end, text[start:end])
                 for place, text, (start, end) in zip(places, texts, spans, strict=True)
             ]
             quotes.append(own)
@@ -92,7 +92,7 @@ def _whole(model: Predictor, text: str) -> Span:
     return start, start + (words[-2][1] if len(words) > 1 else Showing.longest_quote)
 
 
-def _reason(cluster: Cluster, quotes: list[Quote], total: int) -> Reason:
+def _reason(cluster: Cluster, quotes: list[ReasonQuote], total: int) -> Reason:
     seen, unread = len(cluster.places), total - len(quotes)
     share = seen / len(quotes)
     # Only the unread rows are in doubt, and they vary about the share as the sample does.

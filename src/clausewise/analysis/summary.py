@@ -13,7 +13,7 @@ ELSEWHERE = "Give --json or -o page.html to see them all."
 _THE_REST = f"These are the largest. {ELSEWHERE}"
 
 
-class Quote(Struct):
+class ReasonQuote(Struct):
     """A passage, and where it stands. `row` counts from 1."""
 
     row: int
@@ -29,7 +29,7 @@ class Reason(Struct):
     words: list[str]
     rows: int
     interval: list[int]
-    quotes: list[Quote]
+    quotes: list[ReasonQuote]
 
     def count(self) -> str:
         return f"{self.rows:,}" if self.interval[0] == self.interval[1] else f"about {self.rows:,}"

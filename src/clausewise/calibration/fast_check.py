@@ -25,7 +25,7 @@ from clausewise.task import Labels
 from clausewise.task.examples import Examples
 
 
-class Trial(NamedTuple):
+class CheckRows(NamedTuple):
     """Held-out rows, as the exact model read them, and any texts that are out of its scope."""
 
     texts: Sequence[str]
@@ -50,7 +50,7 @@ def calibrated_with_fast_settings(
     sample, unseen = (LayerStates.of(tuned.encoder, rows.texts, reporter) for rows in (usual, valid))
     familiarity = Familiarity.of(sample.vectors, task.strata(usual.labels))
     tuned = calibrated(tuned, tuned.held_out(unseen.vectors, valid.labels, familiarity), familiarity)
-    trial = Trial(valid.texts, valid.labels, unseen)
+    trial = CheckRows(valid.texts, valid.labels, unseen)
     return replace(with_fast_settings(tuned, fit_exits(tuned, sample, unseen), trial, reporter), encoder=model.encoder)
 
 
@@ -60,7 +60,7 @@ def _rows_to_distil_on(texts: list[str], classes: int) -> int:
     return max(300, 10 * classes, min(affordable, max(len(texts) // 3, familiarity_rows(classes))))
 
 
-def with_fast_settings(model: Predictor, fitted: FittedExits | None, trial: Trial, reporter: Reporter) -> Predictor:
+def with_fast_settings(model: Predictor, fitted: FittedExits | None, trial: CheckRows, reporter: Reporter) -> Predictor:
     """A calibrated model with the boldest settings that pass. Too few rows settle nothing."""
     encoder, abstention, states = model.encoder, model.calibration.abstention, trial.exact.states
     if not isinstance(encoder, StackEncoder) or not abstention or states is None or len(states) < FEWEST_TO_CHECK:
@@ -100,7 +100,7 @@ def checked_again(
     # In the same proportion, since that decides the limit on confidence.
     others = rng.permutation(len(out_of_scope))[: -(-len(out_of_scope) * len(held) // len(texts))]
     chosen = [texts[row] for row in rows[held]], labels[rows[held]], reading.take(held)
-    trial = Trial(*chosen, [out_of_scope[row] for row in others])
+    trial = CheckRows(*chosen, [out_of_scope[row] for row in others])
     return replace(with_fast_settings(replace(model, encoder=engine), fitted, trial, reporter), encoder=model.encoder)
 
 
@@ -143,7 +143,7 @@ def _try(
     familiarity: Familiarity,
     exits: Exits | None,
     most_risk: float | None,
-    trial: Trial,
+    trial: CheckRows,
     reporter: Reporter,
 ) -> FastSettings:
     """Run the rows as a user would."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 from clausewise.core.values import text_key
 
 
-class Conflict(Struct):
+class LabelConflict(Struct):
     """The rows that have one text but not one label."""
 
     rows: list[int]
@@ -21,7 +21,7 @@ class Duplicates(Struct):
 
     texts: int
     rows: int
-    conflicting: list[Conflict]
+    conflicting: list[LabelConflict]
 
 
 def find_duplicates(texts: list[str], labels: list[Any], rows: list[int]) -> Duplicates:
@@ -31,7 +31,7 @@ def find_duplicates(texts: list[str], labels: list[Any], rows: list[int]) -> Dup
         positions[text_key(text)].append(position)
     groups = [group for group in positions.values() if len(group) > 1]
     conflicting = [
-        Conflict([rows[at] for at in group], [labels[at] for at in group], texts[group[0]])
+        LabelConflict([rows[at] for at in group], [labels[at] for at in group], texts[group[0]])
         for group in groups
         if len({frozenset(labels[at]) if isinstance(labels[at], list) else labels[at] for at in group}) > 1
     ]

@@ -23,7 +23,7 @@ from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.outlook import Outlook, outlook
 from clausewise.labelling.project import Project, Snapshot
 from clausewise.labelling.row_vectors import RowVectors, reading_order
-from clausewise.labelling.store import Settings
+from clausewise.labelling.store import ProjectSettings
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.text import Span
@@ -137,7 +137,7 @@ class ActiveLearning:
         return deciding_clause(known.model, self._project.texts[row], guess)
 
 
-def open_start(settings: Settings, texts: list[str], device: str) -> Predictor:
+def open_start(settings: ProjectSettings, texts: list[str], device: str) -> Predictor:
     """The project's starting model or, if it has none, a pretrained encoder with no classes."""
     if not settings.model:
         return open_encoder(settings.backbone or "auto", texts, device, Reporter())

@@ -26,7 +26,7 @@ class Assignment(NamedTuple):
     why: str
 
 
-class Assignments:
+class TabAssignments:
     """Hold the project's lock to use it."""
 
     def __init__(self, project: Project, learner: Learner) -> None:

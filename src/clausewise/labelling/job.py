@@ -33,7 +33,7 @@ ORDER, ROWS, BASIS = f"{TRAINING}/job.json", f"{TRAINING}/rows.jsonl", f"{TRAINI
 _SECONDS_BETWEEN_REPORTS = 1
 
 
-class Recipe(msgspec.Struct):
+class TrainingOrder(msgspec.Struct):
     """Update the model `origin`, or else train on `backbone`, with `classes` as pairs of name and description."""
 
     origin: str | None = None
@@ -55,13 +55,13 @@ class SummaryOrder(msgspec.Struct):
 class Order(msgspec.Struct):
     """Without a `recipe`, the project's model stays as it is. `basis` stands for the labels and classes."""
 
-    recipe: Recipe | None
+    recipe: TrainingOrder | None
     summary: SummaryOrder | None
     device: str
     basis: str
 
 
-class Progress(msgspec.Struct):
+class JobProgress(msgspec.Struct):
     """As the page shows it."""
 
     stage: str
@@ -70,9 +70,9 @@ class Progress(msgspec.Struct):
 
 
 class _JsonReporter(Reporter):
-    """Each line of standard output is a message as a JSON string, or a `Progress`."""
+    """Each line of standard output is a message as a JSON string, or a `JobProgress`."""
 
-    def status(self, message: str | Progress) -> None:
+    def status(self, message: str | JobProgress) -> None:
         sys.stdout.write(json.dumps(as_json(message)) + "\n")
         sys.stdout.flush()
 
@@ -89,12 +89,12 @@ class _JsonReporter(Reporter):
             done, now = done + amount, time.monotonic()
             if total and done and now - last >= _SECONDS_BETWEEN_REPORTS:
                 last, left = now, timedelta(seconds=round((now - start) * max(0, total - done) / done))
-                self.status(Progress(description, f"{100 * done / total:.0f}", str(left)))
+                self.status(JobProgress(description, f"{100 * done / total:.0f}", str(left)))
 
         yield advance
 
 
-def _train(rows: list[dict[str, Any]], recipe: Recipe, device: str, basis: str, reporter: Reporter) -> None:
+def _train(rows: list[dict[str, Any]], recipe: TrainingOrder, device: str, basis: str, reporter: Reporter) -> None:
     from clausewise.api.train import TrainingSettings, train, update
     from clausewise.api.train_result import TrainingResult
     from clausewise.report.render import show

@@ -38,7 +38,7 @@ class JobStatus(msgspec.Struct):
     kind: str
     state: Literal["running", "done", "failed", "cancelled"] = "running"
     lines: list[str] = []
-    progress: job.Progress | None = None
+    progress: job.JobProgress | None = None
 
 
 class Jobs:
@@ -102,7 +102,7 @@ class Jobs:
         if self._thread:
             self._thread.join()
 
-    def _recipe(self, classes: Classes) -> job.Recipe:
+    def _recipe(self, classes: Classes) -> job.TrainingOrder:
         settings, (counts, _) = self._project.settings, self._project.counts()
         described = {each.name: each.description for each in classes.live}
         if len(described) < 2:
@@ -112,9 +112,9 @@ class Jobs:
         if not named and len(counts) < 2:
             raise InputError("Training needs two classes with labelled texts.")
         if counts and settings.model_task == classes.task.name and described.keys() >= set(settings.model_classes):
-            return job.Recipe(origin=settings.model, text_columns=settings.text_columns)
+            return job.TrainingOrder(origin=settings.model, text_columns=settings.text_columns)
         examples = [(classes.all[number].name, texts) for number, texts in classes.example_groups(settings.examples)]
-        return job.Recipe(None, settings.backbone or "auto", named, examples, settings.text_columns)
+        return job.TrainingOrder(None, settings.backbone or "auto", named, examples, settings.text_columns)
 
     def _run(self, status: JobStatus, order: job.Order, now: Snapshot) -> None:
         succeeded = False
@@ -140,7 +140,7 @@ class Jobs:
                 if status.state == "running":
                     status.state = "done" if succeeded else "failed"
 
-    def _warn_of_unused_classes(self, status: JobStatus, recipe: job.Recipe, now: Snapshot) -> None:
+    def _warn_of_unused_classes(self, status: JobStatus, recipe: job.TrainingOrder, now: Snapshot) -> None:
         used = {number for row in now.labels for number in now.label_of(row) or ()}
         known = self._project.settings.model_classes if recipe.origin else [name for name, _ in recipe.classes]
         if unused := [each.name for each in now.classes.live if each.id not in used and each.name not in known]:
@@ -179,14 +179,14 @@ class Jobs:
         with child:
             for line in child.stdout or ():
                 try:
-                    self._hear(status, msgspec.json.decode(line, type=str | job.Progress))
+                    self._hear(status, msgspec.json.decode(line, type=str | job.JobProgress))
                 except ValueError:  # A library's own output, or a traceback.
                     self._hear(status, line.decode(errors="replace"))
         return not child.returncode
 
-    def _hear(self, status: JobStatus, report: str | job.Progress) -> None:
+    def _hear(self, status: JobStatus, report: str | job.JobProgress) -> None:
         with self._lock:
-            if isinstance(report, job.Progress):
+            if isinstance(report, job.JobProgress):
                 status.progress = report
             elif lines := [line.rstrip() for line in report.splitlines() if line.strip()]:
                 status.lines, status.progress = [*status.lines, *lines][-_LINES_KEPT:], None

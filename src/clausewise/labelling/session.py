@@ -17,7 +17,7 @@ from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.data import check_output
 from clausewise.labelling import source, store
-from clausewise.labelling.assignments import Assignments
+from clausewise.labelling.assignments import TabAssignments
 from clausewise.labelling.classes import Conflict
 from clausewise.labelling.folder import DATABASE, LAUNCHER, LINK, make_private
 from clausewise.labelling.jobs import Jobs
@@ -48,7 +48,7 @@ class Session:
     def __init__(self, folder: Path, project: Project, start: Predictor | None, options: ProjectOptions) -> None:
         self.folder, self.project = folder, project
         self.learner = Learner(project, folder, options.device, start)
-        self.assignments = Assignments(project, self.learner)
+        self.assignments = TabAssignments(project, self.learner)
         self.jobs = Jobs(project, folder, options.device, self.learner)
         self.topics = TopicOffer(project, self.learner, options.device)
         self.notes: list[str] = []
@@ -99,7 +99,7 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
     watched = [str(path.absolute()), source.stamp(path)] if path and path.is_file() else None
     with ExitStack() as resources:
         file = _lock_and_open(folder, resources) if (folder / DATABASE).exists() else None
-        stored = file.settings() if file else store.Settings()
+        stored = file.settings() if file else store.ProjectSettings()
         if not stored.digest and options.data is None:
             raise InputError(f"{folder} is no project yet. Give the file of texts to start it from.")
         start = open_model(options.model, reporter, device=options.device) if options.model else None
@@ -160,7 +160,7 @@ def _lock_and_open(folder: Path, resources: ExitStack) -> store.Store:
 
 
 def _read(
-    options: ProjectOptions, stored: store.Settings, classes: list[Any], multi_label: bool
+    options: ProjectOptions, stored: store.ProjectSettings, classes: list[Any], multi_label: bool
 ) -> source.TextFile | None:
     """Unless the way to read the file has changed, labels are looked for as before."""
     if options.data is None:

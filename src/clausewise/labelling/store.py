@@ -44,7 +44,7 @@ COMMIT;
 """
 
 
-class Settings(msgspec.Struct, frozen=True):
+class ProjectSettings(msgspec.Struct, frozen=True):
     """The table `settings`. A new project has none yet, and so no `digest`."""
 
     name: str = ""
@@ -143,9 +143,9 @@ class Store:
         """Inside `writing`."""
         self._connection.executemany(query, rows)
 
-    def settings(self) -> Settings:
+    def settings(self) -> ProjectSettings:
         rows = self.read("SELECT name, value FROM settings")
-        return msgspec.convert({name: json.loads(value) for name, value in rows}, Settings)
+        return msgspec.convert({name: json.loads(value) for name, value in rows}, ProjectSettings)
 
     def set(self, **settings: Any) -> None:
         """Inside `writing`."""

@@ -9,6 +9,7 @@ from itertools import accumulate, compress, groupby, pairwise
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.memory import needing_memory
@@ -75,7 +76,7 @@ class EngineEncoder(Encoder):
     def autocast(self) -> AbstractContextManager[Any]:
         return self.in_torch().autocast()
 
-    def _call(self, key: Any, write: Callable[[], bytes], inputs: dict[str, Any]) -> Floats:
+    def _call(self, key: Any, write: Callable[[], bytes], inputs: dict[str, NDArray[Any]]) -> Floats:
         with needing_memory("to read the texts"):
             session = self._kept.get((key, self.threads), lambda: runtime.start(write(), threads=self.threads))
             return session.run(None, inputs)[0]

@@ -11,7 +11,7 @@ import numpy as np
 from clausewise.text.characters import Span
 from clausewise.text.clauses import split_clauses, trim
 from clausewise.text.segmenter.joining import clause_starts
-from clausewise.text.segmenter.network import Scores, shipped_network
+from clausewise.text.segmenter.network import WordScores, shipped_network
 from clausewise.text.segmenter.tokens import Tokens, cut_in, masked, tokenize
 
 _BATCH_CHARS, _PASSAGE_CHARS = 50_000, 20_000
@@ -19,7 +19,7 @@ _BATCH_CHARS, _PASSAGE_CHARS = 50_000, 20_000
 _PASSAGE_ENDS = [re.compile(r"(?s).*(?:\n|(?:[a-z]{5}| )[.!?] (?=[^\W\d]))"), re.compile(r"(?s).*\s")]
 _SPACE = re.compile(r"\s|\Z")
 
-Decide = Callable[[Tokens, Scores], list[int]]
+Decide = Callable[[Tokens, WordScores], list[int]]
 """Gives the numbers of the words that start a clause, in order, each text's first word among them."""
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from clausewise.text.segmenter import lexicon
-from clausewise.text.segmenter.network import Scores
+from clausewise.text.segmenter.network import WordScores
 from clausewise.text.segmenter.pieces import Piece
 from clausewise.text.segmenter.tokens import COMMA, ELLIPSIS, EMOJI, GLUED, LINE, NEITHER, SPACE, START, STOP, Tokens
 
@@ -18,13 +18,13 @@ _UNIT_IN_NOTES = -2.5
 _LONGEST_INTERRUPTION, _LONGEST_PHRASE = 8, 4
 
 
-def unit_starts(tokens: Tokens, scores: Scores) -> list[int]:
+def unit_starts(tokens: Tokens, scores: WordScores) -> list[int]:
     """The network's own cuts, as the numbers of the words that start a discourse unit."""
     threshold = np.where(tokens.marks == SPACE, _UNIT, _UNIT_AT_MARK)
     return np.flatnonzero(((scores.unit > threshold) & (tokens.marks != GLUED)) | (tokens.marks >= STOP)).tolist()
 
 
-def clause_starts(tokens: Tokens, scores: Scores, *, short_phrases: bool = True) -> list[int]:
+def clause_starts(tokens: Tokens, scores: WordScores, *, short_phrases: bool = True) -> list[int]:
     """The final cuts, as the numbers of the words that start a clause."""
     proposed = {*unit_starts(tokens, scores), *_contrasts(tokens), *(_phrases(tokens, scores) if short_phrases else ())}
     firsts = sorted(proposed - _interrupted_negations(tokens))
@@ -71,7 +71,7 @@ def _contrasts(tokens: Tokens) -> list[int]:
     ]
 
 
-def _phrases(tokens: Tokens, scores: Scores) -> list[int]:
+def _phrases(tokens: Tokens, scores: WordScores) -> list[int]:
     """A sentence of short phrases without small words is in the style of notes: "Good food, bad service".
 
     There a comma needs less support from the network, which learned mostly from whole sentences.

@@ -25,7 +25,7 @@ _NO_TEXT = np.full(max(DILATIONS), -1)
 _LOADING = threading.Lock()
 
 
-class Scores(NamedTuple):
+class WordScores(NamedTuple):
     """What the network makes of each word."""
 
     unit: np.ndarray
@@ -63,7 +63,7 @@ class SegmenterNetwork:
             for name in ("contexts", "kernels", "scales", "biases", "head", "head_scale", "head_bias")
         )
 
-    def score(self, tokens: Tokens) -> Scores:
+    def score(self, tokens: Tokens) -> WordScores:
         count = len(tokens.words)
         rows = np.fromiter(map(self.vocabulary.get, tokens.words, repeat(-1)), np.intp, count)
         unknown = np.flatnonzero(rows < 0).tolist()
@@ -75,7 +75,7 @@ class SegmenterNetwork:
             seen = slice(max(0, first - _REACH), first + _BLOCK + _REACH)
             block = self._logits(rows[seen], context_rows[seen], owners[seen])
             logits[first : first + _BLOCK] = block[first - seen.start :][:_BLOCK]
-        return Scores(logits[:, 0], logits[:, 1], self.foreign[rows])
+        return WordScores(logits[:, 0], logits[:, 1], self.foreign[rows])
 
     def _logits(self, rows: np.ndarray, context_rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
         """Logits (words, 2) from three arrays (words,); `owners` numbers each word's text."""

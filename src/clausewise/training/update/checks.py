@@ -114,14 +114,16 @@ class Checks:
         kind = "held-out" if is_real else "partly simulated"
         return calibrate(model, pool, familiarity, fit="limits", kind=kind, errors=self._errors())  # type: ignore[arg-type]
 
-    def changes(self) -> outcome.Changes:
+    def changes(self) -> outcome.HeldOutChanges:
         task, new = self.fitted.model.task, self.new_classes
 
         def change(rows: Checked, simulated: int = 0) -> AccuracyChange | None:
             return outcome.change(task, rows.labels, rows.before, rows.decide(task)[0], simulated)
 
         found = self.update.given.finds_new_classes(new.decide(task)[0], new.labels)
-        return outcome.Changes(change(self.old_classes, self.simulated), change(self.new_rows), outcome.accuracy(found))
+        return outcome.HeldOutChanges(
+            change(self.old_classes, self.simulated), change(self.new_rows), outcome.accuracy(found)
+        )
 
     def _errors(self) -> HeldOut | None:
         """Of the real rows, and the old model's own where those are far more. Stand-ins know no class's errors."""

@@ -16,7 +16,7 @@ from clausewise.training.update.corrections import Tally
 from clausewise.training.update.numbers import Checking
 
 
-class Changes(NamedTuple):
+class HeldOutChanges(NamedTuple):
     """How each kind of held-out row fared, where there is any."""
 
     old_classes: AccuracyChange | None
@@ -30,7 +30,7 @@ class Updated(NamedTuple):
     model: Predictor
     train: Examples
     valid: Examples
-    changes: Changes
+    changes: HeldOutChanges
     tally: Tally
 
 

@@ -108,7 +108,7 @@ def _unseen(old: Predictor, task: Task, valid: Examples, reporter: Reporter) -> 
 
 
 def _review(
-    old: Predictor, given: UpdateRows, changes: outcome.Changes, tally: Tally, whole: bool, reporter: Reporter
+    old: Predictor, given: UpdateRows, changes: outcome.HeldOutChanges, tally: Tally, whole: bool, reporter: Reporter
 ) -> None:
     outcome.warn_of_fall(changes.old_classes or changes.new_rows, bool(given.marked.any()), reporter)
     outcome.warn_of_weak_classes(changes.new_classes, whole, reporter)

@@ -100,7 +100,7 @@ def update_network(
         labels, before, after = plan.valid.labels, given.task.widen(_said(old, plan.valid)), _said(model, plan.valid)
     novel = given.has_new_class(labels)
     old_classes = outcome.change(given.task, labels[~novel], before[~novel], after[~novel])
-    changes = outcome.Changes(old_classes, None, outcome.accuracy(given.finds_new_classes(after, labels)[novel]))
+    changes = outcome.HeldOutChanges(old_classes, None, outcome.accuracy(given.finds_new_classes(after, labels)[novel]))
     return Updated(model, plan.train, plan.valid, changes, wanted.tally(model, corrected.texts))
 
 
