@@ -66,6 +66,7 @@ class Namer:
             rivals = np.delete(fit, number, 1).max(1, initial=0)
             scores = fit[:, number] - Naming.weight_of_rivals * rivals + np.array([*shortlist.values()])
             choices = [[*shortlist][place] for place in ranking(scores)]
+            choices.insert(0, _wide_enough(choices, lead))
             choices += [f"{choices[0]} ({copy})" for copy in range(2, len(groups) + 1)]
             name = next(choice for choice in choices if choice.casefold() not in found)
             common = [term for term in [*lead][: Naming.common_words] if term not in vague]
@@ -145,6 +146,19 @@ class Namer:
         place = group[int((self._points[group] @ self._points[group].mean(0)).argmax())]
         words, passage = self._words[place][: Naming.longest_phrase], self._passages[place]
         return content(passage[words[0].start : words[-1].end]) if words else passage[:_LONGEST_FALLBACK]
+
+
+def _wide_enough(phrases: list[str], leads: dict[str, float]) -> str:
+    """The best phrase. If that marks only a small part of a broad group, the next best stand beside it."""
+    chosen, stems = [], set[str]()
+    for phrase in phrases:
+        terms = [term for term in _terms(words_of(phrase)) if term in leads]
+        if stems.isdisjoint(own := {term[: Naming.letters_of_a_stem] for term in terms}):
+            chosen.append(phrase)
+            stems |= own
+        if phrase == phrases[0] and any(leads[term] >= Naming.least_lead_of_a_name for term in terms):
+            break
+    return " / ".join(chosen[: Naming.most_phrases])
 
 
 def _terms(words: Sequence[Word]) -> list[str]:

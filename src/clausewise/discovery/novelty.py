@@ -1,7 +1,8 @@
 """Which passages a model's classes miss.
 
 A model often gives a new kind of request a near class and does not abstain. One text cannot show that, but a group of
-like texts can: the model is less sure of all of them, and they all lie on the same side of their classes' centres.
+like texts can: the model is less sure of them than of the other texts that it gives the same classes, and they all lie
+on the same side of their classes' centres.
 """
 
 from collections.abc import Sequence
@@ -9,11 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import iqr
 
-from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.core.arrays import Flags, Floats, Numbers, ranking, unit
 from clausewise.core.progress import Reporter
 from clausewise.discovery.clustering import cluster, sums
 from clausewise.discovery.head import Points
 from clausewise.discovery.numbers import Novelty
+from clausewise.model.abstention import Familiarity
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 
@@ -25,22 +27,65 @@ def known_groups(
     count = int(np.clip(len(texts) // Novelty.passages_of_a_group, min(len(texts) // 4, 8), Novelty.most_groups))
     groups = cluster(points.vectors, points.words, range(count, count + 1), rng).numbers
     model = model.at_full_depth()
-    missed = _missed(model, Vectors(model.encoder, reporter).of(texts, "Asking the model"), groups)
-    return np.where(missed, -1, np.cumsum(~missed) - 1)[groups]
-
-
-def _missed(model: Predictor, vectors: Floats, groups: Numbers) -> Flags:
-    """The groups on which it mostly abstains, and those that stand out from the others."""
+    vectors = Vectors(model.encoder, reporter).of(texts, "Asking the model")
     said, sizes = model.predict(vectors), np.bincount(groups)
-    missed = np.bincount(groups, said.abstain) >= Novelty.abstaining * sizes
-    if len(sizes) < Novelty.fewest_to_compare or not (abstention := model.calibration.abstention):
+    missed = (np.bincount(groups, said.abstain) >= Novelty.abstaining * sizes)[groups]
+    if len(texts) >= Novelty.fewest_passages and (abstention := model.calibration.abstention):
+        missed |= _standing_out(abstention.familiarity, vectors, said.confidence, _neighbourhoods(points.vectors, rng))
+    known = np.full(len(groups), -1)
+    known[~missed] = np.unique(groups[~missed], return_inverse=True)[1]
+    return known
+
+
+def _neighbourhoods(points: Floats, rng: np.random.Generator) -> Floats:
+    """A row for each of some random points, with 1 for the points nearest to it."""
+    cosines = rng.permutation(points)[:: Novelty.passages_a_start] @ points.T
+    members = np.zeros_like(cosines)
+    np.put_along_axis(members, np.argpartition(-cosines, Novelty.neighbours)[:, : Novelty.neighbours], 1, 1)
+    return members
+
+
+def _standing_out(familiarity: Familiarity, vectors: Floats, confidence: Floats, starts: Floats) -> Flags:
+    """The passages of the would-be classes that are most unlike the others."""
+    origin, classes = familiarity.centres.mean(0), familiarity.nearest(vectors)
+    points, centres = vectors @ familiarity.whitening.T - origin, familiarity.centres[classes] - origin
+    members, missed = _would_be_classes(unit(points), unit(centres), starts), np.zeros(len(points), bool)
+    if len(members) < Novelty.fewest_to_compare:
         return missed
-    familiarity = abstention.familiarity
-    offsets = vectors @ familiarity.whitening.T - familiarity.centres[familiarity.nearest(vectors)]
-    shared = np.square(sums(offsets, groups)).sum(1) - np.bincount(groups, np.square(offsets).sum(1))
-    one_sided = np.sqrt(np.maximum(shared, 0) / np.maximum(sizes - 1, 1))
-    unsure = np.bincount(groups, said.confidence.mean() - said.confidence) / np.sqrt(sizes)
-    return missed | (Novelty.weight_of_confidence * _standard(unsure) + _standard(one_sided) > Novelty.least_score)
+    scores = _standard(_less_sure(members, confidence, classes))
+    scores += _standard(_one_sided(members, unit(points - centres)))
+    for place in ranking(scores)[: np.count_nonzero(scores > Novelty.least_score)]:
+        own = members[place] > 0
+        if missed[own].mean() <= Novelty.most_overlap:
+            missed |= own
+    return missed
+
+
+def _would_be_classes(points: Floats, centres: Floats, members: Floats) -> Floats:
+    """Each set of points, replaced by those that are clearly nearer to its mean than to their own class's centre."""
+    least = (points * centres).sum(1) + Novelty.least_lead
+    for _ in range(Novelty.steps):
+        totals = members @ points
+        products = totals @ points.T
+        # A member is compared with the mean of the other members.
+        squares = np.square(totals).sum(1, keepdims=True) - members * (2 * products - 1)
+        members = ((products - members) / np.sqrt(np.maximum(squares, 1e-6)) > least).astype(np.float32)
+        members = members[members.sum(1) >= Novelty.fewest_members]
+    return members
+
+
+def _less_sure(members: Floats, confidence: Floats, classes: Numbers) -> Floats:
+    """How far each set's confidence is below that of the other passages of the same classes, in standard errors."""
+    lead = confidence - confidence.mean()
+    counts, leads = sums(members.T, classes).T, sums((members * lead).T, classes).T
+    others = (np.bincount(classes, lead) - leads) / (np.bincount(classes) - counts + Novelty.usual_passages)
+    return (counts * others - leads).sum(1) / np.sqrt(counts.sum(1))
+
+
+def _one_sided(members: Floats, directions: Floats) -> Floats:
+    """How far each set's directions agree beyond chance."""
+    sizes = members.sum(1)
+    return np.sqrt(np.maximum(np.square(members @ directions).sum(1) - sizes, 0) / (sizes - 1))
 
 
 def _standard(values: Floats) -> Floats:

@@ -18,6 +18,8 @@ class Cutting:
     fewest_to_compare, most_to_compare = 10, 200
     one_subject = 0.13
     """Texts keep to one subject if the mean cosine between the clauses of one text is at least this."""
+    share_of_clauses = 0.25
+    """A file is read by clause if this share of its passages are clauses."""
     boilerplate_words, boilerplate_rows, boilerplate_share, same_place = 3, 8, 0.03, 0.9
     most_in_a_place = 5
     """Where more common sentences than this take turns in one place, they are what the texts say."""
@@ -52,9 +54,8 @@ class Grouping:
     most_topics, usual_fewest, step_of_counts, blur = 150, 8, 1.13, (0.25, 0.5, 0.25)
     twins, least_cosine_of_twins = 0.8, 0.2
     most_topics_of_few = 10
-    share_of_clauses, clauses_of_a_topic = 0.25, 150
-    """Where that share of the passages are clauses, there is at least one topic for so many. Below it, the clauses
-    are only assigned."""
+    clauses_of_a_topic = 150
+    """A file that is read by clause has at least one topic for so many passages."""
     least_closeness = 0.7
     """The least sum of a topic's share of inner links and the share of its passages that have its commonest word."""
     fewest_with_a_word, cohesion_without_a_word = 3, 0.3
@@ -74,7 +75,12 @@ class Novelty:
 
     passages_of_a_group, most_groups = 25, 200
     abstaining = 0.8
-    fewest_to_compare, weight_of_confidence, least_score = 20, 2, 5.5
+    fewest_passages, passages_a_start, neighbours = 500, 8, 15
+    steps, least_lead, fewest_members = 2, 0.05, 4
+    """A passage joins a would-be class if its cosine to that is this much above its cosine to its own class."""
+    usual_passages = 2
+    """A class's other passages are taken together with so many of usual confidence, in case it has few."""
+    fewest_to_compare, least_score, most_overlap = 20, 2.3, 0.25
 
 
 class Naming:
@@ -86,5 +92,7 @@ class Naming:
     for_a_second_word, for_an_inner_stop_word, for_a_weak_end = 0.07, -0.03, -0.06
     same_neighbour, fewest_neighbours, longest_completion = 0.8, 3, 8
     marking_words, least_lead, least_lead_of_a_weak_word = 6, 0.03, 0.25
+    least_lead_of_a_name, most_phrases, letters_of_a_stem = 0.1, 3, 4
+    """A name with no word of that lead is joined by further phrases, whose words begin with other letters."""
     least_share_of_a_theme = 0.4
     """A theme of which fewer passages have a word of its name is named after its two largest topics."""

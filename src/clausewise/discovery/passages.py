@@ -10,7 +10,7 @@ import numpy as np
 
 from clausewise.core.arrays import unit
 from clausewise.core.values import text_key
-from clausewise.discovery.numbers import Cutting
+from clausewise.discovery.numbers import Cutting, Sizes
 from clausewise.discovery.words import content, is_spaceless
 from clausewise.model.vectors import Vectors
 from clausewise.text import Segmenter, Span
@@ -42,14 +42,18 @@ class Cutter:
     split: Segmenter
     boilerplate: frozenset[str]
     whole: int
+    by_clause: bool = True
+    """If not, the topics are those of whole texts. The few texts that are cut are then also read whole."""
 
     @classmethod
     def of(cls, texts: Sequence[str], split: Segmenter, vectors: Vectors) -> Self:
         """From different texts in random order. Those that keep to one subject, as news do, lose by being cut."""
         cutter = cls(split, _boilerplate(texts), Cutting.short_text)
         longer = [text for text in texts if _length(text) > Cutting.short_text][: Cutting.most_to_compare]
-        keeps = _likeness_within_texts(cutter.cut(longer), vectors) >= Cutting.one_subject
-        return replace(cutter, whole=Cutting.longest_whole_text) if keeps else cutter
+        if _likeness_within_texts(cutter.cut(longer), vectors) >= Cutting.one_subject:
+            cutter = replace(cutter, whole=Cutting.longest_whole_text)
+        clauses = [passage.is_clause for passage in cutter.cut(texts[: Sizes.rows_cut_at_once])]
+        return replace(cutter, by_clause=sum(clauses) >= Cutting.share_of_clauses * len(clauses))
 
     def cut(self, texts: Sequence[str]) -> list[Passage]:
         """The passages of all the texts, in order."""
@@ -57,11 +61,13 @@ class Cutter:
         shown = [text[start:end] for text, (start, end) in zip(texts, bodies, strict=True)]
         long = [row for row, text in enumerate(shown) if _length(text) > self.whole]
         clauses = dict(zip(long, self.split([shown[row] for row in long]), strict=True))
-        return [
-            Passage(row, offset + start, offset + end, content(text[start:end]), row in clauses)
-            for row, (text, (offset, _)) in enumerate(zip(shown, bodies, strict=True))
-            for start, end in clauses.get(row, [(0, len(text))])
-        ]
+        passages = []
+        for row, (text, (offset, stop)) in enumerate(zip(shown, bodies, strict=True)):
+            if row not in clauses or not self.by_clause:
+                passages.append(Passage(row, offset, stop, content(text), False))
+            for start, end in clauses.get(row, []):
+                passages.append(Passage(row, offset + start, offset + end, content(text[start:end]), True))
+        return passages
 
     def _body(self, text: str) -> Span:
         """The text without the boilerplate and white space at its ends."""

@@ -95,12 +95,16 @@ class FittedTopics:
 
         outcomes = np.full(len(texts), SAYS_NOTHING)
         evidence: dict[tuple[int, int], list[tuple[float, int, int]]] = {}
-        for row, start, end, content, _ in passages:
+        as_a_whole = set()
+        for row, start, end, content, is_clause in passages:
             topic, cosine = said[content]
             outcomes[row] = min(outcomes[row], topic)
             if topic >= 0:
                 evidence.setdefault((row, topic), []).append((cosine, start, end))
-        order = sorted(evidence, key=lambda key: (key[0], -sum(cosine for cosine, _, _ in evidence[key])))
+            if not is_clause:
+                as_a_whole.add((row, topic))
+        weights = {key: sum(cosine for cosine, _, _ in own) for key, own in evidence.items()}
+        order = sorted(evidence, key=lambda key: (key[0], key not in as_a_whole, -weights[key]))
         mentions = np.array([(*key, *max(evidence[key])[1:]) for key in order], np.int64).reshape(-1, 4)
         outcomes[mentions[:, 0]] = 0
         return mentions, outcomes
@@ -132,8 +136,6 @@ def fit_topics(
     stop_words = StopWords(sample)
     cutter, feelings = Cutter.of(sample, split, vectors), Feelings(vectors.encoder, stop_words)
     passages, used = _different_passages(sample, cutter, feelings)
-    by_clause = sum(passage.is_clause for passage in passages) >= Grouping.share_of_clauses * len(passages)
-    passages = [passage for passage in passages if by_clause or not passage.is_clause]
     _check_enough(len(texts), len(passages), count)
     contents = [passage.content for passage in passages]
     read = vectors.of(contents)
@@ -144,7 +146,7 @@ def fit_topics(
         origin = plain.mean(0)
         points, (words, vague_words) = unit(plain - origin), _weighted_words(namer.terms, stop_words, feelings)
         stop_shares = np.array([sum(map(stop_words.__contains__, own)) / max(1, len(own)) for own in namer.terms])
-        seen, known = Points(points, words, vague_words, stop_shares, by_clause), np.full(len(points), -1)
+        seen, known = Points(points, words, vague_words, stop_shares, cutter.by_clause), np.full(len(points), -1)
         if model is not None:
             known = known_groups(model, [sample[passage.row] for passage in passages], seen, rng, reporter)
         head = fit_topic_head(seen, known, count, rng)
@@ -173,7 +175,8 @@ def _different_passages(texts: list[str], cutter: Cutter, feelings: Feelings) ->
         for passage in _telling(cutter.cut(texts[start : start + Sizes.rows_cut_at_once]), feelings):
             if len(found) == Sizes.fitted_passages:
                 return [*found.values()], start + passage.row + 1
-            found.setdefault(repeat_key(passage.content), passage._replace(row=start + passage.row))
+            if cutter.by_clause or not passage.is_clause:
+                found.setdefault(repeat_key(passage.content), passage._replace(row=start + passage.row))
     return [*found.values()], len(texts)
 
 
