@@ -46,11 +46,7 @@ SEVERAL_TOPICS = ("hotel-reviews", "semeval14-restaurants")
 SEEDS, DRAWS = 2, 10
 OURS, OURS_GIVEN, K_MEANS = "clausewise", "clausewise, count given", "k-means, count given"
 TRAINING_ROWS_A_CLASS, NEW_ROWS_A_CLASS, NEW_SHARE = 25, 40, 0.03
-TIMED = [
-    (name, split, rows)
-    for name, split in (("threads-reviews", "test"), ("goemotions", "train"))
-    for rows in (5000, 40_000)
-]
+TIMED = [("threads-reviews", "test", 5000), ("goemotions", "train", 5000), ("goemotions", "train", 40_000)]
 PAGE = "benchmarks/discovery.md"
 
 

@@ -70,3 +70,12 @@ def test_the_real_encoder_tells_feelings_from_subjects():
     vectors = encoder.represent(["unpleasant receptionist", "fantastic receptionist", "fantastic breakfast"])
     before, after = (points[1] @ (points[0] - points[2]) for points in (unit(vectors), feelings.removed_from(vectors)))
     assert after > np.maximum(before, 0)
+
+
+def test_a_broad_group_that_no_phrase_marks_is_named_by_several(vectors):
+    towns = [f"{first}{second}town" for first in "abcde" for second in "aeiou"]
+    texts = [f"{opening} {town}" for town in towns for opening in ("to", "from")] + ["the refund", "a refund"] * 20
+    namer = Namer(texts, vectors.of(texts), vectors.encoder, StopWords(texts))
+    broad, narrow = (name.name.split(" / ") for name in namer.names([range(50), range(50, 90)]))
+    assert len(set(broad) & set(towns)) == 3
+    assert narrow == ["refund"]

@@ -135,6 +135,41 @@ def test_with_a_model_only_what_its_classes_miss_is_a_topic(requests, about, vec
     assert (covered.topics, covered.known, covered.map()) == ([], 70, [])
 
 
+def test_a_long_text_among_short_ones_keeps_its_clauses_and_is_led_by_the_whole(requests, vectors):
+    passing = ["my router modem", "my router signal", "my router cable"]
+    text = ". ".join([" ".join(requests[:4]), *passing])
+    found = find_topics([*requests, text], vectors, SEGMENTERS["punctuation"])
+    assert [found.topics[mention.topic].words[0] for mention in found.assigned.of(90)] == ["parcel", "router"]
+
+
+def test_a_group_that_the_model_answers_with_a_near_class_is_missed(vectors):
+    rng, encoder = random.Random(0), vectors.encoder
+    kinds = {
+        f"kind{first}{second}": [f"{first}{second}word{letter}" for letter in "abcdefghijkl"]
+        for first in "abcde"
+        for second in "abcdef"
+    }
+    encoder.kinds |= {word: kind for kind, words in kinds.items() for word in words}
+    encoder.at_full_depth = lambda: encoder
+
+    def texts_of(kind, count):
+        return [" ".join(rng.sample(kinds[kind], 4)) for _ in range(count)]
+
+    _, *known = kinds
+    labels = np.repeat(range(len(known)), 6)
+    seen = encoder.represent([text for kind in known for text in texts_of(kind, 6)])
+    centres = np.array([seen[labels == label].mean(0) for label in range(len(known))])
+    never = Abstention(Familiarity.of(seen, labels), np.full(100, 1e-6), np.full(100, 1e6), np.ones(100, bool))
+    head = Head.of(centres / 400, np.zeros(len(known)))
+    model = Predictor(encoder, head, Task.choice(known), Calibration(abstention=never))
+    stream = [text for kind in kinds for text in texts_of(kind, 25)]
+    assert not model.predict(encoder.represent(stream)).abstain.any()
+
+    found = find_topics(stream, vectors, model=model)
+    assert {row for row, topic in enumerate(found.assigned.main()) if topic >= 0} >= set(range(25))
+    assert found.known > 0.8 * len(stream)
+
+
 def test_the_map_keeps_a_topic_together(requests, vectors):
     positions = find_topics(requests, vectors).map()
     places, topics = np.array([position[:2] for position in positions]), np.array([each.topic for each in positions])

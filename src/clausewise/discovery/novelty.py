@@ -49,11 +49,14 @@ def _standing_out(familiarity: Familiarity, vectors: Floats, confidence: Floats,
     """The passages of the would-be classes that are most unlike the others."""
     origin, classes = familiarity.centres.mean(0), familiarity.nearest(vectors)
     points, centres = vectors @ familiarity.whitening.T - origin, familiarity.centres[classes] - origin
-    members, missed = _would_be_classes(unit(points), unit(centres), starts), np.zeros(len(points), bool)
-    if len(members) < Novelty.fewest_to_compare:
-        return missed
+    members = _would_be_classes(unit(points), unit(centres), starts)
+    # Where the known classes take nearly all back, the start still shows what is usual.
+    covered = members.sum(1) < Novelty.fewest_members
+    members[covered] = starts[covered]
     scores = _standard(_less_sure(members, confidence, classes))
     scores += _standard(_one_sided(members, unit(points - centres)))
+    scores[covered] = 0
+    missed = np.zeros(len(points), bool)
     for place in ranking(scores)[: np.count_nonzero(scores > Novelty.least_score)]:
         own = members[place] > 0
         if missed[own].mean() <= Novelty.most_overlap:
@@ -65,12 +68,12 @@ def _would_be_classes(points: Floats, centres: Floats, members: Floats) -> Float
     """Each set of points, replaced by those that are clearly nearer to its mean than to their own class's centre."""
     least = (points * centres).sum(1) + Novelty.least_lead
     for _ in range(Novelty.steps):
-        totals = members @ points
+        totals, is_alive = members @ points, members.any(1, keepdims=True)
         products = totals @ points.T
         # A member is compared with the mean of the other members.
         squares = np.square(totals).sum(1, keepdims=True) - members * (2 * products - 1)
-        members = ((products - members) / np.sqrt(np.maximum(squares, 1e-6)) > least).astype(np.float32)
-        members = members[members.sum(1) >= Novelty.fewest_members]
+        members = (is_alive & ((products - members) / np.sqrt(np.maximum(squares, 1e-6)) > least)).astype(np.float32)
+        members[members.sum(1) < Novelty.fewest_members] = 0
     return members
 
 

@@ -76,11 +76,11 @@ class Novelty:
     passages_of_a_group, most_groups = 25, 200
     abstaining = 0.8
     fewest_passages, passages_a_start, neighbours = 500, 8, 15
-    steps, least_lead, fewest_members = 2, 0.05, 4
+    steps, least_lead, fewest_members = 2, 0.06, 4
     """A passage joins a would-be class if its cosine to that is this much above its cosine to its own class."""
     usual_passages = 2
     """A class's other passages are taken together with so many of usual confidence, in case it has few."""
-    fewest_to_compare, least_score, most_overlap = 20, 2.3, 0.25
+    least_score, most_overlap = 3, 0.25
 
 
 class Naming:
