@@ -16,7 +16,7 @@ from clausewise.api.calibrate import calibrate
 from clausewise.api.evaluate import evaluate
 from clausewise.api.explain import Explanation, explain
 from clausewise.api.export import export
-from clausewise.api.predict import accuracy, predict, predict_stream, represent, stream_of, warn_of_cuts
+from clausewise.api.predict import accuracy, predict, predict_stream, read, represent, stream_of, warn_of_cuts
 from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
 from clausewise.api.train import TrainingSettings, train, update
@@ -364,7 +364,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         ['good', None]
         """
         model, texts = self._abstaining(), as_texts(texts)
-        return [row.to_json() for row in model.rows(texts, self._represent(model, texts))]
+        return [row.to_json() for row in model.rows(texts, read(model, texts, make_reporter(self.verbose)))]
 
     def predict_stream(self, texts: Iterable[Any], *, per_clause: bool = False) -> Iterator[dict[str, Any]]:
         """Predict a file or an iterable of any length. Only a few thousand texts are in memory at a time.
@@ -471,7 +471,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         1
         """
         model, texts = self._abstaining(), as_texts(texts)
-        return np.where([*map(model.is_blank, texts)], np.inf, model.predict(self._represent(model, texts)).doubt)
+        return np.where([*map(model.is_blank, texts)], np.inf, read(model, texts, make_reporter(self.verbose)).doubt)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a text and a label. A label unknown to the model is an error.

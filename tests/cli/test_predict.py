@@ -53,9 +53,9 @@ def test_a_mistyped_model_is_not_looked_for_on_the_hub(cli):
 
 
 def test_rows_go_through_in_bounded_batches_and_in_order(cli, model_folder, tmp_path, monkeypatch):
-    sizes, represent = [], Encoder.represent
+    sizes, represent = [], Encoder.represent_tokens
     monkeypatch.setattr(predict, "_CHARACTERS_AT_ONCE", 1000)
-    monkeypatch.setattr(Encoder, "represent", lambda s, texts, _: sizes.append(len(texts)) or represent(s, texts))
+    monkeypatch.setattr(Encoder, "represent_tokens", lambda s, ids, _: sizes.append(len(ids)) or represent(s, ids))
     texts = [f"the film number {row:04} was dull" for row in range(500)]
     (tmp_path / "d.txt").write_text("\n".join(texts))
     assert [row["text"] for row in rows_of(cli("predict", model_folder, tmp_path / "d.txt")[1])] == texts

@@ -1,5 +1,7 @@
 """The temperature, thresholds and abstention, by hand and on simulated rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import tiny
@@ -12,6 +14,7 @@ from clausewise.core.arrays import softmax
 from clausewise.core.errors import DataWarning
 from clausewise.core.progress import Reporter
 from clausewise.model.abstention import Abstention, Familiarity
+from clausewise.model.calibration import Calibration
 from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
 from clausewise.task import Task
@@ -228,3 +231,15 @@ def test_the_share_that_abstains_goes_to_distance_only_if_that_foretells_mistake
     saved = Abstention.from_arrays(abstention_of(Task.choice([0, 1]), held, familiarity).arrays())
     assert (distances > saved.limits(None)[1]).mean() == pytest.approx(share_far, abs=0.01)
     assert 1 - saved.answered(None).mean() == pytest.approx(0.09, abs=0.005)
+
+
+@pytest.mark.parametrize("name", ["sanet", "textcnn"])
+def test_a_text_of_mostly_unknown_words_is_unfamiliar_in_every_result(trained, name, tmp_path):
+    trained(name).save(tmp_path / "m")
+    model, usual = TextClassifier.load(tmp_path / "m"), tiny.reviews(160)[0][0]
+    texts = [f"{usual} Wirklich?", usual + " das war wirklich ein langer Abend" * 6]
+    model.predictor_ = replace(model.predictor_, calibration=Calibration())  # Nothing else can make it abstain.
+    assert model.abstains(texts).tolist() == [False, True]
+    for rows in (model.predict_rows(texts), model.predict_clauses(texts), map(vars, model.explain(texts))):
+        assert [row["abstain_reason"] for row in rows] == [None, "unfamiliar"]
+    assert model.evaluate(texts, ["good", "good"])["coverage"] == 0.5

@@ -234,7 +234,7 @@ class ModelPair:
     @classmethod
     def of(cls, model: Predictor, other: Predictor, rows: EvaluatedRows, reporter: Reporter) -> Self:
         with reporter.stage("Reading texts with the other model", len(rows.texts)) as advance:
-            said = other.predict(other.encoder.represent(rows.texts, advance))
+            said = other.read(rows.texts, advance)
         task = rows.task.extended(other.task.classes)
         gold, before = task.widen(rows.labels), task.encode(other.task.decode(said.predicted))
         before = with_rejections(task, before, gold, said.abstain, rows.out_of_scope)

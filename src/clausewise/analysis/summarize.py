@@ -82,7 +82,7 @@ def _predict(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tupl
     parts = []
     with reporter.stage("Reading texts", len(texts)) as advance:
         for start in range(0, len(texts), _ROWS_AT_ONCE):
-            said = model.predict(model.encoder.represent(texts[start : start + _ROWS_AT_ONCE], advance))
+            said = model.read(texts[start : start + _ROWS_AT_ONCE], advance)
             parts.append((said.logits.astype(np.float32), said.predicted, said.abstain & said.unfamiliar))
     if cut := model.tokenizer.count_cut(texts):
         reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")

@@ -104,7 +104,7 @@ class Trials:
             model = train(build(plan, reporter), plan, reporter)
             diagnostics.review(model, plan, reporter)
             with reporter.stage("Scoring", len(test)) as advance:
-                predicted = model.predict(model.encoder.represent(test.texts, advance)).predicted
+                predicted = model.read(test.texts, advance).predicted
             return predicted, model.with_record(notes=reporter.notes).record
 
         return self._logged([backbone, augmenters, options.epochs, options.precision], seed, title, run)

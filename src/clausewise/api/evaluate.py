@@ -126,7 +126,7 @@ def _read(
 
     texts, labels = list(compress(texts, chosen)), list(compress(labels, chosen))
     with reporter.stage("Reading texts", len(texts)) as advance:
-        predictions = model.predict(model.encoder.represent(texts, advance))
+        predictions = model.read(texts, advance)
     return EvaluatedRows.of(model.task, texts, labels, predictions, out_of_scope)
 
 

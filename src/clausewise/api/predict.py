@@ -12,8 +12,10 @@ from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.core.values import cell_text
 from clausewise.data import Row, RowStream
 from clausewise.explain.clause_labels import label_clauses
+from clausewise.model.encoder import TEXTS_AT_ONCE
 from clausewise.model.prediction import Prediction
-from clausewise.model.predictor import Predictor
+from clausewise.model.predictor import Predictions, Predictor
+from clausewise.model.tokens import Tokens
 from clausewise.task import Task
 
 _ROWS_AT_ONCE = 2048
@@ -26,7 +28,7 @@ def predict(
     """One result for each text. With `per_clause`, each is a `ClausePrediction`."""
     if per_clause:
         return label_clauses(model, texts, advance)
-    return model.rows(texts, model.encoder.represent(texts, advance))
+    return model.rows(texts, model.read(texts, advance))
 
 
 def predict_stream(
@@ -38,19 +40,27 @@ def predict_stream(
 
 
 def represent(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Floats:
-    """R(x) of each text, with a warning of any cut texts. They are counted on the way, so none is tokenised twice."""
-    encoder, tokenizer = model.encoder, model.tokenizer
+    """R(x) of each text, with a warning of any cut texts."""
+    return _encoded(model, texts, reporter)[0]
+
+
+def read(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Predictions:
+    """What the model says of each text, with the same warning."""
+    return model.predict(*_encoded(model, texts, reporter))
+
+
+def _encoded(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tuple[Floats, list[Tokens]]:
+    """Cut texts are counted on the way, so that none is tokenised twice."""
+    tokenizer, vectors = model.tokenizer, np.empty((len(texts), model.encoder.width), dtype=np.float32)
+    limit = tokenizer.max_length and max(1, tokenizer.max_length - tokenizer.extra)
     with reporter.stage("Reading texts", len(texts)) as advance:
-        if tokenizer.max_length is None:
-            return encoder.represent(texts, advance)
-        whole, limit = replace(tokenizer, max_length=None), max(1, tokenizer.max_length - tokenizer.extra)
-        vectors, cut = np.empty((len(texts), encoder.width), dtype=np.float32), 0
-        for start in range(0, len(texts), _ROWS_AT_ONCE):
-            tokens = whole.tokenize(texts[start : start + _ROWS_AT_ONCE])
-            vectors[start : start + len(tokens)] = encoder.represent_tokens([ids[:limit] for ids in tokens], advance)
-            cut += sum(len(ids) > limit for ids in tokens)
-    warn_of_cuts(model, cut, reporter)
-    return vectors
+        whole = (replace(tokenizer, max_length=None) if limit else tokenizer).tokenize(texts)
+        tokens = [ids[:limit] for ids in whole] if limit else whole
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
+            rows = slice(start, start + TEXTS_AT_ONCE)
+            vectors[rows] = model.encoder.represent_tokens(tokens[rows], advance)
+    warn_of_cuts(model, sum(len(ids) > limit for ids in whole) if limit else 0, reporter)
+    return vectors, tokens
 
 
 def accuracy(task: Task, probabilities: Callable[[list[str]], Floats], texts: Any, labels: Any, weights: Any) -> float:

@@ -1,8 +1,10 @@
-"""The sample of the training rows by which a model tells unfamiliar texts."""
+"""What a model keeps of its training rows to tell unfamiliar texts."""
 
 import numpy as np
 
+from clausewise.calibration.numbers import Calibrating
 from clausewise.model.abstention import Familiarity
+from clausewise.model.tokens import ChunkTokenizer
 from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.examples import Examples
@@ -20,6 +22,15 @@ def usual_rows(task: Task, train: Examples, seed: int, count: int | None = None)
     """The sample, with the classes as even as they can be."""
     count = count or familiarity_rows(len(task.classes))
     return train.take(even_sample(task.strata(train.labels), count, np.random.default_rng([seed, _SAMPLING])))
+
+
+def most_unknown_words(tokenizer: ChunkTokenizer, train: Examples) -> float:
+    """The share of unknown words beyond which a text is unfamiliar.
+
+    A word of one row only is unknown too, so the training rows have about as many as new texts of their kind.
+    """
+    shares = tokenizer.unknown_shares(tokenizer.tokenize(train.texts))
+    return max(Calibrating.least_unknown, float(np.quantile(shares, Calibrating.usual_rows)))
 
 
 def familiarity_of(task: Task, vectors: Vectors, train: Examples, seed: int) -> Familiarity:

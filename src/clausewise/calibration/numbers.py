@@ -14,6 +14,8 @@ class Calibrating:
     """Of the rows that the small classes have."""
     far_share, fewest_far_rows = 0.2, 20
     """The rows that show whether distance foretells mistakes."""
+    least_unknown, usual_rows = 0.5, 0.99
+    """A text is unfamiliar if over half its words are unknown, and more than in that share of the training rows."""
     rows_for_limits = 2000
     """The most unlabelled texts that set the limits of a model from class names."""
 

@@ -32,8 +32,9 @@ def label_clauses(model: Predictor, texts: Sequence[str], advance: Advance = ign
 def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
     task, cuts = model.task, model.split(texts)
     clauses = [text[start:end] for text, spans in zip(texts, cuts, strict=True) for start, end in spans]
-    vectors = model.encoder.represent([*texts, *clauses])  # In one call, a text of one clause is read once.
-    said = model.predict(vectors[len(texts) :])
+    tokens = model.tokenizer.tokenize([*texts, *clauses])
+    vectors = model.encoder.represent_tokens(tokens)  # In one call, a text of one clause is read once.
+    said = model.predict(vectors[len(texts) :], tokens[len(texts) :])
     labels = zip(task.decode(said.predicted), task.says_something(said.probabilities), strict=True)
     results = zip(
         [label if clear else None for label, clear in labels],
@@ -41,8 +42,8 @@ def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
         said.abstain_reasons,
         strict=True,
     )
-    rows = []
-    for row, own in zip(model.rows(texts, vectors[: len(texts)]), cuts, strict=True):
+    rows, wholes = [], model.predict(vectors[: len(texts)], tokens[: len(texts)])
+    for row, own in zip(model.rows(texts, wholes), cuts, strict=True):
         spans = []
         for (start, end), (label, confidence, reason) in zip(own, islice(results, len(own)), strict=True):
             why = reason

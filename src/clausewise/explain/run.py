@@ -102,9 +102,10 @@ def explain(
 
 def _said(model: Predictor, scorer: Predictor, subjects: Sequence[Subject]) -> Predictions:
     """What `predict` says. Scores compare variants of a text, so they alone come from a `scorer` without exits."""
+    tokens = [subject.ids for subject in subjects]
     if scorer is model:
-        return model.predict(np.stack([subject.vector for subject in subjects]))
-    return model.predict(model.encoder.represent_tokens([subject.ids for subject in subjects]))
+        return model.predict(np.stack([subject.vector for subject in subjects]), tokens)
+    return model.predict(model.encoder.represent_tokens(tokens), tokens)
 
 
 def _score(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> list[list[ScoredSpan]]:

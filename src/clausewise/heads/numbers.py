@@ -30,7 +30,7 @@ class SelfTraining:
 
 
 class Unmatched:
-    """Keeping small a class whose name matches few texts: `benchmarks.no_labels`."""
+    """Keeping small a class whose name matches few texts. `benchmarks.no_labels` measures only its cost."""
 
     most_texts, neighbours = 2000, 10
     small, large = 0.05, 0.2

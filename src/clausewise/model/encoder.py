@@ -12,7 +12,7 @@ from clausewise.core.progress import Advance, ignore
 from clausewise.model.batching import TOKEN_BUDGET, by_length
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 
-_TEXTS_AT_ONCE = 8192
+TEXTS_AT_ONCE = 8192
 
 
 class Encoder(ABC):
@@ -55,8 +55,8 @@ class Encoder(ABC):
     def represent(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
         """R(x) of each text, shape (texts, width). `advance` is called with numbers of texts done."""
         vectors = np.empty((len(texts), self.width), dtype=np.float32)
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            rows = slice(start, start + _TEXTS_AT_ONCE)
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
+            rows = slice(start, start + TEXTS_AT_ONCE)
             vectors[rows] = self.represent_tokens(self.tokenizer.tokenize(texts[rows]), advance)
         return vectors
 

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats
+from clausewise.core.progress import Advance, ignore
 from clausewise.core.settings import check_choice, check_share
 from clausewise.core.values import is_blank
 from clausewise.model.abstention import Familiarity
@@ -19,7 +20,7 @@ from clausewise.model.encoder import Encoder
 from clausewise.model.held_out import HeldOut
 from clausewise.model.prediction import Prediction
 from clausewise.model.record import Record
-from clausewise.model.tokens import ChunkTokenizer
+from clausewise.model.tokens import ChunkTokenizer, Tokens
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.task import Labels, Task
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Span
@@ -79,6 +80,8 @@ class Predictor:
     """The name of what cuts its texts into clauses."""
     trained_rows: TrainedRows | None = None
     """For updates. An export, somebody else's model and one from release 0.1.0 have none."""
+    most_unknown: float | None = None
+    """A text with a larger share of unknown words is unfamiliar. R cannot tell, since those all look alike."""
 
     @property
     def tokenizer(self) -> ChunkTokenizer:
@@ -135,20 +138,29 @@ class Predictor:
         """Shape (..., classes)."""
         return self.task.link(self.logits(vectors))
 
-    def predict(self, vectors: Floats) -> Predictions:
-        """Everything that follows from R."""
+    def predict(self, vectors: Floats, tokens: Sequence[Tokens] | None = None) -> Predictions:
+        """Everything that follows from R and, if they are given, from the texts' tokens."""
         logits = self.logits(vectors)
         probabilities = self.task.link(logits)
         predicted, confidence = self.task.decide(probabilities)
-        return Predictions(logits, probabilities, predicted, confidence, *self.calibration.doubt(confidence, vectors))
+        doubt, unfamiliar = self.calibration.doubt(confidence, vectors)
+        if tokens is not None and self.most_unknown is not None:
+            excess = self.tokenizer.unknown_shares(tokens) - self.most_unknown
+            doubt, unfamiliar = np.where(excess > 0, np.maximum(doubt, excess), doubt), unfamiliar | (excess > 0)
+        return Predictions(logits, probabilities, predicted, confidence, doubt, unfamiliar)
+
+    def read(self, texts: Sequence[str], advance: Advance = ignore) -> Predictions:
+        """What it says of these texts."""
+        tokens = self.tokenizer.tokenize(texts)
+        return self.predict(self.encoder.represent_tokens(tokens, advance), tokens)
 
     def held_out(self, vectors: Floats, labels: Labels, familiarity: Familiarity, **flags: Flags) -> HeldOut:
         """Rows that it did not train on, from their R."""
         return HeldOut.of(self.logits(vectors), labels, familiarity.distances(vectors), **flags)
 
-    def rows(self, texts: Sequence[str], vectors: Floats) -> list[Prediction]:
-        """What it says of each text, from their R."""
-        said, names = self.predict(vectors), [*map(str, self.task.classes)]
+    def rows(self, texts: Sequence[str], said: Predictions) -> list[Prediction]:
+        """The same as one result for each text."""
+        names = [*map(str, self.task.classes)]
         columns = (
             self.task.decode(said.predicted),
             said.confidence.tolist(),

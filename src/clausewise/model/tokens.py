@@ -78,6 +78,12 @@ class ChunkTokenizer:
         limit = self._limit
         return 0 if limit is None else sum(len(ids) > limit for ids in self._tokenize_whole(texts))
 
+    def unknown_shares(self, tokens: Sequence[Tokens]) -> NDArray[np.float64]:
+        """For each tokenised text, the share of its tokens that the vocabulary lacks."""
+        lengths = np.fromiter(map(len, tokens), np.int64, len(tokens))
+        unknown = np.r_[0, np.cumsum(np.concatenate([np.zeros(0, np.int32), *tokens]) == self.unknown_id)]
+        return np.diff(unknown[np.r_[0, np.cumsum(lengths)]]) / np.maximum(1, lengths)
+
     def readable(self, text: str) -> str:
         """The part of the text before the `max_length` cut."""
         if self._limit is None:

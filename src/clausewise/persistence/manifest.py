@@ -69,6 +69,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     notes: list[str]
     backbone: dict[str, Any]
     """Its `kind`, and the architecture from which that kind restores it."""
+    most_unknown: _Share | None = None
     segmenter: str
     ignore: list[str]
     """The phrases that the normalizer in `tokenizer.json` removes."""

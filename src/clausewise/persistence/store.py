@@ -68,6 +68,7 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
         history=record.history,
         notes=record.public_notes,
         backbone=backbone,
+        most_unknown=model.most_unknown,
         segmenter=model.segmenter,
         ignore=list(model.ignored.phrases),
         fast=calibration.fast.check if calibration.fast and backbone.get("kind") not in _EXPORTS else None,
@@ -159,7 +160,7 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
         settings=manifest.settings, training=training, history=manifest.history, notes=manifest.notes, export=export
     )
     calibration = Calibration(manifest.temperature, abstention, target_accuracy, errors, fast)
-    return Predictor(encoder, head, task, calibration, record, manifest.segmenter, rows)
+    return Predictor(encoder, head, task, calibration, record, manifest.segmenter, rows, manifest.most_unknown)
 
 
 def _encoder(found: Path, manifest: Manifest, width: int, device: Any) -> Encoder:

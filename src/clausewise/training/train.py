@@ -11,7 +11,7 @@ from torch import nn
 
 from clausewise.backbones.encoder import for_prediction
 from clausewise.calibration.calibrate import calibrate, uncalibrated, warn_if_weak, with_small_classes_lifted
-from clausewise.calibration.familiar import familiarity_of
+from clausewise.calibration.familiar import familiarity_of, most_unknown_words
 from clausewise.calibration.fast_check import calibrated_with_fast_settings
 from clausewise.core.progress import Reporter
 from clausewise.heads.out_of_fold import out_of_fold
@@ -85,6 +85,8 @@ def fit(
     else:
         model = uncalibrated(model, reporter)
     diagnostics.review(model, plan, reporter)
+    if model.calibration.abstention and not plan.backbone.pretrained:
+        model = replace(model, most_unknown=most_unknown_words(model.tokenizer, plan.train))
     return replace(model, trained_rows=TrainedRows.of(plan.task, plan.train, plan.valid))
 
 
