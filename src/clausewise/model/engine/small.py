@@ -94,11 +94,11 @@ class TextCNNGraph:
         ids, mask = np.pad(ids, edges), np.pad(mask, edges)
         for start in range(0, ids.shape[1] - margin, self._WINDOWS_AT_ONCE):
             part = slice(start, start + self._WINDOWS_AT_ONCE + margin)
-            found: dict[str, NDArray[Any]] = {
-                "words": self._tensors["words.weight"][ids[:, part]] * mask[:, part, None]
-            }
-            ends = np.arange(found["words"].shape[1] - margin)
+            found: dict[str, NDArray[Any]] = {"words": self._tensors["words.weight"][ids[:, part]]}
+            found["words"] *= mask[:, part, None]
             for size in WIDTHS:
+                left = ids.shape[1] - 2 * margin + size - 1 - start  # A narrower window leaves the text sooner.
+                ends = np.arange(max(1, min(left, self._WINDOWS_AT_ONCE)))
                 found[f"windows_{size}"] = ends[:, None] + np.arange(1 - size, 1) + margin
                 found[f"hidden_{size}"] = _hiding(start + ends < lengths + size - 1)[..., None]
             yield found
