@@ -18,11 +18,10 @@ from sklearn.preprocessing import normalize
 
 from clausewise.analysis.summary_numbers import Clustering, Showing
 from clausewise.core.arrays import Floats, ranking
-from clausewise.discovery.naming import Namer
+from clausewise.discovery.naming import BETWEEN_PHRASES, Namer
 from clausewise.discovery.words import StopWords, content, words_of
 from clausewise.model.encoder import Encoder
 
-_NUMBER_OF_A_NAMESAKE = re.compile(r" \(\d+\)\Z")
 _OPENING_CONJUNCTION = re.compile(r"\A(?:and|but|so|or|yet|because|(?:al)?though|however),? (?=\S+ )", re.IGNORECASE)
 
 
@@ -57,11 +56,11 @@ def find_clusters(
     groups = [[own[place] for place in ranking(likeness[np.ix_(own, own)].mean(1))] for own in largest]
     names = Namer(passages, vectors, encoder, stop_words).names(groups)
     titled: dict[str, Cluster] = {}
-    for places, (name, marking, having) in zip(groups, names, strict=True):
-        if _holds_together(len(places), having, is_marked=bool(marking)):
-            title = _title(name, [passages[place] for place in places])
+    for places, name in zip(groups, names, strict=True):
+        if _holds_together(len(places), name.share, is_marked=bool(name.words)):
+            title = _title(name.phrases(), [passages[place] for place in places])
             same = titled.get(title.casefold(), Cluster([], title, []))
-            both = [*dict.fromkeys(same.words + marking)][: Showing.most_words]
+            both = [*dict.fromkeys(same.words + name.words)][: Showing.most_words]
             titled[title.casefold()] = Cluster(same.places + places, same.title, both)
     return sorted(titled.values(), key=lambda cluster: -len(cluster.places))[: Showing.most_reasons]
 
@@ -87,10 +86,9 @@ def _groups(likeness: Floats, fewest: int) -> Iterator[list[int]]:
             yield sorted(node.pre_order())
 
 
-def _title(name: str, passages: list[str]) -> str:
+def _title(phrases: list[str], passages: list[str]) -> str:
     """A reason says more than its subject, so the name stands in the most typical short passage that has it, if any."""
-    name = _NUMBER_OF_A_NAMESAKE.sub("", name)
     whole = (_OPENING_CONJUNCTION.sub("", content(passage)).strip(" .,;:!?。，！？") for passage in passages)
-    return next(
-        (each for each in whole if name.casefold() in each.casefold() and len(each) <= Showing.longest_title), name
-    )
+    short = (each for each in whole if len(each) <= Showing.longest_title)
+    having = (each for each in short if all(phrase.casefold() in each.casefold() for phrase in phrases))
+    return next(having, BETWEEN_PHRASES.join(phrases))

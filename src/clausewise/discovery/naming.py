@@ -1,5 +1,6 @@
 """Names for groups of passages: a short phrase of theirs that fits the whole group and no other, and marking words."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from clausewise.model.encoder import Encoder
 
 Phrase = tuple[str, ...]
 _CHARACTERS_OF_A_PASSAGE, _PASSAGES_OF_A_GROUP, _LONGEST_FALLBACK = 600, 400, 40
+BETWEEN_PHRASES = " / "
 
 
 class Name(NamedTuple):
@@ -23,6 +25,14 @@ class Name(NamedTuple):
     words: list[str]
     share: float
     """Of the group's passages, those that have the name's commonest word."""
+
+    def phrases(self) -> list[str]:
+        """Those that the name is made of, without the number that tells it from a namesake.
+
+        >>> Name("Denver / Philly (2)", [], 0.2).phrases()
+        ['Denver', 'Philly']
+        """
+        return re.sub(r" \(\d+\)\Z", "", self.name).split(BETWEEN_PHRASES)
 
 
 class Namer:
@@ -158,7 +168,7 @@ def _wide_enough(phrases: list[str], leads: dict[str, float]) -> str:
             stems |= own
         if phrase == phrases[0] and any(leads[term] >= Naming.least_lead_of_a_name for term in terms):
             break
-    return " / ".join(chosen[: Naming.most_phrases])
+    return BETWEEN_PHRASES.join(chosen[: Naming.most_phrases])
 
 
 def _terms(words: Sequence[Word]) -> list[str]:
