@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.common import Results, each, made_by, paragraphs, records, table
 from benchmarks.pages import write_pages
 from clausewise.core.intervals import wilson_interval
+from clausewise.data.class_list import described
 from clausewise.model.encoder import Encoder
 
 CASES = {
@@ -64,7 +65,7 @@ def page_of(texts, classes):
     from clausewise.labelling.session import ProjectOptions, opened
 
     start().encoder.represent(texts)
-    request = ProjectOptions(data=[{"text": text} for text in texts], classes=dict.fromkeys(classes, ""))
+    request = ProjectOptions(data=[{"text": text} for text in texts], classes=described(classes))
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("clausewise.labelling.active_learning.open_start", lambda *_: start()),
