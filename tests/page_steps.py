@@ -39,3 +39,8 @@ def run_job(page, served, name):
     with page.expect_response("**/api/start"):
         button(page, name).click()
     served.session.jobs.wait()
+
+
+def expect_message(page, role, text):
+    """A page can have several places for a status or an alert, above all while one view gives way to the next."""
+    expect(page.get_by_role(role).filter(has_text=text)).to_be_visible()

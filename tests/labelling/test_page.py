@@ -4,7 +4,7 @@ import re
 
 import pytest
 import tiny
-from page_steps import button, moving_on, press, row_of, run_job
+from page_steps import button, expect_message, moving_on, press, row_of, run_job
 from playwright.sync_api import expect
 
 from clausewise import TextClassifier, read
@@ -19,7 +19,7 @@ def test_from_a_raw_file_to_labels_without_a_mouse(serve, visit, reviews):
     page.keyboard.type("bad, good\n")
     expect(page.get_by_label("The row's other columns")).to_contain_text("Oslo")
     first, skipped = press(page, "2"), press(page, "ArrowRight")
-    expect(page.get_by_role("status")).to_contain_text("Skipped")
+    expect_message(page, "status", "Skipped")
     assert (served.names(first), served.get("state")["skipped"]) == (["good"], 1)
     for row in (skipped, first):
         press(page, "ArrowLeft")
@@ -140,7 +140,7 @@ def test_guesses_are_found_and_accepted_in_bulk(knowing, visit):
     page.get_by_role("link", name="History").click()
     page.go_back()
     button(page, "Accept 19 guesses").dblclick(delay=80)
-    expect(page.get_by_role("status")).to_contain_text("Accepted 19")
+    expect_message(page, "status", "Accepted 19")
     assert [row["labelled_how"] for row in read(served.exported()).records] == ["in bulk"] * 19
     button(page, "Undo").click()
     expect(page.locator("#labelled")).to_contain_text("0 of")
@@ -175,12 +175,12 @@ def test_classes_are_added_renamed_described_merged_and_deleted(serve, visit):
     button(own("good"), "Merge").click()
     expect(own("fair")).to_contain_text("1 text")
     button(own("fair"), "Delete").click()
-    expect(page.get_by_role("status")).to_contain_text("set aside 1 label")
+    expect_message(page, "status", "set aside 1 label")
     button(page, "Undo").click()
     expect(own("fair").get_by_label("Description")).to_have_value("neither")
     own("bad").get_by_label("Name").fill("FAIR")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("Two classes would be called")
+    expect_message(page, "alert", "Two classes would be called")
     assert served.counts() == {"bad": 0, "fair": 1}
 
 
@@ -240,7 +240,7 @@ def test_two_tabs_a_changed_file_and_a_lost_server_are_told_of(serve, visit, tmp
     row_of(other)
     press(one, "1")
     other.keyboard.press("2")
-    expect(other.get_by_role("alert")).to_contain_text("another tab")
+    expect_message(other, "alert", "another tab")
     expect(other.locator("#card")).to_contain_text("given one by one")
     assert served.names(5) == ["bad"]
     (tmp_path / "texts.csv").write_text("text\nother")

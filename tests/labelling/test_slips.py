@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from page_steps import button, moving_on, press, row_of, run_job, view
+from page_steps import button, expect_message, moving_on, press, row_of, run_job, view
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
@@ -34,7 +34,7 @@ def test_the_page_asks_whether_a_column_holds_labels(serve, visit, reviews):
     button(page, "No, I will name my own").click()
     expect(page.get_by_label("New classes")).to_be_focused()
     page.keyboard.type("bad; good, GOOD\n")
-    expect(page.get_by_role("status")).to_contain_text("Added 2 classes")
+    expect_message(page, "status", "Added 2 classes")
     expect(page.get_by_label("The row's other columns")).to_contain_text("app")
     assert served.names(press(page, "1")) == ["bad"]
     assert served.counts() == {"bad": 1, "good": 0}
@@ -113,7 +113,7 @@ def test_a_double_click_does_one_thing(serve, visit):
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     button(page, "Undo").click()
-    expect(page.get_by_role("status")).to_contain_text("Undone")
+    expect_message(page, "status", "Undone")
     assert steps_of(served) == [("label", False), ("delete", True)]
 
 
@@ -126,7 +126,7 @@ def test_one_tab_cannot_undo_the_classes_of_anothers_labels(serve, visit):
     for row in range(12):
         served.label(row, "good")
     page.keyboard.press("ArrowLeft")
-    expect(page.get_by_role("alert")).to_contain_text("12 labels would be lost")
+    expect_message(page, "alert", "12 labels would be lost")
     assert served.counts() == {"bad": 0, "good": 12}
 
 
@@ -139,7 +139,7 @@ def test_undo_on_a_text_from_the_history_undoes_that_texts_label(serve, visit, r
     page.get_by_role("link", name=reviews[0][first]).click()
     assert row_of(page) == first
     page.keyboard.press(key)
-    expect(page.get_by_role("status")).to_contain_text("Undone")
+    expect_message(page, "status", "Undone")
     assert (served.names(first), served.names(second), row_of(page)) == (None, ["good"], first)
 
 
@@ -172,7 +172,7 @@ def test_a_mark_waits_for_its_label(serve, visit):
     view(page, "Label")
     expect(page.locator("#text mark")).not_to_have_count(0)
     press(page, "ArrowRight")
-    expect(page.get_by_role("status")).to_contain_text("Your mark waits")
+    expect_message(page, "status", "Your mark waits")
     page.goto(f"{served.url}/#label?row={row}")
     page.reload()
     press(page, "1")
@@ -253,7 +253,7 @@ def test_a_long_name_is_refused_in_words(serve, visit):
     page = visit(serve(), "classes")
     page.get_by_label("New classes").fill("x" * 201)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("A class's name can have 200 characters, and this has 201.")
+    expect_message(page, "alert", "A class's name can have 200 characters, and this has 201.")
 
 
 def test_an_excel_file_with_its_labels_confirmed(serve, visit, reviews):
