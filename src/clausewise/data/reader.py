@@ -1,8 +1,6 @@
-"""`read` for labelled rows and `stream` for rows to predict. The content decides the format, not the extension."""
+"""`read` for labelled rows and `stream` for rows to predict."""
 
-import difflib
 import os
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,21 +12,20 @@ from typing import Any
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.values import cell_text, check_text, is_blank, label_key, parsed
-from clausewise.data import audited, folders, frames, indicators, json_tables, lines, sheets
+from clausewise.data import audited, indicators
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
 from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream, marks_in
-from clausewise.data.exports import arff, chat, doccano, huggingface, prodigy, rasa
+from clausewise.data.exports import doccano, huggingface, prodigy
 from clausewise.data.labels import merge_spellings, parse_labels, split_into_known, typed
 from clausewise.data.notes import warnings_about
 from clausewise.data.offsets import counts_utf16
+from clausewise.data.opening import name_of, open_source
 from clausewise.data.skipped import UNLABELLED, Skipped
-from clausewise.data.source import ByteSource, Decoded
-from clausewise.data.table import NO_SEPARATOR, Notes, RawTable, ReadOptions, Record, characters, column_names, peek
+from clausewise.data.table import NO_SEPARATOR, Notes, ReadOptions, Record, characters, column_names, peek
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
 
 _UNTYPED = ("csv", "tsv", "delimited")
-_MARKUP = re.compile(r"\s*(?:<\?xml|<!doctype html|<html|%PDF-|\{\\rtf)", re.IGNORECASE)
 
 
 def read(
@@ -108,7 +105,7 @@ def read(
     for each in _sources(source):
         if options.unlabelled and classes is None:
             raise InputError(
-                f"{argument('label', 'none')} reads no labels from {_name_of(each)}, and they are needed here. "
+                f"{argument('label', 'none')} reads no labels from {name_of(each)}, and they are needed here. "
                 f"Leave it out, or name the label column. {WITHOUT_LABELS.format(argument('classes'))}"
             )
         dataset, _ = _read(each, options, tags, classes)
@@ -158,9 +155,9 @@ def _read(
 ) -> tuple[Dataset, Iterator[Row]]:
     """With `most`, there may be no more rows than that, and they need no labels."""
     options.may_lack_labels = bool(most) or classes is not None
-    name, notes = _name_of(source), Notes()
+    name, notes = name_of(source), Notes()
     with ExitStack() as resources:
-        table = _open(source, options, notes, resources)
+        table = open_source(source, options, notes, resources)
         records = list(islice(table.records, most and most + 1))
     if not records:
         raise InputError(f"{name} has no rows. It needs a text{'' if most else ' and a label'} in each row.")
@@ -279,9 +276,9 @@ def stream(source: Any, **keywords: Any) -> RowStream:
     [(1, 'It came late.'), (2, 'It broke.')]
     """
     options = ReadOptions(**keywords, needs_labels=False)
-    name, notes = _name_of(source), Notes()
+    name, notes = name_of(source), Notes()
     with ExitStack() as resources:
-        table = _open(source, options, notes, resources)
+        table = open_source(source, options, notes, resources)
         sample, records = peek(table.records, lambda record: characters(record.values()))
         chooser, told = Chooser(name, table, sample, options, notes), len(notes)
         columns: list[str] = []
@@ -310,68 +307,3 @@ def _text(record: Record, columns: list[str], name: str, row: int) -> str:
     text = "\n".join(part for part in parts if not is_blank(part))
     check_text(text, f"{name}, row {row}")
     return text
-
-
-def _name_of(source: Any) -> str:
-    if isinstance(source, str | os.PathLike):
-        return "standard input" if os.fspath(source) == "-" else os.fspath(source)
-    return f"the {type(source).__name__}"
-
-
-def _open(source: Any, options: ReadOptions, notes: Notes, resources: ExitStack) -> RawTable:
-    """Open a source. Its files stay open until `resources` is closed."""
-    table = _open_table(source, options, notes, resources)
-    sample, table.records = peek(table.records, lambda record: characters(record.values()))
-    audited.recognise(table, sample[0] if sample else ())
-    if chat.is_export(sample[:20]):
-        table.format, table.records = "chat", map(chat.with_exchange, table.records)
-    return table
-
-
-def _open_table(source: Any, options: ReadOptions, notes: Notes, resources: ExitStack) -> RawTable:
-    name = _name_of(source)
-    if not isinstance(source, str | os.PathLike):
-        return frames.read_frame(source, name, options, notes)
-    if not name:
-        raise InputError('The path is empty. Give a file, a folder, or "-" for standard input.')
-    path = None if os.fspath(source) == "-" else Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
-    try:
-        if path and path.is_dir():
-            return folders.read_folder(path, name, options, notes)
-        return _read_file(ByteSource(path, name, resources, whole=options.needs_labels), options, notes)
-    except FileNotFoundError:
-        raise InputError(f"{name} does not exist. {_hint(name)}") from None
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror or error}. Check the path and its rights.") from None
-
-
-def _hint(name: str) -> str:
-    if "://" in name:
-        return "Download the file first."
-    folder = Path(name).parent
-    siblings = [path.name for path in folder.iterdir()] if os.access(folder, os.R_OK) else []
-    close = difflib.get_close_matches(Path(name).name, siblings, 1, 0.8)
-    return f"Did you mean {close[0]!r}?" if close else "Check the path."
-
-
-def _read_file(source: ByteSource, options: ReadOptions, notes: Notes) -> RawTable:
-    name = source.name
-    if source.head.startswith((sheets.ZIP_MAGIC, sheets.OLD_EXCEL_MAGIC)):
-        return sheets.read_workbook(source.seekable(), name, options, notes)
-    if source.suffix == ".parquet" or (source.head.startswith(frames.PARQUET_MAGIC) and b"\0" in source.head):
-        return frames.read_parquet(source.seekable(), name, verbatim=not options.needs_labels)
-    decoded = Decoded(source, options.encoding, notes)
-    if decoded.head.startswith("version https://git-lfs."):
-        raise InputError(f"{name} is a Git LFS pointer, not the data. Fetch the data with `git lfs pull`.")
-    if options.separator is None and _MARKUP.match(decoded.head):
-        raise InputError(f"{name} is a web page or a document, not a table. Save the data as CSV or JSON Lines.")
-    if options.separator is None and arff.is_export(decoded.head):
-        table = arff.read(decoded.lines(), name)
-    elif options.separator is None and rasa.is_export(decoded.head, source.suffix):
-        table = rasa.read(decoded.blocks(), name)
-    elif options.separator is None and json_tables.is_json(decoded.head, source.suffix):
-        table = json_tables.read_json(decoded, options)
-    else:
-        table = lines.read_lines(decoded, options)
-    table.encoding = decoded.encoding
-    return table
