@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from clausewise.analysis.topic_list import KeptRow, NamedTopic, TopicList, TopicQuote
+from clausewise.core.batches import batches
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter
 from clausewise.core.wording import excerpt
@@ -54,15 +55,8 @@ def _sample(spool: Spool, seed: int) -> list[KeptRow]:
 
 
 def _batches(spool: Spool) -> Iterator[list[str]]:
-    texts, characters = [], 0
-    for record in chain.from_iterable(spool.batches()):
-        texts.append(record["text"])
-        characters += len(record["text"])
-        if len(texts) == Sizes.rows_at_once or characters >= _CHARACTERS_AT_ONCE:
-            yield texts
-            texts, characters = [], 0
-    if texts:
-        yield texts
+    texts = (record["text"] for record in chain.from_iterable(spool.batches()))
+    return batches(texts, Sizes.rows_at_once, _CHARACTERS_AT_ONCE, len)
 
 
 def _named(topic: Topic) -> NamedTopic:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from clausewise.core.arrays import Floats
+from clausewise.core.batches import batches
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.core.values import cell_text
@@ -95,16 +96,8 @@ def stream_of(texts: Iterable[Any]) -> RowStream:
 
 def row_batches(model: Predictor, stream: RowStream, reporter: Reporter, size: int) -> Iterator[list[Row]]:
     """The rows in lists of bounded size. After the last come the reader's notes, and a warning of any cut texts."""
-    batch: list[Row] = []
-    characters = cut = 0
-    for row in stream:
-        batch.append(row)
-        characters += len(row.text)
-        if len(batch) >= size or characters >= _CHARACTERS_AT_ONCE:
-            cut += model.tokenizer.count_cut([row.text for row in batch])
-            yield batch
-            batch, characters = [], 0
-    if batch:
+    cut = 0
+    for batch in batches(stream, size, _CHARACTERS_AT_ONCE, lambda row: len(row.text)):
         cut += model.tokenizer.count_cut([row.text for row in batch])
         yield batch
     for note in stream.notes:
