@@ -16,7 +16,7 @@ from clausewise.discovery.head import TopicHead
 from clausewise.discovery.numbers import Grouping, Sizes
 from clausewise.discovery.passages import Cutter
 from clausewise.discovery.records import Sample, Topic
-from clausewise.discovery.topics import FittedTopics
+from clausewise.discovery.topics import FittedTopics, telling_passages
 from clausewise.discovery.words import StopWords, content
 from clausewise.model.vectors import Vectors
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS
@@ -29,8 +29,8 @@ def nearest_groups(groups: Sequence[list[str]], texts: list[str], vectors: Vecto
     places = np.arange(len(groups))
     own = np.repeat(places, [*map(len, groups)])
     examples = feelings.removed_from(vectors.of([content(text) for group in groups for text in group]))
-    usual = [passage.content for passage in cutter.cut(texts[: Sizes.rows_cut_at_once])]
-    telling = [passage for passage, is_empty in zip(usual, feelings.say_nothing(usual), strict=True) if not is_empty]
+    usual = telling_passages(cutter.cut(texts[: Sizes.rows_cut_at_once]), feelings)
+    telling = [passage.content for passage in usual]
     origin = (feelings.removed_from(vectors.of(telling)) if len(telling) > len(groups) else examples).mean(0)
 
     points = unit(examples - origin)

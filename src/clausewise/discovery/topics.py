@@ -85,7 +85,7 @@ class FittedTopics:
 
     def _assign(self, texts: Sequence[str]) -> tuple[Numbers, Numbers]:
         """The mentions as (row, topic, start, end); and for each row 0, or why it has no topic."""
-        passages = _telling(self.cutter.cut(texts), self.feelings)
+        passages = telling_passages(self.cutter.cut(texts), self.feelings)
         contents = list(dict.fromkeys(passage.content for passage in passages))
         said: dict[str, tuple[int, float]] = {}
         for start in range(0, len(contents), Sizes.rows_at_once):
@@ -163,7 +163,8 @@ def fit_topics(
     return FittedTopics(topics, mapped, cutter, feelings, vectors, origin, head, fitted_rows, seed)
 
 
-def _telling(passages: list[Passage], feelings: Feelings) -> list[Passage]:
+def telling_passages(passages: list[Passage], feelings: Feelings) -> list[Passage]:
+    """Those that name a subject."""
     empty = feelings.say_nothing([passage.content for passage in passages])
     return [passage for passage, is_empty in zip(passages, empty, strict=True) if not is_empty]
 
@@ -172,7 +173,7 @@ def _different_passages(texts: list[str], cutter: Cutter, feelings: Feelings) ->
     """Those to fit on, with each repeat once; and how many of the texts it took to find them."""
     found: dict[str, Passage] = {}
     for start in range(0, len(texts), Sizes.rows_cut_at_once):
-        for passage in _telling(cutter.cut(texts[start : start + Sizes.rows_cut_at_once]), feelings):
+        for passage in telling_passages(cutter.cut(texts[start : start + Sizes.rows_cut_at_once]), feelings):
             if len(found) == Sizes.fitted_passages:
                 return [*found.values()], start + passage.row + 1
             if cutter.by_clause or not passage.is_clause:

@@ -12,6 +12,7 @@ import numpy as np
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.core.messages import listed
 from clausewise.core.progress import Reporter
+from clausewise.core.wording import excerpt
 from clausewise.heads.numbers import NameChecks, Unmatched
 from clausewise.heads.probe import most_typical
 from clausewise.model.predictor import Predictor
@@ -26,7 +27,7 @@ def review(
     predicted, origin = logits.argmax(1), vectors.mean(0)
     sizes = np.bincount(predicted, minlength=len(classes))
     for number, rows in zip(named, most_typical(logits, named, NameChecks.shown), strict=True):
-        quotes = "".join(f"\n  {_shortened(texts[row])!r}" for row in rows if predicted[row] == number)
+        quotes = "".join(f"\n  {excerpt(texts[row], NameChecks.longest)!r}" for row in rows if predicted[row] == number)
         share = f"{classes[number]!r} gets {sizes[number] / len(texts):.1%} of the texts."
         reporter.note(PrivateNote(f"{share} The most typical:{quotes}" if quotes else share))
 
@@ -65,8 +66,3 @@ def _alike(names: Floats, means: Floats) -> list[tuple[int, int]]:
     first, second = first[order], second[order]
     parted = (unit(means[first] - means[second]) * unit(names[first] - names[second])).sum(1) >= NameChecks.parted
     return list(zip(first[~parted].tolist(), second[~parted].tolist(), strict=True))
-
-
-def _shortened(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= NameChecks.longest else f"{line[: NameChecks.longest - 1]}…"

@@ -121,6 +121,5 @@ def _say_what_it_is(plan: Plan, reporter: Reporter) -> None:
         f"The model learned from {labelled}the example texts in {argument_name('classes')}. Examples are only guesses, "
         "so the accuracy is unmeasured. To measure it, label a random sample and evaluate the model on that."
     )
-    unused = {"epochs": plan.options.epochs, "class_weight": plan.options.class_weight, "validation": len(plan.valid)}
-    if given := [argument_name(name) for name, value in unused.items() if value]:
+    if given := plan.given_for_epochs:
         reporter.warn(f"Only the head is fitted on example texts, so there is no use for {' and '.join(given)}.")

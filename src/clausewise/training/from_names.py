@@ -10,7 +10,7 @@ from clausewise.backbones.encoder import for_prediction
 from clausewise.calibration.calibrate import abstaining_by_texts
 from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument_name, counted, listed
+from clausewise.core.messages import counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.heads import name_checks
 from clausewise.heads.fit import fit_head
@@ -68,8 +68,7 @@ def _say_what_it_is(plan: Plan, lacking: list[int], reporter: Reporter) -> None:
             f"No row is labelled {listed([plan.task.classes[number] for number in lacking])}, so only the head is "
             "fitted. The encoder trains too once every class has a row."
         )
-    unused = {"epochs": plan.options.epochs, "class_weight": plan.options.class_weight, "validation": len(plan.valid)}
-    if given := [argument_name(name) for name, value in unused.items() if value]:
+    if given := plan.given_for_epochs:
         reporter.warn(f"Nothing trains in epochs here, so there is no use for {' and '.join(given)}.")
     reporter.note(
         "The accuracy is unmeasured, and the confidence is only a guess. Read the typical texts; then label a random "

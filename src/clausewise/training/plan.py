@@ -11,7 +11,7 @@ from clausewise.backbones.devices import choose_device, has_bfloat16
 from clausewise.backbones.settings import BackboneSettings, FromScratch, Transformer, resolve_backbone
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument, listed
+from clausewise.core.messages import argument, argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.seed import choose_seed
 from clausewise.core.settings import check_choice, check_whole
@@ -100,6 +100,12 @@ class Plan:
     def is_from_names(self) -> bool:
         """Whether some class that the user named has no row, so that only a head can be fitted."""
         return _is_from_names(self.task, self.train, self.options)
+
+    @property
+    def given_for_epochs(self) -> list[str]:
+        """The names of the user's arguments that have no use unless the encoder trains in epochs."""
+        given = {"epochs": self.options.epochs, "class_weight": self.options.class_weight}
+        return [argument_name(name) for name, value in (given | {"validation": len(self.valid)}).items() if value]
 
     @property
     def marks(self) -> Examples:
