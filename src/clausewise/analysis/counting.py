@@ -7,8 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from clausewise.analysis.known_labels import ReadRows
-from clausewise.analysis.summary import ClassShare, ErrorSource
+from clausewise.analysis.summary import ErrorSource
 from clausewise.analysis.summary_numbers import Doubting
+from clausewise.analysis.summary_parts import ClassShare
 from clausewise.calibration.unseen import unseen_rows
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError

@@ -6,10 +6,10 @@ All groups share the measured errors, so the doubt about those does not part the
 import numpy as np
 from scipy.special import ndtri
 
+from clausewise.analysis.breakdown import Breakdown, ClassTrend, Difference, Group, Trend
 from clausewise.analysis.counting import Quantifier
 from clausewise.analysis.groups import RowGroups
 from clausewise.analysis.known_labels import ReadRows
-from clausewise.analysis.summary import Breakdown, ClassTrend, Difference, Group, Trend
 from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Shares
 from clausewise.task import Task

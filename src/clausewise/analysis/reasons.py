@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from clausewise.analysis.clusters import Cluster, find_clusters
-from clausewise.analysis.summary import Reason, ReasonQuote
+from clausewise.analysis.summary import Reason
 from clausewise.analysis.summary_numbers import Clustering, Sampling, Showing
+from clausewise.analysis.summary_parts import ReasonQuote
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.intervals import wilson_interval
 from clausewise.core.progress import Advance, Reporter

@@ -1,25 +1,16 @@
 """The result of `summarize`: its JSON, and its tables and sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
 
+from clausewise.analysis.breakdown import Breakdown
+from clausewise.analysis.summary_parts import ELSEWHERE, THE_REST, ClassShare, ReasonQuote
 from clausewise.core.messages import counted
 from clausewise.core.result import Bar, Part, Result, Sentence, Table
 
-_MOST_CLASSES, _MOST_WITH_REASONS, _MOST_REASONS, _MOST_GROUPS, _MOST_CHANGES = 30, 10, 5, 30, 10
+_MOST_CLASSES, _MOST_WITH_REASONS, _MOST_REASONS, _MOST_CHANGES = 30, 10, 5, 10
 _MOST_IN_HEADLINE = 3
-ELSEWHERE = "Give --json or -o page.html to see them all."
-_THE_REST = f"These are the largest. {ELSEWHERE}"
-
-
-class ReasonQuote(Struct):
-    """A passage, and where it stands. `row` counts from 1."""
-
-    row: int
-    start: int
-    end: int
-    text: str
 
 
 class Reason(Struct):
@@ -39,17 +30,6 @@ class Reason(Struct):
         return ", ".join(word for word in self.words if word not in self.title.casefold())
 
 
-class ClassShare(Struct):
-    """One class among some rows. Only a corrected share has an `interval`."""
-
-    predicted: int
-    share: float
-    interval: list[float] | None
-
-    def interval_text(self) -> str:
-        return "{:.1%} to {:.1%}".format(*self.interval) if self.interval else ""
-
-
 class ClassSummary(ClassShare):
     """One class among all the rows. `sampled` of its predicted rows were read for reasons."""
 
@@ -66,101 +46,6 @@ class ErrorSource(Struct):
     source: str
     rows: int
     simulated_rows: int
-
-
-class Group(Struct, kw_only=True, omit_defaults=True):
-    """The rows of one value, or of the period that begins on the day `start`."""
-
-    rows: int
-    start: str | None = None
-    classes: dict[str, ClassShare]
-
-
-class Difference(Struct):
-    """A class whose share of a group is `higher` or `lower` than its share of all rows, beyond chance."""
-
-    group: str
-    label: str
-    verdict: str
-
-
-class ClassTrend(Struct):
-    """A share in the earlier and in the later periods: `rising`, `falling` or `within noise`."""
-
-    earlier: float
-    later: float
-    verdict: str
-
-
-class Trend(Struct):
-    """The names of the earlier periods and of the later ones, and each class's change between them."""
-
-    earlier: list[str]
-    later: list[str]
-    classes: dict[str, ClassTrend]
-
-
-class Breakdown(Struct):
-    """The shares by the values of a column or, if it holds dates, by period."""
-
-    column: str | None
-    period: str | None
-    groups: dict[str, Group]
-    differences: list[Difference]
-    trend: Trend | None
-
-    def name_of(self, group: str) -> str:
-        return group or ("(no date)" if self.period else "(blank)")
-
-    def largest(self, most: int) -> list[str]:
-        """The groups with the most rows, in their own order."""
-        chosen = set(sorted(self.groups, key=lambda name: -self.groups[name].rows)[:most])
-        return [name for name in self.groups if name in chosen]
-
-    def changing(self) -> dict[str, ClassTrend]:
-        """The classes that rise or fall beyond chance, the largest change first."""
-        found = [item for item in self.trend.classes.items() if item[1].verdict != "within noise"] if self.trend else []
-        return dict(sorted(found, key=lambda item: -abs(item[1].later - item[1].earlier)))
-
-    def halves_text(self) -> str:
-        """Which periods the trend compares."""
-        if not self.trend:
-            return ""
-        halves = self.trend.earlier, self.trend.later
-        earlier, later = (" to ".join(dict.fromkeys([half[0], half[-1]])) for half in halves)
-        undated = f" That leaves out {counted(own.rows, 'row')} without a date." if (own := self.groups.get("")) else ""
-        return f"The earlier {self.period}s ({earlier}) are compared with the later ones ({later}).{undated}"
-
-    def table(self, labels: Sequence[str]) -> Table:
-        """A row for each group, and a column for each class."""
-        rows: list[list[str | Bar]] = [
-            [self.name_of(name), f"{group.rows:,}", *(f"{group.classes[label].share:.1%}" for label in labels)]
-            for name, group in self.groups.items()
-        ]
-        heads = [self.period or self.column or "Group", "Rows", *labels]
-        largest = [*map([*self.groups].index, self.largest(_MOST_GROUPS))]
-        return Table(heads, rows, caption=self.halves_text(), brief=largest, rest=_THE_REST)
-
-    def findings(self, overall: dict[str, ClassSummary], most: int) -> Iterator[str]:
-        """What changes over time or, if nothing does, where a class is commoner than overall."""
-        periods = f"{self.period}s"
-        if changing := self.changing():
-            for label, own in [*changing.items()][:most]:
-                yield (
-                    f"The class “{label}” is {own.verdict}, from {own.earlier:.1%} of the texts in the earlier "
-                    f"{periods} to {own.later:.1%} in the later ones."
-                )
-            return
-        if self.trend:
-            yield f"No share changes by more than chance from the earlier {periods} to the later ones."
-        elif not self.differences:
-            yield "No group differs from the others by more than chance."
-        for each in [each for each in self.differences if each.verdict == "higher"][:most]:
-            share, usual = self.groups[each.group].classes[each.label].share, overall[each.label].share
-            yield (
-                f"Where {self.period or self.column or 'the group'} is “{self.name_of(each.group)}”, the class "
-                f"“{each.label}” is more common: {share:.1%} of the texts, against {usual:.1%} overall."
-            )
 
 
 class Summary(Result, kw_only=True, omit_defaults=True):
@@ -223,7 +108,7 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             rows.append([label, f"{own.share:.1%}", *corrected, f"{own.predicted:,}", Bar(own.share / largest)])
         align = "l" + "r" * len(heads) + "l"
         return Table(
-            ["Class", *heads, ""], rows, caption=self._basis(), align=align, brief=range(_MOST_CLASSES), rest=_THE_REST
+            ["Class", *heads, ""], rows, caption=self._basis(), align=align, brief=range(_MOST_CLASSES), rest=THE_REST
         )
 
     def unfamiliar_text(self) -> str:

@@ -4,7 +4,9 @@ import math
 from datetime import date
 from typing import NamedTuple
 
-from clausewise.analysis.summary import Breakdown, ClassShare, Group, Summary
+from clausewise.analysis.breakdown import Breakdown, Group
+from clausewise.analysis.summary import Summary
+from clausewise.analysis.summary_parts import ClassShare
 from clausewise.report.pages import render
 
 _MOST_GROUPS = 12

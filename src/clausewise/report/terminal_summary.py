@@ -6,7 +6,8 @@ from typing import Any
 from msgspec.structs import replace
 from rich.cells import cell_len
 
-from clausewise.analysis.summary import ELSEWHERE, Summary
+from clausewise.analysis.summary import Summary
+from clausewise.analysis.summary_parts import ELSEWHERE
 from clausewise.core.messages import counted
 from clausewise.core.result import Bar, Part, Result, Table
 from clausewise.core.wording import excerpt

@@ -1,0 +1,126 @@
+"""The part of a summary that `--by` adds: its groups or periods, and what sets them apart."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+
+from clausewise.analysis.shifts import Change, Contrast
+from clausewise.analysis.summary_parts import THE_REST, ClassShare
+from clausewise.core.messages import counted
+from clausewise.core.result import Bar, Table
+
+_MOST_GROUPS = 30
+
+
+class Group(Struct, kw_only=True, omit_defaults=True):
+    """The rows of one value, or of the period that begins on the day `start`.
+
+    `unfamiliar` and `sentiment` count rows, `rating` is their mean, and `row_numbers` count from 1.
+    """
+
+    rows: int
+    start: str | None = None
+    classes: dict[str, ClassShare]
+    unfamiliar: int | None = None
+    sentiment: dict[str, int] | None = None
+    rating: float | None = None
+    row_numbers: list[int] = []
+
+    not_in_json: ClassVar = ("row_numbers",)
+
+
+class Difference(Struct):
+    """A class whose share of a group is `higher` or `lower` than its share of all rows, beyond chance."""
+
+    group: str
+    label: str
+    verdict: str
+
+
+class ClassTrend(Struct):
+    """A share in the earlier and in the later periods: `rising`, `falling` or `within noise`."""
+
+    earlier: float
+    later: float
+    verdict: str
+
+
+class Trend(Struct):
+    """The names of the earlier periods and of the later ones, and each class's change between them."""
+
+    earlier: list[str]
+    later: list[str]
+    classes: dict[str, ClassTrend]
+
+
+class Breakdown(Struct):
+    """The shares by the values of a column or, if it holds dates, by period."""
+
+    column: str | None
+    period: str | None
+    groups: dict[str, Group]
+    differences: list[Difference]
+    trend: Trend | None
+    changes: list[Change] = []
+    """Those of a class, of a reason, or of the texts that fit no class."""
+    overall_changes: list[Change] = []
+    """Those of the whole file's sentiment or mean rating."""
+    contrasts: list[Contrast] = []
+
+    def all_changes(self) -> list[Change]:
+        """The clearest first."""
+        return sorted([*self.changes, *self.overall_changes], key=lambda change: -change.score)
+
+    def name_of(self, group: str) -> str:
+        return group or ("(no date)" if self.period else "(blank)")
+
+    def largest(self, most: int) -> list[str]:
+        """The groups with the most rows, in their own order."""
+        chosen = set(sorted(self.groups, key=lambda name: -self.groups[name].rows)[:most])
+        return [name for name in self.groups if name in chosen]
+
+    def changing(self) -> dict[str, ClassTrend]:
+        """The classes that rise or fall beyond chance, the largest change first."""
+        found = [item for item in self.trend.classes.items() if item[1].verdict != "within noise"] if self.trend else []
+        return dict(sorted(found, key=lambda item: -abs(item[1].later - item[1].earlier)))
+
+    def halves_text(self) -> str:
+        """Which periods the trend compares."""
+        if not self.trend:
+            return ""
+        halves = self.trend.earlier, self.trend.later
+        earlier, later = (" to ".join(dict.fromkeys([half[0], half[-1]])) for half in halves)
+        undated = f" That leaves out {counted(own.rows, 'row')} without a date." if (own := self.groups.get("")) else ""
+        return f"The earlier {self.period}s ({earlier}) are compared with the later ones ({later}).{undated}"
+
+    def table(self, labels: Sequence[str]) -> Table:
+        """A row for each group, and a column for each class."""
+        rows: list[list[str | Bar]] = [
+            [self.name_of(name), f"{group.rows:,}", *(f"{group.classes[label].share:.1%}" for label in labels)]
+            for name, group in self.groups.items()
+        ]
+        heads = [self.period or self.column or "Group", "Rows", *labels]
+        largest = [*map([*self.groups].index, self.largest(_MOST_GROUPS))]
+        return Table(heads, rows, caption=self.halves_text(), brief=largest, rest=THE_REST)
+
+    def findings(self, overall: Mapping[str, ClassShare], most: int) -> Iterator[str]:
+        """What changes over time or, if nothing does, where a class is commoner than overall."""
+        periods = f"{self.period}s"
+        if changing := self.changing():
+            for label, own in [*changing.items()][:most]:
+                yield (
+                    f"The class “{label}” is {own.verdict}, from {own.earlier:.1%} of the texts in the earlier "
+                    f"{periods} to {own.later:.1%} in the later ones."
+                )
+            return
+        if self.trend:
+            yield f"No share changes by more than chance from the earlier {periods} to the later ones."
+        elif not self.differences:
+            yield "No group differs from the others by more than chance."
+        for each in [each for each in self.differences if each.verdict == "higher"][:most]:
+            share, usual = self.groups[each.group].classes[each.label].share, overall[each.label].share
+            yield (
+                f"Where {self.period or self.column or 'the group'} is “{self.name_of(each.group)}”, the class "
+                f"“{each.label}” is more common: {share:.1%} of the texts, against {usual:.1%} overall."
+            )
