@@ -130,18 +130,19 @@ def cell_text(value: Any, name: str, row: int) -> str:
 
 def as_texts(values: Any) -> list[str]:
     """Any one column of texts as a list of strings. A missing value becomes the empty text."""
-    cells = (cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in _column(values, "texts"))
+    cells = (cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in as_cells(values, "texts"))
     return [cell_text(cell, "texts", row) for row, cell in enumerate(cells, 1)]
 
 
 def as_labels(values: Any) -> list[Any]:
     """Any one column of labels as a list of Python values. A missing value becomes None, a set a sorted list."""
     return [
-        sorted(map(native, label), key=str) if isinstance(label, Set) else label for label in _column(values, "labels")
+        sorted(map(native, label), key=str) if isinstance(label, Set) else label for label in as_cells(values, "labels")
     ]
 
 
-def _column(values: Any, what: str) -> list[Any]:
+def as_cells(values: Any, what: str) -> list[Any]:
+    """Any one column as a list of Python values. `what` it holds is a plural, for errors."""
     if isinstance(values, str | bytes | PathLike):
         raise InputError(
             f"{what} must be a list, but is a single {type(values).__name__}. "
