@@ -22,4 +22,5 @@ def doctest_setting(request):
     if isinstance(request.node, pytest.DoctestItem):
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
         if request.node.name.startswith("clausewise.classifier."):
-            request.node.dtest.globs["model"] = request.getfixturevalue("example_model")
+            model = request.getfixturevalue("example_model")
+            request.node.dtest.globs |= {"model": model, "TextClassifier": type(model)}

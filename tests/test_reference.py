@@ -76,7 +76,8 @@ def test_every_command_and_flag_is_documented():
 
 
 def test_every_public_name_and_argument_is_documented():
-    members = [name for name in vars(clausewise.TextClassifier) if name[0] != "_" and not name.endswith("_request")]
+    own = [kind for kind in clausewise.TextClassifier.__mro__ if kind.__module__.startswith("clausewise")]
+    members = [name for kind in own for name in vars(kind) if name[0] != "_" and not name.endswith("_request")]
     functions = [value for name in clausewise.__all__ if inspect.isfunction(value := getattr(clausewise, name))]
     functions += [member for name in members if callable(member := getattr(clausewise.TextClassifier, name))]
     functions.append(clausewise.TextClassifier)

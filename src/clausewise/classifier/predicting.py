@@ -1,0 +1,221 @@
+"""The estimator's methods that answer for each text."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clausewise.api.predict import accuracy, predict, predict_stream, read, represent, stream_of
+from clausewise.classifier.base import ModelHolder
+from clausewise.core.arrays import Flags, Floats
+from clausewise.core.result import as_json
+from clausewise.core.values import as_texts
+from clausewise.core.wording import some_rows
+from clausewise.data import RowStream, with_results
+from clausewise.model.predictor import Predictor
+from clausewise.report.progress import make_reporter
+
+
+class Predicting(ModelHolder):
+    """Labels, probabilities and abstention."""
+
+    def predict(self, texts: Any) -> NDArray[Any]:
+        """The most probable label of each text. A blank text is read as the empty text.
+
+        Parameters
+        ----------
+        texts : array-like of str
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            From a multi-label model, each item is a list of labels; or, if `fit` got an indicator matrix, a row of one.
+
+        Examples
+        --------
+        >>> model.predict(["the tea was lovely", "the tea was awful"]).tolist()
+        ['good', 'bad']
+        """
+        task = self._model().task
+        predicted, _ = task.decide(self._in_head_order(texts))
+        as_matrix = self.predictor_.record.training.indicator_matrix
+        return predicted.astype(np.int64) if as_matrix else task.decode_array(predicted)
+
+    def predict_proba(self, texts: Any) -> Floats:
+        """The calibrated probability of each class. In a multi-label model they need not sum to 1.
+
+        Parameters
+        ----------
+        texts : array-like of str
+
+        Returns
+        -------
+        ndarray of shape (rows, classes)
+            The columns are in the order of `classes_`.
+
+        Examples
+        --------
+        >>> model.predict_proba(["the tea was lovely"]).shape
+        (1, 2)
+        """
+        model, texts = self._model(), as_texts(texts)
+        if blank := [row for row, text in enumerate(texts, 1) if model.is_blank(text)]:
+            make_reporter(self.verbose).warn(
+                f"Blank or missing text in {some_rows(blank)}, counting from 1. A prediction for a blank text means "
+                "nothing, and `abstains` is true for it."
+            )
+        return model.probabilities(self._represent(model, texts))[:, self._order]
+
+    def predict_rows(self, texts: Any) -> list[dict[str, Any]]:
+        """All that the `predict` command says of each text, from one pass through the model.
+
+        Parameters
+        ----------
+        texts : array-like of str
+
+        Returns
+        -------
+        list of dict
+            `prediction`, `confidence`, `probabilities`, `abstain`, `abstain_reason` and `doubt`. A blank text
+            abstains, and has None for what was not computed.
+
+        Examples
+        --------
+        >>> [row["prediction"] for row in model.predict_rows(["the tea was lovely", ""])]
+        ['good', None]
+        """
+        model, texts = self._abstaining(), as_texts(texts)
+        return [row.to_json() for row in model.rows(texts, read(model, texts, make_reporter(self.verbose)))]
+
+    def predict_stream(self, texts: Iterable[Any], *, per_clause: bool = False) -> Iterator[dict[str, Any]]:
+        """Predict a file or an iterable of any length. Only a few thousand texts are in memory at a time.
+
+        Parameters
+        ----------
+        texts : iterable of str, or the rows of a file from `clausewise.stream`
+            Unless `stream` was given `text`, a file is read by the model's `text_columns_`, as the command reads it.
+        per_clause : bool, default=False
+            Also label each clause, as `predict_clauses` does.
+
+        Returns
+        -------
+        iterator of dict
+            The rows that the `predict` command writes: the file's columns, or `text`, and the keys of `predict_rows`.
+
+        Examples
+        --------
+        >>> lines = (f"the {dish} was lovely" for dish in ("tea", "pie"))
+        >>> [(row["text"], row["prediction"]) for row in model.predict_stream(lines)]
+        [('the tea was lovely', 'good'), ('the pie was lovely', 'good')]
+        """
+        stream = texts if isinstance(texts, RowStream) else stream_of(texts)
+        model = self._abstaining()
+        stream.follow(self.text_columns_)
+        results = predict_stream(model, stream, make_reporter(self.verbose), per_clause=per_clause)
+        return (with_results(row.columns, result.to_json()) for row, result in results)
+
+    def predict_clauses(self, texts: Any) -> list[dict[str, Any]]:
+        """A label for each clause: both requests in one message, or the praise and the complaint in one review.
+
+        Parameters
+        ----------
+        texts : array-like of str
+
+        Returns
+        -------
+        list of dict
+            The keys of `predict_rows`; `spans`, with each clause's `start`, `end`, `text`, `prediction`,
+            `confidence`, `abstain` and `abstain_reason`; and `found`, their distinct labels. A clause that says
+            nothing has the prediction None.
+
+        Examples
+        --------
+        >>> model.predict_clauses(["the soup was lovely but the fish was awful"])[0]["found"]
+        ['good', 'bad']
+        """
+        model, texts = self._abstaining(), as_texts(texts)
+        self._warn_of_cuts(model, texts)
+        with make_reporter(self.verbose).stage("Reading clauses", len(texts)) as advance:
+            return as_json(predict(model, texts, per_clause=True, advance=advance))
+
+    def embed(self, texts: Any) -> Floats:
+        """R(x), the vector that the linear head reads.
+
+        Parameters
+        ----------
+        texts : array-like of str
+
+        Returns
+        -------
+        ndarray of shape (rows, width)
+
+        Examples
+        --------
+        >>> model.embed(["the tea was lovely"]).shape
+        (1, 300)
+        """
+        return self._represent(self._model().at_full_depth(), as_texts(texts))
+
+    def abstains(self, texts: Any) -> Flags:
+        """Where the prediction should not be used: the text is blank or unfamiliar, or the model is unsure.
+
+        Parameters
+        ----------
+        texts : array-like of str
+
+        Returns
+        -------
+        ndarray of bool, shape (rows,)
+
+        Examples
+        --------
+        >>> model.abstains([" "]).tolist()
+        [True]
+        """
+        return self.doubt(texts) > 0
+
+    def doubt(self, texts: Any) -> Floats:
+        """The score behind `abstains`, by which to sort texts for review. The model abstains above 0.
+
+        Parameters
+        ----------
+        texts : array-like of str
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            Infinite for a blank text.
+
+        Examples
+        --------
+        >>> model.doubt(["the soup was lovely", ""]).argmax().item()
+        1
+        """
+        model, texts = self._abstaining(), as_texts(texts)
+        return np.where([*map(model.is_blank, texts)], np.inf, read(model, texts, make_reporter(self.verbose)).doubt)
+
+    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a text and a label. A label unknown to the model is an error.
+
+        Parameters
+        ----------
+        texts, labels, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> model.score(["the tea was lovely", "the tea was awful"], ["good", "fair"])
+        0.5
+        """
+        return accuracy(self._model().task, self._in_head_order, texts, self._named(labels), sample_weight)
+
+    def _in_head_order(self, texts: Any) -> Floats:
+        return self.predict_proba(texts)[:, np.argsort(self._order)]
+
+    def _represent(self, model: Predictor, texts: list[str]) -> Floats:
+        return represent(model, texts, make_reporter(self.verbose))

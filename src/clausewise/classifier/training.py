@@ -1,0 +1,183 @@
+"""The estimator's methods that make a model."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from clausewise.api.calibrate import calibrate
+from clausewise.api.train import TrainingSettings, train, update
+from clausewise.classifier.base import ModelHolder
+from clausewise.report.progress import make_reporter
+
+if TYPE_CHECKING:
+    from clausewise import TextClassifier
+
+
+class Training(ModelHolder):
+    """Training, updating and calibrating."""
+
+    def fit(
+        self,
+        texts: Any = None,
+        labels: Any = None,
+        validation: tuple[Any, Any] | None = None,
+        *,
+        classes: Any = None,
+        rationales: Any = None,
+        teacher: "TextClassifier | str | Path | None" = None,
+        unlabelled: Any = None,
+        checkpoint: str | Path | None = None,
+        resume: bool = False,
+        sample_weight: Any = None,
+        distributed: bool = True,
+        X: Any = None,
+        y: Any = None,
+    ) -> Self:
+        """Train from the start, keep the best epoch, and calibrate it.
+
+        Parameters
+        ----------
+        texts : array-like of str
+            A list, an array, or a pandas or `datasets` column. Rows with a blank text are skipped.
+        labels : array-like of shape (rows,) or (rows, classes)
+            The task is multi-label if any row's label is a list, or if this is an indicator matrix. A text with a blank
+            label is unlabelled. With `classes`, all may be, and `labels` may be None.
+        validation : (texts, labels), optional
+            The rows that choose the epoch and calibrate. By default, some rows are held out.
+        classes : list of names, mapping from name to description, list of dicts, or Topics, optional
+            A class without a labelled row is learned from its name and the unlabelled texts. `notes_` then has its
+            most typical texts, and the accuracy is unmeasured. A dict has a `name`, and perhaps a `description` and
+            `examples`, which count as guesses. What `discover` returns has those.
+        rationales : array-like of shape (rows,), optional
+            For each text, the evidence that a person marked, or None: a list of `(start, end)` offsets or of quotes.
+            `(start, end, label)` says which class a mark speaks for. Any share of the rows may have marks.
+        teacher : TextClassifier, or what `load` opens, optional
+            Labels mixes of the texts for this model to learn from (distillation).
+        unlabelled : array-like of str, optional
+            Further texts, for self-training or for the teacher to label.
+        checkpoint : str or Path, optional
+            A file that keeps the run's state. Delete it once the model is saved.
+        resume : bool, default=False
+            Continue from the checkpoint.
+        sample_weight : array-like of shape (rows,), optional
+            What each row counts in the loss and in the choice of epoch. A row of weight 0 is left out.
+        distributed : bool, default=True
+            Under `torchrun`, train one model with the other processes. False trains alone there too.
+        X, y : optional
+            scikit-learn's names for `texts` and `labels`.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> tags = {"hot soup": ["food", "hot"], "cold soup": ["food"], "hot tea": ["hot"]}
+        >>> tagger = TextClassifier("textcnn").fit([*tags], [*tags.values()])
+        >>> tagger.classes_.tolist()
+        ['food', 'hot']
+        >>> notes = ["we sat outside, lovely soup", "we sat inside, awful soup"]
+        >>> marked = TextClassifier("textcnn:min_count=1")  # Learn even the words of a single row.
+        >>> marked = marked.fit(notes, ["good", "bad"], rationales=[["lovely"], [(15, 20)]])
+        >>> marked.predict(["we sat inside, lovely soup"]).tolist()
+        ['good']
+        """
+        model = train(
+            X if texts is None else texts,
+            y if labels is None else labels,
+            TrainingSettings.of(self),
+            make_reporter(self.verbose),
+            validation=validation,
+            classes=classes,
+            rationales=rationales,
+            teacher=None if teacher is None else self._opened(teacher),
+            unlabelled=unlabelled,
+            sample_weight=sample_weight,
+            checkpoint=checkpoint,
+            resume=resume,
+            distributed=distributed,
+        )
+        return self._adopt(model)
+
+    def update(
+        self,
+        texts: Any,
+        labels: Any,
+        validation: tuple[Any, Any] | None = None,
+        *,
+        rationales: Any = None,
+        sample_weight: Any = None,
+        epochs: int | None = None,
+        checkpoint: str | Path | None = None,
+        resume: bool = False,
+        distributed: bool = True,
+    ) -> Self:
+        """A new model that has also learned these corrections, new rows or new classes. This one is unchanged.
+
+        Parameters
+        ----------
+        texts, labels
+            As for `fit`. One class is enough, and the old rows may be among them or not.
+        validation, rationales, sample_weight, checkpoint, resume, distributed
+            As for `fit`.
+        epochs : int, optional
+            Train the encoder too, for so many epochs. That needs rows of every class. By default it trains only if
+            the rows bring much that is new and stand for every class; otherwise the head alone changes.
+
+        Returns
+        -------
+        TextClassifier
+            Its `training_["update"]` says what changed.
+
+        Examples
+        --------
+        >>> newer = model.update(["where is my order", "has my order left"], ["question", "question"])
+        >>> newer.predict(["where is my order", "the tea was lovely"]).tolist(), model.classes_.tolist()
+        (['question', 'good'], ['bad', 'good'])
+        """
+        model = update(
+            self._exact(),
+            texts,
+            self._named(labels),
+            TrainingSettings.of(self),
+            make_reporter(self.verbose),
+            validation=self._named_pair(validation),
+            rationales=rationales,
+            sample_weight=sample_weight,
+            epochs=epochs,
+            checkpoint=checkpoint,
+            resume=resume,
+            distributed=distributed,
+        )
+        ignore = list(model.ignored.phrases) or None
+        return self._successor(model, ignore=ignore, target_accuracy=model.calibration.target_accuracy)
+
+    def calibrate(
+        self, texts: Any, labels: Any, *, out_of_scope: Any = None, target_accuracy: float | None = None
+    ) -> Self:
+        """A new model with the same predictions, whose confidence and abstention are fitted on these rows.
+
+        Parameters
+        ----------
+        texts, labels
+            As for `fit`: a sample of what the model meets in use, and not its training rows.
+        out_of_scope : label, optional
+            The label of the rows that fit no class, which the model should reject.
+        target_accuracy : float, optional
+            Abstain until the answers are this accurate. By default, this model's own target.
+
+        Returns
+        -------
+        TextClassifier
+            Its `training_["calibration"]` has the share answered and the accuracy on those.
+
+        Examples
+        --------
+        >>> live = [f"{word} {dish}" for dish in ("tea", "pie", "ham", "rice") for word in ("lovely", "awful", "sell")]
+        >>> tuned = model.calibrate(live, ["good", "bad", "other"] * 4, out_of_scope="other")
+        >>> tuned.training_["calibration"]["out_of_scope_rows"]
+        4
+        """
+        target = self.target_accuracy if target_accuracy is None else target_accuracy
+        labels, reporter = self._named(labels), make_reporter(self.verbose)
+        model = calibrate(self._exact(), texts, labels, reporter, out_of_scope=out_of_scope, target_accuracy=target)
+        return self._successor(model, target_accuracy=target)
