@@ -1,10 +1,4 @@
-"use strict";
-// The address names what is chosen, so Back and bookmarks work. Users' text enters the document only as text nodes.
-const PAGE = 50;
-const FAR_DOWN = 300; // A topic's clause that starts after so many characters is also shown above its text.
-const byId = (id) => document.getElementById(id);
-const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
-const counted = (count) => `${count.toLocaleString("en")} ${count === 1 ? "row" : "rows"}`;
+// The address names what is chosen, so Back and bookmarks work.
 const { total, untopical, themes, topics, points, rows: cells } = JSON.parse(byId("data").textContent);
 const rows = cells.map(([number, ids, text, mentions]) => ({ number, ids, text, mentions }));
 themes.forEach((theme, place) => {
@@ -19,14 +13,7 @@ const views = new Map([
   ...topics.map((topic, place) => [`#topic-${place + 1}`, { ...topic, topics: [place] }]),
 ]);
 let view;
-let matching = [];
 const isChosen = (topic) => !view.topics || view.topics.includes(topic);
-
-function element(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
 
 function linkTo(topic) {
   const link = element("a", topics[topic].hue, element("bdi", "", topics[topic].name));
@@ -37,44 +24,23 @@ function item(row) {
   const known = element("span", "cw-quiet", `Row ${row.number}${row.ids && ", "}${row.ids}`);
   const others = row.mentions.map(([topic]) => topic).filter((topic) => !(view.typical && isChosen(topic)));
   const also = view.typical && others.length ? [element("span", "cw-quiet", "Also:")] : [];
-  const text = Object.assign(element("p", "cw-text"), { dir: "auto" });
-  const letters = [...row.text]; // Offsets count code points.
-  const stretch = (start, end) => letters.slice(start, end).join("");
-  const leads = [];
-  let at = 0;
-  for (const [topic, start, end] of row.mentions.filter(([topic]) => isChosen(topic)).sort((a, b) => a[1] - b[1])) {
-    if (stretch(start, end) === row.text.trim()) continue;
-    const mark = Object.assign(element("mark", topics[topic].hue, stretch(start, end)), { title: topics[topic].name });
-    if (view.typical && start > FAR_DOWN) {
-      leads.push(element("p", "cw-text lead", element("bdi", "", mark.textContent)));
-    }
-    text.append(stretch(at, start), mark);
-    at = end;
-  }
-  text.append(row.text.trim() ? stretch(at) : element("span", "cw-quiet", "(blank text)"));
-  return element("li", "cw-row", element("div", "cw-head", known, ...also, ...others.map(linkTo)), ...leads, text);
+  const letters = [...row.text];
+  const marks = row.mentions
+    .filter(([topic, start, end]) => isChosen(topic) && letters.slice(start, end).join("") !== row.text.trim())
+    .map(([topic, start, end]) => {
+      return { start, end, className: topics[topic].hue, title: topics[topic].name, leads: Boolean(view.typical) };
+    });
+  return markedRow([known, ...also, ...others.map(linkTo)], row.text, marks);
 }
 
-function showMore() {
-  const shown = byId("list").childElementCount;
-  byId("list").append(...matching.slice(shown, shown + PAGE).map(item));
-  byId("more").hidden = shown + PAGE >= matching.length;
-}
+const showRows = rowList(item);
 
 function listRows() {
   const own = rows.filter(view.has ?? ((row) => row.mentions.some(([topic]) => isChosen(topic))));
-  const sought = fold(byId("search").value).trim();
-  matching = own.filter((row) => !sought || (row.folded ??= fold(`${row.text} ${row.ids}`)).includes(sought));
   const typical = view.typical ?? [];
   const rank = (row) => typical.indexOf(row.number) + 1 || typical.length + 1;
-  matching.sort((a, b) => rank(a) - rank(b));
-  const sample = own.length < view.rows ? ` in this page's sample` : "";
-  const order = typical.length ? ": the most typical first, then in the file's order" : "";
-  byId("count").textContent = sought
-    ? `Found in ${matching.length.toLocaleString("en")} of ${counted(own.length)}${sample}.`
-    : `${counted(own.length)}${sample}${order}.`;
-  byId("list").replaceChildren();
-  showMore();
+  own.sort((a, b) => rank(a) - rank(b));
+  showRows(own, own.length < view.rows, typical.length ? ": the most typical first, then in the file's order" : "");
 }
 
 function drawDots() {
@@ -154,12 +120,6 @@ function reveal() {
 
 const dots = points.length ? drawDots() : [];
 const current = () => byId("topics").querySelector("[aria-current]");
-byId("search").addEventListener("input", listRows);
-byId("more").addEventListener("click", () => {
-  const last = byId("list").lastElementChild;
-  showMore();
-  Object.assign(last.nextElementSibling, { tabIndex: -1 }).focus();
-});
 byId("back").addEventListener("click", (event) => {
   event.preventDefault();
   current().focus();
