@@ -8,10 +8,10 @@ import pytest
 from babel.dates import format_date
 
 from clausewise import InputError
-from clausewise.analysis.dates import read_dates
 from clausewise.analysis.groups import groups_of
 from clausewise.core.errors import DataWarning
 from clausewise.core.progress import Reporter
+from clausewise.data.dates import read_dates
 
 HALF_YEAR = [date(2024, month, day) for month in range(1, 7) for day in (3, 9, 15, 27)]
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.analysis.dates import read_dates
-from clausewise.analysis.month_names import CURE
 from clausewise.analysis.slices import cells_of, slices_of
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
+from clausewise.data.dates import read_dates
+from clausewise.data.month_names import CURE
 from clausewise.data.own_columns import is_dated
 
 _FEWEST_PERIODS, _ROWS_A_PERIOD = 6, 30

@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-_OTHER_NAMES = {"random_state": "seed", "validation": "valid"}
+_OTHER_NAMES = {"features": "feature", "random_state": "seed", "validation": "valid"}
 
 
 def as_flag(name: str, value: Any) -> str:

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from clausewise.core.values import RowText
+
 
 class Sentence(msgspec.Struct, frozen=True):
     """One or a few whole sentences."""
@@ -92,6 +94,8 @@ def as_json(value: Any) -> Any:
     """Typed records as dicts and lists, each by its own `to_json` if it has one."""
     if isinstance(value, msgspec.Struct):
         return value.to_json() if hasattr(value, "to_json") else fields_as_json(value)
+    if isinstance(value, RowText):
+        return str(value)
     if isinstance(value, list):
         return [*map(as_json, value)]
     return {key: as_json(item) for key, item in value.items()} if isinstance(value, dict) else value

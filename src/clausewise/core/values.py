@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 from clausewise.core.errors import InputError
 
@@ -26,6 +26,39 @@ _MISSING_TYPES = {"NAType", "NaTType", "MaskedConstant"}
 
 class LabelLists(list[Any]):
     """Labels in which a list means multi-label, even while each row happens to have exactly one item."""
+
+
+class RowText(str):
+    """A row's text, with its `cells` in the columns that a model reads beside it. `where` names the row in errors.
+
+    The cells go wherever the text goes: into a sample, a fold or a batch. A part of it, such as a clause, is a plain
+    text, and so is `str(text)`.
+
+    >>> row = RowText("Late, but fine.", {"channel": "chat"}, "row 1")
+    >>> row == "Late, but fine.", cells_of(row), cells_of(row[:4])
+    (True, {'channel': 'chat'}, {})
+    """
+
+    cells: Mapping[str, Any]
+    where: str
+
+    def __new__(cls, text: str, cells: Mapping[str, Any], where: str) -> Self:
+        row = super().__new__(cls, text)
+        row.cells, row.where = cells, where
+        return row
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.cells, self.where)
+
+
+def cells_of(text: str) -> Mapping[str, Any]:
+    """The cells that travel with a text. A plain one has none."""
+    return text.cells if isinstance(text, RowText) else {}
+
+
+def in_place_of(old: str, new: str) -> str:
+    """A changed text of the same row, with the cells of the `old` one."""
+    return RowText(new, old.cells, old.where) if isinstance(old, RowText) else new
 
 
 def trim(text: str) -> str:
@@ -101,7 +134,7 @@ def is_blank(value: Any) -> bool:
 
 def without_surrogates(text: str) -> str:
     """Half of an emoji, which no encoder accepts, becomes U+FFFD. Offsets stay valid."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else in_place_of(text, _SURROGATE.sub("\ufffd", text))
 
 
 def check_text(text: str, where: str) -> None:

@@ -152,6 +152,23 @@ class Chooser:
                 raise
             return []
 
+    def features(self) -> list[str]:
+        """The columns whose cells travel with each text. Neither the text nor the label is looked for among them."""
+        wanted = self.options.feature_columns
+        if self.options.trained_on is not None and (
+            lacking := [name for name in wanted if not self._called(str(name))]
+        ):
+            raise InputError(
+                f"The model reads {listed(wanted, limit=12)} beside the text, and {self.name} lacks {listed(lacking)}. "
+                f"Add what is missing, with blank cells where nothing is known. There are {self._all()}."
+            )
+        columns = [self._find(each, "features") for each in wanted]
+        given = {"text": [self._find(each, "text") for each in self.options.texts], "label": self._given_labels()}
+        for role, own in given.items():
+            if both := [column for column in columns if column in own]:
+                raise InputError(f"{self.name}: {both[0]!r} cannot be both the {role} and a feature. Leave one out.")
+        return list(dict.fromkeys(columns))
+
     def texts(self) -> list[str]:
         """The columns whose cells, joined, are the text."""
         if self.options.texts:
@@ -167,7 +184,7 @@ class Chooser:
             )
         if len(self.columns) == 1 and self._role(self.columns[0])[0] is not Role.ID:
             return self.columns[:]
-        taken = [*self._given_labels(), *self.table.labels]
+        taken = [*self._given_labels(), *self.table.labels, *self.features()]
         free = [column for column in self.columns if column not in taken and self._role(column)[0] is not Role.ID]
         # Quotes are prose too, but they are the text only where nothing else could be.
         free = [column for column in free if not names_rationales(column) and self._text_rank(column)] or free
@@ -231,7 +248,8 @@ class Chooser:
         given = self._given_labels()
         if both := [column for column in given if column in texts]:
             raise InputError(f"{self.name}: {both[0]!r} cannot be both the text and the label. {_choose('label')}")
-        firsts = {column: self._first_of(column) for column in self.columns if column not in texts}
+        taken = [*texts, *self.features()]
+        firsts = {column: self._first_of(column) for column in self.columns if column not in taken}
         if not given:
             free = [column for column, first in firsts.items() if column == first]
             ranks = {column: rank for column in free if (rank := self._label_rank(column))}
@@ -242,7 +260,7 @@ class Chooser:
         """As `labels`, where there may be none: unless the user names a column, it must hold these classes."""
         if self.options.labels:
             return self.labels(texts)
-        free = [column for column in self.columns if column not in (*texts, *self.table.metadata)]
+        free = [column for column in self.columns if column not in (*texts, *self.features(), *self.table.metadata)]
         if column := holding(classes, self._records, free):
             return [each for each in self.columns if column in (each, self._first_of(each))]
         if named := [each for each in free if self._role(each) == (Role.LABEL, True) and self._profile(each).values]:
@@ -253,7 +271,8 @@ class Chooser:
         """As `labels`, for a file that may well have none. Among several columns, few values alone make no label."""
         if self.options.labels:
             return self.labels(texts)
-        free = [column for column in self.columns if column not in texts and self._role(column)[0] is not Role.ID]
+        taken = [*texts, *self.features()]
+        free = [column for column in self.columns if column not in taken and self._role(column)[0] is not Role.ID]
         ranks, told = {column: rank for column in free if (rank := self._label_rank(column))}, len(self.notes)
         try:
             found = self.labels(texts)

@@ -224,14 +224,14 @@ class RowStream:
     notes: list[str]
     _rows: Iterator[Row] = field(repr=False)
     _resources: ExitStack = field(repr=False, default_factory=ExitStack)
-    _choose: Callable[[Sequence[str]], None] | None = field(repr=False, default=None)
+    _choose: Callable[[Sequence[str], Sequence[str]], None] | None = field(repr=False, default=None)
 
-    def follow(self, trained_on: Sequence[str]) -> None:
-        """Choose the text columns again, as `stream` would have with `trained_on`."""
-        if trained_on and self._choose:
+    def follow(self, trained_on: Sequence[str], features: Sequence[str] = ()) -> None:
+        """Choose the columns again, as `stream` would have with `trained_on` and `features`."""
+        if (trained_on or features) and self._choose:
             with ExitStack() as refusing:
                 refusing.callback(self.close)
-                self._choose(trained_on)
+                self._choose(trained_on, features)
                 refusing.pop_all()
 
     def __iter__(self) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.core.values import cell_text, check_text, is_blank, label_key, parsed
+from clausewise.core.values import RowText, cell_text, check_text, is_blank, label_key, parsed
 from clausewise.data import audited, indicators
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
@@ -44,6 +44,7 @@ def read(
     rationales: str | None = None,
     updating: bool = False,
     trained_on: Sequence[str] | None = None,
+    features: str | int | Sequence[str | int] | None = None,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
@@ -83,6 +84,8 @@ def read(
     trained_on : list of str, optional
         A model's `text_columns_`. Without `text`, these columns are the text. A source that lacks them is refused,
         unless the model had one column and only one of the source's could be the text.
+    features : str, int or a list of them, optional
+        Other columns for a model to read beside the text. Each of the result's `texts` carries its cells in them.
 
     Returns
     -------
@@ -99,7 +102,9 @@ def read(
     >>> data.texts, data.labels
     (['It came late.', 'It broke.'], ['delivery', 'quality'])
     """
-    options = ReadOptions(text, label, encoding, separator, header, sheet, label_separator, missing_label, trained_on)
+    options = ReadOptions(
+        text, label, encoding, separator, header, sheet, label_separator, missing_label, trained_on, features
+    )
     classes = None if classes is None else [*classes]
     files = []
     for each in _sources(source):
@@ -166,8 +171,8 @@ def _read(
     if prodigy.is_export(table, records):
         prodigy.apply_answers(table, records, options.labels == ["answer"], notes)
     chooser = Chooser(name, table, records, options, notes)
-    text_columns = chooser.texts()
-    texts = [_text(record, text_columns, name, row) for row, record in enumerate(records, 1)]
+    features, text_columns = chooser.features(), chooser.texts()
+    texts = [_row_text(record, text_columns, features, name, row) for row, record in enumerate(records, 1)]
     if options.unlabelled:
         label_columns = []
     elif classes is not None:
@@ -180,7 +185,7 @@ def _read(
         named = labels_of_spans(cells, label_columns[0], bool(options.labels), notes)
     labelled = [{label_columns[0]: names} for names in named] if named else records
     labels, multi_label = _labels(chooser, labelled, label_columns, tags)
-    free = [column for column in chooser.columns if column not in (*text_columns, *label_columns)]
+    free = [column for column in chooser.columns if column not in (*text_columns, *label_columns, *features)]
 
     dataset = Dataset(name, [], [], [], [], [], text_columns, " + ".join(label_columns), table.encoding, table.format)
     dataset.texts = ColumnTexts([], text_columns if table.named else [])
@@ -261,8 +266,8 @@ def stream(source: Any, **keywords: Any) -> RowStream:
     source : path or table
         One file, folder or table, as for `read`.
     **keywords
-        `text`, `encoding`, `separator`, `header`, `sheet` and `trained_on`, as for `read`. `label` only keeps that
-        column from being taken as the text.
+        `text`, `encoding`, `separator`, `header`, `sheet`, `trained_on` and `features`, as for `read`. `label`
+        only keeps that column from being taken as the text.
 
     Returns
     -------
@@ -282,22 +287,29 @@ def stream(source: Any, **keywords: Any) -> RowStream:
         sample, records = peek(table.records, lambda record: characters(record.values()))
         chooser, told = Chooser(name, table, sample, options, notes), len(notes)
         columns: list[str] = []
+        features: list[str] = []
 
-        def choose(trained_on: Sequence[str] | None) -> None:
+        def choose(trained_on: Sequence[str] | None, others: Any) -> None:
             del notes[told:]
-            options.trained_on = trained_on
-            columns[:] = chooser.texts() if sample else []
+            options.trained_on, options.features = trained_on, others
+            features[:], columns[:] = (chooser.features(), chooser.texts()) if sample else ([], [])
 
-        choose(options.trained_on)
-        return RowStream(name, columns, notes, _rows(records, columns, name, notes), resources.pop_all(), choose)
+        choose(options.trained_on, options.features)
+        rows = _rows(records, columns, features, name, notes)
+        return RowStream(name, columns, notes, rows, resources.pop_all(), choose)
 
 
-def _rows(records: Iterator[Record], columns: list[str], name: str, notes: Notes) -> Iterator[Row]:
+def _rows(records: Iterator[Record], columns: list[str], features: list[str], name: str, notes: Notes) -> Iterator[Row]:
     for number, record in enumerate(records, 1):
-        text = _text(record, columns, name, number)
+        text = _row_text(record, columns, features, name, number)
         if not text and columns[0].partition(".")[0] not in record and columns[0] not in record:
             notes.tally(f"There is no {columns[0]!r}, so the text is blank", number)
         yield Row(number, text, record)
+
+
+def _row_text(record: Record, columns: list[str], features: list[str], name: str, row: int) -> str:
+    text = _text(record, columns, name, row)
+    return RowText(text, {each: cell(record, each) for each in features}, f"{name}, row {row}") if features else text
 
 
 def _text(record: Record, columns: list[str], name: str, row: int) -> str:

@@ -33,6 +33,7 @@ class ReadOptions:
     label_separator: str | None = None
     missing_label: Any = None
     trained_on: Sequence[str] | None = None
+    features: Column | Sequence[Column] | None = None
     needs_labels: bool = True
     may_lack_labels: bool = False
     """Whether labels are looked for, and yet a source without any will do."""
@@ -70,9 +71,14 @@ class ReadOptions:
         return _as_list(self.label)
 
     @property
+    def feature_columns(self) -> list[Column]:
+        """The columns whose cells travel with each text."""
+        return _as_list(self.features)
+
+    @property
     def named(self) -> list[Column]:
         """All columns that the user named."""
-        return self.texts + self.labels
+        return self.texts + self.labels + self.feature_columns
 
 
 def means_no_labels(label: Any) -> bool:

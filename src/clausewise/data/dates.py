@@ -9,12 +9,12 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any, NamedTuple, Self
 
-from clausewise.analysis.month_names import CLOCK, CURE, full_year, read_worded
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, counted
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_choice
 from clausewise.core.values import is_blank, trim
+from clausewise.data.month_names import CLOCK, CURE, full_year, read_worded
 
 _FIRST = {"dmy": "day", "mdy": "month", "ymd": "year"}
 """Each order, and what comes first in it."""
@@ -55,6 +55,21 @@ class _Numbers(NamedTuple):
         return _date(full_year(year), month, day) if len(year) > 1 else None
 
 
+class DateColumn(NamedTuple):
+    """How messages speak of a column. It `takes_order` if the user can give `date_order` for it."""
+
+    name: str
+    takes_order: bool = False
+
+
+class Dates(NamedTuple):
+    """Each cell's date, the cells that hold something else, and the order of any dates that are three numbers."""
+
+    days: list[date | None]
+    unread: list[str]
+    order: str | None
+
+
 def read_dates(
     cells: Sequence[Any], reporter: Reporter, *, dated: bool = False, order: str | None = None
 ) -> list[date | None] | None:
@@ -65,25 +80,34 @@ def read_dates(
     """
     if order is not None:
         check_choice(argument_name("date_order"), order, _FIRST)
-    dated = dated or order is not None
+    column = DateColumn(argument_name("by"), takes_order=True)
+    if not (found := find_dates(cells, column, reporter, dated=dated or order is not None, order=order)):
+        return None
+    if found.unread:
+        reporter.warn(
+            f"{column.name} has no date that can be read in {counted(len(found.unread), 'row')}, such as "
+            f"{found.unread[0][:_LONGEST_SHOWN]!r}. They are grouped with the blank ones."
+        )
+    return found.days
+
+
+def find_dates(
+    cells: Sequence[Any], column: DateColumn, reporter: Reporter, *, dated: bool, order: str | None, sure: bool = False
+) -> Dates | None:
+    """The same of any column. One that is `sure` to hold dates is read however few of its cells do."""
     spelled = ["" if is_blank(cell) else trim(str(cell)) for cell in cells]
     distinct = [text for text in dict.fromkeys(spelled) if 0 < len(text) <= _LONGEST]
     plain = {text: day for text in distinct if (day := _plain_date(text, dated))}
     numeric = {text: each for text in distinct if text not in plain and (each := _Numbers.of(text))}
     numeric = {text: each for text, each in numeric.items() if any(map(each.read, _FIRST))}
     others = (text for text in distinct if text not in plain and text not in numeric)
-    worded = read_worded(others, dated=dated, year_first=order == "ymd")
+    worded = read_worded(others, column.name, dated=dated, year_first=order == "ymd")
     unread = [text for text in spelled if text and not (text in plain or text in numeric or text in worded)]
-    if 2 * len(unread) >= sum(map(bool, spelled)):
+    if not sure and 2 * len(unread) >= sum(map(bool, spelled)):
         return None
-    ordered = _in_order(numeric, order, reporter)
-    found = _unswapped(plain, ordered.values(), reporter) | ordered | worded
-    if unread:
-        reporter.warn(
-            f"{argument_name('by')} has no date that can be read in {counted(len(unread), 'row')}, such as "
-            f"{unread[0][:_LONGEST_SHOWN]!r}. They are grouped with the blank ones."
-        )
-    return [found.get(text) for text in spelled]
+    order, ordered = _in_order(numeric, order, column, reporter)
+    found = _unswapped(plain, ordered.values(), column, reporter) | ordered | worded
+    return Dates([found.get(text) for text in spelled], unread, order if ordered else None)
 
 
 def _plain_date(text: str, dated: bool) -> date | None:
@@ -111,25 +135,28 @@ def _counted_from_epoch(number: float) -> date | None:
     return None if seconds is None else date(1970, 1, 1) + timedelta(seconds=seconds)
 
 
-def _in_order(cells: dict[str, _Numbers], given: str | None, reporter: Reporter) -> dict[str, date]:
-    """The dates of these cells, all in one order."""
+def _in_order(
+    cells: dict[str, _Numbers], given: str | None, column: DateColumn, reporter: Reporter
+) -> tuple[str, dict[str, date]]:
+    """The one order of these cells, and their dates."""
     distinct = list(dict.fromkeys(cells.values()))
     readings = {order: {each: day for each in distinct if (day := each.read(order))} for order in _FIRST}
-    order = given or _shown_order(distinct, readings)
+    order = given or _shown_order(distinct, readings, column)
     if misfit := next((each for each in distinct if each not in readings[order]), None):
+        said = f"{argument('date_order', given)} says."
         raise InputError(
-            f"{argument_name('by')} has the date {misfit.text!r}, which cannot have the {_FIRST[order]} first, as "
-            + (f"{argument('date_order', given)} says." if given else f"its other dates do. {CURE}")
+            f"{column.name} has the date {misfit.text!r}, which cannot have the {_FIRST[order]} first, as "
+            + (said if given and column.takes_order else f"its other dates do. {CURE}")
         )
     unclear = [each for each in distinct if len({own[each] for own in readings.values() if each in own}) > 1]
     if unclear and not given:
         reporter.note(f"Dates such as {unclear[0].text!r} are read with the {_FIRST[order]} first.")
-    return {text: readings[order][each] for text, each in cells.items()}
+    return order, {text: readings[order][each] for text, each in cells.items()}
 
 
-def _shown_order(cells: list[_Numbers], readings: dict[str, dict[_Numbers, date]]) -> str:
+def _shown_order(cells: list[_Numbers], readings: dict[str, dict[_Numbers, date]], column: DateColumn) -> str:
     """The one order that fits. Most short dates also fit the year first, but are then spread over far more years."""
-    name, (dmy, mdy, ymd) = argument_name("by"), readings.values()
+    name, (dmy, mdy, ymd) = column.name, readings.values()
     order = max(readings, key=lambda order: len(readings[order]))
     days, months = ([each.text for each in own if each not in other] for own, other in ((dmy, mdy), (mdy, dmy)))
     if days and months and order != "ymd":
@@ -148,12 +175,14 @@ def _shown_order(cells: list[_Numbers], readings: dict[str, dict[_Numbers, date]
         flags = " or ".join(argument("date_order", each) for each in (order, *rivals))
         raise InputError(
             f"The dates of {name} are ambiguous: {text!r} may have {firsts} first, and no other date tells which. "
-            f"Give {flags}."
+            + (f"Give {flags}." if column.takes_order else CURE)
         )
     return order
 
 
-def _unswapped(plain: dict[str, date], left_as_text: Collection[date], reporter: Reporter) -> dict[str, date]:
+def _unswapped(
+    plain: dict[str, date], left_as_text: Collection[date], column: DateColumn, reporter: Reporter
+) -> dict[str, date]:
     """A spreadsheet that expects the other order converts the days up to 12, wrongly, and leaves the rest as text."""
     if not left_as_text or any(day.day <= 12 for day in left_as_text) or any(day.day > 12 for day in plain.values()):
         return plain
@@ -162,7 +191,7 @@ def _unswapped(plain: dict[str, date], left_as_text: Collection[date], reporter:
         return plain
     text = next(text for text in plain if plain[text] != swapped[text])
     reporter.note(
-        f"In {argument_name('by')}, only the days up to 12 are date cells, and the others are text. A spreadsheet does "
+        f"In {column.name}, only the days up to 12 are date cells, and the others are text. A spreadsheet does "
         f"that when it swaps day and month, so they are swapped back: {plain[text]} is read as {swapped[text]}."
     )
     return swapped

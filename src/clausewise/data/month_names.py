@@ -13,7 +13,7 @@ import stopwordsiso
 from babel import Locale, localedata
 
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument_name, listed
+from clausewise.core.messages import listed
 
 CURE = "Write the dates with the year first, as in 2024-03-25."
 CLOCK = re.compile(r"\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?:[ a-z.]*[+-]\d\d?:?\d{0,2})?|\b\d\d? ?[ap]m\b", re.I)
@@ -76,10 +76,10 @@ class _Language:
         return months.pop() if len(months) == 1 else None
 
 
-def read_worded(texts: Iterable[str], *, dated: bool, year_first: bool) -> dict[str, date]:
-    """The dates among these texts. It is an error if only some of the months can be read."""
+def read_worded(texts: Iterable[str], name: str, *, dated: bool, year_first: bool) -> dict[str, date]:
+    """The dates among these texts of the column `name`. It is an error if only some of the months can be read."""
     cells = {text: cell for text in texts if (cell := _Worded.of(text, dated, year_first))}
-    months = _months({(cell.words, cell.has_clock) for cell in cells.values()})
+    months = _months({(cell.words, cell.has_clock) for cell in cells.values()}, name)
     sure = dated or len(set(months.values())) >= _MONTHS_OF_A_LANGUAGE
     found, unread = {}, []
     for text, (words, year, day, has_clock) in cells.items():
@@ -89,13 +89,11 @@ def read_worded(texts: Iterable[str], *, dated: bool, year_first: bool) -> dict[
             with suppress(ValueError):
                 found[text] = date(year, month, 1 if day is None else day)
     if len(unread) > 1 and len(found) >= len(unread):
-        raise InputError(
-            f"{argument_name('by')} has dates whose month is not known, such as {listed(unread, limit=2)}. {CURE}"
-        )
+        raise InputError(f"{name} has dates whose month is not known, such as {listed(unread, limit=2)}. {CURE}")
     return found
 
 
-def _months(spellings: Collection[tuple[tuple[str, ...], bool]]) -> dict[tuple[tuple[str, ...], bool], int]:
+def _months(spellings: Collection[tuple[tuple[str, ...], bool]], name: str) -> dict[tuple[tuple[str, ...], bool], int]:
     """In English if that names them all, or else in the language that reads most, with English for the rest."""
 
     def read(language: _Language) -> dict[tuple[tuple[str, ...], bool], int]:
@@ -115,7 +113,7 @@ def _months(spellings: Collection[tuple[tuple[str, ...], bool]]) -> dict[tuple[t
     first, *others = (english | read(each) for each, own in zip(languages, merits, strict=True) if own == max(merits))
     if unclear := [each for other in others for each in sorted(first) if other.get(each, first[each]) != first[each]]:
         raise InputError(
-            f"The dates of {argument_name('by')} are ambiguous: the month in {' '.join(unclear[0][0])!r} depends on "
+            f"The dates of {name} are ambiguous: the month in {' '.join(unclear[0][0])!r} depends on "
             f"the language, and no other date tells which it is. {CURE}"
         )
     return first
