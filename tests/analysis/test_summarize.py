@@ -101,14 +101,11 @@ def test_reasons_are_the_deciding_clauses_with_their_counts_and_places(model):
     assert quote["text"] == text[quote["start"] : quote["end"]] == model.explain([text])[0].evidence
 
 
-def test_a_large_file_is_sampled_and_its_counts_are_estimates(model, monkeypatch):
+def test_a_large_file_is_sampled_and_yet_every_row_of_a_reason_is_counted(model, monkeypatch):
     monkeypatch.setattr(Sampling, "usual_rows", 400)
     bad = model.summarize(planted() * 20)["classes"]["bad"]
     assert bad["predicted"] == 1500 and bad["sampled"] <= 200
-    for reason, truth in zip(bad["reasons"], (1000, 500), strict=True):
-        low, high = reason["interval"]
-        assert low <= truth <= high and low < reason["rows"] < high < low + 260
-    assert 1498 <= sum(reason["rows"] for reason in bad["reasons"]) <= 1500
+    assert [(reason["rows"], reason["interval"]) for reason in bad["reasons"]] == [(1000, [1000] * 2), (500, [500] * 2)]
 
 
 def test_rows_that_fit_no_class_are_clustered_whole(trained):

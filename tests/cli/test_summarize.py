@@ -63,7 +63,6 @@ def test_a_narrow_terminal_drops_whole_columns_and_says_so(cli, model_folder, tr
     ("flags", "message"),
     [
         (["--by", "month"], "live.csv has no column 'month'. Give --by a name or a number from 1"),
-        (["--by", "channel", "--by", "Created"], "--by takes one column, but was given 'channel' and 'Created'"),
         (["--by", "Created", "--date-order", "mdy"], "cannot have the month first, as --date-order mdy says"),
         (["--date-order", "dmy"], "--date-order needs --by"),
         (["--labelled", "absent.csv"], "absent.csv does not exist"),

@@ -6,19 +6,22 @@ other stays in none. Groups are named as discovered topics are, and one that no 
 Groups that get the same title are one.
 """
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.spatial.distance import squareform
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction import FeatureHasher
 from sklearn.preprocessing import normalize
 
 from clausewise.analysis.summary_numbers import Clustering, Showing
-from clausewise.core.arrays import Floats, ranking
+from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.discovery.naming import BETWEEN_PHRASES, Namer
+from clausewise.discovery.neighbours import Sparse
 from clausewise.discovery.words import StopWords, content, words_of
 from clausewise.model.encoder import Encoder
 
@@ -34,23 +37,83 @@ class Cluster:
     words: list[str]
 
 
+class _Space:
+    """Where one group's passages are compared. Few passages are seen from `origin`, and many from their middle."""
+
+    def __init__(self, passages: Sequence[str], vectors: Floats, origin: Floats, stop_words: StopWords) -> None:
+        self._stop_words, self._size = stop_words, len(passages)
+        self._counts = Counter(stem for passage in passages for stem in self._stems(passage))
+        rows = Clustering.rows_of_the_origin
+        self._middle = (vectors.sum(0) + rows * origin) / (len(vectors) + rows)
+
+    def directions(self, vectors: Floats) -> Floats:
+        return unit(vectors - self._middle)
+
+    def weights(self, passages: Sequence[str]) -> Sparse:
+        """The TF-IDF of their stems."""
+        rarities = (
+            [
+                (stem, factor * (1 + math.log((1 + self._size) / (1 + self._counts[stem]))))
+                for stem, factor in own.items()
+            ]
+            for own in map(self._stems, passages)
+        )
+        return Sparse(normalize(FeatureHasher(input_type="pair", alternate_sign=False).transform(rarities)))
+
+    def _stems(self, passage: str) -> dict[str, float]:
+        """Each with how much it counts."""
+        words = sorted((word.key for word in words_of(passage)), key=self._stop_words.__contains__)
+        return {
+            word[: Clustering.stem_length]: Clustering.weight_of_stop_words if word in self._stop_words else 1.0
+            for word in reversed(words or [""])
+        }
+
+
+def _likeness(directions: Floats, weights: Sparse, others: Floats, their_weights: Sparse) -> Floats:
+    share = Clustering.weight_of_words
+    return (1 - share) * directions @ others.T + share * (weights @ their_weights.T).toarray()
+
+
+class Clusters(list[Cluster]):
+    """The largest first. Further passages can be matched to them."""
+
+    def __init__(self, clusters: list[Cluster], space: _Space, directions: Floats, weights: Sparse) -> None:
+        super().__init__(clusters)
+        means = np.zeros((len(self), len(directions)))
+        for own, cluster in zip(means, self, strict=True):
+            own[cluster.places] = 1 / len(cluster.places)
+        self._space, self._centres = space, (means @ directions, Sparse(means) @ weights)
+        inside = _likeness(directions, weights, *self._centres)
+        self._least = np.array([_least_likeness(inside[own.places, at]) for at, own in enumerate(self)])
+
+    def by_words(self, passages: list[str]) -> Floats:
+        """How like the nearest cluster each is in its words alone."""
+        return (self._space.weights(passages) @ self._centres[1].T).toarray().max(1)
+
+    def match(self, passages: Sequence[str], vectors: Floats) -> Numbers:
+        """The cluster that each is most like, if it is as like it as that cluster's own passages are; else -1."""
+        if not passages:
+            return np.zeros(0, dtype=np.int64)
+        likeness = _likeness(self._space.directions(vectors), self._space.weights(passages), *self._centres)
+        nearest = likeness.argmax(1)
+        return np.where(likeness.max(1) >= self._least[nearest], nearest, -1)
+
+
+def _least_likeness(inside: Floats) -> float:
+    """From each member's mean likeness to its cluster, of which its likeness to itself is a part."""
+    to_others = (inside * len(inside) - 1) / (len(inside) - 1)
+    return min(Clustering.surely_alike, float(np.quantile(to_others, Clustering.least_typical)))
+
+
 def find_clusters(
     passages: Sequence[str], vectors: Floats, origin: Floats, fewest: int, encoder: Encoder, stop_words: StopWords
-) -> list[Cluster]:
-    """Of at least `fewest` passages each, the largest first. Few passages are compared as seen from `origin`."""
+) -> Clusters | None:
+    """Of at least `fewest` passages each, if there are any."""
     if len(passages) < max(2, fewest):
-        return []
-    words = [[word.key for word in words_of(text)] or [""] for text in passages]
-    counter = TfidfVectorizer(analyzer=lambda own: [word[: Clustering.stem_length] for word in own], binary=True)
-    weights = counter.fit_transform(words)
-    stop_stems = {word[: Clustering.stem_length] for word in set().union(*words) if word in stop_words}
-    stems = counter.get_feature_names_out().tolist()
-    factors = [Clustering.weight_of_stop_words if stem in stop_stems else 1.0 for stem in stems]
-    weights = normalize(weights.multiply(factors).tocsr())
-    middle = (vectors.sum(0) + Clustering.rows_of_the_origin * origin) / (len(vectors) + Clustering.rows_of_the_origin)
-    directions = normalize(vectors - middle)
-    share = Clustering.weight_of_words
-    likeness = (1 - share) * directions @ directions.T + share * (weights @ weights.T).toarray()
+        return None
+    space = _Space(passages, vectors, origin, stop_words)
+    directions, weights = space.directions(vectors), space.weights(passages)
+    likeness = _likeness(directions, weights, directions, weights)
 
     largest = sorted(_groups(likeness, fewest), key=len, reverse=True)[: 2 * Showing.most_reasons]
     groups = [[own[place] for place in ranking(likeness[np.ix_(own, own)].mean(1))] for own in largest]
@@ -62,7 +125,8 @@ def find_clusters(
             same = titled.get(title.casefold(), Cluster([], title, []))
             both = [*dict.fromkeys(same.words + name.words)][: Showing.most_words]
             titled[title.casefold()] = Cluster(same.places + places, same.title, both)
-    return sorted(titled.values(), key=lambda cluster: -len(cluster.places))[: Showing.most_reasons]
+    kept = sorted(titled.values(), key=lambda cluster: -len(cluster.places))[: Showing.most_reasons]
+    return Clusters(kept, space, directions, weights) if kept else None
 
 
 def _holds_together(size: int, share: float, *, is_marked: bool) -> bool:

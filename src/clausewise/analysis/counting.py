@@ -13,9 +13,11 @@ from clausewise.analysis.summary_parts import ClassShare
 from clausewise.calibration.unseen import unseen_rows
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
+from clausewise.core.intervals import Z, wilson_interval
 from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Correction, Shares
+from clausewise.model.abstention import USUAL_SHARE
 from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Predictor
 from clausewise.task import Task
@@ -52,6 +54,16 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
             "counted in whichever class they resemble."
         )
     return rows
+
+
+def is_more_than_usual(model: Predictor, unfamiliar: Flags) -> bool:
+    """Whether clearly more of these rows are unfamiliar than of the model's held-out rows, which all have a class."""
+    if not (abstention := model.calibration.abstention) or not unfamiliar.any():
+        return False
+    usual = abstention.doubt_at(abstention.confidence, abstention.distance, model.calibration.target_accuracy)[1]
+    usual, share = usual[abstention.in_scope], unfamiliar.mean()
+    chance = np.sqrt(np.r_[usual, unfamiliar].var() * (1 / len(usual) + 1 / len(unfamiliar)))
+    return bool(share - usual.mean() > Z * chance or wilson_interval(share, len(unfamiliar))[0] > USUAL_SHARE)
 
 
 def _counted(classes: Flags) -> Shares:
@@ -99,8 +111,13 @@ class Quantifier:
             return _counted(rows.truth)
         found = self.correction.shares(unknown.logits) if self.correction else _counted(unknown.predicted)
         part = len(unknown) / len(rows)
-        chance = np.hypot(part * found.chance, (1 - part) * _counted(rows.truth[rows.known]).chance)
-        share, low, high = (np.minimum(1, sure + part * each) for each in (found.share, found.low, found.high))
+        chance = np.hypot(part * found.chance, rows.known.mean() * _counted(rows.truth[rows.known]).chance)
+        chance = np.hypot(chance, found.share * np.sqrt(rows.aside.var() / len(rows)))
+        # Some texts of every class look unfamiliar, so a class may have a few of those that were set aside.
+        most = part + min(rows.aside.mean(), part * USUAL_SHARE)
+        share, low, high = (
+            np.minimum(1, sure + each) for each in (part * found.share, part * found.low, most * found.high)
+        )
         return Shares(share, low, high, chance)
 
     def by_class(self, found: Shares, predicted: Flags) -> dict[str, ClassShare]:

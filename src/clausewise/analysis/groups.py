@@ -45,6 +45,8 @@ class RowGroups:
     period: str | None = None
     starts: dict[str, date] = field(default_factory=dict)
     """The first day of each period."""
+    days: list[date | None] | None = None
+    """Each row's own."""
 
     def halves(self) -> tuple[list[str], list[str]] | None:
         """The earlier periods and the later ones, cut where their rows are most even."""
@@ -80,7 +82,7 @@ def groups_of(
         found[day and start_of(day)].append(place)
     starts = {name_of(start): start for start in sorted(filter(None, found))}
     blank = {"": found[None]} if None in found else {}
-    return RowGroups(column, {name: found[start] for name, start in starts.items()} | blank, period, starts)
+    return RowGroups(column, {name: found[start] for name, start in starts.items()} | blank, period, starts, days)
 
 
 def _without_strays(days: list[date | None], reporter: Reporter) -> list[date | None]:

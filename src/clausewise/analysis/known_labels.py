@@ -27,6 +27,8 @@ class ReadRows:
     known: Flags
     truth: Flags
     """The classes of each known row; the other rows have none."""
+    aside: Flags
+    """The rows that count for no class, because they fit none."""
 
     def __len__(self) -> int:
         return len(self.logits)
@@ -35,7 +37,8 @@ class ReadRows:
         return type(self)(*(column[rows] for column in vars(self).values()))
 
     def unknown(self) -> Self:
-        return self.take(~self.known) if self.known.any() else self
+        """The rows whose classes must be estimated."""
+        return self.take(~settled) if (settled := self.known | self.aside).any() else self
 
 
 def known_labels(

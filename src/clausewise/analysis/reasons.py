@@ -1,108 +1,133 @@
-"""Why the rows of each class are there: their deciding clauses, clustered. Rows that fit no class are clustered whole.
+"""The reasons that recur among the mentions of each topic and sentiment, and every mention of each.
 
-Explaining a row costs several times as much as predicting it, so a large file is sampled, evenly over the classes. A
-reason's count is then its share of the sample, applied to the rows predicted as its class.
+They are found in a sample of the mentions. Each other mention then joins the reason that it is like, if any.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from clausewise.analysis.clusters import Cluster, find_clusters
-from clausewise.analysis.summary import Reason
+from clausewise.analysis.clusters import Clusters, find_clusters
 from clausewise.analysis.summary_numbers import Clustering, Sampling, Showing
-from clausewise.analysis.summary_parts import ReasonQuote
-from clausewise.core.arrays import Flags, Numbers
-from clausewise.core.intervals import wilson_interval
+from clausewise.analysis.summary_parts import Reason, ReasonQuote
+from clausewise.analysis.summary_rows import NONE, SENTIMENTS, Mentions, SummaryRows
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.progress import Advance, Reporter
 from clausewise.core.values import text_key
 from clausewise.discovery.words import StopWords
-from clausewise.explain.run import explain
 from clausewise.model.predictor import Predictor
-from clausewise.task.splits import even_sample
-from clausewise.text import Span, split_words
+
+Passages = tuple[Numbers, Floats]
+"""The span of each of some mentions, shape (mentions, 2), and its R."""
+
+
+class Evidence(Protocol):
+    """Where a model's mentions stand in their texts. Each method takes places among the mentions."""
+
+    def sample(self) -> Numbers:
+        """The mentions to find reasons in."""
+
+    def passages(self, places: Numbers, advance: Advance) -> Passages:
+        """Those that decided."""
+
+    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> tuple[Numbers, Passages]:
+        """The mentions that may have a reason, and their passages. `likeness` needs only words, so it is cheap."""
+
+
+@dataclass(frozen=True)
+class TopicReasons:
+    """A topic's reasons, the largest first, and how many of its rows they were found in."""
+
+    sampled: int
+    reasons: list[Reason]
 
 
 def find_reasons(
-    model: Predictor, all_texts: Sequence[str], row_numbers: Sequence[int], members: Flags, reporter: Reporter
-) -> list[tuple[int, list[Reason]]]:
-    """For each column of `members`, how many of its rows were read, and their reasons.
+    model: Predictor, rows: SummaryRows, evidence: Evidence, reporter: Reporter
+) -> tuple[SummaryRows, dict[int, TopicReasons]]:
+    """The rows with each mention's span and reason; and the reasons of each topic, and of `NONE`."""
+    mentions, sample = rows.mentions, evidence.sample()
+    spans, reasons = np.c_[mentions.starts, mentions.ends], np.full(len(mentions), NONE)
+    with reporter.stage("Reading reasons", len(sample)) as advance:
+        spans[sample], vectors = evidence.passages(sample, advance)
+    origin, stop_words = vectors.sum(0) / max(1, len(vectors)), StopWords(rows.texts)
 
-    `members` has a column for the rows of each class, and a last one for the unfamiliar rows.
-    """
-    model = model.at_full_depth()
-    samples, quotes, vectors = _samples(members, all_texts), [], []
-    with reporter.stage("Finding reasons", sum(map(len, samples))) as advance:
-        for number, places in enumerate(samples):
-            texts = [all_texts[place] for place in places]
-            if number < len(model.task.classes):
-                spans = _deciding_clauses(model, texts, model.task.classes[number], advance)
-            else:
-                spans = [_whole(model, text) for text in texts]
-                advance(len(texts))
-            own = [
-                ReasonQuote(row_numbers[place], start, end, text[start:end])
-                for place, text, (start, end) in zip(places, texts, spans, strict=True)
-            ]
-            quotes.append(own)
-            vectors.append(model.encoder.represent([quote.text for quote in own]))
-    origin, found = np.vstack(vectors).sum(0) / max(1, sum(map(len, vectors))), []
-    stop_words = StopWords(all_texts)
-    for own, points, total in zip(quotes, vectors, members.sum(0).tolist(), strict=True):
-        least = max(Clustering.fewest_rows, round(Clustering.least_share * len(own)))
-        fewest = 2 if len(own) < Clustering.small_class else least
-        passages = [model.ignored.blank_out(quote.text) for quote in own]
-        clusters = find_clusters(passages, points, origin, fewest, model.encoder, stop_words)
-        found.append((len(own), [_reason(cluster, own, total) for cluster in clusters]))
-    return found
+    def shown(places: Numbers, own: Numbers) -> list[str]:
+        pairs = zip(mentions.rows[places].tolist(), own.tolist(), strict=True)
+        return [model.ignored.blank_out(rows.texts[row][start:end]) for row, (start, end) in pairs]
 
-
-def _samples(members: Flags, texts: Sequence[str]) -> list[Numbers]:
-    """The places to read of each column. A small class is read whole before a large one gets more."""
-    affordable = Sampling.characters * len(texts) / sum(map(len, texts))
-    least = max(Sampling.share_of_a_large_file * len(texts), Sampling.fewest_of_a_class * members.shape[1])
-    count = int(max(np.clip(affordable, Sampling.fewest_rows, Sampling.usual_rows), least))
-    places, columns = np.nonzero(members)
-    rng = np.random.default_rng(0)
-    chosen = even_sample(columns, count, rng)
-    places, columns = places[chosen], columns[chosen]
-    shuffled = (rng.permutation(places[columns == own]) for own in range(members.shape[1]))
-    return [np.sort(own[: Sampling.most_of_a_class]) for own in shuffled]
+    found: list[_Found] = []
+    with reporter.stage("Finding reasons", len(mentions)) as advance:
+        for places in _groups(mentions):
+            is_own = np.isin(sample, places)
+            own = sample[is_own]
+            passages = shown(own, spans[own])
+            clusters = find_clusters(passages, vectors[is_own], origin, _fewest(len(own)), model.encoder, stop_words)
+            advance(len(places))
+            if not clusters:
+                continue
+            for number, cluster in enumerate(clusters, len(found)):
+                reasons[own[cluster.places]] = number
+            rest = np.setdiff1d(places, own)
+            for start in range(0, len(rest), Sampling.rows_at_once):
+                some, (at, points) = evidence.likest(rest[start : start + Sampling.rows_at_once], clusters.by_words)
+                joined = clusters.match(shown(some, at), points)
+                has = joined != NONE
+                spans[some[has]], reasons[some[has]] = at[has], len(found) + joined[has]
+            found += _described(clusters, own)
+    rows = replace(rows, mentions=replace(mentions, starts=spans[:, 0], ends=spans[:, 1], reasons=reasons))
+    return _by_topic(rows, found, mentions.take(sample), len(model.task.classes))
 
 
-def _deciding_clauses(model: Predictor, texts: list[str], label: Any, advance: Advance) -> list[Span]:
-    """The top clause of each, as `explain` gives it. A text of one clause needs no explaining."""
-    cuts = model.split(texts)
-    spans = [clauses[0] if clauses else (0, len(text)) for text, clauses in zip(texts, cuts, strict=True)]
-    several = [place for place, clauses in enumerate(cuts) if len(clauses) > 1]
-    advance(len(texts) - len(several))
-    asked, clauses = [texts[place] for place in several], [cuts[place] for place in several]
-    for place, each in zip(several, explain(model, asked, label=label, clauses=clauses, advance=advance), strict=True):
-        spans[place] = max(each.spans, key=lambda span: span.score)[:2]
-    return spans
+@dataclass(frozen=True)
+class _Found:
+    title: str
+    words: list[str]
+    typical: Numbers
+    """Its mentions in the sample, the most typical first."""
 
 
-def _whole(model: Predictor, text: str) -> Span:
-    """The text without outer spaces and ignored phrases; or, of a long one, the first words."""
-    shown = model.ignored.blank_out(text)
-    start, end = len(shown) - len(shown.lstrip()), len(shown.rstrip())
-    if end - start <= Showing.longest_quote:
-        return start, end
-    words = split_words(shown[start : start + Showing.longest_quote])
-    return start, start + (words[-2][1] if len(words) > 1 else Showing.longest_quote)
+def _described(clusters: Clusters, places: Numbers) -> list[_Found]:
+    return [_Found(cluster.title, cluster.words, places[cluster.places]) for cluster in clusters]
 
 
-def _reason(cluster: Cluster, quotes: list[ReasonQuote], total: int) -> Reason:
-    seen, unread = len(cluster.places), total - len(quotes)
-    share = seen / len(quotes)
-    # Only the unread rows are in doubt, and they vary about the share as the sample does.
-    spread = (unread * total) ** 0.5
-    low, high = (share * total + (end - share) * spread for end in wilson_interval(share, len(quotes)))
-    distinct: dict[str, int] = {}
-    for place in cluster.places:  # Only rounding would rank the copies of a passage, so the first stands for them.
-        key = text_key(quotes[place].text)
-        distinct[key] = min(place, distinct.get(key, place))
-    interval = [max(seen, int(low + 1e-6)), min(seen + unread, int(np.ceil(high - 1e-6)))]
-    shown = [quotes[place] for place in [*distinct.values()][: Showing.quotes]]
-    return Reason(cluster.title, cluster.words, seen + int(share * unread), interval, shown)
+def _groups(mentions: Mentions) -> list[Numbers]:
+    """The places of each topic's mentions of each sentiment. Neutral remarks on a topic give no reason."""
+    keys = np.c_[mentions.topics, mentions.sentiments]
+    wanted = [key for key in np.unique(keys, axis=0) if key[1] != SENTIMENTS.index("neutral") or key[0] == NONE]
+    return [np.flatnonzero((keys == key).all(1)) for key in wanted]
+
+
+def _fewest(passages: int) -> int:
+    if passages < Clustering.small_class:
+        return 2
+    return max(Clustering.fewest_rows, round(Clustering.least_share * passages))
+
+
+def _by_topic(
+    rows: SummaryRows, found: Sequence[_Found], sampled: Mentions, topics: int
+) -> tuple[SummaryRows, dict[int, TopicReasons]]:
+    """The mentions' reasons were places in `found`, and become places among their topic's."""
+    mentions, places = rows.mentions, np.full(len(found) + 1, NONE)
+    result = {topic: TopicReasons(sampled.where(topic).count_rows(), []) for topic in range(NONE, topics)}
+    counts = [mentions.where(reason=number).count_rows() for number in range(len(found))]
+    for number in sorted(range(len(found)), key=lambda number: -counts[number]):
+        if counts[number] > 1:  # One text may say a thing twice.
+            own = result[int(mentions.topics[found[number].typical[0]])].reasons
+            places[number] = len(own)
+            own.append(_reason(rows, found[number], counts[number]))
+    return replace(rows, mentions=replace(mentions, reasons=places[mentions.reasons])), result
+
+
+def _reason(rows: SummaryRows, found: _Found, count: int) -> Reason:
+    typical = rows.mentions.take(found.typical)
+    distinct: dict[str, ReasonQuote] = {}
+    for quote in rows.quotes(
+        typical
+    ):  # Only rounding would rank the copies of a passage, so the first stands for them.
+        key = text_key(quote.text)
+        distinct[key] = min(quote, distinct.get(key, quote), key=lambda each: each.row)
+    sentiment = None if typical.sentiments[0] == NONE else SENTIMENTS[typical.sentiments[0]]
+    return Reason(found.title, found.words, count, [count, count], [*distinct.values()][: Showing.quotes], sentiment)

@@ -1,112 +1,137 @@
 """Everything that `summarize` says of a file, in one result: how many are about what, why, and what is changing."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from clausewise.analysis.counting import Quantifier, checked_labelled
+from clausewise.analysis.counting import Quantifier, checked_labelled, is_more_than_usual
 from clausewise.analysis.group_shares import compare_groups
-from clausewise.analysis.groups import groups_of
+from clausewise.analysis.groups import RowGroups, groups_of
 from clausewise.analysis.known_labels import ReadRows, known_labels
 from clausewise.analysis.reasons import find_reasons
-from clausewise.analysis.summary import ClassSummary, Summary
+from clausewise.analysis.summary import Summary
+from clausewise.analysis.summary_input import SummaryInput
 from clausewise.analysis.summary_numbers import Doubting
+from clausewise.analysis.summary_parts import ClassSummary, RatingScale
+from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
+from clausewise.analysis.whole_texts import WholeTexts
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter
-from clausewise.core.values import as_texts
 from clausewise.model.predictor import Predictor
-from clausewise.task import Labels
 
-_ROWS_AT_ONCE = 8192
+
+@dataclass(frozen=True)
+class CheckedInput:
+    """The rows that have a text, with their ratings and groups. Whatever can be refused is, before the long work."""
+
+    given: SummaryInput
+    kept: Flags
+    texts: list[str]
+    ratings: Floats | None
+    groups: list[RowGroups]
+    """Those of dates come first."""
+
+    @classmethod
+    def of(
+        cls, given: SummaryInput, is_blank: Callable[[str], bool], date_order: str | None, reporter: Reporter
+    ) -> Self:
+        kept = np.array([not is_blank(text) for text in given.texts], dtype=bool)
+        if not kept.any():
+            raise InputError("There is no row with a text to summarize.")
+        if not given.by and date_order is not None:
+            raise InputError(f"{argument_name('date_order')} needs {argument_name('by')}, the column of dates.")
+        groups = [groups_of(cells, kept, reporter, name, date_order) for name, cells in given.by]
+        ratings = given.ratings()
+        if blank := int((~kept).sum()):
+            reporter.note(f"Left out: {counted(blank, 'row')} with a blank text.")
+        groups.sort(key=lambda each: not each.period)
+        return cls(given, kept, [*compress(given.texts, kept)], None if ratings is None else ratings[kept], groups)
+
+    def rows(self, unfamiliar: Flags, mentions: Mentions) -> SummaryRows:
+        given, kept, numbers = self.given, self.kept, np.flatnonzero(self.kept) + 1
+        return SummaryRows(
+            texts=self.texts,
+            numbers=numbers,
+            lines=np.array(given.lines)[kept] if given.lines else numbers,
+            ids=[column.take(kept) for column in given.ids],
+            by=[column.take(kept) for column in given.by],
+            dates=self.groups[0].days if self.groups else None,
+            ratings=self.ratings,
+            unfamiliar=unfamiliar,
+            mentions=mentions,
+        )
+
+    def scale(self) -> RatingScale | None:
+        if self.given.rating is None or self.ratings is None:
+            return None
+        rated = self.ratings[~np.isnan(self.ratings)]
+        return RatingScale(self.given.rating.name, len(rated), *map(float, (rated.mean(), rated.min(), rated.max())))
 
 
 def summarize(
-    model: Predictor,
-    texts: Any,
-    reporter: Reporter,
-    *,
-    by: Any,
-    by_name: str | None,
-    date_order: str | None,
-    labelled: Any,
-    labels: Sequence[Any] | None,
+    model: Predictor, checked: CheckedInput, reporter: Reporter, *, labelled: Any, labels: Sequence[Any] | None
 ) -> Summary:
-    """Whatever can be refused is refused before the long work."""
-    given = as_texts(texts)
-    kept = np.array([not model.is_blank(text) for text in given], dtype=bool)
-    if not kept.any():
-        raise InputError("There is no row with a text to summarize.")
-    texts, row_numbers = list(compress(given, kept)), (np.flatnonzero(kept) + 1).tolist()
-    if by is None and date_order is not None:
-        raise InputError(f"{argument_name('date_order')} needs {argument_name('by')}, the column of dates.")
-    groups = None if by is None else groups_of(by, kept, reporter, by_name, date_order)
-    labelled = checked_labelled(model, labelled, reporter)
-    if blank := len(given) - len(texts):
-        reporter.note(f"Left out: {counted(blank, 'row')} with a blank text.")
-
-    with threadpool_limits(1, "blas"):  # Its threads would only spin against the encoder's.
+    """`labels` are those of the given texts themselves, with None wherever one is not known."""
+    texts, labelled = checked.texts, checked_labelled(model, labelled, reporter)
+    # The threads of BLAS would only spin against the encoder's.
+    with threadpool_limits(1, "blas"), tempfile.TemporaryFile() as scratch:
         quantifier = Quantifier.of(model, labelled, reporter)
-        logits, decided, unfamiliar = _predict(model, texts, reporter)
-        predicted, own_labels = model.task.indicators(decided), labels and list(compress(labels, kept))
-        rows = ReadRows(logits, predicted, *known_labels(model, texts, decided, own_labels, labelled))
+        said = WholeTexts.read(model, texts, scratch, reporter)
+        predicted, own_labels = model.task.indicators(said.decided), labels and [*compress(labels, checked.kept)]
+        known, truth = known_labels(model, texts, said.decided, own_labels, labelled)
+        aside = said.unfamiliar & ~known & is_more_than_usual(model, said.unfamiliar)
+        rows, said = ReadRows(said.logits, predicted & ~aside[:, None], known, truth, aside), said.without(aside)
         whole = quantifier.shares(rows)
         then = "train again" if labels else f"give them as {argument_name('labelled')}"
         cure = f"Label a random few hundred of these texts, and {then}."
-        warnings = _report_limits(quantifier, rows, unfamiliar, whole.share, cure, reporter)
-        *reasons, of_unfamiliar = find_reasons(model, texts, row_numbers, np.c_[predicted, unfamiliar], reporter)
-        breakdown = compare_groups(quantifier, rows, groups, reporter) if groups else None
-    classes = zip(quantifier.by_class(whole, predicted).items(), reasons, strict=True)
+        warnings = _report_limits(quantifier, rows, whole.share, cure, reporter)
+        behind, why = find_reasons(model, checked.rows(said.unfamiliar, said.mentions), said, reporter)
+        breakdowns = [compare_groups(quantifier, rows, groups, reporter) for groups in checked.groups]
+    shares = quantifier.by_class(whole, rows.predicted)
     return Summary(
         rows=len(texts),
-        blank_rows=blank,
+        blank_rows=len(checked.kept) - len(texts),
         multi_label=model.task.multi_label,
         corrected=quantifier.correction is not None,
         errors=quantifier.source,
-        classes={name: ClassSummary(own.predicted, own.share, own.interval, *why) for (name, own), why in classes},
-        unfamiliar_rows=int(unfamiliar.sum()) if model.calibration.abstention else None,
-        unfamiliar_sampled=of_unfamiliar[0],
-        unfamiliar=of_unfamiliar[1],
-        by=breakdown,
+        rating=checked.scale(),
+        classes={
+            name: ClassSummary(own.predicted, own.share, own.interval, why[topic].sampled, why[topic].reasons)
+            for topic, (name, own) in enumerate(shares.items())
+        },
+        unfamiliar_rows=int(said.unfamiliar.sum()) if model.calibration.abstention else None,
+        unfamiliar_apart=bool(aside.any()),
+        unfamiliar_sampled=why[NONE].sampled,
+        unfamiliar=why[NONE].reasons,
+        by=next(iter(breakdowns), None),
+        also_by=breakdowns[1:] or None,
         warnings=warnings,
         notes=[note for note in reporter.notes if note not in warnings],
+        behind=behind,
     )
 
 
-def _predict(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tuple[Floats, Labels, Flags]:
-    """The logits, the predictions and the unfamiliar rows. The vectors are not kept, to save memory."""
-    parts = []
-    with reporter.stage("Reading texts", len(texts)) as advance:
-        for start in range(0, len(texts), _ROWS_AT_ONCE):
-            said = model.read(texts[start : start + _ROWS_AT_ONCE], advance)
-            parts.append((said.logits.astype(np.float32), said.predicted, said.abstain & said.unfamiliar))
-    if cut := model.tokenizer.count_cut(texts):
-        reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
-    logits, predicted, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
-    return logits, predicted, unfamiliar
-
-
-def _report_limits(
-    quantifier: Quantifier, rows: ReadRows, unfamiliar: Flags, shares: Floats, cure: str, reporter: Reporter
-) -> list[str]:
+def _report_limits(quantifier: Quantifier, rows: ReadRows, shares: Floats, cure: str, reporter: Reporter) -> list[str]:
     """Tell what weakens the shares, and give the warnings."""
     if known := int(rows.known.sum()):
         reporter.note(
             f"The labels of {known:,} of the {counted(len(rows), 'row')} are known, so the shares count those rows by "
             "their labels."
         )
-    if not (unknown := rows.unknown()):
-        return []
-    of_unknown = (len(rows) * shares - rows.truth.sum(0)) / len(unknown)
-    warnings = list(quantifier.warnings(unknown.logits, of_unknown, cure))
-    if (far := unfamiliar.mean()) > Doubting.share_unfamiliar and unfamiliar.sum() >= Doubting.fewest_unfamiliar:
-        warnings.append(f"{far:.0%} of the texts fit no class. Each is counted in the class that it most resembles.")
-    for note in quantifier.notes(cure):
-        reporter.note(note)
+    warnings: list[str] = []
+    if unknown := rows.unknown():
+        warnings += quantifier.warnings(unknown.logits, (len(rows) * shares - rows.truth.sum(0)) / len(unknown), cure)
+        for note in quantifier.notes(cure):
+            reporter.note(note)
+    if (far := rows.aside.mean()) > Doubting.share_unfamiliar and rows.aside.sum() >= Doubting.fewest_unfamiliar:
+        warnings.append(f"{far:.0%} of the texts fit no class. They have a line of their own, and count for none.")
     for warning in warnings:
         reporter.warn(warning)
     return warnings

@@ -1,43 +1,25 @@
 """The result of `summarize`: its JSON, and its tables and sentences."""
 
 from collections.abc import Iterator
+from itertools import islice
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+from clausewise.analysis import summary_tables as tables
 from clausewise.analysis.breakdown import Breakdown
-from clausewise.analysis.summary_parts import ELSEWHERE, THE_REST, ClassShare, ReasonQuote
+from clausewise.analysis.shifts import Shift
+from clausewise.analysis.summary_parts import ELSEWHERE, ClassSummary, RatingScale, Reason
+from clausewise.analysis.summary_rows import SummaryRows
 from clausewise.core.messages import counted
-from clausewise.core.result import Bar, Part, Result, Sentence, Table
+from clausewise.core.result import Part, Result, Sentence, Table
 
-_MOST_CLASSES, _MOST_WITH_REASONS, _MOST_REASONS, _MOST_CHANGES = 30, 10, 5, 10
-_MOST_IN_HEADLINE = 3
-
-
-class Reason(Struct):
-    """Passages that say the same thing. `rows` is an estimate if its `interval` has a width."""
-
-    title: str
-    words: list[str]
-    rows: int
-    interval: list[int]
-    quotes: list[ReasonQuote]
-
-    def count(self) -> str:
-        return f"{self.rows:,}" if self.interval[0] == self.interval[1] else f"about {self.rows:,}"
-
-    def further_words(self) -> str:
-        """The words that mark it and that its title lacks."""
-        return ", ".join(word for word in self.words if word not in self.title.casefold())
-
-
-class ClassSummary(ClassShare):
-    """One class among all the rows. `sampled` of its predicted rows were read for reasons."""
-
-    sampled: int
-    reasons: list[Reason]
-
-    def rows_text(self) -> str:
-        return _sample(f"{counted(self.predicted, 'row')} predicted", self.predicted, self.sampled)
+_MOST_WITH_REASONS, _MOST_CHANGES = 10, 10
+_MOST_FINDINGS, _MOST_IN_HEADLINE = 5, 3
+ASSOCIATION = (
+    "This is an association, not proof of a cause: people who complain of one thing may differ in ways that their "
+    "texts do not say."
+)
 
 
 class ErrorSource(Struct):
@@ -48,71 +30,148 @@ class ErrorSource(Struct):
     simulated_rows: int
 
 
+class Finding(Struct, frozen=True):
+    """A sentence that a summary opens with, and what it is about. `shift` is its change or contrast, in `by`."""
+
+    text: str
+    kind: Literal["topics", "cost", "change", "group", "unfamiliar"]
+    label: str | None = None
+    sentiment: str | None = None
+    shift: Shift | None = None
+    by: Breakdown | None = None
+
+
 class Summary(Result, kw_only=True, omit_defaults=True):
-    """How many texts are about what, why, and what is changing."""
+    """How many texts are about what, why, what that costs, and what is changing.
+
+    `sentiment` counts the rows with an opinion of each kind, on any topic or none. `topics_from` is `discovered` or
+    `names` where no model was given. With `unfamiliar_apart`, the rows that fit no class count for none. Without it,
+    they are no more than the classes' own unusual texts would explain.
+    """
 
     rows: int
     blank_rows: int
     multi_label: bool
     corrected: bool
     errors: ErrorSource | None
+    topics_from: str | None = None
+    sentiment: dict[str, int] | None = None
+    rating: RatingScale | None = None
     classes: dict[str, ClassSummary]
     unfamiliar_rows: int | None
+    unfamiliar_apart: bool
     unfamiliar_sampled: int
     unfamiliar: list[Reason]
     by: Breakdown | None = None
+    also_by: list[Breakdown] | None = None
     warnings: list[str]
     notes: list[str]
+    behind: SummaryRows
+
+    not_in_json: ClassVar = ("behind",)
 
     def parts(self) -> list[Part]:
-        """The shares come last, so that they stay in view on a terminal."""
-        labels = self.labels()
-        explained = [(label, own) for label in labels if (own := self.classes[label]).reasons]
+        """What matters most comes last, so that it stays in view on a terminal."""
+        explained = [label for label in self.labels() if self.classes[label].reasons]
         parts: list[Part] = [
-            _reason_table(f"{label}: {own.rows_text()}", own.reasons) for label, own in explained[:_MOST_WITH_REASONS]
+            tables.reason_table(f"{label}: {self.classes[label].rows_text()}", self.classes[label].reasons)
+            for label in explained[:_MOST_WITH_REASONS]
         ]
         if len(parts) < len(explained):
             parts.append(Sentence(f"These are the reasons of the {len(parts)} largest classes. {ELSEWHERE}", "aside"))
         if self.unfamiliar:
-            parts.append(_reason_table(f"Texts that fit no class: {self.unfamiliar_text()}", self.unfamiliar))
-        if self.by:
-            parts.append(self.by.table(labels))
-        return [*parts, *map(Sentence, self.findings(_MOST_CHANGES)), self.share_table()]
+            parts.append(tables.reason_table(f"Texts that fit no class: {self.unfamiliar_text()}", self.unfamiliar))
+        parts += [by.table(self.labels()) for by in self.breakdowns()]
+        parts += filter(None, [self.share_table(), self.cost_table()])
+        return [*parts, *(Sentence(finding.text) for finding in self._findings(_MOST_CHANGES))]
+
+    def breakdowns(self) -> list[Breakdown]:
+        """One for each column of `by`, that of the dates first."""
+        return [self.by, *(self.also_by or ())] if self.by else []
 
     def labels(self) -> list[str]:
         """The classes, the largest first."""
         return sorted(self.classes, key=lambda label: -self.classes[label].share)
 
-    def findings(self, most: int) -> Iterator[str]:
-        """What a reader should know first, with at `most` so many changes or differences."""
-        own = self.classes[label := self.labels()[0]]
-        reason = f" Its most common reason is “{own.reasons[0].title}”." if own.reasons else ""
-        interval = own.interval_text() or "uncorrected"
-        yield f"The largest class is “{label}”, with {own.share:.1%} of the texts ({interval}).{reason}"
-        explained = [(name, each) for name in self.labels()[1:] if (each := self.classes[name]).reasons]
-        for name, each in explained[: _MOST_IN_HEADLINE - 1]:
-            yield f"The class “{name}” has {each.share:.1%}, and its most common reason is “{each.reasons[0].title}”."
-        if self.by:
-            yield from self.by.findings(self.classes, most)
-        if count := self.unfamiliar_rows:
-            yield f"{counted(count, 'text')} ({count / self.rows:.1%}) may fit none of the classes."
+    def by_cost(self) -> list[str]:
+        """The classes that have an effect on the rating: those whose cost is clear first, and then by what is lost."""
+        effects = {label: effect for label, own in self.classes.items() if (effect := own.rating)}
+        return sorted(effects, key=lambda label: (effects[label].verdict != "costs", -effects[label].lost))
+
+    def findings(self) -> list[Finding]:
+        """What a reader should know first, in at most five sentences. Each kind has its first before any has two."""
+        found = [*self._findings(_MOST_IN_HEADLINE)]
+        turns = [sum(each.kind == finding.kind for each in found[:place]) for place, finding in enumerate(found)]
+        chosen = sorted(range(len(found)), key=lambda place: (turns[place], found[place].shift is None))
+        return [found[place] for place in sorted(chosen[:_MOST_FINDINGS])]
 
     def share_table(self) -> Table:
         """The last column draws each share against the largest."""
-        largest = max(1e-9, *(own.share for own in self.classes.values()))
-        heads = ["Share", "95% interval", "Rows", "Predicted"] if self.corrected else ["Uncorrected share", "Rows"]
-        rows: list[list[str | Bar]] = []
-        for label in self.labels():
-            own = self.classes[label]
-            corrected = [own.interval_text(), f"{own.share * self.rows:,.0f}"] if self.corrected else []
-            rows.append([label, f"{own.share:.1%}", *corrected, f"{own.predicted:,}", Bar(own.share / largest)])
-        align = "l" + "r" * len(heads) + "l"
-        return Table(
-            ["Class", *heads, ""], rows, caption=self._basis(), align=align, brief=range(_MOST_CLASSES), rest=THE_REST
-        )
+        classes = {label: self.classes[label] for label in self.labels()}
+        return tables.share_table(classes, self.rows, self._basis(), corrected=self.corrected)
+
+    def cost_table(self) -> Table | None:
+        """What the complaints about each topic cost in ratings, the most first."""
+        if not (self.rating and (labels := self.by_cost())):
+            return None
+        return tables.cost_table({label: self.classes[label] for label in labels}, self.rating, ASSOCIATION)
 
     def unfamiliar_text(self) -> str:
-        return _sample(counted(rows := self.unfamiliar_rows or 0, "row"), rows, self.unfamiliar_sampled)
+        return counted(self.unfamiliar_rows or 0, "row")
+
+    def _findings(self, most_changes: int) -> Iterator[Finding]:
+        yield from self._on_opinions() if self.sentiment else self._on_classes()
+        yield from self._on_costs()
+        for by in self.breakdowns():
+            shifts: list[Shift] = [*by.all_changes(), *by.contrasts]
+            sentences = [change.sentence() for change in by.all_changes()]
+            sentences += [contrast.sentence(by.column) for contrast in by.contrasts]
+            kind: Literal["change", "group"] = "change" if by.period else "group"
+            for text, shift in islice(zip(sentences, shifts, strict=True), most_changes):
+                yield Finding(text, kind, shift.label, shift.sentiment, shift, by)
+            if not shifts:
+                yield from (Finding(text, kind, by=by) for text in by.findings(self.classes, most_changes))
+        if count := self.unfamiliar_rows:
+            fit = "name none of the topics" if self.sentiment else "may fit none of the classes"
+            yield Finding(f"{counted(count, 'text')} ({count / self.rows:.1%}) {fit}.", "unfamiliar")
+
+    def _on_classes(self) -> Iterator[Finding]:
+        own = self.classes[label := self.labels()[0]]
+        reason = f" Its most common reason is “{own.reasons[0].title}”." if own.reasons else ""
+        interval = own.interval_text() or "uncorrected"
+        text = f"The largest class is “{label}”, with {own.share:.1%} of the texts ({interval}).{reason}"
+        yield Finding(text, "topics", label)
+        explained = [(name, each) for name in self.labels()[1:] if (each := self.classes[name]).reasons]
+        for name, each in explained[: _MOST_IN_HEADLINE - 1]:
+            text = f"The class “{name}” has {each.share:.1%}, and its most common reason is “{each.reasons[0].title}”."
+            yield Finding(text, "topics", name)
+
+    def _on_opinions(self) -> Iterator[Finding]:
+        for sentiment, opening, absent in (
+            ("negative", "People complain most about", "No text complains about any of the topics."),
+            ("positive", "The most praise goes to", "No text praises any of the topics."),
+        ):
+            counts = {label: (self.classes[label].sentiment or {})[sentiment] for label in self.labels()}
+            if not (count := counts[label := max(counts, key=counts.__getitem__)]):
+                yield Finding(absent, "topics", sentiment=sentiment)
+                continue
+            reasons = self.classes[label].reasons_of(sentiment)
+            example = f", such as “{reasons[0].title}”" if reasons else ""
+            text = f"{opening} “{label}”, in {counted(count, 'text')} ({count / self.rows:.1%}){example}."
+            yield Finding(text, "topics", label, sentiment)
+
+    def _on_costs(self) -> Iterator[Finding]:
+        if not (self.rating and (labels := self.by_cost())):
+            return
+        effect, unit = self.classes[labels[0]].rating, self.rating.unit()
+        if not effect or effect.verdict != "costs":
+            yield Finding("No topic's complaints go with a lower rating by more than chance.", "cost")
+            return
+        text = (
+            f"Complaints about “{labels[0]}” cost the most: they go with {-effect.effect:.1f} {unit} less than praise "
+            f"does, which takes {effect.lost:.2f} off the mean rating of {self.rating.mean:.2f}."
+        )
+        yield Finding(text, "cost", labels[0], "negative")
 
     def _basis(self) -> str:
         shares = f"These shares of {counted(self.rows, 'row')}"
@@ -125,17 +184,3 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             f"{shares} are corrected for the model's errors, as measured on {measured}. The predicted count is kept "
             f"unless it is off by more than chance.{several}"
         )
-
-
-def _sample(text: str, rows: int, sampled: int) -> str:
-    return text + (f"; the reasons come from a sample of {sampled:,}" if sampled < rows else "")
-
-
-def _reason_table(title: str, reasons: list[Reason]) -> Table:
-    """Each reason has one quote, and rather one that says more than its title."""
-    rows: list[list[str | Bar]] = []
-    for reason in reasons[:_MOST_REASONS]:
-        quote = next((each for each in reason.quotes if reason.title not in each.text), reason.quotes[0])
-        words = f" ({more})" if (more := reason.further_words()) else ""
-        rows.append([reason.count(), reason.title + words, f"row {quote.row}: {quote.text}"])
-    return Table(["Rows", "Reason", "Example"], rows, title, align="rll")

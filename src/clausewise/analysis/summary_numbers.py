@@ -7,6 +7,7 @@ class Sampling:
     characters, fewest_rows, usual_rows = 120_000, 400, 3000
     share_of_a_large_file = 0.02
     fewest_of_a_class, most_of_a_class = 20, 1500
+    rows_at_once = 8192
 
 
 class Clustering:
@@ -17,6 +18,8 @@ class Clustering:
     few, farthest_of_few = 3, 0.7
     """Two or three passages are often near by chance, so they must be nearer."""
     rows_of_the_origin = 5
+    least_typical, surely_alike = 0.1, 0.7
+    """A further passage must be as like a reason as all but this share of the reason's own, or surely alike."""
     fewest_rows, least_share, small_class = 3, 0.005, 30
 
 

@@ -1,6 +1,8 @@
-"""What a summary and its breakdowns both have."""
+"""The records that a summary and its breakdowns are made of."""
 
 from msgspec import Struct
+
+from clausewise.core.messages import counted
 
 ELSEWHERE = "Give --json or -o page.html to see them all."
 THE_REST = f"These are the largest. {ELSEWHERE}"
@@ -24,3 +26,77 @@ class ClassShare(Struct):
 
     def interval_text(self) -> str:
         return "{:.1%} to {:.1%}".format(*self.interval) if self.interval else ""
+
+
+class Reason(Struct, omit_defaults=True):
+    """Passages that say the same thing, and the number of their `rows`. A complaint's `sentiment` is negative."""
+
+    title: str
+    words: list[str]
+    rows: int
+    interval: list[int]
+    quotes: list[ReasonQuote]
+    sentiment: str | None = None
+
+    def count(self) -> str:
+        return f"{self.rows:,}"
+
+    def further_words(self) -> str:
+        """The words that mark it and that its title lacks."""
+        return ", ".join(word for word in self.words if word not in self.title.casefold())
+
+
+class RatingEffect(Struct):
+    """How a topic goes with the rating.
+
+    `effect` is the rating of a text that complains of it less that of one that praises it, other topics held equal.
+    `lost` is what the mean rating would gain if every such complaint were praise. The `verdict` is `costs` or `gains`
+    if the interval is all on one side of 0, and otherwise `unclear`.
+    """
+
+    effect: float
+    interval: list[float]
+    lost: float
+    lost_interval: list[float]
+    verdict: str
+
+
+class ClassSummary(ClassShare, omit_defaults=True):
+    """One class among all the rows. Its reasons were found in `sampled` of its rows, and are counted in all.
+
+    `sentiment` counts rows, and one that both praises the topic and complains of it counts under each.
+    """
+
+    sampled: int
+    reasons: list[Reason]
+    sentiment: dict[str, int] | None = None
+    rating: RatingEffect | None = None
+    mean_rating: float | None = None
+
+    def rows_text(self) -> str:
+        return f"{counted(self.predicted, 'row')}{'' if self.sentiment else ' predicted'}"
+
+    def share_of(self, sentiment: str) -> float:
+        """Among the rows that mention it."""
+        return (self.sentiment or {}).get(sentiment, 0) / max(1, self.predicted)
+
+    def reasons_of(self, sentiment: str) -> list[Reason]:
+        return [reason for reason in self.reasons if reason.sentiment == sentiment]
+
+
+class RatingScale(Struct):
+    """The `rows` that have a rating, their mean, and the lowest and the highest of their ratings."""
+
+    column: str | None
+    rows: int
+    mean: float
+    lowest: float
+    highest: float
+
+    def unit(self) -> str:
+        """What a difference of ratings is counted in."""
+        return (
+            "stars"
+            if "star" in (self.column or "").casefold() or (self.lowest >= 0 and self.highest == 5)
+            else "points"
+        )

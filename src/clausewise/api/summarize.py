@@ -19,28 +19,29 @@ def summarize(
     texts: Any,
     *,
     by: Any = None,
+    rating: Any = None,
     labelled: Any = None,
     labels: Sequence[Any] | None = None,
-    by_name: str | None = None,
     date_order: str | None = None,
     report: str | Path | None,
     verbose: bool = False,
     reporter: Reporter | None = None,
-    names: tuple[str, str] = ("", ""),
+    model_name: str = "",
 ) -> "Summary":
-    """The summary, and its page if `report` names one. `names` are what the page calls the model and the rows.
+    """The summary, and its page if `report` names one.
 
     `labels` are those of the texts themselves, with None wherever one is not known.
     """
-    from clausewise.analysis.summarize import summarize
+    from clausewise.analysis.summarize import CheckedInput, summarize
+    from clausewise.analysis.summary_input import SummaryInput
 
     page = page_path(report)
     reporter = reporter or make_reporter(verbose)
-    summary = summarize(
-        model, texts, reporter, by=by, by_name=by_name, date_order=date_order, labelled=labelled, labels=labels
-    )
+    given = SummaryInput.of(texts, by, rating)
+    checked = CheckedInput.of(given, model.is_blank, date_order, reporter)
+    summary = summarize(model, checked, reporter, labelled=labelled, labels=labels)
     if page:
         from clausewise.report.summary_page import summary_page
 
-        write_text(page, summary_page(summary, *names))
+        write_text(page, summary_page(summary, model_name, given.name))
     return summary

@@ -219,15 +219,13 @@ class Analysing(ModelHolder):
         >>> {label: found["predicted"] for label, found in summary["classes"].items()}
         {'bad': 1, 'good': 2}
         """
-        name = getattr(by, "name", None)  # A column of a data frame has one.
         labelled = self._named_pair(labelled)
-        name, model = name if isinstance(name, str) else None, self._model()
+        model = self._model()
         summary = summarize(
             model,
             texts,
             by=by,
             labelled=labelled,
-            by_name=name,
             date_order=date_order,
             report=report,
             verbose=self.verbose,

@@ -20,9 +20,7 @@ from clausewise.cli.options import (
 from clausewise.cli.report_output import checked_page, deliver
 from clausewise.cli.shared import model_files, open_model
 from clausewise.core.errors import InputError
-from clausewise.core.messages import listed
 from clausewise.core.wording import short_name
-from clausewise.data.own_columns import column_among
 from clausewise.report.console import tell
 
 
@@ -37,7 +35,10 @@ def summarize(
     ] = None,
     by: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="Compare the rows by this one column. Dates are grouped into periods."),
+        Option(metavar="COLUMN", help="Compare the rows by this column. Dates are grouped into periods. Repeatable."),
+    ] = None,
+    rating: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of stars or scores, to tell what each complaint costs.")
     ] = None,
     date_order: Annotated[
         str | None,
@@ -58,42 +59,23 @@ def summarize(
     page = checked_page(output, [*input_paths(source, labelled), *model_files(model)])
     if source == labelled == "-":
         raise InputError("DATA and --labelled cannot both be standard input. Give one as a file.")
-    if by and len(by) > 1:
-        raise InputError(f"--by takes one column, but was given {listed(by)}. Run summarize once for each.")
     opened = open_model(model, device, precision, fast=fast)
     reading = reading.for_model(opened)
-    name, texts, column, values = _read(reading, source, by[0] if by else None)
-    pair = _labelled(reading, labelled)
-
-    names = (short_name(model), short_name(name))
-    summary = api.summarize(
-        opened,
-        texts,
-        by=values,
-        labelled=pair,
-        by_name=column,
-        date_order=date_order,
-        report=page,
-        verbose=True,
-        names=names,
-    )
-    deliver(TerminalSummary(summary), output, as_json)
-
-
-def _read(reading: Reading, source: str, by: str | None) -> tuple[str, list[str], str | None, list[Any] | None]:
-    """The file's name, its texts, and the name and cells of the column `by`."""
-    texts, records = [], []
     with reading.stream(source, None) as stream:
-        for row in stream:
-            texts.append(row.text)
-            if by is not None:
-                records.append(row.columns)
+        summary = api.summarize(
+            opened,
+            stream,
+            by=by,
+            rating=rating,
+            labelled=_labelled(reading, labelled),
+            date_order=date_order,
+            report=page,
+            verbose=True,
+            model_name=short_name(model),
+        )
     for note in stream.notes:
         tell(note)
-    if not texts:
-        raise InputError(f"{stream.name} has no rows. It needs a text in each row.")
-    column, values = (None, None) if by is None else column_among(records, stream.name, by, "by")
-    return stream.name, texts, column, values
+    deliver(TerminalSummary(summary), output, as_json)
 
 
 def _labelled(reading: Reading, source: str | None) -> tuple[list[str], list[Any]] | None:

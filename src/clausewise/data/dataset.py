@@ -213,6 +213,8 @@ class Row:
     number: int
     text: str
     columns: dict[str, Any]
+    line: int | None = field(default=None, compare=False, repr=False)
+    """The number that a spreadsheet program shows beside it, if it is from a sheet or a delimited file."""
 
 
 @dataclass

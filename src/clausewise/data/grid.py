@@ -1,6 +1,7 @@
 """Rows of cells, from a delimited file or a sheet, to records with named columns."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -54,8 +55,8 @@ class Grid:
 
     def table(self, options: ReadOptions) -> RawTable:
         """Find the header and the number of columns."""
-        rows: Iterator[Cells] = (row for row in self.rows if len(row) > 1 or extent(row))
-        sample, rows = peek(rows, lambda row: characters(row[:MAX_COLUMNS]))
+        lines = deque[int]()
+        sample, rows = peek(self._filled(lines), lambda row: characters(row[:MAX_COLUMNS]))
         check_columns(usual_width(sample), self.name)
         survey = None if options.header is False else surveys.header_of(sample)
         header: Cells | None
@@ -75,12 +76,20 @@ class Grid:
             if not survey:
                 self._note_header(header, [row for row in sample[:at] if extent(row)], options)
         fitter = _Fitter(self, names, body)
-        table = RawTable(
-            self.format, fitter.names, fitter.records(islice(rows, start, None), header), header is not None
-        )
+        for _ in range(min(start, len(lines))):
+            lines.popleft()
+        records = fitter.records(islice(rows, start, None), header, lines)
+        table = RawTable(self.format, fitter.names, records, header is not None, lines=fitter.lines)
         table.repeat = {new: old for old, new in zip(names, fitter.names, strict=True) if old and old != new}
         table.metadata = survey.metadata if survey else []
         return table
+
+    def _filled(self, lines: deque[int]) -> Iterator[Cells]:
+        """The rows but for empty lines. Each adds its number to `lines`."""
+        for line, row in enumerate(self.rows, 1):
+            if len(row) > 1 or extent(row):
+                lines.append(line)
+                yield row
 
     def _note_header(self, header: Cells, title: list[Cells], options: ReadOptions) -> None:
         if title:
@@ -129,7 +138,7 @@ class _Fitter:
     """Makes each row as wide as the header, without losing a cell or shifting the label."""
 
     def __init__(self, grid: Grid, names: list[str], body: list[Cells]) -> None:
-        self.grid = grid
+        self.grid, self.lines = grid, deque[int]()
         self.names = unique_names(names)
         width = len(names)
         roles = [role_of(name)[0] for name in names]
@@ -151,13 +160,15 @@ class _Fitter:
         self.classes = {key for key in self.labels if columns[self.label or 0].counts[key] > 1}
         self.unused = [self.names[at] for at in range(width) if rows and not names[at] and not columns[at].values]
 
-    def records(self, rows: Iterable[Cells], header: Cells | None) -> Iterator[Record]:
+    def records(self, rows: Iterable[Cells], header: Cells | None, lines: deque[int]) -> Iterator[Record]:
         number = 0
         for row in self._without_footer(rows):
+            line = lines.popleft()
             if len(self.names) > 1 and row == header:
                 self.grid.notes.tally("The header is repeated, and was left out there", number, "after row")
                 continue
             number += 1
+            self.lines.append(line)
             extra: Record = {}
             if len(row) > len(self.names) and extent(row) > len(self.names):
                 row, extra = self._narrow(list(row[: extent(row)]), number)

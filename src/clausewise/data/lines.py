@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
@@ -128,4 +129,11 @@ def _one_column(
         texts = (line.rstrip("\r\n") for line in lines)
     column = trim(next(texts, "")) if has_header else ""
     column = column or "text"
-    return RawTable("csv" if quoted else "lines", [column], ({column: text} for text in texts))
+    places = deque[int]()
+
+    def records() -> Iterator[Record]:
+        for line, text in enumerate(texts, 1 + bool(has_header)):
+            places.append(line)
+            yield {column: text}
+
+    return RawTable("csv" if quoted else "lines", [column], records(), lines=places)

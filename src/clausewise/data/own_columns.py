@@ -44,14 +44,19 @@ def identifiers(dataset: Dataset) -> list[dict[str, str]]:
 
 def identifiers_among(records: list[Record], taken: list[str]) -> list[dict[str, str]]:
     """The same of any rows, whose text and label are in the `taken` columns."""
-    free = [name for name in column_names(records) if name not in taken]
-    ids = [name for name in free if role_of(name)[0] is Role.ID]
-    dates = [name for name in free if role_of(name)[0] is Role.ASIDE and is_dated(name)]
-    chosen = [*sorted(ids, key=lambda name: not name.lower().endswith("id"))[:1], *dates[:1]]
+    chosen = identifying_columns(records, taken)
     return [
         {name: as_string(record[name])[:_LONGEST_ID] for name in chosen if not is_blank(record.get(name))}
         for record in records
     ]
+
+
+def identifying_columns(records: list[Record], taken: list[str]) -> list[str]:
+    """The names of those columns."""
+    free = [name for name in column_names(records) if name not in taken]
+    ids = [name for name in free if role_of(name)[0] is Role.ID]
+    dates = [name for name in free if role_of(name)[0] is Role.ASIDE and is_dated(name)]
+    return [*sorted(ids, key=lambda name: not name.lower().endswith("id"))[:1], *dates[:1]]
 
 
 def is_dated(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count, islice
@@ -295,16 +295,18 @@ def stream(source: Any, **keywords: Any) -> RowStream:
             features[:], columns[:] = (chooser.features(), chooser.texts()) if sample else ([], [])
 
         choose(options.trained_on, options.features)
-        rows = _rows(records, columns, features, name, notes)
+        rows = _rows(records, table.lines, columns, features, name, notes)
         return RowStream(name, columns, notes, rows, resources.pop_all(), choose)
 
 
-def _rows(records: Iterator[Record], columns: list[str], features: list[str], name: str, notes: Notes) -> Iterator[Row]:
+def _rows(
+    records: Iterator[Record], lines: deque[int], columns: list[str], features: list[str], name: str, notes: Notes
+) -> Iterator[Row]:
     for number, record in enumerate(records, 1):
         text = _row_text(record, columns, features, name, number)
         if not text and columns[0].partition(".")[0] not in record and columns[0] not in record:
             notes.tally(f"There is no {columns[0]!r}, so the text is blank", number)
-        yield Row(number, text, record)
+        yield Row(number, text, record, lines.popleft() if lines else None)
 
 
 def _row_text(record: Record, columns: list[str], features: list[str], name: str, row: int) -> str:

@@ -1,6 +1,7 @@
 """What every format is turned into, and the user's overrides on the way there."""
 
 import codecs
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -133,6 +134,8 @@ class RawTable:
     repeat: dict[str, str] = field(default_factory=dict)
     class_names: dict[str, list[str]] = field(default_factory=dict)
     left_out: dict[int, str] = field(default_factory=dict)
+    lines: deque[int] = field(default_factory=deque)
+    """Of a table of cells: where each record that has been read stood, counted from 1. Its reader takes them out."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,131 @@
+"""The mentions of a model that reads whole texts: one for each class of a row, at the clause that decided it.
+
+Explaining a row costs several times as much as predicting it, so only a sample of a large file is explained. Of any
+other row, only the clause that is nearest in words to one of its class's reasons is read.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import IO, Any, Self
+
+import numpy as np
+
+from clausewise.analysis.reasons import Passages
+from clausewise.analysis.summary_numbers import Sampling, Showing
+from clausewise.analysis.summary_rows import NONE, Mentions
+from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.core.progress import Advance, Reporter
+from clausewise.explain.run import explain
+from clausewise.model.predictor import Predictor
+from clausewise.model.vectors import Vectors
+from clausewise.task import Labels
+from clausewise.task.splits import even_sample
+from clausewise.text import Span, split_words
+
+
+@dataclass(frozen=True)
+class WholeTexts:
+    """What a model said of each text. Until its clause is known, a mention spans the whole text."""
+
+    model: Predictor
+    texts: Sequence[str]
+    logits: Floats
+    decided: Labels
+    unfamiliar: Flags
+    vectors: Floats
+    mentions: Mentions
+
+    @classmethod
+    def read(cls, model: Predictor, texts: Sequence[str], scratch: IO[bytes], reporter: Reporter) -> Self:
+        """The vectors wait in the file `scratch`, to save memory."""
+        parts = []
+        with reporter.stage("Reading texts", len(texts)) as advance:
+            for start in range(0, len(texts), Sampling.rows_at_once):
+                tokens = model.tokenizer.tokenize(texts[start : start + Sampling.rows_at_once])
+                said = model.predict(vectors := model.encoder.represent_tokens(tokens, advance), tokens)
+                scratch.write(vectors.astype(np.float16).tobytes())
+                parts.append((said.logits.astype(np.float32), said.predicted, said.abstain & said.unfamiliar))
+        scratch.flush()
+        if cut := model.tokenizer.count_cut(texts):
+            reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
+        logits, decided, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
+        rows, columns = np.nonzero(np.c_[unfamiliar, model.task.indicators(decided)])
+        starts, ends = np.array([_trimmed(model, text) for text in texts])[rows].T
+        mentions = Mentions(rows, starts, ends, columns - 1, np.full(len(rows), NONE), np.full(len(rows), NONE))
+        kept = np.memmap(scratch, np.float16, "r", shape=(len(texts), model.encoder.width))
+        return cls(model, texts, logits, decided, unfamiliar, kept, mentions)
+
+    def without(self, aside: Flags) -> Self:
+        """These rows mention no class."""
+        return replace(self, mentions=self.mentions.take((self.mentions.topics == NONE) | ~aside[self.mentions.rows]))
+
+    def sample(self) -> Numbers:
+        """A small class is read whole before a large one gets more."""
+        texts, topics, rng = self.texts, self.mentions.topics, np.random.default_rng(0)
+        affordable = Sampling.characters * len(texts) / sum(map(len, texts))
+        columns = len(self.model.task.classes) + 1
+        least = max(Sampling.share_of_a_large_file * len(texts), Sampling.fewest_of_a_class * columns)
+        count = int(max(np.clip(affordable, Sampling.fewest_rows, Sampling.usual_rows), least))
+        places = np.arange(len(topics))[even_sample(topics % columns, count, rng)]
+        shuffled = (rng.permutation(places[topics[places] % columns == own]) for own in range(columns))
+        return np.sort(np.concatenate([own[: Sampling.most_of_a_class] for own in shuffled]))
+
+    def passages(self, places: Numbers, advance: Advance) -> Passages:
+        """A text that fits no class has no deciding clause, so it is taken from its start."""
+        model, own = self.model.at_full_depth(), self.mentions.take(places)
+        spans = np.c_[own.starts, own.ends]
+        for topic in np.unique(own.topics).tolist():
+            texts = [self.texts[row] for row in own.rows[own.topics == topic]]
+            if topic == NONE:
+                spans[own.topics == topic] = [_opening(model, text) for text in texts]
+                advance(len(texts))
+            else:
+                spans[own.topics == topic] = _deciding_clauses(model, texts, model.task.classes[topic], advance)
+        return spans, self._vectors_at(own, spans)
+
+    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> tuple[Numbers, Passages]:
+        own = self.mentions.take(places)
+        texts = [self.texts[row] for row in own.rows]
+        cuts = [[_opening(self.model, text)] for text in texts] if own.topics[0] == NONE else self.model.split(texts)
+        owners, spans = np.repeat(np.arange(len(own)), [*map(len, cuts)]), np.array([*chain.from_iterable(cuts)])
+        scores = likeness([texts[owner][start:end] for owner, (start, end) in zip(owners, spans, strict=True)])
+        order = np.lexsort((-scores, owners))
+        best = order[np.diff(owners[order], prepend=-1) > 0]
+        best = best[scores[best] > 0]
+        return places[owners[best]], (spans[best], self._vectors_at(own.take(owners[best]), spans[best]))
+
+    def _vectors_at(self, mentions: Mentions, spans: Numbers) -> Floats:
+        """A span that is the whole text has been read already."""
+        vectors = self.vectors[mentions.rows].astype(np.float32)
+        parts = np.flatnonzero((spans[:, 0] > mentions.starts) | (spans[:, 1] < mentions.ends))
+        clauses = [self.texts[mentions.rows[place]][slice(*spans[place])] for place in parts]
+        vectors[parts] = Vectors(self.model.encoder).of(clauses)
+        return vectors
+
+
+def _deciding_clauses(model: Predictor, texts: list[str], label: Any, advance: Advance) -> list[Span]:
+    """The top clause of each, as `explain` gives it. A text of one clause needs no explaining."""
+    cuts = model.split(texts)
+    spans = [clauses[0] if clauses else (0, len(text)) for text, clauses in zip(texts, cuts, strict=True)]
+    several = [place for place, clauses in enumerate(cuts) if len(clauses) > 1]
+    advance(len(texts) - len(several))
+    asked, clauses = [texts[place] for place in several], [cuts[place] for place in several]
+    for place, each in zip(several, explain(model, asked, label=label, clauses=clauses, advance=advance), strict=True):
+        spans[place] = max(each.spans, key=lambda span: span.score)[:2]
+    return spans
+
+
+def _trimmed(model: Predictor, text: str) -> Span:
+    """The text without outer spaces and ignored phrases."""
+    shown = model.ignored.blank_out(text)
+    return len(shown) - len(shown.lstrip()), len(shown.rstrip())
+
+
+def _opening(model: Predictor, text: str) -> Span:
+    """The same or, of a long text, the first words."""
+    start, end = _trimmed(model, text)
+    if end - start <= Showing.longest_quote:
+        return start, end
+    words = split_words(model.ignored.blank_out(text)[start : start + Showing.longest_quote])
+    return start, start + (words[-2][1] if len(words) > 1 else Showing.longest_quote)
