@@ -56,9 +56,12 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
     return rows
 
 
-def is_more_than_usual(model: Predictor, unfamiliar: Flags) -> bool:
-    """Whether clearly more of these rows are unfamiliar than of the model's held-out rows, which all have a class."""
-    if not (abstention := model.calibration.abstention) or not unfamiliar.any():
+def stand_apart(model: Predictor, unfamiliar: Flags) -> bool:
+    """Whether clearly more of these rows are unfamiliar than of the model's held-out rows, which all have a class.
+
+    If nearly all are, the whole file is in another style, and being unfamiliar sets no row apart.
+    """
+    if not (abstention := model.calibration.abstention) or not 0 < unfamiliar.mean() < Doubting.nearly_all_unfamiliar:
         return False
     usual = abstention.doubt_at(abstention.confidence, abstention.distance, model.calibration.target_accuracy)[1]
     usual, share = usual[abstention.in_scope], unfamiliar.mean()

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from clausewise.analysis.counting import Quantifier, checked_labelled, is_more_than_usual
+from clausewise.analysis.counting import Quantifier, checked_labelled, stand_apart
 from clausewise.analysis.group_shares import compare_groups
 from clausewise.analysis.groups import RowGroups, groups_of
 from clausewise.analysis.known_labels import ReadRows, known_labels
@@ -86,12 +86,12 @@ def summarize(
         said = WholeTexts.read(model, texts, scratch, reporter)
         predicted, own_labels = model.task.indicators(said.decided), labels and [*compress(labels, checked.kept)]
         known, truth = known_labels(model, texts, said.decided, own_labels, labelled)
-        aside = said.unfamiliar & ~known & is_more_than_usual(model, said.unfamiliar)
+        aside = said.unfamiliar & ~known & stand_apart(model, said.unfamiliar)
         rows, said = ReadRows(said.logits, predicted & ~aside[:, None], known, truth, aside), said.without(aside)
         whole = quantifier.shares(rows)
         then = "train again" if labels else f"give them as {argument_name('labelled')}"
         cure = f"Label a random few hundred of these texts, and {then}."
-        warnings = _report_limits(quantifier, rows, whole.share, cure, reporter)
+        warnings = _report_limits(quantifier, rows, said.unfamiliar, whole.share, cure, reporter)
         behind, why = find_reasons(model, checked.rows(said.unfamiliar, said.mentions), said, reporter)
         breakdowns = [compare_groups(quantifier, rows, groups, reporter) for groups in checked.groups]
     shares = quantifier.by_class(whole, rows.predicted)
@@ -118,7 +118,9 @@ def summarize(
     )
 
 
-def _report_limits(quantifier: Quantifier, rows: ReadRows, shares: Floats, cure: str, reporter: Reporter) -> list[str]:
+def _report_limits(
+    quantifier: Quantifier, rows: ReadRows, unfamiliar: Flags, shares: Floats, cure: str, reporter: Reporter
+) -> list[str]:
     """Tell what weakens the shares, and give the warnings."""
     if known := int(rows.known.sum()):
         reporter.note(
@@ -130,8 +132,13 @@ def _report_limits(quantifier: Quantifier, rows: ReadRows, shares: Floats, cure:
         warnings += quantifier.warnings(unknown.logits, (len(rows) * shares - rows.truth.sum(0)) / len(unknown), cure)
         for note in quantifier.notes(cure):
             reporter.note(note)
-    if (far := rows.aside.mean()) > Doubting.share_unfamiliar and rows.aside.sum() >= Doubting.fewest_unfamiliar:
-        warnings.append(f"{far:.0%} of the texts fit no class. They have a line of their own, and count for none.")
+    if (far := unfamiliar.mean()) > Doubting.share_unfamiliar and unfamiliar.sum() >= Doubting.fewest_unfamiliar:
+        warnings.append(
+            f"{far:.0%} of the texts fit no class. They have a line of their own, and count for none."
+            if rows.aside.any()
+            else f"{far:.0%} of the texts are unlike those that the model learned from, so it cannot tell which fit no "
+            "class. Each is counted in the class that it most resembles."
+        )
     for warning in warnings:
         reporter.warn(warning)
     return warnings

@@ -46,7 +46,7 @@ class Summary(Result, kw_only=True, omit_defaults=True):
 
     `sentiment` counts the rows with an opinion of each kind, on any topic or none. `topics_from` is `discovered` or
     `names` where no model was given. With `unfamiliar_apart`, the rows that fit no class count for none. Without it,
-    they are no more than the classes' own unusual texts would explain.
+    they are as few as the classes' own unusual texts would explain, or they are nearly the whole file.
     """
 
     rows: int
