@@ -67,8 +67,10 @@ class Summary(Result, kw_only=True, omit_defaults=True):
     warnings: list[str]
     notes: list[str]
     behind: SummaryRows
+    model_name: str = ""
+    data_name: str = ""
 
-    not_in_json: ClassVar = ("behind",)
+    not_in_json: ClassVar = ("behind", "model_name", "data_name")
 
     def parts(self) -> list[Part]:
         """What matters most comes last, so that it stays in view on a terminal."""

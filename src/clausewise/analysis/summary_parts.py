@@ -41,6 +41,10 @@ class Reason(Struct, omit_defaults=True):
     def count(self) -> str:
         return f"{self.rows:,}"
 
+    def example(self) -> ReasonQuote:
+        """One quote, and rather one that says more than the title."""
+        return next((each for each in self.quotes if self.title not in each.text), self.quotes[0])
+
     def further_words(self) -> str:
         """The words that mark it and that its title lacks."""
         return ", ".join(word for word in self.words if word not in self.title.casefold())

@@ -47,7 +47,7 @@ def reason_table(title: str, reasons: list[Reason]) -> Table:
     """Each reason has one quote, and rather one that says more than its title."""
     rows: list[list[str | Bar]] = []
     for reason in reasons[:_MOST_REASONS]:
-        quote = next((each for each in reason.quotes if reason.title not in each.text), reason.quotes[0])
+        quote = reason.example()
         words = f" ({more})" if (more := reason.further_words()) else ""
         rows.append([reason.count(), reason.title + words, f"row {quote.row}: {quote.text}"])
     return Table(["Rows", "Reason", "Example"], rows, title, align="rll")

@@ -10,13 +10,13 @@ import math
 import pickle
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, NamedTuple, TextIO
 
 from clausewise.core.errors import InputError
 from clausewise.core.values import native, without_surrogates
@@ -146,34 +146,51 @@ def _check_fits_excel(spool: Spool, row: Record, name: str) -> None:
             )
 
 
-def write_excel(spool: Spool, path: Path) -> None:
-    """Write one sheet in which every string is typed as a string: never a formula, and a link only if it was one."""
+class Sheet(NamedTuple):
+    """The header and the rows of one sheet. With `widths`, in characters, its columns also get filters."""
+
+    name: str
+    cells: Iterable[Sequence[Any]]
+    widths: Sequence[int] = ()
+
+
+def write_excel(sheets: Iterable[Sheet], path: Path) -> None:
+    """Every string is typed as a string: never a formula, and a link only if it was one."""
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 
     # Beside the target, as the temporary folder may be small, and named so that `replacing` knows it for a leftover.
     with tempfile.TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent) as scratch:
         book = xlsxwriter.Workbook(str(path), {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet = book.add_worksheet("results")
-        sheet.freeze_panes(1, 0)
-        sheet.set_row(0, None, book.add_format({"bold": True}))
         style = cache(lambda number_format: number_format and book.add_format({"num_format": number_format}))
-        for row, cells in enumerate(spool.cells()):
-            for column, cell in enumerate(cells):
-                if isinstance(cell, Saved) and cell.link:
-                    sheet.write_url(row, column, cell.link)  # The value is written over the address.
-                if isinstance(cell, Saved) and cell.is_error:
-                    sheet.write_formula(row, column, f"={cell.value}", None, cell.value)
-                elif isinstance(cell, Saved) and cell.number_format:
-                    sheet.write(row, column, cell.value, style(cell.number_format))
-                elif isinstance(cell, Saved) and cell.link:
-                    _write_text(sheet, row, column, as_string(cell), book.get_default_url_format())
-                else:
-                    _write_cell(sheet, row, column, value := native(cell), style(_DATE_FORMATS.get(type(value))))
+        for name, rows, widths in sheets:
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            sheet.set_row(0, None, book.add_format({"bold": True}))
+            for column, width in enumerate(widths):
+                sheet.set_column(column, column, width)
+            for row, cells in enumerate(rows):
+                for column, cell in enumerate(cells):
+                    _write_saved(book, sheet, row, column, cell, style)
+            if len(widths) > 1:
+                sheet.autofilter(0, 0, sheet.dim_rowmax, len(widths) - 1)
         try:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
+
+
+def _write_saved(book: Any, sheet: Any, row: int, column: int, cell: Any, style: Callable[[str | None], Any]) -> None:
+    if isinstance(cell, Saved) and cell.link:
+        sheet.write_url(row, column, cell.link)  # The value is written over the address.
+    if isinstance(cell, Saved) and cell.is_error:
+        sheet.write_formula(row, column, f"={cell.value}", None, cell.value)
+    elif isinstance(cell, Saved) and cell.number_format:
+        sheet.write(row, column, cell.value, style(cell.number_format))
+    elif isinstance(cell, Saved) and cell.link:
+        _write_text(sheet, row, column, as_string(cell), book.get_default_url_format())
+    else:
+        _write_cell(sheet, row, column, value := native(cell), style(_DATE_FORMATS.get(type(value))))
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, date_style: Any) -> None:

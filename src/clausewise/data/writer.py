@@ -44,7 +44,7 @@ def write_rows(rows: Iterable[dict[str, Any]], path: StrPath | None, *, raw: boo
                 return _write_json(rows, file, array=kind == ".json")
         with flat.spooled(rows, temporary.parent, str(path), kind) as table:
             if kind == ".xlsx":
-                flat.write_excel(table, temporary)
+                flat.write_excel([flat.Sheet("results", table.cells())], temporary)
             elif kind == ".parquet":
                 from clausewise.data.parquet_writer import write_parquet
 
