@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, Self
 
@@ -51,7 +51,8 @@ class CheckedInput:
         ratings = given.ratings()
         if blank := int((~kept).sum()):
             reporter.note(f"Left out: {counted(blank, 'row')} with a blank text.")
-        groups.sort(key=lambda each: not each.period)
+        order = sorted(range(len(groups)), key=lambda place: not groups[place].period)
+        given, groups = replace(given, by=[given.by[place] for place in order]), [groups[place] for place in order]
         return cls(given, kept, [*compress(given.texts, kept)], None if ratings is None else ratings[kept], groups)
 
     def rows(self, unfamiliar: Flags, mentions: Mentions) -> SummaryRows:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from clausewise import data
 from clausewise.core.errors import InputError
 from clausewise.core.files import write_text
-from clausewise.core.messages import argument, argument_name
+from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.core.values import is_blank
 from clausewise.data.output import output_format

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from clausewise import data
 from clausewise.api import summarize as api
 from clausewise.cli.options import (
     DeviceOption,
@@ -17,8 +18,7 @@ from clausewise.cli.options import (
     input_paths,
     reads_data,
 )
-from clausewise.cli.report_output import checked_page, deliver
-from clausewise.cli.shared import model_files, open_model
+from clausewise.cli.shared import model_files, open_model, print_result
 from clausewise.core.errors import InputError
 from clausewise.core.wording import short_name
 from clausewise.report.console import tell
@@ -31,7 +31,12 @@ def summarize(
     source: Annotated[str, Argument(metavar="DATA", help="A file of texts; - for standard input.")],
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write a page with charts (.html), or the JSON (.json)."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write a page with charts (.html), a workbook (.xlsx) or the JSON (.json).",
+        ),
     ] = None,
     by: Annotated[
         list[str] | None,
@@ -56,7 +61,8 @@ def summarize(
     """Count the texts of each class, corrected for the model's errors, and show their most common reasons."""
     from clausewise.report.terminal_summary import TerminalSummary
 
-    page = checked_page(output, [*input_paths(source, labelled), *model_files(model)])
+    if output:
+        data.check_output(output, inputs=[*input_paths(source, labelled), *model_files(model)], formats=api.FORMATS)
     if source == labelled == "-":
         raise InputError("DATA and --labelled cannot both be standard input. Give one as a file.")
     opened = open_model(model, device, precision, fast=fast)
@@ -69,13 +75,15 @@ def summarize(
             rating=rating,
             labelled=_labelled(reading, labelled),
             date_order=date_order,
-            report=page,
+            report=output,
             verbose=True,
             model_name=short_name(model),
         )
     for note in stream.notes:
         tell(note)
-    deliver(TerminalSummary(summary), output, as_json)
+    print_result(TerminalSummary(summary), as_json)
+    if output:
+        tell(f"Wrote {output}.")
 
 
 def _labelled(reading: Reading, source: str | None) -> tuple[list[str], list[Any]] | None:

@@ -185,5 +185,7 @@ def _own_columns(summary: Summary) -> dict[str, list[Any]]:
             periods = {number: period or None for period, group in by.groups.items() for number in group.row_numbers}
             columns[unique_names([*columns, str(by.period)])[-1]] = [*map(periods.get, rows.numbers.tolist())]
     if summary.rating and rows.ratings is not None:
-        columns[summary.rating.column or "rating"] = [None if math.isnan(each) else each for each in rows.ratings.tolist()]
+        columns[summary.rating.column or "rating"] = [
+            None if math.isnan(each) else each for each in rows.ratings.tolist()
+        ]
     return columns
