@@ -89,8 +89,9 @@ class TopicList(Result):
         ]
         return sorted(themes, key=lambda theme: -theme.rows)
 
-    def parts(self) -> list[Part]:
-        return [self.headline(), *([self.table()] if self.topics else []), self.counts(), *self.remarks()]
+    def parts(self, *, with_quotes: bool = False) -> list[Part]:
+        tables = [self.table(with_quotes=with_quotes)] if self.topics else []
+        return [self.headline(), *tables, self.counts(), *self.remarks()]
 
     def headline(self) -> Sentence:
         rows = counted(self.rows, "row")

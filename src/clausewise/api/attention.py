@@ -25,6 +25,11 @@ class AttentionMap(Result):
 
         save_attention(self, path)
 
+    def _repr_html_(self) -> str:
+        from clausewise.report.plots import attention_svg
+
+        return f'<div style="max-width: 40em">{attention_svg(self)}</div>'
+
     def strongest_links(self) -> list[tuple[str, list[tuple[str, float]]]]:
         """Each word, with the three words that get most of its attention and their shares."""
         return [

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from clausewise.api.plain import returning_json
+from clausewise.data.in_memory import training_texts
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -51,7 +52,8 @@ def run_audit(
     options = Options(
         backbone=backbone, class_weight="none", random_state=random_state, precision="fp32", device=device
     )
-    return audit(texts, labels, options, make_reporter(verbose))
+    reporter = make_reporter(verbose)
+    return audit(training_texts(texts, labels, reporter), labels, options, reporter)
 
 
 audit = returning_json(run_audit, "audit")

@@ -8,6 +8,7 @@ from clausewise.api.pages import page_path
 from clausewise.api.plain import returning_json
 from clausewise.core.files import write_text
 from clausewise.core.settings import check_choice, check_whole
+from clausewise.data.in_memory import pair_like, training_texts
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -84,6 +85,8 @@ def run_comparison(
     check_whole("seeds", seeds, 1)
     check_choice("metric", metric, tuple(METRICS))
     entries = entries_of(backbones, augments, controls)
+    texts = training_texts(texts, labels, reporter)
+    test, validation = (pair_like(pair, texts, reporter) for pair in (test, validation))
     task, examples = training_examples(usable(texts, labels, reporter), reporter)
     test_rows, scored = (None, task) if test is None else scored_examples(test, task, examples, reporter)
     valid_rows = validation_examples(validation, task, examples, reporter)

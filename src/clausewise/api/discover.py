@@ -11,10 +11,11 @@ from clausewise.api import models
 from clausewise.core.errors import InputError
 from clausewise.core.files import StrPath, write_text
 from clausewise.core.messages import argument_name
+from clausewise.core.notebook import fragment
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_whole
-from clausewise.core.values import as_texts
 from clausewise.core.wording import short_name
+from clausewise.data.in_memory import texts_of
 from clausewise.data.output import output_format
 from clausewise.data.own_columns import identifiers
 from clausewise.data.provenance import identified
@@ -63,9 +64,7 @@ class Topics(dict[str, Any]):
         return f"<Topics: {self._result.headline().text}>"
 
     def _repr_html_(self) -> str:
-        from clausewise.report.topics_page import topics_fragment
-
-        return topics_fragment(self._result)
+        return fragment(self._result.parts(with_quotes=True))
 
 
 def discover(
@@ -82,9 +81,9 @@ def discover(
 
     Parameters
     ----------
-    texts : array-like of str, or RowStream
-        A list, an array or a column. With what `stream` returns, a file need not fit in memory, and the page shows
-        each row's id.
+    texts : array-like of str, a table, or RowStream
+        A table's text column is found as in a file. With what `stream` returns, a file need not fit in memory, and the
+        page shows each row's id.
     topics : int, optional
         How many topics to find. By default, the texts decide.
     model : TextClassifier, or what `load` opens, optional
@@ -143,7 +142,7 @@ def find(
     if not resolve_backbone(backbone).pretrained:
         raise InputError(f"Topics are found with a pretrained encoder. Give another {argument_name('backbone')}.")
     is_stream = isinstance(texts, data.RowStream)
-    rows = _identified(texts) if is_stream else ((text, "") for text in as_texts(texts))
+    rows = _identified(texts) if is_stream else ((text, "") for text in texts_of(texts, reporter))
 
     def encoder(sample: list[str]) -> "Encoder":
         chosen = encoder_for(sample) if backbone == "auto" else backbone

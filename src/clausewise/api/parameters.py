@@ -14,8 +14,8 @@ from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.persistence import folder
 
-_NOT_SAVED = ("verbose", "device", "fast", "ignore")
-"""Three are of this machine, and the manifest has what the trained model ignores."""
+_NOT_SAVED = ("verbose", "device", "fast", "folds", "ignore")
+"""Three are of this machine, `folds` does not shape the model, and the manifest has what the trained model ignores."""
 
 
 def recorded(model: Predictor, arguments: dict[str, Any]) -> Predictor:

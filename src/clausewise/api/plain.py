@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, ParamSpec
 
+from clausewise.core.notebook import shown
 from clausewise.core.result import Result
 
 Arguments = ParamSpec("Arguments")
@@ -15,7 +16,7 @@ def returning_json(operation: Callable[Arguments, Result], name: str) -> Callabl
 
     @functools.wraps(operation)
     def public(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
-        return operation(*arguments, **keywords).to_json()
+        return shown(operation(*arguments, **keywords))
 
     public.__name__ = public.__qualname__ = name
     vars(public)["__signature__"] = inspect.signature(operation).replace(return_annotation=inspect.Signature.empty)

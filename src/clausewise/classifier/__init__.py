@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any, Self
 from clausewise.api import parameters
 from clausewise.classifier.analysing import Analysing
 from clausewise.classifier.deploying import Deploying
-from clausewise.classifier.predicting import Predicting
-from clausewise.classifier.training import Training
+from clausewise.classifier.transforming import Transforming
 
 if TYPE_CHECKING:
     from clausewise.backbones.settings import BackboneSettings
     from clausewise.training.hooks import Augmenter
 
 
-class TextClassifier(Training, Predicting, Analysing, Deploying):
+class TextClassifier(Transforming, Analysing, Deploying):
     """A text classifier that shows which clause decided each prediction.
 
     Parameters
@@ -53,6 +52,8 @@ class TextClassifier(Training, Predicting, Analysing, Deploying):
     fast : bool, default=False
         Predict in 8 bits, and stop at an earlier layer where the model is sure, for at most half a point of accuracy
         on its held-out rows. A model that cannot do so warns, and does what it can. It may be changed after training.
+    folds : int, default=3
+        In how many parts `fit_transform` holds out the rows. Each costs one more training. `fit` does not use it.
 
     Attributes
     ----------
@@ -60,7 +61,7 @@ class TextClassifier(Training, Predicting, Analysing, Deploying):
         The labels in sorted order, which is that of `predict_proba`'s columns. If `fit` got an indicator matrix, they
         are in the order of its columns.
     text_columns_ : list of str
-        The columns that the training texts came from, if `fit` got a `Dataset`'s texts or a data frame's column.
+        The columns that the training texts came from, if `fit` got a table, a named column or a `Dataset`'s texts.
     training_ : dict
         What each "auto" became, and the best epoch.
     history_ : list of dict
@@ -96,6 +97,7 @@ class TextClassifier(Training, Predicting, Analysing, Deploying):
         device: str = "auto",
         ignore: str | Sequence[str] | None = None,
         fast: bool = False,
+        folds: int = 3,
     ) -> None:
         self.backbone = backbone
         self.augment = augment
@@ -109,6 +111,7 @@ class TextClassifier(Training, Predicting, Analysing, Deploying):
         self.device = device
         self.ignore = ignore
         self.fast = fast
+        self.folds = folds
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, as in scikit-learn. Naming a setting turns a name such as "atmix" into its object.

@@ -10,8 +10,7 @@ from clausewise.api.explain import Explanation, explain
 from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
 from clausewise.classifier.base import ModelHolder
-from clausewise.core.result import as_json
-from clausewise.core.values import as_texts
+from clausewise.core.notebook import shown
 from clausewise.report.progress import make_reporter
 from clausewise.task.spans import SpanColumn
 
@@ -35,7 +34,7 @@ class Analysing(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
         method : str, default="auto"
             "combined" (which "auto" stands for), "attention", "shapley", "occlusion", "alone", "gradients" or "cam".
         unit : {"clause", "word", "punctuation"}, default="clause"
@@ -56,7 +55,7 @@ class Analysing(ModelHolder):
         >>> explanation.text[start:end]
         'lovely'
         """
-        model, texts = self._abstaining(), as_texts(texts)
+        model, texts = self._abstaining(), self._texts(texts)
         self._warn_of_cuts(model, texts)
         reporter = make_reporter(self.verbose)
         with reporter.stage("Explaining", len(texts)) as advance:
@@ -138,7 +137,7 @@ class Analysing(ModelHolder):
         older = None if against is None else self._opened(against)
         scores = evaluate(
             self._abstaining(),
-            texts,
+            self._texts(texts),
             self._named(labels),
             attention=attention,
             explanations=explanations,
@@ -152,7 +151,7 @@ class Analysing(ModelHolder):
             report=report,
             verbose=self.verbose,
         )
-        return as_json(scores)
+        return shown(scores)
 
     def suggest(
         self, texts: Any, n: int = 20, *, labels: Any = None, random_state: int | None = 0
@@ -161,7 +160,7 @@ class Analysing(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
         n : int, default=20
             How many.
         labels : array-like of shape (rows,), optional
@@ -181,7 +180,8 @@ class Analysing(ModelHolder):
         >>> [row["row"] for row in model.suggest(["the soup was lovely", "", "lovely or awful"], 2)]
         [3]
         """
-        return as_json(suggest(self._model(), texts, n, labels=labels, random_state=random_state, verbose=self.verbose))
+        model, texts = self._model(), self._texts(texts)
+        return shown(suggest(model, texts, n, labels=labels, random_state=random_state, verbose=self.verbose))
 
     def summarize(
         self,
@@ -196,7 +196,7 @@ class Analysing(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
         by : array-like of shape (rows,), optional
             A value for each text. Its groups are compared or, if the values are dates, their periods.
         date_order : {"dmy", "mdy", "ymd"}, optional
@@ -223,14 +223,14 @@ class Analysing(ModelHolder):
         model = self._model()
         summary = summarize(
             model,
-            texts,
+            self._texts(texts),
             by=by,
             labelled=labelled,
             date_order=date_order,
             report=report,
             verbose=self.verbose,
         )
-        return as_json(summary)
+        return shown(summary)
 
     def describe(self) -> dict[str, Any]:
         """What the model is: its task, labels, backbone, accuracy and limits.
@@ -245,4 +245,4 @@ class Analysing(ModelHolder):
         >>> model.describe()["task"]
         'single-label'
         """
-        return models.describe(self._exact()).to_json()
+        return shown(models.describe(self._exact()))

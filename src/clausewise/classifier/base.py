@@ -12,6 +12,9 @@ from clausewise.api import models, parameters
 from clausewise.api.predict import warn_of_cuts
 from clausewise.core.progress import Reporter
 from clausewise.core.result import as_json
+from clausewise.core.values import is_pair
+from clausewise.data.dataset import ColumnTexts
+from clausewise.data.in_memory import texts_of
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 from clausewise.task.labels import class_numbers, from_matrix, label_array, sorted_labels
@@ -63,7 +66,11 @@ class ModelHolder(ClassifierMixin, BaseEstimator):
         return matrix[0] if shown != classes and (matrix := from_matrix(labels, shown)) else labels
 
     def _named_pair(self, pair: Any) -> Any:
-        return (pair[0], self._named(pair[1])) if isinstance(pair, tuple | list) and len(pair) == 2 else pair
+        return (self._texts(pair[0]), self._named(pair[1])) if is_pair(pair) else pair
+
+    def _texts(self, source: Any) -> ColumnTexts:
+        """A table is read by the columns that the model trained on."""
+        return texts_of(source, make_reporter(self.verbose), self._exact().record.training.text_columns)
 
     def _exact(self) -> Predictor:
         if not hasattr(self, "predictor_"):

@@ -7,6 +7,7 @@ from typing import Any
 from clausewise.api import models
 from clausewise.api.export import export
 from clausewise.classifier.base import ModelHolder
+from clausewise.core.notebook import shown
 from clausewise.report.progress import make_reporter
 from clausewise.server.limits import Limits
 
@@ -54,7 +55,8 @@ class Deploying(ModelHolder):
         1.0
         """
         model, labels = self._recorded(), self._named(labels)
-        return export(model, path, format, texts=texts, labels=labels, force=force, verbose=self.verbose).to_json()
+        texts = None if texts is None else self._texts(texts)
+        return shown(export(model, path, format, texts=texts, labels=labels, force=force, verbose=self.verbose))
 
     def serve(
         self,

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from clausewise import data
 from clausewise.api.predict import accuracy, predict, predict_stream, read, represent, stream_of
 from clausewise.classifier.base import ModelHolder
 from clausewise.core.arrays import Flags, Floats
+from clausewise.core.notebook import ShownRows
 from clausewise.core.result import as_json
-from clausewise.core.values import as_texts
 from clausewise.core.wording import some_rows
 from clausewise.data import RowStream, with_results
+from clausewise.data.in_memory import frame_like, is_table
+from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 
@@ -25,7 +28,7 @@ class Predicting(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
 
         Returns
         -------
@@ -47,7 +50,7 @@ class Predicting(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
 
         Returns
         -------
@@ -59,7 +62,7 @@ class Predicting(ModelHolder):
         >>> model.predict_proba(["the tea was lovely"]).shape
         (1, 2)
         """
-        model, texts = self._model(), as_texts(texts)
+        model, texts = self._model(), self._texts(texts)
         if blank := [row for row, text in enumerate(texts, 1) if model.is_blank(text)]:
             make_reporter(self.verbose).warn(
                 f"Blank or missing text in {some_rows(blank)}, counting from 1. A prediction for a blank text means "
@@ -72,7 +75,7 @@ class Predicting(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
 
         Returns
         -------
@@ -85,15 +88,37 @@ class Predicting(ModelHolder):
         >>> [row["prediction"] for row in model.predict_rows(["the tea was lovely", ""])]
         ['good', None]
         """
-        model, texts = self._abstaining(), as_texts(texts)
-        return [row.to_json() for row in model.rows(texts, read(model, texts, make_reporter(self.verbose)))]
+        model, texts = self._abstaining(), self._texts(texts)
+        return ShownRows(as_json(model.rows(texts, read(model, texts, make_reporter(self.verbose)))))
+
+    def predict_frame(self, texts: Any) -> Any:
+        """`predict_rows` as a data frame that has the input's index, so that the two can be joined.
+
+        Parameters
+        ----------
+        texts : array-like of str, or a table
+
+        Returns
+        -------
+        DataFrame
+            The columns that the `predict` command adds to a CSV file, with one for each probability. Polars and Arrow
+            get a table of their own kind, and anything else a pandas frame.
+
+        Examples
+        --------
+        >>> import pandas
+        >>> model.predict_frame(pandas.Series({"T7": "the tea was lovely"})).prediction.to_dict()
+        {'T7': 'good'}
+        """
+        blank = Prediction("").to_json() | {"probabilities": dict.fromkeys(map(str, self._exact().task.classes))}
+        return frame_like(texts, self.predict_rows(texts), blank)
 
     def predict_stream(self, texts: Iterable[Any], *, per_clause: bool = False) -> Iterator[dict[str, Any]]:
         """Predict a file or an iterable of any length. Only a few thousand texts are in memory at a time.
 
         Parameters
         ----------
-        texts : iterable of str, or the rows of a file from `clausewise.stream`
+        texts : iterable of str, a table, or the rows of a file from `clausewise.stream`
             Unless `stream` was given `text`, a file is read by the model's `text_columns_`, as the command reads it.
         per_clause : bool, default=False
             Also label each clause, as `predict_clauses` does.
@@ -109,7 +134,7 @@ class Predicting(ModelHolder):
         >>> [(row["text"], row["prediction"]) for row in model.predict_stream(lines)]
         [('the tea was lovely', 'good'), ('the pie was lovely', 'good')]
         """
-        stream = texts if isinstance(texts, RowStream) else stream_of(texts)
+        stream = texts if isinstance(texts, RowStream) else data.stream(texts) if is_table(texts) else stream_of(texts)
         model = self._abstaining()
         stream.follow(self.text_columns_)
         results = predict_stream(model, stream, make_reporter(self.verbose), per_clause=per_clause)
@@ -120,7 +145,7 @@ class Predicting(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
 
         Returns
         -------
@@ -134,17 +159,17 @@ class Predicting(ModelHolder):
         >>> model.predict_clauses(["the soup was lovely but the fish was awful"])[0]["found"]
         ['good', 'bad']
         """
-        model, texts = self._abstaining(), as_texts(texts)
+        model, texts = self._abstaining(), self._texts(texts)
         self._warn_of_cuts(model, texts)
         with make_reporter(self.verbose).stage("Reading clauses", len(texts)) as advance:
-            return as_json(predict(model, texts, per_clause=True, advance=advance))
+            return ShownRows(as_json(predict(model, texts, per_clause=True, advance=advance)))
 
     def embed(self, texts: Any) -> Floats:
         """R(x), the vector that the linear head reads.
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
 
         Returns
         -------
@@ -155,14 +180,14 @@ class Predicting(ModelHolder):
         >>> model.embed(["the tea was lovely"]).shape
         (1, 300)
         """
-        return self._represent(self._model().at_full_depth(), as_texts(texts))
+        return self._represent(self._model().at_full_depth(), self._texts(texts))
 
     def abstains(self, texts: Any) -> Flags:
         """Where the prediction should not be used: the text is blank or unfamiliar, or the model is unsure.
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
 
         Returns
         -------
@@ -180,7 +205,7 @@ class Predicting(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
+        texts : array-like of str, or a table
 
         Returns
         -------
@@ -192,7 +217,7 @@ class Predicting(ModelHolder):
         >>> model.doubt(["the soup was lovely", ""]).argmax().item()
         1
         """
-        model, texts = self._abstaining(), as_texts(texts)
+        model, texts = self._abstaining(), self._texts(texts)
         return np.where([*map(model.is_blank, texts)], np.inf, read(model, texts, make_reporter(self.verbose)).doubt)
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
@@ -212,7 +237,7 @@ class Predicting(ModelHolder):
         >>> model.score(["the tea was lovely", "the tea was awful"], ["good", "fair"])
         0.5
         """
-        return accuracy(self._model().task, self._in_head_order, texts, self._named(labels), sample_weight)
+        return accuracy(self._model().task, self._in_head_order, self._texts(texts), self._named(labels), sample_weight)
 
     def _in_head_order(self, texts: Any) -> Floats:
         return self.predict_proba(texts)[:, np.argsort(self._order)]

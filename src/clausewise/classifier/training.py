@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from clausewise.api.calibrate import calibrate
 from clausewise.api.train import TrainingSettings, train, update
 from clausewise.classifier.base import ModelHolder
+from clausewise.data.in_memory import pair_like, texts_like, training_texts
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -36,8 +37,10 @@ class Training(ModelHolder):
 
         Parameters
         ----------
-        texts : array-like of str
-            A list, an array, or a pandas or `datasets` column. Rows with a blank text are skipped.
+        texts : array-like of str, or a table
+            A list, an array or a column; or a pandas or Polars frame, an Arrow table, a Hugging Face dataset or a list
+            of dicts. A table's columns of text are joined, and the other methods read a table by the same columns.
+            Rows with a blank text are skipped.
         labels : array-like of shape (rows,) or (rows, classes)
             The task is multi-label if any row's label is a list, or if this is an indicator matrix. A text with a blank
             label is unlabelled. With `classes`, all may be, and `labels` may be None.
@@ -52,7 +55,7 @@ class Training(ModelHolder):
             `(start, end, label)` says which class a mark speaks for. Any share of the rows may have marks.
         teacher : TextClassifier, or what `load` opens, optional
             Labels mixes of the texts for this model to learn from (distillation).
-        unlabelled : array-like of str, optional
+        unlabelled : array-like of str, or a table, optional
             Further texts, for self-training or for the teacher to label.
         checkpoint : str or Path, optional
             A file that keeps the run's state. Delete it once the model is saved.
@@ -81,16 +84,18 @@ class Training(ModelHolder):
         >>> marked.predict(["we sat inside, lovely soup"]).tolist()
         ['good']
         """
+        reporter, labels = make_reporter(self.verbose), y if labels is None else labels
+        texts = training_texts(X if texts is None else texts, labels, reporter)
         model = train(
-            X if texts is None else texts,
-            y if labels is None else labels,
+            texts,
+            labels,
             TrainingSettings.of(self),
-            make_reporter(self.verbose),
-            validation=validation,
+            reporter,
+            validation=pair_like(validation, texts, reporter),
             classes=classes,
             rationales=rationales,
             teacher=None if teacher is None else self._opened(teacher),
-            unlabelled=unlabelled,
+            unlabelled=None if unlabelled is None else texts_like(unlabelled, texts, reporter),
             sample_weight=sample_weight,
             checkpoint=checkpoint,
             resume=resume,
@@ -136,7 +141,7 @@ class Training(ModelHolder):
         """
         model = update(
             self._exact(),
-            texts,
+            self._texts(texts),
             self._named(labels),
             TrainingSettings.of(self),
             make_reporter(self.verbose),
@@ -178,6 +183,6 @@ class Training(ModelHolder):
         4
         """
         target = self.target_accuracy if target_accuracy is None else target_accuracy
-        labels, reporter = self._named(labels), make_reporter(self.verbose)
+        texts, labels, reporter = self._texts(texts), self._named(labels), make_reporter(self.verbose)
         model = calibrate(self._exact(), texts, labels, reporter, out_of_scope=out_of_scope, target_accuracy=target)
         return self._successor(model, target_accuracy=target)

@@ -132,6 +132,11 @@ def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, float | Decimal) and math.isnan(value))
 
 
+def is_pair(value: Any) -> bool:
+    """Whether an argument has the form `(texts, labels)`."""
+    return isinstance(value, tuple | list) and len(value) == 2
+
+
 def without_surrogates(text: str) -> str:
     """Half of an emoji, which no encoder accepts, becomes U+FFFD. Offsets stay valid."""
     return text if text.isascii() else in_place_of(text, _SURROGATE.sub("\ufffd", text))

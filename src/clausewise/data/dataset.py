@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
+from clausewise.core.notebook import fragment, shown
 from clausewise.core.values import LabelLists
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
 from clausewise.data.duplicates import find_duplicates
@@ -148,7 +149,10 @@ class Dataset:
         >>> read([{"text": "Fine", "label": "good"}, {"text": "fine", "label": "good"}]).describe()["duplicates"]
         {'texts': 1, 'rows': 1, 'conflicting': []}
         """
-        return self.description().to_json()
+        return shown(self.description())
+
+    def _repr_html_(self) -> str:
+        return fragment(self.description().parts())
 
     def description(self) -> "DataDescription":
         """The result behind `describe`, with its sentences and tables."""

@@ -172,7 +172,7 @@ def _read(
         prodigy.apply_answers(table, records, options.labels == ["answer"], notes)
     chooser = Chooser(name, table, records, options, notes)
     features, text_columns = chooser.features(), chooser.texts()
-    texts = [_row_text(record, text_columns, features, name, row) for row, record in enumerate(records, 1)]
+    texts = [row_text_of(record, text_columns, features, name, row) for row, record in enumerate(records, 1)]
     if options.unlabelled:
         label_columns = []
     elif classes is not None:
@@ -303,13 +303,14 @@ def _rows(
     records: Iterator[Record], lines: deque[int], columns: list[str], features: list[str], name: str, notes: Notes
 ) -> Iterator[Row]:
     for number, record in enumerate(records, 1):
-        text = _row_text(record, columns, features, name, number)
+        text = row_text_of(record, columns, features, name, number)
         if not text and columns[0].partition(".")[0] not in record and columns[0] not in record:
             notes.tally(f"There is no {columns[0]!r}, so the text is blank", number)
         yield Row(number, text, record, lines.popleft() if lines else None)
 
 
-def _row_text(record: Record, columns: list[str], features: list[str], name: str, row: int) -> str:
+def row_text_of(record: Record, columns: list[str], features: list[str], name: str, row: int) -> str:
+    """A row's cells in these `columns`, joined, with those of any `features` in tow."""
     text = _text(record, columns, name, row)
     return RowText(text, {each: cell(record, each) for each in features}, f"{name}, row {row}") if features else text
 

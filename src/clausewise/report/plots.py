@@ -91,6 +91,11 @@ def attention_axes(axes: Axes, attention_map: Attention) -> AxesImage:
     return image
 
 
+def attention_svg(attention_map: Attention) -> str:
+    """The heat map, to stand in a notebook."""
+    return inline_svg(_attention_figure(attention_map))
+
+
 def save_attention(attention_map: Attention, path: str | Path) -> None:
     """Write the heat map as a page (.html) or a picture (.svg, .png)."""
     path = Path(path).expanduser()

@@ -29,12 +29,6 @@ def topics_page(result: TopicList) -> str:
     return render("topics.html", result=result, themes=themes, listed=len(listed), data=data)
 
 
-def topics_fragment(result: TopicList) -> str:
-    """The table of topics for a notebook. It has no script."""
-    tables = [result.table(with_quotes=True)] if result.topics else []
-    return render("topics_fragment.html", result=result, tables=tables)
-
-
 def _listed(kept: list[KeptRow]) -> list[KeptRow]:
     """In the file's order."""
     fitting = np.searchsorted(np.cumsum([len(row.text) for row in kept]), _MOST_CHARACTERS, "right")

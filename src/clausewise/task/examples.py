@@ -11,7 +11,7 @@ from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.values import LabelLists, as_labels, as_texts, is_blank, label_key, text_key
+from clausewise.core.values import LabelLists, as_labels, as_texts, is_blank, is_pair, label_key, text_key
 from clausewise.task import Labels, Task
 from clausewise.task.class_names import Described
 from clausewise.task.labels import find_classes, flattened, from_matrix, has_lists, sorted_labels
@@ -201,7 +201,7 @@ def _named_task(names: list[Any], labels: list[Any], reporter: Reporter) -> Task
 
 def further_examples(pair: Any, name: str, task: Task, reporter: Reporter) -> tuple[Examples, Task]:
     """The user's pair of texts and labels in the argument `name`, and the task extended by its further labels."""
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
+    if not is_pair(pair):
         raise InputError(f"{name} must be a pair: (texts, labels).")
     texts, labels, *_ = usable(pair[0], pair[1], reporter, task)
     extended = task.extended(labels)

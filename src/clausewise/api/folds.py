@@ -1,0 +1,42 @@
+"""The folds by which `fit_transform` gives each training row the answer of a model that never saw it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from clausewise.core.arrays import Floats, Numbers
+from clausewise.core.progress import Reporter
+from clausewise.core.seed import choose_seed
+from clausewise.model.predictor import Predictor
+from clausewise.task import Task
+from clausewise.task.examples import sample_weights, usable
+from clausewise.task.splits import fold_numbers
+
+
+def held_out_folds(
+    task: Task, texts: list[str], labels: Any, sample_weight: Any, count: int, random_state: Any
+) -> Iterator[tuple[Numbers, Floats]]:
+    """For each fold, the places of its rows among `texts`, and the weights that leave them out of training.
+
+    Only rows that a label was learned from are in a fold. Copies of a text are in the same one.
+    """
+    rows = usable(texts, [None] * len(texts) if labels is None else labels, task=task)
+    weights = sample_weights(sample_weight, np.ones(len(texts), dtype=bool))
+    learned = weights[rows.kept] > 0
+    places, strata = np.flatnonzero(rows.kept)[learned], task.strata(task.encode(rows.labels))[learned]
+    rng = np.random.default_rng(choose_seed(random_state))
+    numbers = fold_numbers(strata, [texts[place] for place in places], count, rng, every_row=True)
+    for fold in range(numbers.max(initial=-1) + 1):
+        held, others = places[numbers == fold], weights.copy()
+        others[held] = 0
+        yield held, others
+
+
+def warn_of_trained(model: Predictor, texts: list[str], reporter: Reporter) -> None:
+    """Warn if most of these texts trained the model. New rows often share a few with those."""
+    if model.trained_rows and 2 * model.trained_rows.trained_on(texts).sum() > len(texts) > 1:
+        reporter.warn(
+            "The model trained on most of these texts, so their features give their labels away. "
+            "If a later step learns from them, take them from fit_transform."
+        )
