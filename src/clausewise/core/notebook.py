@@ -19,14 +19,14 @@ _ALIGNED = {"l": "left", "r": "right"}
 
 
 class ShownDict(dict[str, Any]):
-    """A result's JSON. A copy or a pickle of it is a plain dict."""
+    """A result's JSON. Libraries rebuild a dict from its items alone, so `result` is optional. A pickle is plain."""
 
     def __init__(self, items: Any = (), result: Result | None = None) -> None:
         super().__init__(items)
         self._result = result
 
     def _repr_html_(self) -> str | None:
-        return self._result and fragment(self._result.parts())
+        return fragment(self._result.parts()) if self._result else None
 
     def __reduce__(self) -> Any:
         return dict, (dict(self),)

@@ -102,7 +102,7 @@ def frame_like(source: Any, rows: Sequence[Record], blank: Record) -> Any:
 
 def _spread(rows: Sequence[Record], prefix: str = "") -> dict[str, list[Any]]:
     """Each column's cells. A column of dicts becomes one for each key, as in a CSV file."""
-    columns = {}
+    columns: dict[str, list[Any]] = {}
     for name in dict.fromkeys(name for row in rows for name in row):
         cells = [row.get(name) for row in rows]
         if any(isinstance(value, dict) for value in cells):
