@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+import clausewise
 from clausewise.core.errors import InputError
 from clausewise.core.ratings import as_ratings
 
@@ -55,3 +56,36 @@ def test_a_bad_cell_is_named(cell):
 def test_two_scales_are_refused():
     with pytest.raises(InputError, match="row 1: '8/10' is out of 10, and other rows are out of 5"):
         as_ratings(["8/10", "4/5", "3/5"], "stars")
+
+
+def written(tmp_path, header, cells, separator=","):
+    path = tmp_path / "reviews.csv"
+    lines = [f"the visit number {row} was as it was{separator}{cell}" for row, cell in enumerate(cells)]
+    path.write_text("\n".join([header, *lines]), encoding="utf-8")
+    return clausewise.read(path)
+
+
+DECIMALS = [number / 10 for number in range(10, 51)]
+
+
+@pytest.mark.parametrize("name", ["rating", "Stars", "average_score"])
+def test_a_column_of_decimals_is_found_as_the_label(tmp_path, name):
+    dataset = written(tmp_path, f"review,{name}", DECIMALS)
+    assert dataset.label_column == name
+    assert as_ratings(dataset.labels, name).tolist() == DECIMALS
+
+
+def test_a_column_of_classes_comes_before_one_of_decimals(tmp_path):
+    cells = [f"{score},{'ab'[row % 2]}" for row, score in enumerate(DECIMALS)]
+    assert written(tmp_path, "review,score,kind", cells).label_column == "kind"
+
+
+@pytest.mark.parametrize("words", ["", " von 5 Sternen"])
+def test_decimal_commas_do_not_part_labels(tmp_path, words):
+    dataset = written(tmp_path, "text;rating", [f"{each}{words}".replace(".", ",") for each in DECIMALS * 3], ";")
+    assert as_ratings(dataset.labels, "rating").tolist() == DECIMALS * 3
+
+
+def test_lists_of_class_numbers_are_still_parted(tmp_path):
+    dataset = written(tmp_path, "text;labels", ["1,2", "1", "2,3", "3", "1,4", "2", "3,4"] * 3, ";")
+    assert dataset.labels[:2] == [[1, 2], [1]]

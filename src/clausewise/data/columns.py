@@ -43,6 +43,7 @@ class LabelRule(IntEnum):
     """Why a column may be the label, from the weakest reason to the strongest."""
 
     NONE = 0
+    RATINGS = auto()  # 3.7 under "rating"
     ONLY_OTHER_COLUMN = auto()
     FEW_VALUES = auto()
     SPARSE_CLASSES = auto()
@@ -354,7 +355,13 @@ class Chooser:
             return LabelRule.NONE
         if spans:
             return LabelRule.SPANS
-        return LabelRule.NONE if profile.identifies and not exact else self._class_rank(column)
+        rank = LabelRule.NONE if profile.identifies and not exact else self._class_rank(column)
+        decimals = profile.numeric and any("." in key for key in profile.counts)
+        # Numbers from 0 to 1 are more often a model's confidence.
+        rated = (
+            decimals and role in LABEL_ROLES and not all(key.startswith("0") or key == "1" for key in profile.counts)
+        )
+        return rank or (LabelRule.RATINGS if rated else LabelRule.NONE)
 
     def _class_rank(self, column: str) -> LabelRule:
         """The rank of a column that is not plainly the label, nor plainly something else."""

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +11,7 @@ import regex
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
+from clausewise.core.ratings import read_rating
 from clausewise.core.values import is_blank, label_key, parsed, trim, without_surrogates
 from clausewise.data.annotations import span_cure
 from clausewise.data.exports import label_studio
@@ -27,6 +28,7 @@ _TYPES: list[tuple[re.Pattern[str], Callable[[str], Any]]] = [
     (re.compile(rf"{_WHOLE}|-?(?:0|[1-9][0-9]{{0,8}})\.[0-9]{{0,3}}[1-9]"), float),
     (re.compile("true|false", re.IGNORECASE), lambda label: label.lower() == "true"),
 ]
+_MOST_WHOLE_RATINGS = 11
 _SPAN_KEYS = {"start", "start_offset", "startOffset", "begin"}
 
 
@@ -110,14 +112,13 @@ def _find_separator(cells: set[str], notes: Notes) -> str:
     doubts = []
     for separator in sorted(_SEPARATORS, key=lambda mark: -sum(mark in key for key in whole)):
         compound = sorted(key for key in whole if len(_split(key, separator)) > 1)
-        if not compound:
+        if not compound or (separator == "," and _are_decimals(compound, whole.keys())):
             continue
         parts = {label_key(part) for key in compound for part in _split(key, separator)}
         alone = len(parts & whole.keys())
-        ratings = separator == "," and all(re.fullmatch(r"-?\d,[27]?5", key) for key in compound)
         recombine = alone > len(parts) / 2 or len(parts) < len(compound)
         shared = alone >= len(parts) / 2 and len(compound) > 1
-        if not ratings and (recombine or shared or (separator in ";|" and alone)):
+        if recombine or shared or (separator in ";|" and alone):
             notes.append(
                 f"Labels were split at {separator!r}. To keep them whole, give {argument('label_separator', 'none')}."
             )
@@ -126,6 +127,18 @@ def _find_separator(cells: set[str], notes: Notes) -> str:
         doubts.append(f"{example} was read as one label. To split it, give {argument('label_separator', separator)}.")
     notes.extend(doubts[:1])
     return NO_SEPARATOR
+
+
+def _are_decimals(compound: list[str], cells: Iterable[str]) -> bool:
+    """Whether the commas are decimal ones. A list of class numbers has no class twice, and few that only come last."""
+    if all(re.fullmatch(r"-?\d,[27]?5", cell) or getattr(read_rating(cell), "worded", False) for cell in compound):
+        return True
+    if not all(re.fullmatch(r"-?\d+,\d+", cell) for cell in compound):
+        return False
+    pairs, first = [cell.split(",") for cell in compound], {cell.partition(",")[0] for cell in cells}
+    only_last = {last for _, last in pairs} - first
+    twice = sum(one == other for one, other in pairs)
+    return len(first) <= _MOST_WHOLE_RATINGS and (twice > 1 or len(only_last) >= max(3, len(first) / 2))
 
 
 def split_into_known(rows: list[list[Any] | None], known: Sequence[Any]) -> list[list[Any] | None]:
