@@ -1,5 +1,7 @@
 """The numbers behind each way of fitting a head, and the benchmark that measures it."""
 
+import numpy as np
+
 
 class Probing:
     """The logistic regression on an encoder's own vectors: `benchmarks.few_shot` and `benchmarks.marks`."""
@@ -73,3 +75,24 @@ class Replaying:
     drift, most_drift, nearest = 0.15, 0.8, 0.5
     """Real mistakes lie between two near classes, so each vector also moves some way towards a neighbour's centre."""
     stand_ins = 2000
+
+
+class Columns:
+    """Which columns can be features, and their levels: `benchmarks.features`."""
+
+    rows_of_a_value, words_of_a_value, most_values = 3, 8, 1000
+    """A rarer or longer value is no category. So a saved model holds no cell that is one person's, and no text."""
+    most_knots = 32
+    rows_to_tell_an_id, variety_of_an_id, span_of_a_counter = 10, 0.9, 3
+    rows_of_a_giveaway, mistakes_of_a_giveaway = 5, 0.2
+    """The second is a share of the mistakes that are made without the column."""
+
+
+class Effects:
+    """What the columns add to the logits: `benchmarks.features`."""
+
+    scales = np.geomspace(0.05, 12.8, 9)
+    least_evidence = 2.0
+    """The log of the Bayes factor that a term needs."""
+    years_for_seasons = 1.5
+    steps = 200
