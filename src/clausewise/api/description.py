@@ -26,6 +26,7 @@ class ModelDescription(Result):
     fast: FastCheck | None
     segmenter: str
     ignore: list[str]
+    features: dict[str, str]
     window: int | None
     max_length: int | None
     training: Training
@@ -48,6 +49,7 @@ class ModelDescription(Result):
             fast=manifest.fast,
             segmenter=manifest.segmenter,
             ignore=manifest.ignore,
+            features={column.name: column.kind for column in manifest.features},
             window=manifest.tokens.window,
             max_length=manifest.tokens.max_length,
             training=Training.from_json(manifest.training),
@@ -66,6 +68,7 @@ class ModelDescription(Result):
             "Thresholds": thresholds_line(self.thresholds, _MOST_LISTED),
             "Backbone": self.backbone,
             "Text columns": " + ".join(self.training.text_columns),
+            "Features": ", ".join(f"{name} ({kind})" for name, kind in self.features.items()),
             "Training": from_names(self.training) or self._run(),
             "Updated": self._update(),
             "Accuracy": held_out_accuracy(self.training) or "not measured",

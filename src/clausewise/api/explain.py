@@ -42,6 +42,8 @@ class Explanation(ExplainedText):
     baseline : float or None
         The probability of `explained` that the scores start from: that of an empty text or, for the method
         "gradients", of as many unknown words. None for a blank text, and for the method "attention".
+    features : dict or None
+        From each of the model's other columns to what it adds to the text, in the same unit. None if it has none.
     evidence : str or None
         The text of the top span.
 

@@ -47,7 +47,8 @@ def represent(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Flo
 
 def read(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Predictions:
     """What the model says of each text, with the same warning."""
-    return model.predict(*_encoded(model, texts, reporter))
+    offsets = model.offsets(texts)
+    return model.predict(*_encoded(model, texts, reporter), offsets)
 
 
 def _encoded(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tuple[Floats, list[Tokens]]:

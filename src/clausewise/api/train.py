@@ -11,6 +11,7 @@ from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
 from clausewise.core.values import as_texts
 from clausewise.data.dataset import columns_of
+from clausewise.model.features import refuse_features
 from clausewise.model.predictor import Predictor, check_options
 from clausewise.task import Task
 from clausewise.task.class_names import ClassList, described
@@ -93,6 +94,8 @@ def train(
     rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True)
     task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
     further = unlabelled_among(texts, rows, sample_weight) + ([] if unlabelled is None else as_texts(unlabelled))
+    if named and (named.examples or not task.counts(examples.labels).all()):
+        refuse_features(texts, "Some classes are learned from their names or examples, which have no columns")
     options = settings.options(distributed)
     if teacher is None:
         options = replace(options, classes=named, unlabelled=further)

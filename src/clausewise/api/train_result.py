@@ -42,6 +42,8 @@ class TrainingResult(Result):
             lines.append(f"It comes from epoch {run.best_epoch} of {run.epochs}.")
         accuracy = held_out_accuracy(self.training)
         lines = [" ".join(lines), f"It is {accuracy}." if accuracy else "Its accuracy is unmeasured."]
+        if gain := self.training.column_gain:
+            lines.append(f"From the text alone, without the other columns, it is {gain.text_alone:.1%} accurate.")
         if thresholds := thresholds_line(self.thresholds, _MOST_THRESHOLDS):
             lines.append(f"The least probability at which each label is predicted: {thresholds}.")
         return [Sentence("\n".join(lines))]

@@ -57,6 +57,8 @@ class Distill(Augmenter):
                     f"The teacher is {own.name}, and the data is {task.name}: they do not ask the same question about "
                     f"{listed(question.classes)}. Train the teacher on this data."
                 )
+        if names := self.teacher.features.names:
+            situation.reporter.note(f"The teacher labels new texts, so it does so without its columns {listed(names)}.")
         return self
 
     def propose(

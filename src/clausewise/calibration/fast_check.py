@@ -153,10 +153,14 @@ def _try(
     with reporter.stage("Checking the fast path", rows) as advance:
         vectors = quick.represent(trial.texts, advance)
     depth = 1 - float(np.mean(rule.skipped)) / layers if rule else 1.0
-    exact, vectors = model.predict(trial.exact.vectors), np.vstack([vectors, quick.represent(trial.out_of_scope)])
+    offsets = model.offsets([*trial.texts, *trial.out_of_scope])
+    exact, vectors = (
+        model.predict(trial.exact.vectors, offsets=offsets[:rows]),
+        np.vstack([vectors, quick.represent(trial.out_of_scope)]),
+    )
     labels = np.concatenate([trial.labels, task.from_classes([[]] * len(trial.out_of_scope))])
     outside = np.arange(len(labels)) >= rows
-    held = model.held_out(vectors, labels, familiarity, outside=outside, rejectable=outside)
+    held = model.held_out(vectors, labels, familiarity, offsets, outside=outside, rejectable=outside)
     expected = float(expected_losses(task, exact.logits, held.logits[:rows]).mean())
     measured = float(task.correct(exact.predicted, trial.labels).mean() - held.right(task)[:rows].mean())
     check = FastCheck(rows, expected, measured, depth, most_risk)

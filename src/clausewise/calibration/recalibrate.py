@@ -47,18 +47,19 @@ def recalibrate(
     gold = task.encode(labels)
     outside = np.any(task.indicators(gold)[:, len(old.task.classes) :], axis=1)
     _check_rows(old, texts, old.task.extended([out_of_scope]).unknown(labels), outside, reporter)
+    offsets = old.offsets(texts)
     vectors, known = Vectors(old.encoder, reporter).of(texts), old.task.encode(labels)
     folds = fold_numbers(outside.astype(int), texts, Recalibrating.folds, np.random.default_rng(0), every_row=True)
     familiarity, distances = _distances(old, vectors, known[~outside], outside, folds, reporter)
     rejectable = rows_of(task, gold, out_of_scope)
-    held = HeldOut.of(old.logits(vectors), known, distances, outside=outside, rejectable=rejectable)
+    held = HeldOut.of(old.logits(vectors, offsets), known, distances, outside=outside, rejectable=rejectable)
     model = calibrate(old.with_target(target_accuracy), held, familiarity, fit="temperature", kind="calibration")
     inside, others = (list(compress(texts, side)) for side in (~outside, outside))
     model = checked_again(model, old.calibration.fast, inside, known[~outside], others, reporter)
 
     held = held.scaled(old.calibration.temperature / model.calibration.temperature)
     abstention, right = abstention_of(model.task, held, familiarity), held.right(model.task)
-    answered, before = abstention.answered(target_accuracy), ~old.predict(vectors).abstain
+    answered, before = abstention.answered(target_accuracy), ~old.predict(vectors, offsets=offsets).abstain
     result = Recalibration(
         **asdict(_scores(answered, right, outside)),
         rows=len(texts),

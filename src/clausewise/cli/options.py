@@ -63,6 +63,14 @@ TargetAccuracyOption = Annotated[
         "Without a target, a model abstains on about a tenth of the texts.",
     ),
 ]
+FeatureOption = Annotated[
+    list[str] | None,
+    Option(
+        "--feature",
+        metavar="COLUMN",
+        help="A column of numbers, categories or dates to use beside the text. Repeatable.",
+    ),
+]
 DeviceOption = Annotated[
     str, Option(metavar="NAME", help="Where to run: cpu, cuda or cuda:N. auto uses a GPU if there is one.")
 ]
@@ -110,13 +118,17 @@ class Reading:
     ] = None
 
     def for_model(self, model: "Predictor") -> "Reading":
-        """How a file is read for this model: by the text columns that it trained on, and by its labels."""
-        return self.like(model.record.training.text_columns, model.task.tags)
+        """How a file is read for this model: by the columns that it trained on, and by its labels."""
+        return self.like(model.record.training.text_columns, model.task.tags).with_features(model.features.names)
+
+    def with_features(self, features: list[str] | None) -> "Reading":
+        """With each text carrying its cells in these columns, in place of any others."""
+        return _ForModel(**vars(self) | {"features": features})
 
     def like(self, trained_on: list[str], tags: list[Any] | None) -> "Reading":
         """The same, for a model that is about to train on these columns and tags."""
         flags = {field.name: getattr(self, field.name) for field in dataclasses.fields(Reading)}
-        return _ForModel(**flags, trained_on=trained_on, tags=tags)
+        return _ForModel(**flags, trained_on=trained_on, tags=tags, features=vars(self).get("features"))
 
     def read(
         self,
@@ -181,8 +193,9 @@ class Reading:
 class _ForModel(Reading):
     """With the keywords of `clausewise.read` that a model gives, and no flag."""
 
-    trained_on: list[str]
-    tags: list[Any] | None
+    trained_on: list[str] | None = None
+    tags: list[Any] | None = None
+    features: list[str] | None = None
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,6 +13,7 @@ from clausewise.cli.options import (
     ClassWeightOption,
     DeviceOption,
     EpochsOption,
+    FeatureOption,
     JsonOption,
     PrecisionOption,
     RawOption,
@@ -89,6 +90,7 @@ def train(
         list[str] | None,
         Option(metavar="TEXT", help="A phrase, such as a signature, that the model must never read. Repeatable."),
     ] = None,
+    features: FeatureOption = None,
     valid: ValidOption = None,
     epochs: EpochsOption = None,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
@@ -118,6 +120,7 @@ def train(
     from clausewise.api import train as api
     from clausewise.api.train_result import TrainingResult
     from clausewise.data.class_list import read_classes
+    from clausewise.model.features import names_in
     from clausewise.report.progress import TerminalReporter, make_reporter
     from clausewise.task.labels import check_labels, flattened
 
@@ -126,10 +129,12 @@ def train(
         old = models.open_model(origin, TerminalReporter(), device=device)
         settings = api.TrainingSettings.saved_with(old, origin)
         reading = reading.for_model(old)
+    if features:
+        reading = reading.with_features([*(old.features.names if old else ()), *features])
     named = None if classes is None else read_classes(classes)
     dataset = reading.read(sources, classes=[*named] if named else None, rationales=rationales, updating=bool(old))
     marks, columns = _marks(dataset), columns_of(dataset.texts)
-    alike = reading.like(columns, dataset.tags(old.task.tags if old else None))
+    alike = reading.like(columns, dataset.tags(old.task.tags if old else None)).with_features(names_in(dataset.texts))
     validation = alike.read_pair(valid)
     further = [*dataset.unlabelled, *(reading.read_texts(unlabelled, columns) or ())]
     if not (old or named):

@@ -87,6 +87,11 @@ def text_key(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.casefold().split()))
 
 
+def row_key(text: str) -> tuple[str, ...]:
+    """The same for rows: those with one text are duplicates only if the cells that they carry agree too."""
+    return text_key(text), *map(label_key, cells_of(text).values())
+
+
 def native(value: Any) -> Any:
     """A NumPy, pandas or Arrow value as the plain Python one; every kind of missing value as None."""
     kind = type(value)

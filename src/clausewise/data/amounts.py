@@ -1,5 +1,6 @@
 """Numbers as people save them: "4,5", "1,234.50", "$12", "(30)", "45%", "12 kg", and any rating."""
 
+import functools
 import math
 import unicodedata
 from collections import Counter
@@ -43,10 +44,10 @@ def read_amount(cell: Any, decimal: str = ".") -> Amount | None:
         amount: Amount | None = Amount(float(Decimal(cell)))
     elif not isinstance(cell, str) or len(cell) > _LONGEST:
         return None
-    elif (rating := read_rating(cell)) and (rating.worded or not _written(cell, decimal)):
-        amount = Amount(rating.value)
     else:
         amount = _written(cell, decimal)
+        if (not amount or amount.unit) and (rating := read_rating(cell)):
+            amount = Amount(rating.value)
     return amount if amount and math.isfinite(amount.value) else None
 
 
@@ -56,6 +57,7 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
     return max(marks, key=marks.__getitem__, default=None)
 
 
+@functools.lru_cache(maxsize=4096)
 def _written(cell: str, decimal: str) -> Amount | None:
     text = unicodedata.normalize("NFKC", trim(cell)).casefold().replace("\u2212", "-")
     if text.startswith("(") and text.endswith(")"):  # As accountants write a loss.
@@ -65,9 +67,11 @@ def _written(cell: str, decimal: str) -> Amount | None:
     digits = regex.sub("[ '’]", "", found["digits"])
     shown = _shown_mark(digits)
     whole, _, fraction = digits.partition(shown or decimal)
-    if not (whole or "0").isdecimal() and not _GROUPED.fullmatch(whole) or not (fraction or "0").isdecimal():
+    if (not (whole or "0").isdecimal() and not _GROUPED.fullmatch(whole)) or not (fraction or "0").isdecimal():
         return None
-    value = Decimal(f"{regex.sub('[.,]', '', whole)}.{fraction}0{found['power'] or ''}") / (100 if found["percent"] else 1)
+    value = Decimal(f"{regex.sub('[.,]', '', whole)}.{fraction}0{found['power'] or ''}") / (
+        100 if found["percent"] else 1
+    )
     sign = -1 if "-" in found["sign"] + found["inner_sign"] else 1
     return Amount(sign * float(value), "".join(found.captures("unit")).removesuffix("s"), shown)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from clausewise.core.values import text_key
+from clausewise.core.values import row_key
 
 
 class LabelConflict(Struct):
@@ -28,7 +28,7 @@ def find_duplicates(texts: list[str], labels: list[Any], rows: list[int]) -> Dup
     """`rows` has each text's row number. The order within a list of labels is no conflict."""
     positions = defaultdict(list)
     for position, text in enumerate(texts):
-        positions[text_key(text)].append(position)
+        positions[row_key(text)].append(position)
     groups = [group for group in positions.values() if len(group) > 1]
     conflicting = [
         LabelConflict([rows[at] for at in group], [labels[at] for at in group], texts[group[0]])

@@ -42,7 +42,7 @@ def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
         said.abstain_reasons,
         strict=True,
     )
-    rows, wholes = [], model.predict(vectors[: len(texts)], tokens[: len(texts)])
+    rows, wholes = [], model.predict(vectors[: len(texts)], tokens[: len(texts)], model.offsets(texts))
     for row, own in zip(model.rows(texts, wholes), cuts, strict=True):
         spans = []
         for (start, end), (label, confidence, reason) in zip(own, islice(results, len(own)), strict=True):

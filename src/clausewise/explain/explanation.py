@@ -30,6 +30,7 @@ class ExplainedText:
     abstain: bool = False
     abstain_reason: str | None = None
     baseline: float | None = None
+    features: dict[str, float] | None = None
 
     @property
     def signed(self) -> bool:
@@ -44,7 +45,7 @@ class ExplainedText:
     @property
     def baseline_note(self) -> str:
         """Where the scores together point the other way than the decision: where they start from. Otherwise empty."""
-        total = sum(span.score for span in self.spans)
+        total = sum(span.score for span in self.spans) + sum((self.features or {}).values())
         if self.baseline is None or not total or (total > 0) == self.is_predicted:
             return ""
         start, gets = EXPLAINERS[self.method].baseline.name, "already gets" if self.is_predicted else "gets only"
@@ -62,7 +63,8 @@ class ExplainedText:
     def to_dict(self) -> dict[str, Any]:
         """The JSON that `clausewise explain` writes."""
         spans = [{**span._asdict(), "text": self.text[span.start : span.end]} for span in self.spans]
-        return {**vars(self), "spans": spans, "evidence": self.evidence}
+        values = {**vars(self), "text": str(self.text), "spans": spans, "evidence": self.evidence}
+        return {name: value for name, value in values.items() if name != "features" or value is not None}
 
     def to_cells(self) -> dict[str, Any]:
         """The same for a spreadsheet, where the strongest span for and the strongest against have columns."""

@@ -49,6 +49,8 @@ class Explainer:
     reads: Callable[[LogitCache, Subject], Iterable[int]] | None = None
     """The length of each chunk that `score` would read, for `cost`. Without it, `passes` times the text is assumed."""
     baseline: Baseline = _EMPTY
+    in_probability: bool = False
+    """Whether its scores are changes of a probability, and not of log-odds."""
 
 
 EXPLAINERS = {
@@ -56,7 +58,7 @@ EXPLAINERS = {
     for explainer in (
         Explainer("combined", combined.score, passes=3, reads=combined.reads),
         Explainer("attention", attention.score, additive=True, signed=False, reads=attention.reads),
-        Explainer("shapley", shapley.score, passes=16, additive=True, reads=shapley.reads),
+        Explainer("shapley", shapley.score, passes=16, additive=True, reads=shapley.reads, in_probability=True),
         Explainer("occlusion", occlusion.score, passes=8, reads=occlusion.reads),
         Explainer("alone", alone.score, reads=alone.reads),
         Explainer(

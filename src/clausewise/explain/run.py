@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from clausewise.core.arrays import Floats
 from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.core.settings import check_choice
 from clausewise.core.values import native
+from clausewise.explain.columns import score_columns
 from clausewise.explain.explanation import ExplainedText, ScoredSpan
 from clausewise.explain.methods import Explainer, choose_explainer
 from clausewise.explain.subject import Subject, prepare
@@ -56,8 +58,11 @@ def explain(
     numbers = [None if each is None else task.number(each) for each in labels or [None]]
     explainer, cache = check(model, method, unit), LogitCache(model.at_full_depth())
     given = checked_spans("clauses", clauses if unit == "clause" else None, texts, disjoint=True)
+    blank: dict[str, float] | None = {} if model.features else None
+    effects = [each / model.calibration.temperature for each in model.features.each(texts)]
+    offsets = sum(effects, np.zeros((len(texts), len(task.classes))))
     found = [
-        [ExplainedText(text, None, None, explainer.name, unit, None, [], True, "blank")] * len(numbers)
+        [ExplainedText(text, None, None, explainer.name, unit, None, [], True, "blank", features=blank)] * len(numbers)
         for text in texts
     ]
     characters = _CHARACTERS_AT_ONCE // explainer.passes // len(numbers)
@@ -78,7 +83,7 @@ def explain(
             batch = [*(texts[row] for row in rows), ""], [*spans, []], [*covered, True]
             *subjects, empty = prepare(cache.model, *batch, reading)
         cache.know([*subjects, empty])
-        said = _said(model, cache.model, [*subjects, empty])
+        said = _said(model, cache.model, [*subjects, empty], np.pad(offsets[rows], ((0, 1), (0, 0))))
         answers = zip(task.decode(said.predicted), said.confidence.tolist(), said.abstain_reasons, strict=True)
         asked = [
             replace(each, explained=own if at is None else at, are_clauses=unit == "clause" and given[row] is None)
@@ -92,20 +97,29 @@ def explain(
             results = zip(asked, _score(cache, explainer, asked), _baselines(cache, explainer, asked), strict=True)
         for row, (prediction, confidence, reason) in zip(rows, answers, strict=False):
             known = texts[row], prediction, confidence, explainer.name, unit
+            columns = dict(zip(model.features.names, (each[row] for each in effects), strict=True))
             found[row] = [
-                ExplainedText(*known, task.classes[subject.explained], scored, reason is not None, reason, baseline)
+                ExplainedText(
+                    *known,
+                    task.classes[subject.explained],
+                    scored,
+                    reason is not None,
+                    reason,
+                    baseline,
+                    score_columns(subject, columns, explainer.in_probability),
+                )
                 for subject, scored, baseline in islice(results, len(numbers))
             ]
         advance(len(group))
     return [explanation for explanations in found for explanation in explanations]
 
 
-def _said(model: Predictor, scorer: Predictor, subjects: Sequence[Subject]) -> Predictions:
+def _said(model: Predictor, scorer: Predictor, subjects: Sequence[Subject], offsets: Floats) -> Predictions:
     """What `predict` says. Scores compare variants of a text, so they alone come from a `scorer` without exits."""
     tokens = [subject.ids for subject in subjects]
     if scorer is model:
-        return model.predict(np.stack([subject.vector for subject in subjects]), tokens)
-    return model.predict(model.encoder.represent_tokens(tokens), tokens)
+        return model.predict(np.stack([subject.vector for subject in subjects]), tokens, offsets)
+    return model.predict(model.encoder.represent_tokens(tokens), tokens, offsets)
 
 
 def _score(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> list[list[ScoredSpan]]:

@@ -5,7 +5,8 @@ prior variance is the one of the highest marginal likelihood, in the quadratic a
 evidence is clear. So a column of noise has no effect at all.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,6 @@ from clausewise.core.arrays import Floats
 from clausewise.heads.numbers import Effects
 from clausewise.model.features import Feature, Features
 from clausewise.task import Labels, Task
-from clausewise.task.examples import Examples
 from clausewise.task.task import LEAST_EXPONENT
 
 _DAYS_A_YEAR = 365
@@ -57,17 +57,25 @@ class Truth(NamedTuple):
         return logits - task.common(logits)
 
 
-def design(features: Features, rows: Examples) -> sparse.csr_array:
+def fitted_effects(features: Features, texts: Sequence[str], truth: Truth) -> Features:
+    """The features with the table that tells these rows' classes best, as a change to the table that they have."""
+    rows = np.random.default_rng(0).permutation(len(texts))[: Effects.most_numbers // len(truth.task.classes)]
+    levels, truth = _design(features, [texts[row] for row in rows]), truth.take(rows)
+    change = _change(features, levels, truth, truth.prior() + levels @ features.table)
+    return replace(features, table=features.table + change)
+
+
+def _design(features: Features, texts: Sequence[str]) -> sparse.csr_array:
     """Each row's share of each level; shape (rows, levels of all the columns)."""
     blocks = []
-    for column, values in zip(features.columns, features.read(rows.texts), strict=True):
+    for column, values in zip(features.columns, features.read(texts), strict=True):
         places, shares = column.levels(values)
-        where = np.repeat(np.arange(len(rows)), places.shape[1]), places.ravel()
-        blocks.append(sparse.csr_array((shares.ravel(), where), shape=(len(rows), column.size)))
+        where = np.repeat(np.arange(len(texts)), places.shape[1]), places.ravel()
+        blocks.append(sparse.csr_array((shares.ravel(), where), shape=(len(texts), column.size)))
     return sparse.hstack(blocks, format="csr")
 
 
-def fit_effects(features: Features, levels: sparse.csr_array, truth: Truth, start: Floats) -> Floats:
+def _change(features: Features, levels: sparse.csr_array, truth: Truth, start: Floats) -> Floats:
     """The table whose offsets best complete the logits `start`; shape (levels, classes)."""
     gradient = truth.losses(start)[1]
     bases, scales = [], []
@@ -97,7 +105,9 @@ def minimum(objective: Callable[[Floats], tuple[float, Floats]], start: Floats, 
     if not start.size:
         return start
     bounds = None if least is None else [(each, None) for each in least.ravel().tolist()]
-    found = minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": Effects.steps})
+    found = minimize(
+        flat, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": Effects.steps}
+    )
     return found.x.reshape(start.shape)
 
 

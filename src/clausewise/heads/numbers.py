@@ -96,3 +96,14 @@ class Effects:
     """The log of the Bayes factor that a term needs."""
     years_for_seasons = 1.5
     steps = 200
+    most_numbers = 4_000_000
+    """The rows that are read, times the classes."""
+
+
+class Stacking:
+    """Weighing the text against the columns: `benchmarks.features`."""
+
+    pull, pull_to_nothing = 4.0, 0.25
+    least_of_the_text = 0.05
+    """Clauses keep their order however little the text adds."""
+    folds = 5

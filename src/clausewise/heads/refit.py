@@ -27,11 +27,17 @@ def widened(model: Predictor, task: Task) -> Predictor:
 
 
 def refit(
-    model: Predictor, familiarity: Familiarity, vectors: Floats, targets: Floats, weights: Floats, pull: float
+    model: Predictor,
+    familiarity: Familiarity,
+    vectors: Floats,
+    targets: Floats,
+    weights: Floats,
+    offsets: Floats,
+    pull: float,
 ) -> Predictor:
     """The head of least cross-entropy against these soft targets, pulled towards the model's own.
 
-    `weights` has a column for each question.
+    `weights` has a column for each question. `offsets` are what the rows' other columns add to their logits.
     """
     whitening = familiarity.whitening * len(familiarity.whitening) ** 0.5
     task, aims, shares = model.task, targets.astype(np.float32), weights.astype(np.float32)
@@ -44,18 +50,24 @@ def refit(
         return float(value), class_shares * (probabilities - aims)
 
     origin = np.average(vectors, axis=0, weights=weights[:, 0])
-    return _minimise(model, vectors, origin, whitening, loss, pull, 0.0, Refitting.steps)
+    return _minimise(model, vectors, offsets, origin, whitening, loss, pull, 0.0, Refitting.steps)
 
 
 def insist(
-    model: Predictor, usual: Floats, familiarity: Familiarity, vectors: Floats, labels: Labels, leads: Floats
+    model: Predictor,
+    usual: Floats,
+    familiarity: Familiarity,
+    vectors: Floats,
+    labels: Labels,
+    leads: Floats,
+    offsets: Floats | float = 0.0,
 ) -> Predictor:
     """The head under which each row's label has at least its `leads` in log-odds, and `usual` vectors change least.
 
     Rows that contradict each other end in a compromise.
     """
     task = model.task
-    if (task.odds(model.logits(vectors), labels) >= leads - 1e-6).all():
+    if (task.odds(model.logits(vectors, offsets), labels) >= leads - 1e-6).all():
         return model
     whitening, origin = familiarity.whitening * len(familiarity.whitening) ** 0.5, usual.mean(0)
     points = (usual - origin) @ whitening.T
@@ -67,12 +79,15 @@ def insist(
         return Refitting.firmness / 2 * float(np.square(lacking).sum()), gradient
 
     projection = (axes / np.sqrt(spread)).T @ whitening
-    return _minimise(model, vectors, origin, projection, loss, 1.0, Refitting.bias_scale**2, Refitting.steps_to_insist)
+    return _minimise(
+        model, vectors, offsets, origin, projection, loss, 1.0, Refitting.bias_scale**2, Refitting.steps_to_insist
+    )
 
 
 def _minimise(
     model: Predictor,
     vectors: Floats,
+    offsets: Floats | float,
     origin: Floats,
     projection: Floats,
     loss: Loss,
@@ -82,7 +97,10 @@ def _minimise(
 ) -> Predictor:
     """Add `change · projection · (R − origin)` and a bias to the logits, for the least loss and squared change."""
     points = np.c_[(vectors - origin) @ projection.T, np.full(len(vectors), Refitting.bias_scale)].astype(np.float32)
-    start, pulls = model.logits(vectors).astype(np.float32), np.r_[np.full(len(projection), pull), pull_on_bias]
+    start, pulls = (
+        model.logits(vectors, offsets).astype(np.float32),
+        np.r_[np.full(len(projection), pull), pull_on_bias],
+    )
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         change = flat.reshape(-1, len(pulls))

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import logit
 
 from clausewise.core.arrays import Floats, Numbers
 from clausewise.heads.numbers import Replaying
 from clausewise.model.abstention import Abstention, Familiarity
 from clausewise.model.predictor import Predictor
 from clausewise.task import Labels
+
+_EDGE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,12 @@ class Replay:
 
     def stand_ins(
         self, model: Predictor, abstention: Abstention, new_centres: Floats, rng: np.random.Generator
-    ) -> tuple[Floats, Labels]:
+    ) -> tuple[Floats, Labels, Floats]:
         """For each of the model's held-out rows in scope, several vectors on which it is as sure, and as right.
 
         The rows come in their order, again and again, with labels as the model's task encodes them. Some drift
-        towards `new_centres`, as real rows do, so that what a new class takes from the old ones shows.
+        towards `new_centres`, as real rows do, so that what a new class takes from the old ones shows. Where a
+        model has features, the offsets stand in for those: they make up what a vector lacks of its row's confidence.
         """
         own = rng.choice(len(self.sizes), 2 * Replaying.stand_ins, p=self.sizes / self.sizes.sum())
         vectors = self._draw(own, np.vstack([self.familiarity.centres, new_centres]), rng)
@@ -55,7 +59,12 @@ class Replay:
         chosen = order[np.clip(places + rng.integers(-reach, reach, len(places)), 0, len(order) - 1)]
         labels, wrong = predicted[chosen], ~np.tile(right, turns)
         labels[wrong] = model.task.runner_up(probabilities[chosen][wrong])
-        return vectors[chosen], labels
+        lacking = logit(np.tile(wanted, turns).clip(_EDGE, 1 - _EDGE)) - logit(
+            confidence[chosen].clip(_EDGE, 1 - _EDGE)
+        )
+        implicit = np.array([question.implicit for question in model.task.questions])[model.task.question_of]
+        offsets = lacking[:, None] * np.where(model.task.indicators(predicted[chosen]), 1, -implicit)
+        return vectors[chosen], labels, offsets * bool(model.features)
 
     def _draw(self, own: Numbers, centres: Floats, rng: np.random.Generator) -> Floats:
         centres = centres.astype(np.float64)

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.errors import InputError
-from clausewise.core.messages import listed
+from clausewise.core.messages import argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.ratings import is_unrated
 from clausewise.core.values import RowText, cells_of, is_blank, label_key
@@ -23,6 +23,8 @@ from clausewise.core.wording import excerpt
 from clausewise.data.amounts import decimal_mark, read_amount
 from clausewise.data.dates import DateColumn, find_dates
 from clausewise.data.month_names import CURE
+from clausewise.task import Task
+from clausewise.task.labels import class_numbers
 
 Value = float | date | str | None
 """What a cell means: a number, a date, a category's key, or nothing."""
@@ -69,7 +71,9 @@ class Feature(Struct, frozen=True, kw_only=True, omit_defaults=True):
         cells = [cell_in(text, self.name) for text in texts]
         found, known = self.meanings(cells), set(self.values)
         for text, cell, value in zip(texts, cells, found, strict=True):
-            if isinstance(cell, list | dict) or (self.kind != "category" and isinstance(value, str) and value not in known):
+            if isinstance(cell, list | dict) or (
+                self.kind != "category" and isinstance(value, str) and value not in known
+            ):
                 raise self._bad_cell(text, cell)
         return found
 
@@ -79,7 +83,10 @@ class Feature(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return [None if is_blank(cell) else key_of(cell) for cell in cells]
         filled = [None if is_unrated(cell) else cell for cell in cells]
         found = self._days(filled) if self.kind == "date" else self._numbers(filled)
-        return [key_of(cell) if value is None and cell is not None else value for cell, value in zip(filled, found, strict=True)]
+        return [
+            key_of(cell) if value is None and cell is not None else value
+            for cell, value in zip(filled, found, strict=True)
+        ]
 
     def levels(self, values: Sequence[Value]) -> Levels:
         places, shares = np.zeros((len(values), 4), dtype=np.int64), np.zeros((len(values), 4))
@@ -91,7 +98,9 @@ class Feature(Struct, frozen=True, kw_only=True, omit_defaults=True):
             rows, along = [*points], np.interp([*points.values()], self.knots, np.arange(knots.start, knots.stop))
             places[rows, :2], shares[rows, :2] = np.c_[np.floor(along), np.ceil(along)], np.c_[1 - along % 1, along % 1]
         if days := {row: value for row, value in enumerate(values) if isinstance(value, date)}:
-            places[[*days], 2:] = [(weekdays.start + day.weekday(), months.start + day.month - 1) for day in days.values()]
+            places[[*days], 2:] = [
+                (weekdays.start + day.weekday(), months.start + day.month - 1) for day in days.values()
+            ]
             shares[[*days], 2:] = 1
         return Levels(places, shares)
 
@@ -137,9 +146,18 @@ class Features:
         """Each column's rows of the table."""
         return [slice(*edges) for edges in pairwise(accumulate([0, *(column.size for column in self.columns)]))]
 
-    def for_classes(self, count: int) -> Self:
+    @property
+    def idle(self) -> list[str]:
+        """The columns whose offset is always 0."""
+        return [name for name, rows in zip(self.names, self.rows, strict=True) if not self.table[rows].any()]
+
+    def widened(self, old: Task, new: Task) -> Self:
         """For a task that has gained classes. The columns say nothing of those."""
-        return replace(self, table=np.pad(self.table, ((0, 0), (0, count - self.table.shape[1]))))
+        if not self:
+            return self
+        table = np.zeros((len(self.table), len(new.classes)), dtype=np.float32)
+        table[:, class_numbers(old.classes, new.classes)] = self.table
+        return replace(self, table=table)
 
     def read(self, texts: Sequence[str]) -> list[list[Value]]:
         """For each column, what its cells mean. Texts that lack a column are refused."""
@@ -167,7 +185,9 @@ class Features:
     def _lacking(self, text: str, lacking: list[str]) -> InputError:
         needs = f"The model reads {listed(self.names, limit=12)} beside the text"
         if isinstance(text, RowText):
-            return InputError(f"{needs}, and {text.where} lacks {listed(lacking)}. Leave a cell blank if it is unknown.")
+            return InputError(
+                f"{needs}, and {text.where} lacks {listed(lacking)}. Leave a cell blank if it is unknown."
+            )
         return InputError(f"{needs}, so texts alone will not do. Give a table or records with those columns.")
 
 
@@ -186,12 +206,28 @@ def on_a_line(value: float | date) -> float:
     return float((value - _EPOCH).days) if isinstance(value, date) else value
 
 
+def name_key(name: str) -> str:
+    """The form under which the names of columns are the same."""
+    return name.strip().casefold()
+
+
+def names_in(texts: Sequence[str]) -> list[str]:
+    """The columns whose cells travel with these texts."""
+    return list(cells_of(texts[0])) if len(texts) else []
+
+
+def refuse_features(texts: Sequence[str], why: str) -> None:
+    """For work that reads texts alone."""
+    if names := names_in(texts):
+        raise InputError(f"{why}, so {argument_name('features')} cannot apply. Leave out {listed(names, limit=12)}.")
+
+
 def cell_in(text: str, name: str) -> Any:
-    """A row's cell in a column, or None if it has none. Letter case and outer spaces in the name do not count."""
+    """A row's cell in a column, or None if it has none."""
     return cells_of(text).get(_spelling(text, name) or name)
 
 
 def _spelling(text: str, name: str) -> str | None:
     if name in (cells := cells_of(text)):
         return name
-    return next((own for own in cells if own.strip().casefold() == name.strip().casefold()), None)
+    return next((own for own in cells if name_key(own) == name_key(name)), None)

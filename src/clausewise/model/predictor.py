@@ -17,6 +17,7 @@ from clausewise.core.values import is_blank
 from clausewise.model.abstention import Familiarity
 from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
+from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
 from clausewise.model.prediction import Prediction
 from clausewise.model.record import Record
@@ -82,6 +83,8 @@ class Predictor:
     """For updates. An export, somebody else's model and one from release 0.1.0 have none."""
     most_unknown: float | None = None
     """A text with a larger share of unknown words is unfamiliar. R cannot tell, since those all look alike."""
+    features: Features = field(default_factory=Features)
+    """The columns that it reads beside a row's text. Whatever is computed from R alone is about the text alone."""
 
     @property
     def tokenizer(self) -> ChunkTokenizer:
@@ -115,7 +118,8 @@ class Predictor:
         abstention stay, as the best that is known until the model is calibrated again.
         """
         calibration = replace(self.calibration, errors=None, fast=None)
-        return replace(self, head=head, task=task or self.task, calibration=calibration)
+        features = self.features.widened(self.task, task) if task else self.features
+        return replace(self, head=head, task=task or self.task, calibration=calibration, features=features)
 
     def with_record(self, **changes: Any) -> Self:
         return replace(self, record=msgspec.structs.replace(self.record, **changes))
@@ -128,19 +132,27 @@ class Predictor:
         shown = map(self.ignored.blank_out, texts)
         return SEGMENTERS[self.segmenter](["" if is_blank(text) else text for text in shown])
 
-    def logits(self, vectors: Floats) -> Floats:
-        """`(W·R + b) / T`, shape (..., classes)."""
+    def offsets(self, texts: Sequence[str]) -> Floats:
+        """What each row's columns add to its logits; shape (texts, classes). Rows that lack one are refused."""
+        return (
+            sum(self.features.each(texts), np.zeros((len(texts), len(self.head.bias)))) / self.calibration.temperature
+        )
+
+    def logits(self, vectors: Floats, offsets: Floats | float = 0.0) -> Floats:
+        """`(W·R + b) / T` and any `offsets`, shape (..., classes)."""
         # einsum stays off BLAS, whose idle threads would spin against torch's.
         products = np.einsum("...d,cd->...c", vectors, self.head.weight).astype(np.float64)
-        return (products + self.head.bias) / self.calibration.temperature
+        return (products + self.head.bias) / self.calibration.temperature + offsets
 
-    def probabilities(self, vectors: Floats) -> Floats:
+    def probabilities(self, vectors: Floats, offsets: Floats | float = 0.0) -> Floats:
         """Shape (..., classes)."""
-        return self.task.link(self.logits(vectors))
+        return self.task.link(self.logits(vectors, offsets))
 
-    def predict(self, vectors: Floats, tokens: Sequence[Tokens] | None = None) -> Predictions:
-        """Everything that follows from R and, if they are given, from the texts' tokens."""
-        logits = self.logits(vectors)
+    def predict(
+        self, vectors: Floats, tokens: Sequence[Tokens] | None = None, offsets: Floats | float = 0.0
+    ) -> Predictions:
+        """Everything that follows from R and, if they are given, from the texts' tokens and the rows' offsets."""
+        logits = self.logits(vectors, offsets)
         probabilities = self.task.link(logits)
         predicted, confidence = self.task.decide(probabilities)
         doubt, unfamiliar = self.calibration.doubt(confidence, vectors)
@@ -150,13 +162,15 @@ class Predictor:
         return Predictions(logits, probabilities, predicted, confidence, doubt, unfamiliar)
 
     def read(self, texts: Sequence[str], advance: Advance = ignore) -> Predictions:
-        """What it says of these texts."""
-        tokens = self.tokenizer.tokenize(texts)
-        return self.predict(self.encoder.represent_tokens(tokens, advance), tokens)
+        """What it says of these texts, and of the cells that they carry."""
+        offsets, tokens = self.offsets(texts), self.tokenizer.tokenize(texts)
+        return self.predict(self.encoder.represent_tokens(tokens, advance), tokens, offsets)
 
-    def held_out(self, vectors: Floats, labels: Labels, familiarity: Familiarity, **flags: Flags) -> HeldOut:
+    def held_out(
+        self, vectors: Floats, labels: Labels, familiarity: Familiarity, offsets: Floats | float = 0.0, **flags: Flags
+    ) -> HeldOut:
         """Rows that it did not train on, from their R."""
-        return HeldOut.of(self.logits(vectors), labels, familiarity.distances(vectors), **flags)
+        return HeldOut.of(self.logits(vectors, offsets), labels, familiarity.distances(vectors), **flags)
 
     def rows(self, texts: Sequence[str], said: Predictions) -> list[Prediction]:
         """The same as one result for each text."""

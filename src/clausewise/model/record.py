@@ -117,6 +117,14 @@ class Update(Struct, frozen=True, kw_only=True):
     new_classes: NewClassAccuracy | None
 
 
+class ColumnGain(Struct, frozen=True):
+    """The accuracy on a run's held-out rows, from their texts alone and with their other columns."""
+
+    rows: int
+    text_alone: float
+    with_columns: float
+
+
 class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A classifier's `training_`. In its JSON, the fields of `run` and `held_out` stand beside the others."""
 
@@ -128,6 +136,7 @@ class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The classes that were learned from their names alone."""
     text_columns: list[str] = []
     """The columns that its texts came from, if training knew them."""
+    column_gain: ColumnGain | None = None
     indicator_matrix: bool = False
     calibration: Recalibration | None = None
     update: Update | None = None

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 
 from clausewise.model.fast_promise import FastCheck
+from clausewise.model.features import Feature
 from clausewise.model.record import Epoch, ExportCheck, Training
 from clausewise.persistence.upgrade import upgrade
 from clausewise.task import Question, Task
@@ -73,6 +74,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     segmenter: str
     ignore: list[str]
     """The phrases that the normalizer in `tokenizer.json` removes."""
+    features: list[Feature] = []
+    """The columns that it reads beside the text. Their table has a file of its own."""
     fast: FastCheck | None
     export: ExportCheck | msgspec.UnsetType = msgspec.UNSET
     files: dict[str, _Digest | None]
@@ -115,6 +118,9 @@ def _check(manifest: Manifest) -> None:
         raise ValueError("`ignore` has a blank phrase")
     if not isinstance(manifest.backbone.get("kind"), str):
         raise ValueError("`backbone` has no `kind`")
+    for column in manifest.features:
+        if (column.kind == "category") == bool(column.knots) or column.knots != sorted(set(column.knots)):
+            raise ValueError("in `features`, numbers and dates need rising `knots`, and categories have none")
     for name in manifest.files:
         path = PureWindowsPath(name)  # It knows both kinds of slash, and drives.
         if path.anchor or ".." in path.parts:

@@ -21,6 +21,7 @@ from clausewise.model.abstention import Abstention
 from clausewise.model.calibration import Calibration, FastSettings
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import EngineEncoder
+from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Head, Predictor
@@ -42,6 +43,7 @@ from clausewise.text.phrases import Ignored
 
 TOKENIZER, HEAD, ABSTENTION = "tokenizer.json", "head.safetensors", "abstention.safetensors"
 ROWS, ERRORS, FAST = "rows.safetensors", "errors.safetensors", "fast.safetensors"
+FEATURES = "features.safetensors"
 _EXPORTS = ("onnx", "sentence-transformers")
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
 
@@ -71,6 +73,7 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
         most_unknown=model.most_unknown,
         segmenter=model.segmenter,
         ignore=list(model.ignored.phrases),
+        features=model.features.columns,
         fast=calibration.fast.check if calibration.fast and backbone.get("kind") not in _EXPORTS else None,
         files={},
     )
@@ -112,6 +115,8 @@ def save_head_and_tokenizer(model: Predictor, fresh: Path) -> None:
         save_file(model.calibration.abstention.arrays(), fresh / ABSTENTION)
     if model.calibration.errors:
         save_file(model.calibration.errors.arrays(), fresh / ERRORS)
+    if model.features:
+        save_file({"table": model.features.table}, fresh / FEATURES)
     (fresh / TOKENIZER).write_text(model.tokenizer.tokenizer.to_str(), encoding="utf-8")
     save_file(model.head._asdict(), fresh / HEAD)
 
@@ -151,6 +156,9 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
         errors = HeldOut.of(**load_file(found / ERRORS)) if ERRORS in manifest.files else None
         if errors and not errors.fits(task):
             raise ValueError(f"{ERRORS} does not fit its labels")
+        features = Features(manifest.features, **load_file(found / FEATURES)) if manifest.features else Features()
+        if features and features.table.shape != (features.rows[-1].stop, len(task.classes)):
+            raise ValueError(f"{FEATURES} does not fit its features and labels")
         fast = None
         if manifest.fast and abstention:
             fast = FastSettings.from_arrays(manifest.fast, load_file(found / FAST), abstention.familiarity)
@@ -160,7 +168,9 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
         settings=manifest.settings, training=training, history=manifest.history, notes=manifest.notes, export=export
     )
     calibration = Calibration(manifest.temperature, abstention, target_accuracy, errors, fast)
-    return Predictor(encoder, head, task, calibration, record, manifest.segmenter, rows, manifest.most_unknown)
+    return Predictor(
+        encoder, head, task, calibration, record, manifest.segmenter, rows, manifest.most_unknown, features
+    )
 
 
 def _encoder(found: Path, manifest: Manifest, width: int, device: Any) -> Encoder:

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from clausewise.core.arrays import Numbers
-from clausewise.core.values import text_key
+from clausewise.core.values import cells_of, text_key
 from clausewise.task import Task
 from clausewise.task.examples import Examples
 
@@ -77,12 +77,19 @@ def even_sample(strata: Numbers, rows: int, rng: np.random.Generator) -> list[in
 
 
 def _copies_by_class(strata: Numbers, texts: list[str], *, agreeing: bool) -> list[list[list[int]]]:
-    """Copies of a text stay on one side of a split. With `agreeing`, those whose labels differ are left out."""
+    """Copies of a text stay on one side of a split. With `agreeing`, those whose labels differ are left out.
+
+    Where such copies carry other columns, those must decide, so each is a row of its own.
+    """
     by_text = defaultdict(list)
     for row, text in enumerate(texts):
         by_text[text_key(text)].append(row)
     classes, by_class = strata.tolist(), defaultdict(list)
     for copies in by_text.values():
-        if not agreeing or len({classes[row] for row in copies}) == 1:
+        differ = len({classes[row] for row in copies}) > 1
+        if differ and cells_of(texts[copies[0]]):
+            for row in copies:
+                by_class[classes[row]].append([row])
+        elif not (agreeing and differ):
             by_class[classes[copies[0]]].append(copies)
     return [groups for _, groups in sorted(by_class.items())]

@@ -116,8 +116,9 @@ def review(model: Predictor, plan: Plan, reporter: Reporter) -> None:
     # The loss that a run minimises may be contrastive or weighted, and then that of guessing is no measure for it.
     if (loss := Scores.of(task, model.head.scores(vectors), few, plan.class_weights).loss) > 3 * task.chance_loss:
         reporter.warn(f"Training diverged: its loss of {loss:.3g} is worse than guessing. Lower learning_rate.")
-    if len(answers := _answers(model, vectors)) == 1:  # A sound model shows a second answer among the few.
-        answers = _answers(model, model.encoder.represent(train.take(rows).texts))
+    if len(answers := _answers(model, vectors, few.texts)) == 1:  # A sound model shows a second answer among the few.
+        texts = train.take(rows).texts
+        answers = _answers(model, model.encoder.represent(texts), texts)
     if len(answers) > 1:
         return
     reporter.warn(
@@ -127,8 +128,8 @@ def review(model: Predictor, plan: Plan, reporter: Reporter) -> None:
     )
 
 
-def _answers(model: Predictor, vectors: Floats) -> Labels:
-    return np.unique(model.task.decide(model.probabilities(vectors))[0], axis=0)
+def _answers(model: Predictor, vectors: Floats, texts: list[str]) -> Labels:
+    return np.unique(model.task.decide(model.probabilities(vectors, model.offsets(texts)))[0], axis=0)
 
 
 def spread_over(rows: Examples) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.values import is_blank
+from clausewise.core.values import in_place_of, is_blank
 from clausewise.task import Task
 from clausewise.task.examples import Examples
 from clausewise.task.spans import Mark, label_of
@@ -36,7 +36,7 @@ def without(ignored: Ignored, rows: Examples) -> Examples:
     """Marks move with their words. A row that holds nothing else is left out."""
     if not ignored:
         return rows
-    texts = [*map(ignored.remove, rows.texts)]
+    texts = [in_place_of(text, ignored.remove(text)) for text in rows.texts]
     spans = [marks and _moved(ignored, text, marks) for text, marks in zip(rows.texts, rows.spans, strict=True)]
     return replace(rows, texts=texts, spans=spans).take([row for row, text in enumerate(texts) if not is_blank(text)])
 

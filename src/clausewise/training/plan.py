@@ -15,7 +15,9 @@ from clausewise.core.messages import argument, argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.seed import choose_seed
 from clausewise.core.settings import check_choice, check_whole
+from clausewise.heads.columns import features_of
 from clausewise.heads.self_training import why_not_self_train
+from clausewise.model.features import Features
 from clausewise.model.predictor import PRECISIONS
 from clausewise.model.record import Run
 from clausewise.task import Task, splits
@@ -55,6 +57,8 @@ class Options:
     """If the user named them."""
     unlabelled: Sequence[str] = ()
     """Texts for self-training. Those for a teacher are its own."""
+    earlier: Features = field(default_factory=Features)
+    """The features of the model that is being updated."""
 
     def __post_init__(self) -> None:
         check_whole("epochs", self.epochs, 1, optional=True)
@@ -90,6 +94,8 @@ class Plan:
     """Of the initial weights."""
     unlabelled: list[str] = field(default_factory=list)
     """The texts that self-training reads, in random order."""
+    features: Features = field(default_factory=Features)
+    """The columns whose cells the texts carry, before this run has taught them anything."""
 
     @property
     def wordings(self) -> list[str]:
@@ -175,6 +181,7 @@ def make_plan(
         train, valid, folds = choose_validation(task, examples, rng, reporter, with_folds, hold_out_few=distilling)
     else:
         train, valid, folds = examples, validation, []
+    features = features_of(task, train.followed_by(valid), options.earlier, reporter)
     situation = _situation(task, train, options, reporter)
     augmenters = _resolve_augmenters(options, situation)
     weighing = "none" if from_names else options.class_weight
@@ -217,6 +224,7 @@ def make_plan(
         seed=seed,
         weights_seed=int(rng.integers(2**63)),
         unlabelled=further,
+        features=features,
     ).with_marks()
     if backbone.pretrained and not options.epochs and len(plan.marks) >= len(train) > 0:
         # Each pass now reads the evidence several times over, so fewer passes do.

@@ -15,6 +15,7 @@ from clausewise.calibration.familiar import familiarity_of, most_unknown_words
 from clausewise.calibration.fast_check import calibrated_with_fast_settings
 from clausewise.core.progress import Reporter
 from clausewise.heads.out_of_fold import out_of_fold
+from clausewise.heads.weighing import WithEffects
 from clausewise.model.abstention import Familiarity
 from clausewise.model.engine import runtime
 from clausewise.model.engine.encoders import StackEncoder
@@ -24,7 +25,7 @@ from clausewise.model.record import HeldOutScore, Training
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
 from clausewise.task.splits import FEWEST_TO_CALIBRATE
-from clausewise.training import diagnostics, unlabelled
+from clausewise.training import diagnostics, features, unlabelled
 from clausewise.training.checkpoint import Checkpoint
 from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
@@ -69,21 +70,27 @@ def fit(
     network.encoder.engine = None
     model = replace(model, encoder=for_prediction(network.backbone, plan.options.precision == "bf16"))
 
+    effects = features.effects_of(plan)
+
     def calibrated(model: Predictor, held: HeldOut, familiarity: Familiarity) -> Predictor:
+        model, held = features.with_features(model, effects, held, plan, reporter)
         model = calibrate(*with_small_classes_lifted(model, held, plan.small_classes), familiarity)
         warn_if_weak(model, plan.small_classes, reporter)
         return model
 
+    def validated(model: Predictor, held: HeldOut, familiarity: Familiarity) -> Predictor:
+        return calibrated(model, WithEffects.adding(held, effects, plan.valid.texts), familiarity)
+
     if isinstance(held := measure(model) if measure else held, Predictor):
-        model = held
+        model = features.unweighed(held, plan, reporter)
     elif held:
         model = calibrated(
             model, held, familiarity_of(plan.task, Vectors(model.encoder, reporter), plan.train, plan.seed)
         )
     elif len(plan.valid) >= FEWEST_TO_CALIBRATE:
-        model = calibrated_with_fast_settings(model, plan.train, plan.valid, plan.seed, calibrated, reporter)
+        model = calibrated_with_fast_settings(model, plan.train, plan.valid, plan.seed, validated, reporter)
     else:
-        model = uncalibrated(model, reporter)
+        model = uncalibrated(features.unweighed(model, plan, reporter), reporter)
     diagnostics.review(model, plan, reporter)
     if model.calibration.abstention and not plan.backbone.pretrained:
         model = replace(model, most_unknown=most_unknown_words(model.tokenizer, plan.train))
@@ -154,4 +161,5 @@ def train_fold(plan: Plan, number: int, untrained: Network | None, reporter: Rep
         model = train(network, fold, quiet)
     vectors = Vectors(model.encoder, quiet)
     familiarity = familiarity_of(plan.task, vectors, fold.train, plan.seed)
-    return model.held_out(vectors.of(held.texts, "Calibrating"), held.labels, familiarity)
+    seen = model.held_out(vectors.of(held.texts, "Calibrating"), held.labels, familiarity)
+    return WithEffects.adding(seen, features.effects_of(fold), held.texts)

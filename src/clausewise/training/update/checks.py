@@ -36,17 +36,21 @@ class Checked(HeldOut):
     @classmethod
     def by(cls, update: HeadUpdate, fitted: UpdatedHead, rows: Examples) -> Self:
         vectors = update.represent(fitted.model, rows.texts)
-        held = fitted.model.held_out(vectors, rows.labels, fitted.familiarity)
-        return cls(**vars(held), before=update.said_before(update.vectors.of(rows.texts)))
+        held = fitted.model.held_out(vectors, rows.labels, fitted.familiarity, fitted.model.offsets(rows.texts))
+        return cls(
+            **vars(held), before=update.said_before(update.vectors.of(rows.texts), update.old.offsets(rows.texts))
+        )
 
     @classmethod
     def of_stand_ins(cls, update: HeadUpdate, fitted: UpdatedHead, earlier: Abstention) -> Self:
         task, rng = fitted.model.task, np.random.default_rng([update.seed, 2])
         new_centres = fitted.familiarity.centres[len(update.replay.sizes) :]
-        vectors, labels = update.replay.stand_ins(update.old, earlier, new_centres, rng)
+        vectors, labels, offsets = update.replay.stand_ins(update.old, earlier, new_centres, rng)
         distances = np.resize(earlier.distance[earlier.in_scope], len(labels))
-        held = HeldOut.of(fitted.model.logits(vectors), task.widen(labels), distances, simulated=True)
-        found = cls(**vars(held), before=update.said_before(vectors))
+        wider = np.zeros((len(offsets), len(task.classes)))
+        wider[:, : offsets.shape[1]] = offsets
+        held = HeldOut.of(fitted.model.logits(vectors, wider), task.widen(labels), distances, simulated=True)
+        found = cls(**vars(held), before=update.said_before(vectors, offsets))
         # Nobody asked the new questions of the old rows, so no answer to those counts as a change.
         new = np.s_[:, len(update.old.task.questions) :]
         task.answers(found.labels)[new] = task.answers(found.before)[new] = task.answers(found.decide(task)[0])[new]

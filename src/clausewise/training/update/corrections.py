@@ -11,6 +11,7 @@ from clausewise.heads.refit import insist
 from clausewise.model.abstention import SURE_ENOUGH, Familiarity
 from clausewise.model.predictor import Predictor
 from clausewise.task import Labels
+from clausewise.task.examples import Examples
 from clausewise.training.update.numbers import Correcting
 
 
@@ -29,12 +30,17 @@ class Corrections:
     vectors: Floats
     labels: Labels
     were_wrong: Flags
+    offsets: Floats
+
+    @classmethod
+    def of(cls, model: Predictor, vectors: Floats, rows: Examples, were_wrong: Flags) -> Self:
+        return cls(vectors, rows.labels, were_wrong, model.offsets(rows.texts))
 
     def take(self, rows: Flags) -> Self:
-        return type(self)(self.vectors[rows], self.labels[rows], self.were_wrong[rows])
+        return type(self)(self.vectors[rows], self.labels[rows], self.were_wrong[rows], self.offsets[rows])
 
     def wrong(self, model: Predictor) -> Flags:
-        return ~model.task.correct(model.task.decide(model.probabilities(self.vectors))[0], self.labels)
+        return ~model.task.correct(model.task.decide(model.probabilities(self.vectors, self.offsets))[0], self.labels)
 
     def tally(self, model: Predictor, texts: list[str]) -> Tally:
         wrong = self.wrong(model)
@@ -47,8 +53,10 @@ class Corrections:
         confidence = max(Correcting.least_confidence, min(least, SURE_ENOUGH) + 0.02)
         wanted = np.maximum(np.log(confidence / (1 - confidence)), task.least_odds(self.labels))
         mistaken = (self.were_wrong | self.wrong(model))[:, None]
-        leads = np.where(mistaken, wanted, np.minimum(wanted, task.odds(model.logits(self.vectors), self.labels)))
-        return insist(model, usual, familiarity, self.vectors, self.labels, leads)
+        leads = np.where(
+            mistaken, wanted, np.minimum(wanted, task.odds(model.logits(self.vectors, self.offsets), self.labels))
+        )
+        return insist(model, usual, familiarity, self.vectors, self.labels, leads, self.offsets)
 
 
 def are_corrections(were_wrong: Flags, old: Predictor) -> bool:

@@ -37,13 +37,19 @@ class _Points(NamedTuple):
     vectors: Floats
     targets: Floats
     weights: Floats
+    offsets: Floats
+
+    @classmethod
+    def of_texts(cls, vectors: Floats, targets: Floats, weights: Floats) -> "_Points":
+        """Replayed vectors and marked clauses have no other columns."""
+        return cls(vectors, targets, weights, np.zeros(targets.shape))
 
     @classmethod
     def join(cls, *parts: "_Points") -> "_Points":
-        vectors, targets, weights = zip(*parts, strict=True)
+        vectors, targets, weights, offsets = zip(*parts, strict=True)
         columns = max(each.shape[1] for each in weights)
         wide = [np.broadcast_to(each, (len(each), columns)) for each in weights]
-        return cls(np.vstack(vectors), np.vstack(targets), np.vstack(wide))
+        return cls(np.vstack(vectors), np.vstack(targets), np.vstack(wide), np.vstack(offsets))
 
 
 @dataclass
@@ -77,9 +83,9 @@ class HeadUpdate:
         """R of the texts. The old encoder reads each only once."""
         return self.vectors.of(texts) if model.encoder is self.old.encoder else model.encoder.represent(texts)
 
-    def said_before(self, vectors: Floats) -> Labels:
+    def said_before(self, vectors: Floats, offsets: Floats) -> Labels:
         """The old model's predictions, as the new task encodes them."""
-        return self.given.task.widen(self.old.task.decide(self.old.probabilities(vectors))[0])
+        return self.given.task.widen(self.old.task.decide(self.old.probabilities(vectors, offsets))[0])
 
     def fit(self, chosen: Flags) -> UpdatedHead:
         """On these of the given rows."""
@@ -128,11 +134,11 @@ class HeadUpdate:
         present = task.counts(rows.labels[known]) if self._by_class else sizes * known.sum() / sizes.sum()
         replayed = np.maximum(sizes - present[: len(sizes)], Weighing.least_replay * sizes) / np.bincount(self._centres)
         weights = self.boosts(rows.labels) * self._balance(rows.labels) * np.array(rows.weights)[:, None]
-        given = _Points(self.represent(start, rows.texts), rows.targets(task), weights)
+        given = _Points(self.represent(start, rows.texts), rows.targets(task), weights, start.offsets(rows.texts))
         points = _Points.join(
-            _Points(self.usual, self._replayed_targets, self._replay_weights(replayed[self._centres], given)),
+            _Points.of_texts(self.usual, self._replayed_targets, self._replay_weights(replayed[self._centres], given)),
             self._spread(given, rows.labels),
-            _Points(
+            _Points.of_texts(
                 self.represent(start, marks.texts), marks.targets(task), Weighing.weight_of_marks * np.c_[marks.weights]
             ),
         )
@@ -156,7 +162,7 @@ class HeadUpdate:
             np.repeat(np.arange(len(labels)), copies),
         )
         scattered = self.replay.around(own.vectors[copied], np.random.default_rng(self.seed))
-        return _Points.join(own, _Points(scattered, own.targets[copied], own.weights[copied]))
+        return _Points.join(own, _Points(scattered, own.targets[copied], own.weights[copied], own.offsets[copied]))
 
     def _moved_centres(self, vectors: Floats, rows: Examples) -> Familiarity:
         """Each old centre is the mean of its old rows and its new ones, and each new class gets a centre."""

@@ -12,7 +12,7 @@ from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.values import label_key, text_key
+from clausewise.core.values import label_key, row_key, text_key
 from clausewise.model.predictor import Predictor
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.task import Labels, Task
@@ -159,7 +159,7 @@ def _latest_labels(examples: Examples, known: Flags) -> tuple[Flags, Flags]:
     """Which rows stay where a text has several labels, and which of those displaced another."""
     by_text = defaultdict(list)
     for row, text in enumerate(examples.texts):
-        by_text[text_key(text)].append(row)
+        by_text[row_key(text)].append(row)
     kept, relabelled = np.ones(len(examples), dtype=bool), np.zeros(len(examples), dtype=bool)
     for rows in (rows for rows in by_text.values() if len(rows) > 1 and not known[rows].all()):
         latest = max(rows, key=lambda row: (not known[row], row))

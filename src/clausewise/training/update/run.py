@@ -13,6 +13,7 @@ from clausewise.core.messages import argument, argument_name, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.seed import choose_seed
 from clausewise.core.values import is_blank
+from clausewise.model.features import names_in
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import Update
 from clausewise.task import Task
@@ -46,7 +47,9 @@ def update(
     given, seed = UpdateRows.of(old, task, examples, reporter), choose_seed(options.random_state)
     valid = valid and _unseen(old, task, valid, reporter)
     further = Ignored.of([phrase for phrase in options.ignored.phrases if not is_blank(old.ignored.remove(phrase))])
-    demand = "epochs" if options.epochs else "ignore" if further else None
+    old.features.read(examples.texts)  # Refuses rows that lack one of its columns.
+    wider = len(names_in(examples.texts)) > len(old.features.names)
+    demand = "epochs" if options.epochs else "ignore" if further else "features" if wider else None
     if demand and (lacking := given.lacking(1)):
         raise InputError(
             f"With {argument_name(demand)} the encoder trains, which needs old rows of every class, and there are "

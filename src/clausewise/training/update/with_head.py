@@ -33,7 +33,8 @@ def update_head(old: Predictor, given: UpdateRows, valid: Examples | None, seed:
     valid = rows.take(np.flatnonzero(held).tolist()) if valid is None else valid
     read = _rows_to_read(given, ~held, rng)
     reporter.status(f"Updating the head of {old.encoder.title} with {counted(int(read.sum()), 'row')}.")
-    before = update.said_before(vectors.of(rows.take(np.flatnonzero(read).tolist()).texts))
+    texts = rows.take(np.flatnonzero(read).tolist()).texts
+    before = update.said_before(vectors.of(texts), old.offsets(texts))
     were_wrong = np.zeros(len(rows), dtype=bool)
     were_wrong[read] = ~given.task.correct(before, rows.labels[read]) & ~given.novel[read]
     picked = are_corrections(were_wrong[given.fresh], old)
@@ -50,7 +51,9 @@ def update_head(old: Predictor, given: UpdateRows, valid: Examples | None, seed:
     with reporter.stage("Checking the update", None):
         folded = new_rows_out_of_fold(update, fitted, read, sample, rng)
         fitted = Checks.of(update, fitted, valid, folded).rescaled(reporter)
-        wanted = Corrections(update.represent(fitted.model, corrected.texts), corrected.labels, were_wrong[meant])
+        wanted = Corrections.of(
+            fitted.model, update.represent(fitted.model, corrected.texts), corrected, were_wrong[meant]
+        )
         fitted = replace(fitted, model=correct(fitted.model, wanted, sure[meant], update.usual, fitted.familiarity))
         checks = Checks.of(update, fitted, valid, folded)
     model = checks.abstaining(reporter)

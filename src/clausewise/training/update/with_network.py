@@ -82,12 +82,13 @@ def update_network(
         held = _unseen_rows(old, given, meant, rng)
         train, valid = (rows.take(np.flatnonzero(side).tolist()) for side in (~held, held))
         measure = None if valid else partial(_measured_afresh, old, given, options, reporter)
+    options = replace(options, earlier=old.features.widened(old.task, given.task))
     plan = make_plan(given.task, train, replace(options, backbone=_continuing(old, backbone)), reporter, valid)
     model = replace(fit(plan, reporter, checkpoint, resume, measure), segmenter=old.segmenter)
 
     corrected = rows.take(np.flatnonzero(meant).tolist())
     were_wrong = ~given.task.correct(given.task.widen(_said(old, corrected)), corrected.labels)
-    wanted = Corrections(model.encoder.represent(corrected.texts), corrected.labels, were_wrong)
+    wanted = Corrections.of(model, model.encoder.represent(corrected.texts), corrected, were_wrong)
     if corrected and (abstention := model.calibration.abstention):
         familiarity = abstention.familiarity
         usual, _ = Replay.of(familiarity, abstention, np.ones(len(familiarity.centres))).even_sample(
@@ -105,7 +106,7 @@ def update_network(
 
 
 def _said(model: Predictor, rows: Examples) -> Any:
-    return model.task.decide(model.probabilities(model.encoder.represent(rows.texts)))[0]
+    return model.read(rows.texts).predicted
 
 
 def _unseen_rows(old: Predictor, given: UpdateRows, meant: Flags, rng: np.random.Generator) -> Flags:
