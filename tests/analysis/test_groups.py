@@ -8,7 +8,7 @@ import pytest
 from babel.dates import format_date
 
 from clausewise import InputError
-from clausewise.analysis.groups import groups_of
+from clausewise.analysis.groups import groups_of_each
 from clausewise.core.errors import DataWarning
 from clausewise.core.progress import Reporter
 from clausewise.data.dates import read_dates
@@ -17,7 +17,7 @@ HALF_YEAR = [date(2024, month, day) for month in range(1, 7) for day in (3, 9, 1
 
 
 def groups(cells, column=None, order=None, reporter=None):
-    return groups_of(cells, np.ones(len(cells), bool), reporter or Reporter(), column, order)
+    return groups_of_each([(column, cells)], np.ones(len(cells), bool), reporter or Reporter(), order)[0]
 
 
 @pytest.mark.parametrize(

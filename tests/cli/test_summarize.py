@@ -42,7 +42,7 @@ def test_the_terminal_shows_shares_reasons_and_what_changes(cli, model_folder, t
     assert code == 0 and "Warning: 16 labelled rows are too few" in errors and "--labelled" in errors
     assert ["bad", f"{bad['share']:.1%}", f"{low:.1%}", "to", f"{high:.1%}"] in [line[:5] for line in lines]
     assert f"{bad['reasons'][0]['rows']}  {bad['reasons'][0]['title']}" in out
-    assert re.findall("“(.*)” is rising", out) == ["bad"]
+    assert re.findall("The class “(.*)” (rose|fell)", out) == [("bad", "rose")]
 
 
 def test_a_group_is_never_a_command_to_the_terminal(cli, model_folder, folder):

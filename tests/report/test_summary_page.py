@@ -44,7 +44,7 @@ def test_bars_and_intervals_are_drawn_to_the_scale_of_their_axis(report, visit):
 
 def test_a_rising_class_is_named_first_and_drawn_on_an_axis_of_time(report, visit):
     page = visit(report[0])
-    assert "“good” is rising" in page.locator("#findings").inner_text()
+    assert "“good” rose" in page.locator("#findings").inner_text()
     dots = [dot.bounding_box() for dot in page.locator(".timeline.rising .dot").all()]
     assert [dot["y"] for dot in dots] == sorted((dot["y"] for dot in dots), reverse=True)
     assert (dots[3]["x"] - dots[2]["x"]) / (dots[1]["x"] - dots[0]["x"]) == pytest.approx(61 / 31, abs=0.02)

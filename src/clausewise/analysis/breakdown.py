@@ -29,6 +29,12 @@ class Group(Struct, kw_only=True, omit_defaults=True):
 
     not_in_json: ClassVar = ("row_numbers",)
 
+    def further_cells(self) -> dict[str, str]:
+        """What a table shows beside its classes, by the columns' heads."""
+        counts = {"Complaints": self.sentiment and self.sentiment["negative"], "No class": self.unfamiliar}
+        rating = {} if self.rating is None else {"Mean rating": f"{self.rating:.2f}"}
+        return rating | {head: f"{count / self.rows:.1%}" for head, count in counts.items() if isinstance(count, int)}
+
 
 class Difference(Struct):
     """A class whose share of a group is `higher` or `lower` than its share of all rows, beyond chance."""
@@ -95,32 +101,40 @@ class Breakdown(Struct):
         return f"The earlier {self.period}s ({earlier}) are compared with the later ones ({later}).{undated}"
 
     def table(self, labels: Sequence[str]) -> Table:
-        """A row for each group, and a column for each class."""
+        """A row for each group, and a column for each class. Those that concern the whole group come first."""
+        further = {name: group.further_cells() for name, group in self.groups.items()}
+        more = [*dict.fromkeys(head for cells in further.values() for head in cells)]
         rows: list[list[str | Bar]] = [
-            [self.name_of(name), f"{group.rows:,}", *(f"{group.classes[label].share:.1%}" for label in labels)]
+            [
+                self.name_of(name),
+                f"{group.rows:,}",
+                *(further[name].get(head, "") for head in more),
+                *(f"{group.classes[label].share:.1%}" for label in labels),
+            ]
             for name, group in self.groups.items()
         ]
-        heads = [self.period or self.column or "Group", "Rows", *labels]
+        heads = [self.period or self.column or "Group", "Rows", *more, *labels]
         largest = [*map([*self.groups].index, self.largest(_MOST_GROUPS))]
-        return Table(heads, rows, caption=self.halves_text(), brief=largest, rest=THE_REST)
+        return Table(heads, rows, caption=self.undated_text(), brief=largest, rest=THE_REST)
+
+    def undated_text(self) -> str:
+        undated = self.groups.get("") if self.period else None
+        return f"The search for changes leaves out {counted(undated.rows, 'row')} without a date." if undated else ""
 
     def findings(self, overall: Mapping[str, ClassShare], most: int) -> Iterator[str]:
-        """What changes over time or, if nothing does, where a class is commoner than overall."""
-        periods = f"{self.period}s"
-        if changing := self.changing():
-            for label, own in [*changing.items()][:most]:
-                yield (
-                    f"The class “{label}” is {own.verdict}, from {own.earlier:.1%} of the texts in the earlier "
-                    f"{periods} to {own.later:.1%} in the later ones."
-                )
+        """What to say where the search has found nothing."""
+        if self.period:
+            yield (
+                f"Nothing changes from one {self.period} to another by more than chance."
+                if self.trend
+                else f"All dates are in one {self.period}, so no change can be seen."
+            )
             return
-        if self.trend:
-            yield f"No share changes by more than chance from the earlier {periods} to the later ones."
-        elif not self.differences:
+        if not self.differences:
             yield "No group differs from the others by more than chance."
         for each in [each for each in self.differences if each.verdict == "higher"][:most]:
             share, usual = self.groups[each.group].classes[each.label].share, overall[each.label].share
             yield (
-                f"Where {self.period or self.column or 'the group'} is “{self.name_of(each.group)}”, the class "
+                f"Where {self.column or 'the group'} is “{self.name_of(each.group)}”, the class "
                 f"“{each.label}” is more common: {share:.1%} of the texts, against {usual:.1%} overall."
             )

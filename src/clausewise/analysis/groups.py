@@ -1,7 +1,7 @@
 """The groups of `summarize --by`: the rows of each value of a column or, if it holds dates, of each period."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import compress
@@ -57,6 +57,21 @@ class RowGroups:
         return names[:cut], names[cut:]
 
 
+def groups_of_each(
+    columns: Sequence[tuple[str | None, Any]], kept: Flags, reporter: Reporter, date_order: str | None
+) -> list[RowGroups]:
+    """A `date_order` is for the columns that hold dates, and there must be one."""
+    found = [groups_of(cells, kept, reporter, name, date_order) for name, cells in columns]
+    if date_order is not None and not any(each.period for each in found):
+        order, by = argument_name("date_order"), argument_name("by")
+        raise InputError(
+            f"{order} is given, but most values of {by} are no dates. {CURE}"
+            if found
+            else f"{order} needs {by}, the column of dates."
+        )
+    return found
+
+
 def groups_of(
     values: Any, kept: Flags, reporter: Reporter, column: str | None = None, date_order: str | None = None
 ) -> RowGroups:
@@ -64,8 +79,6 @@ def groups_of(
     cells, name = cells_of(values, kept), argument_name("by")
     days = read_dates(list(compress(cells, kept)), reporter, dated=is_dated(column or ""), order=date_order)
     if days is None:
-        if date_order:
-            raise InputError(f"{argument_name('date_order')} is given, but most values of {name} are no dates. {CURE}")
         places = slices_of(cells, kept)
         alone = [value for value, rows in places.items() if len(rows) == 1]
         if len(alone) >= max(_FEW_GROUPS, _NEARLY_ALL * kept.sum()):

@@ -29,6 +29,9 @@ class Shift(Struct, kw_only=True):
 
     not_in_json: ClassVar = ("passages",)
 
+    def is_overall(self) -> bool:
+        return self.measure in ("sentiment", "rating")
+
     def subject(self) -> str:
         """What is counted, to stand inside a sentence."""
         if self.measure == "rating":

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from clausewise.analysis.counting import Quantifier, checked_labelled, stand_apart
 from clausewise.analysis.group_shares import compare_groups
-from clausewise.analysis.groups import RowGroups, groups_of
+from clausewise.analysis.groups import RowGroups, groups_of_each
 from clausewise.analysis.known_labels import ReadRows, known_labels
 from clausewise.analysis.reasons import find_reasons
 from clausewise.analysis.summary import Summary
@@ -45,9 +45,7 @@ class CheckedInput:
         kept = np.array([not is_blank(text) for text in given.texts], dtype=bool)
         if not kept.any():
             raise InputError("There is no row with a text to summarize.")
-        if not given.by and date_order is not None:
-            raise InputError(f"{argument_name('date_order')} needs {argument_name('by')}, the column of dates.")
-        groups = [groups_of(cells, kept, reporter, name, date_order) for name, cells in given.by]
+        groups = groups_of_each(given.by, kept, reporter, date_order)
         ratings = given.ratings()
         if blank := int((~kept).sum()):
             reporter.note(f"Left out: {counted(blank, 'row')} with a blank text.")
@@ -94,7 +92,7 @@ def summarize(
         cure = f"Label a random few hundred of these texts, and {then}."
         warnings = _report_limits(quantifier, rows, said.unfamiliar, whole.share, cure, reporter)
         behind, why = find_reasons(model, checked.rows(said.unfamiliar, said.mentions), said, reporter)
-        breakdowns = [compare_groups(quantifier, rows, groups, reporter) for groups in checked.groups]
+        breakdowns = compare_groups(quantifier, rows, behind, why, checked.groups, reporter)
     shares = quantifier.by_class(whole, rows.predicted)
     return Summary(
         rows=len(texts),

@@ -1,0 +1,84 @@
+"""Everything that a summary follows from one period or group to the next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from clausewise.analysis.reasons import TopicReasons
+from clausewise.analysis.shifts import Measure
+from clausewise.analysis.summary_numbers import Doubting
+from clausewise.analysis.summary_rows import NONE, SENTIMENTS, Mentions, SummaryRows
+from clausewise.core.arrays import Flags, Floats, Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """A value for each row: whether it has one of the `mentions`, or its rating (NaN for none)."""
+
+    measure: Measure
+    values: np.ndarray
+    mentions: Mentions
+    label: str | None = None
+    sentiment: str | None = None
+    reason: str | None = None
+    nearest: dict[str | None, Flags] = field(default_factory=dict)
+    """Of the texts that fit no class: those that most resemble each class."""
+
+    @property
+    def rows(self) -> Flags:
+        return self.values > 0
+
+    @property
+    def known(self) -> Flags:
+        return ~np.isnan(self.values)
+
+    @cached_property
+    def scaled(self) -> Floats:
+        """From 0 to 1."""
+        if self.measure != "rating":
+            return self.values
+        lowest, highest = np.nanmin(self.values), np.nanmax(self.values)
+        return (self.values - lowest) / (highest - lowest or 1)
+
+    def mean(self, rows: Numbers) -> float | None:
+        known = self.values[rows][self.known[rows]]
+        return float(known.mean()) if len(known) else None
+
+    def holds(self, other: "Series") -> bool:
+        """Whether the other is a part of this one."""
+        if other is self or self.reason or self.sentiment not in (None, other.sentiment):
+            return False
+        return self.measure == "sentiment" or (self.measure, self.label) == (other.measure, other.label)
+
+
+def all_series(
+    rows: SummaryRows, labels: Sequence[str], why: Mapping[int, TopicReasons], likest: Flags
+) -> Iterator[Series]:
+    """`why` is by topic. `likest` has the classes that each row most resembles, shape (rows, classes)."""
+
+    def series(measure: Measure, own: Mentions, *names: str | None) -> Series:
+        return Series(measure, np.bincount(own.rows, minlength=len(rows)) > 0, own, *names)
+
+    def of_reasons(measure: Measure, own: Mentions, label: str | None, topic: int) -> Iterator[Series]:
+        for number, reason in enumerate(why[topic].reasons):
+            yield series(measure, own.where(reason=number), label, reason.sentiment, reason.title)
+
+    mentions = rows.mentions
+    # If nearly all rows are unfamiliar, the file is in another style, and that sets no row apart.
+    apart = rows.unfamiliar & (rows.unfamiliar.mean() < Doubting.nearly_all_unfamiliar)
+    familiar = mentions.take(~apart[mentions.rows])
+    for topic, label in enumerate(labels):
+        yield series("class", own := familiar.where(topic), label)
+        for number, sentiment in enumerate(SENTIMENTS):
+            yield series("class", own.where(sentiment=number), label, sentiment)
+        yield from of_reasons("class", own, label, topic)
+    unfamiliar = mentions.take(apart[mentions.rows]).where(NONE)
+    nearest = dict(zip(labels, likest.T & apart, strict=True))
+    for each in (series("unfamiliar", unfamiliar), *of_reasons("unfamiliar", unfamiliar, None, NONE)):
+        yield replace(each, nearest={**nearest})
+    for number, sentiment in enumerate(SENTIMENTS):
+        yield series("sentiment", mentions.where(sentiment=number), None, sentiment)
+    if rows.ratings is not None:
+        yield Series("rating", rows.ratings, mentions.take(~np.isnan(rows.ratings)[mentions.rows]))
