@@ -174,7 +174,7 @@ def test_groups_are_compared_on_opinions_and_ratings(shops):
 def test_dates_and_groups_together(trained):
     good, bad = "the meal was great", "the plot was dull"
     texts = [text for share in (20, 20, 20, 60, 60, 60) for text in [bad] * share + [good] * (80 - share)]
-    shops = ["north" if text == bad and row % 4 else "south" for row, text in enumerate(texts)]
+    shops = ["north" if (text == bad) == bool(row % 4) else "south" for row, text in enumerate(texts)]
     frame = pd.DataFrame({"shop": shops, "day": [f"02/0{1 + row // 80}/2024" for row in range(480)]})
     summary = trained("textcnn").summarize(texts, by=frame, date_order="dmy")
     (change,), (by_shop,) = summary["by"]["changes"], summary["also_by"]
