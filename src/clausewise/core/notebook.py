@@ -15,6 +15,7 @@ _TONES = {
     "aside": "opacity: .72",
     "warning": "border-left: 3px solid #e0a020; padding-left: .6em",
 }
+_SCROLLING = "max-height: 32em; overflow: auto; margin: .5em 0 1em"
 _ALIGNED = {"l": "left", "r": "right"}
 
 
@@ -80,7 +81,7 @@ def _table(heads: list[str], rows: list[list[str | Bar]], sides: str) -> str:
 
     head = f"<thead>{line(heads, 'th')}</thead>" if heads else ""
     body = "".join(line(row, "td") for row in rows)
-    return f'<div style="max-height: 32em; overflow: auto"><table>{head}<tbody>{body}</tbody></table></div>'
+    return f'<div style="{_SCROLLING}"><table>{head}<tbody>{body}</tbody></table></div>'
 
 
 def _cell(cell: str | Bar) -> str:
