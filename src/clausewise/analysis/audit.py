@@ -77,7 +77,7 @@ class Assessment(NamedTuple):
 def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audit:
     """A pretrained backbone reads each text once, and only its head is fitted for each fold. Any other is trained."""
     rows = usable(texts, labels, reporter)
-    task, examples = training_examples(rows, reporter)
+    task, examples = training_examples(rows, reporter, with_strays=True)
     seed, given = choose_seed(options.random_state), examples.labels
     parts = folds(task, examples, _FOLDS, np.random.default_rng(seed), every_row=True)
     if len(np.unique(given, axis=0)) == len(set(map(text_key, examples.texts))):
@@ -164,6 +164,12 @@ def _assess(
 
 def _assess_question(question: Question, logits: Floats, given: Numbers) -> Assessment:
     logits = question.answer_logits(logits)
+    if not (asked := given >= 0).all():  # A row that leaves the question blank, wholly or in part, is not judged.
+        found = Assessment(np.ones(len(given)), given.copy(), np.zeros(len(given), bool), ~asked, False)
+        judged = _assess_question(question, logits[asked, question.implicit :], given[asked])
+        for column, values in zip(found[:-1], judged[:-1], strict=True):
+            column[asked] = values
+        return found._replace(guessing=judged.guessing)
     rows, classes = logits.shape
     counts = np.bincount(given, minlength=classes)
     log_prior_correction = -np.log(np.where(counts < FEWEST_OF_A_REAL_CLASS, counts.max(), counts))

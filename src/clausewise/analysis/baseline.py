@@ -27,11 +27,12 @@ def tfidf_predictions(task: Task, train: Examples, class_weights: Floats | None,
     weights = np.ones(len(task.classes)) if class_weights is None else class_weights
     answers = np.empty((len(texts), len(task.questions)), train.labels.dtype)
     for place, given in enumerate(task.answers(train.labels).T.astype(np.int64)):
-        if (given == given[0]).all():
-            answers[:, place] = given[0]
+        if len(occurring := np.unique(given[(asked := given >= 0)])) < 2:
+            answers[:, place] = occurring.max(initial=0)
             continue
         by_answer = [1] * task.questions[place].implicit + weights[task.rows[place]].tolist()
-        answers[:, place] = machine.set_params(class_weight=dict(enumerate(by_answer))).fit(known, given).predict(new)
+        machine.set_params(class_weight=dict(enumerate(by_answer))).fit(known[asked], given[asked])
+        answers[:, place] = machine.predict(new)
     return task.from_answers(answers)
 
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from clausewise.analysis.changes import Changes
 from clausewise.analysis.findings import EvaluatedRows
+from clausewise.analysis.question_scores import AnyLevel, QuestionScores, questions_table
 from clausewise.analysis.slices import SliceScores, slices_table
 from clausewise.analysis.trained import TrainedScores
 from clausewise.core.messages import counted
@@ -13,7 +14,7 @@ from clausewise.core.result import Bar, Fact, Facts, Part, Result, Sentence, Tab
 from clausewise.data.provenance import Provenance
 from clausewise.metrics.attention import AttentionScores
 from clausewise.metrics.explanations import ExplanationScores
-from clausewise.metrics.labels import calibration_error, macro_f1, per_class, share
+from clausewise.metrics.labels import calibration_error, macro_f1, per_class, predicted_classes, share
 
 LARGEST_MATRIX = 100
 _SHOWN_CLASSES = 30
@@ -89,6 +90,8 @@ class Evaluation(Result, omit_defaults=True):
     thresholds: dict[str, float] | None
     unseen_labels: list[Any]
     trained_rows: TrainedScores | None = None
+    questions: dict[str, QuestionScores] | None = None
+    any_level: AnyLevel | None = None
     out_of_scope: ScopeScores | None = None
     against: Changes | None = None
     slices: dict[str, SliceScores] | None = None
@@ -99,7 +102,7 @@ class Evaluation(Result, omit_defaults=True):
     def of(cls, rows: EvaluatedRows, source: Provenance) -> Self:
         """The scores that follow from the predictions alone."""
         task, answered = rows.task, ~rows.predictions.abstain
-        said, truth = task.indicators(rows.predicted), task.indicators(rows.labels)
+        said, truth = predicted_classes(task, rows.predicted, rows.labels), task.indicators(rows.labels)
         columns = (*per_class(task, rows.predicted, rows.labels), (truth & ~said).sum(0), (said & ~truth).sum(0))
         by_class = zip(task.classes, *(column.tolist() for column in columns), strict=True)
         return cls(
@@ -116,6 +119,8 @@ class Evaluation(Result, omit_defaults=True):
             confusion=task.confusion(rows.predicted, rows.labels),
             thresholds=rows.model_task.thresholds or None,
             unseen_labels=rows.model_task.extended([rows.out_of_scope]).unknown(task.classes),
+            questions={each.level.name: QuestionScores.of(rows, each) for each in rows.levels} or None,
+            any_level=AnyLevel.of(rows, rows.levels),
             out_of_scope=None if rows.out_of_scope is None else ScopeScores.of(rows),
         )
 
@@ -189,7 +194,8 @@ class Evaluation(Result, omit_defaults=True):
 
     def measures(self) -> list[Table]:
         """The tables of whichever further measures were asked for."""
-        return [each.table() for each in (self.out_of_scope, self.explanations, self.attention) if each]
+        tables = [each.table() for each in (self.out_of_scope, self.explanations, self.attention) if each]
+        return [questions_table(self.questions, self.any_level), *tables] if self.questions else tables
 
     def _confusion_table(self) -> list[Table]:
         """The matrix where it fits the screen, and otherwise the commonest mistakes."""

@@ -114,10 +114,14 @@ def with_small_classes_lifted(model: Predictor, held: HeldOut, small: Flags) -> 
     A network that knows its few rows of a class by heart ignores their weight in the loss. Counting predictions
     takes every held-out row, where a score such as F1 would rest on the handful that are of a small class.
     """
-    if not (wanted := int(Calibrating.least_share_predicted * model.task.counts(held.labels)[small].sum() + 0.5)):
+    task, lift = model.task, np.zeros(len(small))
+    for place in np.unique(task.question_of[small]):
+        own, logits = task.question_of == place, held.logits[task.answered(held.labels)[:, place]]
+        if wanted := int(Calibrating.least_share_predicted * task.counts(held.labels)[own & small].sum() + 0.5):
+            gaps = np.sort(logits[:, own & ~small].max(1) - logits[:, own & small].max(1))
+            lift[own & small] = max(0.0, float(gaps[wanted - 1 : wanted + 1].mean()))
+    if not lift.any():
         return model, held
-    gaps = np.sort(held.logits[:, ~small].max(1) - held.logits[:, small].max(1))
-    lift = small * max(0.0, float(gaps[wanted - 1 : wanted + 1].mean()))
     head = Head.of(model.head.weight, model.head.bias + lift * model.calibration.temperature)
     return model.with_head(head), replace(held, logits=held.logits + lift)
 

@@ -26,6 +26,7 @@ from clausewise.model.record import Answered, HeldOutScore, Recalibration
 from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
 from clausewise.task.examples import usable
+from clausewise.task.label_table import not_stray
 from clausewise.task.scope import check_scope, rows_of
 from clausewise.task.splits import FEWEST_TO_CALIBRATE, fold_numbers
 
@@ -35,17 +36,18 @@ def recalibrate(
 ) -> Predictor:
     """The model with the temperature and limits that these rows give. Its record's `calibration` says how they fare."""
     given = usable(texts, labels, reporter, old.task)
-    texts, labels = unseen_rows(old, given.texts, given.labels, reporter)
-    if len(texts) < FEWEST_TO_CALIBRATE <= len(given.texts):
+    whole = old.task.answered(old.task.encode(given.labels)).any(1) & not_stray(old.task, given.labels, reporter)
+    texts, labels = unseen_rows(old, [*compress(given.texts, whole)], [*compress(given.labels, whole)], reporter)
+    if len(texts) < FEWEST_TO_CALIBRATE <= whole.sum():
         raise InputError(
-            f"The model trained on {len(given.texts) - len(texts):,} of these {len(given.texts):,} rows, and "
+            f"The model trained on {whole.sum() - len(texts):,} of these {whole.sum():,} rows, and "
             f"calibrating needs at least {FEWEST_TO_CALIBRATE} that it has not seen. Give other rows."
         )
     out_of_scope = native(out_of_scope)
     check_scope(old.task, labels, out_of_scope, reporter)
     task = old.task.extended(labels).extended([out_of_scope])
     gold = task.encode(labels)
-    outside = np.any(task.indicators(gold)[:, len(old.task.classes) :], axis=1)
+    outside = np.any(task.indicators(gold)[:, task.new_since(old.task)], axis=1)
     _check_rows(old, texts, old.task.extended([out_of_scope]).unknown(labels), outside, reporter)
     offsets = old.offsets(texts)
     vectors, known = Vectors(old.encoder, reporter).of(texts), old.task.encode(labels)

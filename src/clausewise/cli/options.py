@@ -105,6 +105,10 @@ class Reading:
     label: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="The label column, by name or number from 1. Repeatable.")
     ] = None
+    questions: Annotated[
+        bool | None,
+        Option("--questions", help="Ask each label column apart, even if the columns share their values."),
+    ] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252.")] = None
     separator: Annotated[str | None, Option(metavar="CHARACTER", help="The character between the columns.")] = None
     header: Annotated[bool | None, Option("--header/--no-header", help="Whether row 1 names the columns.")] = None

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from os import PathLike
 from typing import Any, Self
@@ -61,6 +61,25 @@ def in_place_of(old: str, new: str) -> str:
     return RowText(new, old.cells, old.where) if isinstance(old, RowText) else new
 
 
+class Cells(list[Any]):
+    """A row's labels in several label columns, with None for a blank. Unlike in multi-label, their places count."""
+
+    def __init__(self, cells: Iterable[Any] = (), columns: Sequence[str] = ()) -> None:
+        super().__init__(cells)
+        self.columns = columns if isinstance(columns, list) else [*columns]
+
+
+def single_labels(label: Any) -> list[Any]:
+    """A row's labels one by one.
+
+    >>> single_labels("a"), single_labels(["a", "b"]), single_labels(Cells(["a", None], ["topic", "mood"]))
+    (['a'], ['a', 'b'], ['topic: a'])
+    """
+    if isinstance(label, Cells):
+        return [f"{column}: {cell}" for column, cell in zip(label.columns, label, strict=True) if cell is not None]
+    return label if isinstance(label, list) else [label]
+
+
 def trim(text: str) -> str:
     """Without outer spaces, those of no width included."""
     return text.strip().strip(_INVISIBLE).strip()
@@ -95,7 +114,7 @@ def row_key(text: str) -> tuple[str, ...]:
 def native(value: Any) -> Any:
     """A NumPy, pandas or Arrow value as the plain Python one; every kind of missing value as None."""
     kind = type(value)
-    if kind is str or kind is int or value is None:
+    if kind is str or kind is int or kind is Cells or value is None:
         return value
     if kind.__name__ in _MISSING_TYPES:
         return None

@@ -36,7 +36,9 @@ def span_noun(unit: str) -> str:
 
 def label_names(prediction: Any) -> str:
     """One label, or a row's list of labels."""
-    return (", ".join(map(str, prediction)) or "(no label)") if isinstance(prediction, list) else str(prediction)
+    if not isinstance(prediction, list):
+        return str(prediction)
+    return ", ".join(str(label) for label in prediction if label is not None) or "(no label)"
 
 
 def some_rows(rows: Sequence[int], most: int = 10) -> str:

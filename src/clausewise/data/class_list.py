@@ -134,6 +134,7 @@ def _entries(rows: Rows) -> list[ClassEntry]:
     name: int = 0
     text: int | None = 1
     examples: list[int] = []
+    theme: int | None = None
     for at, row in enumerate(rows[:5]):
         cells = ["" if is_blank(cell) else label_key(cell) for cell in row]
         texts = [place for place, cell in enumerate(cells) if _DESCRIPTIONS.match(cell) and len(cell.split()) <= 2]
@@ -145,10 +146,11 @@ def _entries(rows: Rows) -> list[ClassEntry]:
         if names and (texts or shown or not at):
             name = next((place for place in names if "name" in cells[place]), names[0])
             rows, text, examples = rows[at + 1 :], texts[0] if texts else name + 1, shown
+            theme = next((place for place, cell in enumerate(cells) if cell == "theme" and place != name), None)
             if not texts and (shown or (len(cells) > 2 and Profile(_cell(row, text) for row in rows).words < 2)):
                 text = None  # Such as a colour or a shortcut key.
             break
-    return [ClassEntry(_cell(row, name), _cell(row, text), _examples(row, examples)) for row in rows]
+    return [ClassEntry(_cell(row, name), _cell(row, text), _examples(row, examples), _cell(row, theme)) for row in rows]
 
 
 def _cell(row: list[Any], place: int | None) -> Any:

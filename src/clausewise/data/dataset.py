@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.notebook import fragment, shown
-from clausewise.core.values import LabelLists
+from clausewise.core.values import LabelLists, single_labels
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
 from clausewise.data.duplicates import find_duplicates
 from clausewise.data.offsets import ReadMarks, counts_utf16, from_utf16
@@ -47,7 +47,8 @@ class Dataset:
     texts : list of str
         A model that is fitted on this list remembers the `text_columns`.
     labels : list
-        A label for each text or, with `multi_label`, a list of labels.
+        A label for each text or, with `multi_label`, a list of labels. With several questions, it is a list of the
+        row's cells in the `label_columns`, with None for a blank.
     rows : list of int
         Each text's row number, counted from 1 below the header.
     records : list of dict
@@ -196,8 +197,8 @@ class Dataset:
             )
 
     def label_counts(self) -> Counter[Any]:
-        """The rows of each label."""
-        return Counter(label for row in self.labels for label in row) if self.multi_label else Counter(self.labels)
+        """The rows of each label. With several questions, a label starts with its column."""
+        return Counter(label for row in self.labels for label in single_labels(row))
 
 
 def marks_in(dataset: Dataset, columns: list[str]) -> ReadMarks:

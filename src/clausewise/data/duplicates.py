@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from clausewise.core.values import row_key
+from clausewise.core.values import row_key, single_labels
 
 
 class LabelConflict(Struct):
@@ -33,6 +33,6 @@ def find_duplicates(texts: list[str], labels: list[Any], rows: list[int]) -> Dup
     conflicting = [
         LabelConflict([rows[at] for at in group], [labels[at] for at in group], texts[group[0]])
         for group in groups
-        if len({frozenset(labels[at]) if isinstance(labels[at], list) else labels[at] for at in group}) > 1
+        if len({frozenset(single_labels(labels[at])) for at in group}) > 1
     ]
     return Duplicates(len(groups), sum(len(group) - 1 for group in groups), conflicting)

@@ -38,6 +38,14 @@ _OTHER_FORMATS = "Write .csv, .jsonl or .parquet instead."
 class Spread(dict[Any, Any]):
     """A cell that CSV and Excel give a column for each key, as `<column>.<key>`."""
 
+    def flattened(self) -> dict[Any, Any]:
+        """The keys of a nested dict follow its own, after a dot."""
+        found = {}
+        for key, value in self.items():
+            inner = Spread(value).flattened() if isinstance(value, dict) else None
+            found |= {key: value} if inner is None else {f"{key}.{name}": each for name, each in inner.items()}
+        return found
+
 
 def apart(names: Collection[str], taken: Collection[str]) -> list[str]:
     """The names, with `input_` in front of those that are taken."""
@@ -73,7 +81,7 @@ class Spool:
         for row in chain.from_iterable(self.batches()):
             cells: list[Any] = []
             for name, keys in self.columns.items():
-                cells += map((row.get(name) or {}).get, keys) if keys else [row.get(name)]
+                cells += map(Spread(row.get(name) or {}).flattened().get, keys) if keys else [row.get(name)]
             yield cells
 
 
@@ -88,7 +96,7 @@ def spooled(rows: Iterable[Record], folder: Path, name: str, kind: str) -> Itera
                 spool.style = record.style
             row = saved_cells(record)
             for column, value in row.items():
-                spool.columns.setdefault(column, {}).update(value if isinstance(value, Spread) else ())
+                spool.columns.setdefault(column, {}).update(value.flattened() if isinstance(value, Spread) else ())
             if kind == ".xlsx":
                 _check_fits_excel(spool, row, name)
             batch.append(row)

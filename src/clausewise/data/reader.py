@@ -12,7 +12,8 @@ from typing import Any
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.values import RowText, cell_text, check_text, is_blank, label_key, parsed
-from clausewise.data import audited, indicators
+from clausewise.core import indicators
+from clausewise.data import audited
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
 from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream, marks_in
@@ -21,6 +22,7 @@ from clausewise.data.labels import merge_spellings, parse_labels, split_into_kno
 from clausewise.data.notes import warnings_about
 from clausewise.data.offsets import counts_utf16
 from clausewise.data.opening import name_of, open_source
+from clausewise.data.questions import follow_model, merge_cells, read_cells
 from clausewise.data.skipped import UNLABELLED, Skipped
 from clausewise.data.table import NO_SEPARATOR, Notes, ReadOptions, Record, characters, column_names, peek
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
@@ -45,6 +47,7 @@ def read(
     updating: bool = False,
     trained_on: Sequence[str] | None = None,
     features: str | int | Sequence[str | int] | None = None,
+    questions: bool | Sequence[str] | None = None,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
@@ -56,8 +59,9 @@ def read(
     text : str, int or a list of them, optional
         The text column, by name or by number from 1. Several are joined by line breaks.
     label : str, int or a list of them, optional
-        The label column, likewise. Several hold a label each, or say yes or no to the label that they are named for.
-        "none" reads no labels.
+        The label column, likewise. "none" reads no labels. Several columns are one list of labels if they share
+        their values, or say yes or no to the labels that they are named for. Otherwise each is a question, and a
+        row's label is a list of its cells.
     encoding : str, optional
         The file's encoding, such as "cp1252".
     separator : str, optional
@@ -86,6 +90,9 @@ def read(
         unless the model had one column and only one of the source's could be the text.
     features : str, int or a list of them, optional
         Other columns for a model to read beside the text. Each of the result's `texts` carries its cells in them.
+    questions : bool or list of str, optional
+        True makes each label column a question, whatever its values. A model's label columns do the same, and are
+        read unless `label` names others.
 
     Returns
     -------
@@ -103,7 +110,7 @@ def read(
     (['It came late.', 'It broke.'], ['delivery', 'quality'])
     """
     options = ReadOptions(
-        text, label, encoding, separator, header, sheet, label_separator, missing_label, trained_on, features
+        text, label, encoding, separator, header, sheet, label_separator, missing_label, trained_on, features, questions
     )
     classes = None if classes is None else [*classes]
     files = []
@@ -171,6 +178,7 @@ def _read(
     if prodigy.is_export(table, records):
         prodigy.apply_answers(table, records, options.labels == ["answer"], notes)
     chooser = Chooser(name, table, records, options, notes)
+    follow_model(chooser)
     features, text_columns = chooser.features(), chooser.texts()
     texts = [row_text_of(record, text_columns, features, name, row) for row, record in enumerate(records, 1)]
     if options.unlabelled:
@@ -184,7 +192,8 @@ def _read(
         cells = [cell(record, label_columns[0]) for record in records]
         named = labels_of_spans(cells, label_columns[0], bool(options.labels), notes)
     labelled = [{label_columns[0]: names} for names in named] if named else records
-    labels, multi_label = _labels(chooser, labelled, label_columns, tags)
+    in_cells: Any = read_cells(chooser, records, label_columns, tags)
+    labels, multi_label = (in_cells, False) if in_cells else _labels(chooser, labelled, label_columns, tags)
     free = [column for column in chooser.columns if column not in (*text_columns, *label_columns, *features)]
 
     dataset = Dataset(name, [], [], [], [], [], text_columns, " + ".join(label_columns), table.encoding, table.format)
@@ -204,9 +213,12 @@ def _read(
             dataset.labels.append(row_labels)
             dataset.rows.append(row)
             dataset.records.append(record)
-    merged = merge_spellings(dataset.labels, notes)
-    merged = typed(merged) if table.format in _UNTYPED else merged
-    dataset.labels = [row if multi_label else row[0] for row in merged]
+    if in_cells:
+        dataset.labels = merge_cells(dataset.labels, notes, untyped=table.format in _UNTYPED)
+    else:
+        merged = merge_spellings(dataset.labels, notes)
+        merged = typed(merged) if table.format in _UNTYPED else merged
+        dataset.labels = [row if multi_label else row[0] for row in merged]
     dataset.notes = [*notes, *(warnings_about(dataset) if dataset else ())]
     return dataset, map(Row, count(1), texts, records)
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 from clausewise.core.messages import counted, listed
-from clausewise.core.values import label_key, text_key
+from clausewise.core.values import Cells, label_key, single_labels, text_key
 from clausewise.data.dataset import ColumnTexts, Dataset, columns_of
 from clausewise.data.labels import merge_spellings, split_into_known
+from clausewise.data.questions import merge_cells
 from clausewise.data.table import Notes
 from clausewise.task.labels import flattened
 
@@ -21,13 +23,16 @@ def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
     lists = [label if part.multi_label else [label] for part in parts for label in part.labels]
     if multi_label:  # A short file hides its separator.
         lists = [row or [] for row in split_into_known([*lists], list(dict.fromkeys(tags)))]
-    lists = merge_spellings(lists, notes)
+    if any(isinstance(label, Cells) for part in parts for label in part.labels[:1]):
+        labels: list[Any] = merge_cells([label for part in parts for label in part.labels], notes)
+    else:
+        labels = [row if multi_label else row[0] for row in merge_spellings(lists, notes)]
     if not updating:
-        notes += _disagreements(parts, lists)
+        notes += _disagreements(parts, [*map(single_labels, labels)])
     return Dataset(
         " + ".join(part.name for part in parts),
         ColumnTexts(chain(*(part.texts for part in parts)), columns_of(parts[0].texts)),
-        lists if multi_label else [label for (label,) in lists],
+        labels,
         [*chain(*(part.rows for part in parts))],
         [*chain(*(part.records for part in parts))],
         [*chain(*(part.skipped for part in parts))],

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import regex
 from msgspec import Struct
 
+from clausewise.core.values import single_labels
 from clausewise.core.messages import argument
 from clausewise.text.characters import LINE_BREAK, SPACELESS, WRITTEN_BREAK
 from clausewise.text.phrases import NUMBER, Ignored
@@ -85,7 +86,7 @@ def find_shortcuts(texts: Sequence[str], labels: Sequence[Any]) -> list[Shortcut
     """
     members = defaultdict(list)
     for row, label in enumerate(labels):
-        for each in label if isinstance(label, list) else [label]:
+        for each in single_labels(label):
             members[each].append(row)
     size = max(4 * _LEAST_ROWS, min(_ROWS_A_CLASS, _ROWS_IN_ALL // max(1, len(members))))
     found: list[Shortcut] = []

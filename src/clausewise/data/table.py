@@ -35,6 +35,7 @@ class ReadOptions:
     missing_label: Any = None
     trained_on: Sequence[str] | None = None
     features: Column | Sequence[Column] | None = None
+    questions: bool | Sequence[str] | None = None
     needs_labels: bool = True
     may_lack_labels: bool = False
     """Whether labels are looked for, and yet a source without any will do."""
@@ -70,6 +71,11 @@ class ReadOptions:
     def labels(self) -> list[Column]:
         """The label columns that the user named."""
         return _as_list(self.label)
+
+    @property
+    def asked(self) -> list[str]:
+        """A model's label columns."""
+        return [] if isinstance(self.questions, bool) else [*map(str, _as_list(self.questions))]
 
     @property
     def feature_columns(self) -> list[Column]:

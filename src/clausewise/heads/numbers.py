@@ -9,6 +9,8 @@ class Probing:
     name_rows = 6
     """The largest sample weight of a class name used as a training example."""
     marked_penalty = 3
+    parent_scale, penalty_with_levels, steps_with_levels = 0.5, 2, 100
+    """How far a parent's weights may stray from 0, where a leaf's own have 1. `benchmarks.levels` measures these."""
 
 
 class SelfTraining:

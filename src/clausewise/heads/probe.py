@@ -15,8 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from clausewise.core.arrays import Floats, Numbers, ranking
 from clausewise.heads.numbers import Probing
+from clausewise.heads.tree import fit_tree
 from clausewise.model.predictor import Head
-from clausewise.task import Labels, Linear, Task
+from clausewise.task import Labels, Linear, Question, Task
 from clausewise.task.examples import Examples
 
 TYPICAL_ROWS = 3
@@ -61,8 +62,9 @@ def fit_probe(task: Task, vectors: Floats, rows: Examples, c: float, names: Floa
     """
     weights = np.array(rows.weights)
 
-    def fit(answers: Numbers, count: int, own: slice) -> Linear:
-        return _fit(vectors, answers, weights, count, c, None if names is None else names[own])
+    def fit(question: Question, answers: Numbers, own: slice) -> Linear:
+        given = answers >= 0 if (answers < 0).any() else slice(None)
+        return _fit(question, vectors[given], answers[given], weights[given], c, None if names is None else names[own])
 
     return Head.of(*task.fit_linear(rows.labels, fit))
 
@@ -125,7 +127,10 @@ def _between_kinds(points: Floats, labels: Numbers, kinds: Numbers) -> Floats:
     return np.linalg.qr(np.array(steps).reshape(-1, points.shape[1]).T)[0]
 
 
-def _fit(vectors: Floats, labels: Numbers, weights: Floats, classes: int, c: float, names: Floats | None) -> Linear:
+def _fit(question: Question, vectors: Floats, labels: Numbers, weights: Floats, c: float, names: Floats | None) -> Linear:
+    classes = question.answer_count
+    if not len(labels):
+        return np.zeros((classes, vectors.shape[1])), np.zeros(classes)
     origin = vectors.mean(0, dtype=np.float64)
     scale = max(_size(vectors - origin), 1e-6)
     points, counts = (vectors - origin) / scale, np.bincount(labels, minlength=classes)
@@ -140,11 +145,19 @@ def _fit(vectors: Floats, labels: Numbers, weights: Floats, classes: int, c: flo
     # These products are too small for threads, which would only spin against torch's.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1, "blas"):
         warnings.filterwarnings("ignore", "The number of unique classes")
-        fitted = LogisticRegression(C=c, max_iter=200).fit(points, labels, weights)
-    sides = np.array([-0.5, 0.5]) if len(present) == 2 else np.ones(len(present))  # Two classes get one row.
-    matrix[present] = sides[:, None] * fitted.coef_ / scale
-    bias[present] = sides * fitted.intercept_ - matrix[present] @ origin
+        if question.paths:
+            found = fit_tree(points, np.searchsorted(present, labels), weights, question.under[1:, present], c)
+        else:
+            found = _fit_flat(points, labels, weights, c)
+    matrix[present] = found[0] / scale
+    bias[present] = found[1] - matrix[present] @ origin
     return matrix, bias
+
+
+def _fit_flat(points: Floats, labels: Numbers, weights: Floats, c: float) -> Linear:
+    fitted = LogisticRegression(C=c, max_iter=200).fit(points, labels, weights)
+    sides = np.array([-0.5, 0.5]) if len(fitted.classes_) == 2 else np.ones(len(fitted.classes_))  # Two get one row.
+    return sides[:, None] * fitted.coef_, sides * fitted.intercept_
 
 
 def _anchors(names: Floats, points: Floats, labels: Numbers) -> Floats:

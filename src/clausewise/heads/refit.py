@@ -21,8 +21,9 @@ Loss = Callable[[Floats], tuple[float, Floats]]
 
 def widened(model: Predictor, task: Task) -> Predictor:
     """The model with an output for each further class of `task`, which says nothing yet."""
-    more = len(task.classes) - len(model.task.classes)
-    weight, bias = (np.concatenate([own, np.repeat(model.task.common(own)[-1:], more, 0)]) for own in model.head)
+    new = np.flatnonzero(task.new_since(model.task))
+    after = new - np.arange(len(new))  # Each follows the last old class of its question, or of the task.
+    weight, bias = (np.insert(own, after, model.task.common(own)[after - 1], 0) for own in model.head)
     return model.with_head(Head.of(weight, bias), task)
 
 

@@ -31,15 +31,20 @@ def share(flags: Flags) -> float | None:
     return float(flags.mean()) if len(flags) else None
 
 
+def predicted_classes(task: Task, predicted: Labels, gold: Labels) -> Flags:
+    """The predicted classes, but for those of a question that the row leaves blank."""
+    return task.indicators(predicted) & task.answered(gold)[:, task.question_of]
+
+
 def per_class(task: Task, predicted: Labels, gold: Labels) -> tuple[Floats, ...]:
     """Each class's precision, recall, F1 and rows."""
-    *scores, rows = precision_recall_fscore_support(task.indicators(gold), task.indicators(predicted), zero_division=0)
+    *scores, rows = precision_recall_fscore_support(task.indicators(gold), predicted_classes(task, predicted, gold), zero_division=0)
     return *scores, rows.astype(np.int64)
 
 
 def macro_f1(task: Task, predicted: Labels, gold: Labels) -> float:
     """The mean over the classes that occur or are predicted."""
-    present = task.counts(gold) + task.counts(predicted) > 0
+    present = task.counts(gold) + predicted_classes(task, predicted, gold).sum(0) > 0
     return float(per_class(task, predicted, gold)[2][present].mean()) if present.any() else 1.0
 
 
@@ -56,4 +61,5 @@ def confidence_bins(confidence: Floats) -> Numbers:
 
 def calibration_error(confidence: Floats, right: Flags) -> float:
     """The gap between confidence and accuracy, over ten equal-width bins weighted by their rows."""
-    return float(np.abs(np.bincount(confidence_bins(confidence), weights=confidence - right)).sum() / len(confidence))
+    gaps = np.abs(np.bincount(confidence_bins(confidence), weights=confidence - right))
+    return float(gaps.sum() / max(1, len(confidence)))

@@ -6,6 +6,15 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 
+class Answer(Struct):
+    """What a model says in one label column, or at one level. The `prediction` is None below the end of a path."""
+
+    prediction: Any = None
+    confidence: float | None = None
+    probabilities: dict[str, float] | None = None
+    abstain: bool = True
+
+
 class Prediction(Struct):
     """A blank text abstains, and has None for what was not computed."""
 
@@ -16,12 +25,19 @@ class Prediction(Struct):
     abstain: bool = True
     abstain_reason: str | None = "blank"
     doubt: float | None = None
+    answers: dict[str, Answer] | None = None
+    """By label column or level, if the model has several."""
+    sure_of: list[Any] | None = None
+    """Each of those answers, or None where it abstains. With levels, that is the path as far as the model is sure."""
 
     def to_json(self) -> dict[str, Any]:
         """The JSON of `predict`. The text is not in it, since the caller's own columns hold that."""
         values = asdict(self)
         del values["text"]
-        return values
+        if self.answers is None:
+            del values["answers"], values["sure_of"]
+            return values
+        return values | {"answers": {name: asdict(answer) for name, answer in self.answers.items()}}
 
 
 class LabelledClause(Struct):

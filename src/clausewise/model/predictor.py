@@ -5,6 +5,7 @@ Whatever needs only R and W (prediction, clause attention, DSA, occlusion) is wr
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -15,11 +16,12 @@ from clausewise.core.progress import Advance, ignore
 from clausewise.core.settings import check_choice, check_share
 from clausewise.core.values import is_blank
 from clausewise.model.abstention import Familiarity
+from clausewise.model.answers import LevelAnswers, answers_of, level_limits, sure_of
 from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
-from clausewise.model.prediction import Prediction
+from clausewise.model.prediction import Answer, Prediction
 from clausewise.model.record import Record
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 from clausewise.model.trained_rows import TrainedRows
@@ -183,7 +185,21 @@ class Predictor:
             said.abstain_reasons,
             said.doubt.tolist(),
         )
-        return [Prediction(row.text) if self.is_blank(row.text) else row for row in map(Prediction, texts, *columns)]
+        rows = [Prediction(row.text) if self.is_blank(row.text) else row for row in map(Prediction, texts, *columns)]
+        if levels := {each.level.name: each.rows() for each in self.answers(said)}:
+            for at, row in enumerate(rows):
+                row.answers = {name: Answer() if row.confidence is None else own[at] for name, own in levels.items()}
+                row.sure_of = sure_of(row.answers)
+        return rows
+
+    def answers(self, said: Predictions) -> list[LevelAnswers]:
+        """The same for each label column or level. A flat task has none."""
+        return answers_of(self.task, self.level_limits, said.probabilities, said.predicted, said.abstain, said.unfamiliar)
+
+    @cached_property
+    def level_limits(self) -> dict[str, float]:
+        """The least confidence at which each of those answers."""
+        return level_limits(self.task, self.calibration)
 
 
 def check_options(precision: str, target_accuracy: float | None) -> None:

@@ -39,15 +39,14 @@ class TrainedRows:
 
     @classmethod
     def of(cls, task: Task, train: Examples, valid: Examples) -> Self:
-        return cls.none(np.zeros(0, np.int64), complete=True).adding(task, train, valid, np.ones(len(train), bool))
+        return cls.none(np.zeros(len(task.classes), np.int64), complete=True).adding(task, train, valid, np.ones(len(train), bool))
 
     def adding(self, task: Task, train: Examples, valid: Examples, counted: Flags) -> Self:
-        """With further rows, of a task that may have further classes. The `counted` ones of `train` are new."""
+        """With further rows. The `counted` ones of `train` are new."""
         texts, pairs = _digests(train.texts), _pairs(task, train.followed_by(valid))
-        counts = np.pad(self.counts, (0, len(task.classes) - len(self.counts)))
         return replace(
             self,
-            counts=counts + task.counts(train.labels[counted]),
+            counts=self.counts + task.counts(train.labels[counted]),
             texts=_with(self.texts, texts[~_among(self.texts, texts)]),
             pairs=_with(self.pairs, pairs[~_among(self.pairs, pairs)]),
         )
@@ -79,7 +78,7 @@ def _digests(texts: Sequence[str]) -> NDArray[np.uint32]:
 
 
 def _pairs(task: Task, rows: Examples) -> NDArray[np.uint32]:
-    labels = task.decode(rows.labels, range(len(task.classes)))
+    labels = task.fingerprints(rows.labels)
     return _digests([f"{label} {text}" for label, text in zip(labels, rows.texts, strict=True)])
 
 

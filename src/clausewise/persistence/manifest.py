@@ -1,5 +1,6 @@
 """`clausewise.json`: what a saved folder says of its model. Top-level keys that a later release adds are ignored."""
 
+import dataclasses
 import json
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, Self
@@ -11,6 +12,7 @@ from clausewise.model.features import Feature
 from clausewise.model.record import Epoch, ExportCheck, Training
 from clausewise.persistence.upgrade import upgrade
 from clausewise.task import Question, Task
+from clausewise.task.column_task import ColumnTask
 from clausewise.task.kinds import KINDS
 
 FORMAT = 4
@@ -59,6 +61,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     labels: list[str | bool | int | float]
     questions: list[dict[str, Any]]
     """Each has its `kind`, its number of `rows` among the labels, and any fields of that kind's own."""
+    label_columns: list[str] = []
+    """If a row's label is a list of cells: their columns, in order."""
     settings: dict[str, Any]
     training: dict[str, Any]
     temperature: Annotated[float, msgspec.Meta(gt=0, le=1e300)]
@@ -102,8 +106,13 @@ class Manifest(msgspec.Struct, kw_only=True):
             rows = slice(start, start := start + entry.pop("rows"))
             if len(thresholds) != len(self.labels) or (kind.threshold is not None and None in thresholds[rows]):
                 raise ValueError("`thresholds` needs one number for each label")
-            questions.append(kind(self.labels[rows], *thresholds[rows][:1], **entry))
-        if start != len(self.labels) or (task := Task(questions)).name != self.task:
+            questions.append(kind(entry.pop("classes", self.labels[rows]), *thresholds[rows][:1], **entry))
+            _check_levels(questions[-1])
+        named = sorted(name for question in questions for name in question.levels)
+        if self.label_columns and (named != sorted({*self.label_columns}) or not all(q.levels for q in questions)):
+            raise ValueError("`questions` do not fit `label_columns`")
+        task = (ColumnTask if self.label_columns else Task)(questions, self.label_columns)
+        if start != len(self.labels) or task.classes != self.labels or task.name != self.task:
             raise ValueError("`questions` do not fit `task` and `labels`")
         return task
 
@@ -127,7 +136,16 @@ def _check(manifest: Manifest) -> None:
             raise ValueError(f"`files` names {name!r}, which is outside the folder")
 
 
-def describe_question(question: Question) -> dict[str, Any]:
+def _check_levels(question: Question) -> None:
+    msgspec.convert(question.levels, list[str])
+    depths = [*map(len, msgspec.convert(question.routes, list[list[str | bool | int | float]]))]
+    if len(depths) != len(question.classes) or not all(0 < each <= max(1, len(question.levels)) for each in depths):
+        raise ValueError("a question's `paths` do not fit its `levels` and its rows")
+
+
+def describe_question(question: Question, labels: list[Any]) -> dict[str, Any]:
     """Its entry in `questions`. The labels and their thresholds stand apart, where other programs read them."""
-    own = {name: value for name, value in vars(question).items() if name not in ("classes", "threshold")}
+    own = {each.name: getattr(question, each.name) for each in dataclasses.fields(question)}
+    usual = {"classes": labels, "threshold": question.threshold, "levels": [], "paths": []}
+    own = {name: value for name, value in own.items() if name not in usual or value != usual[name]}
     return {"kind": question.kind, "rows": len(question.classes), **own}

@@ -57,7 +57,8 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
     return Manifest(
         format=FORMAT,
         task=task.name,
-        questions=[*map(describe_question, task.questions)],
+        questions=[*map(describe_question, task.questions, (task.classes[rows] for rows in task.rows))],
+        label_columns=task.columns,
         labels=task.classes,
         settings=record.settings
         | {"target_accuracy": calibration.target_accuracy and float(calibration.target_accuracy)},

@@ -9,7 +9,8 @@ from clausewise.model import prediction
 
 Label = str | bool | int | float
 _IN_JSON = {
-    "prediction": Label | list[Label] | None,
+    "prediction": Label | list[Label | None] | None,
+    "sure_of": list[Label | None] | None,
     "explained": Label | None,
     "found": list[Label],
     "abstain_reason": Literal["blank", "unsure", "unfamiliar"] | None,

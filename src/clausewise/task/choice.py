@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
+from clausewise.task.levels import split_path
 from clausewise.task.question import Question
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _CLEAR_LEAD = 0.3
 """How far from chance to certainty a class must be to label a clause."""
+_SURELY_SEVERAL = 1.01
 
 
 class Choice(Question):
@@ -21,7 +23,9 @@ class Choice(Question):
     kind, link_name = "choice", "softmax"
 
     def with_classes(self, further: list[Any]) -> list[Self]:
-        return [replace(self, classes=[*self.classes, *further])]
+        depth, spelled = len(self.levels), any(len(split_path(label)) > 1 for label in self.classes)
+        paths = [split_path(label, depth) if spelled else [label] * depth for label in further if self.paths]
+        return [replace(self, classes=[*self.classes, *further], paths=[*self.paths, *paths])]
 
     def link(self, logits: Floats) -> Floats:
         return softmax(logits)
@@ -50,7 +54,7 @@ class Choice(Question):
         return 1 / np.maximum(1, counts)
 
     def row_weights(self, class_weights: Floats, answers: Numbers) -> Floats:
-        return class_weights.ravel()[answers]
+        return np.where(answers < 0, 1, class_weights.ravel()[np.maximum(answers, 0)])
 
     def link_tensor(self, logits: "Tensor") -> "Tensor":
         return logits.softmax(-1)
@@ -58,4 +62,7 @@ class Choice(Question):
     def loss(self, logits: "Tensor", targets: "Tensor", weights: "Tensor", class_weights: "Tensor | None") -> "Tensor":
         from torch.nn.functional import cross_entropy
 
+        if self.paths:  # Targets that sum to more than 1 are the paths under a parent, of which any one will do.
+            among = (logits.detach() + targets.log()).softmax(-1)
+            targets = among.where(targets.sum(-1, keepdim=True) > _SURELY_SEVERAL, targets)
         return cross_entropy(logits, targets * weights, weight=class_weights)

@@ -26,9 +26,11 @@ class ExampleGroup(NamedTuple):
 class ClassList(dict[Any, str]):
     """`Described` classes with any `examples`. Those are guesses: no accuracy rests on them, and labels win."""
 
-    def __init__(self, descriptions: Described, examples: Iterable[ExampleGroup] = ()) -> None:
+    def __init__(self, descriptions: Described, examples: Iterable[ExampleGroup] = (), themes: Any = ()) -> None:
         super().__init__(descriptions)
         self.examples = [*examples]
+        self.themes: dict[Any, Any] = dict(themes)
+        """The broader group of each class that has one."""
 
 
 class ClassEntry(NamedTuple):
@@ -37,6 +39,7 @@ class ClassEntry(NamedTuple):
     name: Any
     description: Any
     examples: list[str]
+    theme: Any = None
 
 
 class TopicItem(dict[str, Any]):
@@ -90,12 +93,13 @@ def merged(entries: Iterable[ClassEntry]) -> ClassList:
         if not (entry.examples and is_blank(entry.name)):
             groups.setdefault(label_key(entry.name) if entry.examples else place, []).append(entry)
     names = _checked([own[0].name for own in groups.values()])
-    descriptions, examples = {}, []
+    descriptions, examples, themes = {}, [], {}
     for name, own in zip(names, groups.values(), strict=True):
         texts = [each.description for each in own if not is_blank(each.description)]
         descriptions[name] = texts[0] if len(texts) == 1 else ", ".join(dict.fromkeys(map(str, texts)))
         examples += [ExampleGroup(name, each.examples) for each in own if each.examples]
-    return ClassList(_checked(descriptions), examples)
+        themes |= {name: trim(str(each.theme)) for each in reversed(own) if not is_blank(each.theme)}
+    return ClassList(_checked(descriptions), examples, themes)
 
 
 def entry_of(record: Mapping[str, Any]) -> ClassEntry:
@@ -107,7 +111,7 @@ def entry_of(record: Mapping[str, Any]) -> ClassEntry:
             f"Each record in {argument_name('classes')} needs a 'name', and its 'examples' must be a list of texts."
         )
     description = record.get("description", ", ".join(map(str, record.get("words") or ())))
-    return ClassEntry(record["name"], description, [text for text in examples if not is_blank(text)])
+    return ClassEntry(record["name"], description, [text for text in examples if not is_blank(text)], record.get("theme"))
 
 
 def _checked(classes: Any) -> Described:

@@ -11,9 +11,10 @@ from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.values import LabelLists, as_labels, as_texts, is_blank, is_pair, label_key, text_key
+from clausewise.core.values import Cells, LabelLists, as_labels, as_texts, is_blank, is_pair, label_key, text_key
 from clausewise.task import Labels, Task
-from clausewise.task.class_names import Described
+from clausewise.task.class_names import ClassList, Described
+from clausewise.task.label_table import column_task, from_table, label_columns, not_stray
 from clausewise.task.labels import find_classes, flattened, from_matrix, has_lists, sorted_labels
 from clausewise.task.spans import checked_spans
 from clausewise.text import Span
@@ -81,7 +82,7 @@ class Examples:
 
     def targets(self, task: Task) -> Floats:
         """The hard and soft targets in one form; shape (rows, classes)."""
-        targets = task.indicators(self.labels).astype(np.float64)
+        targets = task.targets(self.labels).astype(np.float64)
         for row, soft in enumerate(self.soft):
             if soft is not None:
                 targets[row] = soft
@@ -106,8 +107,10 @@ def usable(
     The columns of an indicator matrix stand for the classes of `task`, if there is one already. Where rows may
     be `partly` labelled, a text without a label is nothing to tell of.
     """
-    are_lists = isinstance(labels, LabelLists)
-    texts, matrix = as_texts(texts), from_matrix(labels, task.classes if task else None)
+    texts, matrix = as_texts(texts), None if task and task.columns else from_matrix(labels, task and task.classes)
+    if not matrix and (table := from_table(labels, task, reporter)) is not None:
+        labels = table
+    are_lists = isinstance(labels, LabelLists) or bool(task and task.columns)
     labels, columns = matrix or (as_labels(labels), None)
     if len(texts) != len(labels):
         raise InputError(f"There are {len(texts):,} texts but {len(labels):,} labels. Give one label for each text.")
@@ -115,6 +118,7 @@ def usable(
         raise InputError("Some labels are nested data. Give each row a label, or a flat list of labels.")
     if not are_lists and all(isinstance(row, list) and len(row) == 1 for row in labels):
         labels = [row[0] for row in labels]  # A table of one column, or a one-hot matrix.
+    labels = [None if isinstance(row, Cells) and not flattened([row]) else row for row in labels]
     kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)], dtype=bool)
     blank = [row + 1 for row in np.flatnonzero(~kept).tolist() if not partly or is_blank(texts[row])]
     if reporter and blank:
@@ -157,16 +161,28 @@ def training_examples(
     sample_weight: Any = None,
     rationales: Any = None,
     classes: Described | None = None,
+    *,
+    with_strays: bool = False,
 ) -> tuple[Task, Examples]:
     """The task that the rows pose, and the rows. Those of weight 0 are left out, and the mean weight becomes 1.
 
-    `classes` that the user named need no rows.
+    `classes` that the user named need no rows. A row whose path is probably a mistake stays only `with_strays`.
     """
     weights = sample_weights(sample_weight, rows.kept)
     spans = list(compress(marked_spans(rationales, rows), weights))
     texts, labels, weights = [*compress(rows.texts, weights)], [*compress(rows.labels, weights)], weights[weights > 0]
+    if columns := label_columns(labels):
+        if classes:
+            raise InputError(
+                f"{argument_name('classes')} names the classes of one label column, and there are {listed(columns)}. "
+                "Leave it out, or name each class as a path such as 'billing > refund' and give one column of those."
+            )
+        task = column_task(labels, reporter, with_strays=with_strays)
+        kept = not_stray(task, labels, reporter)
+        examples = Examples(texts, task.encode(labels), (weights / weights[kept].mean()).tolist(), spans=spans)
+        return task, examples.take(np.flatnonzero(kept).tolist())
     if classes:
-        task = _named_task(list(classes), labels, reporter)
+        task = _named_task(classes, labels, reporter)
         return task, Examples(
             texts, task.encode(labels), (weights * len(weights) / weights.sum()).tolist(), spans=spans
         )
@@ -186,9 +202,9 @@ def infer_task(labels: Sequence[Any], reporter: Reporter) -> Task:
     return Task.of(find_classes(flattened(labels), reporter), multi_label=has_lists(labels))
 
 
-def _named_task(names: list[Any], labels: list[Any], reporter: Reporter) -> Task:
+def _named_task(classes: Described, labels: list[Any], reporter: Reporter) -> Task:
     """The named classes and any others that the labels have, sorted as without names."""
-    task = Task.of(names, multi_label=has_lists(labels))
+    task = Task.of(names := list(classes), multi_label=has_lists(labels))
     if others := list({label_key(label): label for label in reversed(task.unknown(labels))}.values()):
         if not task.knows_any(labels):
             raise InputError(
@@ -196,7 +212,8 @@ def _named_task(names: list[Any], labels: list[Any], reporter: Reporter) -> Task
                 "as the labels do, with a description of each if they are codes."
             )
         reporter.warn(f"Labels that are not among {argument_name('classes')} become classes too: {listed(others)}.")
-    return Task.of(sorted_labels([*names, *others]), multi_label=task.multi_label)
+    themes = classes.themes if isinstance(classes, ClassList) else None
+    return Task.of(sorted_labels([*names, *others]), multi_label=task.multi_label, themes=themes)
 
 
 def further_examples(pair: Any, name: str, task: Task, reporter: Reporter) -> tuple[Examples, Task]:

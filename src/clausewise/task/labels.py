@@ -68,6 +68,14 @@ def sorted_labels(labels: Sequence[Any]) -> list[Any]:
         return sorted(labels, key=str)
 
 
+def typed_like(classes: Sequence[Any], label: Any) -> Any:
+    """A new class in the type of the old ones."""
+    kinds = set(map(type, classes))
+    if kinds == {int} and label_key(label).removeprefix("-").isdecimal():
+        return int(label_key(label))
+    return str(label) if kinds == {str} else label
+
+
 def label_array(labels: Sequence[Any]) -> NDArray[Any]:
     """Strings stay objects, because NumPy's own string type drops trailing NULs and changes their class."""
     numeric = {type(label) for label in labels} in ({int}, {float}, {bool})

@@ -1,7 +1,7 @@
 """`Layout`: where each question lies among the rows of the head, and how a user's labels become answers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple, Self
@@ -13,12 +13,14 @@ from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.task.labels import class_numbers, flattened, has_lists, label_array
-from clausewise.task.question import Question
+from clausewise.task.levels import Level
+from clausewise.task.question import BLANK, Question
 
 Labels = NDArray[Any]
 """Each row's answers, of shape (rows, questions), or (rows,) in a single-label task. An unknown answer is -1.
 
-Where every question is a yes or no, they are booleans.
+A blank one is `BLANK`, or less where the row gives a parent without its child. Where every question is a yes or no, they
+are booleans.
 """
 
 
@@ -40,11 +42,22 @@ class Layout:
     """The part of a `Task` that needs no logits."""
 
     questions: list[Question]
+    columns: list[str] = field(default_factory=list)
+    """The label columns of a `ColumnTask`, in the user's order."""
 
     @cached_property
     def classes(self) -> list[Any]:
         """One for each row of the head."""
         return [label for question in self.questions for label in question.classes]
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        """What is answered and scored apart: each label column, or each depth of the paths. A flat task has none."""
+        return [
+            Level.of(name, place, depth, question.routes)
+            for place, question in enumerate(self.questions)
+            for depth, name in enumerate(question.levels, 1)
+        ]
 
     @cached_property
     def rows(self) -> list[slice]:
@@ -72,25 +85,42 @@ class Layout:
         """The `tags` by which a file is read for this task: its classes, if a row's label is a list."""
         return self.classes if self.multi_label else None
 
+    def numbers(self, labels: Sequence[Any]) -> Numbers:
+        """The place of each class that the user names, or -1."""
+        return class_numbers(labels, self.classes) if self.multi_label else self.questions[0].places(labels)
+
+    def cells_of(self, labels: Sequence[Any], question: int) -> list[Any]:
+        """What each of the user's rows says to one question."""
+        return [*labels]
+
+    def named(self, labels: Sequence[Any]) -> list[Any]:
+        """The class of every answer in the user's labels, by the name that it has or would get."""
+        return flattened(labels)
+
     def number(self, label: Any) -> int:
         """The place of a class that the user names."""
-        if (number := int(class_numbers([label], self.classes)[0])) < 0:
+        if (number := int(self.numbers([label])[0])) < 0:
             raise InputError(f"The model has no class {label!r}. Its classes are {listed(self.classes, limit=20)}.")
         return number
 
     def unknown(self, labels: Sequence[Any]) -> list[Any]:
         """The user's labels that match no class, each once."""
         distinct = list(dict.fromkeys(flattened(labels)))
-        return [label for label, at in zip(distinct, class_numbers(distinct, self.classes), strict=True) if at < 0]
+        return [label for label, at in zip(distinct, self.numbers(distinct), strict=True) if at < 0]
 
     def knows_any(self, labels: Sequence[Any]) -> bool:
-        return bool((class_numbers(flattened(labels), self.classes) >= 0).any())
+        return bool((self.numbers(flattened(labels)) >= 0).any())
 
     def extended(self, labels: Sequence[Any]) -> Self:
-        """This task with a further class for each unknown label. The new classes come last."""
+        """This task with a further class for each unknown label. The new classes come last in their question."""
         if not (further := self.unknown(labels)):
             return self
         return replace(self, questions=[*self.questions[:-1], *self.questions[-1].with_classes(further)])
+
+    def new_since(self, old: "Layout") -> Flags:
+        """Which classes it has gained over a task that it extends."""
+        sizes = [question.answer_count for question in old.questions] + [0] * len(self.questions)
+        return self.answer_of >= np.array(sizes)[self.question_of]
 
     def encode(self, labels: Sequence[Any]) -> Labels:
         """From the user's labels. An unknown label is -1 or, in a list, left out."""
@@ -102,12 +132,12 @@ class Layout:
                 f"(reading a file with {argument('label_separator', 'none')} keeps a cell whole), or train on rows "
                 "with several."
             )
-        return class_numbers(labels, self.classes)
+        return self.numbers(labels)
 
     def from_classes(self, named: Sequence[Sequence[Any]]) -> Labels:
         """From a list of each row's classes, whatever the kind of task."""
         rows = np.repeat(np.arange(len(named)), [*map(len, named)])
-        numbers = class_numbers([label for row in named for label in row], self.classes)
+        numbers = self.numbers([label for row in named for label in row])
         rows, numbers = rows[numbers >= 0], numbers[numbers >= 0]
         answers = np.tile((self._implicit - 1).astype(bool if self._implicit.all() else np.int64), (len(named), 1))
         answers[rows, self.question_of[numbers]] = self.answer_of[numbers]
@@ -129,6 +159,10 @@ class Layout:
         """`decode` as an array with one item for each row."""
         return np.fromiter(self.decode(labels), dtype=object) if self.multi_label else label_array(self.classes)[labels]
 
+    def fingerprints(self, labels: Labels) -> list[Any]:
+        """Each row's label in a form that stays the same when the task is extended."""
+        return self.decode(labels, range(len(self.classes)))
+
     def answers(self, labels: Labels) -> Numbers:
         """The labels in the shape (..., questions), whatever the kind of task."""
         return labels if self.multi_label else labels[..., None]
@@ -141,7 +175,8 @@ class Layout:
         if labels.shape[1:] != self.encode([]).shape[1:] or not labels.ndim:
             return False
         answers, counts = self.answers(labels), [question.answer_count for question in self.questions]
-        return bool(((answers >= -1) & (answers < counts)).all() and (answers >= 0).any(1).all())
+        least = [BLANK + 1 - len(question.stems) for question in self.questions]
+        return bool(((answers >= least) & (answers < counts)).all() and (answers >= 0).any(1).all())
 
     def widen(self, labels: Labels, answer: int = 0) -> Labels:
         """From the labels of the task that this one extends. The further questions get that `answer`."""
@@ -153,6 +188,18 @@ class Layout:
         """Which classes each row has; shape (..., classes)."""
         return self.answers(labels)[..., self.question_of] == self.answer_of
 
+    def answered(self, labels: Labels) -> Flags:
+        """For each row and question, whether it is not left blank, not even in part."""
+        return self.answers(labels) >= -1
+
+    def targets(self, labels: Labels) -> Flags:
+        """As `indicators`, but a row that gives only a parent has every path under it."""
+        found = self.indicators(labels)
+        for question, rows, answers in zip(self.questions, self.rows, self.answers(labels).T, strict=True):
+            if question.paths:
+                found[:, rows] = question.possible(np.where(answers == BLANK, -1, answers))
+        return found
+
     def counts(self, labels: Labels) -> Numbers:
         """The rows of each class."""
         answers = self.answers(labels)
@@ -161,12 +208,18 @@ class Layout:
         return np.bincount(starts[places] + answers[rows, places], minlength=len(self.classes))
 
     def is_known(self, labels: Labels) -> Flags:
-        """Which rows could be predicted rightly, as far as their encoded labels tell."""
-        return np.all(self.answers(labels) >= 0, axis=1)
+        """Which rows answer some question in full and could be predicted rightly, as far as their encoding tells."""
+        answers = self.answers(labels)
+        return np.all(answers != -1, axis=1) & np.any(answers >= 0, axis=1)
 
     def correct(self, predicted: Labels, labels: Labels) -> Flags:
-        """Which rows have every answer right."""
-        return np.all(self.answers(predicted) == self.answers(labels), axis=1)
+        """Which rows have every answer right, as far as their labels go."""
+        said, true = self.answers(predicted), self.answers(labels)
+        right = said == true
+        for place in np.flatnonzero((true <= BLANK).any(0)):
+            question = self.questions[place]
+            right[:, place] |= (question.possible(true[:, place]) & question.one_hot(said[:, place])).any(1)
+        return np.all(right, axis=1)
 
     def strata(self, labels: Labels) -> Numbers:
         """One group for each row, for stratified splits: its rarest class. Rows with none are a group of their own."""
@@ -179,7 +232,7 @@ class Layout:
         """The rows by true and predicted answer: one matrix for a single-label task, or else one a question."""
         matrices = []
         for question, said, true in zip(self.questions, self.answers(predicted).T, self.answers(labels).T, strict=True):
-            size, known = question.answer_count, true >= 0
+            size, known = question.answer_count, (true >= 0) & (said >= 0)
             matrices.append(np.bincount((true * size + said)[known], minlength=size**2).reshape(size, size).tolist())
         return matrices if self.multi_label else matrices[0]
 

@@ -8,15 +8,21 @@ In the NumPy methods, logits and probabilities have the shape (..., classes), an
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
+from clausewise.task.labels import class_numbers
+from clausewise.task.levels import Path, path_key
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+BLANK = -2
+"""The answer of a row that leaves the question blank. Those below it leave only the lower levels blank: see `stems`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +37,45 @@ class Question(ABC):
     classes: list[Any]
     threshold: Any = None
     """The probability from which the class is predicted. None where the most probable answer wins."""
+    levels: list[str] = field(default_factory=list, kw_only=True)
+    """The names of the label columns that it answers, the broadest first, or of the depths of its `paths`."""
+    paths: list[Path] = field(default_factory=list, kw_only=True)
+    """If its classes lie under broader ones, the path of each."""
 
     @property
     def answer_count(self) -> int:
         return self.implicit + len(self.classes)
+
+    @cached_property
+    def routes(self) -> list[Path]:
+        """The `paths`, or else each class alone."""
+        return self.paths or [[label] for label in self.classes]
+
+    @cached_property
+    def stems(self) -> list[Path]:
+        """The beginnings of the paths, from the empty one on. A row that gives only stem n has the answer BLANK − n."""
+        found = {path_key(path[:depth]): path[:depth] for path in self.paths for depth in range(len(path))}
+        return [*found.values()] or [[]]
+
+    @cached_property
+    def under(self) -> Flags:
+        """Which classes begin with each stem; shape (stems, classes)."""
+        numbers = {path_key(stem): number for number, stem in enumerate(self.stems)}
+        found = np.zeros((len(numbers), len(self.classes)), dtype=bool)
+        for place, key in enumerate(map(path_key, self.routes)):
+            found[[numbers[key[:depth]] for depth in range(len(key) + 1) if key[:depth] in numbers], place] = True
+        return found
+
+    def places(self, labels: Sequence[Any]) -> Numbers:
+        """The place of each of the user's labels among its classes, or -1."""
+        return class_numbers(labels, self.classes)
+
+    def possible(self, answers: Numbers) -> Flags:
+        """As `one_hot`, but a row with blanks has every answer that fits the rest of it."""
+        found = self.one_hot(answers)
+        if (open_ := answers <= BLANK).any():
+            found[open_] = self.under[BLANK - answers[open_]]
+        return found
 
     @classmethod
     def batched(cls, questions: Sequence[Self]) -> list[tuple[Self, int]]:

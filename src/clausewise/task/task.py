@@ -4,7 +4,7 @@ Logits and probabilities have the shape (..., classes), with the questions' clas
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,7 +13,8 @@ import numpy as np
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.task.choice import Choice
 from clausewise.task.layout import Labels, Layout
-from clausewise.task.question import Question
+from clausewise.task.levels import is_a_tree, split_path
+from clausewise.task.question import BLANK, Question
 from clausewise.task.yes_or_no import YesOrNo
 
 if TYPE_CHECKING:
@@ -41,9 +42,20 @@ class Task(Layout):
         return cls([YesOrNo([label], threshold) for label, threshold in pairs])
 
     @classmethod
-    def of(cls, classes: Sequence[Any], *, multi_label: bool) -> Self:
+    def with_levels(cls, classes: Sequence[Any], themes: Mapping[Any, Any] | None = None) -> Self:
+        """A single-label task, with levels if the classes are written as `a > b` or have `themes`."""
+        paths, names = [*map(split_path, classes)], []
+        if themes and not is_a_tree(paths):
+            paths, names = [[themes.get(label, label), label] for label in classes], ["theme", "topic"]
+        if not is_a_tree(paths):
+            return cls.choice(classes)
+        names = names or [f"level {depth + 1}" for depth in range(max(map(len, paths)))]
+        return cls([Choice(list(classes), levels=names, paths=paths)])
+
+    @classmethod
+    def of(cls, classes: Sequence[Any], *, multi_label: bool, themes: Mapping[Any, Any] | None = None) -> Self:
         """Either of the two, as a file or a user says."""
-        return cls.yes_or_no(classes) if multi_label else cls.choice(classes)
+        return cls.yes_or_no(classes) if multi_label else cls.with_levels(classes, themes)
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -76,10 +88,18 @@ class Task(Layout):
         """The probability of each of a row's answers; shape (..., questions)."""
 
         def of(question: Question, own: Floats, answers: Numbers) -> Floats:
-            places = answers[..., None].astype(np.int64)
-            return np.take_along_axis(question.answer_probabilities(own), places, -1)[..., 0]
+            return np.where(question.possible(answers), question.answer_probabilities(own), 0).sum(-1)
 
         return self.by_question(of, probabilities, labels)
+
+    def completed(self, probabilities: Floats, labels: Labels) -> Labels:
+        """The labels with the likeliest answer that fits in place of each blank."""
+
+        def of(question: Question, own: Floats, answers: Numbers) -> Numbers:
+            likeliest = np.where(question.possible(answers), question.answer_probabilities(own), -1).argmax(-1)
+            return np.where(answers <= BLANK, likeliest, answers)
+
+        return self.from_answers(self.by_question(of, probabilities, labels).astype(labels.dtype))
 
     def runner_up(self, probabilities: Floats) -> Labels:
         """The likeliest truth if the prediction is wrong: the least sure answer gives way to the next best."""
@@ -113,7 +133,8 @@ class Task(Layout):
         """What the calibration error compares: each probability that the model states, and whether it came true."""
         stated = self.by_question(lambda question, *own: question.claims(*own)[0], probabilities, labels)
         came_true = self.by_question(lambda question, *own: question.claims(*own)[1], probabilities, labels)
-        return stated.ravel(), came_true.ravel()
+        asked = self.answered(labels)[:, : len(self.questions)]
+        return stated[asked], came_true[asked]
 
     def log_odds(self, logits: Floats, number: int) -> Floats:
         """`log(p / (1 − p))` of one class. Unlike p, it does not saturate."""
@@ -128,8 +149,9 @@ class Task(Layout):
         return gradient
 
     def odds(self, logits: Floats, labels: Labels) -> Floats:
-        """The log-odds of each of a row's answers; shape (rows, questions)."""
-        return self.by_question(lambda question, *own: question.odds(*own), logits, labels)
+        """The log-odds of each of a row's answers, which are infinite for a blank; shape (rows, questions)."""
+        odds = self.by_question(lambda question, *own: question.odds(*own), logits, labels)
+        return np.where(self.answered(labels), odds, np.inf)
 
     def odds_gradient(self, logits: Floats, labels: Labels) -> Floats:
         """The gradient of each question's `odds` by its own logits; shape (rows, classes)."""
@@ -183,7 +205,7 @@ class Task(Layout):
             right, rival = np.where(given, scores, 0).sum(-1), np.where(given, -np.inf, scores).max(-1)
             return np.logaddexp.reduce(scores, axis=-1) - (1 - each) * right - each * rival
 
-        return float(self.by_question(of, logits, labels).sum())
+        return float(self.by_question(of, logits, labels)[self.answered(labels)].sum())
 
     @property
     def chance_loss(self) -> float:
@@ -202,11 +224,11 @@ class Task(Layout):
         """What these class weights make each row weigh."""
         return self.by_question(lambda question, *own: question.row_weights(*own), class_weights, labels).mean(-1)
 
-    def fit_linear(self, labels: Labels, fit: Callable[[Numbers, int, slice], Linear]) -> Linear:
-        """A head, from a function that fits a softmax to one question, given its answers, their count and its rows."""
+    def fit_linear(self, labels: Labels, fit: Callable[[Question, Numbers, slice], Linear]) -> Linear:
+        """A head, from a function that fits a softmax to one question, given its answers and its rows."""
         weights, biases = [], []
         for question, rows, answers in zip(self.questions, self.rows, self.answers(labels).T, strict=True):
-            weight, bias = fit(answers.astype(np.int64), question.answer_count, rows)
+            weight, bias = fit(question, answers.astype(np.int64), rows)
             weights.append(weight[question.implicit :] - question.implicit * weight[0])
             biases.append(bias[question.implicit :] - question.implicit * bias[0])
         return np.vstack(weights), np.concatenate(biases)

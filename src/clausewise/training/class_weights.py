@@ -11,7 +11,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
 from clausewise.task import Labels, Task
-from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS, class_numbers
+from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
 from clausewise.training.recipe import IMBALANCE
 
 
@@ -24,7 +24,7 @@ def given_weights(setting: Any, task: Task, labels: Labels) -> Floats | None:
         weights = task.balanced_weights(labels)
     elif isinstance(setting, Mapping):
         weights = np.ones(len(task.classes))
-        for (label, weight), place in zip(setting.items(), class_numbers(list(setting), task.classes), strict=True):
+        for (label, weight), place in zip(setting.items(), task.numbers(list(setting)), strict=True):
             if place < 0:
                 raise InputError(f"class_weight names {label!r}, which is not among the labels {listed(task.classes)}.")
             if not isinstance(weight, numbers.Real) or not 0 < float(weight) < np.inf:
@@ -48,11 +48,14 @@ def choose_weights(setting: Any, task: Task, labels: Labels, small: Flags, repor
     """The user's class weights or, where some classes are small, weights halfway to balance."""
     if setting is not None or not small.any():
         return given_weights(setting, task, labels)
-    counts = task.counts(labels)
-    least = np.where(small, counts, counts.max()).argmin()
-    reporter.note(
-        f"{task.classes[counts.argmax()]!r} has {counts.max() / counts[least]:.0f} times as many rows as "
-        f"{task.classes[least]!r}, so rare classes get more weight. {argument('class_weight', 'none')} turns that off."
-    )
-    weights = np.maximum(counts, counts[least]) ** -0.5
-    return weights / weights[labels].mean()
+    weights, all_counts = np.ones(len(small)), task.counts(labels)
+    for rows in (task.rows[place] for place in np.unique(task.question_of[small])):
+        classes, counts = task.classes[rows], all_counts[rows]
+        least = np.where(small[rows], counts, counts.max()).argmin()
+        reporter.note(
+            f"{classes[counts.argmax()]!r} has {counts.max() / counts[least]:.0f} times as many rows as "
+            f"{classes[least]!r}, so rare classes get more weight. {argument('class_weight', 'none')} turns that off."
+        )
+        own = np.maximum(counts, counts[least]) ** -0.5
+        weights[rows] = own / np.average(own, weights=counts)
+    return weights

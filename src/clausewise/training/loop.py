@@ -49,7 +49,8 @@ class Loop:
         self.augmentations = [augmenter.start(data) for augmenter in plan.augmenters]
         self._first_epochs = [augmenter.plain_epochs(plan.recipe.epochs) for augmenter in plan.augmenters]
         added = [each.label(rows) for each, rows in zip(self.augmentations, plan.proposed, strict=True) if rows]
-        self.fixed = plan.train.followed_by(*added)
+        self.fixed = plan.train.followed_by(*([] if plan.recipe.contrastive else [plan.partial]), *added)
+        self.added = plan.train.take([]).followed_by(*added)
         """The rows that every pass reads."""
         tokens = data.tokens + self._tokenize(self.fixed.texts[len(plan.train) :])
         self.fixed_chunks = self._chunks(tokens)

@@ -15,7 +15,6 @@ import numpy as np
 
 from clausewise.task import Task
 from clausewise.task.examples import Examples, Origin
-from clausewise.task.labels import class_numbers
 from clausewise.task.spans import label_of
 from clausewise.text import Span, split_words, swap_clause
 from clausewise.training.hooks import Augmenter
@@ -64,7 +63,7 @@ def from_marks(task: Task, rows: Examples, rng: np.random.Generator) -> Examples
         return rows.take([])
     own = [tuple(np.flatnonzero(flags).tolist()) for flags in task.indicators(rows.labels)]
     names = list(dict.fromkeys(str(label_of(span)) for row in marked for span in rows.spans[row] or ()))
-    numbers = dict(zip(names, class_numbers(names, task.classes).tolist(), strict=True))
+    numbers = dict(zip(names, task.numbers(names).tolist(), strict=True))
     evidence: list[_Evidence] = []
     hosts: list[_Host] = []
     for row in rng.permutation(marked).tolist():

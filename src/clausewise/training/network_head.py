@@ -1,6 +1,7 @@
 """Fitting the head of a network to its encoder as it stands."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -41,7 +42,12 @@ def final_head(data: TrainingData, plan: Plan) -> Head:
     with data.reporter.stage("Fitting the head", len(rows)) as advance:
         vectors = encoder.represent_tokens(data.tokens, advance)
     marks = Encoded(plan.marks, encoder.represent(plan.marks.texts))
-    return fit_head(task, Encoded(rows, vectors), names=encoder.represent(plan.wordings), marks=marks).head
+    fit = partial(fit_head, task, names=encoder.represent(plan.wordings), marks=marks)
+    head = fit(labelled := Encoded(rows, vectors)).head
+    if not plan.partial:
+        return head
+    further = encoder.represent(plan.partial.texts)  # Each takes the likeliest path under its parent.
+    return fit(labelled.followed_by(further, task.completed(task.link(head.scores(further)), plan.partial.labels))).head
 
 
 def centred_on_texts(data: TrainingData) -> Head:

@@ -76,6 +76,8 @@ class Plan:
     task: Task
     train: Examples
     valid: Examples
+    partial: Examples
+    """Rows that give a parent and leave its child blank. They are never held out, and no augmenter sees them."""
     folds: list[splits.Fold]
     """Of `train`, to calibrate on where no row can be spared for `valid`."""
     backbone: BackboneSettings
@@ -171,6 +173,8 @@ def make_plan(
     rng, preset = np.random.default_rng(seed), PRESETS[options.preset]
     examples = ignoring.for_training(options.ignored, task, examples, reporter)
     validation = validation and ignoring.without(options.ignored, validation)
+    whole = task.is_known(examples.labels)
+    examples, partial = (examples.take(np.flatnonzero(side).tolist()) for side in (whole, ~whole))
     from_names = _is_from_names(task, examples, options)
     if from_names:
         _check_for_names(task, examples, options)
@@ -191,7 +195,7 @@ def make_plan(
     backbone = resolved_backbone(options, [*examples.texts, *further], reporter)
     offers = (each.propose(situation, train, valid, rng, new_words=not backbone.pretrained) for each in augmenters)
     proposed = [offer or train.take([]) for offer in offers]
-    texts = [text for rows in (train, *proposed) for text in rows.texts]
+    texts = [text for rows in (train, partial, *proposed) for text in rows.texts]
 
     if isinstance(backbone, Transformer):
         with reporter.stage("Preparing the backbone", None):
@@ -211,6 +215,7 @@ def make_plan(
         task=task,
         train=train,
         valid=valid,
+        partial=partial,
         folds=folds,
         backbone=backbone,
         frozen_layers=frozen,
@@ -329,8 +334,9 @@ def _fine_tuning(
         frozen = 0 if shared else recipes.layers_to_freeze(len(layers), len(texts))
     size = Size(len(texts), len(task.classes), sum(map(len, outline.tokenizer.tokenize(texts))))
     recipe = recipes.fine_tuning(settings, size, outline.width, frozen / max(1, len(layers)), preset.length)
-    if task.multi_label:  # With many rows, the probe's even sample would misstate how rare each label is.
+    if any(question.implicit for question in task.questions):
+        # With many rows, the probe's even sample would misstate how rare each label is.
         recipe = replace(recipe, probe=recipe.probe and size.few_shot)
-    elif is_plain and size.few_shot and recipe.probe and frozen < len(layers):
+    elif not task.multi_label and is_plain and size.few_shot and recipe.probe and frozen < len(layers):
         recipe = recipes.in_contrast(recipe, settings, size, preset.length)
     return None if settings.frozen_layers == 0 else int(frozen), recipe

@@ -94,7 +94,7 @@ def fit(
     diagnostics.review(model, plan, reporter)
     if model.calibration.abstention and not plan.backbone.pretrained:
         model = replace(model, most_unknown=most_unknown_words(model.tokenizer, plan.train))
-    return replace(model, trained_rows=TrainedRows.of(plan.task, plan.train, plan.valid))
+    return replace(model, trained_rows=TrainedRows.of(plan.task, plan.train.followed_by(plan.partial), plan.valid))
 
 
 @torch.inference_mode(False)
@@ -102,7 +102,7 @@ def build(plan: Plan, reporter: Reporter) -> Network:
     """The untrained network."""
     with own_generator(plan.group.device, plan.weights_seed):
         with reporter.stage("Preparing the backbone", None):
-            backbone = plan.backbone.create(own_rows(plan.train, plan.proposed), reporter)
+            backbone = plan.backbone.create(own_rows(plan.train.followed_by(plan.partial), plan.proposed), reporter)
         backbone.tokenizer = backbone.tokenizer.ignoring(plan.options.ignored)
         if plan.frozen_layers is not None:
             backbone.freeze(plan.frozen_layers)
@@ -142,7 +142,7 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
         network.set_head(unlabelled.improved_head(network.predictor(), *rows, names, reporter))
     run = structs.replace(plan.describe(), best_epoch=progress.best_epoch)
     training = Training(run=run, held_out=HeldOutScore(0, None, None), revision=network.backbone.revision or None)
-    mixes = diagnostics.mix_rows(plan.task, loop.fixed.take(range(len(plan.train), len(loop.fixed))), None)
+    mixes = diagnostics.mix_rows(plan.task, loop.added, None)
     return network.predictor().with_record(training=training, history=progress.history, mixes=mixes + progress.mixes)
 
 

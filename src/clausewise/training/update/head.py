@@ -67,17 +67,17 @@ class HeadUpdate:
     reporter: Reporter
 
     def __post_init__(self) -> None:
-        task, counts, centres = self.given.task, self.given.memory.counts, len(self.familiarity.centres)
+        task, counts, centres = self.given.task, self.given.memory.counts[~self.given.added], len(self.familiarity.centres)
         self._by_class = self.familiarity.is_by_class(self.old.task)
         self._new_questions = np.arange(len(task.questions)) >= len(self.old.task.questions)
-        self._new_answers = (np.arange(len(task.classes)) >= len(counts)) & ~self._new_questions[task.question_of]
+        self._new_answers = self.given.added & ~self._new_questions[task.question_of]
         sizes = np.maximum(counts, 1) if self._by_class else np.full(centres, counts.sum() / centres)
         self.replay = Replay.of(self.familiarity, self.old.calibration.abstention, sizes.astype(np.float64))
         count = max(Weighing.replayed, min(Weighing.replayed_a_centre * centres, 10 * Weighing.replayed))
         self.usual, self._centres = self.replay.even_sample(count, np.random.default_rng(self.seed))
         self._start = widened(self.old, self.given.task)
-        more = len(self.given.new_classes)
-        self._replayed_targets = np.pad(self.old.probabilities(self.usual), ((0, 0), (0, more)))
+        self._replayed_targets = np.zeros((len(self.usual), len(task.classes)))
+        self._replayed_targets[:, ~self.given.added] = self.old.probabilities(self.usual)
 
     def represent(self, model: Predictor, texts: list[str]) -> Floats:
         """R of the texts. The old encoder reads each only once."""
@@ -106,7 +106,7 @@ class HeadUpdate:
         given, old = self.given, self.given.old_classes
         usual = (given.memory.counts.sum() + given.fresh.sum()) / old
         boosts = np.minimum(usual / np.maximum(1, given.task.counts(labels)), Weighing.most_boost)
-        boosts[:old] = 1
+        boosts[~given.added] = 1
         return self._of_answers(boosts, labels)
 
     def _of_answers(self, factors: Floats, labels: Labels) -> Floats:
@@ -134,13 +134,13 @@ class HeadUpdate:
         present = task.counts(rows.labels[known]) if self._by_class else sizes * known.sum() / sizes.sum()
         replayed = np.maximum(sizes - present[: len(sizes)], Weighing.least_replay * sizes) / np.bincount(self._centres)
         weights = self.boosts(rows.labels) * self._balance(rows.labels) * np.array(rows.weights)[:, None]
+        weights *= task.answered(rows.labels)
         given = _Points(self.represent(start, rows.texts), rows.targets(task), weights, start.offsets(rows.texts))
+        of_marks = Weighing.weight_of_marks * np.c_[marks.weights] * task.answered(marks.labels)
         points = _Points.join(
             _Points.of_texts(self.usual, self._replayed_targets, self._replay_weights(replayed[self._centres], given)),
             self._spread(given, rows.labels),
-            _Points.of_texts(
-                self.represent(start, marks.texts), marks.targets(task), Weighing.weight_of_marks * np.c_[marks.weights]
-            ),
+            _Points.of_texts(self.represent(start, marks.texts), marks.targets(task), of_marks),
         )
         return refit(start, self.familiarity, *points, max(Weighing.least_pull, Weighing.pull * sizes.sum() ** 0.5))
 
@@ -179,6 +179,6 @@ class HeadUpdate:
         given = self.given
         if self._by_class:
             return rows.labels
-        new: Any = given.task.indicators(rows.labels)[:, given.old_classes :]
+        new: Any = given.task.indicators(rows.labels)[:, given.added]
         own = len(self.familiarity.centres) + np.c_[new, ~new.any(1)].argmax(1)
         return np.where(new.any(1), own, self.familiarity.nearest(vectors))

@@ -1,8 +1,10 @@
 """The rows of an update, and what each is to the old model: one of its own, a new one, or one of a new class."""
 
 import difflib
+import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, Self
 
@@ -13,21 +15,24 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.values import label_key, row_key, text_key
+from clausewise.heads.refit import widened
 from clausewise.model.predictor import Predictor
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples, marked_spans, sample_weights, usable
-from clausewise.task.labels import MOST_CLASSES, flattened
+from clausewise.task.label_table import not_stray
+from clausewise.task.labels import MOST_CLASSES, typed_like
 from clausewise.task.splits import FEWEST_TO_CALIBRATE
 from clausewise.training.update.numbers import Choosing
 
 
 @dataclass(frozen=True)
 class UpdateRows:
-    """`task` is the old model's, with the new classes after its own. The flags run parallel to `examples`."""
+    """`task` is the old model's, with the new classes. The flags of rows run parallel to `examples`."""
 
     task: Task
-    old_classes: int
+    added: Flags
+    """Which of the task's classes are new."""
     examples: Examples
     memory: TrainedRows
     known: Flags
@@ -40,7 +45,9 @@ class UpdateRows:
     @classmethod
     def of(cls, model: Predictor, task: Task, examples: Examples, reporter: Reporter) -> Self:
         memory = model.trained_rows or _guessed_memory(model)
-        novel = task.indicators(examples.labels)[:, len(model.task.classes) :].any(1)
+        added, counts = task.new_since(model.task), np.zeros(len(task.classes), dtype=np.int64)
+        counts[~added] = memory.counts
+        memory, novel = replace(memory, counts=counts), task.indicators(examples.labels)[:, added].any(1)
         known = memory.has(task, examples) & ~novel  # A checksum may match by chance.
         kept, relabelled = _latest_labels(examples, known)
         if relabelled.any():
@@ -48,11 +55,15 @@ class UpdateRows:
             reporter.note(f"Where a text has two labels ({texts}), the newer one counts, or else the later row's.")
         examples = examples.take(np.flatnonzero(kept).tolist())
         trained = memory.trained_on(examples.texts)
-        return cls(task, len(model.task.classes), examples, memory, known[kept], trained, relabelled[kept])
+        return cls(task, added, examples, memory, known[kept], trained, relabelled[kept])
+
+    @property
+    def old_classes(self) -> int:
+        return int((~self.added).sum())
 
     @property
     def new_classes(self) -> list[Any]:
-        return self.task.classes[self.old_classes :]
+        return list(compress(self.task.classes, self.added))
 
     @property
     def novel(self) -> Flags:
@@ -87,15 +98,15 @@ class UpdateRows:
         return held & (enough and not training.calibration)
 
     def has_new_class(self, labels: Labels) -> Flags:
-        return np.any(self.task.indicators(labels)[:, self.old_classes :], axis=1)
+        return np.any(self.task.indicators(labels)[:, self.added], axis=1)
 
     def finds_new_classes(self, predicted: Labels, labels: Labels) -> Flags:
         """Which predictions are right about every new class, whatever they say of old labels."""
-        return np.all((self.task.indicators(predicted) == self.task.indicators(labels))[:, self.old_classes :], axis=1)
+        return np.all((self.task.indicators(predicted) == self.task.indicators(labels))[:, self.added], axis=1)
 
     def lacking(self, least: int) -> list[Any]:
         """The old classes with fewer rows than that."""
-        return list(compress(self.task.classes[: self.old_classes], self.task.counts(self.examples.labels) < least))
+        return list(compress(self.task.classes, ~self.added & (self.task.counts(self.examples.labels) < least)))
 
 
 def update_examples(
@@ -107,18 +118,35 @@ def update_examples(
     if not rows.texts:
         raise InputError("There is no row with a text and a label to update the model with.")
     model.task.encode(rows.labels)  # Refuses lists of labels for a single-label model.
+    weights = weights * not_stray(model.task, rows.labels, reporter)
     task = _extended(model.task, list(compress(rows.labels, weights)), reporter)
     shares, spans = (weights / weights[weights > 0].mean()).tolist(), marked_spans(rationales, rows)
     examples = Examples(rows.texts, task.encode(rows.labels), shares, spans=spans)
-    return task, examples.take(np.flatnonzero(weights).tolist())
+    return task, _in_full(model, task, examples.take(np.flatnonzero(weights).tolist()), reporter)
+
+
+def _in_full(model: Predictor, task: Task, rows: Examples, reporter: Reporter) -> Examples:
+    """A row that gives only a parent gets the likeliest path under it, unless the model already puts it there."""
+    if not (partial := np.flatnonzero(~task.is_known(rows.labels)).tolist()):
+        return rows
+    said, labels = widened(model, task).probabilities(model.encoder.represent(rows.take(partial).texts)), rows.labels.copy()
+    agreeing = set(compress(partial, task.correct(task.decide(said)[0], labels[partial])))
+    labels[partial] = task.completed(said, labels[partial])
+    if len(agreeing) == len(rows):
+        raise InputError("Every row gives only a parent that the model already predicts, so there is nothing to learn.")
+    reporter.note(
+        f"Of {counted(len(partial), 'row')} without the lowest level, {len(partial) - len(agreeing):,} correct the "
+        "model, and get the likeliest class under their parent. The others are left out."
+    )
+    return replace(rows, labels=labels).take([row for row in range(len(rows)) if row not in agreeing])
 
 
 def _extended(task: Task, labels: list[Any], reporter: Reporter) -> Task:
     """Of the spellings of a new class, the commonest stands for all, in the type of the old classes."""
     unknown, counts = set(task.unknown(labels)), Counter[str]()
     spellings: dict[str, Any] = {}
-    for label, rows in Counter(label for label in flattened(labels) if label in unknown).most_common():
-        spellings.setdefault(label_key(label), _typed_like(task.classes, label))
+    for label, rows in Counter(label for label in task.named(labels) if label in unknown).most_common():
+        spellings.setdefault(label_key(label), typed_like(task.classes, label))
         counts[label_key(label)] += rows
     if not (new := [spellings[key] for key in sorted(spellings)]):
         return task
@@ -128,7 +156,7 @@ def _extended(task: Task, labels: list[Any], reporter: Reporter) -> Task:
         reporter.warn(f"Most of the {len(new):,} new classes have one row. Check that the label column holds classes.")
     own = {label_key(label): label for label in task.classes}
     for key in sorted(spellings)[:100]:
-        if close := difflib.get_close_matches(key, own, 1, 0.9 if counts[key] > 2 else 0.75):
+        if close := _close(key, own, 0.9 if counts[key] > 2 else 0.75):
             reporter.warn(
                 f"{spellings[key]!r} ({counted(counts[key], 'row')}) becomes a new class, although the model has "
                 f"{own[close[0]]!r}. If it is that class, correct the label."
@@ -141,11 +169,11 @@ def _extended(task: Task, labels: list[Any], reporter: Reporter) -> Task:
     return task.extended(new)
 
 
-def _typed_like(classes: list[Any], label: Any) -> Any:
-    kinds = set(map(type, classes))
-    if kinds == {int} and label_key(label).removeprefix("-").isdecimal():
-        return int(label_key(label))
-    return str(label) if kinds == {str} else label
+def _close(key: str, others: Iterable[str], least: float) -> list[str]:
+    """The nearest in spelling, if any is near. A parent or a column that two names share makes them no nearer."""
+    start = match[0] if (match := re.match(r".*(?: > |: )", key)) else ""
+    ends = [other.removeprefix(start) for other in others if other.startswith(start)]
+    return [start + end for end in difflib.get_close_matches(key.removeprefix(start), ends, 1, least)]
 
 
 def _guessed_memory(model: Predictor) -> TrainedRows:
