@@ -1,7 +1,7 @@
 """The evaluated rows, and what the report finds in them at a bounded cost, however many there are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Reporter
 from clausewise.explain.explanation import ExplainedText
 from clausewise.metrics.labels import with_rejections
+from clausewise.model.answers import LevelAnswers
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.scope import rows_of
@@ -35,6 +36,8 @@ class EvaluatedRows:
     """With a label for out-of-scope rows, that label where the model abstains."""
     predictions: Predictions
     out_of_scope: Any
+    levels: list[LevelAnswers] = field(default_factory=list)
+    """What the model said in each label column, or at each level."""
 
     @classmethod
     def of(

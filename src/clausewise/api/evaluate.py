@@ -127,7 +127,8 @@ def _read(
     texts, labels = list(compress(texts, chosen)), list(compress(labels, chosen))
     with reporter.stage("Reading texts", len(texts)) as advance:
         predictions = model.read(texts, advance)
-    return EvaluatedRows.of(model.task, texts, labels, predictions, out_of_scope)
+    rows = EvaluatedRows.of(model.task, texts, labels, predictions, out_of_scope)
+    return replace(rows, levels=model.answers(predictions))
 
 
 def _told(result: "Unscored", page: Path | None, reporter: Reporter) -> "Unscored":

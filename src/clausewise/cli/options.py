@@ -123,15 +123,17 @@ class Reading:
 
     def for_model(self, model: "Predictor") -> "Reading":
         """How a file is read for this model: by the columns that it trained on, and by its labels."""
-        return self.like(model.record.training.text_columns, model.task.tags).with_features(model.features.names)
+        alike = self.like(model.record.training.text_columns, model.task.tags, model.task.columns)
+        return alike.with_features(model.features.names)
 
     def with_features(self, features: list[str] | None) -> "Reading":
         """With each text carrying its cells in these columns, in place of any others."""
         return _ForModel(**vars(self) | {"features": features})
 
-    def like(self, trained_on: list[str], tags: list[Any] | None) -> "Reading":
-        """The same, for a model that is about to train on these columns and tags."""
+    def like(self, trained_on: list[str], tags: list[Any] | None, asked: list[str]) -> "Reading":
+        """The same, for a model that is about to train on these columns and tags, and to answer the columns `asked`."""
         flags = {field.name: getattr(self, field.name) for field in dataclasses.fields(Reading)}
+        flags["questions"] = asked or None
         return _ForModel(**flags, trained_on=trained_on, tags=tags, features=vars(self).get("features"))
 
     def read(

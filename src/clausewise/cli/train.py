@@ -122,6 +122,7 @@ def train(
     from clausewise.data.class_list import read_classes
     from clausewise.model.features import names_in
     from clausewise.report.progress import TerminalReporter, make_reporter
+    from clausewise.task.label_table import label_columns
     from clausewise.task.labels import check_labels, flattened
 
     old, settings = None, api.TrainingSettings(backbone=backbone, preset=preset, epochs=epochs)
@@ -134,7 +135,9 @@ def train(
     named = None if classes is None else read_classes(classes)
     dataset = reading.read(sources, classes=[*named] if named else None, rationales=rationales, updating=bool(old))
     marks, columns = _marks(dataset), columns_of(dataset.texts)
-    alike = reading.like(columns, dataset.tags(old.task.tags if old else None)).with_features(names_in(dataset.texts))
+    asked = old.task.columns if old else label_columns(dataset.labels)
+    alike = reading.like(columns, dataset.tags(old.task.tags if old else None), asked)
+    alike = alike.with_features(names_in(dataset.texts))
     validation = alike.read_pair(valid)
     further = [*dataset.unlabelled, *(reading.read_texts(unlabelled, columns) or ())]
     if not (old or named):

@@ -8,10 +8,10 @@ from numbers import Integral
 from typing import Any
 
 from clausewise.core.errors import InputError
+from clausewise.core.indicators import is_indicator
 from clausewise.core.messages import argument, listed
 from clausewise.core.values import is_blank, label_key
 from clausewise.data.annotations import names_rationales
-from clausewise.core.indicators import is_indicator
 from clausewise.data.labels import holds_spans, label_parts
 from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, may_be_a_class, names_a_reply, role_of

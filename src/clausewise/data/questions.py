@@ -36,7 +36,9 @@ def read_cells(chooser: Chooser, records: list[Record], columns: list[str], tags
     options, notes = chooser.options, Notes()
     if len(columns) < 2 and not (columns and label_key(columns[0]) in map(label_key, options.asked)):
         return None
-    if not options.questions and (len(options.labels) < 2 or tags is not None or all(map(chooser.is_indicator, columns))):
+    if not options.questions and (
+        len(options.labels) < 2 or tags is not None or all(map(chooser.is_indicator, columns))
+    ):
         return None
     rows = [*zip(*(_column(chooser, records, column, notes) for column in columns), strict=True)]
     if not options.questions and are_one_list(rows, columns, chooser.name):

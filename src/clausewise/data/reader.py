@@ -9,10 +9,10 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
+from clausewise.core import indicators
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.values import RowText, cell_text, check_text, is_blank, label_key, parsed
-from clausewise.core import indicators
 from clausewise.data import audited
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell

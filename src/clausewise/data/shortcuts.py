@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import regex
 from msgspec import Struct
 
-from clausewise.core.values import single_labels
 from clausewise.core.messages import argument
+from clausewise.core.values import single_labels
 from clausewise.text.characters import LINE_BREAK, SPACELESS, WRITTEN_BREAK
 from clausewise.text.phrases import NUMBER, Ignored
 

@@ -127,7 +127,9 @@ def _between_kinds(points: Floats, labels: Numbers, kinds: Numbers) -> Floats:
     return np.linalg.qr(np.array(steps).reshape(-1, points.shape[1]).T)[0]
 
 
-def _fit(question: Question, vectors: Floats, labels: Numbers, weights: Floats, c: float, names: Floats | None) -> Linear:
+def _fit(
+    question: Question, vectors: Floats, labels: Numbers, weights: Floats, c: float, names: Floats | None
+) -> Linear:
     classes = question.answer_count
     if not len(labels):
         return np.zeros((classes, vectors.shape[1])), np.zeros(classes)

@@ -38,7 +38,9 @@ def predicted_classes(task: Task, predicted: Labels, gold: Labels) -> Flags:
 
 def per_class(task: Task, predicted: Labels, gold: Labels) -> tuple[Floats, ...]:
     """Each class's precision, recall, F1 and rows."""
-    *scores, rows = precision_recall_fscore_support(task.indicators(gold), predicted_classes(task, predicted, gold), zero_division=0)
+    *scores, rows = precision_recall_fscore_support(
+        task.indicators(gold), predicted_classes(task, predicted, gold), zero_division=0
+    )
     return *scores, rows.astype(np.int64)
 
 

@@ -194,7 +194,9 @@ class Predictor:
 
     def answers(self, said: Predictions) -> list[LevelAnswers]:
         """The same for each label column or level. A flat task has none."""
-        return answers_of(self.task, self.level_limits, said.probabilities, said.predicted, said.abstain, said.unfamiliar)
+        return answers_of(
+            self.task, self.level_limits, said.probabilities, said.predicted, said.abstain, said.unfamiliar
+        )
 
     @cached_property
     def level_limits(self) -> dict[str, float]:

@@ -39,7 +39,9 @@ class TrainedRows:
 
     @classmethod
     def of(cls, task: Task, train: Examples, valid: Examples) -> Self:
-        return cls.none(np.zeros(len(task.classes), np.int64), complete=True).adding(task, train, valid, np.ones(len(train), bool))
+        return cls.none(np.zeros(len(task.classes), np.int64), complete=True).adding(
+            task, train, valid, np.ones(len(train), bool)
+        )
 
     def adding(self, task: Task, train: Examples, valid: Examples, counted: Flags) -> Self:
         """With further rows. The `counted` ones of `train` are new."""

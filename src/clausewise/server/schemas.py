@@ -8,7 +8,7 @@ from clausewise.api import explain
 from clausewise.model import prediction
 
 Label = str | bool | int | float
-_IN_JSON = {
+_IN_JSON: dict[str, Any] = {
     "prediction": Label | list[Label | None] | None,
     "sure_of": list[Label | None] | None,
     "explained": Label | None,
@@ -16,11 +16,13 @@ _IN_JSON = {
     "abstain_reason": Literal["blank", "unsure", "unfamiliar"] | None,
 }
 """Fields whose values are narrower in JSON than in Python, where a label can be any object."""
+_OF_SOME_MODELS = ("answers", "sure_of")
 
 
 def _schema(name: str, result: type, description: str, **changed: Any) -> Any:
-    """With the fields of a typed result. An answer always has them all."""
+    """With the fields of a typed result. An answer has them all, but for those that only some models give."""
     kinds = {field: _IN_JSON.get(field, kind) for field, kind in get_type_hints(result).items()} | changed
+    kinds |= {field: (kinds[field], None) for field in _OF_SOME_MODELS if field in kinds}
     return create_model(name, __doc__=description, **kinds)
 
 
@@ -44,6 +46,8 @@ class ExplainRequest(_Request):
 
 
 _OFFSETS = "`[start, end)` in code points."
+_Answer = _schema("Answer", prediction.Answer, "In one label column, or at one level.", prediction=Label | None)
+_IN_JSON["answers"] = dict[str, _Answer]  # type: ignore[valid-type]
 _Prediction = _schema("Prediction", prediction.Prediction, "A blank text has no prediction.")
 _Clause = _schema(
     "LabelledClause", prediction.LabelledClause, f"{_OFFSETS} A clause that says nothing has no prediction."

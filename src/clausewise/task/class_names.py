@@ -98,7 +98,8 @@ def merged(entries: Iterable[ClassEntry]) -> ClassList:
         texts = [each.description for each in own if not is_blank(each.description)]
         descriptions[name] = texts[0] if len(texts) == 1 else ", ".join(dict.fromkeys(map(str, texts)))
         examples += [ExampleGroup(name, each.examples) for each in own if each.examples]
-        themes |= {name: trim(str(each.theme)) for each in reversed(own) if not is_blank(each.theme)}
+        if given := [each.theme for each in own if not is_blank(each.theme)]:
+            themes[name] = trim(str(given[0]))
     return ClassList(_checked(descriptions), examples, themes)
 
 
@@ -111,7 +112,9 @@ def entry_of(record: Mapping[str, Any]) -> ClassEntry:
             f"Each record in {argument_name('classes')} needs a 'name', and its 'examples' must be a list of texts."
         )
     description = record.get("description", ", ".join(map(str, record.get("words") or ())))
-    return ClassEntry(record["name"], description, [text for text in examples if not is_blank(text)], record.get("theme"))
+    return ClassEntry(
+        record["name"], description, [text for text in examples if not is_blank(text)], record.get("theme")
+    )
 
 
 def _checked(classes: Any) -> Described:

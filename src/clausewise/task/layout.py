@@ -19,8 +19,8 @@ from clausewise.task.question import BLANK, Question
 Labels = NDArray[Any]
 """Each row's answers, of shape (rows, questions), or (rows,) in a single-label task. An unknown answer is -1.
 
-A blank one is `BLANK`, or less where the row gives a parent without its child. Where every question is a yes or no, they
-are booleans.
+A blank one is `BLANK`, or less where the row gives a parent without its child. Where every question is a yes or no,
+they are booleans.
 """
 
 

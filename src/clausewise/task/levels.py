@@ -23,6 +23,7 @@ _BETWEEN = re.compile(r"(?<![-=<>])>(?![=>])")
 
 
 def path_name(path: Sequence[Any]) -> str:
+    """A path as one label."""
     return " > ".join(map(str, path))
 
 

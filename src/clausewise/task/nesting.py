@@ -16,8 +16,10 @@ class Nesting:
     rare = 0.25
     """A pair of values is ruled out if it has at most this share of the rows that independent columns would give it."""
     least_ruled_out, least_ruled_out_of_numbers = 0.3, 0.9
-    """As a share of what a strict tree rules out. Names may repeat under several parents, but ratings only correlate."""
+    """As a share of what a strict tree rules out. Names may repeat under several parents; ratings only correlate."""
     most_mislabelled = 0.1
+    least_settled = 0.7
+    """A column is the child of a later one only if so many of its rows have their value's usual parent."""
     stray_beside_usual = 0.15
     """A stray pair has at most this share of the rows that its child has under its usual parent."""
     stray_among_all = 0.002
@@ -68,11 +70,11 @@ def _pairs(parents: Sequence[Sequence[Any]], children: Sequence[Any]) -> Counter
 
 
 def _is_finer(own: Sequence[Any], other: Sequence[Any]) -> bool:
-    """Whether a column has more values than another, and nearly settles it."""
+    """Whether a column has more values than another, and mostly settles it."""
     pairs = _pairs([other], own)
     usual = {child: rows for (_, child), rows in reversed(pairs.most_common())}
     has_more = len(usual) > len({parent for parent, _ in pairs})
-    return has_more and sum(usual.values()) >= (1 - Nesting.most_mislabelled) * pairs.total()
+    return has_more and sum(usual.values()) >= Nesting.least_settled * pairs.total()
 
 
 def _nesting(pairs: Counter[tuple[Hashable, Hashable]], is_deep: bool) -> float:

@@ -30,7 +30,9 @@ def warn_of_shortcuts(plan: Plan, reporter: Reporter) -> None:
     """Quote any boilerplate that gives a class away."""
     rows = plan.train.followed_by(plan.valid)
     known = np.flatnonzero(np.logical_and(rows.labelled, plan.task.is_known(rows.labels))).tolist()
-    for shortcut in find_shortcuts([rows.texts[row] for row in known], plan.task.decode(rows.labels[known], plan.task.classes)):
+    for shortcut in find_shortcuts(
+        [rows.texts[row] for row in known], plan.task.decode(rows.labels[known], plan.task.classes)
+    ):
         reporter.warn(PrivateNote(shortcut.warning()))
 
 

@@ -67,7 +67,11 @@ class HeadUpdate:
     reporter: Reporter
 
     def __post_init__(self) -> None:
-        task, counts, centres = self.given.task, self.given.memory.counts[~self.given.added], len(self.familiarity.centres)
+        task, counts, centres = (
+            self.given.task,
+            self.given.memory.counts[~self.given.added],
+            len(self.familiarity.centres),
+        )
         self._by_class = self.familiarity.is_by_class(self.old.task)
         self._new_questions = np.arange(len(task.questions)) >= len(self.old.task.questions)
         self._new_answers = self.given.added & ~self._new_questions[task.question_of]

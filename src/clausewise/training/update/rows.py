@@ -129,7 +129,10 @@ def _in_full(model: Predictor, task: Task, rows: Examples, reporter: Reporter) -
     """A row that gives only a parent gets the likeliest path under it, unless the model already puts it there."""
     if not (partial := np.flatnonzero(~task.is_known(rows.labels)).tolist()):
         return rows
-    said, labels = widened(model, task).probabilities(model.encoder.represent(rows.take(partial).texts)), rows.labels.copy()
+    said, labels = (
+        widened(model, task).probabilities(model.encoder.represent(rows.take(partial).texts)),
+        rows.labels.copy(),
+    )
     agreeing = set(compress(partial, task.correct(task.decide(said)[0], labels[partial])))
     labels[partial] = task.completed(said, labels[partial])
     if len(agreeing) == len(rows):
