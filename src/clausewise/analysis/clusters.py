@@ -1,9 +1,9 @@
 """Passages that say the same thing, and a title for them.
 
 Two passages are alike by their vectors R and by their words: training draws a class's vectors together, and words
-alone miss a paraphrase. Average linkage then joins groups while they are alike enough, so a passage that resembles no
-other stays in none. Groups are named as discovered topics are, and one that no word holds together is dropped.
-Groups that get the same title are one.
+alone miss a paraphrase. A group forms round the passage that has the most near neighbours, and takes only what is like
+its centre, so that one title describes all of it. Groups are named as discovered topics are, and one that no word
+holds together is dropped.
 """
 
 import math
@@ -11,21 +11,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage, to_tree
-from scipy.spatial.distance import squareform
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.preprocessing import normalize
 
 from clausewise.analysis.summary_numbers import Clustering, Showing
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
-from clausewise.discovery.naming import BETWEEN_PHRASES, Namer
+from clausewise.discovery.naming import BETWEEN_PHRASES, Name, Namer
 from clausewise.discovery.neighbours import Sparse
 from clausewise.discovery.words import StopWords, content, words_of
 from clausewise.model.encoder import Encoder
 
 _OPENING_CONJUNCTION = re.compile(r"\A(?:and|but|so|or|yet|because|(?:al)?though|however),? (?=\S+ )", re.IGNORECASE)
+_STEM_BUCKETS = 2**18
 
 
 @dataclass(frozen=True)
@@ -37,122 +37,153 @@ class Cluster:
     words: list[str]
 
 
+class _Points(NamedTuple):
+    """Of some passages: the direction of each one's R, and the TF-IDF of its stems. Both have a length of 1."""
+
+    directions: Floats
+    weights: Sparse
+
+    def means(self, shares: Floats) -> "_Points":
+        """One for each row of `shares`, which says how much each passage counts."""
+        return _Points(unit(shares @ self.directions), Sparse(normalize(Sparse(shares) @ self.weights)))
+
+
 class _Space:
-    """Where one group's passages are compared. Few passages are seen from `origin`, and many from their middle."""
+    """Where some passages are compared. Few passages are seen from `origin`, and many from their middle."""
 
     def __init__(self, passages: Sequence[str], vectors: Floats, origin: Floats, stop_words: StopWords) -> None:
         self._stop_words, self._size = stop_words, len(passages)
-        self._counts = Counter(stem for passage in passages for stem in self._stems(passage))
+        stems = [*map(self._stems, passages)]
+        self._counts = Counter(stem for own in stems for stem in own)
         rows = Clustering.rows_of_the_origin
         self._middle = (vectors.sum(0) + rows * origin) / (len(vectors) + rows)
-
-    def directions(self, vectors: Floats) -> Floats:
-        return unit(vectors - self._middle)
+        self.points = _Points(directions := unit(vectors - self._middle), self._weighted(stems))
+        # Vectors that vary in few directions are often near by chance, and then the words must count for more.
+        spread = (directions @ directions.T)[np.triu_indices(len(passages), 1)].std()
+        self._of_words = float(np.interp(spread, Clustering.spreads, Clustering.weights_of_words))
 
     def weights(self, passages: Sequence[str]) -> Sparse:
-        """The TF-IDF of their stems."""
-        rarities = (
-            [
-                (stem, factor * (1 + math.log((1 + self._size) / (1 + self._counts[stem]))))
-                for stem, factor in own.items()
-            ]
-            for own in map(self._stems, passages)
-        )
-        return Sparse(normalize(FeatureHasher(input_type="pair", alternate_sign=False).transform(rarities)))
+        return self._weighted([*map(self._stems, passages)])
+
+    def place(self, passages: Sequence[str], vectors: Floats) -> _Points:
+        return _Points(unit(vectors - self._middle), self.weights(passages))
+
+    def likeness(self, points: _Points, others: _Points) -> Floats:
+        by_words: Floats = (points.weights @ others.weights.T).toarray()
+        return (1 - self._of_words) * points.directions @ others.directions.T + self._of_words * by_words
+
+    def _weighted(self, stems: list[dict[str, float]]) -> Sparse:
+        def rarity(stem: str) -> float:
+            return 1 + math.log((1 + self._size) / (1 + self._counts[stem]))
+
+        hasher = FeatureHasher(_STEM_BUCKETS, input_type="pair", alternate_sign=False)
+        return Sparse(normalize(hasher.transform([(s, w * rarity(s)) for s, w in own.items()] for own in stems)))
 
     def _stems(self, passage: str) -> dict[str, float]:
         """Each with how much it counts."""
-        words = sorted((word.key for word in words_of(passage)), key=self._stop_words.__contains__)
+        words = sorted((word.key for word in words_of(passage)), key=self._stop_words.__contains__, reverse=True)
         return {
             word[: Clustering.stem_length]: Clustering.weight_of_stop_words if word in self._stop_words else 1.0
-            for word in reversed(words or [""])
+            for word in words or [passage]
         }
 
 
-def _likeness(directions: Floats, weights: Sparse, others: Floats, their_weights: Sparse) -> Floats:
-    share = Clustering.weight_of_words
-    return (1 - share) * directions @ others.T + share * (weights @ their_weights.T).toarray()
-
-
 class Clusters(list[Cluster]):
-    """The largest first. Further passages can be matched to them."""
+    """The largest first. `owners` gives the cluster of each centre, or -1 if that was dropped."""
 
-    def __init__(self, clusters: list[Cluster], space: _Space, directions: Floats, weights: Sparse) -> None:
+    def __init__(self, clusters: list[Cluster], space: _Space, centres: _Points, owners: Numbers) -> None:
         super().__init__(clusters)
-        means = np.zeros((len(self), len(directions)))
-        for own, cluster in zip(means, self, strict=True):
-            own[cluster.places] = 1 / len(cluster.places)
-        self._space, self._centres = space, (means @ directions, Sparse(means) @ weights)
-        inside = _likeness(directions, weights, *self._centres)
-        self._least = np.array([_least_likeness(inside[own.places, at]) for at, own in enumerate(self)])
+        self._space, self._centres, self._owners = space, centres, owners
 
     def by_words(self, passages: list[str]) -> Floats:
         """How like the nearest cluster each is in its words alone."""
-        return (self._space.weights(passages) @ self._centres[1].T).toarray().max(1)
+        return (self._space.weights(passages) @ self._centres.weights[self._owners >= 0].T).toarray().max(1)
 
     def match(self, passages: Sequence[str], vectors: Floats) -> Numbers:
-        """The cluster that each is most like, if it is as like it as that cluster's own passages are; else -1."""
+        """The cluster of each further passage, or -1, by the rule that gave the first ones theirs."""
         if not passages:
             return np.zeros(0, dtype=np.int64)
-        likeness = _likeness(self._space.directions(vectors), self._space.weights(passages), *self._centres)
-        nearest = likeness.argmax(1)
-        return np.where(likeness.max(1) >= self._least[nearest], nearest, -1)
-
-
-def _least_likeness(inside: Floats) -> float:
-    """From each member's mean likeness to its cluster, of which its likeness to itself is a part."""
-    to_others = (inside * len(inside) - 1) / (len(inside) - 1)
-    return min(Clustering.surely_alike, float(np.quantile(to_others, Clustering.least_typical)))
+        return _nearest(self._space.likeness(self._space.place(passages, vectors), self._centres), self._owners)
 
 
 def find_clusters(
-    passages: Sequence[str], vectors: Floats, origin: Floats, fewest: int, encoder: Encoder, stop_words: StopWords
+    passages: Sequence[str],
+    vectors: Floats,
+    origin: Floats,
+    fewest: int,
+    encoder: Encoder,
+    stop_words: StopWords,
+    strengths: Floats | float = 1.0,
 ) -> Clusters | None:
-    """Of at least `fewest` passages each, if there are any."""
+    """Of at least `fewest` passages each, if there are any. Those of high `strengths` lead and title the clusters."""
     if len(passages) < max(2, fewest):
         return None
-    space = _Space(passages, vectors, origin, stop_words)
-    directions, weights = space.directions(vectors), space.weights(passages)
-    likeness = _likeness(directions, weights, directions, weights)
-
-    largest = sorted(_groups(likeness, fewest), key=len, reverse=True)[: 2 * Showing.most_reasons]
-    groups = [[own[place] for place in ranking(likeness[np.ix_(own, own)].mean(1))] for own in largest]
-    names = Namer(passages, vectors, encoder, stop_words).names(groups)
-    titled: dict[str, Cluster] = {}
-    for places, name in zip(groups, names, strict=True):
-        if _holds_together(len(places), name.share, is_marked=bool(name.words)):
-            title = _title(name.phrases(), [passages[place] for place in places])
-            same = titled.get(title.casefold(), Cluster([], title, []))
+    space, strengths = _Space(passages, vectors, origin, stop_words), np.broadcast_to(strengths, len(passages))
+    if not (shares := [*_neighbourhoods(space, strengths, fewest)]):
+        return None
+    centres = space.points.means(np.array(shares))
+    likeness = space.likeness(space.points, centres)
+    owners = _merged(space.likeness(centres, centres))
+    members = _nearest(likeness, owners)
+    groups = {
+        owner: own[ranking(likeness[own, owner] * strengths[own])].tolist()
+        for owner in np.unique(owners).tolist()
+        if len(own := np.flatnonzero(members == owner)) >= fewest
+    }
+    largest = sorted(groups, key=lambda owner: -len(groups[owner]))[: Clustering.most_named]
+    names = Namer(passages, vectors, encoder, stop_words).names([groups[owner] for owner in largest])
+    titled: dict[str, tuple[Cluster, list[int]]] = {}
+    for owner, name in zip(largest, names, strict=True):
+        if _holds_together(len(places := groups[owner]), name):
+            title = _title(name, [passages[place] for place in places])
+            same, earlier = titled.get(title.casefold(), (Cluster([], title, []), []))
             both = [*dict.fromkeys(same.words + name.words)][: Showing.most_words]
-            titled[title.casefold()] = Cluster(same.places + places, same.title, both)
-    kept = sorted(titled.values(), key=lambda cluster: -len(cluster.places))[: Showing.most_reasons]
-    return Clusters(kept, space, directions, weights) if kept else None
+            titled[title.casefold()] = Cluster(same.places + places, same.title, both), [*earlier, owner]
+    kept = sorted(titled.values(), key=lambda pair: -len(pair[0].places))[: Showing.most_reasons]
+    numbers = np.full(len(owners), -1)
+    for number, (_, own) in enumerate(kept):
+        numbers[np.isin(owners, own)] = number
+    return Clusters([cluster for cluster, _ in kept], space, centres, numbers) if kept else None
 
 
-def _holds_together(size: int, share: float, *, is_marked: bool) -> bool:
-    """`share` of its passages have a word of its name. If no word marks it off from the others, most of them must."""
-    return round(share * size) >= max(2, size * (Showing.least_share_of_a_word if is_marked else 0.5))
+def _neighbourhoods(space: _Space, strengths: Floats, fewest: int) -> Iterator[Floats]:
+    """Each time that of the passage with the most free neighbours, as the share that each passage has in its centre."""
+    likeness = space.likeness(space.points, space.points)
+    near = np.where(likeness >= Clustering.near, likeness, 0) * strengths
+    free, may_lead = np.ones(len(near)), np.ones(len(near), dtype=bool)
+    for _ in range(Clustering.most_centres):
+        gains = near @ free * strengths * (may_lead & (np.sign(near) @ free >= fewest))
+        if not gains[leader := gains.round(6).argmax()]:
+            return
+        shares = near[leader] * free / (near[leader] @ free)
+        shares[leader] += Clustering.weight_of_the_leader
+        to_centre = space.likeness(space.points, space.points.means(shares[None]))[:, 0]
+        free[to_centre >= Clustering.belonging] = 0
+        may_lead &= to_centre < Clustering.near
+        yield shares
 
 
-def _groups(likeness: Floats, fewest: int) -> Iterator[list[int]]:
-    """From the top of the tree down. A group that is near enough still parts if it is two tight ones, far apart."""
-    waiting = [to_tree(linkage(squareform(np.maximum(0, 1 - likeness), checks=False), "average"))]
-    while waiting:
-        if (node := waiting.pop()).count < fewest:
-            continue
-        sides = [node.left, node.right]
-        sizeable = all(side.count >= max(fewest, Clustering.sizeable * node.count) for side in sides)
-        tight = node.dist > Clustering.apart and all(side.dist < Clustering.apart * node.dist for side in sides)
-        farthest = Clustering.farthest if node.count > Clustering.few else Clustering.farthest_of_few
-        if node.dist > farthest or (sizeable and tight):
-            waiting += sides
-        else:
-            yield sorted(node.pre_order())
+def _merged(likeness: Floats) -> Numbers:
+    """For each centre, the first that says the same."""
+    owners = (likeness + np.eye(len(likeness)) >= Clustering.same).argmax(1)
+    for centre, owner in enumerate(owners):
+        owners[centre] = owners[owner]
+    return owners
 
 
-def _title(phrases: list[str], passages: list[str]) -> str:
-    """A reason says more than its subject, so the name stands in the most typical short passage that has it, if any."""
-    whole = (_OPENING_CONJUNCTION.sub("", content(passage)).strip(" .,;:!?。，！？") for passage in passages)
-    short = (each for each in whole if len(each) <= Showing.longest_title)
-    having = (each for each in short if all(phrase.casefold() in each.casefold() for phrase in phrases))
-    return next(having, BETWEEN_PHRASES.join(phrases))
+def _nearest(likeness: Floats, owners: Numbers) -> Numbers:
+    return np.where(likeness.max(1) >= Clustering.belonging, owners[likeness.argmax(1)], -1)
+
+
+def _holds_together(size: int, name: Name) -> bool:
+    """Enough of its passages have a word of its name. If no word marks it off from the others, most of them must."""
+    return round(name.share * size) >= max(2, size * (Showing.least_share_of_a_word if name.words else 0.5))
+
+
+def _title(name: Name, passages: list[str]) -> str:
+    """A reason says more than its subject, so its title is the most typical short passage that has its chief word."""
+    typical = passages[: max(Showing.quotes, len(passages) // 2)]
+    whole = (_OPENING_CONJUNCTION.sub("", content(passage)).strip(" .,;:!?。，！？-()") for passage in typical)
+    short = [each for each in whole if len(each) <= Showing.longest_title]
+    having = (each for word in name.words[:2] or name.phrases() for each in short if word.casefold() in each.casefold())
+    return next(having, BETWEEN_PHRASES.join(name.phrases()))

@@ -11,15 +11,16 @@ class Sampling:
 
 
 class Clustering:
-    """Which passages make one reason. A distance is 1 minus their likeness."""
+    """Which passages make one reason. A likeness is at most 1."""
 
-    weight_of_words, weight_of_stop_words, stem_length = 0.3, 0.3, 6
-    farthest, apart, sizeable = 0.88, 0.5, 0.15
-    few, farthest_of_few = 3, 0.7
-    """Two or three passages are often near by chance, so they must be nearer."""
+    weight_of_stop_words, stem_length = 0.3, 6
+    spreads, weights_of_words = (0.12, 0.3), (0.3, 0.7)
+    """The words' part of a likeness grows with the standard deviation of the cosines between all passages."""
+    near, belonging, same = 0.3, 0.4, 0.5
+    """The least likeness of two neighbours, of a passage to its centre, and of two centres that are one reason."""
+    weight_of_the_leader = 0.5
+    most_centres, most_named = 24, 14
     rows_of_the_origin = 5
-    least_typical, surely_alike = 0.1, 0.7
-    """A further passage must be as like a reason as all but this share of the reason's own, or surely alike."""
     fewest_rows, least_share, small_class = 3, 0.005, 30
 
 
@@ -28,7 +29,7 @@ class Showing:
 
     most_reasons, quotes, longest_quote = 10, 3, 240
     longest_title = 70
-    most_words, least_share_of_a_word = 4, 0.15
+    most_words, least_share_of_a_word = 4, 0.3
 
 
 class Doubting:

@@ -42,8 +42,9 @@ class WholeTexts:
         parts = []
         with reporter.stage("Reading texts", len(texts)) as advance:
             for start in range(0, len(texts), Sampling.rows_at_once):
-                tokens = model.tokenizer.tokenize(texts[start : start + Sampling.rows_at_once])
-                said = model.predict(vectors := model.encoder.represent_tokens(tokens, advance), tokens)
+                some = texts[start : start + Sampling.rows_at_once]
+                offsets, tokens = model.offsets(some), model.tokenizer.tokenize(some)
+                said = model.predict(vectors := model.encoder.represent_tokens(tokens, advance), tokens, offsets)
                 scratch.write(vectors.astype(np.float16).tobytes())
                 parts.append((said.logits.astype(np.float32), said.predicted, said.abstain & said.unfamiliar))
         scratch.flush()
