@@ -16,7 +16,7 @@ _ALIKE, _CLEAR = 0.5, 3.0
 """A correlation of two windows, and a score that needs no search behind it."""
 _LEAD_OF_A_RISE = 1.1
 """Where one share rises as another falls, the rise is told."""
-_SPILL, _NEARLY_ALL, _MANY_TOPICS = 0.25, 0.9, 3
+_SPILL, _MOST, _NEARLY_ALL, _MANY_TOPICS = 0.25, 0.6, 0.9, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def _turn(finding: Finding) -> tuple[int, float]:
 
 
 def _at_their_level(found: list[Finding], among: Flags) -> list[Finding]:
-    """Of a series and a part of it that move alike: the whole if it also moves without that part, or else the part."""
+    """Of a series and a part of it that move alike: the part if it explains the change, or else the whole."""
     pairs = [
         (whole, part)
         for whole in found
@@ -79,7 +79,9 @@ def _explains(part: Series, whole: Finding, among: Flags) -> bool:
     """A reason that nearly all of its class gives is only another name for that class."""
     if part.reason and part.rows.sum() >= _NEARLY_ALL * whole.series.rows.sum():
         return False
-    return whole.score_of(whole.series.values, among & ~part.rows) < _CLEAR
+    values = whole.series.values
+    is_most = whole.excess(part.values, among) / whole.excess(values, among) >= _MOST
+    return is_most and whole.score_of(values, among & ~part.rows) < _CLEAR
 
 
 class _Teller:
