@@ -66,7 +66,7 @@ def test_a_rise_of_complaints_is_told_once_with_its_date_size_and_quotes():
     assert [each.row - 1 for each in change.passages] == np.flatnonzero(counted).tolist()
     assert change.sentence() == (
         f"Complaints about “service” rose from {change.before:.1%} to {change.after:.1%} of the texts, "
-        "starting in 2024-10."
+        "starting in October 2024."
     )
 
 
@@ -115,7 +115,7 @@ def test_the_mean_rating_is_followed_on_the_rows_that_have_one():
     assert change.after == pytest.approx(np.nanmean(file.ratings[file.months >= 9]))
     assert (
         change.sentence()
-        == f"The mean rating fell from {change.before:.2f} to {change.after:.2f}, starting in 2024-09."
+        == f"The mean rating fell from {change.before:.2f} to {change.after:.2f}, starting in September 2024."
     )
     assert [file.ratings[quote.row - 1] for quote in change.quotes] == [1, 1, 1]
 

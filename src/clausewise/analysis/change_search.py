@@ -63,7 +63,7 @@ class _Column:
     """The rows of one column's groups. Those without a date are in none, and only those `among` are evidence."""
 
     def __init__(self, groups: RowGroups, names: list[str], summarized: SummaryRows, reporter: Reporter) -> None:
-        self._dated, self._names, self._rows, texts = bool(groups.period), names, summarized, summarized.texts
+        self._period, self._names, self._rows, texts = groups.period, names, summarized, summarized.texts
         self._places = [np.array(groups.places[name]) for name in names]
         rows, numbers = np.concatenate(self._places), np.repeat(range(len(names)), [*map(len, self._places)])
         self._members = csr_array((np.ones(len(rows)), (rows, numbers)), (len(texts), len(names)))
@@ -90,12 +90,12 @@ class _Column:
     def findings(self, series: list[Series], scan: Scan, chance: Chance) -> Iterator[Finding]:
         """Each group in which a series stands out, or its one clearest change."""
         for each, scores in zip(series, scan.scores().T, strict=True):
-            passing = [int(np.abs(scores).argmax())] if self._dated else range(len(scores))
+            passing = [int(np.abs(scores).argmax())] if self._period else range(len(scores))
             for window in (window for window in passing if chance.is_passed_by(scores[window])):
                 score = float(scores[window])
                 yield (
                     self._change(each, abs(score))
-                    if self._dated
+                    if self._period
                     else Finding(each, window, window + 1, self._rows_of(window, window + 1), score, 0)
                 )
 
@@ -120,10 +120,18 @@ class _Column:
             "passages": self._passages(series),
         }
         value, others = (series.mean(np.flatnonzero(rows)) or 0.0 for rows in (inside, outside))
-        if not self._dated:
+        if not self._period:
             return Contrast(group=name, value=value, others=others, **shared)
         end = self._names[finding.stop - 1] if finding.stop < len(self._names) else None
-        return Change(shape="spike" if end else "step", start=name, end=end, before=others, after=value, **shared)
+        return Change(
+            shape="spike" if end else "step",
+            start=name,
+            end=end,
+            before=others,
+            after=value,
+            period=self._period,
+            **shared,
+        )
 
     def _quotes(self, finding: Finding) -> list[ReasonQuote]:
         """From where the series is commoner, and of the reasons that make it so. Of ratings, those that moved most."""

@@ -1,5 +1,6 @@
 """The groups of `summarize --by`: the rows of each value of a column or, if it holds dates, of each period."""
 
+from calendar import month_name
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -34,6 +35,19 @@ _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
     "day": (lambda day: day, date.isoformat),
 }
 """The first day of a date's period, and that period's name."""
+
+
+def period_in_words(period: str, name: str) -> str:
+    """To follow "in" or "on".
+
+    >>> period_in_words("quarter", "2014-Q3"), period_in_words("month", "2025-09"), period_in_words("week", "2023-07-03")
+    ('the third quarter of 2014', 'September 2025', 'the week of 3 July 2023')
+    """
+    year, *parts = name.split("-")
+    if period == "quarter":
+        return f"the {('first', 'second', 'third', 'fourth')[int(name[-1]) - 1]} quarter of {year}"
+    words = [*(day.lstrip("0") for day in parts[1:]), *(month_name[int(month)] for month in parts[:1]), year]
+    return ("the week of " if period == "week" else "") + " ".join(words)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+from clausewise.analysis.groups import period_in_words
 from clausewise.analysis.summary_parts import ReasonQuote
 
 Measure = Literal["class", "unfamiliar", "sentiment", "rating"]
@@ -27,7 +28,7 @@ class Shift(Struct, kw_only=True):
     quotes: list[ReasonQuote]
     passages: list[ReasonQuote]
 
-    not_in_json: ClassVar = ("passages",)
+    not_in_json: ClassVar[tuple[str, ...]] = ("passages",)
 
     def is_overall(self) -> bool:
         return self.measure in ("sentiment", "rating")
@@ -64,17 +65,22 @@ class Change(Shift, kw_only=True):
     end: str | None
     before: float
     after: float
+    period: str
+
+    not_in_json: ClassVar = ("passages", "period")
 
     def when(self) -> str:
+        start, end = (period_in_words(self.period, name) for name in (self.start, self.end or self.start))
+        within = f"{'on' if self.period == 'day' else 'in'} {start}"
         if self.shape == "step":
-            return f"since {self.start}"
-        return f"in {self.start}" if self.start == self.end else f"from {self.start} to {self.end}"
+            return f"starting {within}"
+        return within if start == end else f"between {start} and {end}"
 
     def sentence(self) -> str:
         before, after = self.amount(self.before), self.amount(self.after)
         moved = f"{self._opening()} {'rose' if self.after > self.before else 'fell'}"
         if self.shape == "step":
-            return f"{moved} from {before} to {after}{self._unit()}, starting in {self.start}."
+            return f"{moved} from {before} to {after}{self._unit()}, {self.when()}."
         return f"{moved} to {after}{self._unit()} {self.when()}, against {before} before and after."
 
 
