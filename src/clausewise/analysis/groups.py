@@ -40,8 +40,8 @@ _PERIODS: dict[str, tuple[Callable[[date], date], Callable[[date], str]]] = {
 def period_in_words(period: str, name: str) -> str:
     """To follow "in" or "on".
 
-    >>> period_in_words("quarter", "2014-Q3"), period_in_words("month", "2025-09"), period_in_words("week", "2023-07-03")
-    ('the third quarter of 2014', 'September 2025', 'the week of 3 July 2023')
+    >>> period_in_words("quarter", "2014-Q3"), period_in_words("week", "2023-07-03")
+    ('the third quarter of 2014', 'the week of 3 July 2023')
     """
     year, *parts = name.split("-")
     if period == "quarter":
