@@ -79,4 +79,5 @@ def _shares(keys: list[list[str | None]], place: int) -> bool:
     if len(shared) >= _SAME_VALUES * len(own | earlier):
         return True
     repeats = [row[place] in row[:place] for row in keys if row[place] in shared]
-    return 2 * len(shared) >= min(len(own), len(earlier)) and sum(repeats) <= _MOST_REPEATS * len(repeats)
+    least = _SAME_VALUES if all(str(key).isdecimal() for key in own) else 0.5  # Two scales overlap by chance.
+    return len(shared) >= least * min(len(own), len(earlier)) and sum(repeats) <= _MOST_REPEATS * len(repeats)

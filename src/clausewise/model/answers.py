@@ -5,17 +5,25 @@ as a whole text does. Where it does for being unsure, a level above still answer
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.model.abstention import SURE_ENOUGH, ScopedAbstention
 from clausewise.model.calibration import Calibration
 from clausewise.model.prediction import Answer
 from clausewise.task import Labels, Task
 from clausewise.task.levels import Level
 
 _LEAST_FOR_A_PARENT = 0.5
+
+
+class Limits(NamedTuple):
+    """The least confidence at which a level answers."""
+
+    usual: float
+    if_unfamiliar: float
 
 
 @dataclass(frozen=True)
@@ -50,14 +58,16 @@ def read_level(task: Task, level: Level, probabilities: Floats, predicted: Label
     return summed, nodes, summed[np.arange(len(nodes)), nodes]
 
 
-def level_limits(task: Task, calibration: Calibration) -> dict[str, float]:
-    """The least confidence at which each level answers.
+def level_limits(task: Task, calibration: Calibration) -> dict[str, Limits]:
+    """By the level's name.
 
     With a target accuracy, a parent's limit is the lowest at which it is that accurate on the held-out rows that the
     levels below it leave unanswered. Where those rows are too few to show it, the confidence must reach the target.
     """
     least, target, held = calibration.least_confidence, calibration.target_accuracy, calibration.errors
-    limits, left = {}, {}
+    rejects = isinstance(calibration.abstention, ScopedAbstention)  # The user has shown which texts to turn away.
+    limits: dict[str, Limits] = {}
+    left: dict[int, Flags] = {}
     for level in sorted(task.levels, key=lambda level: -level.depth):
         is_lowest = level.depth == len(task.questions[level.question].levels)
         limit = least if is_lowest else target or max(least, _LEAST_FOR_A_PARENT)
@@ -69,18 +79,25 @@ def level_limits(task: Task, calibration: Calibration) -> dict[str, float]:
             if not is_lowest:
                 limit = _lowest_limit(confidence[rows], nodes[rows] == level.node_of[given[rows]], target) or target
             left[level.question] = rows & (confidence < limit)
-        limits[level.name] = limit
+        limits[level.name] = Limits(limit, np.inf if is_lowest or rejects else max(limit, SURE_ENOUGH))
     return limits
 
 
 def answers_of(
-    task: Task, limits: dict[str, float], probabilities: Floats, predicted: Labels, abstain: Flags, unfamiliar: Flags
+    task: Task, limits: dict[str, Limits], probabilities: Floats, predicted: Labels, abstain: Flags, unfamiliar: Flags
 ) -> list[LevelAnswers]:
-    """In the order of the task's levels. An unfamiliar text gets no answer at any."""
+    """In the order of the task's levels.
+
+    A text that lies between siblings is far from each. So one that is unfamiliar and unsure at the lowest level may
+    still get a parent, at a higher confidence. Any other unfamiliar text gets no answer.
+    """
     found, below = {}, {level.question: abstain for level in task.levels}
+    between: dict[int, Flags] = {}
     for level in sorted(task.levels, key=lambda level: -level.depth):
         summed, nodes, confidence = read_level(task, level, probabilities, predicted)
-        below[level.question] = below[level.question] & (unfamiliar | (confidence < limits[level.name]))
+        usual, if_unfamiliar = limits[level.name]
+        may_answer = between.setdefault(level.question, confidence < usual) & (confidence >= if_unfamiliar)
+        below[level.question] = below[level.question] & np.where(unfamiliar, ~may_answer, confidence < usual)
         found[level.name] = LevelAnswers(level, summed, nodes, confidence, below[level.question])
     return [found[level.name] for level in task.levels]
 

@@ -16,7 +16,7 @@ from clausewise.core.progress import Advance, ignore
 from clausewise.core.settings import check_choice, check_share
 from clausewise.core.values import is_blank
 from clausewise.model.abstention import Familiarity
-from clausewise.model.answers import LevelAnswers, answers_of, level_limits, sure_of
+from clausewise.model.answers import LevelAnswers, Limits, answers_of, level_limits, sure_of
 from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.features import Features
@@ -199,7 +199,7 @@ class Predictor:
         )
 
     @cached_property
-    def level_limits(self) -> dict[str, float]:
+    def level_limits(self) -> dict[str, Limits]:
         """The least confidence at which each of those answers."""
         return level_limits(self.task, self.calibration)
 
