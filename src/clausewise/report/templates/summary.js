@@ -1,0 +1,125 @@
+// Every number links to an address such as #rows?topic=2&sentiment=negative, so Back and bookmarks work.
+const PREFIX = "#rows?";
+const OPINIONS = { negative: "complaint", positive: "praise", neutral: "neutral" };
+const ORDERS = {
+  newest: (a, b) => (a.date < b.date) - (a.date > b.date),
+  lowest: (a, b) => (a.rating ?? Number.MAX_VALUE) - (b.rating ?? Number.MAX_VALUE),
+  file: () => 0,
+  random: (a, b) => a.luck - b.luck,
+};
+const panel = byId("rows");
+const form = byId("filters");
+let data;
+let chosen;
+let opener;
+
+// The rows are parsed when they are first asked for, so a large page opens as quickly as a small one.
+function load() {
+  const found = JSON.parse(byId("data").textContent);
+  const rows = found.rows.map(([line, ids, date, rating, groups, text, mentions]) => {
+    return { line, ids, date, rating, groups, text, mentions, luck: Math.random() };
+  });
+  return { ...found, rows };
+}
+
+const fits = (name, value) => !chosen.has(name) || chosen.get(name) === String(value);
+const isSought = ([, , topic, sentiment, reason]) =>
+  fits("topic", topic) && fits("sentiment", data.sentiments[sentiment]) && fits("reason", reason);
+const seeksMentions = () => ["topic", "sentiment", "reason"].some((name) => chosen.has(name));
+const nameOf = (topic) => data.topics[topic]?.name ?? data.untopical;
+
+// A clause with several topics is marked once. A whole text is marked only to show its sentiment.
+function marksOf(row) {
+  const marks = new Map();
+  const length = [...row.text.trim()].length;
+  for (const [start, end, topic, place] of row.mentions.filter(isSought)) {
+    const sentiment = data.sentiments[place];
+    if (!sentiment && end - start >= length) continue;
+    const mark = marks.get(start) ?? { start, end, className: sentiment ?? "decided", leads: chosen.has("topic") };
+    const title = [nameOf(topic), OPINIONS[sentiment]].filter(Boolean).join(": ");
+    marks.set(start, { ...mark, title: mark.title ? `${mark.title}; ${title}` : title });
+  }
+  return [...marks.values()];
+}
+
+function item(row) {
+  const groups = data.by.map(({ name, groups }, place) => name && `${name} ${groups[row.groups[place]]}`);
+  const known = [`Row ${row.line}`, row.ids, row.date, ...groups].filter(Boolean);
+  const head = known.map((text) => element("bdi", "cw-quiet", text));
+  if (row.rating !== null) head.unshift(element("b", "", `${data.rating} ${row.rating}`));
+  if (!data.sentiments.length) head.push(...row.mentions.map(([, , topic]) => element("bdi", "class", nameOf(topic))));
+  return markedRow(head, row.text, marksOf(row));
+}
+
+const showRows = rowList(item);
+
+function heading() {
+  const topic = data.topics[chosen.get("topic")] ?? data.none;
+  const reason = topic.reasons[chosen.get("reason")];
+  const selected = [...form.querySelectorAll("select:not([name=order])")].filter((select) => select.value);
+  const names = selected.map((select) => select.selectedOptions[0].textContent);
+  return [...(reason ? [`“${reason}”`] : []), ...names].join(" · ") || "All texts";
+}
+
+function listRows() {
+  for (const select of form.elements) select.value = chosen.get(select.name) ?? select.options[0].value;
+  const rows = data.rows.filter(
+    (row) =>
+      row.groups.every((group, place) => fits(`by${place}`, group)) &&
+      fits("rated", row.rating !== null) &&
+      (!seeksMentions() || row.mentions.some(isSought)),
+  );
+  byId("chosen").textContent = heading();
+  showRows(rows.sort(ORDERS[form.elements.order.value]), data.rows.length < data.total);
+  panel.scrollTop = 0;
+}
+
+function follow() {
+  if (!location.hash.startsWith(PREFIX)) {
+    panel.close();
+    opener?.focus({ preventScroll: true });
+    opener = undefined;
+    return;
+  }
+  data ??= load();
+  chosen = new URLSearchParams(location.hash.slice(PREFIX.length));
+  byId("search").value = "";
+  listRows();
+  if (!panel.open) panel.showModal();
+  byId("chosen").focus();
+}
+
+// A page that was opened at some rows has no earlier address to go back to.
+function leave(event) {
+  event.preventDefault();
+  if (opener) return history.back();
+  history.replaceState(null, "", "#");
+  follow();
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest(`a[href^="${PREFIX}"]`);
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  opener = link;
+  history.pushState(null, "", link.hash);
+  follow();
+});
+form.addEventListener("change", ({ target: { name, value } }) => {
+  if (value) chosen.set(name, value);
+  else chosen.delete(name);
+  if (name === "topic" || name === "sentiment") chosen.delete("reason");
+  history.replaceState(null, "", PREFIX + chosen);
+  listRows();
+});
+byId("close").addEventListener("click", leave);
+panel.addEventListener("cancel", leave);
+panel.addEventListener("mousedown", (event) => event.clientX < panel.getBoundingClientRect().left && leave(event));
+addEventListener("hashchange", follow);
+
+// A chart is one stop for the Tab key, and the arrows move along its periods.
+document.addEventListener("keydown", ({ target, key }) => {
+  const step = { ArrowLeft: target.previousElementSibling, ArrowRight: target.nextElementSibling }[key];
+  if (target.matches(".period") && step?.matches(".period")) step.focus();
+});
+follow();
