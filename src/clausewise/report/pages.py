@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import accumulate, chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from clausewise.report.highlights import runs
 
 # What neither HTML nor XML can hold: most control characters, halves of surrogate pairs, and two non-characters.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_MOST_CHARACTERS, _CHARACTERS_BESIDE_A_TEXT = 25_000_000, 80
 
 
 def showable(text: str) -> str:
@@ -30,6 +31,12 @@ def showable(text: str) -> str:
 def render(template_name: str, **context: Any) -> str:
     """Fill one of `templates/`. A page extends `base.html`, whose blocks are `title`, `body` and `script`."""
     return showable(_environment().get_template(template_name).render(context))
+
+
+def fitting(texts: Iterable[str]) -> int:
+    """How many of the first texts a page can list, and still open quickly."""
+    sizes = accumulate(len(text) + _CHARACTERS_BESIDE_A_TEXT for text in texts)
+    return len([*takewhile(lambda size: size <= _MOST_CHARACTERS, sizes)])
 
 
 def explanations_fragment(explanations: Sequence[ExplainedText]) -> str:

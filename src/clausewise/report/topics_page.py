@@ -1,17 +1,16 @@
 """The page of `discover`: themes and topics by size, a map of the texts, and the rows of each topic."""
 
-import numpy as np
-
-from clausewise.analysis.topic_list import KeptRow, TopicList
+from clausewise.analysis.topic_list import TopicList
 from clausewise.core.wording import excerpt
-from clausewise.report.pages import render
+from clausewise.report.pages import fitting, render
 
-_MOST_CHARACTERS, _LONGEST_ON_THE_MAP = 25_000_000, 240
+_LONGEST_ON_THE_MAP = 240
 
 
 def topics_page(result: TopicList) -> str:
     """It lists the rows that the result kept, as far as they fit in a file that a browser opens quickly."""
-    themes, listed, mentions_of = result.themes(), _listed(result.kept), result.found.assigned.of
+    themes, mentions_of = result.themes(), result.found.assigned.of
+    listed = sorted(result.kept[: fitting(row.text for row in result.kept)])
     data = {
         "total": result.rows,
         "untopical": result.rows - result.rows_with_a_topic,
@@ -27,9 +26,3 @@ def topics_page(result: TopicList) -> str:
         "rows": [[place + 1, ids, text, mentions_of(place)] for place, text, ids in listed],
     }
     return render("topics.html", result=result, themes=themes, listed=len(listed), data=data)
-
-
-def _listed(kept: list[KeptRow]) -> list[KeptRow]:
-    """In the file's order."""
-    fitting = np.searchsorted(np.cumsum([len(row.text) for row in kept]), _MOST_CHARACTERS, "right")
-    return sorted(kept[:fitting])

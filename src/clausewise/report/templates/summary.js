@@ -1,8 +1,9 @@
 // Every number links to an address such as #rows?topic=2&sentiment=negative, so Back and bookmarks work.
 const PREFIX = "#rows?";
+const NONE = -1;
 const OPINIONS = { negative: "complaint", positive: "praise", neutral: "neutral" };
 const ORDERS = {
-  newest: (a, b) => (a.date < b.date) - (a.date > b.date),
+  newest: (a, b) => b.day - a.day,
   lowest: (a, b) => (a.rating ?? Number.MAX_VALUE) - (b.rating ?? Number.MAX_VALUE),
   file: () => 0,
   random: (a, b) => a.luck - b.luck,
@@ -16,8 +17,8 @@ let opener;
 // The rows are parsed when they are first asked for, so a large page opens as quickly as a small one.
 function load() {
   const found = JSON.parse(byId("data").textContent);
-  const rows = found.rows.map(([line, ids, date, rating, groups, text, mentions]) => {
-    return { line, ids, date, rating, groups, text, mentions, luck: Math.random() };
+  const rows = found.rows.map(([ids, day, rating, unfamiliar, groups, text, mentions]) => {
+    return { ids, day, rating, unfamiliar: unfamiliar > 0, groups, text, mentions, luck: Math.random() };
   });
   return { ...found, rows };
 }
@@ -26,7 +27,7 @@ const fits = (name, value) => !chosen.has(name) || chosen.get(name) === String(v
 const isSought = ([, , topic, sentiment, reason]) =>
   fits("topic", topic) && fits("sentiment", data.sentiments[sentiment]) && fits("reason", reason);
 const seeksMentions = () => ["topic", "sentiment", "reason"].some((name) => chosen.has(name));
-const nameOf = (topic) => data.topics[topic]?.name ?? data.untopical;
+const nameOf = (topic) => data.topics.at(topic);
 
 // A clause with several topics is marked once. A whole text is marked only to show its sentiment.
 function marksOf(row) {
@@ -43,30 +44,47 @@ function marksOf(row) {
 }
 
 function item(row) {
-  const groups = data.by.map(({ name, groups }, place) => name && `${name} ${groups[row.groups[place]]}`);
-  const known = [`Row ${row.line}`, row.ids, row.date, ...groups].filter(Boolean);
-  const head = known.map((text) => element("bdi", "cw-quiet", text));
-  if (row.rating !== null) head.unshift(element("b", "", `${data.rating} ${row.rating}`));
+  const head = [element("bdi", "cw-quiet", row.ids)];
+  if (row.rating !== null) head.push(element("b", "", `${data.rating}: ${row.rating}`));
+  data.by.forEach(({ column, period, groups }, place) => {
+    const names = row.groups[place].map((group) => groups[group]).join(", ");
+    if (!period) head.push(element("bdi", "cw-quiet", `${column}: ${names}`));
+  });
   if (!data.sentiments.length) head.push(...row.mentions.map(([, , topic]) => element("bdi", "class", nameOf(topic))));
   return markedRow(head, row.text, marksOf(row));
 }
 
 const showRows = rowList(item);
 
+// An address may name several groups, such as all the months since a change. They get an entry of their own.
+function offerSeveral({ period, groups }, place) {
+  const select = form.elements[`by${place}`];
+  const value = chosen.get(select.name);
+  select.querySelector(".several")?.remove();
+  if (!value?.includes(",")) return;
+  const own = value.split(",").map(Number);
+  const isUnbroken = period && own.at(-1) - own[0] === own.length - 1;
+  const name = isUnbroken ? `${groups[own[0]]} to ${groups[own.at(-1)]}` : `The other ${period ?? "group"}s`;
+  select.add(Object.assign(new Option(name, value), { className: "several" }), 1);
+}
+
 function heading() {
-  const topic = data.topics[chosen.get("topic")] ?? data.none;
-  const reason = topic.reasons[chosen.get("reason")];
-  const selected = [...form.querySelectorAll("select:not([name=order])")].filter((select) => select.value);
+  const reason = chosen.has("topic") && data.reasons.at(chosen.get("topic"))?.[chosen.get("reason")];
+  const selected = [...form.elements].filter((select) => select.name !== "order" && select.value);
   const names = selected.map((select) => select.selectedOptions[0].textContent);
   return [...(reason ? [`“${reason}”`] : []), ...names].join(" · ") || "All texts";
 }
 
 function listRows() {
+  data.by.forEach(offerSeveral);
   for (const select of form.elements) select.value = chosen.get(select.name) ?? select.options[0].value;
+  const groups = data.by.map((_, place) => chosen.get(`by${place}`)?.split(",").map(Number));
   const rows = data.rows.filter(
     (row) =>
-      row.groups.every((group, place) => fits(`by${place}`, group)) &&
+      groups.every((wanted, place) => !wanted || row.groups[place].some((group) => wanted.includes(group))) &&
       fits("rated", row.rating !== null) &&
+      fits("unfamiliar", row.unfamiliar) &&
+      (chosen.get("topic") !== String(NONE) || row.unfamiliar) &&
       (!seeksMentions() || row.mentions.some(isSought)),
   );
   byId("chosen").textContent = heading();
@@ -108,7 +126,7 @@ document.addEventListener("click", (event) => {
 form.addEventListener("change", ({ target: { name, value } }) => {
   if (value) chosen.set(name, value);
   else chosen.delete(name);
-  if (name === "topic" || name === "sentiment") chosen.delete("reason");
+  if (name === "topic" || name === "sentiment") for (const key of ["reason", "unfamiliar"]) chosen.delete(key);
   history.replaceState(null, "", PREFIX + chosen);
   listRows();
 });

@@ -1,0 +1,144 @@
+"""The rows behind a number on the page of `summarize`, and the data in which its script finds them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+from urllib.parse import urlencode
+
+import numpy as np
+
+from clausewise.analysis.breakdown import Breakdown
+from clausewise.analysis.shifts import Shift
+from clausewise.analysis.summary import Summary
+from clausewise.analysis.summary_parts import Reason
+from clausewise.analysis.summary_rows import NONE, SENTIMENTS, SummaryRows
+from clausewise.core.arrays import Flags, Numbers
+from clausewise.data.provenance import identified
+from clausewise.report.pages import fitting
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some rows of a summary. At first it is all of them, and each method narrows it. summary.js reads its address."""
+
+    summary: Summary
+    topic: int | None = None
+    sentiment: str | None = None
+    reason: int | None = None
+    unfamiliar: bool | None = None
+    rated: bool | None = None
+    by: Breakdown | None = None
+    groups: tuple[str, ...] = ()
+
+    def about(self, label: str | None, sentiment: str | None = None) -> Self:
+        """Those that mention a class, or any if it is None."""
+        return replace(self, topic=None if label is None else [*self.summary.classes].index(label), sentiment=sentiment)
+
+    def of_no_class(self) -> Self:
+        return replace(self, topic=NONE)
+
+    def with_rating(self) -> Self:
+        return replace(self, rated=True)
+
+    def saying(self, reason: Reason) -> Self:
+        """The reason must be one of the chosen class."""
+        return replace(self, reason=self._reasons().index(reason), sentiment=reason.sentiment)
+
+    def within(self, by: Breakdown, groups: Iterable[str]) -> Self:
+        return replace(self, by=by, groups=tuple(groups))
+
+    def counted_by(self, shift: Shift) -> Self:
+        """The rows of its series, in every group. The series of a class may leave out its unfamiliar rows."""
+        if shift.measure == "rating":
+            return self.with_rating()
+        own = self.of_no_class() if shift.measure == "unfamiliar" else self.about(shift.label, shift.sentiment)
+        if shift.reason:
+            named = (shift.reason, shift.sentiment)
+            own = own.saying(next(each for each in own._reasons() if (each.title, each.sentiment) == named))
+        return replace(own, unfamiliar=False) if own.count() > len(shift.passages) else own
+
+    def count(self) -> int:
+        return int(self.flags().sum())
+
+    def flags(self) -> Flags:
+        rows = self.summary.behind
+        chosen = np.ones(len(rows), bool)
+        if self.topic is not None or self.sentiment:
+            sentiment = SENTIMENTS.index(self.sentiment) if self.sentiment else None
+            mentions = rows.mentions.where(self.topic, sentiment, self.reason)
+            chosen &= np.bincount(mentions.rows, minlength=len(rows)) > 0
+        if self.topic == NONE or self.unfamiliar is not None:
+            chosen &= rows.unfamiliar == (self.topic == NONE)
+        if self.rated and rows.ratings is not None:
+            chosen &= ~np.isnan(rows.ratings)
+        if self.by:
+            chosen &= np.isin(rows.numbers, [row for name in self.groups for row in self.by.groups[name].row_numbers])
+        return chosen
+
+    def address(self) -> str:
+        query = {name: getattr(self, name) for name in ("topic", "sentiment", "reason", "unfamiliar", "rated")}
+        if self.by:
+            column = next(place for place, each in enumerate(self.summary.breakdowns()) if each is self.by)
+            query[f"by{column}"] = ",".join(str([*self.by.groups].index(name)) for name in self.groups)
+        given = {name: str(value).lower() for name, value in query.items() if value is not None}
+        return f"#rows?{urlencode(given, safe=',')}"
+
+    def _reasons(self) -> list[Reason]:
+        return [*(own.reasons for own in self.summary.classes.values()), self.summary.unfamiliar][self.topic or 0]
+
+
+def places_of(rows: SummaryRows, numbers: Any) -> Numbers:
+    """Where the rows of those numbers, such as a group's or a quote's, stand among the summarized ones."""
+    return np.searchsorted(rows.numbers, numbers)
+
+
+def row_name(rows: SummaryRows, place: int) -> str:
+    """How its owner finds a row: by its line in a spreadsheet, its id and its date."""
+    ids, dated = rows.identifiers(place), rows.dates and rows.dates[place]
+    grouping = {name for name, _ in rows.by}
+    name = identified({key: cell for key, cell in ids.items() if not (dated and key in grouping)}, "")
+    return f"Row {rows.lines[place]}{name}{f', {dated}' if dated else ''}"
+
+
+def page_data(summary: Summary) -> dict[str, Any]:
+    """It has all the rows or, of a very large file, a random sample. NONE indexes the last of `reasons`."""
+    rows, breakdowns = summary.behind, summary.breakdowns()
+    shuffled = np.random.default_rng(0).permutation(len(rows))
+    listed = np.sort(shuffled[: fitting(rows.texts[place] for place in shuffled)]).tolist()
+    own = rows.mentions.take(np.argsort(rows.mentions.rows, kind="stable"))
+    mentions = np.c_[own.starts, own.ends, own.topics, own.sentiments, own.reasons]
+    edges = np.searchsorted(own.rows, np.arange(len(rows) + 1))
+    groups = [_groups_of_rows(rows, by) for by in breakdowns]
+    reasons = [*(own.reasons for own in summary.classes.values()), summary.unfamiliar]
+    return {
+        "total": len(rows),
+        "topics": [*summary.classes, "No topic" if summary.sentiment else "Fits no class"],
+        "reasons": [[reason.title for reason in each] for each in reasons],
+        "sentiments": SENTIMENTS if summary.sentiment else [],
+        "rating": summary.rating and (summary.rating.column or "rating"),
+        "by": [
+            {"column": by.column or "group", "period": by.period, "groups": [*map(by.name_of, by.groups)]}
+            for by in breakdowns
+        ],
+        "rows": [
+            [
+                row_name(rows, place),
+                day.toordinal() if rows.dates and (day := rows.dates[place]) else 0,
+                None if rows.ratings is None or np.isnan(rows.ratings[place]) else round(rows.ratings[place], 2),
+                int(rows.unfamiliar[place]),
+                [each[place] for each in groups],
+                rows.texts[place],
+                mentions[edges[place] : edges[place + 1]].tolist(),
+            ]
+            for place in listed
+        ],
+    }
+
+
+def _groups_of_rows(rows: SummaryRows, by: Breakdown) -> list[list[int]]:
+    """A cell that holds a list puts its row in several groups."""
+    found: list[list[int]] = [[] for _ in range(len(rows))]
+    for number, group in enumerate(by.groups.values()):
+        for place in places_of(rows, group.row_numbers).tolist():
+            found[place].append(number)
+    return found
