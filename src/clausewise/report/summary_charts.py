@@ -37,6 +37,7 @@ class Level(NamedTuple):
     name: str
     value: float
     inside: bool
+    total: int
     rows: Selection
 
 
@@ -172,9 +173,9 @@ def shift_chart(shift: Change | Contrast, everything: Selection, by: Breakdown) 
         inside = [shift.group]
         title, sides = shift.sentence(by.column), {False: shift.others, True: shift.value}
         words = {False: "elsewhere", True: f"in “{by.name_of(shift.group)}”"}
-    levels = [
-        Level(words[side], value, side, rows.within(by, (name for name in names if (name in inside) == side)))
-        for side, value in sides.items()
-    ]
+    levels, whole = [], rows if rows.rated else everything
+    for side, value in sides.items():
+        groups = [name for name in names if (name in inside) == side]
+        levels.append(Level(words[side], value, side, whole.within(by, groups).count(), rows.within(by, groups)))
     points = [point for point in counted_chart(title, rows, by).points if point.group in shift.values]
     return Chart(title, by, rows, points, levels)

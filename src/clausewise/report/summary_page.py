@@ -7,7 +7,7 @@ from clausewise.analysis.shifts import Change, Contrast, Shift
 from clausewise.analysis.summary import ASSOCIATION, Finding, Summary
 from clausewise.report.pages import render
 from clausewise.report.summary_charts import FEW_ROWS, Chart, axis_end, class_chart, counted_chart, shift_chart
-from clausewise.report.summary_selection import Selection, page_data, places_of, row_name
+from clausewise.report.summary_selection import Selection, page_data
 
 _MOST_CELLS = 6000
 
@@ -50,8 +50,7 @@ def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
         association=ASSOCIATION,
         few_rows=FEW_ROWS,
         axis_end=axis_end,
-        cite=lambda quote: row_name(rows, int(places_of(rows, quote.row))),
-    )
+            )
 
 
 def _section(anchor: str, everything: Selection, by: Breakdown) -> _Section:

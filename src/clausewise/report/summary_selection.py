@@ -10,7 +10,7 @@ import numpy as np
 from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.shifts import Shift
 from clausewise.analysis.summary import Summary
-from clausewise.analysis.summary_parts import Reason
+from clausewise.analysis.summary_parts import Reason, ReasonQuote
 from clausewise.analysis.summary_rows import NONE, SENTIMENTS, SummaryRows
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.data.provenance import identified
@@ -27,6 +27,7 @@ class Selection:
     reason: int | None = None
     unfamiliar: bool | None = None
     rated: bool | None = None
+    row: int | None = None
     by: Breakdown | None = None
     groups: tuple[str, ...] = ()
 
@@ -43,6 +44,9 @@ class Selection:
     def saying(self, reason: Reason) -> Self:
         """The reason must be one of the chosen class."""
         return replace(self, reason=self._reasons().index(reason), sentiment=reason.sentiment)
+
+    def quoted_in(self, quote: ReasonQuote) -> Self:
+        return replace(self, row=quote.row)
 
     def within(self, by: Breakdown, groups: Iterable[str]) -> Self:
         return replace(self, by=by, groups=tuple(groups))
@@ -71,17 +75,23 @@ class Selection:
             chosen &= rows.unfamiliar == (self.topic == NONE)
         if self.rated and rows.ratings is not None:
             chosen &= ~np.isnan(rows.ratings)
+        if self.row:
+            chosen &= rows.numbers == self.row
         if self.by:
             chosen &= np.isin(rows.numbers, [row for name in self.groups for row in self.by.groups[name].row_numbers])
         return chosen
 
     def address(self) -> str:
-        query = {name: getattr(self, name) for name in ("topic", "sentiment", "reason", "unfamiliar", "rated")}
+        query = {name: getattr(self, name) for name in ("topic", "sentiment", "reason", "unfamiliar", "rated", "row")}
         if self.by:
             column = next(place for place, each in enumerate(self.summary.breakdowns()) if each is self.by)
             query[f"by{column}"] = ",".join(str([*self.by.groups].index(name)) for name in self.groups)
         given = {name: str(value).lower() for name, value in query.items() if value is not None}
         return f"#rows?{urlencode(given, safe=',')}"
+
+    def citation(self) -> str:
+        """The name of its one row."""
+        return _row_name(self.summary.behind, int(places_of(self.summary.behind, self.row)))
 
     def _reasons(self) -> list[Reason]:
         return [*(own.reasons for own in self.summary.classes.values()), self.summary.unfamiliar][self.topic or 0]
@@ -92,7 +102,7 @@ def places_of(rows: SummaryRows, numbers: Any) -> Numbers:
     return np.searchsorted(rows.numbers, numbers)
 
 
-def row_name(rows: SummaryRows, place: int) -> str:
+def _row_name(rows: SummaryRows, place: int) -> str:
     """How its owner finds a row: by its line in a spreadsheet, its id and its date."""
     ids, dated = rows.identifiers(place), rows.dates and rows.dates[place]
     grouping = {name for name, _ in rows.by}
@@ -122,7 +132,8 @@ def page_data(summary: Summary) -> dict[str, Any]:
         ],
         "rows": [
             [
-                row_name(rows, place),
+                int(rows.numbers[place]),
+                _row_name(rows, place),
                 day.toordinal() if rows.dates and (day := rows.dates[place]) else 0,
                 None if rows.ratings is None or np.isnan(rows.ratings[place]) else round(rows.ratings[place], 2),
                 int(rows.unfamiliar[place]),

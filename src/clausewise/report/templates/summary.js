@@ -17,8 +17,8 @@ let opener;
 // The rows are parsed when they are first asked for, so a large page opens as quickly as a small one.
 function load() {
   const found = JSON.parse(byId("data").textContent);
-  const rows = found.rows.map(([ids, day, rating, unfamiliar, groups, text, mentions]) => {
-    return { ids, day, rating, unfamiliar: unfamiliar > 0, groups, text, mentions, luck: Math.random() };
+  const rows = found.rows.map(([number, ids, day, rating, unfamiliar, groups, text, mentions]) => {
+    return { number, ids, day, rating, unfamiliar: unfamiliar > 0, groups, text, mentions, luck: Math.random() };
   });
   return { ...found, rows };
 }
@@ -69,6 +69,7 @@ function offerSeveral({ period, groups }, place) {
 }
 
 function heading() {
+  if (chosen.has("row")) return "The whole text";
   const reason = chosen.has("topic") && data.reasons.at(chosen.get("topic"))?.[chosen.get("reason")];
   const selected = [...form.elements].filter((select) => select.name !== "order" && select.value);
   const names = selected.map((select) => select.selectedOptions[0].textContent);
@@ -82,6 +83,7 @@ function listRows() {
   const rows = data.rows.filter(
     (row) =>
       groups.every((wanted, place) => !wanted || row.groups[place].some((group) => wanted.includes(group))) &&
+      fits("row", row.number) &&
       fits("rated", row.rating !== null) &&
       fits("unfamiliar", row.unfamiliar) &&
       (chosen.get("topic") !== String(NONE) || row.unfamiliar) &&
@@ -89,6 +91,7 @@ function listRows() {
   );
   byId("chosen").textContent = heading();
   showRows(rows.sort(ORDERS[form.elements.order.value]), data.rows.length < data.total);
+  byId("list").classList.toggle("named", !(chosen.has("topic") && (chosen.has("sentiment") || !data.sentiments.length)));
   panel.scrollTop = 0;
 }
 
@@ -126,6 +129,7 @@ document.addEventListener("click", (event) => {
 form.addEventListener("change", ({ target: { name, value } }) => {
   if (value) chosen.set(name, value);
   else chosen.delete(name);
+  chosen.delete("row");
   if (name === "topic" || name === "sentiment") for (const key of ["reason", "unfamiliar"]) chosen.delete(key);
   history.replaceState(null, "", PREFIX + chosen);
   listRows();
