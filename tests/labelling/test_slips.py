@@ -290,5 +290,5 @@ def test_the_summary_counts_the_labels_and_follows_the_classes(knowing, visit, r
 
     served.post("classes", kind="edit", id=served.ids()["good"], name="fine")
     expect(page.get_by_text("have changed since the summary was made")).to_be_visible()
-    expect(summary_of(page, served, "Summarize again").locator("#shares")).to_contain_text("fine")
+    expect(summary_of(page, served, "Summarize again").locator("#topics")).to_contain_text("fine")
     expect(page.get_by_text("have changed since")).to_have_count(0)

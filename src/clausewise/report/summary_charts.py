@@ -164,6 +164,7 @@ def class_chart(label: str, everything: Selection, by: Breakdown) -> Chart:
 
 
 def shift_chart(shift: Change | Contrast, everything: Selection, by: Breakdown) -> Chart:
+    """The series of a change or a contrast, with its level inside and outside."""
     rows, names = everything.counted_by(shift), [*shift.values]
     if isinstance(shift, Change):
         inside = names[names.index(shift.start) : names.index(shift.end or names[-1]) + 1]

@@ -50,7 +50,7 @@ def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
         association=ASSOCIATION,
         few_rows=FEW_ROWS,
         axis_end=axis_end,
-            )
+    )
 
 
 def _section(anchor: str, everything: Selection, by: Breakdown) -> _Section:

@@ -43,7 +43,7 @@ class Selection:
 
     def saying(self, reason: Reason) -> Self:
         """The reason must be one of the chosen class."""
-        return replace(self, reason=self._reasons().index(reason), sentiment=reason.sentiment)
+        return replace(self, reason=self.reasons().index(reason), sentiment=reason.sentiment)
 
     def quoted_in(self, quote: ReasonQuote) -> Self:
         return replace(self, row=quote.row)
@@ -58,7 +58,7 @@ class Selection:
         own = self.of_no_class() if shift.measure == "unfamiliar" else self.about(shift.label, shift.sentiment)
         if shift.reason:
             named = (shift.reason, shift.sentiment)
-            own = own.saying(next(each for each in own._reasons() if (each.title, each.sentiment) == named))
+            own = own.saying(next(each for each in own.reasons() if (each.title, each.sentiment) == named))
         return replace(own, unfamiliar=False) if own.count() > len(shift.passages) else own
 
     def count(self) -> int:
@@ -93,8 +93,8 @@ class Selection:
         """The name of its one row."""
         return _row_name(self.summary.behind, int(places_of(self.summary.behind, self.row)))
 
-    def _reasons(self) -> list[Reason]:
-        return [*(own.reasons for own in self.summary.classes.values()), self.summary.unfamiliar][self.topic or 0]
+    def reasons(self) -> list[Reason]:
+        return _reasons_by_topic(self.summary)[self.topic or 0]
 
 
 def places_of(rows: SummaryRows, numbers: Any) -> Numbers:
@@ -111,19 +111,16 @@ def _row_name(rows: SummaryRows, place: int) -> str:
 
 
 def page_data(summary: Summary) -> dict[str, Any]:
-    """It has all the rows or, of a very large file, a random sample. NONE indexes the last of `reasons`."""
+    """It has all the rows or, of a very large file, a random sample."""
     rows, breakdowns = summary.behind, summary.breakdowns()
-    shuffled = np.random.default_rng(0).permutation(len(rows))
-    listed = np.sort(shuffled[: fitting(rows.texts[place] for place in shuffled)]).tolist()
     own = rows.mentions.take(np.argsort(rows.mentions.rows, kind="stable"))
     mentions = np.c_[own.starts, own.ends, own.topics, own.sentiments, own.reasons]
     edges = np.searchsorted(own.rows, np.arange(len(rows) + 1))
     groups = [_groups_of_rows(rows, by) for by in breakdowns]
-    reasons = [*(own.reasons for own in summary.classes.values()), summary.unfamiliar]
     return {
         "total": len(rows),
         "topics": [*summary.classes, "No topic" if summary.sentiment else "Fits no class"],
-        "reasons": [[reason.title for reason in each] for each in reasons],
+        "reasons": [[reason.title for reason in each] for each in _reasons_by_topic(summary)],
         "sentiments": SENTIMENTS if summary.sentiment else [],
         "rating": summary.rating and (summary.rating.column or "rating"),
         "by": [
@@ -141,9 +138,24 @@ def page_data(summary: Summary) -> dict[str, Any]:
                 rows.texts[place],
                 mentions[edges[place] : edges[place + 1]].tolist(),
             ]
-            for place in listed
+            for place in _listed(summary)
         ],
     }
+
+
+def _listed(summary: Summary) -> list[int]:
+    """The places of a random sample that fits on a page, and of every quoted row."""
+    rows = summary.behind
+    shuffled = np.random.default_rng(0).permutation(len(rows))
+    sample = shuffled[: fitting(rows.texts[place] for place in shuffled)]
+    quotes = [reason.quotes for own in _reasons_by_topic(summary) for reason in own]
+    quotes += [shift.quotes for by in summary.breakdowns() for shift in (*by.all_changes(), *by.contrasts)]
+    return np.union1d(sample, places_of(rows, [quote.row for own in quotes for quote in own])).tolist()
+
+
+def _reasons_by_topic(summary: Summary) -> list[list[Reason]]:
+    """Those of the texts that fit no class come last, so NONE indexes them."""
+    return [*(own.reasons for own in summary.classes.values()), summary.unfamiliar]
 
 
 def _groups_of_rows(rows: SummaryRows, by: Breakdown) -> list[list[int]]:
