@@ -41,6 +41,7 @@ class TrainingOrder(msgspec.Struct):
     classes: list[tuple[Any, str]] = []
     examples: list[tuple[Any, list[str]]] = []
     text_columns: list[str] = []
+    themes: list[tuple[Any, str]] = []
 
 
 class SummaryOrder(msgspec.Struct):
@@ -113,7 +114,7 @@ def _train(rows: list[dict[str, Any]], recipe: TrainingOrder, device: str, basis
         model = update(old, texts, labels, settings, reporter, rationales=marks)
     else:
         settings = TrainingSettings(backbone=recipe.backbone, device=device)
-        classes = ClassList(dict(recipe.classes), starmap(ExampleGroup, recipe.examples)) or None
+        classes = ClassList(dict(recipe.classes), starmap(ExampleGroup, recipe.examples), recipe.themes) or None
         others = [row["text"] for row in rows if row["label"] is None]
         model = train(texts, labels, settings, reporter, classes=classes, rationales=marks, unlabelled=others)
     models.save(model, MODEL)

@@ -25,6 +25,7 @@ from clausewise.labelling.estimate import checked_rows
 from clausewise.labelling.export import training_row
 from clausewise.labelling.folder import MODEL, SUMMARY, make_private
 from clausewise.labelling.learner import Learner
+from clausewise.labelling.levels import themes_by_name
 from clausewise.labelling.project import SKIP, Project, Snapshot
 
 _LINES_KEPT, _NICENESS, _SECONDS_TO_NOTICE_A_CANCEL = 12, 10, 0.2
@@ -114,7 +115,8 @@ class Jobs:
         if counts and settings.model_task == classes.task.name and described.keys() >= set(settings.model_classes):
             return job.TrainingOrder(origin=settings.model, text_columns=settings.text_columns)
         examples = [(classes.all[number].name, texts) for number, texts in classes.example_groups(settings.examples)]
-        return job.TrainingOrder(None, settings.backbone or "auto", named, examples, settings.text_columns)
+        themes = [*themes_by_name(classes, settings).items()]
+        return job.TrainingOrder(None, settings.backbone or "auto", named, examples, settings.text_columns, themes)
 
     def _run(self, status: JobStatus, order: job.Order, now: Snapshot) -> None:
         succeeded = False

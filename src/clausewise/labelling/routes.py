@@ -10,6 +10,7 @@ from clausewise.labelling import cards, estimate, history
 from clausewise.labelling.assignments import CHECK
 from clausewise.labelling.export import exported
 from clausewise.labelling.folder import make_private
+from clausewise.labelling.levels import paths
 from clausewise.labelling.project import BULK, ONE, SKIP, Label
 from clausewise.labelling.schemas import (
     Accepted,
@@ -69,6 +70,7 @@ class Routes:
                     {"id": each.id, "name": str(each.name), "description": each.description, "count": by_class[each.id]}
                     for each in project.classes.live
                 ],
+                "paths": paths(project.classes, project.settings),
                 "keys": project.classes.live_keys(),
                 "unconfirmed": project.settings.labels_unconfirmed,
                 "label_columns": project.settings.label_columns,

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from clausewise.api.learning import check_encoder
 from clausewise.api.models import open_model
 from clausewise.core.errors import InputError
@@ -22,7 +24,8 @@ from clausewise.labelling.classes import Conflict
 from clausewise.labelling.folder import DATABASE, LAUNCHER, LINK, make_private
 from clausewise.labelling.jobs import Jobs
 from clausewise.labelling.learner import Learner
-from clausewise.labelling.project import Project
+from clausewise.labelling.levels import themes_of
+from clausewise.labelling.project import Project, read_classes
 from clausewise.labelling.topics import TopicOffer
 from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor
@@ -103,15 +106,19 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
         if not stored.digest and options.data is None:
             raise InputError(f"{folder} is no project yet. Give the file of texts to start it from.")
         start = open_model(options.model, reporter, device=options.device) if options.model else None
+        themes = (themes_of(start.task) if start else {}) | (options.classes.themes if options.classes else {})
         multi_label = options.multi_label or bool(start and start.task.multi_label)
         named = dict.fromkeys(start.task.classes if start else (), "") | (options.classes or {})
         if start and not stored.digest and (columns := start.record.training.text_columns):
             options = replace(options, reading={"trained_on": columns} | options.reading)
+        if file and len(stored.label_columns) > 1 and read_classes(file).multi_label:
+            stored = _as_one_list(stored)
         read = _read(options, stored, [*named], multi_label)
         file = file or _lock_and_open(folder, resources)
         with file.writing():
             source.add_classes(file, named)
             source.add_examples(file, options.classes.examples if options.classes else [])
+            source.add_themes(file, themes)
             _store_encoder(file, options, start)
             if read:
                 unconfirmed = read.labels_are_guessed() and (stored.labels_unconfirmed or not stored.digest)
@@ -169,6 +176,11 @@ def _read(
     named = stored.reading_classes if reading == stored.reading else classes or None
     tags = multi_label if stored.reading_tags is None else stored.reading_tags
     return source.TextFile.read(options.data, source.Lookup(reading, named, tags))
+
+
+def _as_one_list(stored: store.ProjectSettings) -> store.ProjectSettings:
+    """Columns that a project took for one list of labels stay so, whatever their values are now."""
+    return structs.replace(stored, reading_tags=True) if (stored.reading or {}).get("label") else stored
 
 
 def _store_encoder(file: store.Store, options: ProjectOptions, start: Predictor | None) -> None:

@@ -15,6 +15,7 @@ from clausewise.core.messages import argument, counted, listed
 from clausewise.core.values import is_blank, label_key, without_surrogates
 from clausewise.data.json_values import dumps
 from clausewise.data.reader import read_every_row
+from clausewise.labelling.levels import as_paths
 from clausewise.labelling.project import read_classes
 from clausewise.labelling.store import Store
 from clausewise.model.trained_rows import TrainedRows
@@ -68,7 +69,8 @@ class TextFile:
         except InputError as error:
             marks, mark_columns = {}, []
             notes.append(f"The file's marks are not used. {error}")
-        labels = {row: flattened([label]) for row, label in zip(dataset.rows, dataset.labels, strict=True)}
+        given = zip(dataset.rows, as_paths(dataset.labels, notes), strict=True)
+        labels = {row: flattened([label]) for row, label in given if label is not None}
         found = [
             FileRow(
                 without_surrogates(row.text), labels.get(row.number), marks.get(row.number) or [], dumps(row.columns)
@@ -118,6 +120,13 @@ def add_examples(store: Store, groups: list[ExampleGroup]) -> None:
     if new := [(number, texts) for name, texts in groups if (number := classes.named(name)) is not None]:
         renewed = {number for number, _ in new}
         store.set(examples=[*(group for group in store.settings().examples if group[0] not in renewed), *new])
+
+
+def add_themes(store: Store, themes: dict[Any, Any]) -> None:
+    """By the names of their classes. Inside `writing`."""
+    classes = read_classes(store)
+    if new := {number: str(theme) for name, theme in themes.items() if (number := classes.named(name)) is not None}:
+        store.set(themes=[*(dict(store.settings().themes) | new).items()])
 
 
 def allow_several(store: Store, wanted: bool) -> None:

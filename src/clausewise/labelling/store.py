@@ -68,6 +68,8 @@ class ProjectSettings(msgspec.Struct, frozen=True):
     reading_tags: bool | None = None
     examples: list[tuple[int, list[str]]] = []
     """Groups of example texts, each after the id of its class."""
+    themes: list[tuple[int, str]] = []
+    """The broader group of a discovered topic, after the id of its class."""
     backbone: str | None = None
     model: str | None = None
     model_classes: list[Any] = []

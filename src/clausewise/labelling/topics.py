@@ -10,7 +10,7 @@ from clausewise.core.wording import excerpt
 from clausewise.labelling.classes import Conflict
 from clausewise.labelling.learner import Learner
 from clausewise.labelling.project import Project
-from clausewise.labelling.source import add_examples
+from clausewise.labelling.source import add_examples, add_themes
 from clausewise.task.class_names import entry_of, merged
 
 _MOST_TEXTS, _LONGEST_QUOTE = 5000, 200
@@ -68,5 +68,6 @@ class TopicOffer:
             action = project.change_classes(tab, "add", project.classes.adding(classes))
             with project.store.writing():
                 add_examples(project.store, classes.examples)
+                add_themes(project.store, classes.themes)
             project.settings = project.store.settings()
         return action

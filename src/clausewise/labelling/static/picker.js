@@ -1,6 +1,6 @@
 // The classes to choose from: by key, by click, or by typing.
 
-import { html, Key, number, useKeys, usePage, useRef, useSeen, useState } from "./ui.js";
+import { byParent, fullName, html, Key, number, ownName, useKeys, usePage, useRef, useSeen, useState } from "./ui.js";
 
 const MOST_IN_ORDER = 20;
 const MOST_SHOWN = 40;
@@ -12,7 +12,8 @@ const folded = (text) =>
     .toLowerCase();
 
 /** What matches the typed words. Of many classes, the likeliest come first, and then those with a key. */
-function listed({ classes, keys }, likely, chosen, typed, all) {
+function listed(state, likely, chosen, typed, all) {
+  const { classes, keys } = state;
   if (typed.trim()) {
     const [whole, words] = [folded(typed).trim(), folded(typed).split(" ")];
     const signs = [
@@ -20,9 +21,10 @@ function listed({ classes, keys }, likely, chosen, typed, all) {
       (name) => name.startsWith(whole),
       (name) => words.every((word) => name.includes(word)),
     ];
-    const rank = ({ name }) => -signs.filter((sign) => sign(folded(name))).length;
+    const fits = (name) => signs.filter((sign) => sign(folded(name))).length;
+    const rank = (each) => -Math.max(fits(each.name), fits(ownName(state, each)));
     const found = classes.filter((each) =>
-      words.every((word) => folded(`${each.name} ${each.description}`).includes(word)),
+      words.every((word) => folded(`${fullName(state, each)} ${each.description}`).includes(word)),
     );
     return found.sort((one, other) => rank(one) - rank(other)).slice(0, MOST_SHOWN);
   }
@@ -87,14 +89,19 @@ export function Picker({ chosen, likely, choose }) {
   }
 
   const look = (place) => (name && place === current ? "choice current" : "choice");
-  const buttons = options.map(
-    (each, place) => html`
-      <button key=${each.id} class=${look(place)} title=${each.description || null} onClick=${() => pick(each.id)}
-        aria-pressed=${chosen.includes(each.id)} aria-keyshortcuts=${name ? null : keyOf(each)}>
-        ${!name && keyOf(each) && keyOf(each) !== each.name && html`<${Key}>${keyOf(each)}<//>`}
-        <bdi>${each.name}</bdi>
-      </button>`,
-  );
+  const button = (each, shown) => html`
+    <button key=${each.id} class=${look(options.indexOf(each))} title=${each.description || null}
+      onClick=${() => pick(each.id)} aria-pressed=${chosen.includes(each.id)}
+      aria-keyshortcuts=${name ? null : keyOf(each)}>
+      ${!name && keyOf(each) && keyOf(each) !== each.name && html`<${Key}>${keyOf(each)}<//>`}
+      <bdi>${shown(state, each)}</bdi>
+    </button>`;
+  const family = ([parent, children]) => html`
+    <div class="family" role="group" aria-label=${parent || null}>
+      <bdi class="muted">${parent}</bdi><div>${children.map((each) => button(each, ownName))}</div>
+    </div>`;
+  const grouped = !name && Object.keys(state.paths).length > 0;
+  const buttons = grouped ? byParent(state, options).map(family) : options.map((each) => button(each, fullName));
   const hidden = name ? 0 : state.classes.length - options.length;
   return html`
     <div class="picker ${state.classes.length > 10 ? "many" : ""}" role="group" aria-label="Classes">

@@ -1,10 +1,12 @@
 // The accuracy, the learning curve, and each class's count and share.
 
 import {
+  byParent,
   counted,
   html,
   number,
   ORIGINS,
+  ownName,
   percent,
   range,
   useAnswer,
@@ -43,7 +45,7 @@ export function Progress() {
         the page's quick model. Texts that you skipped do not count.
       </p>
     </section>
-    <${Shares} outlook=${outlook} classes=${state.classes} />`;
+    <${Shares} outlook=${outlook} state=${state} />`;
 }
 
 function Accuracy({ found, several }) {
@@ -113,9 +115,17 @@ function Curve({ points }) {
     </div>`;
 }
 
-function Shares({ outlook, classes }) {
+function Shares({ outlook, state }) {
   const { shares = {}, counted: exact, corrected } = outlook.found ?? {};
-  const most = Math.max(0.01, ...Object.values(shares).map((each) => each.share));
+  const lines = byParent(state, state.classes).flatMap(([parent, children]) => {
+    const own = children.map((each) => ({ ...each, ...shares[each.id], name: ownName(state, each) }));
+    if (!parent) return own;
+    const sum = (key) => own.reduce((total, each) => total + each[key], 0);
+    const share = state.multi_label || Number.isNaN(sum("share")) ? undefined : sum("share");
+    const all = { name: parent, count: sum("count"), share, look: "parent" };
+    return [all, ...own.map((each) => ({ ...each, look: "child" }))];
+  });
+  const most = Math.max(0.01, ...lines.map((each) => each.share ?? 0));
   const notes = [
     [outlook.error, outlook.error?.message],
     [!outlook.found, "The shares appear once the model makes guesses."],
@@ -135,14 +145,13 @@ function Shares({ outlook, classes }) {
       <table id="shares">
         <thead><tr><th>Class</th><th>Labelled</th><th>Share</th><th>Interval</th><td class="bars" /></tr></thead>
         <tbody>
-          ${classes.map(({ id, name, count }) => {
-            const { share, interval } = shares[id] ?? {};
-            return html`<tr>
+          ${lines.map(
+            ({ name, count, share, interval, look }) => html`<tr class=${look}>
               <th><bdi>${name}</bdi></th><td>${number(count)}</td><td>${share === undefined ? "" : percent(share)}</td>
               <td class="muted">${interval && range(interval)}</td>
               <td class="bars"><div class="bar" style=${{ width: percent((share ?? 0) / most) }} /></td>
-            </tr>`;
-          })}
+            </tr>`,
+          )}
         </tbody>
       </table>
       <p class="note">${notes.find(([applies]) => applies)[1]}</p>

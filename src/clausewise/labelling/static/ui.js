@@ -15,9 +15,26 @@ export const range = ([low, high]) => `${Math.round(100 * low)}–${percent(high
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const ORIGINS = { file: "from the file", label: "given one by one", accept: "accepted in bulk" };
 
+/** A class with its parents, if it has any. */
+export const fullName = (state, { id, name }) => state.paths[id]?.join(" > ") ?? name;
+
+/** These classes by their parents' path, which is empty for a class that has none. */
+export function byParent(state, classes) {
+  const groups = new Map();
+  for (const each of classes) {
+    const parent = state.paths[each.id]?.slice(0, -1).join(" > ") ?? "";
+    groups.set(parent, [...(groups.get(parent) ?? []), each]);
+  }
+  return [...groups];
+}
+
+/** A class's own name, for use under its parent. */
+export const ownName = (state, { id, name }) => state.paths[id]?.at(-1) ?? name;
+
 /** The names of classes, each isolated so that a right-to-left one leaves its neighbours in place. */
 export function namesOf(state, ids) {
-  const names = state.classes.filter((each) => ids.includes(each.id)).map((each) => `\u2068${each.name}\u2069`);
+  const chosen = state.classes.filter((each) => ids.includes(each.id));
+  const names = chosen.map((each) => `\u2068${fullName(state, each)}\u2069`);
   return names.join(", ") || "no class";
 }
 
