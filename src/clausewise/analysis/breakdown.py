@@ -86,20 +86,6 @@ class Breakdown(Struct):
         chosen = set(sorted(self.groups, key=lambda name: -self.groups[name].rows)[:most])
         return [name for name in self.groups if name in chosen]
 
-    def changing(self) -> dict[str, ClassTrend]:
-        """The classes that rise or fall beyond chance, the largest change first."""
-        found = [item for item in self.trend.classes.items() if item[1].verdict != "within noise"] if self.trend else []
-        return dict(sorted(found, key=lambda item: -abs(item[1].later - item[1].earlier)))
-
-    def halves_text(self) -> str:
-        """Which periods the trend compares."""
-        if not self.trend:
-            return ""
-        halves = self.trend.earlier, self.trend.later
-        earlier, later = (" to ".join(dict.fromkeys([half[0], half[-1]])) for half in halves)
-        undated = f" That leaves out {counted(own.rows, 'row')} without a date." if (own := self.groups.get("")) else ""
-        return f"The earlier {self.period}s ({earlier}) are compared with the later ones ({later}).{undated}"
-
     def table(self, labels: Sequence[str]) -> Table:
         """A row for each group, and a column for each class. Those that concern the whole group come first."""
         further = {name: group.further_cells() for name, group in self.groups.items()}
