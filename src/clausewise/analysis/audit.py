@@ -14,6 +14,7 @@ import numpy as np
 
 from clausewise.backbones.devices import choose_device
 from clausewise.backbones.encoder import for_prediction
+from clausewise.calibration.calibrate import fit_temperature
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted
@@ -22,8 +23,12 @@ from clausewise.core.result import Part, Result, Sentence, as_json
 from clausewise.core.seed import choose_seed
 from clausewise.core.values import text_key
 from clausewise.explain.attention import represent_spans
+from clausewise.heads.columns import features_of
+from clausewise.heads.effects import Truth, fitted_effects
 from clausewise.heads.out_of_fold import out_of_fold
 from clausewise.heads.probe import fit_probe
+from clausewise.heads.weighing import Weighed, WithEffects
+from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
 from clausewise.task import Labels, Task
@@ -35,6 +40,9 @@ from clausewise.training.plan import Options, choose_backbone, make_plan, resolv
 from clausewise.training.train import build, train
 
 _FOLDS = 5
+
+FoldLogits = Callable[[int, list[int], list[int]], Floats]
+"""From a fold's number, its kept rows and its held-out ones to the logits of the latter."""
 
 
 class AuditedRow(msgspec.Struct):
@@ -82,6 +90,7 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
     parts = folds(task, examples, _FOLDS, np.random.default_rng(seed), every_row=True)
     if len(np.unique(given, axis=0)) == len(set(map(text_key, examples.texts))):
         raise InputError("No class has two different texts, so no row can be judged by the others. Check the labels.")
+    features = features_of(task, examples, Features(), reporter)
     options = replace(options, backbone=choose_backbone(options, examples.texts, reporter), random_state=seed)
 
     quiet, vectors, models = reporter.nested(), None, []
@@ -95,14 +104,20 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
     def fold_logits(number: int, kept: list[int], held: list[int]) -> Floats:
         if vectors is None:
             reporter.status(f"Training model {number} of {len(parts)}, each without the rows that it will judge.")
-            plan = make_plan(task, examples.take(kept), options, quiet, with_folds=False)
+            plan = make_plan(
+                task,
+                examples.take(kept, texts=[str(examples.texts[row]) for row in kept]),
+                options,
+                quiet,
+                with_folds=False,
+            )
             model = train(build(plan, quiet), plan, quiet)
         else:
             model = Predictor(encoder, _regularised_probe(task, examples, vectors, kept, len(vectors)), task)
         models.append((model, held))
         return model.logits(model.encoder.represent(examples.take(held).texts) if vectors is None else vectors[held])
 
-    found = _assess(task, given, parts, fold_logits)
+    found = _assess(task, given, parts, _with_features(task, examples, features, parts, fold_logits))
     if found.guessing:
         reporter.warn(
             f"The other rows predict only {task.correct(found.suggested, given).mean():.0%} of the labels, as guessing "
@@ -120,6 +135,26 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
             for at in np.argsort(found.own, kind="stable").tolist()
         ]
     )
+
+
+def _with_features(
+    task: Task, rows: Examples, features: Features, parts: list[Fold], of_texts: FoldLogits
+) -> FoldLogits:
+    """The logits with the other columns added, as in training. Every row is held out here, so all weigh them."""
+    if not features:
+        return of_texts
+    truth = Truth.of(task, rows.labels, np.ones(len(rows)))
+
+    def see(number: int, kept: list[int], held: list[int]) -> HeldOut:
+        effects = fitted_effects(features, rows.take(kept).texts, truth.take(np.array(kept)))
+        seen = HeldOut.of(of_texts(number, kept, held), rows.labels[held])
+        return WithEffects.adding(seen, effects, rows.take(held).texts)
+
+    seen, places = out_of_fold(parts, see)
+    assert isinstance(seen, WithEffects)
+    logits, temperature = np.zeros(truth.targets.shape), fit_temperature(task, seen.logits, seen.labels)
+    logits[places] = Weighed.on(seen, truth.take(places), truth.prior(), temperature).held.logits
+    return lambda number, kept, held: logits[held]
 
 
 def assess_vectors(task: Task, examples: Examples, vectors: Floats, most_rows: int) -> Assessment:
@@ -140,9 +175,7 @@ def _regularised_probe(task: Task, examples: Examples, vectors: Floats, kept: li
     return fit_probe(task, vectors[kept], examples.take(kept), min(30, 100 * rivals**1.5 / rows))
 
 
-def _assess(
-    task: Task, given: Labels, parts: Sequence[Fold], fold_logits: Callable[[int, list[int], list[int]], Floats]
-) -> Assessment:
+def _assess(task: Task, given: Labels, parts: Sequence[Fold], fold_logits: FoldLogits) -> Assessment:
     """Each question is audited alone, and a row is as doubtful as its worst answer."""
 
     def see(number: int, kept: list[int], held: list[int]) -> HeldOut | None:

@@ -90,7 +90,7 @@ class Quantifier:
         kind = "out-of-fold" if model.record.training.is_out_of_fold else "held-out"
         if labelled:
             with reporter.stage("Measuring the model's errors", len(labelled)) as advance:
-                logits = model.logits(model.encoder.represent(labelled.texts, advance))
+                logits = model.read(labelled.texts, advance).logits
             errors, kind = HeldOut.of(logits, labelled.labels).as_errors(), "labelled"
             if own and len(errors) < min(Doubting.enough_rows, len(own)):
                 reporter.note(f"The {len(errors)} labelled rows are few, so the model's held-out rows are used too.")

@@ -213,9 +213,10 @@ def _measure(
         vectors = whole.encoder.represent(
             [without(texts[row], _places(texts[row], item)) for item, row in trials], advance
         )
-        starts = logits[rows] if whole is model else whole.logits(whole.encoder.represent([texts[row] for row in rows]))
-    for (item, _), start, vector in zip(trials, starts, vectors, strict=True):
-        before, after = model.task.log_odds(np.stack([start, model.logits(vector)]), item.number)
+        starts = logits[rows] if whole is model else whole.read([texts[row] for row in rows]).logits
+    ends = model.logits(vectors, model.offsets([texts[row] for row in rows]))
+    for (item, _), start, end in zip(trials, starts, ends, strict=True):
+        before, after = model.task.log_odds(np.stack([start, end]), item.number)
         item.effects.append(float(before - after))
 
 

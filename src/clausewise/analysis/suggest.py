@@ -40,10 +40,11 @@ def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, repor
     rows = _candidates(model, texts, rng, reporter)
     if len(rows) < count:
         reporter.note(f"Only {counted(len(rows), 'different text')} can be suggested.")
+    offsets = model.offsets([texts[row] for row in rows])
     with reporter.stage("Reading texts", len(rows)) as advance:
         vectors = model.encoder.at_full_depth().represent([texts[row] for row in rows], advance)
     with reporter.stage("Choosing", None):
-        chosen = rows[choose(model, vectors, count, rng)].tolist()
+        chosen = rows[choose(model, vectors, count, rng, offsets)].tolist()
     with reporter.stage("Explaining", len(chosen)) as advance:
         explained = explain(model, [texts[row] for row in chosen], advance=advance)
     pairs = zip(chosen, explained, strict=True)
@@ -72,9 +73,11 @@ def without_labelled(texts: list[str], labels: list[Any], missing: Any, name: st
     return left
 
 
-def choose(model: Predictor, vectors: Floats, count: int, rng: np.random.Generator) -> Numbers:
+def choose(
+    model: Predictor, vectors: Floats, count: int, rng: np.random.Generator, offsets: Floats | float = 0.0
+) -> Numbers:
     """Places among these R, from the cluster that weighs most on."""
-    steepness, probabilities = np.log(len(model.task.classes)) / 3, model.probabilities(vectors)
+    steepness, probabilities = np.log(len(model.task.classes)) / 3, model.probabilities(vectors, offsets)
     doubt = np.maximum(1 - model.task.lead(probabilities), _LEAST_DOUBT)
     weights = doubt**steepness * _scarcity(model, probabilities)
     if count >= len(vectors):

@@ -14,6 +14,7 @@ def run_audit(
     texts: Any,
     labels: Any,
     *,
+    features: Any = None,
     backbone: Any = "auto",
     random_state: int | None = 0,
     verbose: bool = False,
@@ -25,6 +26,8 @@ def run_audit(
     ----------
     texts, labels : array-like of shape (rows,)
         As for `TextClassifier.fit`.
+    features : list of str, optional
+        As for `TextClassifier.fit`: a table's other columns, which judge the labels together with the texts.
     backbone : str, Path or settings, default="auto"
         A pretrained one reads each text once, and only its head is fitted for each fold. Any other is trained.
     random_state : int or None, default=0
@@ -53,7 +56,7 @@ def run_audit(
         backbone=backbone, class_weight="none", random_state=random_state, precision="fp32", device=device
     )
     reporter = make_reporter(verbose)
-    return audit(training_texts(texts, labels, reporter), labels, options, reporter)
+    return audit(training_texts(texts, labels, reporter, features), labels, options, reporter)
 
 
 audit = returning_json(run_audit, "audit")

@@ -9,6 +9,7 @@ from clausewise.api.plain import returning_json
 from clausewise.core.files import write_text
 from clausewise.core.settings import check_choice, check_whole
 from clausewise.data.in_memory import pair_like, training_texts
+from clausewise.model.features import refuse_features
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -86,6 +87,7 @@ def run_comparison(
     check_choice("metric", metric, tuple(METRICS))
     entries = entries_of(backbones, augments, controls)
     texts = training_texts(texts, labels, reporter)
+    refuse_features(texts, "compare sets networks against each other, which read the texts alone")
     test, validation = (pair_like(pair, texts, reporter) for pair in (test, validation))
     task, examples = training_examples(usable(texts, labels, reporter), reporter)
     test_rows, scored = (None, task) if test is None else scored_examples(test, task, examples, reporter)

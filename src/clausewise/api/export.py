@@ -24,4 +24,4 @@ def export(
     from clausewise.deploy.export import write_export
 
     check, loss = write_export(model, Path(path).expanduser(), format, texts, labels, force, make_reporter(verbose))
-    return ExportResult(str(path), check, loss, bundled=texts is None)
+    return ExportResult(str(path), check, loss, texts is None, model.record.training.text_columns, model.features.names)

@@ -66,7 +66,7 @@ def suggest_from_file(
 def _label_column(model: "Predictor", stream: RowStream, records: list[Record]) -> str | None:
     """The column that holds the model's classes, or else an empty one that is called "label"."""
     names = list(dict.fromkeys(name for record in records for name in record))
-    free = [name for name in names if name not in (*stream.text_columns, *findings_among(names))]
+    free = [name for name in names if name not in (*stream.text_columns, *model.features.names, *findings_among(names))]
     called = (name for name in free if role_of(name) == (Role.LABEL, True))
     empty = (name for name in called if all(is_blank(record.get(name)) for record in records))
     return holding(model.task.classes, records, free) or next(empty, None)

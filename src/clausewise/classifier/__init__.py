@@ -60,6 +60,8 @@ class TextClassifier(Transforming, Analysing, Deploying):
     classes_ : ndarray of shape (classes,)
         The labels in sorted order, which is that of `predict_proba`'s columns. If `fit` got an indicator matrix, they
         are in the order of its columns.
+    features_ : list of str
+        The columns that it reads beside the text.
     text_columns_ : list of str
         The columns that the training texts came from, if `fit` got a table, a named column or a `Dataset`'s texts.
     training_ : dict

@@ -137,7 +137,7 @@ class Analysing(ModelHolder):
         older = None if against is None else self._opened(against)
         scores = evaluate(
             self._abstaining(),
-            self._texts(texts),
+            self._texts(texts, [*self.features_, *(older.features.names if older else ())]),
             self._named(labels),
             attention=attention,
             explanations=explanations,

@@ -1,5 +1,6 @@
 """What every part of the estimator shares: the trained model, in the form that its parameters ask for."""
 
+from collections.abc import Sequence
 from inspect import signature
 from pathlib import Path
 from typing import Any, Self
@@ -68,9 +69,11 @@ class ModelHolder(ClassifierMixin, BaseEstimator):
     def _named_pair(self, pair: Any) -> Any:
         return (self._texts(pair[0]), self._named(pair[1])) if is_pair(pair) else pair
 
-    def _texts(self, source: Any) -> ColumnTexts:
-        """A table is read by the columns that the model trained on."""
-        return texts_of(source, make_reporter(self.verbose), self._exact().record.training.text_columns)
+    def _texts(self, source: Any, features: Sequence[str] | None = None) -> ColumnTexts:
+        """A table is read by the columns that the model trained on, or with other `features` than its own."""
+        model, reporter = self._exact(), make_reporter(self.verbose)
+        features = model.features.names if features is None else features
+        return texts_of(source, reporter, model.record.training.text_columns, features)
 
     def _exact(self) -> Predictor:
         if not hasattr(self, "predictor_"):
@@ -104,7 +107,7 @@ class ModelHolder(ClassifierMixin, BaseEstimator):
         # scikit-learn's scorers take the columns to be sorted, but an update adds its classes at the head's end.
         shown = classes if record.training.indicator_matrix else sorted_labels(classes)
         self.classes_, self._order = label_array(shown), class_numbers(shown, classes)
-        self.text_columns_ = record.training.text_columns
+        self.text_columns_, self.features_ = record.training.text_columns, model.features.names
         if record.training.indicator_matrix and len(classes) == 2:
             # scikit-learn's scorers would take two labels for a binary task. This is its multi-output form.
             self.classes_ = np.array([[0, 1], [0, 1]])

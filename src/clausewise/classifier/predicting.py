@@ -68,7 +68,7 @@ class Predicting(ModelHolder):
                 f"Blank or missing text in {some_rows(blank)}, counting from 1. A prediction for a blank text means "
                 "nothing, and `abstains` is true for it."
             )
-        return model.probabilities(self._represent(model, texts))[:, self._order]
+        return model.probabilities(self._represent(model, texts), model.offsets(texts))[:, self._order]
 
     def predict_rows(self, texts: Any) -> list[dict[str, Any]]:
         """All that the `predict` command says of each text, from one pass through the model.
@@ -136,7 +136,7 @@ class Predicting(ModelHolder):
         """
         stream = texts if isinstance(texts, RowStream) else data.stream(texts) if is_table(texts) else stream_of(texts)
         model = self._abstaining()
-        stream.follow(self.text_columns_)
+        stream.follow(self.text_columns_, self.features_)
         results = predict_stream(model, stream, make_reporter(self.verbose), per_clause=per_clause)
         return (with_results(row.columns, result.to_json()) for row, result in results)
 
@@ -180,7 +180,7 @@ class Predicting(ModelHolder):
         >>> model.embed(["the tea was lovely"]).shape
         (1, 300)
         """
-        return self._represent(self._model().at_full_depth(), self._texts(texts))
+        return self._represent(self._model().at_full_depth(), self._texts(texts, features=[]))
 
     def abstains(self, texts: Any) -> Flags:
         """Where the prediction should not be used: the text is blank or unfamiliar, or the model is unsure.

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 from clausewise.api.calibrate import calibrate
 from clausewise.api.train import TrainingSettings, train, update
 from clausewise.classifier.base import ModelHolder
-from clausewise.data.in_memory import pair_like, texts_like, training_texts
+from clausewise.data.in_memory import check_features, pair_like, texts_like, training_texts
+from clausewise.data.table import ReadOptions
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class Training(ModelHolder):
         labels: Any = None,
         validation: tuple[Any, Any] | None = None,
         *,
+        features: Any = None,
         classes: Any = None,
         rationales: Any = None,
         teacher: "TextClassifier | str | Path | None" = None,
@@ -46,6 +48,9 @@ class Training(ModelHolder):
             label is unlabelled. With `classes`, all may be, and `labels` may be None.
         validation : (texts, labels), optional
             The rows that choose the epoch and calibrate. By default, some rows are held out.
+        features : list of str, optional
+            A table's columns of numbers, categories or dates to learn from beside the text. The model then needs them
+            wherever it predicts.
         classes : list of names, mapping from name to description, list of dicts, or Topics, optional
             A class without a labelled row is learned from its name and the unlabelled texts. `notes_` then has its
             most typical texts, and the accuracy is unmeasured. A dict has a `name`, and perhaps a `description` and
@@ -85,7 +90,7 @@ class Training(ModelHolder):
         ['good']
         """
         reporter, labels = make_reporter(self.verbose), y if labels is None else labels
-        texts = training_texts(X if texts is None else texts, labels, reporter)
+        texts = training_texts(X if texts is None else texts, labels, reporter, features)
         model = train(
             texts,
             labels,
@@ -109,6 +114,7 @@ class Training(ModelHolder):
         labels: Any,
         validation: tuple[Any, Any] | None = None,
         *,
+        features: Any = None,
         rationales: Any = None,
         sample_weight: Any = None,
         epochs: int | None = None,
@@ -122,6 +128,8 @@ class Training(ModelHolder):
         ----------
         texts, labels
             As for `fit`. One class is enough, and the old rows may be among them or not.
+        features : list of str, optional
+            Further columns to learn from, beside the model's own. The encoder then trains too.
         validation, rationales, sample_weight, checkpoint, resume, distributed
             As for `fit`.
         epochs : int, optional
@@ -139,13 +147,16 @@ class Training(ModelHolder):
         >>> newer.predict(["where is my order", "the tea was lovely"]).tolist(), model.classes_.tolist()
         (['question', 'good'], ['bad', 'good'])
         """
+        wanted = [*self._exact().features.names, *ReadOptions(features=features).feature_columns]
+        texts, reporter = self._texts(texts, wanted), make_reporter(self.verbose)
+        check_features(texts, wanted)
         model = update(
             self._exact(),
-            self._texts(texts),
+            texts,
             self._named(labels),
             TrainingSettings.of(self),
-            make_reporter(self.verbose),
-            validation=self._named_pair(validation),
+            reporter,
+            validation=self._named_pair(pair_like(validation, texts, reporter)),
             rationales=rationales,
             sample_weight=sample_weight,
             epochs=epochs,

@@ -8,7 +8,16 @@ from typer import Option
 
 from clausewise import data
 from clausewise.api import audit as api
-from clausewise.cli.options import DataArgument, DeviceOption, RawOption, Reading, RowsOption, input_paths, reads_data
+from clausewise.cli.options import (
+    DataArgument,
+    DeviceOption,
+    FeatureOption,
+    RawOption,
+    Reading,
+    RowsOption,
+    input_paths,
+    reads_data,
+)
 from clausewise.data.audited import with_findings
 from clausewise.data.table import Record
 from clausewise.report.console import tell
@@ -19,6 +28,7 @@ def audit(
     reading: Reading,
     source: DataArgument,
     output: RowsOption = None,
+    features: FeatureOption = None,
     backbone: Annotated[
         str, Option(metavar="NAME", help="The model that judges the labels, named as for train.")
     ] = "auto",
@@ -29,7 +39,7 @@ def audit(
     """Rank the rows by how likely their label is wrong."""
     if output:
         data.check_output(output, inputs=input_paths(source))
-    dataset = reading.read(source)
+    dataset = reading.with_features(features).read(source)
     result = api.run_audit(
         dataset.texts, dataset.labels, backbone=backbone, random_state=seed, verbose=True, device=device
     )

@@ -61,7 +61,11 @@ def evaluate(
     page = checked_page(output, [*input_paths(source), *model_files(model), *(model_files(against) if against else ())])
     opened = open_model(model, device, precision, target_accuracy, fast=fast)
     older = open_model(against, device, precision, target_accuracy) if against else None
-    dataset = reading.for_model(opened).read(source)
+    dataset = (
+        reading.for_model(opened)
+        .with_features([*opened.features.names, *(older.features.names if older else ())])
+        .read(source)
+    )
     column, values = ("", None) if by is None else column_of(dataset, by, "by")
     name, older_name = _names(model, against) if against else (short_name(model), "")
     names = Provenance(name, short_name(dataset.name), dataset.rows, identifiers(dataset), older_name, column)

@@ -16,7 +16,7 @@ from clausewise.data.names import TEXT_ROLES, Role, names_a_reply, role_of
 from clausewise.data.opening import name_of, open_source
 from clausewise.data.profile import Profile
 from clausewise.data.reader import row_text_of
-from clausewise.data.table import Notes, ReadOptions, Record
+from clausewise.data.table import Column, Notes, ReadOptions, Record
 
 _PROFILED_ROWS = 1000
 
@@ -53,7 +53,9 @@ def texts_of(
 def training_texts(source: Any, labels: Any, reporter: Reporter, features: Any = None) -> ColumnTexts:
     """Every column of a table that holds texts, joined. The `features` are no part of that, and nor are the labels."""
     if not is_table(source):
-        return texts_of(source, reporter)
+        texts = texts_of(source, reporter)
+        check_features(texts, ReadOptions(features=features).feature_columns)
+        return texts
     table = _Table(source, ReadOptions(features=features, needs_labels=False))
     if not table.records or (len(table.columns) == 1 and not features):
         return table.texts(table.columns)
@@ -73,6 +75,18 @@ def training_texts(source: Any, labels: Any, reporter: Reporter, features: Any =
     elif len(columns) > 1:
         reporter.note(f"The text is {_all(columns)}, joined.")
     return table.texts(columns)
+
+
+def check_features(texts: ColumnTexts, wanted: Sequence[Column]) -> None:
+    """Refuse texts that do not carry their cells in these columns."""
+    carried = {*map(label_key, cells_of(texts[0]))} if texts else set()
+    if lacking := [
+        name for name in wanted if label_key(name) not in carried and not (carried and isinstance(name, int))
+    ]:
+        raise InputError(
+            f"The texts come without the features {listed(lacking, limit=12)}. Give a table that has those columns "
+            f"too, or read the file with {argument('features')}."
+        )
 
 
 def texts_like(source: Any, texts: ColumnTexts, reporter: Reporter) -> ColumnTexts:

@@ -10,10 +10,10 @@ from clausewise.backbones.encoder import TorchEncoder
 from clausewise.core import extras
 from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument
+from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_choice
-from clausewise.core.values import as_texts
+from clausewise.core.values import RowText, as_texts
 from clausewise.metrics.labels import correct_rows
 from clausewise.model.fast import bundled_texts, expected_losses
 from clausewise.model.onnx import GRAPH, OnnxEncoder
@@ -43,6 +43,11 @@ def write_export(
         raise InputError("This model is an export already. Export the folder that `train` wrote.")
     if encoder.bfloat16:
         raise InputError("An export is checked against fp32. Set the model's precision to 'auto' or 'fp32' first.")
+    if model.features and not format.startswith("onnx"):
+        raise InputError(
+            f"sentence-transformers reads texts alone, and this model also reads {listed(model.features.names)}. "
+            f"Use {argument('format', 'onnx')}."
+        )
     folder.check_target(path)
     _spare_trained_model(path)
     if format == "onnx-int8" and texts is None and not force:
@@ -51,6 +56,7 @@ def write_export(
             f"without labels. Otherwise use {argument('format', 'onnx')}, or {argument('force', True)} to go unchecked."
         )
     texts, labels = _rows(model, texts, labels, reporter)
+    offsets = model.offsets(texts)
     kind = "onnx" if format.startswith("onnx") else format
     manifest = store.describe(model, {"kind": kind})
     with folder.writing(path, manifest) as fresh:
@@ -61,7 +67,7 @@ def write_export(
             else:
                 predict, comparable = _write_modules(model, encoder, fresh, texts, reporter)
         with reporter.stage("Checking the export", None):
-            manifest.export, expected_loss = _check(model, format, predict, texts, labels, comparable)
+            manifest.export, expected_loss = _check(model, format, predict, texts, offsets, labels, comparable)
         if format != "onnx-int8":
             _accept_exact(manifest.export)
         elif not force:
@@ -78,7 +84,8 @@ def _rows(model: Predictor, texts: Any, labels: Any, reporter: Reporter) -> tupl
     """The user's rows or, failing those, the demo's texts with a long and an empty one."""
     if texts is None:
         examples = bundled_texts(_ROWS_ALONE)
-        return [*examples, " ".join(examples), ""], None
+        blanks = dict.fromkeys(model.features.names)
+        return [RowText(text, blanks, "") for text in (*examples, " ".join(examples), "")], None
     texts, labels = (as_texts(texts), None) if labels is None else usable(texts, labels, reporter, model.task)[:2]
     if not texts:
         raise InputError("There are no rows to check the export on.")
@@ -116,13 +123,21 @@ def _write_modules(
 
 
 def _check(
-    model: Predictor, format: str, predict: Logits, texts: list[str], labels: Any, comparable: list[bool]
+    model: Predictor,
+    format: str,
+    predict: Logits,
+    texts: list[str],
+    offsets: Floats,
+    labels: Any,
+    comparable: list[bool],
 ) -> tuple[ExportCheck, float]:
-    task, logits, exact = model.task, predict(texts), model.logits(model.encoder.represent(texts))
+    task, logits, exact = model.task, predict(texts) + offsets, model.logits(model.encoder.represent(texts), offsets)
     theirs, ours = task.link(logits), task.link(exact)
     if not any(comparable):
         raise InputError("Every given text is longer than the export reads, so none can check it. Add shorter ones.")
-    alone = np.vstack([task.link(predict([text])) for text in texts[:_ROWS_ALONE]])
+    alone = np.vstack(
+        [task.link(predict([text]) + own) for text, own in zip(texts[:_ROWS_ALONE], offsets, strict=False)]
+    )
     if not np.isfinite(theirs).all():
         raise InputError("The export gives probabilities that are not numbers, so it was not kept.")
     exported, source = task.decide(theirs)[0], task.decide(ours)[0]

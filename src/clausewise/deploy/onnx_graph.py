@@ -17,7 +17,7 @@ from clausewise.backbones.encoder import TorchEncoder
 from clausewise.core.errors import InputError
 from clausewise.core.memory import lacks_memory
 from clausewise.model.engine.graph import IR_VERSION, OPSET, Graph
-from clausewise.model.onnx import INPUTS, OUTPUTS
+from clausewise.model.onnx import INPUTS, OFFSETS, OUTPUTS
 from clausewise.model.predictor import Predictor
 
 _LARGEST_FILE = 2**31 - 2**24
@@ -32,11 +32,13 @@ class _Graph(nn.Module):
         self.temperature = model.calibration.temperature
         self.weight, self.bias = (nn.Parameter(torch.tensor(values, device=encoder.device)) for values in model.head)
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor, offsets: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
         vectors = self.backbone(input_ids, attention_mask != 0)
         # One Gemm. OpenVINO misreads a broadcast product with a sum, and `_quantise` leaves a Gemm in fp32.
         logits = torch.addmm(self.bias, vectors, self.weight.T)
-        return vectors, self.link(logits / self.temperature)
+        return vectors, self.link((logits if offsets is None else logits + offsets) / self.temperature)
 
 
 def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bool) -> None:
@@ -45,14 +47,18 @@ def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bo
         raise InputError(f"{encoder.title} is too large for one ONNX file (2 GB). Use the saved model.")
     ids, mask = encoder.pad(encoder.tokenizer.tokenize(["one two three four five six seven", "one", "two"]))
     shape = {0: "rows", 1: "tokens"}
+    inputs = dict(zip(INPUTS, [(ids, shape), (mask.long(), shape)], strict=True))
+    if model.features:
+        inputs[OFFSETS] = torch.zeros(len(ids), len(model.task.classes), device=ids.device), {0: "rows"}
+    examples, shapes = zip(*inputs.values(), strict=True)
     with _quiet():
         try:
             program = torch.onnx.export(
                 _Graph(model, encoder).eval(),
-                (ids, mask.long()),
-                input_names=INPUTS,
+                examples,
+                input_names=[*inputs],
                 output_names=OUTPUTS,
-                dynamic_shapes=(shape, shape),
+                dynamic_shapes=shapes,
                 opset_version=OPSET,
                 verbose=False,
             )

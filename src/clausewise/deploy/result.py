@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from clausewise.core.messages import counted
+from clausewise.core.messages import counted, listed
 from clausewise.core.result import Part, Result, Sentence, fields_as_json
+from clausewise.model.onnx import OFFSETS
 from clausewise.model.record import ExportCheck
 
 
 class ExportResult(Result):
-    """Its JSON is that of the check, which the folder keeps too."""
+    """Its JSON is that of the check, which the folder keeps too, with the columns of a model that has features."""
 
     path: str
     check: ExportCheck
@@ -16,9 +17,12 @@ class ExportResult(Result):
     """Of accuracy, going by the model's own probabilities."""
     bundled: bool
     """Whether the check read the package's own texts, since the user gave none."""
+    text_columns: list[str]
+    features: list[str]
 
     def to_json(self) -> dict[str, Any]:
-        return fields_as_json(self.check)
+        needs = {"text_columns": self.text_columns, "features": self.features} if self.features else {}
+        return fields_as_json(self.check) | needs
 
     def parts(self) -> list[Part]:
         check, rows = self.check, counted(self.check.rows, "bundled text" if self.bundled else "row")
@@ -32,4 +36,11 @@ class ExportResult(Result):
             cost = f"On such texts, 8 bits are expected to cost {100 * self.expected_loss:.1f} points of accuracy."
             sentences.append("What 8 bits cost on your own texts was not checked." if self.bundled else cost)
             sentences.append(f"Running texts in a batch changes a probability by at most {check.batch_drift:.2g}.")
+        if len(self.text_columns) > 1:
+            sentences.append(f"Its text is the columns {listed(self.text_columns, limit=12)}, joined by line breaks.")
+        if self.features:
+            sentences.append(
+                f"It also needs the columns {listed(self.features, limit=12)}. A program that runs the graph itself "
+                f"gives them as the input {OFFSETS!r}, from `features` in clausewise.json and features.safetensors."
+            )
         return [Sentence("\n".join(sentences))]

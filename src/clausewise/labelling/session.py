@@ -15,7 +15,7 @@ from clausewise.api.learning import check_encoder
 from clausewise.api.models import open_model
 from clausewise.core.errors import InputError
 from clausewise.core.files import locked
-from clausewise.core.messages import argument_name
+from clausewise.core.messages import argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.data import check_output
 from clausewise.labelling import source, store
@@ -106,6 +106,11 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
         if not stored.digest and options.data is None:
             raise InputError(f"{folder} is no project yet. Give the file of texts to start it from.")
         start = open_model(options.model, reporter, device=options.device) if options.model else None
+        if start and start.features:
+            raise InputError(
+                f"The page guesses from texts alone, and the model also reads {listed(start.features.names)}. "
+                "Start from a model without features, or choose rows for this one with suggest."
+            )
         themes = (themes_of(start.task) if start else {}) | (options.classes.themes if options.classes else {})
         multi_label = options.multi_label or bool(start and start.task.multi_label)
         named = dict.fromkeys(start.task.classes if start else (), "") | (options.classes or {})

@@ -15,6 +15,8 @@ from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 GRAPH = "model.onnx"
 INPUTS = ("input_ids", "attention_mask")
+OFFSETS = "offsets"
+"""The further input of a model with features: what a row's columns add to its logits, before the temperature."""
 OUTPUTS = ("vectors", "probabilities")
 MOST_SANET_TOKENS = 8192
 """SANet reads a text whole, and its graph holds the attention matrix, which at this length takes 256 MB a head."""
@@ -47,6 +49,9 @@ class OnnxEncoder(Encoder):
                 f"A text has {longest:,} tokens, and an exported SANet reads at most {self._most_tokens:,}. "
                 "Use the trained model, which reads any length, or split the text."
             )
-        ids, mask = self.tokenizer.pad(chunks)
+        session, (ids, mask) = self._session(), self.tokenizer.pad(chunks)
+        given: dict[str, Any] = dict(zip(INPUTS, (ids, mask.astype(np.int64)), strict=True))
+        for offsets in session.get_inputs()[len(INPUTS) :]:  # The vectors do not depend on them.
+            given[OFFSETS] = np.zeros((len(ids), offsets.shape[1]), dtype=np.float32)
         with needing_memory(f"to read a text of {longest:,} tokens"):
-            return self._session().run(OUTPUTS[:1], dict(zip(INPUTS, (ids, mask.astype(np.int64)), strict=True)))[0]
+            return session.run(OUTPUTS[:1], given)[0]

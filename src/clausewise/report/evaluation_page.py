@@ -13,7 +13,8 @@ from clausewise.analysis.trained import Unscored
 from clausewise.core.files import write_text
 from clausewise.core.wording import abstention
 from clausewise.data.provenance import identified
-from clausewise.report.highlights import runs
+from clausewise.explain.explanation import ExplainedText
+from clausewise.report.highlights import Highlight, column_runs, runs
 from clausewise.report.pages import render
 from clausewise.report.plots import inline_svg
 from clausewise.report.trust_plots import calibration_figure, coverage_figure
@@ -51,10 +52,16 @@ def write_report(path: Path, scores: Evaluation, findings: Findings, notes: list
     write_text(path, page)
 
 
+def _runs(explanation: ExplainedText) -> list[Highlight]:
+    """The text's and, on a further line, those of any other columns."""
+    columns = enumerate(column_runs(explanation))
+    return [*runs(explanation), *(each for at, run in columns for each in (Highlight(" " if at else "\n"), run))]
+
+
 def _listed(scores: Evaluation, findings: Findings) -> list[list[Any]]:
     """For `report.js`: each row's number, labels, predictions, confidence, abstention, runs or text, ids, changes."""
     rows, explanations = findings.rows, findings.explanations
-    bodies = (runs(explanations[place]) if place in explanations else text for place, text in enumerate(rows.texts))
+    bodies = (_runs(explanations[place]) if place in explanations else text for place, text in enumerate(rows.texts))
     labels = [
         [np.flatnonzero(row).tolist() for row in rows.task.indicators(each)] for each in (rows.labels, rows.predicted)
     ]

@@ -16,7 +16,7 @@ from clausewise.core.wording import abstention, label_names, percent, span_noun
 from clausewise.explain.explanation import ExplainedText
 from clausewise.model.prediction import Prediction
 from clausewise.report.clause_labels import overall_abstention, stretches
-from clausewise.report.highlights import runs
+from clausewise.report.highlights import column_runs, runs
 
 # What neither HTML nor XML can hold: most control characters, halves of surrogate pairs, and two non-characters.
 _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -89,6 +89,7 @@ def _environment() -> Environment:
         span_noun=span_noun,
         abstention=abstention,
         runs=runs,
+        column_runs=column_runs,
         counted=counted,
         percent=percent,
         label_names=label_names,

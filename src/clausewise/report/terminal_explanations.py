@@ -10,7 +10,7 @@ from rich.text import Text
 from clausewise.core.wording import abstention, label_names, percent
 from clausewise.explain.explanation import ExplainedText
 from clausewise.report.console import console, literal
-from clausewise.report.highlights import Highlight, runs, scored_runs
+from clausewise.report.highlights import Highlight, column_runs, runs, scored_runs
 from clausewise.report.widgets import bar, one_line
 
 # Dark letters on blue, orange and violet read on light and dark terminals, and with any kind of colour blindness.
@@ -65,21 +65,30 @@ def _head(number: int, explanation: ExplainedText) -> Text:
 
 
 def _strongest(explanation: ExplainedText) -> Table:
-    """The spans of greatest weight, the best support first. The strongest one against is always among them."""
+    """The spans of greatest weight, the best support first. The strongest one against is always among them.
+
+    Any other columns follow.
+    """
     scores, spans = [span.score for span in explanation.spans], scored_runs(explanation)
     listed = sorted(range(len(scores)), key=lambda place: -abs(scores[place]))[:_MOST_LISTED]
     lowest = scores.index(min(scores))
     if spans[lowest].tone == "against" and spans[lowest].shade and lowest not in listed:
         listed[-1] = lowest
-    most = max(map(abs, scores)) or 1.0
+    columns = list(zip((explanation.features or {}).values(), column_runs(explanation), strict=True))
+    most = max(abs(score) for score in [*scores, *(score for score, _ in columns)]) or 1.0
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right", no_wrap=True)
     table.add_column(width=_BAR, no_wrap=True)
     table.add_column(overflow="fold")
+
+    def add(score: float, run: Highlight, before: str = "") -> None:
+        colour, text = f"color({_BACKGROUNDS[run.tone][-1]})", Text.assemble((before, "dim"), one_line(run.text, 120))
+        table.add_row(Text(run.score), bar(abs(score) / most, _BAR, colour), text)
+
     for place in sorted(listed, key=lambda place: -scores[place]):
-        run = spans[place]
-        colour = f"color({_BACKGROUNDS[run.tone][-1]})"
-        table.add_row(Text(run.score), bar(abs(scores[place]) / most, _BAR, colour), one_line(run.text, 120))
+        add(scores[place], spans[place])
     if len(scores) > len(listed):
         table.add_row("", "", Text(f"and {len(scores) - len(listed):,} weaker", "dim"))
+    for score, run in sorted(columns, key=lambda column: -column[0]):
+        add(score, run, "column ")
     return table

@@ -1,6 +1,7 @@
 """The HTTP routes."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Request, Response
@@ -11,7 +12,9 @@ from starlette.routing import Route
 from clausewise import __version__
 from clausewise.api.explain import UNITS
 from clausewise.api.models import describe
+from clausewise.api.records import ids_in, record_texts, text_columns
 from clausewise.core.errors import InputError
+from clausewise.core.values import RowText
 from clausewise.model.predictor import Predictor
 from clausewise.report.pages import render
 from clausewise.server import schemas
@@ -23,6 +26,7 @@ from clausewise.web.app import NOT_UTF8, json_response, protect, status_of, word
 from clausewise.web.guard import is_token
 
 _EXAMPLE = '{"texts": ["a"]}'
+_ROWS = {"texts", "records"}
 _LABELS = "labels"
 _VIEWS = {**{unit: f"evidence by {unit}" for unit in UNITS}, _LABELS: "a label for each clause"}
 """What the page can show, by the value of its field `unit`."""
@@ -44,23 +48,22 @@ def create_app(
     @app.post("/predict", response_model=schemas.Predictions, responses=_REFUSALS)
     async def predict(body: schemas.PredictRequest, request: Request) -> Response:
         """The label of each text and, with `per_clause`, of each of its clauses."""
-        work = Predict(**body.model_dump(exclude={"texts"}))
-        rows = await scheduler.answer(work, body.texts, request.scope["usage"])
-        return json_response(
-            {"results": [{"text": text, **row.to_json()} for text, row in zip(body.texts, rows, strict=True)]}
-        )
+        work, texts = Predict(**body.model_dump(exclude=_ROWS)), _texts(model, body)
+        rows = await scheduler.answer(work, texts, request.scope["usage"])
+        return _results(body, [{"text": text, **row.to_json()} for text, row in zip(texts, rows, strict=True)])
 
     @app.post("/explain", response_model=schemas.Explanations, responses=_REFUSALS)
     async def explain(body: schemas.ExplainRequest, request: Request) -> Response:
         """The label of each text, and the score of each of its clauses or words."""
-        work = Explain(**body.model_dump(exclude={"texts"}))
-        found = await scheduler.answer(work, body.texts, request.scope["usage"])
-        return json_response({"results": [explanation.to_dict() for explanation in found]})
+        work = Explain(**body.model_dump(exclude=_ROWS))
+        found = await scheduler.answer(work, _texts(model, body), request.scope["usage"])
+        return _results(body, [explanation.to_dict() for explanation in found])
 
     @app.get("/info", response_model=schemas.Info)
     async def info() -> Response:
-        """Which model answers, and the limits on a request."""
+        """Which model answers, the columns that it reads, and the limits on a request."""
         own = {"name": name, "labels": about.labels, "task": about.task, "backbone": about.backbone}
+        own |= {"text_columns": text_columns(model), "features": [*about.features], "feature_kinds": about.features}
         return json_response({**own, "version": __version__, "limits": {k: int(n) for k, n in vars(limits).items()}})
 
     @app.get("/metrics", response_class=PlainTextResponse)
@@ -71,7 +74,7 @@ def create_app(
 
     @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
     async def page(request: Request) -> Response:
-        return await _page(request, scheduler, token, limits.max_bytes)
+        return await _page(request, scheduler, about.features, token, limits.max_bytes)
 
     word_refusals(app, _invalid, f"Send JSON such as {_EXAMPLE}.")
     # The page's form carries the token in a field, which the page checks itself.
@@ -80,24 +83,43 @@ def create_app(
     return app
 
 
-async def _page(request: Request, scheduler: Scheduler, token: str | None, most_bytes: int) -> Response:
+def _texts(model: Predictor, body: schemas.Rows) -> list[str]:
+    if body.records is not None and body.texts is None:
+        return record_texts(model, body.records)
+    if body.texts is not None and body.records is None:
+        return body.texts
+    raise InputError(f"A request needs either texts or records. Send application/json such as {_EXAMPLE}.")
+
+
+def _results(body: schemas.Rows, results: list[dict[str, Any]]) -> Response:
+    """Each result follows its record's ids. A record has several results if several classes are explained."""
+    if body.records:
+        ids = [ids_in(record) for record in body.records for _ in range(len(results) // len(body.records))]
+        results = [own | result for own, result in zip(ids, results, strict=True)]
+    return json_response({"results": results})
+
+
+async def _page(
+    request: Request, scheduler: Scheduler, features: dict[str, str], token: str | None, most_bytes: int
+) -> Response:
     form, results, problem, status = {}, [], None, 200
     try:
         form = dict(parse_qsl((await request.body()).decode(), errors="strict"))
     except UnicodeDecodeError:
         problem, status = NOT_UTF8, 400
     text, unit = form.get("text", "").replace("\r\n", "\n"), form.get("unit", "clause")
+    cells = {name: form.get(f"cell-{place}", "") for place, name in enumerate(features)}
     if form and not is_token(form.get("token", ""), token):
         problem, status = "That is not the server's token.", 401
     elif form:
         try:
             work = Predict(per_clause=True) if unit == _LABELS else Explain(unit=unit)
-            results = await scheduler.answer(work, [text], request.scope["usage"])
+            results = await scheduler.answer(work, [RowText(text, cells, "The form")], request.scope["usage"])
         except InputError as error:
             problem, status = str(error), status_of(error)
-    typed = {"text": text, "unit": unit, "token": None if token is None else form.get("token", "")}
+    typed = {"text": text, "cells": cells, "unit": unit, "token": None if token is None else form.get("token", "")}
     answer = {"labels": unit == _LABELS, "results": results, "problem": problem}
-    page = render("serve.html", **typed, **answer, views=_VIEWS, most_bytes=most_bytes)
+    page = render("serve.html", **typed, **answer, views=_VIEWS, kinds=features, most_bytes=most_bytes)
     return HTMLResponse(page, status, {"Cache-Control": "no-store"})
 
 

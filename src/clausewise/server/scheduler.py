@@ -1,5 +1,6 @@
 """Estimates what a request costs, refuses it past the limit, and queues it with others of like cost."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from functools import partial
@@ -50,6 +51,8 @@ class Scheduler:
         if len(texts) > most:
             raise InputError(f"The request has {len(texts):,} texts, and the limit is {most:,}. Send fewer.")
         texts = as_texts(texts)
+        if features := self._model.features:  # Now, since another request's cells must not decide how these are read.
+            texts = await asyncio.to_thread(features.cleaned, texts)
         usage.tokens = cost = await self._estimate(work, texts)
         return await self._queues[sum(cost > edge for edge in _COSTS)].submit(work, texts, cost)
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, get_args, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from clausewise.api import explain
 from clausewise.model import prediction
@@ -26,18 +26,24 @@ def _schema(name: str, result: type, description: str, **changed: Any) -> Any:
     return create_model(name, __doc__=description, **kinds)
 
 
-class _Request(BaseModel):
+class Rows(BaseModel):
+    """What every request holds."""
+
     model_config = ConfigDict(extra="forbid")
-    texts: list[str]
+    texts: list[str] | None = None
+    records: list[dict[str, Any]] | None = Field(
+        None,
+        description="In place of `texts`: rows with the columns that /info lists. Each result repeats its row's `id`.",
+    )
 
 
-class PredictRequest(_Request):
+class PredictRequest(Rows):
     """The texts to classify. With `per_clause`, each of their clauses gets a label too."""
 
     per_clause: bool = False
 
 
-class ExplainRequest(_Request):
+class ExplainRequest(Rows):
     """`label` is the class to explain; by default, the predicted one. With a list, each text gets a result for each."""
 
     method: str = "auto"
@@ -66,6 +72,7 @@ _Explanation = _schema(
     "The spans are in text order, and `evidence` is the text of the top one.",
     spans=list[_Span],  # type: ignore[valid-type]
     evidence=str | None,
+    features=(dict[str, float] | None, None),
 )
 
 
@@ -88,6 +95,9 @@ class Info(BaseModel):
     labels: list[Label]
     task: str
     backbone: str
+    text_columns: list[str]
+    features: list[str]
+    feature_kinds: dict[str, Literal["number", "category", "date"]]
     version: str
     limits: dict[str, int]
 

@@ -4,6 +4,7 @@ const form = document.querySelector("form");
 const answer = document.getElementById("answer");
 const button = form.querySelector("button");
 const { text, unit } = form.elements;
+const cells = [...form.querySelectorAll(".cell")];
 
 function warn(message) {
   const warning = Object.assign(document.createElement("p"), { className: "warning", textContent: message });
@@ -14,6 +15,7 @@ function warn(message) {
 function show(state) {
   text.value = state?.text ?? "";
   unit.value = state?.unit ?? unit.options[0].value;
+  for (const [place, cell] of cells.entries()) cell.value = state?.cells[place] ?? "";
   answer.innerHTML = state?.html ?? ""; // The server has escaped the text in it.
 }
 
@@ -24,7 +26,7 @@ async function ask() {
     const [sent, limit] = [size, most].map((bytes) => bytes.toLocaleString("en"));
     return warn(`This text takes ${sent} bytes to send, and the server accepts ${limit}. Shorten or split it.`);
   }
-  const asked = { text: text.value, unit: unit.value };
+  const asked = { text: text.value, unit: unit.value, cells: cells.map((cell) => cell.value) };
   const response = await fetch(location.pathname, { method: "POST", body });
   const content = await response.text();
   const found = new DOMParser().parseFromString(content, "text/html").getElementById("answer");
