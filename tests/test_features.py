@@ -315,7 +315,7 @@ def test_every_analysis_reads_the_columns(model, text_alone, folder, file, cli, 
     assert text_alone.evaluate(TABLE, TABLE["label"], against=model)["against"]["accuracy"] == scores["accuracy"]
     assert cli("evaluate", folder, file, "--explanations", "-o", tmp_path / "r.html")[0] == 0
     assert "channel: chat" in (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert all(row["suggested"] == predicted[row["row"] - 1] for row in model.suggest(TABLE, 30))
+    assert all(row["guess"] == predicted[row["row"] - 1] for row in model.suggest(TABLE, 30))
     summary = json.loads(cli("summarize", folder, file, "--json")[1])
     assert summary["classes"]["good"]["predicted"] == np.sum(predicted == "good")
 
@@ -381,8 +381,9 @@ def test_each_label_of_several_gets_its_own_offset():
 def test_fast_is_checked_with_the_columns(backbone, tmp_path):
     fitted(tickets(1200), backbone=backbone("bert")).save(tmp_path / "m")
     exact, fast = (TextClassifier.load(tmp_path / "m", fast=each) for each in (False, True))
-    flipped = fast.predict(TABLE) != exact.predict(TABLE)
-    assert exact.describe()["fast"] and np.mean(flipped * np.ptp(exact.predict_proba(TABLE), axis=1)) < 2 * MOST_LOSS
+    with pytest.warns(DataWarning, match="no early exits"):
+        flipped = fast.predict(TABLE) != exact.predict(TABLE)
+    assert exact.describe()["fast"] and np.mean(flipped * np.ptp(exact.predict_proba(TABLE), axis=1)) < MOST_LOSS
     assert fast.score(TABLE, TABLE["label"]) > 0.85
 
 

@@ -133,6 +133,9 @@ def test_info_says_which_model_answers(client):
         "labels": ["bad", "good"],
         "task": "single-label",
         "backbone": "sanet",
+        "text_columns": ["text"],
+        "features": [],
+        "feature_kinds": {},
         "version": clausewise.__version__,
         "limits": {"max_bytes": 5000, "max_texts": 5, "max_queue": 256, "max_tokens": 3000},
     }

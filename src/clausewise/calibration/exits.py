@@ -63,7 +63,12 @@ class FittedExits(NamedTuple):
 
 
 def fit_exits(model: Predictor, sample: LayerStates, held: LayerStates) -> FittedExits | None:
-    """The targets are the model's own, so `sample` needs no labels and may be of its training rows."""
+    """The targets are the model's own, so `sample` needs no labels and may be of its training rows.
+
+    An exit goes by the text's margin, which a row's other columns may undo. So a model with features has none.
+    """
+    if model.features:
+        return None
     if sample.states is None or held.states is None or model.calibration.abstention is None:
         return None
     if len(sample.vectors) < FEWEST_TO_FIT or len(held.vectors) < FEWEST_TO_CHECK:

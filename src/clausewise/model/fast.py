@@ -127,10 +127,8 @@ def made_fast(model: Predictor, warn: Callable[[str], None]) -> tuple[Predictor,
     quick = replace(
         quick, calibration=replace(model.calibration, abstention=settings.abstention, errors=settings.errors)
     )
-    return (
-        quick,
-        None if settings.exits else f"No early exit was shown to be safe, so {name} runs every layer, in 8 bits.",
-    )
+    why = "A model with features has no early exits" if model.features else "No early exit was shown to be safe"
+    return quick, None if settings.exits else f"{why}, so {name} runs every layer, in 8 bits."
 
 
 def bundled_texts(count: int) -> list[str]:

@@ -16,7 +16,7 @@ _IN_JSON: dict[str, Any] = {
     "abstain_reason": Literal["blank", "unsure", "unfamiliar"] | None,
 }
 """Fields whose values are narrower in JSON than in Python, where a label can be any object."""
-_OF_SOME_MODELS = ("answers", "sure_of")
+_OF_SOME_MODELS = ("answers", "sure_of", "features")
 
 
 def _schema(name: str, result: type, description: str, **changed: Any) -> Any:
@@ -72,7 +72,6 @@ _Explanation = _schema(
     "The spans are in text order, and `evidence` is the text of the top one.",
     spans=list[_Span],  # type: ignore[valid-type]
     evidence=str | None,
-    features=(dict[str, float] | None, None),
 )
 
 
