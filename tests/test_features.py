@@ -377,6 +377,21 @@ def test_each_label_of_several_gets_its_own_offset():
     assert model.explain(NEW[:1], label="bus")[0].features["price"] == 0
 
 
+def test_each_label_column_gets_its_own_offset():
+    def table(rows):
+        size = lambda row, at: None if at % 9 == 0 else "large" if row["price"] > 50 else "small"  # noqa: E731
+        return pd.DataFrame(changed(rows, size=size))
+
+    rows, new = table(tickets()), table(NEW).dropna()
+    with pytest.warns(DataWarning, match="'price' gives the label 'size: large' and 'size: small' away"):
+        model = TextClassifier(BACKBONE, epochs=8).fit(
+            rows[["body", *FEATURES]], rows[["label", "size"]], features=FEATURES
+        )
+    asked = new[:6].assign(body="where is my parcel", label="question")
+    for each in (model, model.update(asked, asked[["label", "size"]])):
+        assert (np.array(each.predict(new).tolist()) == new[["label", "size"]]).mean().min() > 0.8
+
+
 @pytest.mark.slow
 def test_fast_is_checked_with_the_columns(backbone, tmp_path):
     fitted(tickets(1200), backbone=backbone("bert")).save(tmp_path / "m")

@@ -160,7 +160,10 @@ def test_answers_match_their_schemas(client):
         *((schemas.Explanations, client.post("/explain", json={"texts": texts, "unit": unit})) for unit in UNITS),
     ]
     for schema, answer in answers:  # A key that the schema lacks would be dropped.
-        assert schema.model_validate_json(answer.text, strict=True).model_dump(mode="json") == answer.json()
+        assert (
+            schema.model_validate_json(answer.text, strict=True).model_dump(mode="json", exclude_unset=True)
+            == answer.json()
+        )
     published = client.get("/openapi.json").json()["components"]["schemas"]
     assert {schema.__name__ for schema, _ in answers} <= set(published)
     assert published["ExplainRequest"]["properties"]["unit"]["enum"] == list(UNITS)

@@ -148,12 +148,12 @@ def _refuse_ids(name: str, words: Counter[str], points: Floats) -> None:
 
 def _warn_of_giveaway(name: str, groups: Numbers, task: Task, rows: Examples, reporter: Reporter) -> None:
     """Each row is guessed to have the classes that most of the other rows of its group have."""
-    truth = task.indicators(rows.labels)
-    having, sizes = np.zeros((groups.max() + 1, truth.shape[1])), np.bincount(groups)[:, None]
-    np.add.at(having, groups, truth)
+    having, sizes = np.zeros((2, groups.max() + 1, len(task.classes)))
+    np.add.at(having, groups, task.indicators(rows.labels))
+    np.add.at(sizes, groups, task.answered(rows.labels)[:, task.question_of])
     missed = np.where(2 * (having - 1) > sizes - 1, 0, having).sum(0)
     invented = np.where(2 * having > sizes - 1, sizes - having, 0).sum(0)
-    rarer = np.minimum(truth.sum(0), (~truth).sum(0))
+    rarer = np.minimum(having.sum(0), (sizes - having).sum(0))
     given = (rarer >= Columns.rows_of_a_giveaway) & (missed + invented <= Columns.mistakes_of_a_giveaway * rarer)
     if given.any():
         what = "the label" if given.all() else f"the label {listed([task.classes[at] for at in np.flatnonzero(given)])}"

@@ -24,7 +24,6 @@ from clausewise.data.amounts import decimal_mark, read_amount
 from clausewise.data.dates import DateColumn, find_dates
 from clausewise.data.month_names import CURE
 from clausewise.task import Task
-from clausewise.task.labels import class_numbers
 
 Value = float | date | str | None
 """What a cell means: a number, a date, a category's key, or nothing."""
@@ -156,7 +155,7 @@ class Features:
         if not self:
             return self
         table = np.zeros((len(self.table), len(new.classes)), dtype=np.float32)
-        table[:, class_numbers(old.classes, new.classes)] = self.table
+        table[:, ~new.new_since(old)] = self.table
         return replace(self, table=table)
 
     def read(self, texts: Sequence[str]) -> list[list[Value]]:

@@ -48,7 +48,7 @@ class Checked(HeldOut):
         vectors, labels, offsets = update.replay.stand_ins(update.old, earlier, new_centres, rng)
         distances = np.resize(earlier.distance[earlier.in_scope], len(labels))
         wider = np.zeros((len(offsets), len(task.classes)))
-        wider[:, : offsets.shape[1]] = offsets
+        wider[:, ~update.given.added] = offsets
         held = HeldOut.of(fitted.model.logits(vectors, wider), task.widen(labels), distances, simulated=True)
         found = cls(**vars(held), before=update.said_before(vectors, offsets))
         # Nobody asked the new questions of the old rows, so no answer to those counts as a change.

@@ -129,10 +129,8 @@ def _in_full(model: Predictor, task: Task, rows: Examples, reporter: Reporter) -
     """A row that gives only a parent gets the likeliest path under it, unless the model already puts it there."""
     if not (partial := np.flatnonzero(~task.is_known(rows.labels)).tolist()):
         return rows
-    said, labels = (
-        widened(model, task).probabilities(model.encoder.represent(rows.take(partial).texts)),
-        rows.labels.copy(),
-    )
+    wider, texts = widened(model, task), rows.take(partial).texts
+    said, labels = wider.probabilities(model.encoder.represent(texts), wider.offsets(texts)), rows.labels.copy()
     agreeing = set(compress(partial, task.correct(task.decide(said)[0], labels[partial])))
     labels[partial] = task.completed(said, labels[partial])
     if len(agreeing) == len(rows):
