@@ -137,6 +137,16 @@ def test_few_rows_are_weighed_out_of_fold():
     assert model.score(TABLE, TABLE["label"]) > fitted(tickets(80), []).score(TABLE, TABLE["label"]) + 0.08
 
 
+def test_a_curve_is_smooth_and_codes_are_not(model):
+    def scores(model, name, cells):
+        return [each.features[name] for each in model.explain([NEW[2] | {name: cell} for cell in cells], label="bad")]
+
+    cheap, dear = scores(model, "price", range(5, 75, 3)), scores(model, "price", [95])
+    assert np.abs(np.diff(cheap)).max() < (dear[0] - max(cheap)) / 5
+    rows = changed(tickets(), shop=lambda row, at: 2 * (at % 5) + (row["channel"] == "phone"))
+    assert np.sign(np.diff(scores(fitted(rows, ["shop"]), "shop", range(10)))).tolist() == [1, -1] * 4 + [1]
+
+
 def test_weekdays_and_recurring_blanks_count():
     def rows(seed):
         late = changed(tickets(600, seed), price=lambda row, at: None if at % 5 == 0 else row["price"])
@@ -198,6 +208,8 @@ def test_dates_are_read_in_the_order_of_the_training_rows():
     model = fitted(changed(tickets(), created=lambda row, _: date.fromisoformat(row["created"]).strftime("%m/%d/%Y")))
     (text,) = clausewise.read([NEW[0] | {"created": "03/04/2024"}], label="label", features=FEATURES).texts
     assert model.predictor_.features.read([text])[2] == [date(2024, 3, 4)]
+    with pytest.raises(InputError, match="'25/04/2024', which cannot have the month first, as the training rows do"):
+        model.predict([NEW[0] | {"created": "25/04/2024"}])
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 from clausewise.api.calibrate import calibrate
 from clausewise.api.train import TrainingSettings, train, update
 from clausewise.classifier.base import ModelHolder
-from clausewise.data.in_memory import check_features, pair_like, texts_like, training_texts
+from clausewise.data.in_memory import check_features, pair_like, texts_of, training_texts
 from clausewise.data.table import ReadOptions
 from clausewise.report.progress import make_reporter
 
@@ -100,7 +100,7 @@ class Training(ModelHolder):
             classes=classes,
             rationales=rationales,
             teacher=None if teacher is None else self._opened(teacher),
-            unlabelled=None if unlabelled is None else texts_like(unlabelled, texts, reporter),
+            unlabelled=None if unlabelled is None else texts_of(unlabelled, reporter, texts.text_columns),
             sample_weight=sample_weight,
             checkpoint=checkpoint,
             resume=resume,

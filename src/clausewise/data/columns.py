@@ -156,9 +156,8 @@ class Chooser:
     def features(self) -> list[str]:
         """The columns whose cells travel with each text. Neither the text nor the label is looked for among them."""
         wanted = self.options.feature_columns
-        if self.options.trained_on is not None and (
-            lacking := [name for name in wanted if not self._called(str(name))]
-        ):
+        lacking = [name for name in map(str, wanted) if not (self._called(name) or name.isdecimal())]
+        if lacking and self.options.trained_on is not None:
             raise InputError(
                 f"The model reads {listed(wanted, limit=12)} beside the text, and {self.name} lacks {listed(lacking)}. "
                 f"Add what is missing, with blank cells where nothing is known. There are {self._all()}."

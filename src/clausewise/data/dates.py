@@ -143,10 +143,10 @@ def _in_order(
     readings = {order: {each: day for each in distinct if (day := each.read(order))} for order in _FIRST}
     order = given or _shown_order(distinct, readings, column)
     if misfit := next((each for each in distinct if each not in readings[order]), None):
-        said = f"{argument('date_order', given)} says."
+        said = f"{argument('date_order', given)} says." if column.takes_order else f"the training rows do. {CURE}"
         raise InputError(
             f"{column.name} has the date {misfit.text!r}, which cannot have the {_FIRST[order]} first, as "
-            + (said if given and column.takes_order else f"its other dates do. {CURE}")
+            + (said if given else f"its other dates do. {CURE}")
         )
     unclear = [each for each in distinct if len({own[each] for own in readings.values() if each in own}) > 1]
     if unclear and not given:

@@ -89,14 +89,10 @@ def check_features(texts: ColumnTexts, wanted: Sequence[Column]) -> None:
         )
 
 
-def texts_like(source: Any, texts: ColumnTexts, reporter: Reporter) -> ColumnTexts:
-    """Further texts, from the same columns as these."""
-    return texts_of(source, reporter, texts.text_columns, [*cells_of(texts[0])] if texts else [])
-
-
 def pair_like(pair: Any, texts: ColumnTexts, reporter: Reporter) -> Any:
-    """The same of `(texts, labels)`. Anything else is for its user to refuse."""
-    return (texts_like(pair[0], texts, reporter), pair[1]) if is_pair(pair) else pair
+    """A further `(texts, labels)`, from the same columns as these texts. Anything else is for its user to refuse."""
+    features = [*cells_of(texts[0])] if texts else []
+    return (texts_of(pair[0], reporter, texts.text_columns, features), pair[1]) if is_pair(pair) else pair
 
 
 def frame_like(source: Any, rows: Sequence[Record], blank: Record) -> Any:

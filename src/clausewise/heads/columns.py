@@ -137,7 +137,9 @@ def _refuse_ids(name: str, words: Counter[str], points: Floats) -> None:
     if rows < Columns.rows_to_tell_an_id or distinct <= Columns.variety_of_an_id * rows:
         return
     if len(points):
-        counts_rows = distinct == rows and np.ptp(points) < Columns.span_of_a_counter * rows
+        counts_rows = (
+            distinct == rows >= Columns.rows_to_tell_a_counter and np.ptp(points) < Columns.span_of_a_counter * rows
+        )
         if (points % 1).any() or not (counts_rows or role_of(name)[0] is Role.ID):
             return
     raise InputError(

@@ -80,7 +80,7 @@ def _change(features: Features, levels: sparse.csr_array, truth: Truth, start: F
     gradient = truth.losses(start)[1]
     bases, scales = [], []
     for column, own in zip(features.columns, features.rows, strict=True):
-        terms = [*_terms(column)]
+        terms = [*_terms(column, on_knots=not (levels[:, own].data % 1).any())]
         bases.append(sparse.csr_array(np.hstack(terms)))
         for term in terms:
             scale = _scale(levels[:, own] @ sparse.csr_array(term), gradient, truth)
@@ -111,7 +111,7 @@ def minimum(objective: Callable[[Floats], tuple[float, Floats]], start: Floats, 
     return found.x.reshape(start.shape)
 
 
-def _terms(column: Feature) -> Iterator[Floats]:
+def _terms(column: Feature, *, on_knots: bool) -> Iterator[Floats]:
     """For each term, from its coefficients to the column's levels; shape (levels, coefficients)."""
     blank, values, knots, weekdays, months = (np.eye(column.size)[:, part] for part in column.parts)
     count = len(column.knots)
@@ -120,7 +120,7 @@ def _terms(column: Feature) -> Iterator[Floats]:
         steps = np.tri(count, count - 1, -1)
         steps = (steps - steps.mean(0)) / np.sqrt(count)
         yield knots @ np.c_[steps, steps.sum(1) / np.sqrt(count), np.ones(count)]  # A random walk with a drift.
-    if count > 2 and column.kind == "number":  # The numbers may be codes, whose order means nothing.
+    if count > 2 and column.kind == "number" and on_knots:  # So few numbers may be codes, whose order means nothing.
         yield knots
     if months.size and np.ptp(column.knots) > Effects.years_for_seasons * _DAYS_A_YEAR:
         yield months

@@ -85,7 +85,8 @@ class Columns:
     rows_of_a_value, words_of_a_value, most_values = 3, 8, 1000
     """A rarer or longer value is no category. So a saved model holds no cell that is one person's, and no text."""
     most_knots = 32
-    rows_to_tell_an_id, variety_of_an_id, span_of_a_counter = 10, 0.9, 3
+    rows_to_tell_an_id, variety_of_an_id = 10, 0.9
+    rows_to_tell_a_counter, span_of_a_counter = 50, 3
     rows_of_a_giveaway, mistakes_of_a_giveaway = 5, 0.2
     """The second is a share of the mistakes that are made without the column."""
 
