@@ -94,8 +94,8 @@ def train(
     rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True)
     task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
     further = unlabelled_among(texts, rows, sample_weight) + ([] if unlabelled is None else as_texts(unlabelled))
-    if named and (named.examples or not task.counts(examples.labels).all()):
-        refuse_features(texts, "Some classes are learned from their names or examples, which have no columns")
+    if named and not task.counts(examples.labels).all():
+        refuse_features(texts, "Some classes have no labelled row, and their names have no columns")
     options = settings.options(distributed)
     if teacher is None:
         options = replace(options, classes=named, unlabelled=further)
@@ -167,6 +167,7 @@ def _from_examples(
     from clausewise.discovery.examples import nearest_groups
     from clausewise.training.from_examples import fit_from_examples
 
+    refuse_features(rows.texts, "So few rows are labelled that the classes' examples train too, which have no columns")
     if options.backbone == "auto":
         texts = [*options.unlabelled, *rows.texts] or [text for group in classes.examples for text in group.texts]
         options = replace(options, backbone=encoder_for(texts))
