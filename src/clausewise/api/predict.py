@@ -40,6 +40,11 @@ def predict_stream(
         yield from zip(rows, predict(model, [row.text for row in rows], per_clause=per_clause), strict=True)
 
 
+def example_row(model: Predictor) -> Prediction:
+    """A result that has every key which this model gives. Its values mean nothing."""
+    return model.rows(["text"], model.predict(np.ones((1, model.encoder.width), dtype=np.float32)))[0]
+
+
 def represent(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Floats:
     """R(x) of each text, with a warning of any cut texts."""
     return _encoded(model, texts, reporter)[0]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise import data
-from clausewise.api.predict import accuracy, predict, predict_stream, read, represent, stream_of
+from clausewise.api.predict import accuracy, example_row, predict, predict_stream, read, represent, stream_of
 from clausewise.classifier.base import ModelHolder
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.notebook import ShownRows
@@ -15,7 +15,6 @@ from clausewise.core.result import as_json
 from clausewise.core.wording import some_rows
 from clausewise.data import RowStream, with_results
 from clausewise.data.in_memory import frame_like, is_table
-from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 
@@ -110,8 +109,7 @@ class Predicting(ModelHolder):
         >>> model.predict_frame(pandas.Series({"T7": "the tea was lovely"})).prediction.to_dict()
         {'T7': 'good'}
         """
-        blank = Prediction("").to_json() | {"probabilities": dict.fromkeys(map(str, self._exact().task.classes))}
-        return frame_like(texts, self.predict_rows(texts), blank)
+        return frame_like(texts, self.predict_rows(texts), example_row(self._exact()).to_json())
 
     def predict_stream(self, texts: Iterable[Any], *, per_clause: bool = False) -> Iterator[dict[str, Any]]:
         """Predict a file or an iterable of any length. Only a few thousand texts are in memory at a time.

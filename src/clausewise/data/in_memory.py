@@ -12,6 +12,7 @@ from clausewise.core.values import as_texts, cells_of, is_pair, label_key, nativ
 from clausewise.data.annotations import names_rationales
 from clausewise.data.columns import Chooser
 from clausewise.data.dataset import ColumnTexts, columns_of
+from clausewise.data.flat import Spread
 from clausewise.data.names import TEXT_ROLES, Role, names_a_reply, role_of
 from clausewise.data.opening import name_of, open_source
 from clausewise.data.profile import Profile
@@ -95,31 +96,21 @@ def pair_like(pair: Any, texts: ColumnTexts, reporter: Reporter) -> Any:
     return (texts_of(pair[0], reporter, texts.text_columns, features), pair[1]) if is_pair(pair) else pair
 
 
-def frame_like(source: Any, rows: Sequence[Record], blank: Record) -> Any:
+def frame_like(source: Any, rows: Sequence[Record], example: Record) -> Any:
     """The rows in a frame of the source's own library, with its index if it has one. A list gets a pandas frame.
 
-    It has at least the columns of the row `blank`, even if there is no row.
+    A dict gets a column for each key, as in a CSV file. It has the `example` row's columns even if there is no row.
     """
     import narwhals.stable.v2 as narwhals
 
-    columns = {name: cells[:-1] for name, cells in _spread([*rows, blank]).items()}
+    flat = [Spread(row).flattened() for row in rows]
+    names = [*Spread(example).flattened(), *(name for row in flat for name, value in row.items() if value is not None)]
+    columns = {name: [row.get(name) for row in flat] for name in dict.fromkeys(names)}
     given = narwhals.from_native(source, pass_through=True, eager_only=True, allow_series=True)
     known = isinstance(given, narwhals.DataFrame | narwhals.Series)
     frame = narwhals.from_dict(columns, backend=given.implementation if known else "pandas").to_native()
     index = narwhals.maybe_get_index(given) if known else None
     return frame if index is None else frame.set_axis(index)
-
-
-def _spread(rows: Sequence[Record], prefix: str = "") -> dict[str, list[Any]]:
-    """Each column's cells. A column of dicts becomes one for each key, as in a CSV file."""
-    columns: dict[str, list[Any]] = {}
-    for name in dict.fromkeys(name for row in rows for name in row):
-        cells = [row.get(name) for row in rows]
-        if any(isinstance(value, dict) for value in cells):
-            columns |= _spread([value or {} for value in cells], f"{prefix}{name}.")
-        else:
-            columns[f"{prefix}{name}"] = cells
-    return columns
 
 
 class _Table:
