@@ -69,7 +69,7 @@ class ModelHolder(ClassifierMixin, BaseEstimator):
     def _named_pair(self, pair: Any) -> Any:
         return (self._texts(pair[0]), self._named(pair[1])) if is_pair(pair) else pair
 
-    def _texts(self, source: Any, features: Sequence[str] | None = None) -> ColumnTexts:
+    def _texts(self, source: Any, features: Sequence[Any] | None = None) -> ColumnTexts:
         """A table is read by the columns that the model trained on, or with other `features` than its own."""
         model, reporter = self._exact(), make_reporter(self.verbose)
         features = model.features.names if features is None else features

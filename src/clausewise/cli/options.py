@@ -128,7 +128,7 @@ class Reading:
 
     def with_features(self, features: list[str] | None) -> "Reading":
         """With each text carrying its cells in these columns, in place of any others."""
-        return _ForModel(**vars(self) | {"features": features})
+        return dataclasses.replace(_ForModel(**vars(self)), features=features)
 
     def like(self, trained_on: list[str], tags: list[Any] | None, asked: list[str]) -> "Reading":
         """The same, for a model that is about to train on these columns and tags, and to answer the columns `asked`."""

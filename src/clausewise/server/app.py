@@ -62,7 +62,7 @@ def create_app(
     @app.get("/info", response_model=schemas.Info)
     async def info() -> Response:
         """Which model answers, the columns that it reads, and the limits on a request."""
-        own = {"name": name, "labels": about.labels, "task": about.task, "backbone": about.backbone}
+        own: dict[str, Any] = {"name": name, "labels": about.labels, "task": about.task, "backbone": about.backbone}
         own |= {"text_columns": text_columns(model), "features": [*about.features], "feature_kinds": about.features}
         return json_response({**own, "version": __version__, "limits": {k: int(n) for k, n in vars(limits).items()}})
 
