@@ -23,6 +23,7 @@ class ATMix(Augmenter):
         The words of each mix that get a WordNet synonym.
     targets : {"misclassified", "correct", "all", "rare"}, default="misclassified"
         Which training rows are mixed. "rare" is all rows of the classes with at most an eighth of the largest's.
+        Of ordered labels, "misclassified" takes the half of the mistakes that are furthest off.
     selection : {"weights", "ascent", "random"}, default="weights"
         How candidates are ranked: by the paper's Eq. 14, by its Eq. 13, or not at all.
     shortlist : int or None, default=8

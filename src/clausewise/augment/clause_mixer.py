@@ -154,7 +154,15 @@ class ClauseMixer(Augmentation):
                 targets += rows[wanted[rows]].tolist()
                 if len(targets) >= (settings.max_targets or np.inf) and start + size >= for_donors:
                     break
+        if settings.targets == "misclassified" and targets:
+            targets = self._furthest_off(targets, vectors)
         return targets[: settings.max_targets], Classified(read, vectors, correct, confidence)
+
+    def _furthest_off(self, wrong: list[int], vectors: Floats) -> list[int]:
+        """On a scale, the worse half of these mistakes, the worst first. Among unrelated classes all are as bad."""
+        (question,) = self.model.task.questions
+        misses = question.misses(self.model.probabilities(vectors[wrong]), self.data.examples.labels[wrong])
+        return [wrong[place] for place in ranking(misses)[: (misses >= np.median(misses)).sum()]]
 
     def _clauses(self, rows: list[int]) -> list[list[Span]]:
         """Each row's clauses, as far as the model reads."""

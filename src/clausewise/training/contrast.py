@@ -36,7 +36,7 @@ class Contrast(Augmentation):
         self._rows = {text: row for row, text in enumerate(texts)}
         self._origin = torch.tensor(vectors.mean(0), device=encoder.device)
         self._keys = normalize(torch.tensor(vectors, device=encoder.device) - self._origin)
-        self._labels = torch.tensor(labels, device=encoder.device)
+        self._labels = labels
 
     def loss(self, batch: Batch) -> Tensor:
         rng, count, tokenizer = batch.rng, len(batch.texts), batch.network.tokenizer
@@ -51,7 +51,8 @@ class Contrast(Augmentation):
             likeness = (normalize(vectors - self._origin) @ self._keys.T / Contrasting.temperature).masked_fill(
                 itself, -1e4
             )
-            partners = (self._labels[places][:, None] == self._labels) & ~itself
+            (question,) = batch.network.task.questions
+            partners = likeness.new_tensor(question.nearness(self._labels[own][:, None], self._labels)) * ~itself
             losses = -(likeness.log_softmax(1) * partners).sum(1) / partners.sum(1).clamp(min=1)
             return (losses * batch.weights[[*range(count), *named], 0]).mean()
 
