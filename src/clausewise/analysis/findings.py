@@ -112,8 +112,8 @@ def investigate(
 def _standouts(explanations: dict[int, ExplainedText]) -> list[tuple[int, Span]]:
     """The top clause of each row that has several, the highest score first."""
     tops = [
-        (place, max(item.spans, key=lambda span: span.score))
+        (place, top, item.direction * top.score)
         for place, item in explanations.items()
-        if item.unit == "clause" and len(item.spans) > 1
+        if item.unit == "clause" and len(item.spans) > 1 and (top := item.top)
     ]
-    return [(place, (span.start, span.end)) for place, span in sorted(tops, key=lambda top: -top[1].score)]
+    return [(place, (span.start, span.end)) for place, span, _ in sorted(tops, key=lambda top: -top[2])]

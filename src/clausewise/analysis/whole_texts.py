@@ -113,7 +113,7 @@ def _deciding_clauses(model: Predictor, texts: list[str], label: Any, advance: A
     advance(len(texts) - len(several))
     asked, clauses = [texts[place] for place in several], [cuts[place] for place in several]
     for place, each in zip(several, explain(model, asked, label=label, clauses=clauses, advance=advance), strict=True):
-        spans[place] = max(each.spans, key=lambda span: span.score)[:2]
+        spans[place] = (each.top or each.spans[0])[:2]
     return spans
 
 

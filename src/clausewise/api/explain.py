@@ -44,8 +44,13 @@ class Explanation(ExplainedText):
         "gradients", of as many unknown words. None for a blank text, and for the method "attention".
     features : dict or None
         From each of the model's other columns to what it adds to the text, in the same unit. None if it has none.
+    on_scale : bool
+        Whether the scores say how far each span moves the expected rating, up or down. They do for ordered labels,
+        unless a class is named. `baseline` is then an expected rating too.
+    expected : float or None
+        The text's expected rating, if the scores are about that.
     evidence : str or None
-        The text of the top span.
+        The text of the top span. On a scale it is the span that pulls most in the direction of the whole text.
 
     Examples
     --------

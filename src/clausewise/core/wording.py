@@ -56,3 +56,12 @@ def excerpt(text: str, most: int = 200) -> str:
     """The text on one line, cut after `most` characters."""
     line = " ".join(text.split())
     return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def on_scale(rating: float) -> str:
+    """An expected rating, or an error in one.
+
+    >>> on_scale(3.8163), on_scale(0.042), on_scale(71.26)
+    ('3.82', '0.042', '71.3')
+    """
+    return f"{rating:z.{3 if 0 < abs(rating) < 0.1 else 2 if abs(rating) < 10 else 1}f}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from clausewise.core.wording import percent
+from clausewise.core.wording import on_scale, percent
 from clausewise.explain.methods import EXPLAINERS
 from clausewise.task.labels import flattened
 
@@ -31,6 +31,8 @@ class ExplainedText:
     abstain_reason: str | None = None
     baseline: float | None = None
     features: dict[str, float] | None = None
+    on_scale: bool = False
+    expected: float | None = None
 
     @property
     def signed(self) -> bool:
@@ -44,7 +46,10 @@ class ExplainedText:
 
     @property
     def baseline_note(self) -> str:
-        """Where the scores together point the other way than the decision: where they start from. Otherwise empty."""
+        """Where the scores start from, if they are of a rating or together point the other way than the decision."""
+        if self.on_scale and self.baseline is not None:
+            start = EXPLAINERS[self.method].baseline.name
+            return f"Expected rating: {on_scale(self.expected or 0)}, against {on_scale(self.baseline)} for {start}."
         total = sum(span.score for span in self.spans) + sum((self.features or {}).values())
         if self.baseline is None or not total or (total > 0) == self.is_predicted:
             return ""
@@ -55,22 +60,38 @@ class ExplainedText:
         )
 
     @property
+    def about(self) -> str:
+        """What a view puts before the explained class, where that is not the whole prediction."""
+        return "scores move this rating up or down:" if self.on_scale else "evidence is about"
+
+    @property
+    def direction(self) -> int:
+        """-1 if the text lowers a rating, so that the spans which lower it are the ones that support it. Else 1."""
+        return -1 if self.expected is not None and self.baseline is not None and self.expected < self.baseline else 1
+
+    @property
+    def top(self) -> ScoredSpan | None:
+        """The span that supports the explained class, or the rating, most."""
+        return max(self.spans, key=lambda span: self.direction * span.score, default=None)
+
+    @property
     def evidence(self) -> str | None:
         """The text of the top span."""
-        top = max(self.spans, key=lambda span: span.score, default=None)
-        return top and self.text[top.start : top.end]
+        return (top := self.top) and self.text[top.start : top.end]
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON that `clausewise explain` writes."""
         spans = [{**span._asdict(), "text": self.text[span.start : span.end]} for span in self.spans]
         values = {**vars(self), "text": str(self.text), "spans": spans, "evidence": self.evidence}
-        return {name: value for name, value in values.items() if name != "features" or value is not None}
+        applies = {"features": self.features is not None, "expected": self.on_scale, "on_scale": False}
+        return {name: value for name, value in values.items() if applies.get(name, True)}
 
     def to_cells(self) -> dict[str, Any]:
         """The same for a spreadsheet, where the strongest span for and the strongest against have columns."""
         values = self.to_dict()
-        spans = sorted(values["spans"], key=lambda span: span["score"])
-        top, against = spans[-1] if spans else {}, spans[0] if len(spans) > 1 and spans[0]["score"] < 0 else {}
+        spans = sorted(values["spans"], key=lambda span: self.direction * span["score"])
+        top = spans[-1] if spans else {}
+        against = spans[0] if len(spans) > 1 and self.direction * spans[0]["score"] < 0 else {}
         cells = {
             "evidence_score": top.get("score"),
             "counter_evidence": against.get("text"),

@@ -11,6 +11,7 @@ from clausewise.core.arrays import Floats
 from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.core.settings import check_choice
 from clausewise.core.values import native
+from clausewise.explain.aim import Aim
 from clausewise.explain.columns import score_columns
 from clausewise.explain.explanation import ExplainedText, ScoredSpan
 from clausewise.explain.methods import Explainer, choose_explainer
@@ -50,22 +51,21 @@ def explain(
 ) -> list[ExplainedText]:
     """Explain each text. `label` is the class to explain, by default the predicted one; with a list, each in turn.
 
+    Unless a class is named, the scores of an ordered question are changes of its expected rating.
     `clauses` replace our own cuts when the unit is the clause. `advance` is called with numbers of texts done.
     `reporter` is shown the progress within a long text.
     """
     task, several = model.task, native(label)
     labels = several if isinstance(several, list) else [label]
-    numbers = [None if each is None else task.number(each) for each in labels or [None]]
+    aims = [Aim.of(task, each) for each in labels or [None]]
     explainer, cache = check(model, method, unit), LogitCache(model.at_full_depth())
     given = checked_spans("clauses", clauses if unit == "clause" else None, texts, disjoint=True)
-    blank: dict[str, float] | None = {} if model.features else None
+    no_columns: dict[str, float] | None = {} if model.features else None
+    blank = ExplainedText("", None, None, explainer.name, unit, None, [], True, "blank", features=no_columns)
     effects = [each / model.calibration.temperature for each in model.features.each(texts)]
     offsets = sum(effects, np.zeros((len(texts), len(task.classes))))
-    found = [
-        [ExplainedText(text, None, None, explainer.name, unit, None, [], True, "blank", features=blank)] * len(numbers)
-        for text in texts
-    ]
-    characters = _CHARACTERS_AT_ONCE // explainer.passes // len(numbers)
+    found = [[replace(blank, text=text, on_scale=aim.is_a_scale) for aim in aims] for text in texts]
+    characters = _CHARACTERS_AT_ONCE // explainer.passes // len(aims)
     for group in _groups(texts, characters):
         longest = max(len(texts[row]) for row in group)
         within, name = (
@@ -86,16 +86,17 @@ def explain(
         said = _said(model, cache.model, [*subjects, empty], np.pad(offsets[rows], ((0, 1), (0, 0))))
         answers = zip(task.decode(said.predicted), said.confidence.tolist(), said.abstain_reasons, strict=True)
         asked = [
-            replace(each, explained=own if at is None else at, are_clauses=unit == "clause" and given[row] is None)
-            for row, each, own in zip(rows, subjects, task.leading(said.probabilities).tolist(), strict=False)
-            for at in numbers
+            aim.at(replace(each, are_clauses=unit == "clause" and given[row] is None), own)
+            for row, each, own in zip(rows, subjects, said.probabilities, strict=False)
+            for aim in aims
         ]
         with within.stage(
             f"Explaining {name}", _tokens(cache, explainer, asked) if within.watched else None
         ) as scoring:
             cache.advance = scoring
-            results = zip(asked, _score(cache, explainer, asked), _baselines(cache, explainer, asked), strict=True)
-        for row, (prediction, confidence, reason) in zip(rows, answers, strict=False):
+            asked = _with_starts(cache, explainer, asked)
+            results = zip(asked, _score(cache, explainer, asked), strict=True)
+        for row, logits, (prediction, confidence, reason) in zip(rows, said.logits, answers, strict=False):
             known = texts[row], prediction, confidence, explainer.name, unit
             columns = dict(zip(model.features.names, (each[row] for each in effects), strict=True))
             found[row] = [
@@ -105,10 +106,12 @@ def explain(
                     scored,
                     reason is not None,
                     reason,
-                    baseline,
+                    None if subject.start is None else float(subject.outcome(subject.start)),
                     score_columns(subject, columns, explainer.in_probability),
+                    on_scale=subject.scale is not None,
+                    expected=float(subject.outcome(logits)) if subject.scale else None,
                 )
-                for subject, scored, baseline in islice(results, len(numbers))
+                for subject, scored in islice(results, len(aims))
             ]
         advance(len(group))
     return [explanation for explanations in found for explanation in explanations]
@@ -133,12 +136,12 @@ def _score(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject])
     return scored
 
 
-def _baselines(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> Sequence[float | None]:
-    """The probability of each explained class, where its scores start from. Scores without a sign have no start."""
+def _with_starts(cache: LogitCache, explainer: Explainer, subjects: list[Subject]) -> list[Subject]:
+    """Each with the logits where its scores start from. Scores without a sign have no start."""
     if not (explainer.signed and subjects):
-        return [None] * len(subjects)
-    shares = cache.model.task.link(np.array(explainer.baseline.logits(cache, subjects)))
-    return [float(own[subject.explained]) for subject, own in zip(subjects, shares, strict=True)]
+        return subjects
+    starts = explainer.baseline.logits(cache, subjects)
+    return [replace(subject, start=start) for subject, start in zip(subjects, starts, strict=True)]
 
 
 def _tokens(cache: LogitCache, explainer: Explainer, subjects: Sequence[Subject]) -> int:

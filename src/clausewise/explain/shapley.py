@@ -57,7 +57,7 @@ class _Game:
         self.flips = Flips(cache.model, subject.ids, _with_punctuation(subject))
 
     def worth(self, weighted: Floats) -> Floats:
-        return self.cache.model.task.link(self.cache.logits(weighted))[..., self.subject.explained]
+        return self.subject.outcome(self.cache.logits(weighted))
 
     def chunks(self) -> Iterator[Tokens]:
         raise NotImplementedError
@@ -110,9 +110,7 @@ class _Sampled(_Game):
             base, flipped = map(self.worth, self.flips.combine(answer))
             estimates += np.where(present, base - flipped, flipped - base) * sizes / (self.count + 1)
             starts.append(base)
-        return rescale(
-            estimates, float(self.cache.model.task.link(self.subject.logits)[self.subject.explained] - starts[0])
-        )
+        return rescale(estimates, float(self.subject.outcome(self.subject.logits) - starts[0]))
 
 
 def _game(cache: LogitCache, subject: Subject) -> _Game:

@@ -11,6 +11,7 @@ from clausewise.core.progress import Advance, ignore
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
+from clausewise.task.ordered import Ordered
 from clausewise.text import Span
 
 Ranges = NDArray[np.int64]
@@ -36,14 +37,30 @@ class Subject:
     task: Task
     are_clauses: bool = False
     """Whether the spans are the model's own clauses, which then need not be found again."""
+    scale: Ordered | None = None
+    """The explained class's question, if scores are changes of its expected rating."""
+    start: Floats | None = None
+    """The logits that its scores start from, once the method is known."""
 
-    def log_odds(self, logits: Floats) -> Floats:
-        """Of the explained class, from (..., classes)."""
-        return self.task.log_odds(logits, self.explained)
+    @property
+    def rows(self) -> slice:
+        """Those of the explained class's question."""
+        return self.task.rows[self.task.question_of[self.explained]]
+
+    def outcome(self, logits: Floats) -> Floats:
+        """The probability of the explained class, or else the expected rating, from (..., classes)."""
+        probabilities = self.task.link(logits)
+        return self.scale.expected(probabilities[..., self.rows]) if self.scale else probabilities[..., self.explained]
+
+    def measure(self, logits: Floats) -> Floats:
+        """The same with the log-odds in place of the probability."""
+        return self.outcome(logits) if self.scale else self.task.log_odds(logits, self.explained)
 
     def direction(self, model: Predictor) -> Floats:
-        """The gradient of the log-odds by R, at this text; shape (width,)."""
+        """The gradient of `measure` by R: at this text or, for a rating, on the way to it; shape (width,)."""
         contrast = self.task.contrast(self.logits, self.explained)
+        if self.scale and self.start is not None:
+            contrast[self.rows] = self.scale.expected_gradient(self.start[self.rows], self.logits[self.rows])
         return np.einsum("c,cd->d", contrast, model.head.weight) / model.calibration.temperature
 
     def sum_tokens(self, scores: Floats) -> Floats:

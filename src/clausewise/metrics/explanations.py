@@ -129,4 +129,4 @@ def _span_scores(explanation: ExplainedText, name: str) -> Floats:
         return np.random.default_rng(seed).random((RANDOM_DRAWS, len(explanation.spans)))
     if name == "longest":
         return np.array([[span.end - span.start for span in explanation.spans]], dtype=np.float64)
-    return np.array([[span.score for span in explanation.spans]])
+    return np.array([[explanation.direction * span.score for span in explanation.spans]])

@@ -48,6 +48,8 @@ def _legend(explanation: ExplainedText) -> Text:
         attention = ("attention", _style(Highlight("", "weight", 3)))
         return Text.assemble(start, attention, " shows what matters, not which way it points.")
     support, against = _style(Highlight("", "for", 3)), _style(Highlight("", "against", 3))
+    if explanation.on_scale:
+        return Text.assemble(start, "how far each moves the rating ", ("+ up", support), " or ", ("- down", against), ".")
     return Text.assemble(start, "evidence ", ("+ for", support), " and ", ("- against", against), " the class shown.")
 
 
@@ -60,7 +62,7 @@ def _head(number: int, explanation: ExplainedText) -> Text:
         f"  ({abstention(explanation.abstain_reason)})" if explanation.abstain else "", "yellow"
     )
     if explanation.signed and explanation.prediction not in (explanation.explained, [explanation.explained]):
-        head.append("  evidence is about ", "dim").append(one_line(explanation.explained, style="bold"))
+        head.append(f"  {explanation.about} ", "dim").append(one_line(explanation.explained, style="bold"))
     return head
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
 from clausewise.core.ratings import read_rating
 from clausewise.task.choice import Choice
+from clausewise.task.layout import Layout
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -158,3 +159,8 @@ def values_of(labels: Sequence[Any]) -> Floats:
     """`value_of` each label. Each spelling is read once."""
     known = {label: value_of(label) for label in set(labels)}
     return np.array([known[label] for label in labels], dtype=np.float64)
+
+
+def scales_of(task: Layout) -> dict[int, Ordered]:
+    """The ordered questions, by their places in the task."""
+    return {place: question for place, question in enumerate(task.questions) if isinstance(question, Ordered)}

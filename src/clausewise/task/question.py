@@ -134,6 +134,18 @@ class Question(ABC):
     def loss(self, logits: "Tensor", targets: "Tensor", weights: "Tensor", class_weights: "Tensor | None") -> "Tensor":
         """The mean loss of a row against soft targets. `weights` has the shape (rows, 1)."""
 
+    def misses(self, probabilities: Floats, answers: Numbers) -> Floats:
+        """How far off each prediction is. Without an order, that is 1 for any mistake."""
+        return (self.decide(probabilities) != answers).astype(np.float64)
+
+    def nearness(self, answers: Numbers, others: Numbers) -> Floats:
+        """How alike two answers are, from 0 to 1."""
+        return (answers == others).astype(np.float64)
+
+    def smoothed(self, weights: Floats) -> Floats:
+        """Its rows of a head, from those that a fit penalises. A linear and symmetric map; shape (classes, width)."""
+        return weights
+
     def answer_logits(self, logits: Floats) -> Floats:
         """Shape (..., answers)."""
         return np.concatenate([np.zeros_like(logits[..., : self.implicit]), logits], axis=-1)
