@@ -3,6 +3,9 @@
 A row's score is 1 less the out-of-fold probability of its label, as if the classes were equally common: a rare label
 is no sign of a wrong one. It is suspect when another class is more probable, and at least as probable as that class is
 on its own rows (confident learning; Northcutt et al., 2021).
+
+On a scale, the score is the distance from the label to the out-of-fold expected rating, as a share of the scale. A row
+is suspect when that distance is unusually large.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,8 +15,6 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from clausewise.backbones.devices import choose_device
-from clausewise.backbones.encoder import for_prediction
 from clausewise.calibration.calibrate import fit_temperature
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
 from clausewise.core.errors import InputError
@@ -21,7 +22,7 @@ from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
 from clausewise.core.result import Part, Result, Sentence, as_json
 from clausewise.core.seed import choose_seed
-from clausewise.core.values import text_key
+from clausewise.core.values import native, text_key
 from clausewise.explain.attention import represent_spans
 from clausewise.heads.columns import features_of
 from clausewise.heads.effects import Truth, fitted_effects
@@ -34,18 +35,24 @@ from clausewise.model.predictor import Head, Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples, training_examples, usable
 from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.task.ordered import Ordered
+from clausewise.task.ordering import Ordering
 from clausewise.task.question import Question
 from clausewise.task.splits import Fold, folds
-from clausewise.training.plan import Options, choose_backbone, make_plan, resolved_backbone
+from clausewise.training.order import untrained_encoder
+from clausewise.training.plan import Options, choose_backbone, make_plan
 from clausewise.training.train import build, train
 
 _FOLDS = 5
+_USUAL_DISTANCES, _LEAST_STEPS = 4, 1.5
+"""A suspect rating is off by so many times the median distance, and by so many steps."""
+_LEAST_LOGIT = -30
 
 FoldLogits = Callable[[int, list[int], list[int]], Floats]
 """From a fold's number, its kept rows and its held-out ones to the logits of the latter."""
 
 
-class AuditedRow(msgspec.Struct):
+class AuditedRow(msgspec.Struct, omit_defaults=True):
     """`row` counts from 1. The `clause` speaks most for a `suggested` label that differs."""
 
     row: int
@@ -55,6 +62,7 @@ class AuditedRow(msgspec.Struct):
     score: float
     suspect: bool
     clause: str | None
+    expected: float | None = None
 
 
 class Audit(Result):
@@ -73,18 +81,20 @@ class Assessment(NamedTuple):
     """What the out-of-fold logits say of each row."""
 
     own: Floats
-    """The probability of its label."""
+    """The probability of its label or, on a scale, 1 less its distance."""
     suggested: Labels
     suspect: Flags
     right: Flags
     """Whether its label is the likeliest."""
+    expected: Floats
+    """The expected rating, where the task is one ordered question. Otherwise NaN."""
     guessing: bool
     """Whether the labels are predicted no better than by chance."""
 
 
-def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audit:
+def audit(texts: Any, labels: Any, order: Ordering, options: Options, reporter: Reporter) -> Audit:
     """A pretrained backbone reads each text once, and only its head is fitted for each fold. Any other is trained."""
-    rows = usable(texts, labels, reporter)
+    rows = order.applied(usable(texts, labels, reporter, apart=bool(order.wanted)))
     task, examples = training_examples(rows, reporter, with_strays=True)
     seed, given = choose_seed(options.random_state), examples.labels
     parts = folds(task, examples, _FOLDS, np.random.default_rng(seed), every_row=True)
@@ -96,8 +106,7 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
     quiet, vectors, models = reporter.nested(), None, []
     if options.backbone.pretrained:
         with reporter.stage("Preparing the backbone", None):
-            backbone = resolved_backbone(options, examples.texts, quiet).create(examples.texts, quiet)
-            encoder = for_prediction(backbone.to(choose_device(options.device)).eval())
+            encoder = untrained_encoder(options, examples.texts, reporter)
         with reporter.stage("Reading texts", len(examples)) as advance:
             vectors = encoder.represent(examples.texts, advance)
 
@@ -117,7 +126,7 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
         models.append((model, held))
         return model.logits(model.encoder.represent(examples.take(held).texts) if vectors is None else vectors[held])
 
-    found = _assess(task, given, parts, _with_features(task, examples, features, parts, fold_logits))
+    found = _assess(task, examples, parts, _with_features(task, examples, features, parts, fold_logits))
     if found.guessing:
         reporter.warn(
             f"The other rows predict only {task.correct(found.suggested, given).mean():.0%} of the labels, as guessing "
@@ -128,13 +137,10 @@ def audit(texts: Any, labels: Any, options: Options, reporter: Reporter) -> Audi
     for model, held in models:
         clauses |= _clauses(model, examples.texts, [row for row in held if (change[row] > 0).any()], change)
     numbers, names, better = (np.flatnonzero(rows.kept) + 1).tolist(), task.decode(given), task.decode(found.suggested)
-    scores, suspect = (1 - found.own).tolist(), found.suspect.tolist()
-    return Audit(
-        [
-            AuditedRow(numbers[at], examples.texts[at], names[at], better[at], scores[at], suspect[at], clauses.get(at))
-            for at in np.argsort(found.own, kind="stable").tolist()
-        ]
-    )
+    names = [name if soft is None else own for name, own, soft in zip(names, rows.labels, examples.soft, strict=True)]
+    findings = (1 - found.own).tolist(), found.suspect.tolist(), map(clauses.get, range(len(examples)))
+    audited = [*map(AuditedRow, numbers, examples.texts, names, better, *findings, map(native, found.expected))]
+    return Audit([audited[at] for at in np.argsort(found.own, kind="stable")])
 
 
 def _with_features(
@@ -166,7 +172,7 @@ def assess_vectors(task: Task, examples: Examples, vectors: Floats, most_rows: i
     rng = np.random.default_rng(0)
     parts = folds(task, examples, _FOLDS, rng, every_row=True)
     sampled = [(rng.permutation(kept)[:most_rows].tolist(), held) for kept, held in parts]
-    return _assess(task, examples.labels, sampled, fold_logits)
+    return _assess(task, examples, sampled, fold_logits)
 
 
 def _regularised_probe(task: Task, examples: Examples, vectors: Floats, kept: list[int], rows: int) -> Head:
@@ -175,8 +181,9 @@ def _regularised_probe(task: Task, examples: Examples, vectors: Floats, kept: li
     return fit_probe(task, vectors[kept], examples.take(kept), min(30, 100 * rivals**1.5 / rows))
 
 
-def _assess(task: Task, given: Labels, parts: Sequence[Fold], fold_logits: FoldLogits) -> Assessment:
+def _assess(task: Task, examples: Examples, parts: Sequence[Fold], fold_logits: FoldLogits) -> Assessment:
     """Each question is audited alone, and a row is as doubtful as its worst answer."""
+    given, targets = examples.labels, examples.targets(task)
 
     def see(number: int, kept: list[int], held: list[int]) -> HeldOut | None:
         if not kept:
@@ -189,20 +196,25 @@ def _assess(task: Task, given: Labels, parts: Sequence[Fold], fold_logits: FoldL
     if seen:
         logits[places] = seen.logits
     columns = zip(task.questions, task.rows, task.answers(given).T.astype(np.int64), strict=True)
-    each = (_assess_question(question, logits[:, rows], answers) for question, rows, answers in columns)
-    own, suggested, suspect, right, guessing = map(np.array, zip(*each, strict=True))
+    each = (
+        _assess_question(question, logits[:, rows], answers, targets[:, rows]) for question, rows, answers in columns
+    )
+    own, suggested, suspect, right, expected, guessing = map(np.array, zip(*each, strict=True))
     labels = task.from_answers(suggested.T.astype(given.dtype))
-    return Assessment(own.min(0), labels, np.any(suspect, axis=0), np.all(right, axis=0), bool(guessing.all()))
+    rating = expected[0] if len(expected) == 1 else np.full(len(given), np.nan)
+    return Assessment(own.min(0), labels, suspect.any(0), right.all(0), rating, bool(guessing.all()))
 
 
-def _assess_question(question: Question, logits: Floats, given: Numbers) -> Assessment:
-    logits = question.answer_logits(logits)
+def _assess_question(question: Question, logits: Floats, given: Numbers, targets: Floats) -> Assessment:
+    logits, unrated = question.answer_logits(logits), np.full(len(given), np.nan)
     if not (asked := given >= 0).all():  # A row that leaves the question blank, wholly or in part, is not judged.
-        found = Assessment(np.ones(len(given)), given.copy(), np.zeros(len(given), bool), ~asked, False)
-        judged = _assess_question(question, logits[asked, question.implicit :], given[asked])
+        found = Assessment(np.ones(len(given)), given.copy(), np.zeros(len(given), bool), ~asked, unrated, False)
+        judged = _assess_question(question, logits[asked, question.implicit :], given[asked], targets[asked])
         for column, values in zip(found[:-1], judged[:-1], strict=True):
             column[asked] = values
         return found._replace(guessing=judged.guessing)
+    if isinstance(question, Ordered):
+        return _assess_scale(question, logits, given, question.expected(targets))
     rows, classes = logits.shape
     counts = np.bincount(given, minlength=classes)
     log_prior_correction = -np.log(np.where(counts < FEWEST_OF_A_REAL_CLASS, counts.max(), counts))
@@ -214,7 +226,18 @@ def _assess_question(question: Question, logits: Floats, given: Numbers) -> Asse
     guessing = np.mean(likeliest == given) < (1 + np.sqrt((classes - 1) / rows)) / classes
     # A label that a row may lack is added or removed only where it is suspect.
     suggested = np.where(suspect | (not question.implicit), likeliest, given)
-    return Assessment(own, suggested, suspect, logits.argmax(1) == given, guessing)
+    return Assessment(own, suggested, suspect, logits.argmax(1) == given, unrated, guessing)
+
+
+def _assess_scale(scale: Ordered, logits: Floats, given: Numbers, ratings: Floats) -> Assessment:
+    logits = np.maximum(logits, _LEAST_LOGIT)
+    probabilities = softmax(logits / fit_temperature(Task([scale]), logits, given))
+    expected, likeliest = scale.expected(probabilities), probabilities.argmax(1)
+    distances = np.abs(expected - ratings)
+    is_far = distances > max(_USUAL_DISTANCES * float(np.median(distances)), _LEAST_STEPS * scale.unit)
+    guessing = bool(np.square(distances).mean() >= ratings.var() * (1 - 4 / len(given)))
+    own = 1 - np.minimum(1, distances / scale.span)
+    return Assessment(own, likeliest, is_far & (likeliest != given), likeliest == given, expected, guessing)
 
 
 def _clauses(model: Predictor, all_texts: list[str], rows: list[int], change: Numbers) -> dict[int, str]:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from clausewise.analysis.changes import Changes
 from clausewise.analysis.findings import EvaluatedRows
+from clausewise.analysis.ordered_scores import OrderedScores, scales_tables
 from clausewise.analysis.question_scores import AnyLevel, QuestionScores, questions_table
 from clausewise.analysis.slices import SliceScores, slices_table
 from clausewise.analysis.trained import TrainedScores
@@ -89,6 +90,7 @@ class Evaluation(Result, omit_defaults=True):
     confusion: list[Any]
     thresholds: dict[str, float] | None
     unseen_labels: list[Any]
+    ordered: OrderedScores | None = None
     trained_rows: TrainedScores | None = None
     questions: dict[str, QuestionScores] | None = None
     any_level: AnyLevel | None = None
@@ -119,7 +121,8 @@ class Evaluation(Result, omit_defaults=True):
             confusion=task.confusion(rows.predicted, rows.labels),
             thresholds=rows.model_task.thresholds or None,
             unseen_labels=rows.model_task.extended([rows.out_of_scope]).unknown(task.classes),
-            questions={each.level.name: QuestionScores.of(rows, each) for each in rows.levels} or None,
+            ordered=OrderedScores.of(rows, 0, source.rows) if len(task.questions) == 1 else None,
+            questions={each.level.name: QuestionScores.of(rows, each, source.rows) for each in rows.levels} or None,
             any_level=AnyLevel.of(rows, rows.levels),
             out_of_scope=None if rows.out_of_scope is None else ScopeScores.of(rows),
         )
@@ -130,7 +133,13 @@ class Evaluation(Result, omit_defaults=True):
         return [] if self.multi_label else self.confusion
 
     def parts(self) -> list[Part]:
-        parts: list[Part] = [*self.headline(), self.classes_table(), *self._confusion_table(), *self.measures()]
+        parts: list[Part] = [
+            *self.headline(),
+            *(self.ordered.furthest_tables() if self.ordered else ()),
+            self.classes_table(),
+            *self._confusion_table(),
+            *self.measures(),
+        ]
         if self.slices:
             parts.append(slices_table(self.slices, self.source.by))
         if self.against:  # Last, since it is what the user came for.
@@ -139,26 +148,25 @@ class Evaluation(Result, omit_defaults=True):
 
     def headline(self) -> list[Part]:
         """The main scores, after the rows that they leave out."""
+        facts = Facts([*(self.ordered.facts() if self.ordered else ()), *self._facts()])
         if not self.trained_rows:
-            return [self._facts()]
+            return [facts]
         trained = self.trained_rows.sentence(self.rows + self.trained_rows.rows, self.source)
-        return [Sentence(f"{trained}, so everything below is about the other {self.rows:,}.", "warning"), self._facts()]
+        return [Sentence(f"{trained}, so everything below is about the other {self.rows:,}.", "warning"), facts]
 
-    def _facts(self) -> Facts:
+    def _facts(self) -> list[Fact]:
         commonest = max(each.support for each in self.per_class.values()) / self.rows
         scale = f"guessing the commonest label gives {commonest:.1%}" if self.matrix else "rows with every label right"
         if self.out_of_scope:
             scale = "abstaining is right only on out-of-scope rows"
         rest = "on every row" if self.covered_accuracy is None else f"the rest are {self.covered_accuracy:.1%} accurate"
-        return Facts(
-            [
-                Fact("Accuracy", f"{self.accuracy:.1%}", scale),
-                Fact("Macro F1", f"{self.macro_f1:.1%}", "every class counts equally"),
-                Fact("Calibration error", f"{self.ece:.1%}", "mean gap between confidence and accuracy"),
-                Fact("Abstains", f"{1 - self.coverage:.1%}", rest),
-                Fact("Mistakes", f"{round((1 - self.accuracy) * self.rows):,}", f"in {counted(self.rows, 'row')}"),
-            ]
-        )
+        return [
+            Fact("Exactly right" if self.ordered else "Accuracy", f"{self.accuracy:.1%}", scale),
+            Fact("Macro F1", f"{self.macro_f1:.1%}", "every class counts equally"),
+            Fact("Calibration error", f"{self.ece:.1%}", "mean gap between confidence and accuracy"),
+            Fact("Abstains", f"{1 - self.coverage:.1%}", rest),
+            Fact("Mistakes", f"{round((1 - self.accuracy) * self.rows):,}", f"in {counted(self.rows, 'row')}"),
+        ]
 
     def classes_table(self) -> Table:
         """A label that the model never learned is marked. Of many classes, the weakest come first."""
@@ -195,7 +203,10 @@ class Evaluation(Result, omit_defaults=True):
     def measures(self) -> list[Table]:
         """The tables of whichever further measures were asked for."""
         tables = [each.table() for each in (self.out_of_scope, self.explanations, self.attention) if each]
-        return [questions_table(self.questions, self.any_level), *tables] if self.questions else tables
+        if not self.questions:
+            return tables
+        scales = {name: each.ordered for name, each in self.questions.items() if each.ordered}
+        return [questions_table(self.questions, self.any_level), *scales_tables(scales), *tables]
 
     def _confusion_table(self) -> list[Table]:
         """The matrix where it fits the screen, and otherwise the commonest mistakes."""

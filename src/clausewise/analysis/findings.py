@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from clausewise.metrics.labels import with_rejections
 from clausewise.model.answers import LevelAnswers
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.task import Labels, Task
+from clausewise.task.ordered import scales_of
+from clausewise.task.scales import ratings_of
 from clausewise.task.scope import rows_of
 from clausewise.text import Span
 
@@ -36,6 +39,8 @@ class EvaluatedRows:
     """With a label for out-of-scope rows, that label where the model abstains."""
     predictions: Predictions
     out_of_scope: Any
+    given: Sequence[Any]
+    """The labels as the user gave them."""
     levels: list[LevelAnswers] = field(default_factory=list)
     """What the model said in each label column, or at each level."""
 
@@ -47,7 +52,7 @@ class EvaluatedRows:
         scored = task.extended(labels).extended([out_of_scope])
         gold = scored.encode(labels)
         answers = with_rejections(scored, scored.widen(predictions.predicted), gold, predictions.abstain, out_of_scope)
-        return cls(task, scored, texts, gold, answers, predictions, out_of_scope)
+        return cls(task, scored, texts, gold, answers, predictions, out_of_scope, labels)
 
     @property
     def right(self) -> Flags:
@@ -62,6 +67,24 @@ class EvaluatedRows:
         """The out-of-scope rows."""
         return rows_of(self.task, self.labels, self.out_of_scope)
 
+    @cached_property
+    def ratings(self) -> dict[int, Floats]:
+        """For the place of each ordered question, the rows' ratings. A row that is out of scope has NaN."""
+        return {at: np.where(self.outside, np.nan, own) for at, own in ratings_of(self.model_task, self.given).items()}
+
+    @cached_property
+    def expected(self) -> dict[int, Floats]:
+        """The same as the model expects them."""
+        probabilities, rows = self.predictions.probabilities, self.model_task.rows
+        return {at: scale.expected(probabilities[:, rows[at]]) for at, scale in scales_of(self.model_task).items()}
+
+    @property
+    def distances(self) -> Floats:
+        """How far off each row's expected rating is. It is 0 unless the task is one ordered question."""
+        if len(self.task.questions) > 1 or not self.ratings:
+            return np.zeros(len(self.labels))
+        return np.nan_to_num(np.abs(self.expected[0] - self.ratings[0]))
+
     def claims(self) -> tuple[Floats, Flags]:
         """What calibration compares. Confidence is about the model's own classes, so rows of none are left out."""
         inside = ~self.outside
@@ -69,9 +92,9 @@ class EvaluatedRows:
         return self.model_task.claims(self.predictions.probabilities[claimed], self.labels[claimed])
 
     def mistakes(self) -> list[int]:
-        """The places of the wrong rows, the most confident first, and wrong rejections last."""
+        """The places of the wrong rows: the furthest off or the most confident first, and wrong rejections last."""
         withheld = ~self.task.correct(self.predicted, self.task.widen(self.predictions.predicted))
-        order = np.lexsort((-self.predictions.confidence, withheld))
+        order = np.lexsort((-self.predictions.confidence, -self.distances, withheld))
         return order[~self.right[order]].tolist()
 
     def sample(self, unit: str) -> list[int]:

@@ -46,7 +46,7 @@ class OrderedScores(Struct):
             return None
         task, scale = rows.model_task, scales_of(rows.model_task)[place]
         truth, said = rows.ratings[place][rated], task.answers(rows.predictions.predicted)[rated, place]
-        expected = scale.expected(rows.predictions.probabilities[rated, task.rows[place]])
+        expected = rows.expected[place][rated]
         errors, given = scale.points[said] - truth, rows.task.answers(rows.labels)[rated, place]
         worst = [at for at in ranking(np.abs(expected - truth)).tolist() if said[at] != given[at]][:_MOST_LISTED]
         labels = task.cells_of([rows.given[rated[at]] for at in worst], place)
@@ -87,8 +87,18 @@ class OrderedScores(Struct):
             for each in self.furthest
         ]
         heads, title = ["Row", "Label", "Predicted", "Expected", "Text"], f"Furthest off{column and f' in {column}'}"
-        shown = {"align": "rllrl", "brief": range(SHOWN_MISTAKES), "rest": "--json and -o report.html have more."}
-        return [Table(heads, rows, title, **shown)] if rows else []  # type: ignore[arg-type]
+        rest = "--json and -o report.html have more."
+        return [Table(heads, rows, title, align="lllrl", brief=range(SHOWN_MISTAKES), rest=rest)] if rows else []
+
+
+def scales_tables(scales: dict[str, OrderedScores]) -> list[Table]:
+    """For a model with several label columns: one line for each ordered one, and then the mistakes of each."""
+    if not scales:
+        return []
+    heads = ["Column", *(fact.name for fact in next(iter(scales.values())).facts())]
+    lines: list[list[str | Bar]] = [[name, *(fact.value for fact in each.facts())] for name, each in scales.items()]
+    mistakes = [table for name, each in scales.items() for table in each.furthest_tables(name)]
+    return [Table(heads, lines, "Ordered columns", "RMSE is that of the expected rating."), *mistakes]
 
 
 def quadratic_kappa(predicted: Floats, truth: Floats) -> float | None:

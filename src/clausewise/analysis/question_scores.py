@@ -1,5 +1,6 @@
 """The scores of each label column, or of each level, and of answering at the deepest level that is sure."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from msgspec import Struct
 from sklearn.metrics import f1_score
 
 from clausewise.analysis.findings import EvaluatedRows
+from clausewise.analysis.ordered_scores import OrderedScores
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.result import Table
 from clausewise.metrics.labels import calibration_error, share
@@ -24,9 +26,10 @@ class QuestionScores(Struct, omit_defaults=True):
     ece: float | None
     coverage: float | None
     covered_accuracy: float | None
+    ordered: OrderedScores | None = None
 
     @classmethod
-    def of(cls, rows: EvaluatedRows, said: LevelAnswers) -> Self:
+    def of(cls, rows: EvaluatedRows, said: LevelAnswers, numbers: Sequence[int]) -> Self:
         gold = _gold_nodes(rows, said.level)
         given = gold >= 0
         gold, nodes, answered = gold[given], said.nodes[given], ~said.abstain[given]
@@ -40,6 +43,7 @@ class QuestionScores(Struct, omit_defaults=True):
             ece=calibration_error(said.confidence[given], right),
             coverage=share(answered),
             covered_accuracy=share(right[answered]),
+            ordered=OrderedScores.of(rows, said.level.question, numbers),
         )
 
 

@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from clausewise.api.plain import returning_json
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, argument_name
 from clausewise.data.in_memory import training_texts
 from clausewise.report.progress import make_reporter
 
@@ -15,6 +17,8 @@ def run_audit(
     labels: Any,
     *,
     features: Any = None,
+    ordered: bool | None = None,
+    classes: Any = None,
     backbone: Any = "auto",
     random_state: int | None = 0,
     verbose: bool = False,
@@ -28,6 +32,10 @@ def run_audit(
         As for `TextClassifier.fit`.
     features : list of str, optional
         As for `TextClassifier.fit`: a table's other columns, which judge the labels together with the texts.
+    ordered : bool, optional
+        As for `TextClassifier`. Ordered labels are ranked by their distance from the `expected` rating.
+    classes : list of names, optional
+        With `ordered`, the names from the lowest to the highest.
     backbone : str, Path or settings, default="auto"
         A pretrained one reads each text once, and only its head is fitted for each fold. Any other is trained.
     random_state : int or None, default=0
@@ -50,13 +58,20 @@ def run_audit(
     ('lovely meal number 0', 'good')
     """
     from clausewise.analysis.audit import audit
+    from clausewise.task.class_names import described
+    from clausewise.training.order import ordering
     from clausewise.training.plan import Options
 
     options = Options(
         backbone=backbone, class_weight="none", random_state=random_state, precision="fp32", device=device
     )
     reporter = make_reporter(verbose)
-    return audit(training_texts(texts, labels, reporter, features), labels, options, reporter)
+    if classes is not None and not ordered:
+        raise InputError(
+            f"{argument_name('classes')} gives the order of names, so it needs {argument('ordered', True)}."
+        )
+    order = ordering(ordered, [] if classes is None else [*described(classes)], labels, options, reporter)
+    return audit(training_texts(texts, labels, reporter, features), labels, order, options, reporter)
 
 
 audit = returning_json(run_audit, "audit")

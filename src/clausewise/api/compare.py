@@ -79,6 +79,7 @@ def run_comparison(
     from clausewise.analysis.run_log import RunLog
     from clausewise.analysis.trials import Trials, scored_examples
     from clausewise.task.examples import training_examples, usable, validation_examples
+    from clausewise.training.order import ordering
     from clausewise.training.plan import Options
 
     options = Options(class_weight=class_weight, epochs=epochs, precision=precision, device=device)
@@ -89,7 +90,9 @@ def run_comparison(
     texts = training_texts(texts, labels, reporter)
     refuse_features(texts, "compare sets networks against each other, which read the texts alone")
     test, validation = (pair_like(pair, texts, reporter) for pair in (test, validation))
-    task, examples = training_examples(usable(texts, labels, reporter), reporter)
+    task, examples = training_examples(
+        ordering(None, [], labels, options, reporter).applied(usable(texts, labels, reporter)), reporter
+    )
     test_rows, scored = (None, task) if test is None else scored_examples(test, task, examples, reporter)
     valid_rows = validation_examples(validation, task, examples, reporter)
     log = RunLog(Path(runs).expanduser() if runs else None)

@@ -5,9 +5,11 @@ from typing import Any, Self
 
 from clausewise.core.messages import counted, listed
 from clausewise.core.result import Fact, Facts, Part, Result, Sentence, fields_as_json
+from clausewise.core.wording import on_scale
 from clausewise.model.fast_promise import MOST_LOSS, FastCheck
 from clausewise.model.record import Training
 from clausewise.persistence.manifest import Manifest
+from clausewise.task.ordered import class_values
 
 _MOST_LISTED = 30
 
@@ -17,6 +19,7 @@ class ModelDescription(Result):
 
     task: str
     labels: list[Any]
+    scale: list[float | None] | None
     backbone: str
     export: str | None
     thresholds: dict[str, float] | None
@@ -40,6 +43,7 @@ class ModelDescription(Result):
         return cls(
             task=manifest.task,
             labels=manifest.labels,
+            scale=class_values(manifest.to_task()),
             backbone=trained.get("name") or trained.get("kind") or stored.get("title") or stored["kind"],
             export=manifest.export.format if manifest.export else None,
             thresholds=manifest.to_task().thresholds or None,
@@ -65,6 +69,7 @@ class ModelDescription(Result):
         facts = {
             "Kind": f"{self.task} " + (f"{self.export} export" if self.export else "model"),
             "Labels": f"{len(self.labels):,}: {listed(self.labels, limit=_MOST_LISTED)}",
+            "Ordered": self._order(),
             "Thresholds": thresholds_line(self.thresholds, _MOST_LISTED),
             "Backbone": self.backbone,
             "Text columns": " + ".join(self.training.text_columns),
@@ -80,6 +85,14 @@ class ModelDescription(Result):
         }
         notes = [Sentence("\n".join(f"Note: {note}" for note in self.notes), "warning")] if self.notes else []
         return [Facts([Fact(name, value) for name, value in facts.items() if value]), *notes]
+
+    def _order(self) -> str:
+        steps = [
+            (value, label) for label, value in zip(self.labels, self.scale or (), strict=False) if value is not None
+        ]
+        if self.task == "single-label":
+            steps.sort(key=lambda step: step[0])
+        return ", ".join(str(label) for _, label in steps)
 
     def _run(self) -> str:
         if not (run := self.training.run):
@@ -121,7 +134,11 @@ def held_out_accuracy(training: Training) -> str:
         return ""
     low, high = score.interval
     rows = f"{score.rows:,} {score.kind or ('cross-validated' if training.is_out_of_fold else 'validation')} rows"
-    return f"{score.accuracy:.1%} accurate (95% interval {low:.1%} to {high:.1%}) on {rows}"
+    accuracy = f"{score.accuracy:.1%} accurate (95% interval {low:.1%} to {high:.1%}) on {rows}"
+    if score.mean_error is None:
+        return accuracy
+    near = f"off by {on_scale(score.mean_error)} on average, within one of the label {score.within_one:.0%} of the time"
+    return f"{near}, and exactly {accuracy}"
 
 
 def from_names(training: Training) -> str:

@@ -68,7 +68,7 @@ def evaluate(
     texts = as_texts(texts)
     rationales = checked_spans("rationales", rationales, texts, disjoint=False)
     clauses = checked_spans("clauses", clauses, texts, disjoint=True)
-    texts, labels, kept, _ = usable(texts, labels, reporter, model.task)
+    texts, labels, kept, *_ = usable(texts, labels, reporter, model.task)
     if not texts:
         raise InputError("There is no row with a text and a label to evaluate.")
     check_scope(model.task, labels, out_of_scope, reporter)

@@ -49,8 +49,10 @@ class Explanation(ExplainedText):
         unless a class is named. `baseline` is then an expected rating too.
     expected : float or None
         The text's expected rating, if the scores are about that.
+    direction : {1, -1}
+        -1 if that rating is in the lower half of the scale, so that a lower score means more support for it.
     evidence : str or None
-        The text of the top span. On a scale it is the span that pulls most in the direction of the whole text.
+        The text of the span with the most support.
 
     Examples
     --------

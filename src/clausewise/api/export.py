@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from clausewise.deploy.result import ExportResult
 from clausewise.report.progress import make_reporter
+from clausewise.task.ordered import scales_of
 
 if TYPE_CHECKING:
     from clausewise.model.predictor import Predictor
@@ -24,4 +25,5 @@ def export(
     from clausewise.deploy.export import write_export
 
     check, loss = write_export(model, Path(path).expanduser(), format, texts, labels, force, make_reporter(verbose))
-    return ExportResult(str(path), check, loss, texts is None, model.record.training.text_columns, model.features.names)
+    needs = model.record.training.text_columns, model.features.names
+    return ExportResult(str(path), check, loss, texts is None, *needs, ordered=bool(scales_of(model.task)))

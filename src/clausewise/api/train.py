@@ -16,6 +16,7 @@ from clausewise.model.predictor import Predictor, check_options
 from clausewise.task import Task
 from clausewise.task.class_names import ClassList, described
 from clausewise.task.examples import Examples, training_examples, unlabelled_among, usable, validation_examples
+from clausewise.task.ordered import scales_of
 from clausewise.text.phrases import Ignored
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class TrainingSettings:
     precision: str = "auto"
     device: str = "auto"
     ignore: str | Sequence[str] | None = None
+    ordered: bool | None = None
 
     @classmethod
     def of(cls, estimator: object) -> Self:
@@ -82,6 +84,7 @@ def train(
     from clausewise.training.checkpoint import reserved
     from clausewise.training.from_examples import examples_help
     from clausewise.training.from_names import fit_from_names
+    from clausewise.training.order import ordering
     from clausewise.training.plan import make_plan
     from clausewise.training.train import fit
 
@@ -91,12 +94,14 @@ def train(
     if labels is None and classes is None:
         raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
     named = None if classes is None else described(classes)
-    rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True)
+    options, (wanted, order) = settings.options(distributed), _order(settings.ordered, named, teacher)
+    rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True, apart=bool(wanted))
+    rows = ordering(wanted, order, labels, options, reporter).applied(rows, sample_weight)
     task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
     further = unlabelled_among(texts, rows, sample_weight) + ([] if unlabelled is None else as_texts(unlabelled))
+    named = None if task.columns else named  # They only gave a column its order.
     if named and not task.counts(examples.labels).all():
         refuse_features(texts, "Some classes have no labelled row, and their names have no columns")
-    options = settings.options(distributed)
     if teacher is None:
         options = replace(options, classes=named, unlabelled=further)
     else:
@@ -134,7 +139,7 @@ def update(
     old = model.with_options(precision=settings.precision, target_accuracy=settings.target_accuracy)
     options = replace(settings, epochs=epochs).options(distributed)
     path = None if checkpoint is None else Path(checkpoint).expanduser()
-    task, examples = update_examples(old, texts, labels, sample_weight, rationales, reporter)
+    task, examples = update_examples(old, texts, labels, sample_weight, rationales, settings.ordered, reporter)
     valid = validation_examples(validation, task, examples, reporter)
     with reserved(path, resume, distributed):
         newer = run.update(old, task, examples, valid, options, reporter, path, resume)
@@ -157,6 +162,15 @@ def is_main_process() -> bool:
     from clausewise.training.distributed import launched
 
     return launched()[0] == 0
+
+
+def _order(wanted: bool | None, named: ClassList | None, teacher: Predictor | None) -> tuple[bool | None, list[Any]]:
+    """Whether the labels are ordered, and any names in their order. A student follows its teacher."""
+    if wanted is False or named or not teacher:
+        return wanted, [*(named or ())]
+    scales = scales_of(teacher.task).values()
+    names = next(([each.classes[at] for at in each.points.argsort()] for each in scales if each.is_named), [])
+    return bool(wanted or scales), names
 
 
 def _from_examples(

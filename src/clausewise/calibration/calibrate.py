@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from msgspec import structs
 from scipy.optimize import minimize_scalar
 
 from clausewise.calibration.numbers import Calibrating
@@ -15,6 +16,7 @@ from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.record import HeldOutKind, HeldOutScore
 from clausewise.task import Labels, Task
+from clausewise.task.ordered import scales_of
 
 
 def calibrate(
@@ -46,6 +48,11 @@ def calibrate(
     kept = held.as_errors() if errors == "held" else errors
     calibration = Calibration(temperature, abstention, model.calibration.target_accuracy, kept)
     score = HeldOutScore.of(inside.right(task), kind)
+    if len(task.questions) == 1 and len(inside) and (scale := scales_of(task).get(0)):
+        off = scale.points[inside.decide(task)[0]] - scale.points[inside.labels]
+        score = structs.replace(
+            score, mean_error=float(abs(off).mean()), within_one=float(scale.within_one(off).mean())
+        )
     return replace(model, task=task, calibration=calibration).with_training(held_out=score)
 
 

@@ -54,6 +54,9 @@ class TextClassifier(Transforming, Analysing, Deploying):
         on its held-out rows. A model that cannot do so warns, and does what it can. It may be changed after training.
     folds : int, default=3
         In how many parts `fit_transform` holds out the rows. Each costs one more training. `fit` does not use it.
+    ordered : bool, optional
+        Whether the labels are steps of a scale, such as stars. Their order is that of the numbers or, for names, that
+        of `fit`'s `classes`. By default, numbers are ordered if the texts show that they are.
 
     Attributes
     ----------
@@ -100,6 +103,7 @@ class TextClassifier(Transforming, Analysing, Deploying):
         ignore: str | Sequence[str] | None = None,
         fast: bool = False,
         folds: int = 3,
+        ordered: bool | None = None,
     ) -> None:
         self.backbone = backbone
         self.augment = augment
@@ -114,6 +118,7 @@ class TextClassifier(Transforming, Analysing, Deploying):
         self.ignore = ignore
         self.fast = fast
         self.folds = folds
+        self.ordered = ordered
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, as in scikit-learn. Naming a setting turns a name such as "atmix" into its object.

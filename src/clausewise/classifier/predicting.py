@@ -10,6 +10,7 @@ from clausewise import data
 from clausewise.api.predict import accuracy, example_row, predict, predict_stream, read, represent, stream_of
 from clausewise.classifier.base import ModelHolder
 from clausewise.core.arrays import Flags, Floats
+from clausewise.core.errors import InputError
 from clausewise.core.notebook import ShownRows
 from clausewise.core.result import as_json
 from clausewise.core.wording import some_rows
@@ -17,6 +18,7 @@ from clausewise.data import RowStream, with_results
 from clausewise.data.in_memory import frame_like, is_table
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
+from clausewise.task.ordered import scales_of
 
 
 class Predicting(ModelHolder):
@@ -68,6 +70,30 @@ class Predicting(ModelHolder):
                 "nothing, and `abstains` is true for it."
             )
         return model.probabilities(self._represent(model, texts), model.offsets(texts))[:, self._order]
+
+    def predict_expected(self, texts: Any) -> Floats:
+        """The expected rating of each text, which is the mean under the probabilities. The labels must be ordered.
+
+        Parameters
+        ----------
+        texts : array-like of str, or a table
+
+        Returns
+        -------
+        ndarray of shape (rows,), or (rows, ordered columns) from a model with several label columns
+            Names count as 1, 2, 3 and so on.
+
+        Examples
+        --------
+        >>> stars = TextClassifier("textcnn", ordered=True).fit(texts, [5, 1] * 4)
+        >>> bool(3 < stars.predict_expected(["lovely"])[0] < 5)
+        True
+        """
+        model = self._model()
+        if not scales_of(model.task):
+            raise InputError("This model's labels are not ordered. Train it with ordered=True.")
+        expected = model.expected(self._in_head_order(texts))
+        return expected if model.task.columns else expected[:, 0]
 
     def predict_rows(self, texts: Any) -> list[dict[str, Any]]:
         """All that the `predict` command says of each text, from one pass through the model.

@@ -1,6 +1,7 @@
 """`clausewise audit`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from clausewise.cli.options import (
     DataArgument,
     DeviceOption,
     FeatureOption,
+    OrderedOption,
     RawOption,
     Reading,
     RowsOption,
@@ -19,6 +21,7 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.data.audited import with_findings
+from clausewise.data.class_list import read_classes
 from clausewise.data.table import Record
 from clausewise.report.console import tell
 
@@ -29,6 +32,10 @@ def audit(
     source: DataArgument,
     output: RowsOption = None,
     features: FeatureOption = None,
+    ordered: OrderedOption = None,
+    classes: Annotated[
+        str | None, Option(metavar="NAMES|FILE", help="With --ordered, the names from the lowest to the highest.")
+    ] = None,
     backbone: Annotated[
         str, Option(metavar="NAME", help="The model that judges the labels, named as for train.")
     ] = "auto",
@@ -38,10 +45,17 @@ def audit(
 ) -> None:
     """Rank the rows by how likely their label is wrong."""
     if output:
-        data.check_output(output, inputs=input_paths(source))
-    dataset = reading.with_features(features).read(source)
+        data.check_output(output, inputs=input_paths(source, classes))
+    dataset = replace(reading, questions=ordered or reading.questions).with_features(features).read(source)
     result = api.run_audit(
-        dataset.texts, dataset.labels, backbone=backbone, random_state=seed, verbose=True, device=device
+        dataset.texts,
+        dataset.labels,
+        ordered=ordered,
+        classes=classes and read_classes(classes),
+        backbone=backbone,
+        random_state=seed,
+        verbose=True,
+        device=device,
     )
     summary = " ".join(result.sentences())
     if output:

@@ -35,6 +35,14 @@ RowsOption = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write a .jsonl, .json, .csv, .tsv, .xlsx or .parquet file."),
 ]
+OrderedOption = Annotated[
+    bool | None,
+    Option(
+        "--ordered/--no-ordered",
+        help="Whether the labels are steps of a scale, such as stars. Names take their order from --classes. By "
+        "default, numbers are ordered if the texts show that they are.",
+    ),
+]
 JsonOption = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 RawOption = Annotated[bool, Option("--raw", help="When writing CSV, do not escape cells that look like formulas.")]
 EpochsOption = Annotated[

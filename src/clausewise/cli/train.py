@@ -15,6 +15,7 @@ from clausewise.cli.options import (
     EpochsOption,
     FeatureOption,
     JsonOption,
+    OrderedOption,
     PrecisionOption,
     RawOption,
     Reading,
@@ -52,6 +53,7 @@ def train(
             help="Class names separated by commas, or a file of names and descriptions. DATA then needs no labels.",
         ),
     ] = None,
+    ordered: OrderedOption = None,
     backbone: Annotated[
         str,
         Option(
@@ -130,6 +132,8 @@ def train(
         old = models.open_model(origin, TerminalReporter(), device=device)
         settings = api.TrainingSettings.saved_with(old, origin)
         reading = reading.for_model(old)
+    elif ordered:
+        reading = replace(reading, questions=True)
     if features:
         reading = reading.with_features([*(old.features.names if old else ()), *features])
     named = None if classes is None else read_classes(classes)
@@ -152,6 +156,7 @@ def train(
         precision=settings.precision if precision is None else precision,
         device=device,
         ignore=ignore or settings.ignore,
+        ordered=settings.ordered if ordered is None else ordered,
     )
     reporter, state = make_reporter(api.is_main_process()), Path(f"{output.resolve()}.checkpoint")
     if old:

@@ -1,6 +1,7 @@
 """What a user is told on reading a file: its columns, its skipped rows, and labels that will harm training."""
 
 from clausewise.core.messages import argument, counted, listed
+from clausewise.core.ratings import read_rating
 from clausewise.core.result import Sentence
 from clausewise.core.wording import some_rows
 from clausewise.data.dataset import Dataset
@@ -29,7 +30,9 @@ def what_was_read(dataset: Dataset) -> list[Sentence]:
 def warnings_about(dataset: Dataset) -> list[str]:
     """Notes on what will make training or its scores less sound."""
     notes = []
-    alone = [label for label, count in dataset.label_counts().items() if count == 1]
+    counts = dataset.label_counts()
+    decimals = [rating for rating in map(read_rating, counts) if rating and rating.value % 1]
+    alone = [] if len(decimals) > max(10, len(counts) / 2) else [label for label, count in counts.items() if count == 1]
     if len(alone) > max(10, len(dataset) / 2):
         notes.append(f"Most labels occur once. If {dataset.label_column!r} holds no classes, give {argument('label')}.")
     elif alone:

@@ -19,6 +19,7 @@ class ExportResult(Result):
     """Whether the check read the package's own texts, since the user gave none."""
     text_columns: list[str]
     features: list[str]
+    ordered: bool
 
     def to_json(self) -> dict[str, Any]:
         needs = {"text_columns": self.text_columns, "features": self.features} if self.features else {}
@@ -42,5 +43,10 @@ class ExportResult(Result):
             sentences.append(
                 f"It also needs the columns {listed(self.features, limit=12)}. A program that runs the graph itself "
                 f"gives them as the input {OFFSETS!r}, from `features` in clausewise.json and features.safetensors."
+            )
+        if self.ordered:
+            sentences.append(
+                "The expected rating is the sum of each probability times its class's entry in `values`, which is "
+                "under `questions` in clausewise.json."
             )
         return [Sentence("\n".join(sentences))]

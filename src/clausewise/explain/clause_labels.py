@@ -10,6 +10,7 @@ because it is shorter than they were, so it is unfamiliar only if its whole text
 from collections.abc import Sequence
 from itertools import islice
 
+from msgspec import UNSET
 from msgspec.structs import astuple
 
 from clausewise.core.progress import Advance, ignore
@@ -40,16 +41,19 @@ def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
         [label if clear else None for label, clear in labels],
         said.confidence.tolist(),
         said.abstain_reasons,
+        [own[0] if own and not task.columns else UNSET for own in model.expected(said.probabilities).tolist()],
         strict=True,
     )
     rows, wholes = [], model.predict(vectors[: len(texts)], tokens[: len(texts)], model.offsets(texts))
     for row, own in zip(model.rows(texts, wholes), cuts, strict=True):
         spans = []
-        for (start, end), (label, confidence, reason) in zip(own, islice(results, len(own)), strict=True):
+        for (start, end), (label, confidence, reason, expected) in zip(own, islice(results, len(own)), strict=True):
             why = reason
             if reason == "unfamiliar" and row.abstain_reason != reason:
                 why = "unsure" if confidence < model.calibration.least_confidence else None
-            spans.append(LabelledClause(start, end, row.text[start:end], label, confidence, why is not None, why))
+            spans.append(
+                LabelledClause(start, end, row.text[start:end], label, confidence, why is not None, why, expected)
+            )
         found = list(dict.fromkeys(flattened([span.prediction for span in spans])))
         rows.append(ClausePrediction(*astuple(row), spans=spans, found=found))
     return rows

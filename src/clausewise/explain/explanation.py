@@ -20,6 +20,8 @@ class ScoredSpan(NamedTuple):
 class ExplainedText:
     """One text's prediction and the score of each of its spans. `api.explain.Explanation` describes the fields."""
 
+    not_in_json = ("on_scale", "direction")
+
     text: str
     prediction: Any
     confidence: float | None
@@ -33,6 +35,7 @@ class ExplainedText:
     features: dict[str, float] | None = None
     on_scale: bool = False
     expected: float | None = None
+    direction: int = 1
 
     @property
     def signed(self) -> bool:
@@ -65,11 +68,6 @@ class ExplainedText:
         return "scores move this rating up or down:" if self.on_scale else "evidence is about"
 
     @property
-    def direction(self) -> int:
-        """-1 if the text lowers a rating, so that the spans which lower it are the ones that support it. Else 1."""
-        return -1 if self.expected is not None and self.baseline is not None and self.expected < self.baseline else 1
-
-    @property
     def top(self) -> ScoredSpan | None:
         """The span that supports the explained class, or the rating, most."""
         return max(self.spans, key=lambda span: self.direction * span.score, default=None)
@@ -83,7 +81,9 @@ class ExplainedText:
         """The JSON that `clausewise explain` writes."""
         spans = [{**span._asdict(), "text": self.text[span.start : span.end]} for span in self.spans]
         values = {**vars(self), "text": str(self.text), "spans": spans, "evidence": self.evidence}
-        applies = {"features": self.features is not None, "expected": self.on_scale, "on_scale": False}
+        applies = {"features": self.features is not None, "expected": self.on_scale} | dict.fromkeys(
+            self.not_in_json, False
+        )
         return {name: value for name, value in values.items() if applies.get(name, True)}
 
     def to_cells(self) -> dict[str, Any]:

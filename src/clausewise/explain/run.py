@@ -108,13 +108,21 @@ def explain(
                     reason,
                     None if subject.start is None else float(subject.outcome(subject.start)),
                     score_columns(subject, columns, explainer.in_probability),
-                    on_scale=subject.scale is not None,
-                    expected=float(subject.outcome(logits)) if subject.scale else None,
+                    **_rating(subject, logits, explainer),
                 )
                 for subject, scored in islice(results, len(aims))
             ]
         advance(len(group))
     return [explanation for explanations in found for explanation in explanations]
+
+
+def _rating(subject: Subject, logits: Floats, explainer: Explainer) -> dict[str, Any]:
+    """The fields of an explanation that is about a rating. `logits` are the row's, with its other columns."""
+    if not (scale := subject.scale):
+        return {}
+    expected = float(subject.outcome(logits))
+    is_low = explainer.signed and expected < scale.steps[0] + scale.span / 2
+    return {"on_scale": True, "expected": expected, "direction": -1 if is_low else 1}
 
 
 def _said(model: Predictor, scorer: Predictor, subjects: Sequence[Subject], offsets: Floats) -> Predictions:

@@ -1,4 +1,4 @@
-"""The probe of an ordered question: its own loss, under a penalty that prefers logits that are smooth along the scale."""
+"""The probe of an ordered question: its own loss, under a penalty that keeps the logits smooth along the scale."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,13 +13,13 @@ _NEVER = -20.0
 
 
 def fit_ordinal(question: Ordered, points: Floats, labels: Numbers, weights: Floats, c: float) -> Linear:
-    """`c` is scikit-learn's C. A class without rows gets a bias that keeps it from being predicted."""
+    """`c` is scikit-learn's C. The result has a row for each class that occurs."""
     classes, truth = len(question.classes), question.one_hot(labels)
-    costs, start = question.costs[labels], np.where(truth.any(0), 0.0, _NEVER)
+    costs, present = question.costs[labels], truth.any(0)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         bias, free = flat[:classes], flat[classes:].reshape(classes, -1)
-        logs = log_softmax(points @ question.smoothed(free).T + start + bias, axis=1)
+        logs = log_softmax(points @ question.smoothed(free).T + np.where(present, bias, _NEVER), axis=1)
         probabilities = np.exp(logs)
         distance = (probabilities * costs).sum(1)
         slopes = weights[:, None] * (probabilities * (1 + costs - distance[:, None]) - truth)
@@ -28,4 +28,4 @@ def fit_ordinal(question: Ordered, points: Floats, labels: Numbers, weights: Flo
 
     zeros = np.zeros(classes * (1 + points.shape[1]))
     found = minimize(objective, zeros, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS, "ftol": 1e-7}).x
-    return question.smoothed(found[classes:].reshape(classes, -1)), start + found[:classes]
+    return question.smoothed(found[classes:].reshape(classes, -1))[present], found[:classes][present]

@@ -15,10 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from clausewise.core.arrays import Floats, Numbers, ranking
 from clausewise.heads.numbers import Probing
+from clausewise.heads.ordinal import fit_ordinal
 from clausewise.heads.tree import fit_tree
 from clausewise.model.predictor import Head
 from clausewise.task import Labels, Linear, Question, Task
 from clausewise.task.examples import Examples
+from clausewise.task.ordered import Ordered
 
 TYPICAL_ROWS = 3
 """A class without labelled rows gets at least so many of its most typical texts in their place."""
@@ -147,7 +149,9 @@ def _fit(
     # These products are too small for threads, which would only spin against torch's.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1, "blas"):
         warnings.filterwarnings("ignore", "The number of unique classes")
-        if question.paths:
+        if isinstance(question, Ordered):
+            found = fit_ordinal(question, points, labels, weights, c)
+        elif question.paths:
             found = fit_tree(points, np.searchsorted(present, labels), weights, question.under[1:, present], c)
         else:
             found = _fit_flat(points, labels, weights, c)

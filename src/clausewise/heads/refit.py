@@ -103,14 +103,18 @@ def _minimise(
         np.r_[np.full(len(projection), pull), pull_on_bias],
     )
 
+    def smoothed(change: Floats) -> Floats:
+        return np.c_[model.task.smoothed(change[:, :-1]), change[:, -1]]
+
     def objective(flat: Floats) -> tuple[float, Floats]:
-        change = flat.reshape(-1, len(pulls))
-        value, gradient = loss(start + points @ change.T.astype(np.float32))
-        return value + (pulls * change**2).sum() / 2, (gradient.T.astype(np.float32) @ points + pulls * change).ravel()
+        free = flat.reshape(-1, len(pulls))
+        value, gradient = loss(start + points @ smoothed(free).T.astype(np.float32))
+        slopes = smoothed(gradient.T.astype(np.float32) @ points)
+        return value + (pulls * free**2).sum() / 2, (slopes + pulls * free).ravel()
 
     options = {"maxiter": steps, "maxcor": 6}
     found = minimize(objective, np.zeros(start.shape[1] * len(pulls)), jac=True, method="L-BFGS-B", options=options)
-    change = found.x.reshape(-1, len(pulls)) * model.calibration.temperature
+    change = smoothed(found.x.reshape(-1, len(pulls))) * model.calibration.temperature
     weight = change[:, :-1] @ projection
     bias = Refitting.bias_scale * change[:, -1] - weight @ origin
     return model.with_head(Head.of(model.head.weight + weight, model.head.bias + bias))

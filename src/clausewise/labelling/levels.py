@@ -17,7 +17,7 @@ def as_paths(labels: list[Any], notes: list[str]) -> list[Any]:
     """The labels of nested columns as one class each, or None where a person must choose it. Other labels stay."""
     if not (columns := label_columns(labels)):
         return labels
-    task = column_task(labels, Reporter().nested())
+    task = column_task(labels, Reporter().nested(), {})
     if len(task.questions) > 1:
         raise InputError(
             f"{_ONE_QUESTION}, and the columns {listed(columns)} do not nest. Name one of them with "

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
 
@@ -13,6 +13,7 @@ class Answer(Struct):
     confidence: float | None = None
     probabilities: dict[str, float] | None = None
     abstain: bool = True
+    expected: float | UnsetType | None = UNSET
 
 
 class Prediction(Struct):
@@ -29,15 +30,17 @@ class Prediction(Struct):
     """By label column or level, if the model has several."""
     sure_of: list[Any] | None = None
     """Each of those answers, or None where it abstains. With levels, that is the path as far as the model is sure."""
+    expected: float | UnsetType | None = UNSET
+    """The mean rating under the probabilities, if the labels are ordered."""
 
     def to_json(self) -> dict[str, Any]:
         """The JSON of `predict`. The text is not in it, since the caller's own columns hold that."""
-        values = asdict(self)
+        values = _set_fields(self)
         del values["text"]
         if self.answers is None:
             del values["answers"], values["sure_of"]
             return values
-        return values | {"answers": {name: asdict(answer) for name, answer in self.answers.items()}}
+        return values | {"answers": {name: _set_fields(answer) for name, answer in self.answers.items()}}
 
 
 class LabelledClause(Struct):
@@ -50,6 +53,7 @@ class LabelledClause(Struct):
     confidence: float
     abstain: bool = False
     abstain_reason: str | None = None
+    expected: float | UnsetType = UNSET
 
 
 class ClausePrediction(Prediction, kw_only=True):
@@ -59,4 +63,8 @@ class ClausePrediction(Prediction, kw_only=True):
     found: list[Any]
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"spans": [*map(asdict, self.spans)]}
+        return super().to_json() | {"spans": [*map(_set_fields, self.spans)]}
+
+
+def _set_fields(record: Struct) -> dict[str, Any]:
+    return {name: value for name, value in asdict(record).items() if value is not UNSET}

@@ -26,6 +26,7 @@ from clausewise.model.record import Record
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.task import Labels, Task
+from clausewise.task.ordered import scales_of
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Span
 from clausewise.text.phrases import Ignored
 
@@ -190,7 +191,16 @@ class Predictor:
             for at, row in enumerate(rows):
                 row.answers = {name: Answer() if row.confidence is None else own[at] for name, own in levels.items()}
                 row.sure_of = sure_of(row.answers)
+        for scale, own in zip(scales_of(self.task).values(), self.expected(said.probabilities).T.tolist(), strict=True):
+            for row, expected in zip(rows, own, strict=True):
+                answer = row.answers[scale.levels[0]] if row.answers else row
+                answer.expected = None if row.confidence is None else expected
         return rows
+
+    def expected(self, probabilities: Floats) -> Floats:
+        """The mean rating under the probabilities; shape (texts, ordered questions)."""
+        means = [scale.expected(probabilities[:, self.task.rows[at]]) for at, scale in scales_of(self.task).items()]
+        return np.reshape(means, (len(means), len(probabilities))).T
 
     def answers(self, said: Predictions) -> list[LevelAnswers]:
         """The same for each label column or level. A flat task has none."""

@@ -51,6 +51,9 @@ class HeldOutScore(Struct, frozen=True, omit_defaults=True, rename=lambda name: 
     interval: list[float] | None
     kind: HeldOutKind = None
     """None for the validation rows or the folds of the training run."""
+    mean_error: float | None = None
+    within_one: float | None = None
+    """Of the predictions, if the task is one ordered question."""
 
     @classmethod
     def of(cls, right: Flags, kind: HeldOutKind = None) -> Self:

@@ -36,6 +36,7 @@ class Arguments(msgspec.Struct, kw_only=True):
     target_accuracy: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None
     epochs: int | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
+    ordered: bool | None = None
 
 
 class Chunking(msgspec.Struct):

@@ -11,7 +11,7 @@ from clausewise.analysis.findings import SHOWN_MISTAKES, Findings
 from clausewise.analysis.slices import slices_table
 from clausewise.analysis.trained import Unscored
 from clausewise.core.files import write_text
-from clausewise.core.wording import abstention
+from clausewise.core.wording import abstention, label_names, on_scale
 from clausewise.data.provenance import identified
 from clausewise.explain.explanation import ExplainedText
 from clausewise.report.highlights import Highlight, column_runs, runs
@@ -28,7 +28,7 @@ def write_unscored(path: Path, result: Unscored) -> None:
 def write_report(path: Path, scores: Evaluation, findings: Findings, notes: list[str]) -> None:
     """`notes` are the warnings of the evaluation."""
     labels, rows = [*map(str, scores.labels)], findings.rows
-    mistakes, gold = rows.mistakes(), rows.task.decode(rows.labels, labels)
+    mistakes, gold = rows.mistakes(), rows.given if scores.ordered else rows.task.decode(rows.labels, labels)
     page = render(
         "report.html",
         notes=notes,
@@ -59,7 +59,10 @@ def _runs(explanation: ExplainedText) -> list[Highlight]:
 
 
 def _listed(scores: Evaluation, findings: Findings) -> list[list[Any]]:
-    """For `report.js`: each row's number, labels, predictions, confidence, abstention, runs or text, ids, changes."""
+    """For `report.js`: each row's number, labels, predictions, confidence, abstention, runs or text, ids, changes.
+
+    Last comes, on a scale, its label as given, its expected rating and how far off that is.
+    """
     rows, explanations = findings.rows, findings.explanations
     bodies = (_runs(explanations[place]) if place in explanations else text for place, text in enumerate(rows.texts))
     labels = [
@@ -71,4 +74,8 @@ def _listed(scores: Evaluation, findings: Findings) -> list[list[Any]]:
     kinds = scores.against.changed_rows if scores.against else {}
     changed = {kind: {each.row for each in changes} for kind, changes in kinds.items()}
     changes = ([kind for kind in changed if number in changed[kind]] for number in numbers)
-    return [list(row) for row in zip(numbers, *labels, *trust, bodies, ids, changes, strict=True)]
+    ratings: list[Any] = [None] * len(numbers)
+    if scores.ordered:
+        given = map(label_names, rows.given)
+        ratings = [*zip(given, map(on_scale, rows.expected[0]), rows.distances.round(6).tolist(), strict=True)]
+    return [list(row) for row in zip(numbers, *labels, *trust, bodies, ids, changes, ratings, strict=True)]

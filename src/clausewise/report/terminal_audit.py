@@ -6,7 +6,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from clausewise.analysis.suggestions import Suggestions
-from clausewise.core.wording import label_names, percent
+from clausewise.core.wording import label_names, on_scale, percent
 from clausewise.report.console import console
 from clausewise.report.render import show
 from clausewise.report.widgets import one_line
@@ -24,7 +24,8 @@ def show_audit(audit: "Audit") -> None:
     for row in marked[:_MOST_SHOWN]:
         label, suggested = (one_line(label_names(each), 60, "bold") for each in (row.label, row.suggested))
         place, score = (f"Row {row.row}  ", "dim"), (f"  score {row.score:.2f}", "dim")
-        screen.print(Text.assemble(place, "labelled ", label, ", reads as ", suggested, score))
+        expected = "" if row.expected is None else f" (expected {on_scale(row.expected)})"
+        screen.print(Text.assemble(place, "labelled ", label, ", reads as ", suggested, expected, score))
         screen.print(Padding(_excerpt(row.text, row.clause), (0, 0, 1, 3), expand=False))
     shown = f" The first {_MOST_SHOWN} are shown." if len(marked) > _MOST_SHOWN else ""
     screen.print(Text(f"{' '.join(audit.sentences())}{shown} -o FILE writes every row with its score."))

@@ -49,7 +49,9 @@ def _legend(explanation: ExplainedText) -> Text:
         return Text.assemble(start, attention, " shows what matters, not which way it points.")
     support, against = _style(Highlight("", "for", 3)), _style(Highlight("", "against", 3))
     if explanation.on_scale:
-        return Text.assemble(start, "how far each moves the rating ", ("+ up", support), " or ", ("- down", against), ".")
+        return Text.assemble(
+            start, "how far each moves the rating ", ("+ up", support), " or ", ("- down", against), "."
+        )
     return Text.assemble(start, "evidence ", ("+ for", support), " and ", ("- against", against), " the class shown.")
 
 

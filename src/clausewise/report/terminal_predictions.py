@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
+from msgspec import UNSET
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from clausewise.core.wording import abstention, label_names, percent
+from clausewise.core.wording import abstention, label_names, on_scale, percent
 from clausewise.model.prediction import ClausePrediction, Prediction
 from clausewise.report.clause_labels import coloured_text, overall_abstention
 from clausewise.report.console import console
@@ -33,15 +34,17 @@ def show_predictions(rows: Iterable[Prediction], task: Task) -> None:
 
 def _show_line(screen: Console, number: int, row: Prediction, width: int) -> None:
     if number == 1:
-        screen.print(Text(f"  Row  {_HEAD:<{width}}  Confidence  Text", "bold"), no_wrap=True)
+        further = "" if row.expected is UNSET else "  Expected"
+        screen.print(Text(f"  Row  {_HEAD:<{width}}  Confidence{further}  Text", "bold"), no_wrap=True)
     if row.confidence is None:
         label, confidence, remark = Text("(none)", "dim"), "", "(blank text)"
     else:
         label, confidence = one_line(label_names(row.prediction), style="bold"), percent(row.confidence)
         remark = f"({abstention(row.abstain_reason)}) " if row.abstain else ""
     label.pad_right(max(0, width - label.cell_len))  # A longer label is not cut: it is the result.
+    expected = "" if row.expected is UNSET else f"{'' if row.expected is None else on_scale(row.expected):>8}  "
     text = one_line(row.text, 2 * screen.width)
-    line = Text.assemble((f"{number:>5}  ", "dim"), label, f"  {confidence:>10}  ", (remark, "yellow"), text)
+    line = Text.assemble((f"{number:>5}  ", "dim"), label, f"  {confidence:>10}  {expected}", (remark, "yellow"), text)
     screen.print(line, no_wrap=True, overflow="ellipsis")
 
 

@@ -12,16 +12,18 @@ _IN_JSON: dict[str, Any] = {
     "prediction": Label | list[Label | None] | None,
     "sure_of": list[Label | None] | None,
     "explained": Label | None,
+    "expected": float | None,
     "found": list[Label],
     "abstain_reason": Literal["blank", "unsure", "unfamiliar"] | None,
 }
 """Fields whose values are narrower in JSON than in Python, where a label can be any object."""
-_OF_SOME_MODELS = ("answers", "sure_of", "features")
+_OF_SOME_MODELS = ("answers", "sure_of", "features", "expected")
 
 
 def _schema(name: str, result: type, description: str, **changed: Any) -> Any:
     """With the fields of a typed result. An answer has them all, but for those that only some models give."""
     kinds = {field: _IN_JSON.get(field, kind) for field, kind in get_type_hints(result).items()} | changed
+    kinds = {field: kind for field, kind in kinds.items() if field not in getattr(result, "not_in_json", ())}
     kinds |= {field: (kinds[field], None) for field in _OF_SOME_MODELS if field in kinds}
     return create_model(name, __doc__=description, **kinds)
 
@@ -92,6 +94,7 @@ class Info(BaseModel):
 
     name: str
     labels: list[Label]
+    scale: list[float | None] | None = None
     task: str
     backbone: str
     text_columns: list[str]

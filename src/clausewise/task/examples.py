@@ -16,6 +16,7 @@ from clausewise.task import Labels, Task
 from clausewise.task.class_names import ClassList, Described
 from clausewise.task.label_table import column_task, from_table, label_columns, not_stray
 from clausewise.task.labels import find_classes, flattened, from_matrix, has_lists, sorted_labels
+from clausewise.task.scales import Scales, between_steps, named_scales, without_unrated
 from clausewise.task.spans import checked_spans
 from clausewise.text import Span
 
@@ -62,6 +63,12 @@ class Examples:
         return len(self.texts)
 
     @classmethod
+    def of(cls, task: Task, texts: list[str], labels: Sequence[Any], **columns: Any) -> Self:
+        """From the user's labels. A rating between two steps of a scale becomes a soft target."""
+        encoded = task.encode(labels)
+        return cls(texts, encoded, soft=between_steps(task, labels, encoded), **columns)
+
+    @classmethod
     def unlabelled(cls, task: Task, texts: Sequence[str], **columns: Any) -> Self:
         return cls(list(texts), task.encode([None] * len(texts)), labelled=[False] * len(texts), **columns)
 
@@ -97,18 +104,27 @@ class UsableRows(NamedTuple):
     kept: Flags
     columns: list[Any] | None
     """If the labels came as an indicator matrix, the label of each of its columns."""
+    scales: Scales | None = None
+    """The ordered questions that the labels pose, once an `Ordering` has looked at them."""
 
 
 def usable(
-    texts: Any, labels: Any, reporter: Reporter | None = None, task: Task | None = None, *, partly: bool = False
+    texts: Any,
+    labels: Any,
+    reporter: Reporter | None = None,
+    task: Task | None = None,
+    *,
+    partly: bool = False,
+    apart: bool = False,
 ) -> UsableRows:
     """Leave out the rows with a blank text or label, and tell `reporter` of them.
 
     The columns of an indicator matrix stand for the classes of `task`, if there is one already. Where rows may
-    be `partly` labelled, a text without a label is nothing to tell of.
+    be `partly` labelled, a text without a label is nothing to tell of. Label columns that are asked `apart` are
+    never one list of labels.
     """
     texts, matrix = as_texts(texts), None if task and task.columns else from_matrix(labels, task and task.classes)
-    if not matrix and (table := from_table(labels, task, reporter)) is not None:
+    if not matrix and (table := from_table(labels, task, reporter, apart=apart)) is not None:
         labels = table
     are_lists = isinstance(labels, LabelLists) or bool(task and task.columns)
     labels, columns = matrix or (as_labels(labels), None)
@@ -119,6 +135,7 @@ def usable(
     if not are_lists and all(isinstance(row, list) and len(row) == 1 for row in labels):
         labels = [row[0] for row in labels]  # A table of one column, or a one-hot matrix.
     labels = [None if isinstance(row, Cells) and not flattened([row]) else row for row in labels]
+    labels = without_unrated(labels, named_scales(task), None) if task else labels
     kept = np.array([not any(map(is_blank, pair)) for pair in zip(texts, labels, strict=True)], dtype=bool)
     blank = [row + 1 for row in np.flatnonzero(~kept).tolist() if not partly or is_blank(texts[row])]
     if reporter and blank:
@@ -171,21 +188,21 @@ def training_examples(
     weights = sample_weights(sample_weight, rows.kept)
     spans = list(compress(marked_spans(rationales, rows), weights))
     texts, labels, weights = [*compress(rows.texts, weights)], [*compress(rows.labels, weights)], weights[weights > 0]
+    scales = rows.scales or {}
     if columns := label_columns(labels):
-        if classes:
+        if classes and not any(scale.is_named for scale in scales.values()):
             raise InputError(
                 f"{argument_name('classes')} names the classes of one label column, and there are {listed(columns)}. "
                 "Leave it out, or name each class as a path such as 'billing > refund' and give one column of those."
             )
-        task = column_task(labels, reporter, with_strays=with_strays)
+        task = column_task(labels, reporter, scales, with_strays=with_strays)
         kept = not_stray(task, labels, reporter)
-        examples = Examples(texts, task.encode(labels), (weights / weights[kept].mean()).tolist(), spans=spans)
+        examples = Examples.of(task, texts, labels, weights=(weights / weights[kept].mean()).tolist(), spans=spans)
         return task, examples.take(np.flatnonzero(kept).tolist())
-    if classes:
-        task = _named_task(classes, labels, reporter)
-        return task, Examples(
-            texts, task.encode(labels), (weights * len(weights) / weights.sum()).tolist(), spans=spans
-        )
+    if classes or scales:
+        task = Task([*scales.values()]) if scales else _named_task(classes or {}, labels, reporter)
+        shares = (weights * len(weights) / weights.sum()).tolist()
+        return task, Examples.of(task, texts, labels, weights=shares, spans=spans)
     task = Task.yes_or_no(rows.columns) if rows.columns and labels else infer_task(labels, reporter)
     encoded = task.encode(labels)
     if (encoded == encoded[0]).all():

@@ -19,12 +19,13 @@ from clausewise.task.labels import MOST_CLASSES, find_classes, flattened
 from clausewise.task.levels import Path, path_key, path_name
 from clausewise.task.nesting import chains, strays
 from clausewise.task.question import Question
+from clausewise.task.scales import Scales
 from clausewise.task.task import Task
 
 _AS_RECORDS = "give each row's labels as a dict from column to label"
 
 
-def from_table(labels: Any, task: Task | None, reporter: Reporter | None) -> list[Any] | None:
+def from_table(labels: Any, task: Task | None, reporter: Reporter | None, *, apart: bool = False) -> list[Any] | None:
     """If the labels are a table of several columns, or a dict for each row: each row's `Cells`, or its list of labels.
 
     A model's `task` settles which. A row with no label at all is None.
@@ -40,7 +41,7 @@ def from_table(labels: Any, task: Task | None, reporter: Reporter | None) -> lis
         if len(set(names)) < len(names):
             raise InputError(f"The label columns must differ, and these are {listed(names)}.")
         rows = [*map(list, zip(*(as_labels(labels[name]) for name in names), strict=True))] if names else native(labels)
-        names, apart = names or (asked if len(asked) == shape[1] else [*range(1, shape[1] + 1)]), bool(asked)
+        names, apart = names or (asked if len(asked) == shape[1] else [*range(1, shape[1] + 1)]), apart or bool(asked)
     else:
         return None
     columns = [*map(str, names)]
@@ -60,16 +61,20 @@ def label_columns(labels: Sequence[Any]) -> list[str]:
     return next((row.columns for row in labels if isinstance(row, Cells)), [])
 
 
-def column_task(labels: Sequence[Any], reporter: Reporter, *, with_strays: bool = False) -> ColumnTask:
-    """The task that these `Cells` pose. A path that is probably a mistake is no class, unless `with_strays`."""
+def column_task(labels: Sequence[Any], reporter: Reporter, scales: Scales, *, with_strays: bool = False) -> ColumnTask:
+    """The task that these `Cells` pose. A path that is probably a mistake is no class, unless `with_strays`.
+
+    The columns that are `scales` are questions of their own.
+    """
     names = label_columns(labels)
     if not all(isinstance(row, Cells) and row.columns == names for row in labels):
         raise InputError(f"Some rows have the label columns {listed(names)}, and some do not. Give all the same.")
-    columns = [_spelled(name, cells, reporter) for name, cells in zip(names, zip(*labels, strict=True), strict=True)]
+    others = {name: cells for name, cells in zip(names, zip(*labels, strict=True), strict=True) if name not in scales}
+    columns = [_spelled(name, cells, reporter) for name, cells in others.items()]
     numeric = [all(isinstance(cell, int | float | None) for cell in column) for column in columns]
-    questions: list[Question] = []
+    questions: list[Question] = [*scales.values()]
     for chain in chains(columns, numeric):
-        levels = [names[at] for at in chain]
+        levels = [[*others][at] for at in chain]
         if len(chain) == 1:
             questions.append(Choice(find_classes(flattened(columns[chain[0]]), Reporter()), levels=levels))
             continue
@@ -79,6 +84,7 @@ def column_task(labels: Sequence[Any], reporter: Reporter, *, with_strays: bool 
         if len(paths) > MOST_CLASSES:
             raise InputError(f"The columns {listed(levels)} make {len(paths):,} paths; the limit is {MOST_CLASSES:,}.")
         questions.append(Choice([*map(path_name, paths)], levels=levels, paths=paths))
+    questions.sort(key=lambda question: min(map(names.index, question.levels)))
     for question in questions:
         if question.paths:
             count = counted(len(question.paths), "path")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.core.errors import InputError
-from clausewise.core.messages import listed
+from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.values import is_blank, label_key, native
 
@@ -40,7 +40,7 @@ def find_classes(labels: Sequence[Any], reporter: Reporter) -> list[Any]:
     if fractions and len(counts) > max(_MOST_STEPS_OF_A_SCALE, len(labels) / 2):
         raise InputError(
             f"The labels are continuous numbers ({listed([*counts], limit=3)}), and a classifier needs classes. "
-            "Group them into a few ranges."
+            f"If they are ratings or scores, give {argument('ordered', True)}."
         )
     if len(counts) > MOST_CLASSES:
         raise InputError(

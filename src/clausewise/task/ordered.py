@@ -37,9 +37,12 @@ class Ordered(Choice):
 
     values: list[float | None]
     """Each class's place on the scale. Only a task that scores rows has None, for a label that is no rating."""
+    step: float | None = None
+    """What the training labels were rounded to, if they were. A step that no row was near is no class."""
 
     def __post_init__(self) -> None:
-        if not (len(self.values) == len(self.classes) and len(np.unique(self.steps)) == len(self.steps) > 1):
+        differ = len(np.unique(self.steps)) == len(self.steps) > 1
+        if not (len(self.values) == len(self.classes) and differ and self.gap > 0):
             raise ValueError("`values` needs a different number for each label")
 
     @cached_property
@@ -58,8 +61,8 @@ class Ordered(Choice):
 
     @cached_property
     def gap(self) -> float:
-        """Between the two nearest steps."""
-        return round(float(np.diff(self.steps).min()), 9)
+        """Between two neighbouring steps."""
+        return self.step or float(f"{np.diff(self.steps).min():.9g}")
 
     @property
     def unit(self) -> float:
@@ -164,3 +167,9 @@ def values_of(labels: Sequence[Any]) -> Floats:
 def scales_of(task: Layout) -> dict[int, Ordered]:
     """The ordered questions, by their places in the task."""
     return {place: question for place, question in enumerate(task.questions) if isinstance(question, Ordered)}
+
+
+def class_values(task: Layout) -> list[float | None] | None:
+    """For each of the task's classes its place on a scale, or None. The whole is None if no question is ordered."""
+    own = [each.values if isinstance(each, Ordered) else [None] * len(each.classes) for each in task.questions]
+    return [value for values in own for value in values] if scales_of(task) else None

@@ -179,6 +179,10 @@ class Task(Layout):
             shared[rows] = 0 if question.implicit else values[rows].mean(0)
         return shared
 
+    def smoothed(self, weights: Floats) -> Floats:
+        """Each question's `smoothed` of its own rows of a head."""
+        return np.vstack([block.question.smoothed(weights[block.rows]) for block in self.blocks])
+
     def link_tensor(self, logits: "Tensor") -> "Tensor":
         """`link` in torch, for an export."""
         import torch

@@ -12,6 +12,7 @@ from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
 from clausewise.task import Labels, Task
 from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.task.ordered import Ordered
 from clausewise.training.recipe import IMBALANCE
 
 
@@ -36,9 +37,15 @@ def given_weights(setting: Any, task: Task, labels: Labels) -> Floats | None:
 
 
 def small_classes(setting: Any, task: Task, labels: Labels) -> Flags:
-    """Those that the largest class of their question would swamp. None where the user has given weights."""
+    """Those that the largest class of their question would swamp. None where the user has given weights.
+
+    None of a scale either: a rare step learns from its neighbours, and help for it would bias the expected rating.
+    """
     small, counts = np.zeros(len(task.classes), dtype=bool), task.counts(labels)
-    for rows in task.rows if setting is None or str(setting) == "balanced" else ():
+    unordered = [
+        rows for question, rows in zip(task.questions, task.rows, strict=True) if not isinstance(question, Ordered)
+    ]
+    for rows in unordered if setting is None or str(setting) == "balanced" else ():
         real = counts[rows] >= max(2, min(FEWEST_OF_A_REAL_CLASS, *np.sort(counts[rows])[-2:]))
         small[rows] = real & (IMBALANCE * counts[rows] <= counts[rows].max())
     return small

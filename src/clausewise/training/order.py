@@ -10,11 +10,12 @@ from clausewise.backbones.devices import choose_device
 from clausewise.backbones.encoder import for_prediction
 from clausewise.backbones.settings import resolve_backbone
 from clausewise.core.arrays import Floats, Numbers
+from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter
 from clausewise.core.values import text_key
 from clausewise.model.encoder import Encoder
 from clausewise.task.order_evidence import FEWEST_ROWS, shows_order
-from clausewise.task.scales import Ordering
+from clausewise.task.ordering import Ordering, declared_order
 from clausewise.task.splits import even_sample
 from clausewise.text import split_words
 from clausewise.training.loop import own_generator
@@ -24,9 +25,16 @@ ROWS_TO_ENCODE, CHARACTERS_TO_ENCODE = 400, 600
 ROWS_TO_COUNT = 1500
 
 
-def ordering(wanted: bool | None, names: Sequence[Any], options: Options, reporter: Reporter) -> Ordering:
-    """A pretrained backbone reads a sample of the texts. For any other their words are compared, which takes more."""
-    is_pretrained = resolve_backbone(options.backbone).pretrained and not options.teacher
+def ordering(wanted: bool | None, names: Sequence[Any], labels: Any, options: Options, reporter: Reporter) -> Ordering:
+    """A pretrained backbone reads a sample of the texts. For any other their words are compared, which takes more.
+
+    `labels` are as the user gave them: an ordered pandas column has said its order already.
+    """
+    if wanted not in (None, True, False):
+        raise InputError(f"ordered must be True, False or None, not {wanted!r}.")
+    if wanted is not False and not names and (names := declared_order(labels)):
+        wanted = True
+    is_pretrained = resolve_backbone(options.backbone).pretrained
 
     def is_shown(texts: list[str], ranks: Numbers) -> bool:
         texts = [*map(options.ignored.remove, texts)]
@@ -44,7 +52,7 @@ def ordering(wanted: bool | None, names: Sequence[Any], options: Options, report
             vectors = encoder.represent([text[:CHARACTERS_TO_ENCODE] for text in texts], advance).astype(np.float64)
         return vectors @ vectors.T
 
-    return Ordering(wanted, names, is_shown)
+    return Ordering(wanted, names, is_shown, reporter)
 
 
 def untrained_encoder(options: Options, texts: list[str], reporter: Reporter) -> Encoder:

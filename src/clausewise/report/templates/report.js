@@ -4,11 +4,11 @@ const PAGE = 25;
 const byId = (id) => document.getElementById(id);
 const fold = (text) => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
 const data = JSON.parse(byId("data").textContent);
-const rows = data.rows.map(([number, label, predicted, confidence, abstains, body, ids, changes]) => {
+const rows = data.rows.map(([number, label, predicted, confidence, abstains, body, ids, changes, rating]) => {
   const runs = typeof body === "string" ? null : body;
   const text = runs ? runs.map((run) => run[0]).join("") : body;
   const right = String(label) === String(predicted);
-  return { number, label, predicted, confidence, abstains, right, wrong: !right, runs, text, ids, changes };
+  return { number, label, predicted, confidence, abstains, right, wrong: !right, runs, text, ids, changes, rating };
 });
 const filters = Object.fromEntries([...document.querySelectorAll(".controls [id]")].map((node) => [node.id, node]));
 // Where a word does not go on. Scripts without spaces have no such rule, and "so-so" or "it's" is one word.
@@ -17,6 +17,7 @@ const EDGE = `(?:(?<!${LETTER}['’_-]?)|(?!['’_-]?${LETTER}))`;
 const orders = {
   "": (a, b) => !a.runs - !b.runs,
   row: (a, b) => a.number - b.number,
+  far: (a, b) => b.rating[2] - a.rating[2],
   sure: (a, b) => b.confidence - a.confidence,
   unsure: (a, b) => a.confidence - b.confidence,
 };
@@ -29,9 +30,10 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function named(role, numbers, ...rest) {
-  const name = element("b", "", element("bdi", "", numbers.map((n) => data.labels[n]).join(", ") || "(no label)"));
-  return element("span", "", element("span", "cw-quiet", role), " ", name, ...rest);
+const names = (numbers) => numbers.map((n) => data.labels[n]).join(", ") || "(no label)";
+
+function named(role, text, ...rest) {
+  return element("span", "", element("span", "cw-quiet", role), " ", element("b", "", element("bdi", "", text)), ...rest);
 }
 
 function item(row) {
@@ -41,8 +43,9 @@ function item(row) {
     element("span", "cw-quiet", `Row ${row.number}${row.ids && ", "}${row.ids}`),
     row.right ? element("span", "right", "✓ right") : element("span", "wrong", "✗ wrong"),
     ...row.changes.map((kind) => element("span", "cw-quiet", kind.replace("_", " "))),
-    named("predicted", row.predicted, ` ${(100 * Math.min(row.confidence, 0.999)).toFixed(1)}%`),
-    ...(row.right ? [] : [named("label", row.label)]),
+    named("predicted", names(row.predicted), ` ${(100 * Math.min(row.confidence, 0.999)).toFixed(1)}%`),
+    ...(row.rating ? [named("expected", row.rating[1])] : []),
+    ...(row.right ? [] : [named("label", row.rating?.[0] ?? names(row.label))]),
     ...(row.abstains ? [element("span", "cw-abstains", row.abstains)] : []),
   );
   const text = element("p", `cw-text by-${data.unit}`);

@@ -22,6 +22,7 @@ from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples, marked_spans, sample_weights, usable
 from clausewise.task.label_table import not_stray
 from clausewise.task.labels import MOST_CLASSES, typed_like
+from clausewise.task.ordering import reordered
 from clausewise.task.splits import FEWEST_TO_CALIBRATE
 from clausewise.training.update.numbers import Choosing
 
@@ -110,7 +111,13 @@ class UpdateRows:
 
 
 def update_examples(
-    model: Predictor, texts: Any, labels: Any, sample_weight: Any, rationales: Any, reporter: Reporter
+    model: Predictor,
+    texts: Any,
+    labels: Any,
+    sample_weight: Any,
+    rationales: Any,
+    ordered: bool | None,
+    reporter: Reporter,
 ) -> tuple[Task, Examples]:
     """The model's task with any new classes, and the user's rows. Unlike in training, one class is enough."""
     rows = usable(texts, labels, reporter, model.task)
@@ -119,9 +126,13 @@ def update_examples(
         raise InputError("There is no row with a text and a label to update the model with.")
     model.task.encode(rows.labels)  # Refuses lists of labels for a single-label model.
     weights = weights * not_stray(model.task, rows.labels, reporter)
-    task = _extended(model.task, list(compress(rows.labels, weights)), reporter)
+    task = reordered(model.task, True, reporter) if ordered else model.task
+    task = _extended(task, list(compress(rows.labels, weights)), reporter)
     shares, spans = (weights / weights[weights > 0].mean()).tolist(), marked_spans(rationales, rows)
-    examples = Examples(rows.texts, task.encode(rows.labels), shares, spans=spans)
+    examples, task = (
+        Examples.of(task, rows.texts, rows.labels, weights=shares, spans=spans),
+        reordered(task, ordered, reporter),
+    )
     return task, _in_full(model, task, examples.take(np.flatnonzero(weights).tolist()), reporter)
 
 

@@ -1,0 +1,138 @@
+"""`Ordering`: which of a user's label columns are ordered, by their word or by what the rows show."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from clausewise.core.arrays import Numbers
+from clausewise.core.errors import InputError
+from clausewise.core.messages import argument, argument_name, listed
+from clausewise.core.progress import Reporter
+from clausewise.core.ratings import as_ratings, is_unrated
+from clausewise.core.values import is_blank
+from clausewise.task import Task
+from clausewise.task.examples import UsableRows, sample_weights
+from clausewise.task.label_table import label_columns
+from clausewise.task.labels import class_numbers, has_lists
+from clausewise.task.ordered import Ordered, values_of
+from clausewise.task.scales import are_plainly_ratings, has_a_stray, numeric_scale, without_unrated
+
+_CURE = "Correct it, or give all names from the lowest to the highest in {}."
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """With `wanted` at None, numbers are ordered if `is_shown` says so of the texts and their labels' ranks."""
+
+    wanted: bool | None
+    names: Sequence[Any]
+    """Classes from the lowest to the highest, if the user named any."""
+    is_shown: Callable[[list[str], Numbers], bool]
+    reporter: Reporter
+
+    def applied(self, rows: UsableRows, sample_weight: Any = None) -> UsableRows:
+        """The rows with their `scales`. A label such as "n/a" is then blank. Rows of weight 0 have no say."""
+        if self.wanted is False:
+            return rows
+        counting = sample_weights(sample_weight, rows.kept) > 0
+        texts, labels = [*compress(rows.texts, counting)], [*compress(rows.labels, counting)]
+        if columns := label_columns(labels):
+            cells = dict(zip(columns, zip(*labels, strict=False), strict=False))
+        elif has_lists(labels):
+            cells = {}
+            self._refuse("one label a row, and these rows have several. Leave it out.")
+        else:
+            cells = {"": tuple(labels)}
+        scales = {name: scale for name, own in cells.items() if (scale := self._scale(texts, own, name))}
+        if columns and not scales:
+            self._refuse(
+                f"a column of numbers, or of the names in {argument_name('classes')}: {listed(columns)} have none."
+            )
+        labels = without_unrated(rows.labels, scales, self.reporter)
+        rated, kept = [not is_blank(label) for label in labels], rows.kept.copy()
+        kept[kept] = rated
+        return UsableRows([*compress(rows.texts, rated)], [*compress(labels, rated)], kept, rows.columns, scales)
+
+    def _scale(self, texts: list[str], cells: Sequence[Any], column: str) -> Ordered | None:
+        """The ordered question of one column, if it is one. The only label column has no name."""
+        if not (scale := self._possible(cells, column)):
+            return None
+        ranks = scale.places(cells)
+        if self.wanted or are_plainly_ratings(cells):
+            why = "are ordered" if self.wanted else "are ratings"
+        elif not has_a_stray(scale) and self.is_shown([*compress(texts, ranks >= 0)], ranks[ranks >= 0]):
+            why = "are numbers whose order shows in the texts"
+        else:
+            return None
+        if not scale.is_named:
+            as_ratings(cells, column or "label")  # Refuses a mix of scales, such as 4/5 and 8/10.
+        sentences = [
+            f"The labels{column and f' in {column!r}'} {why}, so the model learns a scale from {scale.classes[0]!r} to "
+            f"{scale.classes[-1]!r} and gives an expected rating."
+        ]
+        if (scale.ratings(cells) != scale.points[ranks])[ranks >= 0].any():
+            sentences.append(f"Its predictions come in steps of {scale.gap:g}.")
+        if not self.wanted:
+            sentences.append(f"{argument('ordered', False)} treats them as unrelated classes.")
+        self.reporter.note(" ".join(sentences))
+        return replace(scale, levels=[column] if column else [])
+
+    def _possible(self, cells: Sequence[Any], column: str) -> Ordered | None:
+        """The scale that the labels would have."""
+        names, distinct = [*self.names], list(dict.fromkeys(cells))
+        others = [cell for cell in compress(distinct, class_numbers(distinct, names) < 0) if not is_unrated(cell)]
+        if names and np.isnan(values_of(names)).any():
+            if self.wanted and not others:
+                return Ordered(names, values=[*map(float, range(1, len(names) + 1))])
+            if not column:
+                return self._refuse(f"a place for {listed(others)}. Name every label in {argument_name('classes')}.")
+        given = [cell for cell in cells if not is_unrated(cell)]
+        if (words := np.isnan(values_of(given))).any():
+            need = f"numbers, and the label {given[words.argmax()]!r} is none. {_CURE.format(argument_name('classes'))}"
+            return None if column else self._refuse(need)
+        return numeric_scale(given, [] if column else names)
+
+    def _refuse(self, need: str) -> None:
+        if self.wanted:
+            raise InputError(f"{argument('ordered', True)} needs {need}")
+
+
+def declared_order(labels: Any) -> list[Any]:
+    """The categories that occur in an ordered pandas column, from the lowest to the highest. Otherwise none."""
+    if not getattr(getattr(labels, "dtype", None), "ordered", False):
+        return []
+    present = set(labels)
+    return [category for category in labels.dtype.categories.tolist() if category in present]
+
+
+def reordered(task: Task, wanted: bool | None, reporter: Reporter) -> Task:
+    """For an update: the task with or without an order. A scale that has gained a class off it loses its order."""
+    questions = []
+    for question in task.questions:
+        if isinstance(question, Ordered):
+            if off := [*compress(question.classes, np.isnan(question.points))]:
+                fault = f"The model's scale has no place for {listed(off)}"
+                if wanted:
+                    raise InputError(f"{fault}. Correct those labels, or give {argument('ordered', False)}.")
+                reporter.warn(f"{fault}, so its labels are no longer ordered.")
+            questions.append(question.unordered() if off or wanted is False else question)
+        elif wanted and not (question.implicit or question.paths) and _are_different_numbers(question.classes):
+            questions.append(
+                Ordered(question.classes, levels=question.levels, values=[*values_of(question.classes).tolist()])
+            )
+        else:
+            questions.append(question)
+    if wanted and not any(isinstance(question, Ordered) for question in questions):
+        raise InputError(
+            f"{argument('ordered', True)} needs numbers, and the model's classes are {listed(task.classes)}. To put "
+            f"names in order, train from the start with {argument_name('classes')}."
+        )
+    return replace(task, questions=questions)
+
+
+def _are_different_numbers(classes: list[Any]) -> bool:
+    values = values_of(classes)
+    return len(np.unique(values[np.isfinite(values)])) == len(classes)
