@@ -117,7 +117,7 @@ def test_names_take_their_order_from_classes_or_from_an_ordered_category(small):
 @pytest.mark.parametrize(
     ("labels", "classes", "message"),
     [
-        (["low", "high"], None, "the label 'low' is none.*classes"),
+        (["low", "high"], None, "the label 'low' is not one.*classes"),
         (["low", "high", "middling"], ["low", "high"], "a place for 'middling'"),
         ([["a", "b"], ["a"]], None, "one label a row"),
         (["4/5", "3/5", "8/10"], None, "one scale"),

@@ -202,7 +202,7 @@ def _assess(task: Task, examples: Examples, parts: Sequence[Fold], fold_logits: 
     own, suggested, suspect, right, expected, guessing = map(np.array, zip(*each, strict=True))
     labels = task.from_answers(suggested.T.astype(given.dtype))
     rating = expected[0] if len(expected) == 1 else np.full(len(given), np.nan)
-    return Assessment(own.min(0), labels, suspect.any(0), right.all(0), rating, bool(guessing.all()))
+    return Assessment(own.min(0), labels, np.any(suspect, axis=0), np.all(right, axis=0), rating, bool(guessing.all()))
 
 
 def _assess_question(question: Question, logits: Floats, given: Numbers, targets: Floats) -> Assessment:

@@ -13,14 +13,12 @@ from clausewise.core.messages import argument, argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.ratings import as_ratings, is_unrated
 from clausewise.core.values import is_blank
-from clausewise.task import Task
+from clausewise.task import Question, Task
 from clausewise.task.examples import UsableRows, sample_weights
 from clausewise.task.label_table import label_columns
 from clausewise.task.labels import class_numbers, has_lists
 from clausewise.task.ordered import Ordered, values_of
 from clausewise.task.scales import are_plainly_ratings, has_a_stray, numeric_scale, without_unrated
-
-_CURE = "Correct it, or give all names from the lowest to the highest in {}."
 
 
 @dataclass(frozen=True)
@@ -88,11 +86,16 @@ class Ordering:
             if self.wanted and not others:
                 return Ordered(names, values=[*map(float, range(1, len(names) + 1))])
             if not column:
-                return self._refuse(f"a place for {listed(others)}. Name every label in {argument_name('classes')}.")
+                self._refuse(f"a place for {listed(others)}. Name every label in {argument_name('classes')}.")
+                return None
         given = [cell for cell in cells if not is_unrated(cell)]
         if (words := np.isnan(values_of(given))).any():
-            need = f"numbers, and the label {given[words.argmax()]!r} is none. {_CURE.format(argument_name('classes'))}"
-            return None if column else self._refuse(need)
+            if not column:
+                self._refuse(
+                    f"numbers, and the label {given[words.argmax()]!r} is not one. Correct it, or give all names from "
+                    f"the lowest to the highest in {argument_name('classes')}."
+                )
+            return None
         return numeric_scale(given, [] if column else names)
 
     def _refuse(self, need: str) -> None:
@@ -110,7 +113,7 @@ def declared_order(labels: Any) -> list[Any]:
 
 def reordered(task: Task, wanted: bool | None, reporter: Reporter) -> Task:
     """For an update: the task with or without an order. A scale that has gained a class off it loses its order."""
-    questions = []
+    questions: list[Question] = []
     for question in task.questions:
         if isinstance(question, Ordered):
             if off := [*compress(question.classes, np.isnan(question.points))]:
