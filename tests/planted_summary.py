@@ -66,7 +66,7 @@ def summary(topics=("food", "staff"), branch="branch", before=""):
     )
     by = _breakdown(rows, "date", "month", [str(review.day or "")[:7] for review in given])
     shift = _shift(rows, 0, topics[0], MONTHS)
-    by.changes = [Change(shape="step", start="2024-03", end=None, before=0.1, after=0.6, **shift)]
+    by.changes = [Change(shape="step", start="2024-03", end=None, period="month", before=0.1, after=0.6, **shift)]
     also = _breakdown(rows, branch, None, [before + review.branch for review in given])
     also.contrasts = [Contrast(group=f"{before}north", value=0.5, others=0, **_shift(rows, 1, topics[1], also.groups))]
     return Summary(

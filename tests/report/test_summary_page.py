@@ -65,7 +65,7 @@ def test_each_opening_sentence_leads_to_its_chart_and_its_rows(page):
     assert page.locator(":target h3").inner_text() == change.locator(".sentence").inner_text()
     change.get_by_role("link", name="Read 48 texts").click()
     assert page.locator("#list mark").all_inner_texts() == [planted.COLD] * 48
-    assert page.locator("#chosen").inner_text() == "food · Complaints · 2024-03 to 2024-05"
+    assert page.locator("#chosen").inner_text() == "food · Complaints · Mar 2024 to May 2024"
 
 
 def test_every_count_opens_as_many_rows(page, visit, plain, tmp_path_factory):
@@ -90,7 +90,7 @@ def test_the_rows_can_be_narrowed_searched_and_ordered(page):
     page.locator("#topics tbody tr", has_text="staff").locator(".side.negative a").click()
     expect(listed(page)).to_have_count(40)
     assert "2024-05-25" in listed(page).first.inner_text()
-    page.get_by_label("Month").last.select_option(label="2024-01")
+    page.get_by_label("Month").last.select_option(label="Jan 2024")
     expect(listed(page)).to_have_count(10)
     page.get_by_label("Order").select_option("lowest")
     assert listed(page).locator("b").all_inner_texts() == ["stars: 2"] + ["stars: 4"] * 9
@@ -196,7 +196,7 @@ def test_corrected_shares_and_their_intervals_are_drawn_to_the_scale_of_their_ax
         assert [top * length / track["width"] for length in drawn] == pytest.approx(expected, abs=0.005)
         assert row.locator("td.share").text_content() == f"{found.share:.1%}"
     page.click(".numbers summary")
-    assert page.locator(".numbers tbody th").all_inner_texts() == planted.MONTHS
+    assert page.locator(".numbers tbody th").all_inner_texts() == ["Jan 2024", "Feb 2024", "Mar 2024", "May 2024"]
 
 
 @pytest.mark.parametrize("by", [None, ["2024-01-05"] * 8, ["a"] * 8, [""] * 8], ids=["none", "day", "group", "blank"])

@@ -12,12 +12,12 @@ import numpy as np
 
 from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.shifts import Change, Contrast
-from clausewise.report.summary_selection import Selection, places_of
+from clausewise.report.summary_selection import Selection, group_name, places_of
 
 FEW_ROWS = 20
 """A group with fewer is drawn faintly, and does not set the scale."""
 _MOST_GROUPS = 12
-_ROOM_OF_A_LETTER = 0.03
+_ROOM_OF_A_LETTER = 0.026
 """As a share of the narrowest chart's width."""
 
 
@@ -117,8 +117,8 @@ class Chart:
         """The periods to name: where a change starts, the first, and as many others as fit."""
         starts = [level.rows.groups[0] for level in self.levels if level.inside]
         ticks: list[tuple[float, str]] = []
-        for name in [*starts, *self.spans]:
-            middle = sum(self.spans[name]) / 2
+        for period in [*starts, *self.spans]:
+            middle, name = sum(self.spans[period]) / 2, group_name(self.by, period)
             if all(abs(middle - place) >= _ROOM_OF_A_LETTER * (len(name) + 1) for place, _ in ticks):
                 ticks.append((middle, name))
         return sorted(ticks)

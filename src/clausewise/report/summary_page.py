@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from clausewise.analysis.breakdown import Breakdown
+from clausewise.analysis.groups import period_in_words
 from clausewise.analysis.shifts import Change, Contrast, Shift
 from clausewise.analysis.summary import ASSOCIATION, Finding, Summary
 from clausewise.report.pages import render
 from clausewise.report.summary_charts import FEW_ROWS, Chart, axis_end, class_chart, counted_chart, shift_chart
-from clausewise.report.summary_selection import Selection, page_data
+from clausewise.report.summary_selection import Selection, group_name, page_data
 
 _MOST_CELLS = 6000
 
@@ -43,13 +44,14 @@ def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
         model=model,
         source=data,
         everything=everything,
-        days=days and (min(days), max(days)),
+        days=days and [period_in_words("day", str(end(days))) for end in (min, max)],
         leads=[_lead(finding, everything, sections) for finding in summary.findings()],
         sections=sections,
         data=page_data(summary),
         association=ASSOCIATION,
         few_rows=FEW_ROWS,
         axis_end=axis_end,
+        group_name=group_name,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, Self
 from urllib.parse import urlencode
 
@@ -97,6 +98,14 @@ class Selection:
         return _reasons_by_topic(self.summary)[self.topic or 0]
 
 
+def group_name(by: Breakdown, group: str) -> str:
+    """Short enough for an axis. A week goes by its first day."""
+    if not (start := by.groups[group].start) or by.period in ("year", "quarter"):
+        return by.name_of(group)
+    day = date.fromisoformat(start)
+    return f"{day:%b %Y}" if by.period == "month" else f"{day.day} {day:%b %Y}"
+
+
 def places_of(rows: SummaryRows, numbers: Any) -> Numbers:
     """Where the rows of those numbers, such as a group's or a quote's, stand among the summarized ones."""
     return np.searchsorted(rows.numbers, numbers)
@@ -124,7 +133,11 @@ def page_data(summary: Summary) -> dict[str, Any]:
         "sentiments": SENTIMENTS if summary.sentiment else [],
         "rating": summary.rating and (summary.rating.column or "rating"),
         "by": [
-            {"column": by.column or "group", "period": by.period, "groups": [*map(by.name_of, by.groups)]}
+            {
+                "column": by.column or "group",
+                "period": by.period,
+                "groups": [group_name(by, name) for name in by.groups],
+            }
             for by in breakdowns
         ],
         "rows": [
