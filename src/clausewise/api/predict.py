@@ -52,6 +52,9 @@ def represent(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Flo
 
 def read(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Predictions:
     """What the model says of each text, with the same warning."""
+    if model.sentiment:
+        with reporter.stage("Reading texts", len(texts)) as advance:
+            return model.read(texts, advance)
     offsets = model.offsets(texts)
     return model.predict(*_encoded(model, texts, reporter), offsets)
 

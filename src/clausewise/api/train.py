@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from clausewise.api import models, parameters
+from clausewise.api import models, opinions, parameters
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.progress import Reporter
@@ -38,6 +38,7 @@ class TrainingSettings:
     device: str = "auto"
     ignore: str | Sequence[str] | None = None
     ordered: bool | None = None
+    sentiment: bool = False
 
     @classmethod
     def of(cls, estimator: object) -> Self:
@@ -74,6 +75,7 @@ def train(
     rationales: Any = None,
     teacher: Predictor | None = None,
     unlabelled: Any = None,
+    rating: Any = None,
     sample_weight: Any = None,
     checkpoint: str | Path | None = None,
     resume: bool = False,
@@ -91,6 +93,23 @@ def train(
     check_options(settings.precision, settings.target_accuracy)
     columns = columns_of(texts)
     texts, path = as_texts(texts), None if checkpoint is None else Path(checkpoint).expanduser()
+    if settings.sentiment:
+        given = opinions.rows_of(
+            texts,
+            labels,
+            rating,
+            sample_weight,
+            unlabelled,
+            rationales=rationales,
+            teacher=teacher,
+            ordered=settings.ordered or None,
+        )
+        with reserved(path, resume, distributed):
+            model = opinions.train_opinions(
+                given, classes, validation, settings.options(distributed), reporter, path, resume
+            )
+        return _finished(model.with_training(text_columns=columns), settings, reporter)
+    opinions.refuse_without_sentiment(labels, rating)
     if labels is None and classes is None:
         raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
     named = None if classes is None else described(classes)
@@ -125,6 +144,7 @@ def update(
     *,
     validation: tuple[Any, Any] | None = None,
     rationales: Any = None,
+    rating: Any = None,
     sample_weight: Any = None,
     epochs: int | None = None,
     checkpoint: str | Path | None = None,
@@ -133,12 +153,19 @@ def update(
 ) -> Predictor:
     """A new model that has also learned these rows. `TextClassifier.update` describes the arguments."""
     from clausewise.training.checkpoint import reserved
+    from clausewise.training.opinions.update import update_opinions
     from clausewise.training.update import run
     from clausewise.training.update.rows import update_examples
 
     old = model.with_options(precision=settings.precision, target_accuracy=settings.target_accuracy)
     options = replace(settings, epochs=epochs).options(distributed)
     path = None if checkpoint is None else Path(checkpoint).expanduser()
+    if old.sentiment:
+        given = opinions.rows_of(texts, labels, rating, sample_weight, None, rationales=rationales)
+        with reserved(path, resume, distributed):
+            newer = update_opinions(old, given, opinions.validation_rows(validation), options, reporter, path, resume)
+        return _finished(newer, settings, reporter)
+    opinions.refuse_without_sentiment(labels, rating)
     task, examples = update_examples(old, texts, labels, sample_weight, rationales, settings.ordered, reporter)
     valid = validation_examples(validation, task, examples, reporter)
     with reserved(path, resume, distributed):

@@ -99,16 +99,17 @@ def without_abstention(model: Predictor) -> Predictor:
     return replace(model, calibration=replace(model.calibration, abstention=None))
 
 
-def abstaining_by_texts(model: Predictor, vectors: Floats) -> Predictor:
+def abstaining_by_texts(model: Predictor, vectors: Floats, offsets: Floats | float = 0.0) -> Predictor:
     """For a model from class names: it abstains by how these unlabelled texts vary, and its accuracy is unmeasured.
 
     Some texts are kept from shaping the classes, so that they lie as far out as later ones will.
     """
-    predicted, confidence = model.task.decide(model.probabilities(vectors))
+    probabilities = model.probabilities(vectors, offsets)
+    predicted, confidence = model.task.leading(probabilities), model.task.decide(probabilities)[1]
     held = min(Calibrating.rows_for_limits, max(1, len(vectors) // 4))
     # A class that the other texts lack still needs a centre.
     lacking = np.setdiff1d(np.arange(len(model.task.classes)), predicted[held:])
-    nearest = model.logits(vectors)[:, lacking].argmax(0)
+    nearest = model.logits(vectors, offsets)[:, lacking].argmax(0)
     familiarity = Familiarity.of(np.vstack([vectors[held:], vectors[nearest]]), np.r_[predicted[held:], lacking])
     abstention = UnmeasuredAbstention.of(familiarity, confidence[:held], familiarity.distances(vectors[:held]))
     model = replace(model, calibration=Calibration(abstention=abstention))

@@ -57,6 +57,9 @@ class TextClassifier(Transforming, Analysing, Deploying):
     ordered : bool, optional
         Whether the labels are steps of a scale, such as stars. Their order is that of the numbers or, for names, that
         of `fit`'s `classes`. By default, numbers are ordered if the texts show that they are.
+    sentiment : bool, default=False
+        Train an opinion model. Its classes are topics, of which a text may have several or none, and `predict_rows`
+        also gives `opinions`: each topic with its sentiment and its clause.
 
     Attributes
     ----------
@@ -104,6 +107,7 @@ class TextClassifier(Transforming, Analysing, Deploying):
         fast: bool = False,
         folds: int = 3,
         ordered: bool | None = None,
+        sentiment: bool = False,
     ) -> None:
         self.backbone = backbone
         self.augment = augment
@@ -119,6 +123,7 @@ class TextClassifier(Transforming, Analysing, Deploying):
         self.fast = fast
         self.folds = folds
         self.ordered = ordered
+        self.sentiment = sentiment
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, as in scikit-learn. Naming a setting turns a name such as "atmix" into its object.

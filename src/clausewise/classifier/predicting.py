@@ -69,7 +69,7 @@ class Predicting(ModelHolder):
                 f"Blank or missing text in {some_rows(blank)}, counting from 1. A prediction for a blank text means "
                 "nothing, and `abstains` is true for it."
             )
-        return model.probabilities(self._represent(model, texts), model.offsets(texts))[:, self._order]
+        return read(model, texts, make_reporter(self.verbose)).probabilities[:, self._order]
 
     def predict_expected(self, texts: Any) -> Floats:
         """The expected rating of each text, which is the mean under the probabilities. The labels must be ordered.

@@ -28,6 +28,7 @@ class Training(ModelHolder):
         rationales: Any = None,
         teacher: "TextClassifier | str | Path | None" = None,
         unlabelled: Any = None,
+        rating: Any = None,
         checkpoint: str | Path | None = None,
         resume: bool = False,
         sample_weight: Any = None,
@@ -45,7 +46,9 @@ class Training(ModelHolder):
             Rows with a blank text are skipped.
         labels : array-like of shape (rows,) or (rows, classes)
             The task is multi-label if any row's label is a list, or if this is an indicator matrix. A text with a blank
-            label is unlabelled. With `classes`, all may be, and `labels` may be None.
+            label is unlabelled. With `classes`, all may be, and `labels` may be None. With `sentiment`, a row's label
+            is a list of topics, or of dicts with a `topic`, a `sentiment` and perhaps the `start` and `end` of its
+            clause; with neither labels nor `classes`, the topics are discovered.
         validation : (texts, labels), optional
             The rows that choose the epoch and calibrate. By default, some rows are held out.
         features : list of str, optional
@@ -62,6 +65,8 @@ class Training(ModelHolder):
             Labels mixes of the texts for this model to learn from (distillation).
         unlabelled : array-like of str, or a table, optional
             Further texts, for self-training or for the teacher to label.
+        rating : array-like of shape (rows,), optional
+            With `sentiment`, each text's stars or score, from which the sentiment learns. Any may be blank.
         checkpoint : str or Path, optional
             A file that keeps the run's state. Delete it once the model is saved.
         resume : bool, default=False
@@ -101,6 +106,7 @@ class Training(ModelHolder):
             rationales=rationales,
             teacher=None if teacher is None else self._opened(teacher),
             unlabelled=None if unlabelled is None else texts_of(unlabelled, reporter, texts.text_columns),
+            rating=rating,
             sample_weight=sample_weight,
             checkpoint=checkpoint,
             resume=resume,
@@ -116,6 +122,7 @@ class Training(ModelHolder):
         *,
         features: Any = None,
         rationales: Any = None,
+        rating: Any = None,
         sample_weight: Any = None,
         epochs: int | None = None,
         checkpoint: str | Path | None = None,
@@ -130,7 +137,7 @@ class Training(ModelHolder):
             As for `fit`. One class is enough, and the old rows may be among them or not.
         features : list of str, optional
             Further columns to learn from, beside the model's own. The encoder then trains too.
-        validation, rationales, sample_weight, checkpoint, resume, distributed
+        validation, rationales, rating, sample_weight, checkpoint, resume, distributed
             As for `fit`.
         epochs : int, optional
             Train the encoder too, for so many epochs. That needs rows of every class. By default it trains only if
@@ -158,6 +165,7 @@ class Training(ModelHolder):
             reporter,
             validation=self._named_pair(pair_like(validation, texts, reporter)),
             rationales=rationales,
+            rating=rating,
             sample_weight=sample_weight,
             epochs=epochs,
             checkpoint=checkpoint,

@@ -132,7 +132,11 @@ class Reading:
     def for_model(self, model: "Predictor") -> "Reading":
         """How a file is read for this model: by the columns that it trained on, and by its labels."""
         alike = self.like(model.record.training.text_columns, model.task.tags, model.task.columns)
-        return alike.with_features(model.features.names)
+        return alike.with_features(model.features.names).with_sentiment(model.sentiment is not None)
+
+    def with_sentiment(self, sentiment: bool) -> "Reading":
+        """For an opinion model, or for any other."""
+        return _ForModel(**vars(self) | {"sentiment": sentiment})
 
     def with_features(self, features: list[str] | None) -> "Reading":
         """With each text carrying its cells in these columns, in place of any others."""
@@ -210,6 +214,7 @@ class _ForModel(Reading):
     trained_on: list[str] | None = None
     tags: list[Any] | None = None
     features: list[str] | None = None
+    sentiment: bool = False
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:

@@ -25,10 +25,10 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import print_result
+from clausewise.cli.training_files import TrainingFiles
 from clausewise.core.errors import InputError
 from clausewise.core.result import fields_as_json
 from clausewise.core.settings import check_share
-from clausewise.data.dataset import columns_of
 from clausewise.report.console import tell
 
 if TYPE_CHECKING:
@@ -54,6 +54,17 @@ def train(
         ),
     ] = None,
     ordered: OrderedOption = None,
+    sentiment: Annotated[
+        bool,
+        Option(
+            "--sentiment",
+            help="Train an opinion model, which gives each clause its topics and its sentiment. It learns from an "
+            "opinions column, from topics, from --classes, or from the texts alone.",
+        ),
+    ] = False,
+    rating: Annotated[
+        str | None, Option(metavar="COLUMN", help="A column of stars or scores, from which the sentiment learns.")
+    ] = None,
     backbone: Annotated[
         str,
         Option(
@@ -122,34 +133,20 @@ def train(
     from clausewise.api import train as api
     from clausewise.api.train_result import TrainingResult
     from clausewise.data.class_list import read_classes
-    from clausewise.model.features import names_in
     from clausewise.report.progress import TerminalReporter, make_reporter
-    from clausewise.task.label_table import label_columns
-    from clausewise.task.labels import check_labels, flattened
 
     old, settings = None, api.TrainingSettings(backbone=backbone, preset=preset, epochs=epochs)
     if origin:
         old = models.open_model(origin, TerminalReporter(), device=device)
         settings = api.TrainingSettings.saved_with(old, origin)
-        reading = reading.for_model(old)
     elif ordered:
         reading = replace(reading, questions=True)
-    if features:
-        reading = reading.with_features([*(old.features.names if old else ()), *features])
+    sentiment = bool(sentiment or rating or settings.sentiment)
     named = None if classes is None else read_classes(classes)
-    dataset = reading.read(sources, classes=[*named] if named else None, rationales=rationales, updating=bool(old))
-    marks, columns = _marks(dataset), columns_of(dataset.texts)
-    asked = old.task.columns if old else label_columns(dataset.labels)
-    alike = reading.like(columns, dataset.tags(old.task.tags if old else None), asked)
-    alike = alike.with_features(names_in(dataset.texts))
-    validation = alike.read_pair(valid)
-    further = [*dataset.unlabelled, *(reading.read_texts(unlabelled, columns) or ())]
-    if not (old or named):
-        dataset.check_classes()
-    check_labels([*flattened(dataset.labels), *(named or ())])
+    rows = TrainingFiles(sources, valid, unlabelled, rationales, features, rating).read(reading, old, named, sentiment)
     settings = replace(
         settings,
-        augment=api.with_trees(settings.augment if augment == "auto" else augment, dataset.trees()),
+        augment=api.with_trees(settings.augment if augment == "auto" else augment, rows.trees),
         class_weight=settings.class_weight if class_weight is None else class_weight,
         random_state=seed,
         target_accuracy=settings.target_accuracy if target_accuracy is None else target_accuracy or None,
@@ -157,16 +154,16 @@ def train(
         device=device,
         ignore=ignore or settings.ignore,
         ordered=settings.ordered if ordered is None else ordered,
+        sentiment=sentiment,
     )
     reporter, state = make_reporter(api.is_main_process()), Path(f"{output.resolve()}.checkpoint")
     if old:
         run = partial(api.update, old, epochs=epochs)
     else:
         stronger = models.open_model(teacher, reporter, device=device) if teacher else None
-        run = partial(api.train, classes=named, teacher=stronger, unlabelled=further)
+        run = partial(api.train, classes=named, teacher=stronger, unlabelled=rows.unlabelled)
     try:
-        rows = dataset.texts, dataset.labels
-        model = run(*rows, settings, reporter, validation=validation, rationales=marks, checkpoint=state, resume=resume)
+        model = run(rows.texts, rows.labels, settings, reporter, **rows.given, checkpoint=state, resume=resume)
         if not api.is_main_process():
             return
         models.save(model, output)
@@ -178,13 +175,6 @@ def train(
         raise
     state.unlink(missing_ok=True)
     print_result(TrainingResult.of(model, str(output), origin), as_json)
-
-
-def _marks(dataset: data.Dataset) -> list[list[tuple[int, int]] | None]:
-    try:
-        return dataset.spans("rationales")
-    except InputError as error:
-        raise InputError(f"{error} To train without marks, give --rationales none.") from None
 
 
 def _write_mixes(mixes: "list[Mix]", path: Path, raw: bool) -> None:

@@ -198,7 +198,8 @@ class Dataset:
 
     def label_counts(self) -> Counter[Any]:
         """The rows of each label. With several questions, a label starts with its column."""
-        return Counter(label for row in self.labels for label in single_labels(row))
+        labels = (label for row in self.labels for label in single_labels(row))
+        return Counter(getattr(label, "topic", label) for label in labels)  # An opinion counts for its topic.
 
 
 def marks_in(dataset: Dataset, columns: list[str]) -> ReadMarks:

@@ -48,6 +48,7 @@ def read(
     trained_on: Sequence[str] | None = None,
     features: str | int | Sequence[str | int] | None = None,
     questions: bool | Sequence[str] | None = None,
+    sentiment: bool = False,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
@@ -93,6 +94,8 @@ def read(
     questions : bool or list of str, optional
         True makes each label column a question, whatever its values. A model's label columns do the same, and are
         read unless `label` names others.
+    sentiment : bool, default=False
+        Read for an opinion model. The source then needs no labels, and each row's label is its list of opinions.
 
     Returns
     -------
@@ -110,18 +113,29 @@ def read(
     (['It came late.', 'It broke.'], ['delivery', 'quality'])
     """
     options = ReadOptions(
-        text, label, encoding, separator, header, sheet, label_separator, missing_label, trained_on, features, questions
+        text,
+        label,
+        encoding,
+        separator,
+        header,
+        sheet,
+        label_separator,
+        missing_label,
+        trained_on,
+        features,
+        questions,
+        sentiment,
     )
     classes = None if classes is None else [*classes]
     files = []
     for each in _sources(source):
-        if options.unlabelled and classes is None:
+        if options.unlabelled and classes is None and not sentiment:
             raise InputError(
                 f"{argument('label', 'none')} reads no labels from {name_of(each)}, and they are needed here. "
                 f"Leave it out, or name the label column. {WITHOUT_LABELS.format(argument('classes'))}"
             )
         dataset, _ = _read(each, options, tags, classes)
-        if not (dataset.rows or (classes is not None and dataset.unlabelled)):
+        if not (dataset.rows or (options.may_lack_labels and dataset.unlabelled)):
             raise _nothing_to_learn(dataset)
         files.append(dataset)
     if rationales is not None:
@@ -130,10 +144,16 @@ def read(
         if counts_utf16(file.texts, marks_in(file, file.rationale_columns)):
             file.notes.append("The marks' offsets count an emoji as two characters, and were converted.")
     if len(files) == 1:
-        return files[0]
-    from clausewise.data.several import joined  # NumPy would slow `--help`.
+        dataset = files[0]
+    else:
+        from clausewise.data.several import joined  # NumPy would slow `--help`.
 
-    return joined(files, updating=updating)
+        dataset = joined(files, updating=updating)
+    if sentiment:
+        from clausewise.data.opinions import labelled_opinions
+
+        dataset.labels, dataset.multi_label = labelled_opinions(dataset), True
+    return dataset
 
 
 def _sources(source: Any) -> Sequence[Any]:
@@ -166,7 +186,9 @@ def _read(
     source: Any, options: ReadOptions, tags: Any, classes: Any, most: int | None = None
 ) -> tuple[Dataset, Iterator[Row]]:
     """With `most`, there may be no more rows than that, and they need no labels."""
-    options.may_lack_labels = bool(most) or classes is not None
+    from clausewise.data.opinions import topics_in  # NumPy would slow `--help`.
+
+    options.may_lack_labels = bool(most) or classes is not None or options.sentiment
     name, notes = name_of(source), Notes()
     with ExitStack() as resources:
         table = open_source(source, options, notes, resources)
@@ -181,19 +203,18 @@ def _read(
     follow_model(chooser)
     features, text_columns = chooser.features(), chooser.texts()
     texts = [row_text_of(record, text_columns, features, name, row) for row, record in enumerate(records, 1)]
-    if options.unlabelled:
-        label_columns = []
-    elif classes is not None:
-        label_columns = chooser.labels_among([*classes], text_columns)
-    else:
-        label_columns = (chooser.labels_if_any if most else chooser.labels)(text_columns)
+    label_columns = _label_columns(chooser, records, text_columns, classes, needed=not most)
     named = None
     if len(label_columns) == 1:
         cells = [cell(record, label_columns[0]) for record in records]
         named = labels_of_spans(cells, label_columns[0], bool(options.labels), notes)
+    topics = topics_in(records, label_columns[0], texts, name) if options.sentiment and label_columns else None
     labelled = [{label_columns[0]: names} for names in named] if named else records
-    in_cells: Any = read_cells(chooser, records, label_columns, tags)
-    labels, multi_label = (in_cells, False) if in_cells else _labels(chooser, labelled, label_columns, tags)
+    in_cells: Any = not topics and read_cells(chooser, records, label_columns, tags)
+    if topics or in_cells:
+        labels, multi_label = topics or in_cells, bool(topics)
+    else:
+        labels, multi_label = _labels(chooser, labelled, label_columns, tags)
     free = [column for column in chooser.columns if column not in (*text_columns, *label_columns, *features)]
 
     dataset = Dataset(name, [], [], [], [], [], text_columns, " + ".join(label_columns), table.encoding, table.format)
@@ -221,6 +242,20 @@ def _read(
         dataset.labels = [row if multi_label else row[0] for row in merged]
     dataset.notes = [*notes, *(warnings_about(dataset) if dataset else ())]
     return dataset, map(Row, count(1), texts, records)
+
+
+def _label_columns(
+    chooser: Chooser, records: list[Record], texts: list[str], classes: Any, *, needed: bool
+) -> list[str]:
+    from clausewise.data.opinions import topic_columns
+
+    if chooser.options.unlabelled:
+        return []
+    if chooser.options.sentiment:
+        return topic_columns(chooser, records, texts, classes)
+    if classes is not None:
+        return chooser.labels_among([*classes], texts)
+    return chooser.labels(texts) if needed else chooser.labels_if_any(texts)
 
 
 def _no_text(dataset: Dataset) -> InputError:

@@ -36,6 +36,7 @@ class ReadOptions:
     trained_on: Sequence[str] | None = None
     features: Column | Sequence[Column] | None = None
     questions: bool | Sequence[str] | None = None
+    sentiment: bool = False
     needs_labels: bool = True
     may_lack_labels: bool = False
     """Whether labels are looked for, and yet a source without any will do."""

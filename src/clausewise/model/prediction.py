@@ -16,6 +16,17 @@ class Answer(Struct):
     expected: float | UnsetType | None = UNSET
 
 
+class PredictedOpinion(Struct):
+    """What `text[start:end]` says of a topic. `confidence` is the probability that both topic and sentiment hold."""
+
+    topic: Any
+    sentiment: str
+    confidence: float
+    start: int
+    end: int
+    text: str
+
+
 class Prediction(Struct):
     """A blank text abstains, and has None for what was not computed."""
 
@@ -32,11 +43,15 @@ class Prediction(Struct):
     """Each of those answers, or None where it abstains. With levels, that is the path as far as the model is sure."""
     expected: float | UnsetType | None = UNSET
     """The mean rating under the probabilities, if the labels are ordered."""
+    opinions: list[PredictedOpinion] | UnsetType = UNSET
+    """From an opinion model."""
 
     def to_json(self) -> dict[str, Any]:
         """The JSON of `predict`. The text is not in it, since the caller's own columns hold that."""
         values = _set_fields(self)
         del values["text"]
+        if self.opinions:
+            values["opinions"] = [*map(asdict, self.opinions)]
         if self.answers is None:
             del values["answers"], values["sure_of"]
             return values

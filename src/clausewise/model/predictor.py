@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import msgspec
 import numpy as np
 
-from clausewise.core.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.progress import Advance, ignore
 from clausewise.core.settings import check_choice, check_share
 from clausewise.core.values import is_blank
@@ -21,10 +21,12 @@ from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
+from clausewise.model.opinions import Clauses, Sentiment
 from clausewise.model.prediction import Answer, Prediction
 from clausewise.model.record import Record
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 from clausewise.model.trained_rows import TrainedRows
+from clausewise.model.vectors import Vectors
 from clausewise.task import Labels, Task
 from clausewise.task.ordered import scales_of
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Span
@@ -59,6 +61,8 @@ class Predictions:
     confidence: Floats
     doubt: Floats
     unfamiliar: Flags
+    clauses: Clauses | None = None
+    """What an opinion model said of each clause."""
 
     @property
     def abstain(self) -> Flags:
@@ -88,6 +92,8 @@ class Predictor:
     """A text with a larger share of unknown words is unfamiliar. R cannot tell, since those all look alike."""
     features: Features = field(default_factory=Features)
     """The columns that it reads beside a row's text. Whatever is computed from R alone is about the text alone."""
+    sentiment: Sentiment | None = None
+    """What makes it an opinion model, whose classes are topics, and which reads a text clause by clause."""
 
     @property
     def tokenizer(self) -> ChunkTokenizer:
@@ -166,8 +172,41 @@ class Predictor:
 
     def read(self, texts: Sequence[str], advance: Advance = ignore) -> Predictions:
         """What it says of these texts, and of the cells that they carry."""
+        if self.sentiment:
+            clauses = self.read_clauses(texts, advance=advance)
+            vectors, offsets = self.text_vectors(clauses)
+            return replace(self.predict(vectors, offsets=offsets), clauses=clauses)
         offsets, tokens = self.offsets(texts), self.tokenizer.tokenize(texts)
         return self.predict(self.encoder.represent_tokens(tokens, advance), tokens, offsets)
+
+    def encode(self, texts: Sequence[str], read: Vectors) -> tuple[Floats, Floats]:
+        """The R and the offsets from which `predict` says the same of these texts as `read` does."""
+        if self.sentiment:
+            return self.text_vectors(self.read_clauses(texts, read))
+        offsets = self.offsets(texts)
+        return read.of(texts), offsets
+
+    def read_clauses(
+        self, texts: Sequence[str], vectors: Vectors | None = None, out_of_fold: bool = False, advance: Advance = ignore
+    ) -> Clauses:
+        """What an opinion model says of each clause. With `out_of_fold`, no text gains from its own rating."""
+        cuts = self.split(texts)
+        clauses = [text[start:end] for text, spans in zip(texts, cuts, strict=True) for start, end in spans]
+        if vectors:
+            return Clauses.of(self, texts, cuts, vectors.of(clauses, "Reading clauses"), out_of_fold)
+        found = self.encoder.represent(clauses, lambda count: advance(count * len(texts) / len(clauses)))
+        return Clauses.of(self, texts, cuts, found, out_of_fold)
+
+    def clause_logits(self, vectors: Floats, folds: Numbers | int = 0) -> Floats:
+        """Every row of an opinion model's head on clauses that are read alone, before the temperature."""
+        assert self.sentiment
+        topics = np.einsum("nd,cd->nc", vectors, self.head.weight).astype(np.float64) + self.head.bias
+        return np.c_[topics, self.sentiment.logits(vectors, folds)]
+
+    def text_vectors(self, clauses: Clauses) -> tuple[Floats, Floats]:
+        """To an opinion model, a text is the R of its clearest clause, and an offset for what the others add."""
+        vectors = clauses.text_vectors()
+        return vectors, clauses.text_logits() - self.logits(vectors)
 
     def held_out(
         self, vectors: Floats, labels: Labels, familiarity: Familiarity, offsets: Floats | float = 0.0, **flags: Flags
@@ -195,6 +234,8 @@ class Predictor:
             for row, expected in zip(rows, own, strict=True):
                 answer = row.answers[scale.levels[0]] if row.answers else row
                 answer.expected = None if row.confidence is None else expected
+        for row, opinions in zip(rows, said.clauses.opinions(self.task.classes) if said.clauses else (), strict=False):
+            row.opinions = opinions
         return rows
 
     def expected(self, probabilities: Floats) -> Floats:

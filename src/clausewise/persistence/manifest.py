@@ -37,6 +37,7 @@ class Arguments(msgspec.Struct, kw_only=True):
     epochs: int | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     ordered: bool | None = None
+    sentiment: bool = False
 
 
 class Chunking(msgspec.Struct):
@@ -81,6 +82,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     """The phrases that the normalizer in `tokenizer.json` removes."""
     features: list[Feature] = []
     """The columns that it reads beside the text. Their table has a file of its own."""
+    sentiment: bool = False
+    """Whether it is an opinion model."""
     fast: FastCheck | None
     export: ExportCheck | msgspec.UnsetType = msgspec.UNSET
     files: dict[str, _Digest | None]

@@ -24,6 +24,7 @@ from clausewise.model.engine.encoders import EngineEncoder
 from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
 from clausewise.model.onnx import GRAPH, OnnxEncoder
+from clausewise.model.opinions import Sentiment
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.record import Record, Training
 from clausewise.model.tokens import ChunkTokenizer
@@ -43,7 +44,7 @@ from clausewise.text.phrases import Ignored
 
 TOKENIZER, HEAD, ABSTENTION = "tokenizer.json", "head.safetensors", "abstention.safetensors"
 ROWS, ERRORS, FAST = "rows.safetensors", "errors.safetensors", "fast.safetensors"
-FEATURES = "features.safetensors"
+FEATURES, SENTIMENT = "features.safetensors", "sentiment.safetensors"
 _EXPORTS = ("onnx", "sentence-transformers")
 _LIBRARIES = ("torch", "transformers", "tokenizers", "safetensors")
 
@@ -75,6 +76,7 @@ def describe(model: Predictor, backbone: dict[str, Any]) -> Manifest:
         segmenter=model.segmenter,
         ignore=list(model.ignored.phrases),
         features=model.features.columns,
+        sentiment=model.sentiment is not None,
         fast=calibration.fast.check if calibration.fast and backbone.get("kind") not in _EXPORTS else None,
         files={},
     )
@@ -118,6 +120,8 @@ def save_head_and_tokenizer(model: Predictor, fresh: Path) -> None:
         save_file(model.calibration.errors.arrays(), fresh / ERRORS)
     if model.features:
         save_file({"table": model.features.table}, fresh / FEATURES)
+    if model.sentiment:
+        save_file(model.sentiment.arrays(), fresh / SENTIMENT)
     (fresh / TOKENIZER).write_text(model.tokenizer.tokenizer.to_str(), encoding="utf-8")
     save_file(model.head._asdict(), fresh / HEAD)
 
@@ -160,6 +164,9 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
         features = Features(manifest.features, **load_file(found / FEATURES)) if manifest.features else Features()
         if features and features.table.shape != (features.rows[-1].stop, len(task.classes)):
             raise ValueError(f"{FEATURES} does not fit its features and labels")
+        sentiment = Sentiment(**load_file(found / SENTIMENT)) if manifest.sentiment else None
+        if sentiment and not (sentiment.fits(*head.weight.shape) and task.name == "multi-label"):
+            raise ValueError(f"{SENTIMENT} does not fit its labels and weights")
         fast = None
         if manifest.fast and abstention:
             fast = FastSettings.from_arrays(manifest.fast, load_file(found / FAST), abstention.familiarity)
@@ -170,7 +177,7 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
     )
     calibration = Calibration(manifest.temperature, abstention, target_accuracy, errors, fast)
     return Predictor(
-        encoder, head, task, calibration, record, manifest.segmenter, rows, manifest.most_unknown, features
+        encoder, head, task, calibration, record, manifest.segmenter, rows, manifest.most_unknown, features, sentiment
     )
 
 

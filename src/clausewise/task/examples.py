@@ -16,6 +16,7 @@ from clausewise.task import Labels, Task
 from clausewise.task.class_names import ClassList, Described
 from clausewise.task.label_table import column_task, from_table, label_columns, not_stray
 from clausewise.task.labels import find_classes, flattened, from_matrix, has_lists, sorted_labels
+from clausewise.task.opinions import without_sentiments
 from clausewise.task.scales import Scales, between_steps, named_scales, without_unrated
 from clausewise.task.spans import checked_spans
 from clausewise.text import Span
@@ -123,7 +124,8 @@ def usable(
     be `partly` labelled, a text without a label is nothing to tell of. Label columns that are asked `apart` are
     never one list of labels.
     """
-    texts, matrix = as_texts(texts), None if task and task.columns else from_matrix(labels, task and task.classes)
+    labels = without_sentiments(labels, texts := as_texts(texts))
+    matrix = None if task and task.columns else from_matrix(labels, task and task.classes)
     if not matrix and (table := from_table(labels, task, reporter, apart=apart)) is not None:
         labels = table
     are_lists = isinstance(labels, LabelLists) or bool(task and task.columns)

@@ -83,7 +83,7 @@ def update_network(
         train, valid = (rows.take(np.flatnonzero(side).tolist()) for side in (~held, held))
         measure = None if valid else partial(_measured_afresh, old, given, options, reporter)
     options = replace(options, earlier=old.features.widened(old.task, given.task))
-    plan = make_plan(given.task, train, replace(options, backbone=_continuing(old, backbone)), reporter, valid)
+    plan = make_plan(given.task, train, replace(options, backbone=continuing(old, backbone)), reporter, valid)
     model = replace(fit(plan, reporter, checkpoint, resume, measure), segmenter=old.segmenter)
 
     corrected = rows.take(np.flatnonzero(meant).tolist())
@@ -144,7 +144,7 @@ def _measured_afresh(
     return with_earlier_limits(model, old, familiarity)
 
 
-def _continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
+def continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
     """The settings that the old model was trained with, but creating a copy of its backbone."""
     run = old.record.training.run
     described = dict(run.backbone if run else {"kind": Transformer.key, "name": backbone.title})

@@ -1,0 +1,145 @@
+"""Training the encoder on opinions. It is the usual loop, with a loss that reads each text clause by clause."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from clausewise.backbones.encoder import for_prediction
+from clausewise.core.progress import Reporter
+from clausewise.model.predictor import Predictor
+from clausewise.model.tokens import Tokens
+from clausewise.task import Task
+from clausewise.task.choice import Choice
+from clausewise.task.examples import Examples
+from clausewise.task.opinions import SENTIMENTS, Opinion
+from clausewise.task.yes_or_no import YesOrNo
+from clausewise.training.checkpoint import Checkpoint
+from clausewise.training.hooks import Augmentation, Augmenter, Batch, Selection, TrainingData
+from clausewise.training.network import Network
+from clausewise.training.opinions.heads import whole_head, with_whole_head
+from clausewise.training.opinions.lessons import ClauseLessons, TextLessons
+from clausewise.training.opinions.mixes import splices
+from clausewise.training.opinions.numbers import Tuning
+from clausewise.training.plan import Plan
+from clausewise.training.train import train
+
+
+def clause_task(topics: Task) -> Task:
+    """The questions that the network answers of a clause: the topics, the sentiment, and whether it leans."""
+    return Task([*topics.questions, Choice([*SENTIMENTS]), YesOrNo(["leans"])])
+
+
+def clauses_of(model: Predictor, texts: Sequence[str]) -> list[list[str]]:
+    """Each text's clauses as texts."""
+    return [[text[start:end] for start, end in spans] for text, spans in zip(texts, model.split(texts), strict=True)]
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    """What one run trains on. `model` has the heads to start from, and `mixing` is the user's ATMIX, if any."""
+
+    model: Predictor
+    texts: list[str]
+    opinions: Mapping[str, list[Opinion]]
+    of_texts: TextLessons
+    of_clauses: ClauseLessons
+    mixing: Any
+
+
+def tune(
+    network: Network, plan: Plan, taught: Syllabus, reporter: Reporter, checkpoint: Path | None, resume: bool
+) -> Predictor:
+    """The model with a trained copy of the network's encoder, and the heads that trained with it."""
+    network, task = network.clone(), network.task
+    network.set_head(whole_head(taught.model))
+    rows = Examples.unlabelled(task, [*taught.texts, *taught.of_clauses.clauses])
+    clauses = _chunks(network, [*dict.fromkeys([*taught.of_texts.clauses, *taught.of_clauses.clauses])], plan)
+    if network.encoder.has_frozen_layers:
+        with reporter.stage("Running the frozen layers", 1) as advance:
+            fresh = [chunk for own in clauses for chunk in own if chunk.tobytes() not in network.encoder.cache]
+            network.encoder.cache_frozen(fresh, advance)
+    recipe = replace(plan.recipe, probe=False, parts=1, contrastive=False)
+    if plan.backbone.pretrained:
+        size = plan.backbone.batch_size or max(1, round(Tuning.clauses_a_batch * len(rows) / len(clauses)))
+        wanted = min(Tuning.most_epochs, math.ceil(Tuning.least_steps * size / len(rows)))
+        affordable = Tuning.tokens_a_run // sum(len(chunk) for own in clauses for chunk in own)
+        epochs = plan.options.epochs or max(Tuning.least_epochs, min(wanted, affordable))
+        recipe = replace(
+            recipe,
+            epochs=epochs,
+            batch_size=size,
+            learning_rate=plan.backbone.learning_rate or recipe.learning_rate * Tuning.rate,
+        )
+    lesson = _Teacher(taught, plan)
+    plan = replace(plan, train=rows, valid=rows.take([]), augmenters=[lesson], proposed=[rows.take([])], recipe=recipe)
+    trained = train(network, plan, reporter, Checkpoint(checkpoint, resume, reporter) if checkpoint else None)
+    encoder = for_prediction(network.backbone, plan.options.precision == "bf16")
+    model = with_whole_head(taught.model, trained.head)
+    assert model.sentiment
+    return replace(model, encoder=encoder, record=trained.record, sentiment=model.sentiment.unrated())
+
+
+def _chunks(network: Network, clauses: list[str], plan: Plan) -> list[list[Tokens]]:
+    return [network.tokenizer.chunks(ids, plan.recipe.pieces) for ids in network.tokenizer.tokenize(clauses)]
+
+
+class _Teacher(Augmenter):
+    """Stands in a plan for the user's augmenter."""
+
+    def __init__(self, taught: Syllabus, plan: Plan) -> None:
+        self.taught, self.plan = taught, plan
+
+    def describe(self) -> dict[str, Any]:
+        described: dict[str, Any] = (self.taught.mixing or Augmenter()).describe()
+        return described
+
+    def start(self, data: TrainingData) -> Augmentation:
+        return _ByClause(data, self.taught, self.plan)
+
+
+class _ByClause(Augmentation):
+    """A row of a batch is a labelled text, a mix, or a single clause with answers of its own."""
+
+    def __init__(self, data: TrainingData, taught: Syllabus, plan: Plan) -> None:
+        super().__init__(data)
+        assert taught.model.sentiment
+        self._taught, self._plan = taught, plan
+        self._context = torch.tensor(taught.model.sentiment.context, device=plan.group.device)
+        self._texts = {text: at for at, text in enumerate(taught.texts)}
+        self._clauses: dict[str, list[int]] = {}
+        for at, clause in enumerate(taught.of_clauses.clauses):
+            self._clauses.setdefault(clause, []).append(at)
+
+    def identity(self) -> list[Any]:
+        return [[[*map(str, own)] for own in map(self._taught.opinions.__getitem__, self._taught.texts)]]
+
+    def select(self, epoch: int, rng: np.random.Generator) -> Selection | None:
+        taught, network = self._taught, self.data.network
+        if not (taught.mixing and epoch):
+            return None
+        now = replace(with_whole_head(taught.model, network.predictor().head), encoder=network.encoder)
+        settings = now.task.classes, taught.mixing.mixnum, taught.mixing.targets == "all"
+        found = dict(splices(now.read_clauses(taught.texts), taught.of_texts, *settings, rng))
+        mixes = Examples.unlabelled(network.task, [*found], origins=[*found.values()])
+        return Selection(mixes, targets=len({origin.target for origin in found.values()}))
+
+    def loss(self, batch: Batch) -> Tensor:
+        taught, rows = self._taught, [*zip(batch.examples.texts, batch.examples.origins, strict=True)]
+        texts = taught.of_texts.take([self._texts[text] for text, mixed in rows if not mixed and text in self._texts])
+        single = taught.of_clauses.take([at for text, mixed in rows if not mixed for at in self._clauses.get(text, ())])
+        if mixes := [(text, mixed) for text, mixed in rows if mixed]:
+            opinions = [[*taught.opinions[mixed.target], Opinion(*mixed.donor_label)] for _, mixed in mixes]
+            texts += TextLessons.of(
+                taught.model.task, clauses_of(taught.model, [text for text, _ in mixes]), opinions, 1.0
+            )
+        network, clauses = batch.network, [*single.clauses, *texts.clauses]
+        logits = network.logits(replace(batch, texts=_chunks(network, clauses, self._plan)).vectors())
+        with torch.autocast(logits.device.type, enabled=False):
+            total = single.loss(logits[: len(single)])
+            return (total + texts.loss(logits[len(single) :], self._context) if texts else total) / len(rows)
