@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from clausewise.core.arrays import Flags, Floats, Numbers, softmax
 from clausewise.core.values import text_key
 from clausewise.model.prediction import PredictedOpinion
+from clausewise.task import Task
 from clausewise.task.opinions import NEGATIVE, NEUTRAL, POSITIVE, SENTIMENTS
-
-if TYPE_CHECKING:
-    from clausewise.model.predictor import Predictor
+from clausewise.text import Span
 
 ROWS = len(SENTIMENTS) + 1
 FOLDS = 3
@@ -115,18 +114,22 @@ class Clauses:
 
     @classmethod
     def of(
-        cls, model: "Predictor", texts: Sequence[str], cuts: Sequence[Sequence[Any]], vectors: Floats, out_of_fold: bool
+        cls,
+        texts: Sequence[str],
+        cuts: Sequence[Sequence[Span]],
+        vectors: Floats,
+        alone: Floats,
+        context: Floats,
+        task: Task,
+        temperature: float,
     ) -> Self:
-        """From R of the clauses. With `out_of_fold`, no text is judged by what its own rating taught."""
-        assert model.sentiment
+        """From the logits of the clauses read `alone`."""
         rows = np.repeat(np.arange(len(texts)), [*map(len, cuts)])
         starts, ends = np.array([span for spans in cuts for span in spans], dtype=np.int64).reshape(-1, 2).T
-        alone = model.clause_logits(vectors, folds_of(texts)[rows] if out_of_fold else 0)
-        topics, felt = in_context(alone, model.sentiment.context, rows)
-        topics, temperature = np.clip(topics, _EDGE, 1 - _EDGE), model.calibration.temperature
-        logits = np.log(topics / (1 - topics)) / temperature
-        shares = model.task.link(logits)
-        named = _opinions_among(model.task.decide(shares)[0], topics, softmax(felt), rows)
+        topics, felt = in_context(alone, context, rows)
+        topics = np.clip(topics, _EDGE, 1 - _EDGE)
+        shares = task.link(logits := np.log(topics / (1 - topics)) / temperature)
+        named = _opinions_among(task.decide(shares)[0], topics, softmax(felt), rows)
         return cls(texts, rows, starts, ends, vectors, logits, shares, softmax(felt / temperature), named)
 
     def text_logits(self) -> Floats:

@@ -21,7 +21,7 @@ from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
-from clausewise.model.opinions import Clauses, Sentiment
+from clausewise.model.opinions import Clauses, Sentiment, folds_of
 from clausewise.model.prediction import Answer, Prediction
 from clausewise.model.record import Record
 from clausewise.model.tokens import ChunkTokenizer, Tokens
@@ -190,12 +190,15 @@ class Predictor:
         self, texts: Sequence[str], vectors: Vectors | None = None, out_of_fold: bool = False, advance: Advance = ignore
     ) -> Clauses:
         """What an opinion model says of each clause. With `out_of_fold`, no text gains from its own rating."""
+        assert self.sentiment
         cuts = self.split(texts)
         clauses = [text[start:end] for text, spans in zip(texts, cuts, strict=True) for start, end in spans]
         if vectors:
-            return Clauses.of(self, texts, cuts, vectors.of(clauses, "Reading clauses"), out_of_fold)
-        found = self.encoder.represent(clauses, lambda count: advance(count * len(texts) / len(clauses)))
-        return Clauses.of(self, texts, cuts, found, out_of_fold)
+            found = vectors.of(clauses, "Reading clauses")
+        else:
+            found = self.encoder.represent(clauses, lambda count: advance(count * len(texts) / len(clauses)))
+        alone = self.clause_logits(found, np.repeat(folds_of(texts), [*map(len, cuts)]) if out_of_fold else 0)
+        return Clauses.of(texts, cuts, found, alone, self.sentiment.context, self.task, self.calibration.temperature)
 
     def clause_logits(self, vectors: Floats, folds: Numbers | int = 0) -> Floats:
         """Every row of an opinion model's head on clauses that are read alone, before the temperature."""

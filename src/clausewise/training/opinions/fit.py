@@ -12,7 +12,6 @@ from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.wording import excerpt
 from clausewise.heads.numbers import NameChecks
-from clausewise.metrics.opinions import OpinionScores
 from clausewise.model.abstention import Familiarity
 from clausewise.model.held_out import HeldOut
 from clausewise.model.opinions import Clauses
@@ -22,6 +21,7 @@ from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
 from clausewise.task import splits
 from clausewise.task.examples import Examples
+from clausewise.task.opinion_scores import OpinionScores
 from clausewise.task.opinions import Opinion
 from clausewise.training import recipe
 from clausewise.training.opinions.course import Course

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clausewise.core.arrays import Numbers, unit
+from clausewise.core.arrays import Flags, Numbers, unit
 from clausewise.model.vectors import Vectors
 from clausewise.task.opinions import SENTIMENTS
 from clausewise.training.opinions.numbers import Guessing
@@ -56,8 +56,16 @@ def topic_of_each(names: Sequence[str], read: Vectors) -> Numbers:
     origin = (points := read.of(known)).mean(0)
     points = unit(points - origin)
 
+    def readable(phrases: list[str]) -> Flags:
+        """All words that the encoder does not know look alike to it."""
+        return read.encoder.tokenizer.unknown_shares(read.encoder.tokenizer.tokenize(phrases)) == 0
+
+    points *= readable(known)[:, None]
+
     def meaning(phrases: list[str]) -> list[set[str]]:
-        cosines = unit(read.of([phrase.casefold() for phrase in phrases]) - origin) @ points.T
+        phrases = [phrase.casefold() for phrase in phrases]
+        cosines = readable(phrases)[:, None] * unit(read.of(phrases) - origin) @ points.T
+        cosines[np.array(phrases)[:, None] == np.array(known)] = np.inf
         return [{known[row.argmax()]} if row.max() >= Guessing.same_name else set() for row in cosines]
 
     claims: list[tuple[bool, int, set[str]]] = []

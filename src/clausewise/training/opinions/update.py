@@ -105,7 +105,7 @@ def update_opinions(
         new_rows=None,
         new_classes=None,
     )
-    memory = memory.adding(task, given, given.take([]), fresh)
+    memory = replace(memory, counts=np.pad(memory.counts, (0, len(added)))).adding(task, given, given.take([]), fresh)
     named = [task.classes[number] for number in np.flatnonzero(memory.counts == 0)]
     model = replace(model, trained_rows=memory).with_training(update=record, named_classes=named or None)
     run = model.record.training.run
