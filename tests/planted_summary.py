@@ -4,13 +4,14 @@ from datetime import date
 from typing import NamedTuple
 
 import numpy as np
+from clausewise.task.opinions import SENTIMENTS
 
 from clausewise.analysis.breakdown import Breakdown, Group
 from clausewise.analysis.shifts import Change, Contrast
 from clausewise.analysis.summary import Summary
 from clausewise.analysis.summary_input import Column
 from clausewise.analysis.summary_parts import ClassSummary, RatingEffect, RatingScale, Reason
-from clausewise.analysis.summary_rows import NONE, SENTIMENTS, Mentions, SummaryRows
+from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
 
 MONTHS = ["2024-01", "2024-02", "2024-03", "2024-05"]
 CLAUSES = {

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from clausewise.api.compare import compare
     from clausewise.api.discover import Topics, discover
     from clausewise.api.explain import Explanation
+    from clausewise.api.report import Report, summarize
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
     from clausewise.backbones.settings import SANet, TextCNN, Transformer
     from clausewise.classifier import TextClassifier
@@ -26,6 +27,7 @@ __all__ = [
     "Explanation",
     "InputError",
     "Mixup",
+    "Report",
     "SANet",
     "SSMix",
     "TMix",
@@ -41,12 +43,14 @@ __all__ = [
     "read",
     "split",
     "stream",
+    "summarize",
 ]
 
 _HOMES = {
     **dict.fromkeys(["ATMix", "Mixup", "SSMix", "TMix", "TreeMix"], "augment"),
     **dict.fromkeys(["SANet", "TextCNN", "Transformer"], "backbones.settings"),
     **dict.fromkeys(["Topics", "discover"], "api.discover"),
+    **dict.fromkeys(["Report", "summarize"], "api.report"),
     "Explanation": "api.explain",
     "InputError": "core.errors",
     "TextClassifier": "classifier",

@@ -18,7 +18,7 @@ from clausewise.analysis.known_labels import ReadRows
 from clausewise.analysis.reasons import TopicReasons
 from clausewise.analysis.series import all_series
 from clausewise.analysis.summary_parts import ClassShare
-from clausewise.analysis.summary_rows import NONE, SENTIMENTS, SummaryRows
+from clausewise.analysis.summary_rows import NONE, SummaryRows
 from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Shares
 from clausewise.task import Task
@@ -81,9 +81,8 @@ def _group(rows: SummaryRows, places: list[int], start: date | None, classes: di
         group.unfamiliar = int(rows.unfamiliar[places].sum())
     if (rows.mentions.sentiments != NONE).any():
         own = rows.mentions.take(np.isin(rows.mentions.rows, places))
-        group.sentiment = {name: own.where(sentiment=number).count_rows() for number, name in enumerate(SENTIMENTS)}
-    if rows.ratings is not None and not np.isnan(rows.ratings[places]).all():
-        group.rating = float(np.nanmean(rows.ratings[places]))
+        group.sentiment = own.count_sentiments()
+    group.rating = rows.mean_rating(places)
     return group
 
 

@@ -1,6 +1,7 @@
 """The reasons that recur among the mentions of each topic and sentiment, and every mention of each.
 
 They are found in a sample of the mentions. Each other mention then joins the reason that it is like, if any.
+Neutral remarks on a topic give no reason.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,12 +13,13 @@ import numpy as np
 from clausewise.analysis.clusters import Clusters, find_clusters
 from clausewise.analysis.summary_numbers import Clustering, Sampling, Showing
 from clausewise.analysis.summary_parts import Reason, ReasonQuote
-from clausewise.analysis.summary_rows import NONE, SENTIMENTS, Mentions, SummaryRows
+from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
 from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.progress import Advance, Reporter
 from clausewise.core.values import text_key
 from clausewise.discovery.words import StopWords
 from clausewise.model.predictor import Predictor
+from clausewise.task.opinions import NEUTRAL, SENTIMENTS
 
 Passages = tuple[Numbers, Floats]
 """The span of each of some mentions, shape (mentions, 2), and its R."""
@@ -25,6 +27,10 @@ Passages = tuple[Numbers, Floats]
 
 class Evidence(Protocol):
     """Where a model's mentions stand in their texts. Each method takes places among the mentions."""
+
+    @property
+    def strengths(self) -> Floats:
+        """How sure the model is of each mention."""
 
     def sample(self) -> Numbers:
         """The mentions to find reasons in."""
@@ -60,12 +66,16 @@ def find_reasons(
 
     found: list[_Found] = []
     with reporter.stage("Finding reasons", len(mentions)) as advance:
-        for places in _groups(mentions):
+        for places in mentions.groups():
+            advance(len(places))
+            if mentions.sentiments[places[0]] == NEUTRAL and mentions.topics[places[0]] != NONE:
+                continue
             is_own = np.isin(sample, places)
             own = sample[is_own]
-            passages = shown(own, spans[own])
-            clusters = find_clusters(passages, vectors[is_own], origin, _fewest(len(own)), model.encoder, stop_words)
-            advance(len(places))
+            passages, points = shown(own, spans[own]), vectors[is_own]
+            clusters = find_clusters(
+                passages, points, origin, _fewest(len(own)), model.encoder, stop_words, evidence.strengths[own]
+            )
             if not clusters:
                 continue
             for number, cluster in enumerate(clusters, len(found)):
@@ -91,13 +101,6 @@ class _Found:
 
 def _described(clusters: Clusters, places: Numbers) -> list[_Found]:
     return [_Found(cluster.title, cluster.words, places[cluster.places]) for cluster in clusters]
-
-
-def _groups(mentions: Mentions) -> list[Numbers]:
-    """The places of each topic's mentions of each sentiment. Neutral remarks on a topic give no reason."""
-    keys = np.c_[mentions.topics, mentions.sentiments]
-    wanted = [key for key in np.unique(keys, axis=0) if key[1] != SENTIMENTS.index("neutral") or key[0] == NONE]
-    return [np.flatnonzero((keys == key).all(1)) for key in wanted]
 
 
 def _fewest(passages: int) -> int:

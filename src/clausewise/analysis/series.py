@@ -9,8 +9,9 @@ import numpy as np
 from clausewise.analysis.reasons import TopicReasons
 from clausewise.analysis.shifts import Measure
 from clausewise.analysis.summary_numbers import Doubting
-from clausewise.analysis.summary_rows import NONE, SENTIMENTS, Mentions, SummaryRows
+from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
 from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.task.opinions import SENTIMENTS
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,27 +4,32 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
+from msgspec.structs import astuple
 from threadpoolctl import threadpool_limits
 
+from clausewise.analysis.clause_opinions import ClauseOpinions
 from clausewise.analysis.counting import Quantifier, checked_labelled, stand_apart
 from clausewise.analysis.group_shares import compare_groups
 from clausewise.analysis.groups import RowGroups, groups_of_each
 from clausewise.analysis.known_labels import ReadRows, known_labels
+from clausewise.analysis.rating_effects import rating_effects, without_strays
 from clausewise.analysis.reasons import find_reasons
 from clausewise.analysis.summary import Summary
-from clausewise.analysis.summary_input import SummaryInput
+from clausewise.analysis.summary_input import Column, SummaryInput
 from clausewise.analysis.summary_numbers import Doubting
-from clausewise.analysis.summary_parts import ClassSummary, RatingScale
+from clausewise.analysis.summary_parts import ClassSummary, RatingEffect, RatingScale
 from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
 from clausewise.analysis.whole_texts import WholeTexts
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument_name, counted
+from clausewise.core.messages import argument, argument_name, counted
 from clausewise.core.progress import Reporter
+from clausewise.core.ratings import as_ratings
 from clausewise.model.predictor import Predictor
+from clausewise.model.vectors import Vectors
 
 
 @dataclass(frozen=True)
@@ -46,14 +51,14 @@ class CheckedInput:
         if not kept.any():
             raise InputError("There is no row with a text to summarize.")
         groups = groups_of_each(given.by, kept, reporter, date_order)
-        ratings = given.ratings()
+        ratings = None if given.rating is None else _ratings(given.rating, kept, reporter)
         if blank := int((~kept).sum()):
             reporter.note(f"Left out: {counted(blank, 'row')} with a blank text.")
         order = sorted(range(len(groups)), key=lambda place: not groups[place].period)
         given, groups = replace(given, by=[given.by[place] for place in order]), [groups[place] for place in order]
-        return cls(given, kept, [*compress(given.texts, kept)], None if ratings is None else ratings[kept], groups)
+        return cls(given, kept, [*compress(given.texts, kept)], ratings, groups)
 
-    def rows(self, unfamiliar: Flags, mentions: Mentions) -> SummaryRows:
+    def rows(self, mentions: Mentions) -> SummaryRows:
         given, kept, numbers = self.given, self.kept, np.flatnonzero(self.kept) + 1
         return SummaryRows(
             texts=self.texts,
@@ -63,7 +68,7 @@ class CheckedInput:
             by=[column.take(kept) for column in given.by],
             dates=self.groups[0].days if self.groups else None,
             ratings=self.ratings,
-            unfamiliar=unfamiliar,
+            unfamiliar=np.bincount(mentions.where(NONE).rows, minlength=len(self.texts)) > 0,
             mentions=mentions,
         )
 
@@ -74,15 +79,39 @@ class CheckedInput:
         return RatingScale(self.given.rating.name, len(rated), *map(float, (rated.mean(), rated.min(), rated.max())))
 
 
+def _ratings(column: Column, kept: Flags, reporter: Reporter) -> Floats:
+    name = column.name or "rating"
+    if np.isnan(ratings := as_ratings(column.cells, name)[kept]).all():
+        raise InputError(f"No row has both a text and a rating in {name!r}. Give {argument('rating')} another column.")
+    ratings = without_strays(ratings, reporter)
+    if blank := int(np.isnan(ratings).sum()):
+        reporter.note(
+            f"There is no rating in {counted(blank, 'row')}. Such rows count in all but the ratings' figures."
+        )
+    if np.nanmin(ratings) == np.nanmax(ratings):
+        reporter.warn(f"Every rating is {np.nanmax(ratings):g}, so no topic can have an effect on it.")
+    return ratings
+
+
 def summarize(
-    model: Predictor, checked: CheckedInput, reporter: Reporter, *, labelled: Any, labels: Sequence[Any] | None
+    model: Predictor,
+    checked: CheckedInput,
+    reporter: Reporter,
+    *,
+    labelled: Any,
+    labels: Sequence[Any] | None,
+    sentiment: bool = False,
+    vectors: Vectors | None = None,
 ) -> Summary:
-    """`labels` are those of the given texts themselves, with None wherever one is not known."""
+    """`labels` are those of the given texts themselves, with None wherever one is not known.
+
+    An opinion model gives its `sentiment` only if that is asked for. `vectors` has the clauses that it has read.
+    """
     texts, labelled = checked.texts, checked_labelled(model, labelled, reporter)
     # The threads of BLAS would only spin against the encoder's.
     with threadpool_limits(1, "blas"), tempfile.TemporaryFile() as scratch:
         quantifier = Quantifier.of(model, labelled, reporter)
-        said = WholeTexts.read(model, texts, scratch, reporter)
+        said = _read(model, checked, vectors, scratch, reporter, sentiment=sentiment)
         predicted, own_labels = model.task.indicators(said.decided), labels and [*compress(labels, checked.kept)]
         known, truth = known_labels(model, texts, said.decided, own_labels, labelled)
         aside = said.unfamiliar & ~known & stand_apart(model, said.unfamiliar)
@@ -91,22 +120,34 @@ def summarize(
         then = "train again" if labels else f"give them as {argument_name('labelled')}"
         cure = f"Label a random few hundred of these texts, and {then}."
         warnings = _report_limits(quantifier, rows, said.unfamiliar, whole.share, cure, reporter)
-        behind, why = find_reasons(model, checked.rows(said.unfamiliar, said.mentions), said, reporter)
+        behind, why = find_reasons(model, checked.rows(said.mentions), said, reporter)
         breakdowns = compare_groups(quantifier, rows, behind, why, checked.groups, reporter)
-    shares = quantifier.by_class(whole, rows.predicted)
+        shares = quantifier.by_class(whole, rows.predicted)
+        effects: Sequence[RatingEffect | None] = [None] * len(shares)
+        if sentiment and checked.ratings is not None and isinstance(said, ClauseOpinions):
+            effects = rating_effects(said.chances, said.pairs(), checked.ratings, [*shares], reporter)
+    can_tell = bool(model.calibration.abstention or model.sentiment)
     return Summary(
         rows=len(texts),
         blank_rows=len(checked.kept) - len(texts),
         multi_label=model.task.multi_label,
         corrected=quantifier.correction is not None,
         errors=quantifier.source,
+        sentiment=behind.mentions.count_sentiments() if sentiment else None,
         rating=checked.scale(),
         classes={
-            name: ClassSummary(own.predicted, own.share, own.interval, why[topic].sampled, why[topic].reasons)
+            name: ClassSummary(
+                *astuple(own),
+                sampled=why[topic].sampled,
+                reasons=why[topic].reasons,
+                sentiment=behind.mentions.where(topic).count_sentiments() if sentiment else None,
+                rating=effects[topic],
+                mean_rating=behind.mean_rating(rows.predicted[:, topic]),
+            )
             for topic, (name, own) in enumerate(shares.items())
         },
-        unfamiliar_rows=int(said.unfamiliar.sum()) if model.calibration.abstention else None,
-        unfamiliar_apart=bool(aside.any()),
+        unfamiliar_rows=int(behind.unfamiliar.sum()) if can_tell else None,
+        unfamiliar_apart=bool(aside.any() or model.sentiment),
         unfamiliar_sampled=why[NONE].sampled,
         unfamiliar=why[NONE].reasons,
         by=next(iter(breakdowns), None),
@@ -115,6 +156,23 @@ def summarize(
         notes=[note for note in reporter.notes if note not in warnings],
         behind=behind,
     )
+
+
+def _read(
+    model: Predictor,
+    checked: CheckedInput,
+    vectors: Vectors | None,
+    scratch: IO[bytes],
+    reporter: Reporter,
+    *,
+    sentiment: bool,
+) -> WholeTexts | ClauseOpinions:
+    """A rating must not explain itself, so no text is judged by a sentiment that learned from its rating."""
+    if not model.sentiment:
+        return WholeTexts.read(model, checked.texts, scratch, reporter)
+    known, rated = vectors or Vectors(model.encoder), checked.ratings is not None
+    said = ClauseOpinions.read(model, checked.texts, known, scratch, reporter, out_of_fold=rated)
+    return said if sentiment else said.without_sentiment()
 
 
 def _report_limits(

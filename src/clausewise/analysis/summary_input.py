@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from clausewise import data
-from clausewise.core.arrays import Flags, Floats
+from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name
-from clausewise.core.ratings import as_ratings
-from clausewise.core.values import as_cells, as_texts
+from clausewise.core.progress import Reporter
+from clausewise.core.values import as_cells
 from clausewise.core.wording import short_name
+from clausewise.data.in_memory import is_table, texts_of
 from clausewise.data.own_columns import column_among, identifying_columns
+from clausewise.model.predictor import Predictor
 
 
 class Column(NamedTuple):
@@ -39,36 +39,38 @@ class SummaryInput:
     name: str = ""
 
     @classmethod
-    def of(cls, texts: Any, by: Any, rating: Any) -> Self:
-        """With a stream or a table as `texts`, `by` and `rating` may name its columns."""
-        wanted = [] if by is None else [by] if isinstance(by, str) else by
-        names_columns = isinstance(wanted, list | tuple) and all(isinstance(each, str) for each in wanted)
-        if len(getattr(texts, "shape", ())) == 2 and texts.shape[1] > 1 and not isinstance(texts, np.ndarray):
-            texts = data.stream(texts)
-        if not isinstance(texts, data.RowStream):
-            given = as_texts(texts)
-            return cls(given, _columns(by, len(given)), _column(rating, "rating", len(given)))
-        if not (rows := [*texts]):
-            raise InputError(f"{texts.name} has no rows. It needs a text in each row.")
-        records, source = [row.columns for row in rows], texts.name
+    def of(cls, source: Any, by: Any, rating: Any, model: Predictor | None, reporter: Reporter) -> Self:
+        """With a stream or a table as the `source` of the texts, `by` and `rating` may name its columns."""
+        if isinstance(source, data.RowStream):
+            texts = [row.text for row in (rows := [*source])]
+            if not rows:
+                raise InputError(f"{source.name} has no rows. It needs a text in each row.")
+            return cls._of_rows(texts, rows, source, by, rating, short_name(source.name))
+        trained_on = (model.record.training.text_columns, model.features.names) if model else ((), ())
+        given = texts_of(source, reporter, *trained_on)
+        if given and is_table(source):
+            stream = data.stream(source, text=given.text_columns or 1)
+            return cls._of_rows(given, [*stream], stream, by, rating, "")
+        return cls(given, _columns(by, len(given)), _column(rating, "rating", len(given)))
 
-        def named(name: str, keyword: str) -> Column:
-            return Column(*column_among(records, source, name, keyword))
+    @classmethod
+    def _of_rows(
+        cls, texts: list[str], rows: list[data.Row], stream: data.RowStream, by: Any, rating: Any, name: str
+    ) -> Self:
+        records, names = [row.columns for row in rows], [by] if isinstance(by, str) else by
 
-        are_names = names_columns and (len(wanted) != len(rows) or set(wanted) <= set(records[0]))
-        columns = [named(name, "by") for name in wanted] if are_names else _columns(by, len(rows))
-        return cls(
-            [row.text for row in rows],
-            [column for place, column in enumerate(columns) if column not in columns[:place]],
-            named(rating, "rating") if isinstance(rating, str) else _column(rating, "rating", len(rows)),
-            [named(name, "by") for name in identifying_columns(records, texts.text_columns)],
-            [row.line for row in rows if row.line] or None,
-            short_name(source),
-        )
+        def named(wanted: str, keyword: str) -> Column:
+            return Column(*column_among(records, stream.name, wanted, keyword))
 
-    def ratings(self) -> Floats | None:
-        """NaN where a row has none."""
-        return None if self.rating is None else as_ratings(self.rating.cells, self.rating.name or "rating")
+        are_names = isinstance(names, list | tuple) and all(isinstance(each, str) for each in names)
+        if are_names and len(names) <= len(records[0]):  # Values would be one for each row, and so usually more.
+            columns = [*{column.name: column for column in (named(each, "by") for each in names)}.values()]
+        else:
+            columns = _columns(by, len(rows))
+        stars = named(rating, "rating") if isinstance(rating, str) else _column(rating, "rating", len(rows))
+        taken = [*stream.text_columns, *([stars.name] if stars and stars.name else [])]
+        ids = [named(each, "by") for each in identifying_columns(records, taken)]
+        return cls(texts, columns, stars, ids, [row.line for row in rows if row.line] or None, name)
 
 
 def _columns(by: Any, rows: int) -> list[Column]:

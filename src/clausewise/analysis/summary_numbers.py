@@ -7,7 +7,9 @@ class Sampling:
     characters, fewest_rows, usual_rows = 120_000, 400, 3000
     share_of_a_large_file = 0.02
     fewest_of_a_class, most_of_a_class = 20, 1500
-    rows_at_once = 8192
+    rows_at_once, opinions_at_once = 8192, 4096
+    longest_repeat = 40
+    """A clause of more characters seldom recurs, so its vector is not kept for later rows."""
 
 
 class Clustering:
@@ -38,3 +40,20 @@ class Doubting:
     enough_rows, enough_of_a_class = 100, 5
     most_of_the_rows, gap_in_confidence, standard_deviations = 0.7, 0.03, 3.5
     share_unfamiliar, fewest_unfamiliar, nearly_all_unfamiliar = 0.2, 10, 0.9
+
+
+class Costing:
+    """The effects on a rating. Ratings are scaled to run from 0 to 1. `benchmarks.effects` measures these."""
+
+    usual_noise, rows_of_the_prior = 0.2, 2
+    ridge = 0.25
+    """As if each weight had a normal prior, twice as wide as the noise."""
+    spreads, least_calibration, most_calibration = (0.5, 0.7), (-0.4, -0.4), (2.5, 1.0)
+    """The prior and the limits of the logarithm of the logits' scale, and of their shift."""
+    rows_to_calibrate, steps = 5000, 8
+    of_its_own_effect, of_the_usual_effect = 0.7, 0.8
+    """The margins for the model's mistakes, if it were wholly unsure."""
+    enough_praise, praise_to_a_complaint = 10, 1 / 3
+    """With less praise than both, a complaint is held against not mentioning the topic."""
+    fewest_complaints, share_of_twins = 5, 0.8
+    least_correlation, shortest_scale = 0.1, 5

@@ -55,7 +55,8 @@ class RatingEffect(Struct):
 
     `effect` is the rating of a text that complains of it less that of one that praises it, other topics held equal.
     `lost` is what the mean rating would gain if every such complaint were praise. The `verdict` is `costs` or `gains`
-    if the interval is all on one side of 0, and otherwise `unclear`.
+    if the interval is all on one side of 0, and otherwise `unclear`. A topic that hardly gets praise is held `against`
+    "no mention" instead.
     """
 
     effect: float
@@ -63,6 +64,7 @@ class RatingEffect(Struct):
     lost: float
     lost_interval: list[float]
     verdict: str
+    against: str = "praise"
 
 
 class ClassSummary(ClassShare, omit_defaults=True):

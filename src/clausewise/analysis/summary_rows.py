@@ -12,8 +12,8 @@ from clausewise.analysis.summary_parts import ReasonQuote
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.values import is_blank
 from clausewise.data.flat import as_string
+from clausewise.task.opinions import SENTIMENTS
 
-SENTIMENTS = ("negative", "neutral", "positive")
 NONE = -1
 """The topic, sentiment or reason of a mention that has none."""
 
@@ -54,9 +54,18 @@ class Mentions:
                 chosen &= column == wanted
         return self.take(chosen)
 
+    def groups(self) -> list[Numbers]:
+        """The places of each topic's mentions of each sentiment."""
+        order = np.lexsort((self.sentiments, self.topics))
+        changes = np.diff(np.c_[self.topics, self.sentiments][order], axis=0).any(1)
+        return np.split(order, np.flatnonzero(changes) + 1) if len(self) else []
+
     def count_rows(self) -> int:
         """A summary counts rows, however many mentions each has."""
         return len(np.unique(self.rows))
+
+    def count_sentiments(self) -> dict[str, int]:
+        return {name: self.where(sentiment=number).count_rows() for number, name in enumerate(SENTIMENTS)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +93,12 @@ class SummaryRows:
     def identifiers(self, row: int) -> dict[str, str]:
         """The row's cells in the columns of `ids`, by their names."""
         return {str(name): as_string(cells[row]) for name, cells in self.ids if not is_blank(cells[row])}
+
+    def mean_rating(self, rows: Any) -> float | None:
+        """Of some rows, if any of them has one."""
+        if self.ratings is None or np.isnan(self.ratings[rows]).all():
+            return None
+        return float(np.nanmean(self.ratings[rows]))
 
     def quotes(self, mentions: Mentions) -> list[ReasonQuote]:
         spans = zip(mentions.rows.tolist(), mentions.starts.tolist(), mentions.ends.tolist(), strict=True)

@@ -57,6 +57,10 @@ class WholeTexts:
         kept = np.memmap(scratch, np.float16, "r", shape=(len(texts), model.encoder.width))
         return cls(model, texts, logits, decided, unfamiliar, kept, mentions)
 
+    @property
+    def strengths(self) -> Floats:
+        return np.ones(len(self.mentions))
+
     def without(self, aside: Flags) -> Self:
         """These rows mention no class."""
         return replace(self, mentions=self.mentions.take((self.mentions.topics == NONE) | ~aside[self.mentions.rows]))

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clausewise import data
+from clausewise.api.discover import Topics, find
 from clausewise.core.errors import InputError
 from clausewise.core.files import write_text
-from clausewise.core.messages import argument_name
+from clausewise.core.messages import argument, argument_name
 from clausewise.core.progress import Reporter
 from clausewise.core.values import is_blank
 from clausewise.data.output import output_format
@@ -17,8 +19,18 @@ from clausewise.report.progress import make_reporter
 if TYPE_CHECKING:
     from clausewise.analysis.summary import Summary
     from clausewise.model.predictor import Predictor
+    from clausewise.model.vectors import Vectors
 
 FORMATS = (".html", ".xlsx", ".json")
+
+
+class TopicSource(NamedTuple):
+    """Where the topics come from without a model: the `classes`, or else discovery, perhaps of a `count`."""
+
+    classes: Any = None
+    count: int | None = None
+    backbone: Any = "auto"
+    device: str = "auto"
 
 
 def summarize(
@@ -27,7 +39,7 @@ def summarize(
     *,
     by: Any = None,
     rating: Any = None,
-    classes: Any = None,
+    topics: TopicSource | None = None,
     sentiment: bool | None = None,
     labelled: Any = None,
     labels: Sequence[Any] | None = None,
@@ -36,28 +48,73 @@ def summarize(
     verbose: bool = False,
     reporter: Reporter | None = None,
     model_name: str = "",
-    device: str = "auto",
 ) -> "Summary":
     """The summary, which is also written if `report` names a file.
 
-    `labels` are those of the texts themselves, with None wherever one is not known.
+    `labels` are those of the texts themselves, with None wherever one is not known. By default, the sentiment is read
+    unless the model has none and there is no rating.
     """
     from clausewise.analysis.summarize import CheckedInput, summarize
     from clausewise.analysis.summary_input import SummaryInput
 
-    if model and classes is not None:
-        raise InputError(f"A model has its own classes, so {argument_name('classes')} cannot apply. Leave one out.")
     if report:
         data.check_output(report := Path(report).expanduser(), formats=FORMATS)
-    reporter, given = reporter or make_reporter(verbose), SummaryInput.of(texts, by, rating)
+    source, reporter, vectors = topics or TopicSource(), reporter or make_reporter(verbose), None
+    _check(source, model, sentiment)
+    given = SummaryInput.of(texts, by, rating, model, reporter)
     checked = CheckedInput.of(given, model.is_blank if model else is_blank, date_order, reporter)
-    assert model
-    summary = summarize(model, checked, reporter, labelled=labelled, labels=labels)
-    summary.model_name, summary.data_name = model_name, given.name
+    origin = None if model else "discovered" if source.classes is None else "names"
+    if sentiment is None:
+        sentiment = not model or bool(model.sentiment) or rating is not None
+    if not model or (sentiment and not model.sentiment):
+        model, vectors = _learned(model, source, checked.texts, checked.ratings if sentiment else None, reporter)
+    summary = summarize(
+        model, checked, reporter, labelled=labelled, labels=labels, sentiment=sentiment, vectors=vectors
+    )
+    summary.topics_from, summary.model_name, summary.data_name = origin, model_name, given.name
     if report:
         with reporter.stage(f"Writing {report}", None):
-            save(summary, report)
+            save(summary, Path(report))
     return summary
+
+
+def _check(source: TopicSource, model: "Predictor | None", sentiment: Any) -> None:
+    if sentiment not in (None, True, False):
+        raise InputError(f"sentiment must be True, False or None, not {sentiment!r}.")
+    given = {"classes": source.classes is not None, "topics": source.count is not None}
+    if model and (
+        unused := [name for name, is_given in (given | {"backbone": source.backbone != "auto"}).items() if is_given]
+    ):
+        raise InputError(
+            f"A model has its own classes and encoder, so {argument_name(unused[0])} cannot apply. Leave one out."
+        )
+    if all(given.values()):
+        raise InputError(
+            f"{argument_name('topics')} says how many topics to discover, and {argument_name('classes')} names them. "
+            "Leave one out."
+        )
+
+
+def _learned(
+    model: "Predictor | None", source: TopicSource, texts: list[str], ratings: Any, reporter: Reporter
+) -> tuple["Predictor", "Vectors"]:
+    """An opinion model for these texts, of the model's classes or the source's; and the clauses that it has read."""
+    from clausewise.api.opinions import opinion_model
+
+    topics = model or (_discovered(texts, source, reporter) if source.classes is None else source.classes)
+    learned, vectors = opinion_model(texts, topics, reporter, ratings, backbone=source.backbone, device=source.device)
+    return replace(learned, trained_rows=None), vectors  # What it learned from were guesses, and are no known labels.
+
+
+def _discovered(texts: list[str], source: TopicSource, reporter: Reporter) -> Topics:
+    cure = f"You can name the topics with {argument('classes')}."
+    try:
+        found = find(texts, reporter, topics=source.count, backbone=source.backbone, device=source.device)
+    except InputError as error:
+        raise InputError(f"{error} {cure}") from None
+    if len(found.topics) < 2:
+        raise InputError(f"These texts show fewer than two topics. {cure}")
+    return Topics(found)
 
 
 def save(summary: "Summary", path: Path) -> None:

@@ -7,10 +7,12 @@ from clausewise.api import models
 from clausewise.api.attention import AttentionMap, attention
 from clausewise.api.evaluate import evaluate
 from clausewise.api.explain import Explanation, explain
+from clausewise.api.report import Report
 from clausewise.api.suggest import suggest
 from clausewise.api.summarize import summarize
 from clausewise.classifier.base import ModelHolder
 from clausewise.core.notebook import shown
+from clausewise.data import RowStream
 from clausewise.report.progress import make_reporter
 from clausewise.task.spans import SpanColumn
 
@@ -188,17 +190,26 @@ class Analysing(ModelHolder):
         texts: Any,
         *,
         by: Any = None,
+        rating: Any = None,
+        sentiment: bool | None = None,
         date_order: str | None = None,
         labelled: tuple[Any, Any] | None = None,
         report: str | Path | None = None,
-    ) -> dict[str, Any]:
+    ) -> Report:
         """How many texts are about what, corrected for the model's errors, and the reasons that recur in each class.
 
         Parameters
         ----------
-        texts : array-like of str, or a table
+        texts : array-like of str, table or RowStream
+            With a table or a stream, `by` and `rating` may be names of its columns.
         by : array-like of shape (rows,), optional
-            A value for each text. Its groups are compared or, if the values are dates, their periods.
+            A value for each text. Its groups are compared or, if the values are dates, their periods. For several
+            columns, give a list of them, a mapping from their names, or a data frame.
+        rating : array-like of shape (rows,), optional
+            Each text's stars or score. Each class then gets the effect that its complaints have on it.
+        sentiment : bool, optional
+            Whether to tell praise from complaint, clause by clause. By default, it is done if there is a `rating`, or
+            if the model was trained with sentiment.
         date_order : {"dmy", "mdy", "ymd"}, optional
             The order of day, month and year, where the dates of `by` do not show it.
         labelled : (texts, labels), optional
@@ -206,12 +217,12 @@ class Analysing(ModelHolder):
             from those of `texts`. By default, the model's held-out rows; without any, the shares are marked as
             uncorrected.
         report : str or Path, optional
-            An HTML page to write.
+            A file to write: the page (.html), the workbook (.xlsx) or the JSON (.json).
 
         Returns
         -------
-        dict
-            The JSON of the `summarize` command.
+        Report
+            A dict with the JSON of the `summarize` command.
 
         Examples
         --------
@@ -221,16 +232,20 @@ class Analysing(ModelHolder):
         """
         labelled = self._named_pair(labelled)
         model = self._model()
+        if isinstance(texts, RowStream):
+            texts.follow(model.record.training.text_columns, model.features.names)
         summary = summarize(
             model,
-            self._texts(texts),
+            texts,
             by=by,
+            rating=rating,
+            sentiment=sentiment,
             labelled=labelled,
             date_order=date_order,
             report=report,
             verbose=self.verbose,
         )
-        return shown(summary)
+        return Report(summary.to_json(), summary)
 
     def describe(self) -> dict[str, Any]:
         """What the model is: its task, labels, backbone, accuracy and limits.

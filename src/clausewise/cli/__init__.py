@@ -42,10 +42,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Try it": [demo.demo],
+    "Start here": [demo.demo, summarize.summarize],
     "Prepare your data": [inspect.inspect, discover.discover, label.label],
     "Train and test a model": [train.train, evaluate.evaluate],
-    "Use a model": [predict.predict, explain.explain, summarize.summarize, attention.attention],
+    "Use a model": [predict.predict, explain.explain, attention.attention],
     "Improve a model": [suggest.suggest, audit.audit, calibrate.calibrate, compare.compare],
     "Deploy a model": [export.export, serve.serve],
 }

@@ -1,6 +1,7 @@
 """Steps that several commands share."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -30,6 +31,14 @@ def open_model(
     )
     models.warn_of_target(model, reporter)
     return model
+
+
+def is_model(source: str) -> bool:
+    """A saved folder, a transformers folder, or an `owner/name` that is no path and has no file's extension."""
+    path = Path(source).expanduser()
+    if models.is_saved(path) or ((path / "config.json").is_file() and any(path.glob("*.safetensors"))):
+        return True
+    return bool(re.fullmatch(r"[\w-]+/[\w-]+(\.\d[\w-]*)*(@\S+)?", source)) and not path.parent.exists()
 
 
 def model_files(name: str) -> list[Path]:

@@ -13,7 +13,8 @@ from clausewise.data.names import Role, role_of
 from clausewise.data.table import Record, column_names
 
 _DATED = re.compile("date|time|created|epoch|unix|[ _]at$|datum|fecha|дата|日期|时间|日時|日付|タイム", re.IGNORECASE)
-_LONGEST_ID = 64
+_CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d)[\w#-]{1,40}")
+_LONGEST_ID, _FEWEST_TO_TELL, _PROFILED_ROWS = 64, 20, 5000
 
 
 def column_of(dataset: Dataset, wanted: str, keyword: str) -> tuple[str, list[Any]]:
@@ -54,9 +55,19 @@ def identifiers_among(records: list[Record], taken: list[str]) -> list[dict[str,
 def identifying_columns(records: list[Record], taken: list[str]) -> list[str]:
     """The names of those columns."""
     free = [name for name in column_names(records) if name not in taken]
-    ids = [name for name in free if role_of(name)[0] is Role.ID]
+    ids = [name for name in free if role_of(name)[0] is Role.ID] or [
+        name for name in free if _tells_apart(records, name)
+    ]
     dates = [name for name in free if role_of(name)[0] is Role.ASIDE and is_dated(name)]
     return [*sorted(ids, key=lambda name: not name.lower().endswith("id"))[:1], *dates[:1]]
+
+
+def _tells_apart(records: list[Record], name: str) -> bool:
+    """Whether a column that is not called an id, such as `ticket`, has another code in every row."""
+    cells = [as_string(record.get(name)) for record in records[:_PROFILED_ROWS]]
+    if len(cells) < _FEWEST_TO_TELL or is_dated(name) or role_of(name)[0] is not Role.UNKNOWN:
+        return False
+    return len(set(cells)) == len(cells) and all(map(_CODE.fullmatch, cells))
 
 
 def is_dated(name: str) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,12 @@ class Vectors:
             if len(missing) == len(texts):
                 return vectors.copy()
         return np.array([self._known[text] for text in texts], np.float32).reshape(len(texts), self.encoder.width)
+
+    def silent(self) -> "Vectors":
+        """The same vectors, for a caller that shows the progress itself."""
+        twin = copy(self)
+        twin._reporter = Reporter()
+        return twin
 
     def has(self, texts: Sequence[str]) -> Flags:
         """Which texts need no reading."""

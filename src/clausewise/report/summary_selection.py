@@ -12,10 +12,11 @@ from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.shifts import Shift
 from clausewise.analysis.summary import Summary
 from clausewise.analysis.summary_parts import Reason, ReasonQuote
-from clausewise.analysis.summary_rows import NONE, SENTIMENTS, SummaryRows
+from clausewise.analysis.summary_rows import NONE, SummaryRows
 from clausewise.core.arrays import Flags, Numbers
 from clausewise.data.provenance import identified
 from clausewise.report.pages import fitting
+from clausewise.task.opinions import SENTIMENTS
 
 
 @dataclass(frozen=True)

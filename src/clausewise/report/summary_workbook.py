@@ -11,10 +11,11 @@ import numpy as np
 from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.summary import Summary
 from clausewise.analysis.summary_parts import ClassSummary, Reason
-from clausewise.analysis.summary_rows import NONE, SENTIMENTS, Mentions
+from clausewise.analysis.summary_rows import NONE, Mentions
 from clausewise.core.files import replacing
 from clausewise.data.flat import EXCEL_CELL_CHARS, EXCEL_ROWS, Sheet, apart, write_excel
 from clausewise.data.table import Saved, unique_names
+from clausewise.task.opinions import SENTIMENTS
 
 Cells = dict[str, Any]
 _NO_CLASS = "(fits no class)"
