@@ -92,7 +92,7 @@ def _is_reversed(chances: Floats, ratings: Floats) -> bool:
 
 
 def _calibrated(chances: Floats, ratings: Floats) -> Floats:
-    """The probabilities under the scale and shift of their logits, the same for all topics, that fit the ratings best."""
+    """The probabilities under the one scale and shift of all their logits that fit the ratings best."""
     logits = logit(np.clip(chances, _EDGE, 1 - _EDGE))
     some = np.random.default_rng(0).permutation(len(ratings))[: Costing.rows_to_calibrate]
     sample, wanted = logits[some].astype(np.float64), ratings[some]
@@ -110,8 +110,10 @@ def _calibrated(chances: Floats, ratings: Floats) -> Floats:
 
 
 def _of_mistakes(effects: Floats, chances: Floats, expected: Floats, complaints: Floats) -> Floats:
-    """The margin for what no number of rows cures: a topic's own miscalibration, and the effects of topics that the
-    model takes for it. Both grow with how unsure the model is of the topic."""
+    """The margin for what no number of rows cures, which grows with how unsure the model is of a topic.
+
+    The topic may be calibrated unlike the others, and it takes on the effects of those that the model confuses with it.
+    """
 
     def doubt(shares: Floats) -> Floats:
         sided = shares[:, :, [NEGATIVE, POSITIVE]].astype(np.float64)

@@ -31,6 +31,11 @@ from clausewise.core.ratings import as_ratings
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 
+UNMEASURED = (
+    "A model has read these texts, and its accuracy on them is unmeasured. The counts are uncorrected, so read some of "
+    "the texts behind a number before you act on it."
+)
+
 
 @dataclass(frozen=True)
 class CheckedInput:
@@ -85,9 +90,7 @@ def _ratings(column: Column, kept: Flags, reporter: Reporter) -> Floats:
         raise InputError(f"No row has both a text and a rating in {name!r}. Give {argument('rating')} another column.")
     ratings = without_strays(ratings, reporter)
     if blank := int(np.isnan(ratings).sum()):
-        reporter.note(
-            f"There is no rating in {counted(blank, 'row')}. Such rows count in all but the ratings' figures."
-        )
+        reporter.note(f"There is no rating in {counted(blank, 'row')}. Such rows count everywhere else.")
     if np.nanmin(ratings) == np.nanmax(ratings):
         reporter.warn(f"Every rating is {np.nanmax(ratings):g}, so no topic can have an effect on it.")
     return ratings
@@ -119,7 +122,7 @@ def summarize(
         whole = quantifier.shares(rows)
         then = "train again" if labels else f"give them as {argument_name('labelled')}"
         cure = f"Label a random few hundred of these texts, and {then}."
-        warnings = _report_limits(quantifier, rows, said.unfamiliar, whole.share, cure, reporter)
+        warnings = _report_limits(model, quantifier, rows, said.unfamiliar, whole.share, cure, reporter)
         behind, why = find_reasons(model, checked.rows(said.mentions), said, reporter)
         breakdowns = compare_groups(quantifier, rows, behind, why, checked.groups, reporter)
         shares = quantifier.by_class(whole, rows.predicted)
@@ -176,7 +179,13 @@ def _read(
 
 
 def _report_limits(
-    quantifier: Quantifier, rows: ReadRows, unfamiliar: Flags, shares: Floats, cure: str, reporter: Reporter
+    model: Predictor,
+    quantifier: Quantifier,
+    rows: ReadRows,
+    unfamiliar: Flags,
+    shares: Floats,
+    cure: str,
+    reporter: Reporter,
 ) -> list[str]:
     """Tell what weakens the shares, and give the warnings."""
     if known := int(rows.known.sum()):
@@ -185,7 +194,10 @@ def _report_limits(
             "their labels."
         )
     warnings: list[str] = []
-    if unknown := rows.unknown():
+    unmeasured = [UNMEASURED] if model.sentiment and not quantifier.errors else []
+    for note in unmeasured:  # As it holds for every summary without a model, it raises no warning.
+        reporter.note(note)
+    if not unmeasured and (unknown := rows.unknown()):
         warnings += quantifier.warnings(unknown.logits, (len(rows) * shares - rows.truth.sum(0)) / len(unknown), cure)
         for note in quantifier.notes(cure):
             reporter.note(note)
@@ -198,4 +210,4 @@ def _report_limits(
         )
     for warning in warnings:
         reporter.warn(warning)
-    return warnings
+    return unmeasured + warnings

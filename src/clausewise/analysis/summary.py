@@ -74,18 +74,14 @@ class Summary(Result, kw_only=True, omit_defaults=True):
 
     def parts(self) -> list[Part]:
         """What matters most comes last, so that it stays in view on a terminal."""
-        explained = [label for label in self.labels() if self.classes[label].reasons]
-        parts: list[Part] = [
-            tables.reason_table(f"{label}: {self.classes[label].rows_text()}", self.classes[label].reasons)
-            for label in explained[:_MOST_WITH_REASONS]
-        ]
-        if len(parts) < len(explained):
-            parts.append(Sentence(f"These are the reasons of the {len(parts)} largest classes. {ELSEWHERE}", "aside"))
-        if self.unfamiliar:
-            parts.append(tables.reason_table(f"Texts that fit no class: {self.unfamiliar_text()}", self.unfamiliar))
-        parts += [by.table(self.labels()) for by in self.breakdowns()]
-        parts += filter(None, [self.share_table(), self.cost_table()])
-        return [*parts, *(Sentence(finding.text) for finding in self._findings(_MOST_CHANGES))]
+        findings = [Sentence(finding.text) for finding in self._findings(_MOST_CHANGES)]
+        return [*self._reason_tables(), *self._group_tables(), *self._main_tables(), *findings]
+
+    def reading_order(self) -> list[Part]:
+        """The same with what matters most first, for a notebook."""
+        findings = [Sentence(finding.text) for finding in self._findings(_MOST_CHANGES)]
+        warnings = [Sentence(text, "warning") for text in self.warnings]
+        return [*findings, *warnings, *self._main_tables(), *self._reason_tables(), *self._group_tables()]
 
     def breakdowns(self) -> list[Breakdown]:
         """One for each column of `by`, that of the dates first."""
@@ -101,14 +97,23 @@ class Summary(Result, kw_only=True, omit_defaults=True):
         return sorted(effects, key=lambda label: (effects[label].verdict != "costs", -effects[label].lost))
 
     def findings(self) -> list[Finding]:
-        """What a reader should know first, in at most five sentences. Each kind has its first before any has two."""
+        """What a reader should know first, in at most five sentences.
+
+        The first topic, cost and change of each column come before any second one, and those before what was not found.
+        """
         found = [*self._findings(_MOST_IN_HEADLINE)]
-        turns = [sum(each.kind == finding.kind for each in found[:place]) for place, finding in enumerate(found)]
-        chosen = sorted(range(len(found)), key=lambda place: (turns[place], found[place].shift is None))
-        return [found[place] for place in sorted(chosen[:_MOST_FINDINGS])]
+
+        def urgency(place: int) -> tuple[bool, int]:
+            own = found[place]
+            is_minor = own.label is None and own.shift is None
+            if own.kind == "unfamiliar":
+                is_minor = bool(self.sentiment) or not self.unfamiliar_apart
+            return is_minor, sum((each.kind, each.by) == (own.kind, own.by) for each in found[:place])
+
+        return [found[place] for place in sorted(sorted(range(len(found)), key=urgency)[:_MOST_FINDINGS])]
 
     def share_table(self) -> Table:
-        """The last column draws each share against the largest."""
+        """A row for each class, the largest first."""
         classes = {label: self.classes[label] for label in self.labels()}
         return tables.share_table(classes, self.rows, self._basis(), corrected=self.corrected)
 
@@ -120,6 +125,32 @@ class Summary(Result, kw_only=True, omit_defaults=True):
 
     def unfamiliar_text(self) -> str:
         return counted(self.unfamiliar_rows or 0, "row")
+
+    def _main_tables(self) -> list[Table]:
+        classes = {label: self.classes[label] for label in self.labels()}
+        table = (
+            tables.topic_table(classes, self._basis(), corrected=self.corrected)
+            if self.sentiment
+            else self.share_table()
+        )
+        if self.unfamiliar_apart and (count := self.unfamiliar_rows):
+            table = tables.with_unfamiliar(table, count, self.rows)
+        return [*filter(None, [table, self.cost_table()])]
+
+    def _reason_tables(self) -> list[Part]:
+        titles = {label: f"{label}: {self.classes[label].rows_text()}" for label in self.labels()}
+        explained = [(title, own) for label, title in titles.items() if (own := self.classes[label].reasons)]
+        line_of = self.behind.line_of
+        parts: list[Part] = [tables.reason_table(*each, line_of) for each in explained[:_MOST_WITH_REASONS]]
+        if len(parts) < len(explained):
+            parts.append(Sentence(f"These are the reasons of the {len(parts)} largest classes. {ELSEWHERE}", "aside"))
+        if self.unfamiliar:
+            title = f"Texts that fit no {'topic' if self.sentiment else 'class'}: {self.unfamiliar_text()}"
+            parts.append(tables.reason_table(title, self.unfamiliar, line_of))
+        return parts
+
+    def _group_tables(self) -> list[Table]:
+        return [by.table(self.labels()) for by in self.breakdowns()]
 
     def _findings(self, most_changes: int) -> Iterator[Finding]:
         yield from self._on_opinions() if self.sentiment else self._on_classes()
@@ -139,9 +170,9 @@ class Summary(Result, kw_only=True, omit_defaults=True):
 
     def _on_classes(self) -> Iterator[Finding]:
         own = self.classes[label := self.labels()[0]]
-        reason = f" Its most common reason is “{own.reasons[0].title}”." if own.reasons else ""
+        reason = f", and its most common reason is “{own.reasons[0].title}”" if own.reasons else ""
         interval = own.interval_text() or "uncorrected"
-        text = f"The largest class is “{label}”, with {own.share:.1%} of the texts ({interval}).{reason}"
+        text = f"The largest class is “{label}”, with {own.share:.1%} of the texts ({interval}){reason}."
         yield Finding(text, "topics", label)
         explained = [(name, each) for name in self.labels()[1:] if (each := self.classes[name]).reasons]
         for name, each in explained[: _MOST_IN_HEADLINE - 1]:
@@ -167,17 +198,19 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             return
         effect, unit = self.classes[labels[0]].rating, self.rating.unit()
         if not effect or effect.verdict != "costs":
-            yield Finding("No topic's complaints go with a lower rating by more than chance.", "cost")
+            yield Finding("These texts do not show clearly what the complaints about any one topic cost.", "cost")
             return
+        other = "one that praises it" if effect.against == "praise" else "one that does not mention it"
         text = (
-            f"Complaints about “{labels[0]}” cost the most: they go with {-effect.effect:.1f} {unit} less than praise "
-            f"does, which takes {effect.lost:.2f} off the mean rating of {self.rating.mean:.2f}."
+            f"Complaints about “{labels[0]}” go with the largest loss, {effect.lost:.2f} {unit} of the mean rating of "
+            f"{self.rating.mean:.2f}: such a text is rated {-effect.effect:.1f} {unit} worse than {other}."
         )
         yield Finding(text, "cost", labels[0], "negative")
 
     def _basis(self) -> str:
         shares = f"These shares of {counted(self.rows, 'row')}"
-        several = " A text may have several labels, so the shares need not add up to 100%." if self.multi_label else ""
+        noun = "topics" if self.sentiment else "labels"
+        several = f" A text may have several {noun}, so the shares need not add up to 100%." if self.multi_label else ""
         if not self.errors:
             return f"{shares} are uncorrected: they count the model's predictions, its mistakes included.{several}"
         kind = "labelled and held-out" if self.errors.source == "both" else self.errors.source

@@ -42,10 +42,9 @@ class SummaryInput:
     def of(cls, source: Any, by: Any, rating: Any, model: Predictor | None, reporter: Reporter) -> Self:
         """With a stream or a table as the `source` of the texts, `by` and `rating` may name its columns."""
         if isinstance(source, data.RowStream):
-            texts = [row.text for row in (rows := [*source])]
-            if not rows:
+            if not (rows := [*source]):
                 raise InputError(f"{source.name} has no rows. It needs a text in each row.")
-            return cls._of_rows(texts, rows, source, by, rating, short_name(source.name))
+            return cls._of_rows([row.text for row in rows], rows, source, by, rating, short_name(source.name))
         trained_on = (model.record.training.text_columns, model.features.names) if model else ((), ())
         given = texts_of(source, reporter, *trained_on)
         if given and is_table(source):

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from clausewise.core.messages import counted
 
+NO_CLASS = "(none of these)"
 ELSEWHERE = "Give --json or -o page.html to see them all."
 THE_REST = f"These are the largest. {ELSEWHERE}"
 

@@ -94,6 +94,10 @@ class SummaryRows:
         """The row's cells in the columns of `ids`, by their names."""
         return {str(name): as_string(cells[row]) for name, cells in self.ids if not is_blank(cells[row])}
 
+    def line_of(self, number: int) -> int:
+        """From one of `numbers`."""
+        return int(self.lines[np.searchsorted(self.numbers, number)])
+
     def mean_rating(self, rows: Any) -> float | None:
         """Of some rows, if any of them has one."""
         if self.ratings is None or np.isnan(self.ratings[rows]).all():

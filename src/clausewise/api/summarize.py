@@ -82,12 +82,9 @@ def _check(source: TopicSource, model: "Predictor | None", sentiment: Any) -> No
     if sentiment not in (None, True, False):
         raise InputError(f"sentiment must be True, False or None, not {sentiment!r}.")
     given = {"classes": source.classes is not None, "topics": source.count is not None}
-    if model and (
-        unused := [name for name, is_given in (given | {"backbone": source.backbone != "auto"}).items() if is_given]
-    ):
-        raise InputError(
-            f"A model has its own classes and encoder, so {argument_name(unused[0])} cannot apply. Leave one out."
-        )
+    for name, is_given in (given | {"backbone": source.backbone != "auto"}).items():
+        if model and is_given:
+            raise InputError(f"A model has its own classes and encoder, so {argument_name(name)} cannot apply.")
     if all(given.values()):
         raise InputError(
             f"{argument_name('topics')} says how many topics to discover, and {argument_name('classes')} names them. "

@@ -42,7 +42,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [demo.demo, summarize.summarize],
+    "Try it": [demo.demo, summarize.summarize],
     "Prepare your data": [inspect.inspect, discover.discover, label.label],
     "Train and test a model": [train.train, evaluate.evaluate],
     "Use a model": [predict.predict, explain.explain, attention.attention],

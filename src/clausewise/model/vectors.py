@@ -25,14 +25,14 @@ class Vectors:
     """
 
     def __init__(self, encoder: Encoder, reporter: Reporter | None = None, store: Path | None = None) -> None:
-        self.encoder, self._reporter, self._store = encoder, reporter or Reporter(), store
+        self.encoder, self.reporter, self._store = encoder, reporter or Reporter(), store
         self._known: dict[str, Floats] = {}
         self._stored: dict[bytes, Floats] = self._load() if store else {}
 
     def of(self, texts: Sequence[str], stage: str = "Reading texts", *, store: bool = True) -> Floats:
         """Shape (texts, width). With `store=False`, what is newly read stays off the disk."""
         if missing := [text for text in dict.fromkeys(texts) if not self._has(text)]:
-            with self._reporter.stage(stage, len(missing)) as advance:
+            with self.reporter.stage(stage, len(missing)) as advance:
                 vectors = self.encoder.represent(missing, advance)
             self._known |= zip(missing, vectors, strict=True)
             if store:
@@ -44,7 +44,7 @@ class Vectors:
     def silent(self) -> "Vectors":
         """The same vectors, for a caller that shows the progress itself."""
         twin = copy(self)
-        twin._reporter = Reporter()
+        twin.reporter = Reporter()
         return twin
 
     def has(self, texts: Sequence[str]) -> Flags:

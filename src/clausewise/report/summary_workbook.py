@@ -10,7 +10,7 @@ import numpy as np
 
 from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.summary import Summary
-from clausewise.analysis.summary_parts import ClassSummary, Reason
+from clausewise.analysis.summary_parts import NO_CLASS, ClassSummary, Reason
 from clausewise.analysis.summary_rows import NONE, Mentions
 from clausewise.core.files import replacing
 from clausewise.data.flat import EXCEL_CELL_CHARS, EXCEL_ROWS, Sheet, apart, write_excel
@@ -18,7 +18,6 @@ from clausewise.data.table import Saved, unique_names
 from clausewise.task.opinions import SENTIMENTS
 
 Cells = dict[str, Any]
-_NO_CLASS = "(fits no class)"
 _NARROWEST, _WIDEST, _WIDEST_ALONE, _ROWS_MEASURED = 8, 60, 160, 200
 
 
@@ -89,7 +88,7 @@ def _classes(summary: Summary) -> Iterator[Cells]:
             cells |= own.sentiment | {"share negative": _share(own.share_of("negative"))}
         yield cells | (_rating(own, summary.rating.unit()) if summary.rating else {})
     if summary.unfamiliar_apart and (count := summary.unfamiliar_rows):
-        yield {head: _NO_CLASS, "texts": count, "share": _share(count / summary.rows)}
+        yield {head: NO_CLASS, "texts": count, "share": _share(count / summary.rows)}
 
 
 def _rating(own: ClassSummary, unit: str) -> Cells:
@@ -98,12 +97,15 @@ def _rating(own: ClassSummary, unit: str) -> Cells:
         return {head: _decimal(number) for head, number in numbers.items()}
     numbers |= zip(["effect", "effect from", "effect to"], [effect.effect, *effect.interval], strict=True)
     numbers |= zip([f"{unit} lost", "lost from", "lost to"], [effect.lost, *effect.lost_interval], strict=True)
-    return {head: _decimal(number) for head, number in numbers.items()} | {"verdict": effect.verdict}
+    return {head: _decimal(number) for head, number in numbers.items()} | {
+        "verdict": effect.verdict,
+        "against": effect.against,
+    }
 
 
 def _reasons(summary: Summary) -> Iterator[Cells]:
     found = [(label, summary.classes[label].reasons) for label in summary.labels()]
-    for label, reasons in [*found, (_NO_CLASS, summary.unfamiliar)]:
+    for label, reasons in [*found, (NO_CLASS, summary.unfamiliar)]:
         for reason in reasons:
             yield {
                 **_about(summary, label, reason.sentiment),
@@ -129,7 +131,7 @@ def _shifts(summary: Summary) -> Iterator[Cells]:
                 "finding": sentence,
                 "column": by.column,
                 "start or group": group,
-                **_about(summary, _NO_CLASS if shift.measure == "unfamiliar" else shift.label, shift.sentiment),
+                **_about(summary, NO_CLASS if shift.measure == "unfamiliar" else shift.label, shift.sentiment),
                 "reason": shift.reason,
                 "before or elsewhere": number(before),
                 "after or here": number(after),
@@ -145,14 +147,14 @@ def _groups(by: Breakdown, summary: Summary) -> Iterator[Cells]:
             cells["mean rating"] = _decimal(group.rating)
         shares = {label: group.classes[label].share for label in summary.labels()}
         if group.unfamiliar is not None:
-            shares[_NO_CLASS] = group.unfamiliar / group.rows
+            shares[NO_CLASS] = group.unfamiliar / group.rows
         heads = unique_names([*cells, *shares])[len(cells) :]
         yield cells | dict(zip(heads, map(_share, shares.values()), strict=True))
 
 
 def _mentions(summary: Summary) -> Iterator[Cells]:
     """Every text has a row, even if it mentions nothing. `count` is 1 for its first of each topic and sentiment."""
-    rows, labels = summary.behind, [*summary.classes, _NO_CLASS]
+    rows, labels = summary.behind, [*summary.classes, NO_CLASS]
     reasons: list[list[Reason]] = [*(own.reasons for own in summary.classes.values()), summary.unfamiliar]
     silent = np.setdiff1d(np.arange(len(rows)), rows.mentions.rows)
     nothing = np.full(len(silent), NONE)
