@@ -37,7 +37,7 @@ class _Regression:
     def of(cls, expected: Floats, ratings: Floats) -> Self:
         design = expected.reshape(len(expected), -1).astype(np.float64)
         design -= design.mean(0)
-        inverse = np.linalg.inv(design.T @ design + Costing.ridge * np.eye(design.shape[1]))
+        inverse = np.linalg.inv(design.T @ design + np.diag(np.tile(Costing.ridges, expected.shape[1])))
         weights = inverse @ (design.T @ ratings)
         return cls(design, inverse, weights, ratings - ratings.mean() - design @ weights)
 
@@ -80,7 +80,8 @@ def rating_effects(
     margins = np.hypot(fit.margins(contrasts), _of_mistakes(effects, chances, expected, complaints))
     _note_twins(said[:, :, NEGATIVE], labels, reporter)
     found = span * np.clip(np.c_[effects, effects - margins, effects + margins], -1, 1)
-    return [*map(_effect, found.tolist(), complaints.tolist(), by_praise.tolist(), [len(ratings)] * len(labels))]
+    shares = np.c_[complaints / len(ratings), expected[:, :, NEGATIVE].mean(0)]
+    return [*map(_effect, found.tolist(), shares.tolist(), complaints.tolist(), by_praise.tolist())]
 
 
 def _is_reversed(chances: Floats, ratings: Floats) -> bool:
@@ -125,12 +126,14 @@ def _of_mistakes(effects: Floats, chances: Floats, expected: Floats, complaints:
     return margins
 
 
-def _effect(found: list[float], complaints: int, by_praise: bool, rows: int) -> RatingEffect:
+def _effect(found: list[float], shares: list[float], complaints: int, by_praise: bool) -> RatingEffect:
+    """`shares` are those of the rows that complain, as counted and as expected. The interval of the loss spans both."""
     effect, low, high = found
     clear = complaints >= Costing.fewest_complaints and low * high > 0
     verdict = ("costs" if effect < 0 else "gains") if clear else "unclear"
-    lost, most, least = (0.0 - each * complaints / rows for each in found)
-    return RatingEffect(effect, [low, high], lost, [least, most], verdict, "praise" if by_praise else "no mention")
+    ends = [0.0 - end * share for end in (low, high) for share in shares]
+    against = "praise" if by_praise else "no mention"
+    return RatingEffect(effect, [low, high], 0.0 - effect * shares[0], [min(ends), max(ends)], verdict, against)
 
 
 def _note_twins(complaints: Flags, labels: Sequence[str], reporter: Reporter) -> None:

@@ -201,9 +201,11 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             yield Finding("These texts do not show clearly what the complaints about any one topic cost.", "cost")
             return
         other = "one that praises it" if effect.against == "praise" else "one that does not mention it"
+        is_largest = all(own.rating.lost <= effect.lost for own in self.classes.values() if own.rating)
         text = (
-            f"Complaints about “{labels[0]}” go with the largest loss, {effect.lost:.2f} {unit} of the mean rating of "
-            f"{self.rating.mean:.2f}: such a text is rated {-effect.effect:.1f} {unit} worse than {other}."
+            f"Complaints about “{labels[0]}” go with the largest {'' if is_largest else 'clear '}loss, "
+            f"{effect.lost:.2f} {unit} of the mean rating of {self.rating.mean:.2f}: such a text is rated "
+            f"{-effect.effect:.1f} {unit} worse than {other}."
         )
         yield Finding(text, "cost", labels[0], "negative")
 

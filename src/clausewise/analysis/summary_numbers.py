@@ -46,12 +46,12 @@ class Costing:
     """The effects on a rating. Ratings are scaled to run from 0 to 1. `benchmarks.effects` measures these."""
 
     usual_noise, rows_of_the_prior = 0.2, 2
-    ridge = 0.25
-    """As if each weight had a normal prior, twice as wide as the noise."""
+    ridges = (0.25, 2.0, 0.7)
+    """Of the weight of each sentiment: the noise's variance over that of its normal prior."""
     spreads, least_calibration, most_calibration = (0.5, 0.7), (-0.4, -0.4), (2.5, 1.0)
     """The prior and the limits of the logarithm of the logits' scale, and of their shift."""
     rows_to_calibrate, steps = 5000, 8
-    of_its_own_effect, of_the_usual_effect = 0.7, 0.8
+    of_its_own_effect, of_the_usual_effect = 0.5, 0.8
     """The margins for the model's mistakes, if it were wholly unsure."""
     enough_praise, praise_to_a_complaint = 10, 1 / 3
     """With less praise than both, a complaint is held against not mentioning the topic."""

@@ -55,13 +55,13 @@ def with_unfamiliar(table: Table, count: int, total: int) -> Table:
 
 
 def cost_table(classes: dict[str, ClassSummary], scale: RatingScale, caveat: str) -> Table:
-    """Likewise. The last column draws what is lost."""
-    effects = {label: own.rating for label, own in classes.items() if own.rating}
-    largest, unit = max(1e-9, *(effect.lost for effect in effects.values())), scale.unit()
+    """A row for each topic that has complaints. The last column draws what is lost."""
+    effects = {label: own.rating for label, own in classes.items() if own.rating and own.share_of("negative")}
+    largest, unit = max([1e-9, *(effect.lost for effect in effects.values())]), scale.unit()
     rows: list[list[str | Bar]] = [
         [
             label,
-            f"{effect.lost:.2f}" if effect.verdict != "unclear" else "unclear",
+            f"{effect.lost:z.2f}" + ("?" if effect.verdict == "unclear" else " "),
             f"{effect.effect:+.2f}" + ("" if effect.against == "praise" else "*"),
             "{:+.2f} to {:+.2f}".format(*effect.interval),
             f"{(classes[label].sentiment or {})['negative']:,}",
@@ -74,6 +74,8 @@ def cost_table(classes: dict[str, ClassSummary], scale: RatingScale, caveat: str
         f"other topics held equal. The {unit} lost are what the mean rating ({scale.mean:.2f}, of "
         f"{counted(scale.rows, 'row')}) would gain if every such complaint were praise. {caveat}"
     )
+    if any(effect.verdict == "unclear" for effect in effects.values()):
+        caption += " A loss with ? may be chance."
     if any(effect.against != "praise" for effect in effects.values()):
         caption += " A topic with * gets hardly any praise, so it is held against texts that do not mention it."
     heads = ["Topic", f"{unit.capitalize()} lost", "Effect", "95% interval", "Complaints", ""]
