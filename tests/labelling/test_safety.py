@@ -90,7 +90,7 @@ def test_a_project_of_schema_1_opens_whole(serve, tmp_path):
 
 @pytest.mark.parametrize(
     ("statement", "cause"),
-    [("PRAGMA user_version = 2", "Upgrade"), ("PRAGMA application_id = 7", "another program"), (None, "damaged")],
+    [("PRAGMA user_version = 3", "Upgrade"), ("PRAGMA application_id = 7", "another program"), (None, "damaged")],
 )
 def test_a_newer_foreign_or_damaged_file_is_refused_untouched(serve, tmp_path, statement, cause):
     serve().close()

@@ -59,10 +59,9 @@ def summarize_project(
             f"{counted(corrected.rows, 'random check')} show."
         )
     else:
-        basis = (
-            f"{given} and the model's guesses for the other {left:,}, mistakes included. "
-            f"They are corrected once you have answered {FEWEST_RANDOM_ROWS} random checks."
-        )
+        basis = f"{given} and the model's guesses for the other {left:,}, mistakes included."
+        if not model.sentiment:  # A project with opinions has no checks.
+            basis += f" They are corrected once you have answered {FEWEST_RANDOM_ROWS} random checks."
     # The basis takes the place of the general warning about uncorrected shares.
     summary = replace(summary, warnings=[text for text in summary.warnings if "uncorrected" not in text])
     write_text(page, summary_page(_ProjectSummary(**asdict(summary), basis=basis), data=name))

@@ -28,6 +28,7 @@ def label(
         ),
     ] = None,
     multi_label: Annotated[bool, Option("--multi-label", help="Let a text have several classes.")] = False,
+    sentiment: Annotated[bool, Option("--sentiment", help="Label each clause's topic and sentiment.")] = False,
     model: Annotated[
         str | None, Option("--model", metavar="MODEL", help="Take the first guesses from this model.")
     ] = None,
@@ -55,6 +56,7 @@ def label(
         project,
         classes=None if classes is None else read_classes(classes),
         multi_label=multi_label,
+        sentiment=sentiment,
         model=model,
         backbone=backbone,
         host=host,

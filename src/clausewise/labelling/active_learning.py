@@ -22,13 +22,14 @@ from clausewise.labelling.folder import VECTORS, make_private
 from clausewise.labelling.knowledge import Knowledge
 from clausewise.labelling.outlook import Outlook, outlook
 from clausewise.labelling.project import Project, Snapshot
+from clausewise.labelling.proposals import Proposer
 from clausewise.labelling.row_vectors import RowVectors, reading_order
 from clausewise.labelling.store import ProjectSettings
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.text import Span
 
-_CANDIDATES, _SUGGESTED, _EXPLAINED_AHEAD = 4000, 24, 2
+_CANDIDATES, _SUGGESTED, _EXPLAINED_AHEAD, _PROPOSED_AHEAD = 4000, 24, 2, 4
 _ENOUGH_BESIDE_A_JOB, _ENOUGH_FOR_A_CHECK = 1000, 200
 _GROWTH = 1.5
 """While texts are being read, the head is fitted again whenever there are so many times more."""
@@ -43,9 +44,10 @@ class ActiveLearning:
         with project.lock:
             order = reading_order(project)
         start = start or open_start(project.settings, [project.texts[row] for row in order], device)
-        self.vectors = RowVectors(project, Vectors(start.encoder, store=folder / VECTORS), order)
+        read = Vectors(start.encoder, store=folder / VECTORS)
+        self.vectors, self.proposer = RowVectors(project, read, order), Proposer(project, start, read, order.tolist())
         make_private(folder)
-        self._fitter = Fitter(project, start, self.vectors)
+        self._fitter = Fitter(project, replace(start, sentiment=None), self.vectors)
         self.knowledge: Knowledge | None = None
         self.suspects: dict[int, Ids] = {}
         self._earlier_suspects: dict[int, Ids] = {}
@@ -86,6 +88,10 @@ class ActiveLearning:
         if (fit := self._fitter.fit(now, rows)) is None:
             return None
         known = Knowledge(now.classes, fit.model, self.vectors, len(rows), self._suggest(fit.probe, now))
+        if self._project.settings.sentiment:
+            self.proposer.learn(now)
+            ahead = known.suggested[:_PROPOSED_AHEAD]
+            return replace(known, proposals={row: self.proposer.propose(row) for row in ahead})
         guesses = [(row, known.guess(row) or ()) for row in known.suggested[:_EXPLAINED_AHEAD]]
         return replace(
             known, evidence={key: deciding_clause(fit.model, self._project.texts[key[0]], key[1]) for key in guesses}
@@ -107,9 +113,9 @@ class ActiveLearning:
             self._earlier_suspects, self.agreement, before = self.suspects, None, 0
         complete = len(rows) == len(given)
         due = len(rows) > before if complete else len(rows) >= max(_FIRST_AUDIT, _AUDIT_GROWTH * before)
-        if due and len(rows) >= _FEWEST_TO_AUDIT and len(now.classes.live) > 1:
+        if due and not self._project.settings.sentiment and len(rows) >= _FEWEST_TO_AUDIT and len(now.classes.live) > 1:
             self._find_suspects(now, rows)
-        self.audit_is_pending = not complete and len(given) >= _FEWEST_TO_AUDIT
+        self.audit_is_pending = not (complete or self._project.settings.sentiment) and len(given) >= _FEWEST_TO_AUDIT
 
     def _find_suspects(self, now: Snapshot, rows: Numbers) -> None:
         found = find_suspects(now.classes.task, self._fitter.examples(now, rows), self.vectors[rows], MOST_ROWS)

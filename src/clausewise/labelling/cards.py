@@ -50,12 +50,14 @@ def card(project: Project, known: Knowledge | None, row: int, why: str | None, b
         "text": text,
         "clauses": split([text[:SHOWN_CHARACTERS]])[0],
         "marks": [
-            [start, end, *filter(None, map(classes.heir, own))]
+            [start, end, *([heir, *own[1:]] if own and (heir := classes.heir(own[0])) else ())]
             for start, end, *own in project.labels.get(row, NO_LABEL).marks
+            if end
         ],
         "copied": _copied(project, row),
         "guess": guess,
         "likely": likely,
+        "proposal": known and known.proposals.get(row),
         "evidence": known.evidence.get((row, guess)) if known and guess else None,
         "columns": [[name, as_string(value)[:_LONGEST_CELL]] for name, value in shown if name not in apart][
             :_MOST_CELLS

@@ -6,6 +6,7 @@ from typing import Any
 from clausewise.core.values import is_blank, label_key
 from clausewise.data import with_results
 from clausewise.data.audited import LABELLED, findings_among
+from clausewise.labelling.opinions import as_cell, opinions_of
 from clausewise.labelling.project import FILE, NO_LABEL, ORIGINS, Project, Snapshot
 
 
@@ -26,6 +27,10 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
         results = training_row(project, now, labelled) | {"text": project.texts[row]}
         if labelled != row:  # The copy may differ in case or spacing, so the marks may not fit.
             results["rationales"] = None
+            for opinion in results.get("opinions") or ():
+                opinion |= {"start": None, "end": None}
+        if settings.sentiment:
+            del results["rationales"]
         if is_plain or settings.text_columns == ["text"]:
             del results["text"]
         origin = ORIGINS[now.labels[row].origin] if now.labelled[row] else "as its copy" if labelled != row else None
@@ -48,6 +53,14 @@ def _label_of_blank(project: Project, now: Snapshot, cells: dict[str, Any]) -> A
 def training_row(project: Project, now: Snapshot, row: int) -> dict[str, Any]:
     """A mark has its words beside its offsets, so that it survives a spreadsheet that changes line ends."""
     text, classes, ids = project.texts[row], now.classes, now.label_of(row)
+    if project.settings.sentiment:
+        opinions = opinions_of(now.labels.get(row, NO_LABEL), classes, lambda number: classes.all[number].name)
+        return {
+            "text": text,
+            "label": None if ids is None else classes.written(ids),
+            "rationales": None,
+            "opinions": as_cell(opinions),
+        }
     if ids is None:
         return {"text": text, "label": None, "rationales": None}
     marks = []

@@ -63,10 +63,13 @@ class Fitter:
         return np.r_[older[even_sample(strata, MOST_ROWS - len(newest), np.random.default_rng(0))], newest]
 
     def _marked(self, now: Snapshot, rows: Numbers) -> Examples:
-        """The newest rows with marks, and some without, which splices also draw on."""
-        marked = [row for row in rows.tolist() if now.labels[row].marks][-_MOST_MARKED:]
+        """The newest rows with marks, and some without, which splices also draw on. Opinions do not count."""
+        marked = [row for row in rows.tolist() if any(len(mark) < 4 for mark in now.labels[row].marks)][-_MOST_MARKED:]
         spans: list[list[Span] | None] = [
-            [Mark((start, end), now.classes.heir(*own) if own else None) for start, end, *own in now.labels[row].marks]
+            [
+                Mark((start, end), now.classes.heir(own[0]) if own else None)
+                for start, end, *own in now.labels[row].marks
+            ]
             for row in marked
         ]
         plain = np.setdiff1d(rows, marked)[:_MOST_MARKED]

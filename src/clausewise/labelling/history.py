@@ -7,6 +7,7 @@ from clausewise.labelling import cards
 from clausewise.labelling.classes import Action, Classes
 from clausewise.labelling.project import BULK, ONE, SKIP, Project
 from clausewise.labelling.undo import has_newer, is_replaced
+from clausewise.task.opinions import SENTIMENTS
 
 _PAGE, _LONGEST_MARK = 30, 200
 
@@ -24,7 +25,10 @@ def told(project: Project, action: Action) -> dict[str, Any]:
     entries = project.entries(action)
     if action.kind == ONE:
         ids = entries[0][1].classes
-        sentence = "Removed a label" if ids is None else f"Labelled {_names(project.classes, *ids) or 'with no class'}"
+        opinions = [mark[2:] for mark in entries[0][1].marks if len(mark) > 3]
+        felt = dict.fromkeys(f"{_names(project.classes, topic)} as {SENTIMENTS[own]}" for topic, own in opinions)
+        given = ", ".join(felt) or _names(project.classes, *ids or ()) or "with no class"
+        sentence = "Removed a label" if ids is None else f"Labelled {given}"
     elif action.kind in (BULK, SKIP):
         sentence = "Skipped" if action.kind == SKIP else f"Accepted {counted(len(entries), 'guess')}"
     else:

@@ -42,6 +42,7 @@ class TrainingOrder(msgspec.Struct):
     examples: list[tuple[Any, list[str]]] = []
     text_columns: list[str] = []
     themes: list[tuple[Any, str]] = []
+    sentiment: bool = False
 
 
 class SummaryOrder(msgspec.Struct):
@@ -103,7 +104,7 @@ def _train(rows: list[dict[str, Any]], recipe: TrainingOrder, device: str, basis
     models.check_target(Path(MODEL))
     labelled = [row for row in rows if row["label"] is not None]
     texts = ColumnTexts([row["text"] for row in labelled], recipe.text_columns)
-    labels = LabelLists(row["label"] for row in labelled)
+    labels = LabelLists(row.get("opinions", row["label"]) for row in labelled)
     marks = [
         [Mark((mark["start"], mark["end"]), mark.get("label")) for mark in row["rationales"] or ()] or None
         for row in labelled
@@ -111,12 +112,20 @@ def _train(rows: list[dict[str, Any]], recipe: TrainingOrder, device: str, basis
     if recipe.origin:
         old = models.open_model(recipe.origin, reporter, device=device)
         settings = replace(TrainingSettings.saved_with(old, recipe.origin), device=device, random_state=0)
-        model = update(old, texts, labels, settings, reporter, rationales=marks)
+        model = update(old, texts, labels, settings, reporter, rationales=marks if any(marks) else None)
     else:
-        settings = TrainingSettings(backbone=recipe.backbone, device=device)
+        settings = TrainingSettings(backbone=recipe.backbone, device=device, sentiment=recipe.sentiment)
         classes = ClassList(dict(recipe.classes), starmap(ExampleGroup, recipe.examples), recipe.themes) or None
         others = [row["text"] for row in rows if row["label"] is None]
-        model = train(texts, labels, settings, reporter, classes=classes, rationales=marks, unlabelled=others)
+        model = train(
+            texts,
+            labels,
+            settings,
+            reporter,
+            classes=classes,
+            rationales=marks if any(marks) else None,
+            unlabelled=others,
+        )
     models.save(model, MODEL)
     Path(SUMMARY).unlink(missing_ok=True)  # It was of the model before.
     write_text(BASIS, basis)

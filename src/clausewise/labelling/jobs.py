@@ -108,15 +108,17 @@ class Jobs:
         described = {each.name: each.description for each in classes.live}
         if len(described) < 2:
             raise InputError("Training needs two classes.")
-        # Only where a text has one class can a name stand in for labels.
-        named = [] if classes.multi_label else [*described.items()]
+        # Only where a text has one class, or has opinions, can a name stand in for labels.
+        named = [] if classes.multi_label and not settings.sentiment else [*described.items()]
         if not named and len(counts) < 2:
             raise InputError("Training needs two classes with labelled texts.")
         if counts and settings.model_task == classes.task.name and described.keys() >= set(settings.model_classes):
             return job.TrainingOrder(origin=settings.model, text_columns=settings.text_columns)
         examples = [(classes.all[number].name, texts) for number, texts in classes.example_groups(settings.examples)]
         themes = [*themes_by_name(classes, settings).items()]
-        return job.TrainingOrder(None, settings.backbone or "auto", named, examples, settings.text_columns, themes)
+        return job.TrainingOrder(
+            None, settings.backbone or "auto", named, examples, settings.text_columns, themes, settings.sentiment
+        )
 
     def _run(self, status: JobStatus, order: job.Order, now: Snapshot) -> None:
         succeeded = False

@@ -8,6 +8,9 @@ from clausewise.labelling.row_vectors import RowVectors
 from clausewise.model.predictor import Predictor
 from clausewise.text import Span
 
+Proposal = list[tuple[int, int, int | None, int]]
+"""The opinions of a text: each one's start and end, its topic's id if it has one, and its sentiment."""
+
 
 @dataclass(frozen=True)
 class Knowledge:
@@ -21,6 +24,8 @@ class Knowledge:
     suggested: list[int] = field(default_factory=list)
     evidence: dict[tuple[int, Ids], Span | None] = field(default_factory=dict)
     """Of the rows that come next, by row and guess."""
+    proposals: dict[int, Proposal | None] = field(default_factory=dict)
+    """In a project with sentiment, of the rows that come next."""
 
     def probabilities(self, row: int) -> Floats:
         return self.model.probabilities(self.vectors[[row]])[0]

@@ -13,6 +13,7 @@ def label(
     *,
     classes: Any = None,
     multi_label: bool = False,
+    sentiment: bool = False,
     model: str | Path | None = None,
     backbone: str | Path | None = None,
     host: str = "127.0.0.1",
@@ -36,6 +37,8 @@ def label(
         As for `TextClassifier.fit`. They can also be named in the page.
     multi_label : bool, default=False
         Whether a text can have several classes. A file or a model with several says so itself.
+    sentiment : bool, default=False
+        Whether to label opinions: each clause's topic and sentiment. A model with sentiment says so itself.
     model : path or str, optional
         A model whose encoder, classes and knowledge to start from.
     backbone : path or str, optional
@@ -76,6 +79,7 @@ def label(
         reading=reading or {},
         classes=None if classes is None else described(classes),
         multi_label=multi_label,
+        sentiment=sentiment,
         model=None if model is None else str(model),
         backbone=None if backbone is None else str(backbone),
         device=device,

@@ -25,7 +25,10 @@ FILE, ONE, BULK, SKIP = "file", "label", "accept", "skip"
 """How a label came. All but the first are kinds of action."""
 ORIGINS = {FILE: "in the file", ONE: "one by one", BULK: "in bulk"}
 MarkedSpans = tuple[tuple[int, ...], ...]
-"""Each is a start and an end in code points, and perhaps the id of the class that it speaks for."""
+"""Each is a start and an end in code points, and perhaps the id of the class that it speaks for.
+
+That of an opinion also has its sentiment, as a place in `SENTIMENTS`. It ends at 0 if the file did not say where it is.
+"""
 _ROWS_AT_ONCE = 500
 _ENTRIES = """
     SELECT row, classes, marks, kind, labels.id FROM labels JOIN actions ON action = actions.id WHERE NOT undone
@@ -82,7 +85,10 @@ class Snapshot:
 
 def read_classes(store: Store) -> Classes:
     """The classes as the stored actions leave them."""
-    return Classes.replay(store.actions(f"kind IN {CHANGES} ORDER BY id"))
+    classes = Classes.replay(store.actions(f"kind IN {CHANGES} ORDER BY id"))
+    if store.settings().sentiment and not classes.multi_label:
+        raise Conflict("A text can have opinions of several topics, so this project cannot keep to one class a text.")
+    return classes
 
 
 class Project:
@@ -102,7 +108,7 @@ class Project:
         self.original = np.array([first[key] for key in self.keys])
         """The first row with the same text."""
         self.draws = np.array([row[2] for row in rows])
-        self.reserved = np.array([row[3] for row in rows], dtype=bool)[self.original]
+        self.reserved = np.array([row[3] for row in rows], dtype=bool)[self.original] & (not store.settings().sentiment)
         """For random checks. Their guesses are never shown before their labels are given."""
         checks = store.read("SELECT row, guess, labels_before FROM checks ORDER BY id")
         self.checks = {row: Check(row, tuple(json.loads(guess)), before) for row, guess, before in checks}
@@ -201,7 +207,14 @@ class Project:
                 yield json.loads(cells)
 
     def give(
-        self, tab: str, kind: str, labels: dict[int, Label], *, is_check: bool = False, guess: Ids | None = None
+        self,
+        tab: str,
+        kind: str,
+        labels: dict[int, Label],
+        *,
+        is_check: bool = False,
+        guess: Ids | None = None,
+        detail: dict[str, Any] | None = None,
     ) -> int:
         """Label or skip rows, all or none, and give the action's id.
 
@@ -212,7 +225,7 @@ class Project:
                 self._check_label(row, label, kind)
             checks = dict.fromkeys(labels if is_check else (), int(self.labelled.sum()))
             with self._saving_checks(self.unguessed | checks, {} if guess is None else dict.fromkeys(checks, guess)):
-                action = self.store.act(kind, {}, tab)
+                action = self.store.act(kind, detail or {}, tab)
                 values = (
                     (action, row, json.dumps(each.classes), json.dumps(each.marks)) for row, each in labels.items()
                 )
@@ -254,7 +267,7 @@ class Project:
         if kind == SKIP:
             return
         self.check_seen(row, label.id)
-        self.classes.check([*(label.classes or ()), *(number for mark in label.marks for number in mark[2:])])
+        self.classes.check([*(label.classes or ()), *(number for mark in label.marks for number in mark[2:3])])
         if label.classes is not None and self.classes.resolve(label.classes) is None:
             raise Conflict("In this project a text has exactly one class. Choose one.")
         checked_row("The marks", [mark[:2] for mark in label.marks], self.texts[row], disjoint=False)

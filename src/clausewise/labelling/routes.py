@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Response
 
 from clausewise.data import write_rows
-from clausewise.labelling import cards, estimate, history
+from clausewise.labelling import cards, estimate, history, opinions
 from clausewise.labelling.assignments import CHECK
 from clausewise.labelling.export import exported
 from clausewise.labelling.folder import make_private
@@ -48,6 +48,8 @@ class Routes:
         self.router = APIRouter(prefix="/api", dependencies=[Depends(self._check_project)])
         for route in (self.state, self.row, self.evidence, self.search, self.history, self.accuracy, self.outlook):
             self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
+        for route in (self.proposal, self.agreement):
+            self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
         self.router.add_api_route("/topics", session.topics.status, response_model=None)
         changes = (self.next, self.label, self.skip, self.accept, self.undo, self.classes, self.confirm)
         for change in (*changes, self.export, self.start, self.cancel, self.find_topics, self.use_topics):
@@ -66,6 +68,7 @@ class Routes:
             own = {
                 "version": project.version,
                 "multi_label": project.classes.multi_label,
+                "sentiment": project.settings.sentiment,
                 "classes": [
                     {"id": each.id, "name": str(each.name), "description": each.description, "count": by_class[each.id]}
                     for each in project.classes.live
@@ -111,6 +114,14 @@ class Routes:
             return {"evidence": None}
         return {"evidence": await asyncio.wrap_future(self._learner.ask(lambda own: own.evidence(id, (of_class,))))}
 
+    async def proposal(self, id: int) -> dict[str, Any]:
+        """The opinions of a row that came without any."""
+        self._project.check_row(id)
+        return {"proposal": await asyncio.wrap_future(self._learner.ask(lambda own: own.proposer.propose(id)))}
+
+    def agreement(self) -> Response:
+        return json_response(opinions.agreement(self._project))
+
     def label(self, body: Answer, tab: Tab) -> dict[str, Any]:
         """A check's guess is taken here, from a head that has not seen the label."""
         with self._project.lock:
@@ -118,7 +129,9 @@ class Routes:
             self._project.check_row(body.row)
             is_check = self._assignments.is_check(tab, body.row)
             guess = known.guess(body.row) if known and is_check else None
-            action = self._project.give(tab, ONE, {body.row: body.label()}, is_check=is_check, guess=guess)
+            opinions.check_opinions(self._project, label := body.label())
+            detail = None if body.proposed is None else {"proposed": body.proposed}
+            action = self._project.give(tab, ONE, {body.row: label}, is_check=is_check, guess=guess, detail=detail)
             return self._changed(action, self.next(body, tab))
 
     def skip(self, body: Answer, tab: Tab) -> dict[str, Any]:
@@ -126,6 +139,8 @@ class Routes:
             return self._changed(self._project.give(tab, SKIP, {body.row: Label(None)}), self.next(body, tab))
 
     def accept(self, body: Accepted, tab: Tab) -> dict[str, Any]:
+        for each in body.rows:
+            opinions.check_opinions(self._project, each.label())
         action = self._project.give(tab, BULK, {each.row: each.label() for each in body.rows})
         return self._changed(action, {"state": self.state(tab)})
 
@@ -136,7 +151,8 @@ class Routes:
             row = told["rows"][0]["id"] if action.kind in (ONE, SKIP) else body.row
             card = None if row is None else self._card(row, CHECK if self._assignments.is_check(tab, row) else None)
             if card and action.kind == ONE and not card["classes"]:  # A slip of the key need not cost the marks.
-                card["marks"] = [mark[:2] for mark in self._project.entries(action)[0][1].marks]
+                marks = self._project.entries(action)[0][1].marks
+                card["marks"] = [mark if len(mark) > 3 else mark[:2] for mark in marks]
             return self._changed(action.id, {"told": told, "card": card, "state": self.state(tab)})
 
     def classes(self, body: ClassChange, tab: Tab) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from clausewise.labelling.classes import Classes
 from clausewise.labelling.project import Label
 
 Id = Annotated[int, Field(ge=0, lt=2**53)]
-_LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 2000
+_LONGEST_NAME, _LONGEST_DESCRIPTION, _MOST_MARKS = 200, 2000, 1000
 
 
 class Next(BaseModel):
@@ -24,16 +24,18 @@ class GivenLabel(BaseModel):
 
     row: Id
     classes: list[Id] | None = None
-    marks: list[Annotated[list[Id], Field(min_length=2, max_length=3)]] = Field([], max_length=1000)
+    marks: list[Annotated[list[Id], Field(min_length=2, max_length=4)]] = Field([], max_length=_MOST_MARKS)
     seen: Id = 0
 
     def label(self) -> Label:
         ids = None if self.classes is None else tuple(sorted(set(self.classes)))
-        return Label(ids, tuple(sorted(map(tuple, self.marks))), id=self.seen)
+        return Label(ids, tuple(sorted({*map(tuple, self.marks)})), id=self.seen)
 
 
 class Answer(GivenLabel, Next):
-    """A label for one text."""
+    """A label for one text, and any opinions that the page `proposed` for it."""
+
+    proposed: list[list[Id]] | None = None
 
 
 class Accepted(BaseModel):

@@ -40,6 +40,7 @@ class ProjectOptions:
     reading: dict[str, Any] = field(default_factory=dict)
     classes: ClassList | None = None
     multi_label: bool = False
+    sentiment: bool = False
     model: str | None = None
     backbone: str | None = None
     device: str = "auto"
@@ -112,7 +113,8 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
                 "Start from a model without features, or choose rows for this one with suggest."
             )
         themes = (themes_of(start.task) if start else {}) | (options.classes.themes if options.classes else {})
-        multi_label = options.multi_label or bool(start and start.task.multi_label)
+        options = replace(options, sentiment=options.sentiment or stored.sentiment or bool(start and start.sentiment))
+        multi_label = options.multi_label or options.sentiment or bool(start and start.task.multi_label)
         named = dict.fromkeys(start.task.classes if start else (), "") | (options.classes or {})
         if start and not stored.digest and (columns := start.record.training.text_columns):
             options = replace(options, reading={"trained_on": columns} | options.reading)
@@ -129,6 +131,8 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
                 unconfirmed = read.labels_are_guessed() and (stored.labels_unconfirmed or not stored.digest)
                 file.set(file=watched, labels_unconfirmed=unconfirmed and not named, **read.lookup._asdict())
             source.allow_several(file, multi_label)
+            if options.sentiment:
+                file.allow_opinions()
             change = read and source.take_in(file, read, start.trained_rows if start else None)
         session = Session(folder, Project(file), start, options)
         session.notes = [change] if change else read.notes if read and not stored.digest else []
@@ -180,7 +184,7 @@ def _read(
     reading = (stored.reading or {}) | {key: value for key, value in options.reading.items() if value is not None}
     named = stored.reading_classes if reading == stored.reading else classes or None
     tags = multi_label if stored.reading_tags is None else stored.reading_tags
-    return source.TextFile.read(options.data, source.Lookup(reading, named, tags))
+    return source.TextFile.read(options.data, source.Lookup(reading, named, tags), sentiment=options.sentiment)
 
 
 def _as_one_list(stored: store.ProjectSettings) -> store.ProjectSettings:
@@ -191,6 +195,7 @@ def _as_one_list(stored: store.ProjectSettings) -> store.ProjectSettings:
 def _store_encoder(file: store.Store, options: ProjectOptions, start: Predictor | None) -> None:
     if start and options.model:
         task = None if isinstance(start.encoder, OnnxEncoder) else start.task.name
+        task = task if options.sentiment == bool(start.sentiment) else None
         file.set(model=_absolute(options.model), model_classes=start.task.classes, model_task=task)
     elif options.backbone:
         file.set(backbone=_absolute(options.backbone), model=None, model_task=None)

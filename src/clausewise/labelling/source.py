@@ -14,6 +14,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, counted, listed
 from clausewise.core.values import is_blank, label_key, without_surrogates
 from clausewise.data.json_values import dumps
+from clausewise.data.opinions import labelled_opinions
 from clausewise.data.reader import read_every_row
 from clausewise.labelling.levels import as_paths
 from clausewise.labelling.project import read_classes
@@ -21,8 +22,8 @@ from clausewise.labelling.store import Store
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.task.class_names import Described, ExampleGroup
 from clausewise.task.labels import check_labels, flattened, sorted_labels
+from clausewise.task.opinions import SENTIMENTS, Opinion
 from clausewise.task.spans import label_of
-from clausewise.text import Span
 
 MOST_ROWS = 200_000
 CHECK_EVERY, _MOST_RESERVED = 4, 2000
@@ -33,7 +34,8 @@ class FileRow(NamedTuple):
 
     text: str
     labels: list[Any] | None
-    marks: list[Span]
+    marks: list[Any]
+    """Spans, or opinions."""
     columns: str
 
 
@@ -59,10 +61,10 @@ class TextFile:
     lookup: Lookup
 
     @classmethod
-    def read(cls, data: Any, lookup: Lookup) -> Self:
+    def read(cls, data: Any, lookup: Lookup, *, sentiment: bool = False) -> Self:
         reading, classes, multi_label = lookup
         tags = (classes or []) if multi_label else None
-        dataset, rows = read_every_row(data, MOST_ROWS, tags=tags, classes=classes, **reading)
+        dataset, rows = read_every_row(data, MOST_ROWS, tags=tags, classes=classes, sentiment=sentiment, **reading)
         notes, mark_columns = list(dataset.notes), dataset.rationale_columns
         try:
             marks = dict(zip(dataset.rows, dataset.spans("rationales"), strict=True))
@@ -71,6 +73,9 @@ class TextFile:
             notes.append(f"The file's marks are not used. {error}")
         given = zip(dataset.rows, as_paths(dataset.labels, notes), strict=True)
         labels = {row: flattened([label]) for row, label in given if label is not None}
+        if sentiment:
+            opinions = zip(dataset.rows, labelled_opinions(dataset), strict=True)
+            marks, mark_columns = {row: [each for each in own if each.sentiment] for row, own in opinions}, []
         found = [
             FileRow(
                 without_surrogates(row.text), labels.get(row.number), marks.get(row.number) or [], dumps(row.columns)
@@ -85,7 +90,11 @@ class TextFile:
 
     def labels_are_guessed(self) -> bool:
         """Whether labels were read from a column that neither the user nor its name declares to hold them."""
-        declared = self.lookup.reading.get("label") or [*map(label_key, self.label_columns)] in (["label"], ["labels"])
+        declared = self.lookup.reading.get("label") or [*map(label_key, self.label_columns)] in (
+            ["label"],
+            ["labels"],
+            ["opinions"],
+        )
         return not declared and any(row.labels is not None for row in self.rows)
 
     def digest(self) -> str:
@@ -188,7 +197,9 @@ def forget_labels(store: Store) -> None:
     marks = [column for column in before.mark_columns if column not in before.label_columns]
     store.set(**lookup._asdict())
     take_in(store, TextFile(before.name, rows, False, before.text_columns, [], marks, [], lookup), None)
-    if read_classes(store).multi_label and not lookup.reading_tags:  # Only that column made it so.
+    if read_classes(store).multi_label and not (
+        lookup.reading_tags or before.sentiment
+    ):  # Only that column made it so.
         store.act("multi_label", {"on": False}, None)
 
 
@@ -232,5 +243,9 @@ def _matched(old: list[Any], rows: list[FileRow]) -> list[int]:
 def _stored(row: FileRow, classes: dict[str, int]) -> tuple[str, str]:
     """The row's label and marks as JSON, with ids for names."""
     ids = None if row.labels is None else [classes[label_key(label)] for label in row.labels]
+    if row.marks and isinstance(row.marks[0], Opinion):
+        placed = ([each.start or 0, each.end or 0, classes.get(label_key(each.topic))] for each in row.marks)
+        marks = [[*place, SENTIMENTS.index(each.sentiment)] for place, each in zip(placed, row.marks, strict=True)]
+        return json.dumps(ids), json.dumps([mark for mark in marks if mark[2] in (ids or ())])
     named = (None if label_of(mark) is None else classes.get(label_key(label_of(mark))) for mark in row.marks)
     return json.dumps(ids), json.dumps([[*mark, n] if n else mark for mark, n in zip(row.marks, named, strict=True)])

@@ -15,7 +15,8 @@ from clausewise.core.errors import InputError
 from clausewise.labelling.classes import Action
 from clausewise.web.errors import Refused
 
-VERSION = 1
+VERSION = 2
+"""Schema 2 is schema 1 with opinions among its marks. A project stays at 1 until it has sentiment."""
 _APPLICATION = int.from_bytes(b"clws")
 _SCHEMA = f"""
 BEGIN;
@@ -39,7 +40,7 @@ CREATE TABLE checks (
     labels_before INTEGER NOT NULL
 );
 PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {VERSION};
+PRAGMA user_version = 1;
 COMMIT;
 """
 
@@ -70,6 +71,7 @@ class ProjectSettings(msgspec.Struct, frozen=True):
     """Groups of example texts, each after the id of its class."""
     themes: list[tuple[int, str]] = []
     """The broader group of a discovered topic, after the id of its class."""
+    sentiment: bool = False
     backbone: str | None = None
     model: str | None = None
     model_classes: list[Any] = []
@@ -154,6 +156,11 @@ class Store:
         self.write(
             "REPLACE INTO settings VALUES (?, ?)", zip(settings, map(json.dumps, settings.values()), strict=True)
         )
+
+    def allow_opinions(self) -> None:
+        """Inside `writing`. A release that would misread them then refuses the project."""
+        self.set(sentiment=True)
+        self._connection.execute(f"PRAGMA user_version = {VERSION}")
 
     def act(self, kind: str, detail: dict[str, Any], tab: str | None) -> int:
         """Inside `writing`. Gives the action's id."""

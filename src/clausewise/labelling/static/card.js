@@ -98,21 +98,14 @@ export function Card({ card, send: sendAtOnce }) {
   });
 
   const word = chosen && saveWord(state, card, chosen);
-  const [reason, why] =
-    REASONS[card.why] ?? (card.hidden ? ["No guess", "This text is kept for a random check of the accuracy."] : []);
   const own = card.classes && namesOf(state, card.classes);
   const copied = card.copied && namesOf(state, card.copied);
   const remove = () => send("label", { classes: null }, "Label removed");
-  const cell = ([name, value]) => html`<div><dt><bdi>${name}</bdi></dt><dd><bdi>${value}</bdi></dd></div>`;
   return html`
     <div class="labelling">
       <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-busy=${!seen}
         aria-label="The text to label">
-        <p class="row about">
-          ${reason && html`<span class="tag ${card.why}">${reason}</span><span class="muted why">${why}</span>`}
-          <span class="muted push">${card.number ? `Row ${number(card.number)}` : "No longer in the file"}</span>
-          <a href="#browse?like=${card.id}">Similar</a>
-        </p>
+        <${About} card=${card} />
         <${MarkedText} ...${{ card, marks, setMarks, evidence, cursor: moved }} />
         <p class="row verdict">
           ${own && html`<span>Label: <strong>${own}</strong>, ${ORIGINS[card.origin]}</span>`}
@@ -132,13 +125,25 @@ export function Card({ card, send: sendAtOnce }) {
           <button onClick=${skip}>Skip <${Key}>→<//></button>
         </p>
       </article>
-      ${
-        card.columns.length > 0 &&
-        html`<aside aria-label="The row's other columns">
-          <dl class="cells">${card.columns.map(cell)}</dl>
-        </aside>`
-      }
+      <${Cells} card=${card} />
     </div>`;
+}
+
+export function About({ card }) {
+  const [reason, why] =
+    REASONS[card.why] ?? (card.hidden ? ["No guess", "This text is kept for a random check of the accuracy."] : []);
+  return html`
+    <p class="row about">
+      ${reason && html`<span class="tag ${card.why}">${reason}</span><span class="muted why">${why}</span>`}
+      <span class="muted push">${card.number ? `Row ${number(card.number)}` : "No longer in the file"}</span>
+      <a href="#browse?like=${card.id}">Similar</a>
+    </p>`;
+}
+
+export function Cells({ card }) {
+  const cell = ([name, value]) => html`<div><dt><bdi>${name}</bdi></dt><dd><bdi>${value}</bdi></dd></div>`;
+  if (!card.columns.length) return null;
+  return html`<aside aria-label="The row's other columns"><dl class="cells">${card.columns.map(cell)}</dl></aside>`;
 }
 
 function saveWord(state, card, chosen) {

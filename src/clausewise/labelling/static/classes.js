@@ -35,6 +35,7 @@ function Several() {
         ? "A text can have several classes"
         : "A text has one class. Those with none or several count as unlabelled",
     );
+  if (state.sentiment) return null;
   return html`
     <label class="row option">
       <input type="checkbox" checked=${state.multi_label} onChange=${change} /> A text can have several classes

@@ -4,6 +4,7 @@ import { CONFLICT, get } from "./api.js";
 import { Card } from "./card.js";
 import { Setup } from "./classes.js";
 import { keepDraft } from "./drafts.js";
+import { OpinionCard } from "./opinions.js";
 import { counted, Empty, html, useEffect, useLayoutEffect, usePage, useRef, useState, Waiting } from "./ui.js";
 
 let reviewsFirst = true;
@@ -62,6 +63,7 @@ export function Label({ query }) {
 
   if (!ready) return html`<${Setup} />`;
   if (!shown || shown.error) return html`<${Waiting} error=${shown?.error} />`;
+  const Shown = state.sentiment ? OpinionCard : Card;
   const reviewing = shown.card?.why === "suspect";
   const toggle = () => (review && !reviewing ? load() : setReview(!review));
   return html`
@@ -73,7 +75,7 @@ export function Label({ query }) {
         <button class="quiet" onClick=${toggle}>${reviewing ? "Label new texts instead" : "Review"}</button>
       </p>`
     }
-    ${shown.card ? html`<${Card} key=${shown.turn} card=${shown.card} send=${send} />` : html`<${Done} />`}`;
+    ${shown.card ? html`<${Shown} key=${shown.turn} card=${shown.card} send=${send} />` : html`<${Done} />`}`;
 }
 
 function Done() {

@@ -87,7 +87,11 @@ export function OpinionCard({ card, send: sendAtOnce }) {
       return say({ text: "This clause has a topic, so it needs a sentiment too." });
     }
     const proposed = !saved && proposal ? opinions(proposal) : null;
-    send("label", { classes: marks.map((line) => line[2]), marks, proposed }, `Saved ${counted(marks.length, "opinion")}`);
+    send(
+      "label",
+      { classes: marks.map((line) => line[2]), marks, proposed },
+      `Saved ${counted(marks.length, "opinion")}`,
+    );
   }
   const skip = () => send("skip", {}, "Skipped");
   const back = () => (edits.length ? keep(edits.slice(0, -1)) : seen && undo());
@@ -107,7 +111,10 @@ export function OpinionCard({ card, send: sendAtOnce }) {
   }, true);
 
   const letters = [...card.text];
-  const unshown = letters.slice(Math.max(0, ...lines.map((line) => line[1]))).join("").trim().length;
+  const unshown = letters
+    .slice(Math.max(0, ...lines.map((line) => line[1])))
+    .join("")
+    .trim().length;
   const line = ([from, to, id, code], at) => html`
     <li class="${at === cursor ? "current" : ""} ${id === null ? "none" : ""}" aria-current=${at === cursor}
       onClick=${() => setPlace(at)}>
@@ -118,7 +125,11 @@ export function OpinionCard({ card, send: sendAtOnce }) {
   const choice = ([name, key], code) => html`
     <button class="choice" aria-pressed=${code === sentiment} aria-keyshortcuts=${key} onClick=${() => setSentiment(code)}>
       <${Key}>${key}<//> ${name}</button>`;
-  const status = edits.length ? "Your corrections are saved with Enter" : saved ? "Your opinions" : "Proposed by the model";
+  const status = edits.length
+    ? "Your corrections are saved with Enter"
+    : saved
+      ? "Your opinions"
+      : "Proposed by the model";
   return html`
     <div class="labelling">
       <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-busy=${!seen}
@@ -130,7 +141,7 @@ export function OpinionCard({ card, send: sendAtOnce }) {
           ${!saved && card.classes && html`<span>Topics so far: <strong>${namesOf(state, card.classes)}</strong></span>`}
           ${unshown > 0 && html`<span>${number(unshown)} more characters are not cut into clauses.</span>`}
         </p>
-        <p class="unseen" aria-live="polite">
+        <p class="spoken" aria-live="polite">
           ${letters.slice(start, end).join("")}: ${namesOf(state, [topic])}, ${SENTIMENTS[sentiment]?.[0]}</p>
         <div class="picker" role="group" aria-label="Sentiments">
           ${SENTIMENTS.map(choice)}

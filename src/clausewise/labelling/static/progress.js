@@ -27,16 +27,18 @@ export function Progress() {
   const origins = Object.keys(ORIGINS).filter((key) => state.origins[key]);
   return html`
     <dl class="tiles">
-      <${Accuracy} found=${found} several=${state.multi_label} />
+      <${state.sentiment ? Agreement : Accuracy} found=${found} several=${state.multi_label} />
       <div class="card">
         <dt>Labels</dt><dd>${number(state.labelled)}</dd>
-        ${origins.map((key) => html`<dd>${number(state.origins[key])} ${ORIGINS[key]}</dd>`)}
-        ${state.copies > 0 && html`<dd>${counted(state.copies, "repeated text")} with the same label</dd>`}
-        ${state.skipped > 0 && html`<dd>${counted(state.skipped, "text")} skipped</dd>`}
+        <dd>
+          ${origins.map((key) => html`<div>${number(state.origins[key])} ${ORIGINS[key]}</div>`)}
+          ${state.copies > 0 && html`<div>${counted(state.copies, "repeated text")} with the same label</div>`}
+          ${state.skipped > 0 && html`<div>${counted(state.skipped, "text")} skipped</div>`}
+        </dd>
       </div>
       <${Change} outlook=${outlook} />
     </dl>
-    <section class="card">
+    <section class="card" hidden=${state.sentiment}>
       <h3>Learning curve</h3>
       ${found.curve.length > 1 ? html`<${Curve} points=${found.curve} />` : tooEarly}
       <p class="note">
@@ -46,6 +48,17 @@ export function Progress() {
       </p>
     </section>
     <${Shares} outlook=${outlook} state=${state} />`;
+}
+
+function Agreement() {
+  const { found } = useAnswer("agreement", {}, usePage().state.version);
+  const basis = found && `Of those proposed or saved in your last ${counted(found.texts, "text")}.`;
+  return html`
+    <div class="card" id="accuracy">
+      <dt>Opinions that needed no correction</dt>
+      <dd>${found ? percent(found.share) : "Not yet known"}</dd>
+      <dd>${basis} You saw the proposals, and the texts were not drawn at random, so this is no accuracy.</dd>
+    </div>`;
 }
 
 function Accuracy({ found, several }) {

@@ -18,7 +18,9 @@ export function Results() {
     html`<button class=${look} disabled=${running} onClick=${() => act("start", { kind })}>${text}</button>`;
   const format = ([extension, name]) => html`<button onClick=${() => download(extension)}>${name}</button>`;
   const summary = `.${state.files["summary.html"]}`;
-  const own = state.label_columns.map((name) => `“${name === "label" ? "input_label" : name}”`).join(", ");
+  const own = state.label_columns
+    .map((name) => `“${["label", "opinions"].includes(name) ? `input_${name}` : name}”`)
+    .join(", ");
   const unused = state.classes.filter((each) => !each.count).map((each) => each.id);
   const outdated = (what) =>
     state.outdated && !running && html`<p class="warning">Labels or classes have changed since ${what}.</p>`;
@@ -26,12 +28,12 @@ export function Results() {
     <section class="card">
       <h3>Export the labels</h3>
       <p class="muted">
-        Every row with its own columns, its label and marks, and how the label was given.
-        The command <code>clausewise train</code> reads it as it is.
+        Every row with its own columns, its label and ${state.sentiment ? "opinions" : "marks"}, and how the label was given.
+        The command <code>clausewise train${state.sentiment && " --sentiment"}</code> reads it as it is.
       </p>
       <p class="row">${Object.entries(FORMATS).map(format)}</p>
       <p class="note">
-        The current labels are in the column “label”.
+        The current labels are in the column “label”${state.sentiment && ", and the opinions in “opinions”"}.
         ${state.origins.file > 0 && ` Your file's own labels stay in ${own}, without your corrections.`}
         ${" "}In CSV, a text that starts with =, +, - or @ gets an apostrophe, so that no spreadsheet runs it as a
         formula. The other formats need none.
@@ -45,6 +47,7 @@ export function Results() {
       </p>
       ${
         state.multi_label &&
+        !state.sentiment &&
         unused.length > 0 &&
         html`<p class="warning">No text is labelled ${namesOf(state, unused)}, so training cannot learn that.</p>`
       }

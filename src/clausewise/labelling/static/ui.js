@@ -76,8 +76,9 @@ export function ignoreRepeats() {
   addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && ignore(event), true);
 }
 
-/** Listens to the keys that no field, button or dialog has a use for. `handle` says whether it took one. */
-export function useKeys(handle) {
+/** Listens to the keys that no field, button or dialog has a use for. `handle` says whether it took one.
+ * A listener that is `first` is asked before the others. */
+export function useKeys(handle, first = false) {
   useLayoutEffect(() => {
     const listener = (event) => {
       const { target, key } = event;
@@ -86,8 +87,8 @@ export function useKeys(handle) {
       const elsewhere = typing || pressing || event.isComposing || document.querySelector("dialog[open]");
       if (!elsewhere && !event.defaultPrevented && handle(event)) event.preventDefault();
     };
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
+    addEventListener("keydown", listener, first);
+    return () => removeEventListener("keydown", listener, first);
   });
 }
 
