@@ -149,7 +149,7 @@ function Shares({ outlook, state }) {
     ],
     [
       true,
-      "Uncorrected counts of labels and guesses, which may be far off. They are corrected after 20 random checks.",
+      `Uncorrected counts of labels and guesses, which may be far off.${state.sentiment ? "" : " They are corrected after 20 random checks."}`,
     ],
   ];
   return html`
