@@ -77,9 +77,9 @@ def test_what_would_lose_or_garble_opinions_is_refused(served, serve):
     meal = served.ids()["meal"]
     assert "several topics" in served.post("classes", status=409, kind="multi_label", on=False)["detail"]
     for classes, felt in (([meal], 3), ([], POSITIVE)):
-        served.post("label", status=400, row=0, classes=classes, marks=[[0, 19, meal, felt]])
+        served.post("label", status=422, row=0, classes=classes, marks=[[0, 19, meal, felt]])
     plain = serve(TEXTS, classes=TOPICS, folder="plain")
-    assert "no opinions" in plain.post("label", status=400, row=0, classes=[1], marks=[[0, 19, 1, 0]])["detail"]
+    assert "no opinions" in plain.post("label", status=422, row=0, classes=[1], marks=[[0, 19, 1, 0]])["detail"]
 
 
 def test_agreement_counts_the_opinions_that_were_left_as_proposed(served):

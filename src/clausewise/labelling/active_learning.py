@@ -84,12 +84,13 @@ class ActiveLearning:
         self._project.guessed(row, fit and Knowledge(then.classes, fit.model, self.vectors, 0).guess(row))
 
     def _learn(self, now: Snapshot) -> Knowledge | None:
+        if self._project.settings.sentiment and len(now.classes.live) > 1:
+            self.proposer.learn(now)
         rows = self._fitter.labelled_rows(now)
         if (fit := self._fitter.fit(now, rows)) is None:
             return None
         known = Knowledge(now.classes, fit.model, self.vectors, len(rows), self._suggest(fit.probe, now))
         if self._project.settings.sentiment:
-            self.proposer.learn(now)
             ahead = known.suggested[:_PROPOSED_AHEAD]
             return replace(known, proposals={row: self.proposer.propose(row) for row in ahead})
         guesses = [(row, known.guess(row) or ()) for row in known.suggested[:_EXPLAINED_AHEAD]]
