@@ -190,6 +190,13 @@ def test_fit_transform_says_why_a_fold_cannot_train():
         TextClassifier(folds=1).fit_transform(NEW.body, NEW.mood)
 
 
+def test_fit_transform_refuses_a_fold_that_rounds_the_ratings_otherwise(backbone):
+    """With the one 5 the steps are whole stars, and without it they are finer."""
+    ratings = [*np.linspace(1, 2.4, 23).round(2), 5.0]
+    with pytest.raises(InputError, match="cannot line up its columns"):
+        TextClassifier(backbone("textcnn"), epochs=1, ordered=True).fit_transform(joined(NEW), ratings)
+
+
 def test_new_texts_are_transformed_without_a_warning(model):
     with warnings.catch_warnings(action="error"):
         assert model.transform(NEW).shape == (len(NEW), 2)

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 
-from clausewise.api.folds import held_out_folds, warn_of_trained
+from clausewise.api.folds import held_out_folds, in_columns, warn_of_trained
 from clausewise.classifier.predicting import Predicting
 from clausewise.classifier.training import Training
 from clausewise.core.arrays import Floats
 from clausewise.core.errors import DataWarning, InputError
 from clausewise.core.settings import check_whole
-from clausewise.core.values import label_key
 from clausewise.report.progress import make_reporter
 
 
@@ -69,16 +68,15 @@ class Transforming(TransformerMixin, Training, Predicting):
         check_whole("folds", self.folds, 2)
         self.fit(X, y, **fit_params)
         texts, model = self._texts(X), self._exact()
-        found, names = self.predict_proba(texts), [*map(label_key, self.get_feature_names_out())]
+        found, names = self.predict_proba(texts), self.get_feature_names_out()
         weights, shared = fit_params.get("sample_weight"), fit_params | {"checkpoint": None, "resume": False}
         folds = held_out_folds(model.task, texts, self._named(y), weights, self.folds, self.random_state)
         for number, (held, others) in enumerate(folds, start=1):
             make_reporter(self.verbose).status(f"Training without fold {number}, to give its rows their features.")
             with warnings.catch_warnings(action="ignore", category=DataWarning):  # `fit` has given them.
                 twin = self._trained_twin(X, y, shared | {"sample_weight": others})
-                columns = twin.predict_proba([texts[place] for place in held]).T
-            by_name = dict(zip(map(label_key, twin.get_feature_names_out()), columns, strict=True))
-            found[held] = np.column_stack([by_name.get(name, np.zeros(len(held))) for name in names])
+                own = twin.predict_proba([texts[place] for place in held])
+            found[held] = in_columns(names, twin.get_feature_names_out(), own)
         return found
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:

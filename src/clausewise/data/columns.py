@@ -190,7 +190,10 @@ class Chooser:
         free = [column for column in free if not names_rationales(column) and self._text_rank(column)] or free
         ranks = {column: rank for column in free if (rank := self._text_rank(column))}
         if not ranks:
-            raise InputError(f"{self.name}: no column looks like text. {_choose('text')} There are {self._all()}.")
+            wanted = f", and the model trained on {remembered[0]!r}" if remembered else ""
+            raise InputError(
+                f"{self.name}: no column looks like text{wanted}. {_choose('text')} There are {self._all()}."
+            )
         firsts = {column: rank for column, rank in ranks.items() if not names_a_reply(column)}
         likely = firsts if max(firsts.values(), default=0) >= TextRule.NAME_CONTAINS_SYNONYM else ranks
         best = [column for column in likely if likely[column] == max(likely.values())]
@@ -206,16 +209,25 @@ class Chooser:
             ]
             chosen = [*headings[:1], *chosen]
         rivals = [name for name in likely if name in chosen or ranks[name] >= min(TextRule.PROSE, ranks[chosen[0]])]
-        if remembered and len(rivals) > 1:
-            raise InputError(
-                f"The model trained on the column {remembered[0]!r}, which {self.name} lacks, and {listed(rivals)} "
-                f"could each be the text. {_choose('text')}"
-            )
+        if remembered:
+            self._check_stand_in(remembered[0], chosen[0], rivals)
         if len(chosen) > 1:
             self.notes.append(f"The text is {listed(chosen)}, joined. {_choose('text')}")
         elif others := [column for column in prose if column not in chosen]:
             self.notes.append(f"The text is {chosen[0]!r}, without {listed(others)}. {_choose('text')}")
         return chosen
+
+    def _check_stand_in(self, lacking: str, chosen: str, rivals: list[str]) -> None:
+        """Another column takes the place of the model's only if it alone holds texts: not categories, nor marks."""
+        if len(rivals) > 1:
+            why = f"{listed(rivals)} could each be the text"
+        elif names_rationales(chosen) or (self._profile(chosen).repeats and self._role(chosen)[0] not in TEXT_ROLES):
+            why = "no other column looks like text"
+        else:
+            return
+        raise InputError(
+            f"The model trained on the column {lacking!r}, which {self.name} lacks, and {why}. {_choose('text')}"
+        )
 
     def _text_rank(self, column: str) -> TextRule:
         (role, exact), profile = self._role(column), self._profile(column)
