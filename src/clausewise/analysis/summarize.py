@@ -125,7 +125,7 @@ def summarize(
         warnings = _report_limits(model, quantifier, rows, said.unfamiliar, whole.share, cure, reporter)
         behind, why = find_reasons(model, checked.rows(said.mentions), said, reporter)
         breakdowns = compare_groups(quantifier, rows, behind, why, checked.groups, reporter)
-        shares = quantifier.by_class(whole, rows.predicted)
+        shares = quantifier.by_class(whole, predicted)
         effects: Sequence[RatingEffect | None] = [None] * len(shares)
         if sentiment and checked.ratings is not None and isinstance(said, ClauseOpinions):
             effects = rating_effects(said.chances, said.pairs(), checked.ratings, [*shares], reporter)
@@ -146,6 +146,7 @@ def summarize(
                 sentiment=behind.mentions.where(topic).count_sentiments() if sentiment else None,
                 rating=effects[topic],
                 mean_rating=behind.mean_rating(rows.predicted[:, topic]),
+                set_aside=int(predicted[aside, topic].sum()),
             )
             for topic, (name, own) in enumerate(shares.items())
         },

@@ -79,13 +79,20 @@ class ClassSummary(ClassShare, omit_defaults=True):
     sentiment: dict[str, int] | None = None
     rating: RatingEffect | None = None
     mean_rating: float | None = None
+    set_aside: int = 0
+    """Of the predicted rows, those that fit no class, and so do not count for this one."""
+
+    @property
+    def rows(self) -> int:
+        """Those that count for it."""
+        return self.predicted - self.set_aside
 
     def rows_text(self) -> str:
-        return f"{counted(self.predicted, 'row')}{'' if self.sentiment else ' predicted'}"
+        return f"{counted(self.rows, 'row')}{'' if self.sentiment else ' predicted'}"
 
     def share_of(self, sentiment: str) -> float:
         """Among the rows that mention it."""
-        return (self.sentiment or {}).get(sentiment, 0) / max(1, self.predicted)
+        return (self.sentiment or {}).get(sentiment, 0) / max(1, self.rows)
 
     def reasons_of(self, sentiment: str) -> list[Reason]:
         return [reason for reason in self.reasons if reason.sentiment == sentiment]

@@ -20,7 +20,7 @@ def share_table(classes: dict[str, ClassSummary], total: int, caption: str, *, c
     rows: list[list[str | Bar]] = []
     for label, own in classes.items():
         estimate = [own.interval_text(), f"{own.share * total:,.0f}"] if corrected else []
-        rows.append([label, f"{own.share:.1%}", *estimate, f"{own.predicted:,}", Bar(own.share / largest)])
+        rows.append([label, f"{own.share:.1%}", *estimate, f"{own.rows:,}", Bar(own.share / largest)])
     align = "l" + "r" * len(heads) + "l"
     return Table(["Class", *heads, ""], rows, caption=caption, align=align, brief=range(_MOST_CLASSES), rest=THE_REST)
 
@@ -34,7 +34,7 @@ def topic_table(classes: dict[str, ClassSummary], caption: str, *, corrected: bo
             label,
             f"{own.share:.1%}",
             *([own.interval_text()] if corrected else []),
-            *(f"{count:,}" for count in (own.predicted, counts[label]["positive"], counts[label]["negative"])),
+            *(f"{count:,}" for count in (own.rows, counts[label]["positive"], counts[label]["negative"])),
             f"{own.share_of('negative'):.0%}",
             Bar(counts[label]["negative"] / most),
         ]

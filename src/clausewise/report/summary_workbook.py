@@ -81,7 +81,7 @@ def _classes(summary: Summary) -> Iterator[Cells]:
     head = "topic" if summary.sentiment else "class"
     for label in summary.by_cost() or summary.labels():
         own = summary.classes[label]
-        cells = {head: label, "texts": own.predicted, "share": _share(own.share)}
+        cells = {head: label, "texts": own.rows, "share": _share(own.share)}
         if own.interval:
             cells |= {"share from": _share(own.interval[0]), "share to": _share(own.interval[1])}
         if own.sentiment:
