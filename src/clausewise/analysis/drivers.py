@@ -18,6 +18,7 @@ import numpy as np
 
 from clausewise.core.arrays import Floats
 from clausewise.core.progress import Reporter
+from clausewise.core.values import in_place_of
 from clausewise.metrics.faithfulness import without
 from clausewise.model.predictor import Predictor
 from clausewise.text import Span, split_words
@@ -210,11 +211,9 @@ def _measure(
         return
     whole, rows = model.at_full_depth(), [row for _, row in trials]
     with reporter.stage("Finding what drives each class", len(trials)) as advance:
-        vectors = whole.encoder.represent(
-            [without(texts[row], _places(texts[row], item)) for item, row in trials], advance
-        )
+        shortened = [in_place_of(texts[row], without(texts[row], _places(texts[row], item))) for item, row in trials]
+        ends = whole.read(shortened, advance).logits
         starts = logits[rows] if whole is model else whole.read([texts[row] for row in rows]).logits
-    ends = model.logits(vectors, model.offsets([texts[row] for row in rows]))
     for (item, _), start, end in zip(trials, starts, ends, strict=True):
         before, after = model.task.log_odds(np.stack([start, end]), item.number)
         item.effects.append(float(before - after))

@@ -16,6 +16,7 @@ from clausewise.data.provenance import Provenance
 from clausewise.metrics.attention import AttentionScores
 from clausewise.metrics.explanations import ExplanationScores
 from clausewise.metrics.labels import calibration_error, macro_f1, per_class, predicted_classes, share
+from clausewise.task.opinion_scores import OpinionScores
 
 LARGEST_MATRIX = 100
 _SHOWN_CLASSES = 30
@@ -94,6 +95,7 @@ class Evaluation(Result, omit_defaults=True):
     trained_rows: TrainedScores | None = None
     questions: dict[str, QuestionScores] | None = None
     any_level: AnyLevel | None = None
+    opinions: OpinionScores | None = None
     out_of_scope: ScopeScores | None = None
     against: Changes | None = None
     slices: dict[str, SliceScores] | None = None
@@ -156,11 +158,17 @@ class Evaluation(Result, omit_defaults=True):
 
     def _facts(self) -> list[Fact]:
         commonest = max(each.support for each in self.per_class.values()) / self.rows
-        scale = f"guessing the commonest label gives {commonest:.1%}" if self.matrix else "rows with every label right"
+        scale = (
+            f"guessing the commonest label gives {commonest:.1%}"
+            if self.matrix
+            else f"rows with every {'topic' if self.opinions else 'label'} right"
+        )
         if self.out_of_scope:
             scale = "abstaining is right only on out-of-scope rows"
         rest = "on every row" if self.covered_accuracy is None else f"the rest are {self.covered_accuracy:.1%} accurate"
+        pairs = self.opinions and Fact("Opinion F1", f"{self.opinions.f1:.1%}", "topic and sentiment both right")
         return [
+            *([pairs] if pairs else []),
             Fact("Exactly right" if self.ordered else "Accuracy", f"{self.accuracy:.1%}", scale),
             Fact("Macro F1", f"{self.macro_f1:.1%}", "every class counts equally"),
             Fact("Calibration error", f"{self.ece:.1%}", "mean gap between confidence and accuracy"),
@@ -202,7 +210,9 @@ class Evaluation(Result, omit_defaults=True):
 
     def measures(self) -> list[Table]:
         """The tables of whichever further measures were asked for."""
-        tables = [each.table() for each in (self.out_of_scope, self.explanations, self.attention) if each]
+        tables = [
+            each.table() for each in (self.opinions, self.out_of_scope, self.explanations, self.attention) if each
+        ]
         if not self.questions:
             return tables
         scales = {name: each.ordered for name, each in self.questions.items() if each.ordered}

@@ -25,6 +25,7 @@ from clausewise.core.values import is_blank, label_key, text_key
 from clausewise.data.table import NO_SEPARATOR
 from clausewise.explain.run import explain
 from clausewise.model.predictor import Predictor
+from clausewise.model.vectors import Vectors
 
 MOST_SUGGESTED, MOST_READ = 5000, 20_000
 _LEAST_DOUBT = 0.15
@@ -40,9 +41,7 @@ def suggest(model: Predictor, texts: Sequence[str], count: int, seed: Any, repor
     rows = _candidates(model, texts, rng, reporter)
     if len(rows) < count:
         reporter.note(f"Only {counted(len(rows), 'different text')} can be suggested.")
-    offsets = model.offsets([texts[row] for row in rows])
-    with reporter.stage("Reading texts", len(rows)) as advance:
-        vectors = model.encoder.at_full_depth().represent([texts[row] for row in rows], advance)
+    vectors, offsets = model.encode([texts[row] for row in rows], Vectors(model.encoder.at_full_depth(), reporter))
     with reporter.stage("Choosing", None):
         chosen = rows[choose(model, vectors, count, rng, offsets)].tolist()
     with reporter.stage("Explaining", len(chosen)) as advance:

@@ -30,6 +30,7 @@ class ModelDescription(Result):
     segmenter: str
     ignore: list[str]
     features: dict[str, str]
+    sentiment: bool
     window: int | None
     max_length: int | None
     training: Training
@@ -54,6 +55,7 @@ class ModelDescription(Result):
             segmenter=manifest.segmenter,
             ignore=manifest.ignore,
             features={column.name: column.kind for column in manifest.features},
+            sentiment=manifest.sentiment,
             window=manifest.tokens.window,
             max_length=manifest.tokens.max_length,
             training=Training.from_json(manifest.training),
@@ -67,7 +69,8 @@ class ModelDescription(Result):
 
     def parts(self) -> list[Part]:
         facts = {
-            "Kind": f"{self.task} " + (f"{self.export} export" if self.export else "model"),
+            "Kind": f"{'opinion' if self.sentiment else self.task} "
+            + (f"{self.export} export" if self.export else "model"),
             "Labels": f"{len(self.labels):,}: {listed(self.labels, limit=_MOST_LISTED)}",
             "Ordered": self._order(),
             "Thresholds": thresholds_line(self.thresholds, _MOST_LISTED),

@@ -9,7 +9,7 @@ from clausewise.api.pages import page_path
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.values import as_texts, native
+from clausewise.core.values import as_labels, as_texts, native
 from clausewise.data.provenance import Provenance
 from clausewise.report.progress import make_reporter
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from clausewise.analysis.trained import Unscored
     from clausewise.core.arrays import Flags
     from clausewise.model.predictor import Predictor
+    from clausewise.task.opinion_scores import OpinionScores
     from clausewise.task.spans import SpanColumn
 
 
@@ -56,6 +57,7 @@ def evaluate(
     from clausewise.metrics.attention import attention_scores
     from clausewise.metrics.explanations import explanation_scores
     from clausewise.task.examples import usable
+    from clausewise.task.opinions import as_opinions, has_opinions
     from clausewise.task.scope import check_scope
     from clausewise.task.spans import checked_spans
 
@@ -68,6 +70,7 @@ def evaluate(
     texts = as_texts(texts)
     rationales = checked_spans("rationales", rationales, texts, disjoint=False)
     clauses = checked_spans("clauses", clauses, texts, disjoint=True)
+    opinions = as_opinions(as_labels(labels), texts) if model.sentiment and has_opinions(labels) else []
     texts, labels, kept, *_ = usable(texts, labels, reporter, model.task)
     if not texts:
         raise InputError("There is no row with a text and a label to evaluate.")
@@ -92,6 +95,7 @@ def evaluate(
     texts, rationales, clauses = list(rows.texts), list(compress(rationales, scored)), list(compress(clauses, scored))
     result = Evaluation.of(rows, source.of_rows(scored))
     result.trained_rows = apart
+    result.opinions = _opinion_scores(model, rows, [*compress(opinions, scored)], reporter)
     _tell_limits(model, texts, result, reporter)
     was_right = None
     if against:
@@ -129,6 +133,18 @@ def _read(
         predictions = model.read(texts, advance)
     rows = EvaluatedRows.of(model.task, texts, labels, predictions, out_of_scope)
     return replace(rows, levels=model.answers(predictions))
+
+
+def _opinion_scores(
+    model: "Predictor", rows: "EvaluatedRows", opinions: list[Any], reporter: Reporter
+) -> "OpinionScores | None":
+    from clausewise.task.opinion_scores import OpinionScores
+
+    if not (said := rows.predictions.clauses):
+        return None
+    if not (scores := OpinionScores.of(model.task, said.pairs, opinions) if opinions else None):
+        reporter.note("The labels have no sentiments, so only the topics are scored. Add an opinions column for both.")
+    return scores
 
 
 def _told(result: "Unscored", page: Path | None, reporter: Reporter) -> "Unscored":

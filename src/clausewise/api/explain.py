@@ -51,6 +51,8 @@ class Explanation(ExplainedText):
         The text's expected rating, if the scores are about that.
     direction : {1, -1}
         -1 if that rating is in the lower half of the scale, so that a lower score means more support for it.
+    opinions : list of dict or None
+        From an opinion model, as `predict_rows` gives them.
     evidence : str or None
         The text of the span with the most support.
 

@@ -26,4 +26,12 @@ def export(
 
     check, loss = write_export(model, Path(path).expanduser(), format, texts, labels, force, make_reporter(verbose))
     needs = model.record.training.text_columns, model.features.names
-    return ExportResult(str(path), check, loss, texts is None, *needs, ordered=bool(scales_of(model.task)))
+    return ExportResult(
+        str(path),
+        check,
+        loss,
+        texts is None,
+        *needs,
+        ordered=bool(scales_of(model.task)),
+        sentiment=bool(model.sentiment),
+    )

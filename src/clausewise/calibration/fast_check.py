@@ -85,7 +85,8 @@ def checked_again(
     reporter: Reporter,
 ) -> Predictor:
     """On other rows. The `old` exits stay; if there are none, half of the rows give some."""
-    if len(texts) < FEWEST_TO_CHECK or not isinstance(engine := model.encoder.on_cpu_engine(), StackEncoder):
+    engine = None if model.sentiment else model.encoder.on_cpu_engine()  # Exits learn from whole texts.
+    if len(texts) < FEWEST_TO_CHECK or not isinstance(engine, StackEncoder):
         return model
     rng = np.random.default_rng(0)
     rows = rng.permutation(len(texts))[: FastPath.most_rows]

@@ -1,7 +1,8 @@
-"""The columns of a user's file that say something of its texts: `clauses`, `rationales` and `tree`."""
+"""The columns of a user's file that say something of its texts: `clauses`, `rationales`, `opinions`, `tree`."""
 
 import json
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from clausewise.core.errors import InputError
@@ -36,6 +37,28 @@ def spans_in(columns: Record, name: str, text: str, file: str, row: int) -> list
 def names_rationales(column: str) -> bool:
     """Whether a header says `rationales`, in any case or number, or is one of several such as "Rationale 2"."""
     return column.strip().rstrip("0123456789 ._").casefold() in (RATIONALES, "rationale")
+
+
+def names_opinions(column: str) -> bool:
+    """Whether a header says `opinions`. It may also be that of the texts."""
+    return label_key(column) in ("opinions", "opinion")
+
+
+def holds_opinions(records: list[Record], column: str) -> bool:
+    """Whether most filled cells have a topic with a sentiment, or are a list that fails to."""
+    from clausewise.task.opinions import opinions_in  # NumPy would slow `--help`.
+
+    def has_some(cell: Any) -> bool:
+        try:
+            return any(each.sentiment for each in opinions_in(cell, None, "") or ())
+        except InputError:
+            return names_opinions(column)
+
+    filled = (cell for record in records if not is_blank(cell := record.get(column)) and parsed(cell) != [])
+    found = [*map(has_some, islice(filled, _SAMPLE))]
+    return 2 * sum(found) > len(found) or (
+        not found and names_opinions(column) and any(parsed(record.get(column)) == [] for record in records)
+    )
 
 
 def rationale_columns(records: list[Record], free: list[str], notes: Notes) -> list[str]:

@@ -11,7 +11,7 @@ from clausewise.core.errors import InputError
 from clausewise.core.indicators import is_indicator
 from clausewise.core.messages import argument, listed
 from clausewise.core.values import is_blank, label_key
-from clausewise.data.annotations import names_rationales
+from clausewise.data.annotations import holds_opinions, names_opinions, names_rationales
 from clausewise.data.labels import holds_spans, label_parts
 from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, may_be_a_class, names_a_reply, role_of
@@ -186,6 +186,7 @@ class Chooser:
             return self.columns[:]
         taken = [*self._given_labels(), *self.table.labels, *self.features()]
         free = [column for column in self.columns if column not in taken and self._role(column)[0] is not Role.ID]
+        free = [column for column in free if not (names_opinions(column) and holds_opinions(self._sample, column))]
         # Quotes are prose too, but they are the text only where nothing else could be.
         free = [column for column in free if not names_rationales(column) and self._text_rank(column)] or free
         ranks = {column: rank for column in free if (rank := self._text_rank(column))}

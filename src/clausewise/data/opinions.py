@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from clausewise.core.errors import InputError
 from clausewise.core.values import LabelLists, is_blank, label_key
+from clausewise.data.annotations import holds_opinions, names_opinions
 from clausewise.data.columns import Chooser, cell
 from clausewise.data.dataset import Dataset
 from clausewise.data.profile import is_number
 from clausewise.data.table import Record, column_names
 from clausewise.task.opinions import SENTIMENT_KEYS, Opinion, is_sentiment, opinions_in, topics_of
 
-_NAMES = ("opinions", "opinion")
 _SAMPLE = 200
 
 
@@ -23,7 +22,7 @@ def topic_columns(
     if chooser.options.labels:
         return chooser.labels(texts)
     free = [column for column in chooser.columns if column not in texts]
-    if found := [column for column in free if label_key(column) in _NAMES and _holds_opinions(records, column)]:
+    if found := [column for column in free if names_opinions(column) and holds_opinions(records, column)]:
         return found[:1]
     if classes is not None:
         return chooser.labels_among(classes, texts)
@@ -36,7 +35,7 @@ def topic_columns(
 
 def topics_in(records: list[Record], column: str, texts: list[str], name: str) -> list[Any] | None:
     """Each row's topics, if the column holds opinions."""
-    if not _holds_opinions(records, column):
+    if not holds_opinions(records, column):
         return None
     rows = enumerate(zip(records, texts, strict=True), 1)
     return [topics_of(opinions_in(cell(record, column), text, f"{name}, row {row}")) for row, (record, text) in rows]
@@ -50,7 +49,7 @@ def labelled_opinions(dataset: Dataset) -> LabelLists:
         }
         return LabelLists(latest[text] for text in dataset.texts)
     records, first = dataset.records, next(iter(dataset.label_columns), "")
-    if _holds_opinions(records, first):
+    if holds_opinions(records, first):
         cells = [cell(record, first) for record in records]
     else:
         felt = next(
@@ -74,18 +73,6 @@ def labelled_opinions(dataset: Dataset) -> LabelLists:
 
 def _filled(records: list[Record], column: str) -> list[Any]:
     return [*islice((own for record in records if not is_blank(own := cell(record, column)) and own != []), _SAMPLE)]
-
-
-def _holds_opinions(records: list[Record], column: str) -> bool:
-    """A cell that is broken does not hide the others."""
-
-    def has_some(own: Any) -> bool:
-        try:
-            return any(each.sentiment for each in opinions_in(own, None, "") or ())
-        except InputError:
-            return label_key(column) in _NAMES
-
-    return any(map(has_some, _filled(records, column)))
 
 
 def _holds_sentiments(records: list[Record], column: str) -> bool:

@@ -1,6 +1,7 @@
 """`export`: write a model in another format, and keep it only if it answers as its source does."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,10 @@ def write_export(
             f"sentence-transformers reads texts alone, and this model also reads {listed(model.features.names)}. "
             f"Use {argument('format', 'onnx')}."
         )
+    if model.sentiment and not format.startswith("onnx"):
+        raise InputError(
+            f"sentence-transformers cannot give opinions, which need clauses. Use {argument('format', 'onnx')}."
+        )
     folder.check_target(path)
     _spare_trained_model(path)
     if format == "onnx-int8" and texts is None and not force:
@@ -56,7 +61,7 @@ def write_export(
             f"without labels. Otherwise use {argument('format', 'onnx')}, or {argument('force', True)} to go unchecked."
         )
     texts, labels = _rows(model, texts, labels, reporter)
-    offsets = model.offsets(texts)
+    model.offsets(texts)  # Refuses rows that lack a column.
     kind = "onnx" if format.startswith("onnx") else format
     manifest = store.describe(model, {"kind": kind})
     with folder.writing(path, manifest) as fresh:
@@ -67,7 +72,7 @@ def write_export(
             else:
                 predict, comparable = _write_modules(model, encoder, fresh, texts, reporter)
         with reporter.stage("Checking the export", None):
-            manifest.export, expected_loss = _check(model, format, predict, texts, offsets, labels, comparable)
+            manifest.export, expected_loss = _check(model, format, predict, texts, labels, comparable)
         if format != "onnx-int8":
             _accept_exact(manifest.export)
         elif not force:
@@ -102,9 +107,9 @@ def _write_onnx(model: Predictor, encoder: TorchEncoder, fresh: Path, *, int8: b
     from clausewise.deploy.onnx_graph import write_graph
 
     store.save_head_and_tokenizer(model, fresh)
-    write_graph(model, encoder, fresh / GRAPH, int8=int8)
+    write_graph(model.of_a_clause() if model.sentiment else model, encoder, fresh / GRAPH, int8=int8)
     exported = OnnxEncoder((fresh / GRAPH).read_bytes(), model.tokenizer, encoder.width, model.record.training)
-    return lambda texts: model.logits(exported.represent(texts))
+    return lambda texts: replace(model, encoder=exported).read(texts).logits
 
 
 def _write_modules(
@@ -127,17 +132,14 @@ def _check(
     format: str,
     predict: Logits,
     texts: list[str],
-    offsets: Floats,
     labels: Any,
     comparable: list[bool],
 ) -> tuple[ExportCheck, float]:
-    task, logits, exact = model.task, predict(texts) + offsets, model.logits(model.encoder.represent(texts), offsets)
+    task, logits, exact = model.task, predict(texts), model.read(texts).logits
     theirs, ours = task.link(logits), task.link(exact)
     if not any(comparable):
         raise InputError("Every given text is longer than the export reads, so none can check it. Add shorter ones.")
-    alone = np.vstack(
-        [task.link(predict([text]) + own) for text, own in zip(texts[:_ROWS_ALONE], offsets, strict=False)]
-    )
+    alone = np.vstack([task.link(predict([text])) for text in texts[:_ROWS_ALONE]])
     if not np.isfinite(theirs).all():
         raise InputError("The export gives probabilities that are not numbers, so it was not kept.")
     exported, source = task.decide(theirs)[0], task.decide(ours)[0]

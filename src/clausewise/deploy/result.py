@@ -19,6 +19,7 @@ class ExportResult(Result):
     """Whether the check read the package's own texts, since the user gave none."""
     text_columns: list[str]
     features: list[str]
+    sentiment: bool
     ordered: bool
 
     def to_json(self) -> dict[str, Any]:
@@ -48,5 +49,11 @@ class ExportResult(Result):
             sentences.append(
                 "The expected rating is the sum of each probability times its class's entry in `values`, which is "
                 "under `questions` in clausewise.json."
+            )
+        if self.sentiment:
+            sentences.append(
+                "clausewise opens it and gives the same opinions. The graph itself answers for one clause: a "
+                "probability for each topic, then for negative, neutral and positive, and last that the clause takes "
+                "its topic from the one before."
             )
         return [Sentence("\n".join(sentences))]

@@ -25,7 +25,7 @@ def label_clauses(model: Predictor, texts: Sequence[str], advance: Advance = ign
     """What the model says of each text, and of each of its clauses."""
     rows = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        rows += _rows(model, batch := texts[start : start + _TEXTS_AT_ONCE])
+        rows += (_opinion_rows if model.sentiment else _rows)(model, batch := texts[start : start + _TEXTS_AT_ONCE])
         advance(len(batch))
     return rows
 
@@ -57,3 +57,17 @@ def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
         found = list(dict.fromkeys(flattened([span.prediction for span in spans])))
         rows.append(ClausePrediction(*astuple(row), spans=spans, found=found))
     return rows
+
+
+def _opinion_rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
+    """An opinion model has labelled the clauses already, in their context."""
+    clauses = (said := model.read(texts)).clauses
+    assert clauses
+    spans: list[list[LabelledClause]] = [[] for _ in texts]
+    columns = clauses.rows, clauses.starts, clauses.ends, model.task.decide(clauses.topics)[1]
+    for topics, row, start, end, confidence in zip(
+        model.task.decode(clauses.named), *(each.tolist() for each in columns), strict=True
+    ):
+        spans[row].append(LabelledClause(start, end, texts[row][start:end], topics or None, confidence))
+    rows = zip(model.rows(texts, said), spans, strict=True)
+    return [ClausePrediction(*astuple(row), spans=own, found=row.prediction or []) for row, own in rows]

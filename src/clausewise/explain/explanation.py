@@ -36,6 +36,7 @@ class ExplainedText:
     on_scale: bool = False
     expected: float | None = None
     direction: int = 1
+    opinions: list[dict[str, Any]] | None = None
 
     @property
     def signed(self) -> bool:
@@ -81,9 +82,12 @@ class ExplainedText:
         """The JSON that `clausewise explain` writes."""
         spans = [{**span._asdict(), "text": self.text[span.start : span.end]} for span in self.spans]
         values = {**vars(self), "text": str(self.text), "spans": spans, "evidence": self.evidence}
-        applies = {"features": self.features is not None, "expected": self.on_scale} | dict.fromkeys(
-            self.not_in_json, False
-        )
+        applies = {
+            "features": self.features is not None,
+            "expected": self.on_scale,
+            "opinions": self.opinions is not None,
+        }
+        applies |= dict.fromkeys(self.not_in_json, False)
         return {name: value for name, value in values.items() if applies.get(name, True)}
 
     def to_cells(self) -> dict[str, Any]:

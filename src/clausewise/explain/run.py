@@ -15,6 +15,7 @@ from clausewise.explain.aim import Aim
 from clausewise.explain.columns import score_columns
 from clausewise.explain.explanation import ExplainedText, ScoredSpan
 from clausewise.explain.methods import Explainer, choose_explainer
+from clausewise.explain.opinions import explain_opinions
 from clausewise.explain.subject import Subject, prepare
 from clausewise.explain.variants import LogitCache
 from clausewise.model.predictor import Predictions, Predictor
@@ -57,6 +58,12 @@ def explain(
     """
     task, several = model.task, native(label)
     labels = several if isinstance(several, list) else [label]
+    if model.sentiment:
+
+        def within(alone: Predictor, parts: list[str], named: Any) -> list[ExplainedText]:
+            return explain(alone, parts, method=method, unit=unit, label=named)
+
+        return explain_opinions(model, texts, labels or [None], unit, check(model, method, unit).name, within, advance)
     aims = [Aim.of(task, each) for each in labels or [None]]
     explainer, cache = check(model, method, unit), LogitCache(model.at_full_depth())
     given = checked_spans("clauses", clauses if unit == "clause" else None, texts, disjoint=True)

@@ -30,7 +30,11 @@ def faithfulness(model: Predictor, texts: Sequence[str], rankings: Sequence[Sequ
         [[[places.setdefault(variant, len(places)) for variant in pair] for pair in tops] for tops in several]
         for several in variants
     ]
-    probabilities = model.probabilities(model.encoder.represent(list(places)))
+    probabilities = (
+        model.read([*places]).probabilities
+        if model.sentiment
+        else model.probabilities(model.encoder.represent([*places]))
+    )
     whole = probabilities[[places[text] for text in texts]]
     predicted = model.task.leading(whole)
     before = whole[np.arange(len(texts)), predicted]

@@ -116,6 +116,11 @@ def made_fast(model: Predictor, warn: Callable[[str], None]) -> tuple[Predictor,
         return model, f"This is not a saved model of the BERT family that runs on a CPU in fp32, {exact}"
     if not int8_product_works():
         return model, f"This version of ONNX Runtime cannot multiply in 8 bits as clausewise needs, {exact}"
+    if model.sentiment:
+        return replace(model, encoder=OnTrial(model.of_a_clause(), warn)), (
+            f"With {name}, an opinion model answers exactly until {_TEXTS_OF_A_TRIAL} of your clauses show that 8 "
+            "bits are safe. It has no early exits."
+        )
     if settings is None:
         return replace(model, encoder=OnTrial(model, warn)), (
             f"This model has no held-out check of {name}, so it answers exactly until {_TEXTS_OF_A_TRIAL} of your "

@@ -54,14 +54,11 @@ class Sentiment:
         """Without what ratings taught."""
         return replace(self, ratings=np.zeros_like(self.ratings))
 
-    def logits(self, vectors: Floats, folds: Numbers | int = 0) -> Floats:
-        """Shape (clauses, 4). `folds` says which row of `ratings` each clause takes."""
-        logits = np.einsum("nd,cd->nc", vectors, self.weight).astype(np.float64) + self.bias
-        lifts = np.einsum("nd,fd->nf", vectors, self.ratings[:, :-1]) + self.ratings[:, -1]
-        lift = lifts[np.arange(len(vectors)), folds] / 2
-        logits[:, NEGATIVE] -= lift
-        logits[:, POSITIVE] += lift
-        return logits
+    def rows(self, fold: int = 0) -> tuple[Floats, Floats]:
+        """The four rows and their biases, with what that row of `ratings` adds."""
+        sides = np.zeros(ROWS, dtype=np.float32)
+        sides[[NEGATIVE, POSITIVE]] = -0.5, 0.5
+        return self.weight + np.outer(sides, self.ratings[fold, :-1]), self.bias + sides * self.ratings[fold, -1]
 
 
 def folds_of(texts: Sequence[str]) -> Numbers:

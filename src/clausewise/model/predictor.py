@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import msgspec
 import numpy as np
 
-from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Advance, ignore
 from clausewise.core.settings import check_choice, check_share
 from clausewise.core.values import is_blank
@@ -21,13 +21,14 @@ from clausewise.model.calibration import Calibration
 from clausewise.model.encoder import Encoder
 from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
-from clausewise.model.opinions import Clauses, Sentiment, folds_of
+from clausewise.model.opinions import ROWS, Clauses, Sentiment, folds_of
 from clausewise.model.prediction import Answer, Prediction
 from clausewise.model.record import Record
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
 from clausewise.task import Labels, Task
+from clausewise.task.opinions import clause_task
 from clausewise.task.ordered import scales_of
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Span
 from clausewise.text.phrases import Ignored
@@ -197,14 +198,18 @@ class Predictor:
             found = vectors.of(clauses, "Reading clauses")
         else:
             found = self.encoder.represent(clauses, lambda count: advance(count * len(texts) / len(clauses)))
-        alone = self.clause_logits(found, np.repeat(folds_of(texts), [*map(len, cuts)]) if out_of_fold else 0)
-        return Clauses.of(texts, cuts, found, alone, self.sentiment.context, self.task, self.calibration.temperature)
+        folds = np.repeat(folds_of(texts) if out_of_fold else np.zeros(len(texts), int), [*map(len, cuts)])
+        alone, temperature = np.empty((len(found), len(self.head.bias) + ROWS)), self.calibration.temperature
+        for fold in np.unique(folds).tolist():
+            alone[folds == fold] = self.of_a_clause(fold).logits(found[folds == fold]) * temperature
+        return Clauses.of(texts, cuts, found, alone, self.sentiment.context, self.task, temperature)
 
-    def clause_logits(self, vectors: Floats, folds: Numbers | int = 0) -> Floats:
-        """Every row of an opinion model's head on clauses that are read alone, before the temperature."""
+    def of_a_clause(self, fold: int = 0) -> "Predictor":
+        """An opinion model as a plain one, which answers for a clause that is read alone. See `Sentiment.rows`."""
         assert self.sentiment
-        topics = np.einsum("nd,cd->nc", vectors, self.head.weight).astype(np.float64) + self.head.bias
-        return np.c_[topics, self.sentiment.logits(vectors, folds)]
+        head = Head.of(*map(np.concatenate, zip(self.head, self.sentiment.rows(fold), strict=True)))
+        calibration = Calibration(self.calibration.temperature)
+        return replace(self, head=head, task=clause_task(self.task), calibration=calibration, sentiment=None)
 
     def text_vectors(self, clauses: Clauses) -> tuple[Floats, Floats]:
         """To an opinion model, a text is the R of its clearest clause, and an offset for what the others add."""

@@ -11,7 +11,7 @@ from clausewise.core.wording import abstention, label_names, percent
 from clausewise.explain.explanation import ExplainedText
 from clausewise.report.console import console, literal
 from clausewise.report.highlights import Highlight, column_runs, runs, scored_runs
-from clausewise.report.widgets import bar, one_line
+from clausewise.report.widgets import bar, one_line, show_opinions
 
 # Dark letters on blue, orange and violet read on light and dark terminals, and with any kind of colour blindness.
 _BACKGROUNDS = {"for": (195, 153, 117, 75), "against": (230, 223, 215, 208), "weight": (189, 183, 177, 141)}
@@ -34,6 +34,7 @@ def show_explanations(explanations: Iterable[ExplainedText]) -> None:
             text = Text.assemble(*(literal(run.text, _style(run)) for run in runs(explanation)))
             screen.print(Padding.indent(text, 3))
             screen.print(Padding.indent(_strongest(explanation), 3))
+        show_opinions(screen, explanation.opinions, 3)
         if note := explanation.baseline_note:
             screen.print(Padding.indent(literal(note, "dim"), 3))
 

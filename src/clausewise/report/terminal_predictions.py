@@ -11,7 +11,7 @@ from clausewise.core.wording import abstention, label_names, on_scale, percent
 from clausewise.model.prediction import ClausePrediction, Prediction
 from clausewise.report.clause_labels import coloured_text, overall_abstention
 from clausewise.report.console import console
-from clausewise.report.widgets import one_line
+from clausewise.report.widgets import one_line, show_opinions
 from clausewise.task import Task
 
 _HEAD = "Prediction"
@@ -46,6 +46,7 @@ def _show_line(screen: Console, number: int, row: Prediction, width: int) -> Non
     text = one_line(row.text, 2 * screen.width)
     line = Text.assemble((f"{number:>5}  ", "dim"), label, f"  {confidence:>10}  {expected}", (remark, "yellow"), text)
     screen.print(line, no_wrap=True, overflow="ellipsis")
+    show_opinions(screen, row.to_json().get("opinions"), 7)
 
 
 def _show_clauses(screen: Console, number: int, row: ClausePrediction) -> None:
@@ -56,3 +57,4 @@ def _show_clauses(screen: Console, number: int, row: ClausePrediction) -> None:
     screen.print(Text.assemble((f"{number}. ", "dim"), found, (remark, "yellow")))
     if row.spans:
         screen.print(Padding.indent(coloured_text(row), 3))
+    show_opinions(screen, row.to_json().get("opinions"), 3)

@@ -63,6 +63,7 @@ def create_app(
     async def info() -> Response:
         """Which model answers, the columns that it reads, and the limits on a request."""
         own: dict[str, Any] = {"name": name, "labels": about.labels, "task": about.task, "backbone": about.backbone}
+        own["sentiment"] = about.sentiment
         own |= {"text_columns": text_columns(model), "features": [*about.features], "feature_kinds": about.features}
         own |= {"scale": about.scale} if about.scale else {}
         return json_response({**own, "version": __version__, "limits": {k: int(n) for k, n in vars(limits).items()}})

@@ -17,7 +17,7 @@ _IN_JSON: dict[str, Any] = {
     "abstain_reason": Literal["blank", "unsure", "unfamiliar"] | None,
 }
 """Fields whose values are narrower in JSON than in Python, where a label can be any object."""
-_OF_SOME_MODELS = ("answers", "sure_of", "features", "expected")
+_OF_SOME_MODELS = ("answers", "sure_of", "features", "expected", "opinions")
 
 
 def _schema(name: str, result: type, description: str, **changed: Any) -> Any:
@@ -56,6 +56,8 @@ class ExplainRequest(Rows):
 _OFFSETS = "`[start, end)` in code points."
 _Answer = _schema("Answer", prediction.Answer, "In one label column, or at one level.", prediction=Label | None)
 _IN_JSON["answers"] = dict[str, _Answer]  # type: ignore[valid-type]
+_Opinion = _schema("Opinion", prediction.PredictedOpinion, f"What a clause says of a topic. {_OFFSETS}", topic=Label)
+_IN_JSON["opinions"] = list[_Opinion]  # type: ignore[valid-type]
 _Prediction = _schema("Prediction", prediction.Prediction, "A blank text has no prediction.")
 _Clause = _schema(
     "LabelledClause", prediction.LabelledClause, f"{_OFFSETS} A clause that says nothing has no prediction."
@@ -96,6 +98,7 @@ class Info(BaseModel):
     labels: list[Label]
     scale: list[float | None] | None = None
     task: str
+    sentiment: bool
     backbone: str
     text_columns: list[str]
     features: list[str]

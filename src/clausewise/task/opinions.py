@@ -11,7 +11,9 @@ from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.values import LabelLists, as_labels, is_blank, label_key, native, parsed, trim
 from clausewise.core.wording import excerpt
+from clausewise.task.choice import Choice
 from clausewise.task.task import Task
+from clausewise.task.yes_or_no import YesOrNo
 
 SENTIMENTS = ("negative", "neutral", "positive")
 NEGATIVE, NEUTRAL, POSITIVE = range(3)
@@ -133,3 +135,8 @@ def pairs_of(task: Task, opinions: Sequence[Sequence[Opinion]]) -> tuple[Flags, 
         for felt in (*SENTIMENTS, None)
     )
     return np.stack(pairs, 2), vague
+
+
+def clause_task(topics: Task) -> Task:
+    """The questions that an opinion model answers of a clause: the topics, the sentiment, and whether it leans."""
+    return Task([*topics.questions, Choice([*SENTIMENTS]), YesOrNo(["leans"])])

@@ -17,6 +17,7 @@ from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.class_names import ClassList
 from clausewise.task.examples import Examples
+from clausewise.task.opinions import clause_task
 from clausewise.training.hooks import Augmenter
 from clausewise.training.network import Network
 from clausewise.training.opinions.guesses import Guesses, guess
@@ -24,7 +25,7 @@ from clausewise.training.opinions.heads import fit_heads, untaught, with_ratings
 from clausewise.training.opinions.lessons import ClauseLessons, TextLessons, marked_clauses
 from clausewise.training.opinions.numbers import Fitting, Guessing, Rating, Tuning
 from clausewise.training.opinions.rows import OpinionRows
-from clausewise.training.opinions.tuning import Syllabus, clause_task, clauses_of, tune
+from clausewise.training.opinions.tuning import Syllabus, clauses_of, tune
 from clausewise.training.plan import Options, Plan, make_plan
 from clausewise.training.train import build
 

@@ -73,7 +73,11 @@ def fit_opinions(
     memory = TrainedRows.of(task, train, valid)
     named = [task.classes[number] for number in np.flatnonzero(memory.counts == 0)]
     if run := model.record.training.run:
-        model = model.with_training(run=structs.replace(run, rows=len(train), validation_rows=len(valid)))
+        model = model.with_training(
+            run=structs.replace(
+                run, rows=len(train), validation_rows=len(valid), unlabelled_rows=len(set(course.sample) - truth.keys())
+            )
+        )
     model = replace(model, trained_rows=memory).with_training(named_classes=named or None)
     return model, read
 

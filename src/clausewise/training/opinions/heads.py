@@ -36,14 +36,8 @@ def untaught(model: Predictor, task: Task) -> Predictor:
     return replace(model.with_head(head, task), sentiment=replace(sentiment, context=context))
 
 
-def whole_head(model: Predictor) -> Head:
-    """The rows of the topics and then those of the sentiment."""
-    assert model.sentiment
-    return Head(np.vstack([model.head.weight, model.sentiment.weight]), np.r_[model.head.bias, model.sentiment.bias])
-
-
 def with_whole_head(model: Predictor, head: Head) -> Predictor:
-    """The reverse of `whole_head`."""
+    """The model with these rows for the topics and then for the sentiment."""
     assert model.sentiment
     sentiment = replace(model.sentiment, weight=head.weight[-ROWS:], bias=head.bias[-ROWS:])
     return replace(model.with_head(Head.of(head.weight[:-ROWS], head.bias[:-ROWS])), sentiment=sentiment)
@@ -59,10 +53,13 @@ def fit_heads(
     assert model.sentiment
     single, within = read.of(clauses.clauses), read.of(texts.clauses, "Reading clauses")
     origin, scale = _middle_and_size(single)
-    start, (count, width) = whole_head(model), model.head.weight.shape
+    start, (count, width) = (
+        replace(model, sentiment=model.sentiment.unrated()).of_a_clause().head,
+        model.head.weight.shape,
+    )
     points, bases = (
         [torch.tensor(change(each), dtype=torch.float32) for each in (single, within)]
-        for change in (lambda vectors: (vectors - origin) / scale, model.clause_logits)
+        for change in (lambda vectors: (vectors - origin) / scale, model.of_a_clause().head.scores)
     )
     weight, bias, mixing = (
         torch.zeros(shape) for shape in ((width, count + ROWS), count + ROWS, (count + ROWS - 1,) * 2)

@@ -54,6 +54,7 @@ class Tuning:
     least_steps, least_epochs, most_epochs, tokens_a_run = 120, 2, 8, 400_000
     clauses_a_batch, rate = 32, 1.0
     shipped_clauses, clauses_to_start = 200, 3000
+    tokens_at_once = 384
     sure_donor = 0.8
 
 

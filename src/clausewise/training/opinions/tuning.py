@@ -12,27 +12,20 @@ from torch import Tensor
 
 from clausewise.backbones.encoder import for_prediction
 from clausewise.core.progress import Reporter
+from clausewise.model.batching import by_length
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
-from clausewise.task import Task
-from clausewise.task.choice import Choice
 from clausewise.task.examples import Examples
-from clausewise.task.opinions import SENTIMENTS, Opinion
-from clausewise.task.yes_or_no import YesOrNo
+from clausewise.task.opinions import Opinion
 from clausewise.training.checkpoint import Checkpoint
 from clausewise.training.hooks import Augmentation, Augmenter, Batch, Selection, TrainingData
 from clausewise.training.network import Network
-from clausewise.training.opinions.heads import whole_head, with_whole_head
+from clausewise.training.opinions.heads import with_whole_head
 from clausewise.training.opinions.lessons import ClauseLessons, TextLessons
 from clausewise.training.opinions.mixes import splices
 from clausewise.training.opinions.numbers import Tuning
 from clausewise.training.plan import Plan
 from clausewise.training.train import train
-
-
-def clause_task(topics: Task) -> Task:
-    """The questions that the network answers of a clause: the topics, the sentiment, and whether it leans."""
-    return Task([*topics.questions, Choice([*SENTIMENTS]), YesOrNo(["leans"])])
 
 
 def clauses_of(model: Predictor, texts: Sequence[str]) -> list[list[str]]:
@@ -57,7 +50,7 @@ def tune(
 ) -> Predictor:
     """The model with a trained copy of the network's encoder, and the heads that trained with it."""
     network, task = network.clone(), network.task
-    network.set_head(whole_head(taught.model))
+    network.set_head(taught.model.of_a_clause().head)
     rows = Examples.unlabelled(task, [*taught.texts, *taught.of_clauses.clauses])
     clauses = _chunks(network, [*dict.fromkeys([*taught.of_texts.clauses, *taught.of_clauses.clauses])], plan)
     if network.encoder.has_frozen_layers:
@@ -139,7 +132,10 @@ class _ByClause(Augmentation):
                 taught.model.task, clauses_of(taught.model, [text for text, _ in mixes]), opinions, 1.0
             )
         network, clauses = batch.network, [*single.clauses, *texts.clauses]
-        logits = network.logits(replace(batch, texts=_chunks(network, clauses, self._plan)).vectors())
+        chunks = _chunks(network, clauses, self._plan)
+        groups = [*by_length([sum(map(network.tokenizer.length, own)) for own in chunks], Tuning.tokens_at_once)]
+        vectors = torch.cat([replace(batch, texts=[chunks[at] for at in group]).vectors() for group in groups])
+        logits = network.logits(vectors[np.argsort(np.concatenate(groups))])
         with torch.autocast(logits.device.type, enabled=False):
             total = single.loss(logits[: len(single)])
             return (total + texts.loss(logits[len(single) :], self._context) if texts else total) / len(rows)

@@ -37,7 +37,7 @@ def continued(old: Predictor, rows: OpinionRows, read: Vectors, seed: int) -> Co
 
     def as_before(guessed: ClauseLessons, weight: float) -> ClauseLessons:
         logits, (targets, weights) = (
-            start.clause_logits(read.of(guessed.clauses)),
+            start.of_a_clause().head.scores(read.of(guessed.clauses)),
             (guessed.targets.copy(), guessed.weights.copy()),
         )
         said, own = (
