@@ -151,3 +151,16 @@ def test_a_clause_gets_a_second_topic_or_none_and_its_markup_stays_text(serve, v
     expect(page.locator("#opinions .current")).to_contain_text("The <b>meal</b> was great.")
     press(page, ",", "2", "ArrowDown", "Backspace", "Enter")
     assert served.get("row", id=0)["marks"] == [marks[0], [*marks[0][:2], ids["hotel"], POSITIVE]]
+
+
+@pytest.mark.slow
+def test_no_proposal_is_saved_unseen(serve, visit):
+    served = serve([" ".join(TEXTS[:8]), *TEXTS], classes=TOPICS, sentiment=True)
+    served.settle()
+    page = visit(served, "label?row=0", viewport={"width": 1000, "height": 800})
+    expect(page.locator("#source")).to_have_text("Proposed by the model")
+    row_of(page)
+    page.keyboard.press("Enter")
+    expect(page.locator("#opinions li").last).to_be_in_viewport()
+    assert served.get("state")["labelled"] == 0
+    assert press(page, "Enter") == 0 and served.get("state")["labelled"] == 1

@@ -26,6 +26,9 @@ const SENTIMENTS = [
   ["positive", "+"],
 ];
 
+/** In pixels: so much of a clause's line may be hidden. */
+const SLACK = 8;
+
 /** A line is `[start, end, topic, sentiment]`, with null for what it lacks. Every clause has at least one. */
 function linesOf(card, given, state) {
   const live = (id) => (state.classes.some((each) => each.id === id) ? id : null);
@@ -59,6 +62,7 @@ export function OpinionCard({ card, send: sendAtOnce }) {
   const [start, end, topic, sentiment] = lines[cursor] ?? [];
   const seen = useSeen(Boolean(source) && !edits.length) || edits.length > 0;
   const element = useRef();
+  const lowest = useRef(0);
   const focus = () => element.current.focus({ preventScroll: true });
   useLayoutEffect(focus, []);
   useLayoutEffect(() => element.current.querySelector(".current")?.scrollIntoView({ block: "nearest" }), [cursor]);
@@ -78,10 +82,26 @@ export function OpinionCard({ card, send: sendAtOnce }) {
   }
   const send = (...answer) => seen && sendAtOnce(...answer);
   const opinions = (some) => some.filter((line) => line[2] !== null);
+  /** Nobody should confirm proposals that have not been on the screen. */
+  function showMore() {
+    const box = element.current.querySelector(".opinions");
+    const next = [...box.children].findIndex((item) => item.offsetTop + item.offsetHeight > bottomSeen());
+    if (saved || next < 0) return false;
+    box.scrollTop = Math.max(box.children[next].offsetTop, bottomSeen() - box.clientHeight / 2);
+    setPlace(next);
+    say({ text: "These are the next clauses. Enter saves once you have seen the last." });
+    return true;
+  }
+  function bottomSeen() {
+    const box = element.current.querySelector(".opinions");
+    lowest.current = Math.max(lowest.current, box.scrollTop + box.clientHeight + SLACK);
+    return lowest.current;
+  }
   function save() {
     const marks = opinions(lines);
     const unsure = marks.find((line) => line[3] === null);
     if (!source) return say({ text: "Nothing is proposed yet. Wait a moment, or give the topics yourself." });
+    if (showMore()) return;
     if (unsure) {
       setPlace(lines.indexOf(unsure));
       return say({ text: "This clause has a topic, so it needs a sentiment too." });
@@ -135,8 +155,9 @@ export function OpinionCard({ card, send: sendAtOnce }) {
       <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-busy=${!seen}
         aria-label="The text to label">
         <${About} card=${card} />
-        <ol class="opinions" id="opinions" aria-label="Clauses">${lines.map(line)}</ol>
+        <ol class="opinions" id="opinions" aria-label="Clauses" onScroll=${bottomSeen}>${lines.map(line)}</ol>
         <p class="row verdict muted">
+          <span>${cursor + 1} of ${lines.length}</span>
           <span id="source">${source ? status : "No proposal yet"}</span>
           ${!saved && card.classes && html`<span>Topics so far: <strong>${namesOf(state, card.classes)}</strong></span>`}
           ${unshown > 0 && html`<span>${number(unshown)} more characters are not cut into clauses.</span>`}
