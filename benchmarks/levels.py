@@ -177,6 +177,13 @@ def questions_page(runs):
     return paragraphs(*parts, made_by("levels questions time", [both, *apart]))
 
 
+def sections():
+    if "flat" in RESULTS.runs:
+        yield "benchmarks/levels.md", "levels", levels_page(RESULTS.runs)
+    if QUESTIONS[-1] in RESULTS.runs:
+        yield "benchmarks/levels.md", "questions", questions_page(RESULTS.runs)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["levels", "questions", "time"])
@@ -193,10 +200,8 @@ def main():
     for part in given.parts:
         for key, measure in cells[part].items():
             RESULTS.run(key, partial(measure, given.rows))
-    if "flat" in RESULTS.runs:
-        publish("benchmarks/levels.md", "levels", levels_page(RESULTS.runs))
-    if QUESTIONS[-1] in RESULTS.runs:
-        publish("benchmarks/levels.md", "questions", questions_page(RESULTS.runs))
+    for section in sections():
+        publish(*section)
 
 
 if __name__ == "__main__":

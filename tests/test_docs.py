@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import subjects
+import tickets
 import tiny
 
 from clausewise import TextClassifier, read
@@ -68,6 +69,8 @@ def files(folder, trained):
     write_rows([row | {"rationales": row["text"].split(", ")[0]} for row in rows[4:8]], folder / "fixes.csv")
     write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], folder / "live.csv")
     write_rows(({"text": text} for text in subjects.texts_and_subjects()[0]), folder / "tickets.csv")
+    for name, rows in {"routes.csv": tickets.tickets(48), "routes-test.csv": tickets.tickets(24, 1)}.items():
+        rows.to_csv(folder / name, index=False)
     (folder / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
     trained("bert").save(folder / "model")
     trained("bert").save(folder / "clausewise-demo" / "model")
@@ -111,6 +114,8 @@ def run_command(cli, words, classes, rows):
     written = Path(after["-o"]) if "-o" in after else None
     if after.get("--classes") == "topics.csv":
         classes = set(read_classes("topics.csv"))
+    if "router" in arguments:
+        classes = {" > ".join(path) for path in tickets.PATHS}
     if command in ("train", "export", "calibrate"):
         assert set(TextClassifier.load(written).classes_) == classes
     elif written and written.suffix == ".html":

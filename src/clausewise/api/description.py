@@ -20,6 +20,7 @@ class ModelDescription(Result):
     task: str
     labels: list[Any]
     scale: list[float | None] | None
+    questions: list[list[str]]
     backbone: str
     export: str | None
     thresholds: dict[str, float] | None
@@ -45,6 +46,7 @@ class ModelDescription(Result):
             task=manifest.task,
             labels=manifest.labels,
             scale=class_values(manifest.to_task()),
+            questions=[each.levels for each in manifest.to_task().questions if each.levels],
             backbone=trained.get("name") or trained.get("kind") or stored.get("title") or stored["kind"],
             export=manifest.export.format if manifest.export else None,
             thresholds=manifest.to_task().thresholds or None,
@@ -73,6 +75,7 @@ class ModelDescription(Result):
             + (f"{self.export} export" if self.export else "model"),
             "Labels": f"{len(self.labels):,}: {listed(self.labels, limit=_MOST_LISTED)}",
             "Ordered": self._order(),
+            "Answers": "; ".join(map(" > ".join, self.questions)),
             "Thresholds": thresholds_line(self.thresholds, _MOST_LISTED),
             "Backbone": self.backbone,
             "Text columns": " + ".join(self.training.text_columns),

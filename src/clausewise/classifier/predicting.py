@@ -35,6 +35,7 @@ class Predicting(ModelHolder):
         -------
         ndarray of shape (rows,)
             From a multi-label model, each item is a list of labels; or, if `fit` got an indicator matrix, a row of one.
+            With several label columns, the shape is (rows, columns).
 
         Examples
         --------

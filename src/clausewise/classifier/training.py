@@ -45,10 +45,12 @@ class Training(ModelHolder):
             of dicts. A table's columns of text are joined, and the other methods read a table by the same columns.
             Rows with a blank text are skipped.
         labels : array-like of shape (rows,) or (rows, classes)
-            The task is multi-label if any row's label is a list, or if this is an indicator matrix. A text with a blank
-            label is unlabelled. With `classes`, all may be, and `labels` may be None. With `sentiment`, a row's label
-            is a list of topics, or of dicts with a `topic`, a `sentiment` and perhaps the `start` and `end` of its
-            clause; with neither labels nor `classes`, the topics are discovered.
+            The task is multi-label if any row's label is a list, or if this is an indicator matrix or a table whose
+            columns share their values. The columns of any other table, or the keys of a dict for each row, are
+            separate questions, or levels where they nest. A text with a blank label is unlabelled. With `classes`,
+            all may be, and `labels` may be None. With `sentiment`, a row's label is a list of topics, or of dicts
+            with a `topic`, a `sentiment` and perhaps the `start` and `end` of its clause; with neither labels nor
+            `classes`, the topics are discovered.
         validation : (texts, labels), optional
             The rows that choose the epoch and calibrate. By default, some rows are held out.
         features : list of str, optional

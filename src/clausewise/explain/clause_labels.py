@@ -16,7 +16,6 @@ from msgspec.structs import astuple
 from clausewise.core.progress import Advance, ignore
 from clausewise.model.prediction import ClausePrediction, LabelledClause
 from clausewise.model.predictor import Predictor
-from clausewise.task.labels import flattened
 
 _TEXTS_AT_ONCE = 512
 
@@ -54,7 +53,7 @@ def _rows(model: Predictor, texts: Sequence[str]) -> list[ClausePrediction]:
             spans.append(
                 LabelledClause(start, end, row.text[start:end], label, confidence, why is not None, why, expected)
             )
-        found = list(dict.fromkeys(flattened([span.prediction for span in spans])))
+        found = list(dict.fromkeys(task.named([span.prediction for span in spans])))
         rows.append(ClausePrediction(*astuple(row), spans=spans, found=found))
     return rows
 

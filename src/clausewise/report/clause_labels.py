@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from clausewise.core.values import Cells
 from clausewise.core.wording import abstention, label_names, percent
 from clausewise.model.prediction import ClausePrediction
 from clausewise.report.console import literal
@@ -27,10 +28,14 @@ def stretches(row: ClausePrediction) -> list[Stretch]:
     """Put together, they give the text. Where the colours suffice, a class has the same one in every text."""
     classes = list(row.probabilities or ())
     coloured = classes if len(classes) <= len(_BACKGROUNDS) else [*map(str, row.found)]
+    answered = [*dict.fromkeys(label_names(span.prediction) for span in row.spans)]
     result, reached = [], 0
     for span in row.spans:
         if (label := span.prediction) is not None:
-            colour = coloured.index(str(flattened([label])[0])) % len(_BACKGROUNDS)
+            if isinstance(label, Cells):  # Each combination of answers is a class to the reader.
+                colour = answered.index(label_names(label)) % len(_BACKGROUNDS)
+            else:
+                colour = coloured.index(str(flattened([label])[0])) % len(_BACKGROUNDS)
             abstains = abstention(span.abstain_reason) if span.abstain else ""
             before = Stretch(row.text[reached : span.start])
             result += [before, Stretch(span.text, label_names(label), percent(span.confidence), colour, abstains)]
