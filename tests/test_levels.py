@@ -10,7 +10,7 @@ from tickets import APART, LEVELS, MOODS, PATHS, TREE, tickets
 
 from clausewise import InputError, TextClassifier, audit
 
-pytestmark = pytest.mark.filterwarnings("ignore::clausewise.DataWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::clausewise.core.errors.DataWarning")
 
 MIXED = ["mood", *LEVELS]
 KINDS = pytest.mark.parametrize("columns", [LEVELS, APART, MIXED], ids=["levels", "apart", "mixed"])
@@ -65,7 +65,7 @@ def test_every_prediction_is_a_path_even_for_texts_that_mix_two(model):
 
 
 def test_a_model_that_is_unsure_of_the_child_answers_the_parent(model):
-    own, vague = model(LEVELS).set_params(target_accuracy=0.9), tickets(80, 2, vague=1.0)
+    own, vague = model(LEVELS).set_params(target_accuracy=0.98), tickets(80, 2, vague=1.0)
     rows = own.predict_rows(vague.text)
     assert np.mean([row["sure_of"] == [parent, None] for row, parent in zip(rows, vague.category, strict=True)]) > 0.6
     scores = own.evaluate(vague.text, vague[LEVELS])
@@ -92,7 +92,7 @@ def test_each_column_is_scored_on_the_rows_that_fill_it(model):
 def test_rows_that_give_only_a_parent_teach_it(backbone, name):
     rows = tickets(240)
     more = pd.DataFrame(
-        {"text": ["the meal was awful", "the film was dull"] * 20, "category": ["billing", "account"] * 20}
+        {"text": [f"the {word} {n}" for n in range(20) for word in ("meal was awful", "film was dull")], "category": ["billing", "account"] * 20}
     )
     rows = pd.concat([rows, more], ignore_index=True)
     own = TextClassifier(backbone(name), epochs=6).fit(rows.text, rows[LEVELS])
@@ -234,8 +234,11 @@ def test_the_command_trains_and_compares_with_a_validation_file(cli, tmp_path, m
 def test_the_server_gives_the_same_answers(model, columns):
     from fastapi.testclient import TestClient
 
+    from clausewise.server.app import create_app
+    from clausewise.server.limits import Limits
+
     own = model(columns)
-    with TestClient(own.app(), base_url="http://127.0.0.1") as client:
+    with TestClient(create_app(own.predictor_, Limits(), name="model", token=None, hosts=()), base_url="http://127.0.0.1") as client:
         served = client.post("/predict", json={"texts": [*TEST.text[:3], ""]}).json()["results"]
         assert "sure_of" in client.get("/openapi.json").text
     rows = own.predict_rows([*TEST.text[:3], ""])

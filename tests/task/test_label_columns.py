@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 from tickets import APART, LEVELS, PATHS, tickets
 
-from clausewise import DataWarning, InputError, read
+from clausewise import InputError, read
+from clausewise.core.errors import DataWarning
 from clausewise.core.progress import Reporter
 from clausewise.task import Task
 from clausewise.task.class_names import described

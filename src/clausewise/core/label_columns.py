@@ -60,7 +60,7 @@ def note_on_one_list(rows: Rows, columns: Sequence[str], cure: str = "") -> list
     if not lists and sum(len(set(row)) < len(row) for row in keys) <= _MOST_REPEATS * len(rows):
         return []
     why = "hold lists of labels" if lists else "share their values"
-    cure = cure or f"give {argument('questions')}"
+    cure = cure or f"give {argument('questions', True)}"
     return [f"The columns {listed(columns)} {why}, so each row has one list of labels. To ask each apart, {cure}."]
 
 

@@ -145,7 +145,8 @@ class Chooser:
             f"{self.name} has no column {wanted!r}. Give {argument(keyword)} a name or a number from 1: {self._all()}."
         )
 
-    def _given_labels(self) -> list[str]:
+    def given_labels(self) -> list[str]:
+        """The label columns that the user named, in that order."""
         try:
             return [self._find(wanted, "label") for wanted in self.options.labels]
         except InputError:
@@ -163,7 +164,7 @@ class Chooser:
                 f"Add what is missing, with blank cells where nothing is known. There are {self._all()}."
             )
         columns = [self._find(each, "features") for each in wanted]
-        given = {"text": [self._find(each, "text") for each in self.options.texts], "label": self._given_labels()}
+        given = {"text": [self._find(each, "text") for each in self.options.texts], "label": self.given_labels()}
         for role, own in given.items():
             if both := [column for column in columns if column in own]:
                 raise InputError(f"{self.name}: {both[0]!r} cannot be both the {role} and a feature. Leave one out.")
@@ -184,7 +185,7 @@ class Chooser:
             )
         if len(self.columns) == 1 and self._role(self.columns[0])[0] is not Role.ID:
             return self.columns[:]
-        taken = [*self._given_labels(), *self.table.labels, *self.features()]
+        taken = [*self.given_labels(), *self.table.labels, *self.features()]
         free = [column for column in self.columns if column not in taken and self._role(column)[0] is not Role.ID]
         free = [column for column in free if not (names_opinions(column) and holds_opinions(self._sample, column))]
         # Quotes are prose too, but they are the text only where nothing else could be.
@@ -258,7 +259,7 @@ class Chooser:
 
     def labels(self, texts: list[str]) -> list[str]:
         """The column of labels and its repeats, or a 0/1 column for each label."""
-        given = self._given_labels()
+        given = self.given_labels()
         if both := [column for column in given if column in texts]:
             raise InputError(f"{self.name}: {both[0]!r} cannot be both the text and the label. {_choose('label')}")
         taken = [*texts, *self.features()]

@@ -40,6 +40,7 @@ def read_cells(chooser: Chooser, records: list[Record], columns: list[str], tags
         len(options.labels) < 2 or tags is not None or all(map(chooser.is_indicator, columns))
     ):
         return None
+    columns = [name for name in dict.fromkeys([*chooser.given_labels(), *columns]) if name in columns]
     rows = [*zip(*(_column(chooser, records, column, notes) for column in columns), strict=True)]
     if not options.questions and are_one_list(rows, columns, chooser.name):
         chooser.notes.extend(note_on_one_list(rows, columns))

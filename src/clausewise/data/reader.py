@@ -12,7 +12,7 @@ from typing import Any
 from clausewise.core import indicators
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.core.values import RowText, cell_text, check_text, is_blank, label_key, parsed
+from clausewise.core.values import Cells, RowText, cell_text, check_text, is_blank, label_key, parsed
 from clausewise.data import audited
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
@@ -235,6 +235,8 @@ def _read(
             dataset.rows.append(row)
             dataset.records.append(record)
     if in_cells:
+        dataset.label_columns = next(filter(None, in_cells), Cells([], label_columns)).columns
+        dataset.label_column = " + ".join(dataset.label_columns)
         dataset.labels = merge_cells(dataset.labels, notes, untyped=table.format in _UNTYPED)
     else:
         merged = merge_spellings(dataset.labels, notes)
