@@ -92,7 +92,10 @@ def test_each_column_is_scored_on_the_rows_that_fill_it(model):
 def test_rows_that_give_only_a_parent_teach_it(backbone, name):
     rows = tickets(240)
     more = pd.DataFrame(
-        {"text": [f"the {word} {n}" for n in range(20) for word in ("meal was awful", "film was dull")], "category": ["billing", "account"] * 20}
+        {
+            "text": [f"the {word} {n}" for n in range(20) for word in ("meal was awful", "film was dull")],
+            "category": ["billing", "account"] * 20,
+        }
     )
     rows = pd.concat([rows, more], ignore_index=True)
     own = TextClassifier(backbone(name), epochs=6).fit(rows.text, rows[LEVELS])
@@ -169,6 +172,17 @@ def test_audit_finds_a_wrong_parent_and_a_wrong_answer_among_blanks(backbone):
     )
 
 
+@KINDS
+def test_a_summary_counts_each_parent_and_each_column(model, columns):
+    rows = tickets(240, 5, vague=0.12)
+    summary = model(columns).summarize(rows.text)
+    assert [*summary["levels"]] == (["category"] if columns == LEVELS else columns)
+    for name, true in rows[columns[0]].value_counts(normalize=True).items():
+        own = summary["levels"][columns[0]][name]
+        assert own["share"] == pytest.approx(sum(summary["classes"][label]["share"] for label in own["classes"]))
+        assert own["interval"][0] <= true <= own["interval"][1] < own["interval"][0] + 0.2
+
+
 def test_out_of_scope_rows_name_it_in_the_first_column(model):
     rows = pd.concat([TEST, pd.DataFrame({"text": [f"zebra {n}" for n in range(20)], "mood": "none"})])
     tuned = model(APART).calibrate(rows.text, rows[APART], out_of_scope="none")
@@ -238,7 +252,9 @@ def test_the_server_gives_the_same_answers(model, columns):
     from clausewise.server.limits import Limits
 
     own = model(columns)
-    with TestClient(create_app(own.predictor_, Limits(), name="model", token=None, hosts=()), base_url="http://127.0.0.1") as client:
+    with TestClient(
+        create_app(own.predictor_, Limits(), name="model", token=None, hosts=()), base_url="http://127.0.0.1"
+    ) as client:
         served = client.post("/predict", json={"texts": [*TEST.text[:3], ""]}).json()["results"]
         assert "sure_of" in client.get("/openapi.json").text
     rows = own.predict_rows([*TEST.text[:3], ""])

@@ -4,9 +4,11 @@ import re
 
 import planted_summary as planted
 import pytest
+import tickets
 import tiny
 from playwright.sync_api import expect
 
+from clausewise import TextClassifier
 from clausewise.api.summarize import summarize
 from clausewise.report import pages
 from clausewise.report.summary_page import summary_page
@@ -73,6 +75,17 @@ def test_every_count_opens_as_many_rows(page, visit, plain, tmp_path_factory):
     assert len(found) > 30 and [each for each in found if each[1] != each[2]] == []
     found = counts_and_their_rows(visit(written(plain, tmp_path_factory.mktemp("plain"))))
     assert len(found) > 8 and [each for each in found if each[1] != each[2]] == []
+
+
+def test_a_parent_opens_the_rows_of_all_its_classes(visit, backbone, tmp_path):
+    rows = tickets.tickets()
+    model = TextClassifier(backbone("textcnn"), epochs=6).fit(rows.text, rows[tickets.LEVELS])
+    page = visit(written(summarize(model.predictor_, tickets.tickets(160, 1).text, report=None), tmp_path))
+    assert page.locator("#level-1 tbody th").count() == len(tickets.TREE)
+    assert [each for each in counts_and_their_rows(page) if each[1] != each[2]] == []
+    page.keyboard.press("Escape")
+    page.locator("#level-1").get_by_role("link", name="billing").click()
+    expect(page.locator("#chosen")).to_have_text("billing")
 
 
 def test_a_quote_opens_its_whole_text_with_its_line_id_and_date(page):

@@ -55,6 +55,7 @@ def known_labels(
         keys = [text_key(model.ignored.remove(text)) for text in texts]
         for row, label in (_as_trained(model, keys, predicted) | _as_labelled(model, keys, labelled)).items():
             known[row], labels[row] = True, label
+    known &= task.answered(labels).all(1)  # A row with a blank is estimated.
     return known, task.indicators(labels) & known[:, None]
 
 

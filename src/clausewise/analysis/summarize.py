@@ -19,6 +19,7 @@ from clausewise.analysis.rating_effects import rating_effects, without_strays
 from clausewise.analysis.reasons import find_reasons
 from clausewise.analysis.summary import Summary
 from clausewise.analysis.summary_input import Column, SummaryInput
+from clausewise.analysis.summary_levels import level_shares
 from clausewise.analysis.summary_numbers import Doubting
 from clausewise.analysis.summary_parts import ClassSummary, RatingEffect, RatingScale
 from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
@@ -150,6 +151,7 @@ def summarize(
             )
             for topic, (name, own) in enumerate(shares.items())
         },
+        levels=level_shares(quantifier, rows, shares) or None,
         unfamiliar_rows=int(behind.unfamiliar.sum()) if can_tell else None,
         unfamiliar_apart=bool(aside.any() or model.sentiment),
         unfamiliar_sampled=why[NONE].sampled,

@@ -9,7 +9,7 @@ from msgspec import Struct
 from clausewise.analysis import summary_tables as tables
 from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.shifts import Shift
-from clausewise.analysis.summary_parts import ELSEWHERE, ClassSummary, RatingScale, Reason
+from clausewise.analysis.summary_parts import ELSEWHERE, ClassSummary, LevelShare, RatingScale, Reason
 from clausewise.analysis.summary_rows import SummaryRows
 from clausewise.core.messages import counted
 from clausewise.core.result import Part, Result, Sentence, Table
@@ -58,6 +58,7 @@ class Summary(Result, kw_only=True, omit_defaults=True):
     sentiment: dict[str, int] | None = None
     rating: RatingScale | None = None
     classes: dict[str, ClassSummary]
+    levels: dict[str, dict[str, LevelShare]] | None = None
     unfamiliar_rows: int | None
     unfamiliar_apart: bool
     unfamiliar_sampled: int
@@ -135,7 +136,8 @@ class Summary(Result, kw_only=True, omit_defaults=True):
         )
         if self.unfamiliar_apart and (count := self.unfamiliar_rows):
             table = tables.with_unfamiliar(table, count, self.rows)
-        return [*filter(None, [table, self.cost_table()])]
+        levels = [tables.level_table(name, nodes, self.classes) for name, nodes in (self.levels or {}).items()]
+        return [*filter(None, [table, *levels, self.cost_table()])]
 
     def _reason_tables(self) -> list[Part]:
         titles = {label: f"{label}: {self.classes[label].rows_text()}" for label in self.labels()}

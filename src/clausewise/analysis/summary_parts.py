@@ -1,12 +1,16 @@
 """The records that a summary and its breakdowns are made of."""
 
+from typing import Any
+
 from msgspec import Struct
 
 from clausewise.core.messages import counted
+from clausewise.task.levels import split_path
 
 NO_CLASS = "(none of these)"
 ELSEWHERE = "Give --json or -o page.html to see them all."
 THE_REST = f"These are the largest. {ELSEWHERE}"
+_MOST_UNDER_A_PARENT = 4
 
 
 class ReasonQuote(Struct):
@@ -27,6 +31,19 @@ class ClassShare(Struct):
 
     def interval_text(self) -> str:
         return "{:.1%} to {:.1%}".format(*self.interval) if self.interval else ""
+
+
+class LevelShare(ClassShare):
+    """A parent, or one value of a label column. `classes` are those under it, the largest first."""
+
+    classes: list[str]
+
+    def largest(self) -> list[tuple[str, Any]]:
+        """A few of its classes, each with the last name of its path."""
+        return [(label, split_path(label)[-1]) for label in self.classes[:_MOST_UNDER_A_PARENT]]
+
+    def others(self) -> int:
+        return len(self.classes[_MOST_UNDER_A_PARENT:])
 
 
 class Reason(Struct, omit_defaults=True):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from clausewise.analysis.summary_parts import NO_CLASS, THE_REST, ClassSummary, RatingScale, Reason
+from clausewise.analysis.summary_parts import NO_CLASS, THE_REST, ClassShare, ClassSummary, LevelShare, RatingScale, Reason
 from clausewise.core.messages import counted
 from clausewise.core.result import Bar, Table
 
@@ -44,6 +44,20 @@ def topic_table(classes: dict[str, ClassSummary], caption: str, *, corrected: bo
     caption = f"Negative is the share of a topic's rows that complain of it. {caption}"
     align = "l" + "r" * len(heads) + "l"
     return Table(["Topic", *heads, ""], rows, "What people talk about", caption, align, range(_MOST_CLASSES), THE_REST)
+
+
+def level_table(level: str, nodes: dict[str, LevelShare], classes: dict[str, ClassSummary]) -> Table:
+    """A row for each parent, with its largest classes indented below it."""
+    largest, corrected = max(1e-9, *(own.share for own in nodes.values())), any(own.interval for own in nodes.values())
+    lines: list[tuple[str, ClassShare]] = []
+    for name, own in nodes.items():
+        lines += [(name, own), *((f"· {short}", classes[label]) for label, short in own.largest() if own.classes[1:])]
+    rows: list[list[str | Bar]] = [
+        [name, f"{own.share:.1%}", *[own.interval_text()] * corrected, f"{own.predicted:,}", Bar(own.share / largest)]
+        for name, own in lines
+    ]
+    heads = [level, "Share", *["95% interval"] * corrected, "Predicted", ""]
+    return Table(heads, rows, align="l" + "r" * (len(heads) - 2) + "l", brief=range(_MOST_CLASSES), rest=THE_REST)
 
 
 def with_unfamiliar(table: Table, count: int, total: int) -> Table:

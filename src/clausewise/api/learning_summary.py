@@ -72,4 +72,11 @@ def _with_shares(summary: Summary, shares: dict[str, list[float]]) -> Summary:
         label: replace(own, share=shares[label][0], interval=shares[label][1:])
         for label, own in summary.classes.items()
     }
-    return replace(summary, classes=classes, corrected=True)
+    levels = summary.levels and {
+        level: {
+            name: replace(own, share=sum(classes[label].share for label in own.classes), interval=None)
+            for name, own in nodes.items()
+        }
+        for level, nodes in summary.levels.items()
+    }
+    return replace(summary, classes=classes, levels=levels, corrected=True)

@@ -32,10 +32,19 @@ class Selection:
     row: int | None = None
     by: Breakdown | None = None
     groups: tuple[str, ...] = ()
+    topics: tuple[int, ...] = ()
 
     def about(self, label: str | None, sentiment: str | None = None) -> Self:
         """Those that mention a class, or any if it is None."""
         return replace(self, topic=None if label is None else [*self.summary.classes].index(label), sentiment=sentiment)
+
+    def about_any(self, labels: Iterable[str]) -> Self:
+        """Those that mention one of these classes."""
+        return replace(self, topics=tuple(sorted(map([*self.summary.classes].index, labels))))
+
+    def topic_choice(self) -> str:
+        """Those classes, as its address and the page's list of choices have them."""
+        return ",".join(map(str, self.topics))
 
     def of_no_class(self) -> Self:
         return replace(self, topic=NONE)
@@ -73,6 +82,8 @@ class Selection:
             sentiment = SENTIMENTS.index(self.sentiment) if self.sentiment else None
             mentions = rows.mentions.where(self.topic, sentiment, self.reason)
             chosen &= np.bincount(mentions.rows, minlength=len(rows)) > 0
+        if self.topics:
+            chosen &= np.isin(np.arange(len(rows)), rows.mentions.rows[np.isin(rows.mentions.topics, self.topics)])
         if self.topic == NONE or self.unfamiliar is not None:
             chosen &= rows.unfamiliar == (self.topic == NONE)
         if self.rated and rows.ratings is not None:
@@ -85,6 +96,8 @@ class Selection:
 
     def address(self) -> str:
         query = {name: getattr(self, name) for name in ("topic", "sentiment", "reason", "unfamiliar", "rated", "row")}
+        if self.topics:
+            query["topic"] = self.topic_choice()
         if self.by:
             column = next(place for place, each in enumerate(self.summary.breakdowns()) if each is self.by)
             query[f"by{column}"] = ",".join(str([*self.by.groups].index(name)) for name in self.groups)

@@ -26,6 +26,7 @@ def write_workbook(summary: Summary, path: Path) -> None:
     tables: dict[str, Iterable[Cells]] = {
         "Summary": _sentences(summary),
         "Topics" if summary.sentiment else "Classes": _classes(summary),
+        "Levels": _levels(summary),
         "Reasons": _reasons(summary),
         "Changes": _shifts(summary),
         "Groups": chain.from_iterable(_groups(by, summary) for by in summary.breakdowns()),
@@ -89,6 +90,13 @@ def _classes(summary: Summary) -> Iterator[Cells]:
         yield cells | (_rating(own, summary.rating.unit()) if summary.rating else {})
     if summary.unfamiliar_apart and (count := summary.unfamiliar_rows):
         yield {head: NO_CLASS, "texts": count, "share": _share(count / summary.rows)}
+
+
+def _levels(summary: Summary) -> Iterator[Cells]:
+    for level, nodes in (summary.levels or {}).items():
+        for name, own in nodes.items():
+            bounds = dict(zip(["share from", "share to"], map(_share, own.interval or [None] * 2), strict=True))
+            yield {"level": level, "name": name, "texts": own.predicted, "share": _share(own.share), **bounds}
 
 
 def _rating(own: ClassSummary, unit: str) -> Cells:

@@ -16,13 +16,14 @@ def calibration_figure(confidence: Floats, right: Flags, each_label: bool = Fals
     """Accuracy against confidence, in the ten bins of the calibration error."""
     bins = confidence_bins(confidence)
     groups = [bins == number for number in np.unique(bins)]
-    sure, accurate, share = np.array([(confidence[rows].mean(), right[rows].mean(), rows.mean()) for rows in groups]).T
+    means = [(confidence[rows].mean(), right[rows].mean(), rows.mean()) for rows in groups]
+    sure, accurate, share = np.reshape(means, (-1, 3)).T  # Rows that give only a parent make no point.
     figure, axes = _shares(*(("A label's probability", "Share true") if each_label else ("Confidence", "Accuracy")))
-    start = min(0.5, bins.min() / 10)
+    start = min(0.5, bins.min(initial=10) / 10)
     axes.plot([start, 1], [start, 1], color="black", alpha=0.5, linewidth=0.8, linestyle="--")
     axes.plot(sure, accurate, color=BLUE, linewidth=1.2)
     axes.scatter(sure, accurate, s=10 + 130 * share, color=BLUE, linewidths=0, zorder=3, clip_on=False)
-    bottom = 0.5 if min(start, accurate.min()) >= 0.5 else 0
+    bottom = 0.5 if accurate.min(initial=start) >= 0.5 else 0
     axes.set(xlim=(start, 1), ylim=(bottom, 1), yticks=np.linspace(bottom, 1, 3))
     return figure
 

@@ -23,7 +23,7 @@ function load() {
   return { ...found, rows };
 }
 
-const fits = (name, value) => !chosen.has(name) || chosen.get(name) === String(value);
+const fits = (name, value) => !chosen.has(name) || chosen.get(name).split(",").includes(String(value));
 const isSought = ([, , topic, sentiment, reason]) =>
   fits("topic", topic) && fits("sentiment", data.sentiments[sentiment]) && fits("reason", reason);
 const seeksMentions = () => ["topic", "sentiment", "reason"].some((name) => chosen.has(name));
