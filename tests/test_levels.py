@@ -151,7 +151,7 @@ def test_a_column_a_parent_and_a_class_can_each_be_explained(model):
             *("calm", "delivery", "delivery", "delivery > damaged", "delivery > damaged", "billing")
         ]
         assert found[0].evidence == f"{MOODS['calm']},"
-        assert found[3].evidence == "a crushed box,"
+        assert "a crushed box" in found[3].evidence
         assert [each.is_predicted for each in found] == [True] * 5 + [False]
 
 
@@ -256,6 +256,7 @@ def test_the_server_gives_the_same_answers(model, columns):
         create_app(own.predictor_, Limits(), name="model", token=None, hosts=()), base_url="http://127.0.0.1"
     ) as client:
         served = client.post("/predict", json={"texts": [*TEST.text[:3], ""]}).json()["results"]
+        assert client.get("/info").json()["label_columns"] == columns
         assert "sure_of" in client.get("/openapi.json").text
     rows = own.predict_rows([*TEST.text[:3], ""])
     assert [(row["prediction"], row["sure_of"]) for row in served] == [

@@ -82,10 +82,9 @@ def test_a_parent_opens_the_rows_of_all_its_classes(visit, backbone, tmp_path):
     model = TextClassifier(backbone("textcnn"), epochs=6).fit(rows.text, rows[tickets.LEVELS])
     page = visit(written(summarize(model.predictor_, tickets.tickets(160, 1).text, report=None), tmp_path))
     assert page.locator("#level-1 tbody th").count() == len(tickets.TREE)
-    assert [each for each in counts_and_their_rows(page) if each[1] != each[2]] == []
-    page.keyboard.press("Escape")
     page.locator("#level-1").get_by_role("link", name="billing").click()
     expect(page.locator("#chosen")).to_have_text("billing")
+    assert [each for each in counts_and_their_rows(page) if each[1] != each[2]] == []
 
 
 def test_a_quote_opens_its_whole_text_with_its_line_id_and_date(page):

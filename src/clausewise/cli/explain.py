@@ -61,7 +61,11 @@ def explain(
     unit: UnitOption = "clause",
     classes: Annotated[
         list[str] | None,
-        Option("--class", metavar="LABEL", help="The class to explain. By default, the predicted one. Repeatable."),
+        Option(
+            "--class",
+            metavar="LABEL",
+            help="The class, parent or label column to explain. By default, the predicted class. Repeatable.",
+        ),
     ] = None,
     raw: RawOption = False,
     target_accuracy: TargetAccuracyOption = None,

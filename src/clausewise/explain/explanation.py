@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from clausewise.core.values import Cells
 from clausewise.core.wording import on_scale, percent
 from clausewise.explain.methods import EXPLAINERS
 from clausewise.task.labels import flattened
+from clausewise.task.levels import path_name
 
 
 class ScoredSpan(NamedTuple):
@@ -20,7 +22,7 @@ class ScoredSpan(NamedTuple):
 class ExplainedText:
     """One text's prediction and the score of each of its spans. `api.explain.Explanation` describes the fields."""
 
-    not_in_json = ("on_scale", "direction")
+    not_in_json = ("in_answers", "on_scale", "direction")
 
     text: str
     prediction: Any
@@ -33,6 +35,8 @@ class ExplainedText:
     abstain_reason: str | None = None
     baseline: float | None = None
     features: dict[str, float] | None = None
+    in_answers: bool = False
+    """Whether it is about a predicted parent, or a predicted class under another name than its cell's."""
     on_scale: bool = False
     expected: float | None = None
     direction: int = 1
@@ -46,7 +50,14 @@ class ExplainedText:
     @property
     def is_predicted(self) -> bool:
         """Whether the explained class is the prediction, or one of its labels."""
-        return self.explained in flattened([self.prediction])
+        return self.in_answers or self.explained in flattened([self.prediction])
+
+    @property
+    def is_about_the_whole(self) -> bool:
+        """Whether the explained class is the whole prediction, and so needs no mention."""
+        if isinstance(self.prediction, Cells):
+            return bool(self.explained == path_name(flattened([self.prediction])))
+        return self.prediction in (self.explained, [self.explained])
 
     @property
     def baseline_note(self) -> str:

@@ -103,18 +103,20 @@ def explain(
             cache.advance = scoring
             asked = _with_starts(cache, explainer, asked)
             results = zip(asked, _score(cache, explainer, asked), strict=True)
-        for row, logits, (prediction, confidence, reason) in zip(rows, said.logits, answers, strict=False):
+        outcomes = zip(rows, said.logits, task.indicators(said.predicted), answers, strict=False)
+        for row, logits, named, (prediction, confidence, reason) in outcomes:
             known = texts[row], prediction, confidence, explainer.name, unit
             columns = dict(zip(model.features.names, (each[row] for each in effects), strict=True))
             found[row] = [
                 ExplainedText(
                     *known,
-                    task.classes[subject.explained],
+                    subject.name,
                     scored,
                     reason is not None,
                     reason,
                     None if subject.start is None else float(subject.outcome(subject.start)),
                     score_columns(subject, columns, explainer.in_probability),
+                    in_answers=bool((named & subject.classes).any()),
                     **_rating(subject, logits, explainer),
                 )
                 for subject, scored in islice(results, len(aims))

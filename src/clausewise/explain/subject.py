@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Flags, Floats, softmax
 from clausewise.core.progress import Advance, ignore
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
+from clausewise.task.levels import Path, path_key, path_name
 from clausewise.task.ordered import Ordered
 from clausewise.text import Span
 
@@ -41,27 +44,62 @@ class Subject:
     """The explained class's question, if scores are changes of its expected rating."""
     start: Floats | None = None
     """The logits that its scores start from, once the method is known."""
+    depth: int | None = None
+    """If scores are about a parent of the explained class, its level."""
 
     @property
     def rows(self) -> slice:
         """Those of the explained class's question."""
         return self.task.rows[self.task.question_of[self.explained]]
 
+    @cached_property
+    def parent(self) -> Path | None:
+        """The path of that parent. None where the class's own path ends at that level or above."""
+        paths = self.task.questions[self.task.question_of[self.explained]].paths
+        path = paths[self.explained - self.rows.start] if paths and self.depth else []
+        return path[: self.depth] if len(path) > (self.depth or 0) else None
+
+    @cached_property
+    def classes(self) -> Flags:
+        """Those that the scores are about: the explained one, or all under its parent."""
+        found = np.arange(len(self.logits)) == self.explained
+        if self.parent:
+            question = self.task.questions[self.task.question_of[self.explained]]
+            found[self.rows] = question.under[[*map(path_key, question.stems)].index(path_key(self.parent))]
+        return found
+
+    @property
+    def name(self) -> Any:
+        """Of the explained class or parent."""
+        return path_name(self.parent) if self.parent else self.task.classes[self.explained]
+
     def outcome(self, logits: Floats) -> Floats:
         """The probability of the explained class, or else the expected rating, from (..., classes)."""
         probabilities = self.task.link(logits)
-        return self.scale.expected(probabilities[..., self.rows]) if self.scale else probabilities[..., self.explained]
+        if self.scale:
+            return self.scale.expected(probabilities[..., self.rows])
+        return probabilities[..., self.classes].sum(-1)
 
     def measure(self, logits: Floats) -> Floats:
         """The same with the log-odds in place of the probability."""
+        if self.parent:
+            inside, outside = (np.logaddexp.reduce(each, axis=-1) for each in self._sides(logits))
+            return inside - outside
         return self.outcome(logits) if self.scale else self.task.log_odds(logits, self.explained)
 
     def direction(self, model: Predictor) -> Floats:
         """The gradient of `measure` by R: at this text or, for a rating, on the way to it; shape (width,)."""
         contrast = self.task.contrast(self.logits, self.explained)
+        if self.parent:
+            contrast[self.rows] = np.subtract(*map(softmax, self._sides(self.logits)))
         if self.scale and self.start is not None:
             contrast[self.rows] = self.scale.expected_gradient(self.start[self.rows], self.logits[self.rows])
         return np.einsum("c,cd->d", contrast, model.head.weight) / model.calibration.temperature
+
+    def _sides(self, logits: Floats) -> list[Floats]:
+        """The question's logits with only the classes under the parent, and with only the others."""
+        under = self.classes[self.rows]
+        return [np.where(side, logits[..., self.rows], -np.inf) for side in (under, ~under)]
 
     def sum_tokens(self, scores: Floats) -> Floats:
         """From a score for each token to one for each part."""

@@ -4,6 +4,7 @@ Every level of a question reads the same predicted path, so the answers always f
 as a whole text does. Where it does for being unsure, a level above still answers if it is sure enough.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -59,28 +60,38 @@ def read_level(task: Task, level: Level, probabilities: Floats, predicted: Label
 
 
 def level_limits(task: Task, calibration: Calibration) -> dict[str, Limits]:
-    """By the level's name.
-
-    With a target accuracy, a parent's limit is the lowest at which it is that accurate on the held-out rows that the
-    levels below it leave unanswered. Where those rows are too few to show it, the confidence must reach the target.
-    """
-    least, target, held = calibration.least_confidence, calibration.target_accuracy, calibration.errors
+    """By the level's name."""
     rejects = isinstance(calibration.abstention, ScopedAbstention)  # The user has shown which texts to turn away.
-    limits: dict[str, Limits] = {}
-    left: dict[int, Flags] = {}
-    for level in sorted(task.levels, key=lambda level: -level.depth):
-        is_lowest = level.depth == len(task.questions[level.question].levels)
-        limit = least if is_lowest else target or max(least, _LEAST_FOR_A_PARENT)
-        if target and held:
-            probabilities = task.link(held.logits.astype(np.float64))
-            _, nodes, confidence = read_level(task, level, probabilities, task.decide(probabilities)[0])
-            given = task.answers(held.labels)[:, level.question]
-            rows = left.get(level.question, given >= 0)
-            if not is_lowest:
-                limit = _lowest_limit(confidence[rows], nodes[rows] == level.node_of[given[rows]], target) or target
-            left[level.question] = rows & (confidence < limit)
-        limits[level.name] = Limits(limit, np.inf if is_lowest or rejects else max(limit, SURE_ENOUGH))
+    limits = {}
+    for place, question in enumerate(task.questions):
+        if question.levels:
+            upwards = sorted((each for each in task.levels if each.question == place), key=lambda each: -each.depth)
+            limits[upwards[0].name] = Limits(calibration.least_confidence, np.inf)
+            for level, limit in zip(upwards[1:], _parents_limits(task, upwards, calibration), strict=True):
+                limits[level.name] = Limits(limit, np.inf if rejects else max(limit, SURE_ENOUGH))
     return limits
+
+
+def _parents_limits(task: Task, upwards: list[Level], calibration: Calibration) -> Iterator[float]:
+    """With a target, each is the lowest at which the held-out rows' deepest answers are still that accurate.
+
+    Where those rows cannot show it, the confidence must reach the target.
+    """
+    limit, target, held = calibration.least_confidence, calibration.target_accuracy, calibration.errors
+    if not (target and held):
+        yield from [target or max(limit, _LEAST_FOR_A_PARENT)] * len(upwards[1:])
+        return
+    probabilities = task.link(held.logits.astype(np.float64))
+    predicted, given = task.decide(probabilities)[0], task.answers(held.labels)[:, upwards[0].question]
+    left, spare = given >= 0, 0.0
+    for level in upwards:
+        _, nodes, confidence = read_level(task, level, probabilities, predicted)
+        gains = (nodes == level.node_of[np.maximum(given, 0)]) - target
+        if level is not upwards[0]:
+            # As at the lowest level, there must be room for one more mistake.
+            yield (limit := _lowest_limit(confidence[left], gains[left], spare - target) or target)
+        answered = left & (confidence >= limit)
+        left, spare = left & ~answered, max(0.0, spare + gains[answered].sum())
 
 
 def answers_of(
@@ -96,7 +107,7 @@ def answers_of(
     for level in sorted(task.levels, key=lambda level: -level.depth):
         summed, nodes, confidence = read_level(task, level, probabilities, predicted)
         usual, if_unfamiliar = limits[level.name]
-        may_answer = between.setdefault(level.question, confidence < usual) & (confidence >= if_unfamiliar)
+        may_answer = between.setdefault(level.question, confidence < SURE_ENOUGH) & (confidence >= if_unfamiliar)
         below[level.question] = below[level.question] & np.where(unfamiliar, ~may_answer, confidence < usual)
         found[level.name] = LevelAnswers(level, summed, nodes, confidence, below[level.question])
     return [found[level.name] for level in task.levels]
@@ -107,8 +118,10 @@ def sure_of(answers: dict[str, Answer]) -> list[Any]:
     return [None if answer.abstain else answer.prediction for answer in answers.values()]
 
 
-def _lowest_limit(confidence: Floats, right: Flags, target: float) -> float | None:
-    """With one more mistake for safety, as for the lowest level."""
+def _lowest_limit(confidence: Floats, gains: Floats, spare: float) -> float | None:
+    """At which the `gains` of the surer rows leave something to `spare`. If all of them do, any likely parent will."""
     order = np.argsort(-confidence, kind="stable")
-    enough = np.flatnonzero(np.cumsum(right[order]) / np.arange(2, len(order) + 2) >= target)
-    return float(confidence[order[enough[-1]]]) - 1e-9 if len(enough) else None
+    enough = np.flatnonzero(spare + np.r_[0, np.cumsum(gains[order])] >= 0)
+    if len(enough) and enough[-1] == len(order):
+        return float(confidence.min(initial=_LEAST_FOR_A_PARENT)) - 1e-9
+    return float(confidence[order[enough[-1] - 1]]) - 1e-9 if len(enough) and enough[-1] else None

@@ -64,7 +64,7 @@ def _head(number: int, explanation: ExplainedText) -> Text:
     head.append(f"  {percent(explanation.confidence)}").append(
         f"  ({abstention(explanation.abstain_reason)})" if explanation.abstain else "", "yellow"
     )
-    if explanation.signed and explanation.prediction not in (explanation.explained, [explanation.explained]):
+    if explanation.signed and not explanation.is_about_the_whole:
         head.append(f"  {explanation.about} ", "dim").append(one_line(explanation.explained, style="bold"))
     return head
 

@@ -13,6 +13,7 @@ from clausewise.report.clause_labels import coloured_text, overall_abstention
 from clausewise.report.console import console
 from clausewise.report.widgets import one_line, show_opinions
 from clausewise.task import Task
+from clausewise.task.labels import flattened
 
 _HEAD = "Prediction"
 _WIDEST_LABEL = 32
@@ -40,7 +41,8 @@ def _show_line(screen: Console, number: int, row: Prediction, width: int) -> Non
         label, confidence, remark = Text("(none)", "dim"), "", "(blank text)"
     else:
         label, confidence = one_line(label_names(row.prediction), style="bold"), percent(row.confidence)
-        remark = f"({abstention(row.abstain_reason)}) " if row.abstain else ""
+        sure = f"; sure of {one_line(label_names(row.sure_of)).plain}" if flattened([row.sure_of]) else ""
+        remark = f"({abstention(row.abstain_reason)}{sure}) " if row.abstain else ""
     label.pad_right(max(0, width - label.cell_len))  # A longer label is not cut: it is the result.
     expected = "" if row.expected is UNSET else f"{'' if row.expected is None else on_scale(row.expected):>8}  "
     text = one_line(row.text, 2 * screen.width)

@@ -66,6 +66,7 @@ def create_app(
         own["sentiment"] = about.sentiment
         own |= {"text_columns": text_columns(model), "features": [*about.features], "feature_kinds": about.features}
         own |= {"scale": about.scale} if about.scale else {}
+        own |= {"questions": about.questions, "label_columns": model.task.columns} if about.questions else {}
         return json_response({**own, "version": __version__, "limits": {k: int(n) for k, n in vars(limits).items()}})
 
     @app.get("/metrics", response_class=PlainTextResponse)

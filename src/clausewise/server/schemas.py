@@ -97,6 +97,8 @@ class Info(BaseModel):
     name: str
     labels: list[Label]
     scale: list[float | None] | None = None
+    questions: list[list[str]] | None = None
+    label_columns: list[str] | None = None
     task: str
     sentiment: bool
     backbone: str
