@@ -4,7 +4,6 @@ from datetime import date
 from typing import NamedTuple
 
 import numpy as np
-from clausewise.task.opinions import SENTIMENTS
 
 from clausewise.analysis.breakdown import Breakdown, Group
 from clausewise.analysis.shifts import Change, Contrast
@@ -12,6 +11,7 @@ from clausewise.analysis.summary import Summary
 from clausewise.analysis.summary_input import Column
 from clausewise.analysis.summary_parts import ClassSummary, RatingEffect, RatingScale, Reason
 from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
+from clausewise.task.opinions import SENTIMENTS
 
 MONTHS = ["2024-01", "2024-02", "2024-03", "2024-05"]
 CLAUSES = {

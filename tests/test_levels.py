@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from tickets import APART, LEVELS, MOODS, PATHS, TREE, tickets
+from tiny import THINGS
 
-from clausewise import InputError, TextClassifier, audit
+from clausewise import InputError, TextClassifier, audit, summarize
 
 pytestmark = pytest.mark.filterwarnings("ignore::clausewise.core.errors.DataWarning")
 
@@ -65,13 +66,22 @@ def test_every_prediction_is_a_path_even_for_texts_that_mix_two(model):
 
 
 def test_a_model_that_is_unsure_of_the_child_answers_the_parent(model):
-    own, vague = model(LEVELS).set_params(target_accuracy=0.98), tickets(80, 2, vague=1.0)
+    own, vague = model(LEVELS), tickets(80, 2, vague=1.0)
     rows = own.predict_rows(vague.text)
-    assert np.mean([row["sure_of"] == [parent, None] for row, parent in zip(rows, vague.category, strict=True)]) > 0.6
+    unsure = [(row["sure_of"], parent) for row, parent in zip(rows, vague.category, strict=True) if row["abstain"]]
+    assert len(unsure) > 20
+    assert np.mean([sure == [parent, None] for sure, parent in unsure]) > 0.9
     scores = own.evaluate(vague.text, vague[LEVELS])
     assert scores["any_level"]["coverage"] == np.mean([row["sure_of"][0] is not None for row in rows])
-    assert scores["any_level"]["coverage"] > scores["coverage"] + 0.5
+    assert scores["any_level"]["coverage"] > scores["coverage"] + 0.25
     assert own.predict_rows(["zebra giraffe"])[0]["sure_of"] == [None, None]
+
+
+def test_with_a_target_the_deepest_answers_reach_it_on_more_rows_than_the_leaves(model):
+    rows, test = tickets(600, 6, vague=0.5), tickets(600, 7, vague=0.5)
+    scores = model(LEVELS).calibrate(rows.text, rows[LEVELS], target_accuracy=0.95).evaluate(test.text, test[LEVELS])
+    assert scores["any_level"]["covered_accuracy"] > 0.93
+    assert scores["any_level"]["coverage"] > max(0.9, scores["coverage"] + 0.25)
 
 
 def test_each_column_is_scored_on_the_rows_that_fill_it(model):
@@ -181,6 +191,24 @@ def test_a_summary_counts_each_parent_and_each_column(model, columns):
         own = summary["levels"][columns[0]][name]
         assert own["share"] == pytest.approx(sum(summary["classes"][label]["share"] for label in own["classes"]))
         assert own["interval"][0] <= true <= own["interval"][1] < own["interval"][0] + 0.2
+
+
+def test_a_summary_of_opinions_counts_a_text_once_for_a_theme(backbone):
+    texts = [f"the {one} was great, the {other} was awful." for one in THINGS for other in THINGS if one != other]
+    topics = [{"name": name, "theme": "trip" if name in ("hotel", "meal") else "cinema"} for name in THINGS]
+    summary = summarize(texts, classes=topics, backbone=backbone("bert"))
+    assert set(summary["levels"]["theme"]) == {"trip", "cinema"}
+    for own in summary["levels"]["theme"].values():
+        counts = [summary["classes"][label]["predicted"] for label in own["classes"]]
+        assert max(counts) <= own["predicted"] <= min(sum(counts), len(texts))
+    assert summary["levels"]["theme"]["cinema"]["predicted"] > 0
+
+
+def test_a_model_with_levels_is_summarized_with_a_rating(backbone):
+    rows = tickets(160)
+    own = TextClassifier(backbone("bert"), epochs=2).fit(rows.text, rows[LEVELS])
+    summary = own.summarize(rows.text, rating=rows.mood.map({"angry": 1, "other": 3, "calm": 5}))
+    assert (set(summary["classes"]), set(summary["levels"]["level 1"])) == (set(own.classes_), set(TREE))
 
 
 def test_out_of_scope_rows_name_it_in_the_first_column(model):

@@ -15,31 +15,32 @@ from clausewise.task.levels import Level, path_name
 
 
 def level_shares(
-    quantifier: Quantifier, rows: ReadRows, classes: dict[str, ClassShare]
+    quantifier: Quantifier, rows: ReadRows, classes: dict[str, ClassShare], themes: dict[str, str]
 ) -> dict[str, dict[str, LevelShare]]:
     """By level, the largest first. A level that would only repeat all the classes is left out.
 
     A parent's share is the sum of its classes'. Its interval comes from the errors at its own level, where mistakes
-    between siblings do not count.
+    between siblings do not count. Where a row can have several classes, it counts once for a parent of any of them.
     """
-    task, found = quantifier.task, {}
+    overlap = all(question.implicit for question in quantifier.task.questions)
+    task, found = Task.with_levels([*classes], themes) if overlap else quantifier.task, {}
     for level in task.levels:
         if level.depth == len(task.questions[level.question].levels) and not task.multi_label:
             continue
-        labels = [*classes][task.rows[level.question]]
-        coarse = _at_level(quantifier, level)
-        bounds = coarse.shares(_rows_at_level(task, level, rows)) if coarse else None
-        own = {}
+        labels, counted = [*classes][task.rows[level.question]], _rows_at_level(task, level, rows)
+        coarse = None if overlap else _at_level(quantifier, level)
+        bounds, own = coarse and coarse.shares(counted), {}
+        plain = np.where(rows.known[:, None], counted.truth, counted.predicted).mean(0).tolist()
         for node, path in enumerate(level.nodes):
-            under = sorted(
-                (labels[at] for at in np.flatnonzero(level.node_of == node)), key=lambda x: -classes[x].share
-            )
-            share = min(1.0, sum(classes[label].share for label in under))
-            interval = bounds and [min(share, float(bounds.low[node])), max(share, float(bounds.high[node]))]
-            predicted = sum(classes[label].predicted for label in under)
-            own[path_name(path)] = LevelShare(
-                predicted, share, interval if under[1:] else classes[under[0]].interval, under
-            )
+            under = [labels[at] for at in np.flatnonzero(level.node_of == node)]
+            under.sort(key=lambda label: -classes[label].share)
+            share, interval = classes[under[0]].share, classes[under[0]].interval
+            if under[1:]:
+                share = max(share, plain[node]) if overlap else min(1.0, sum(classes[label].share for label in under))
+                interval = (
+                    [min(share, float(bounds.low[node])), max(share, float(bounds.high[node]))] if bounds else None
+                )
+            own[path_name(path)] = LevelShare(int(counted.predicted[:, node].sum()), share, interval, under)
         found[level.name] = dict(sorted(own.items(), key=lambda item: -item[1].share))
     return found
 

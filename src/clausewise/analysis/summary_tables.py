@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from clausewise.analysis.summary_parts import NO_CLASS, THE_REST, ClassShare, ClassSummary, LevelShare, RatingScale, Reason
+from clausewise.analysis.summary_parts import (
+    NO_CLASS,
+    THE_REST,
+    ClassShare,
+    ClassSummary,
+    LevelShare,
+    RatingScale,
+    Reason,
+)
 from clausewise.core.messages import counted
 from clausewise.core.result import Bar, Table
 

@@ -72,9 +72,10 @@ def _with_shares(summary: Summary, shares: dict[str, list[float]]) -> Summary:
         label: replace(own, share=shares[label][0], interval=shares[label][1:])
         for label, own in summary.classes.items()
     }
+    sums = not summary.multi_label  # Classes that overlap do not add up to their parent.
     levels = summary.levels and {
         level: {
-            name: replace(own, share=sum(classes[label].share for label in own.classes), interval=None)
+            name: replace(own, share=sum(classes[label].share for label in own.classes), interval=None) if sums else own
             for name, own in nodes.items()
         }
         for level, nodes in summary.levels.items()

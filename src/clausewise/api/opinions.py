@@ -13,7 +13,6 @@ from clausewise.model.features import refuse_features
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.task.class_names import ClassList, described
-from clausewise.task.labels import flattened
 from clausewise.task.opinions import has_opinions
 
 if TYPE_CHECKING:
@@ -48,12 +47,12 @@ def opinion_model(
 
     if isinstance(topics, Predictor) and topics.sentiment:
         read = vectors or Vectors(topics.encoder, reporter)
-        return fit_opinions(
-            continued(topics, OpinionRows.of(texts, opinions, rating), read, 0), None, 0, reporter, measured=False
-        )
+        course = continued(topics, OpinionRows.of(texts, opinions, rating), read, 0)
+        model, read = fit_opinions(course, None, 0, reporter, measured=False)
+        return model.with_training(themes=topics.record.training.themes), read
     if isinstance(topics, Predictor):
         classes, opinions = (
-            ClassList(dict.fromkeys(topics.task.classes, "")),
+            ClassList(dict.fromkeys(topics.task.classes, ""), themes=topics.task.themes),
             _imitated(topics, as_texts(texts), reporter),
         )
     else:
@@ -65,7 +64,8 @@ def opinion_model(
     else:
         start = prepared(task, rows, Options(backbone=backbone, device=device), reporter)[0]
     course = Course.of(rows, start, classes, vectors or Vectors(start.encoder, reporter), 0)
-    return fit_opinions(course, None, 0, reporter, measured=False)
+    model, read = fit_opinions(course, None, 0, reporter, measured=False)
+    return _with_themes(model, classes), read
 
 
 def train_opinions(
@@ -95,7 +95,7 @@ def train_opinions(
     course = Course.of(rows, start, named, Vectors(start.encoder, reporter), plan.seed, plan=plan, network=network)
     model, read = fit_opinions(course, valid, plan.seed, reporter, checkpoint, resume)
     review(course, model, read, reporter)
-    return model
+    return _with_themes(model, named)
 
 
 def rows_of(texts: Any, labels: Any, rating: Any, weights: Any, unlabelled: Any, **unused: Any) -> "OpinionRows":
@@ -124,11 +124,15 @@ def validation_rows(pair: Any) -> "OpinionRows | None":
     return None if pair is None else OpinionRows.of(*pair)
 
 
+def _with_themes(model: Predictor, classes: ClassList) -> Predictor:
+    return model.with_training(themes={str(name): str(theme) for name, theme in classes.themes.items()})
+
+
 def _imitated(model: Predictor, texts: list[str], reporter: Reporter) -> list[Any]:
     """What a model without sentiment says of some of the texts, as their labels. An unfamiliar one has no topic."""
     drawn = np.random.default_rng(0).permutation(len(texts))[:_TEXTS_TO_IMITATE].tolist()
     with reporter.stage("Reading texts", len(drawn)) as advance:
         said = model.read([texts[row] for row in drawn], advance)
     found = zip(drawn, model.task.decode(said.predicted), said.abstain_reasons, strict=True)
-    labels = {row: [] if reason == "unfamiliar" else flattened([label]) for row, label, reason in found}
+    labels = {row: [] if reason == "unfamiliar" else model.task.named([label]) for row, label, reason in found}
     return [labels.get(row) for row in range(len(texts))]

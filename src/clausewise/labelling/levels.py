@@ -7,6 +7,7 @@ from clausewise.core.messages import argument, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.labelling.classes import Classes
 from clausewise.labelling.store import ProjectSettings
+from clausewise.model.predictor import Predictor
 from clausewise.task import Task
 from clausewise.task.label_table import column_task, label_columns
 
@@ -29,11 +30,11 @@ def as_paths(labels: list[Any], notes: list[str]) -> list[Any]:
     return found
 
 
-def themes_of(start: Task) -> dict[Any, Any]:
-    """The parent of each class of a starting model that has discovered topics. One of several questions is refused."""
-    if start.columns and start.multi_label:
-        raise InputError(f"{_ONE_QUESTION}, and the model answers {listed(start.columns)}. Start from another model.")
-    return {path[-1]: path[0] for path in start.questions[0].paths if path[-1] in start.classes}
+def themes_of(start: Predictor) -> dict[Any, Any]:
+    """Those of a starting model's discovered topics. A model of several questions is refused."""
+    if (task := start.task).columns and task.multi_label:
+        raise InputError(f"{_ONE_QUESTION}, and the model answers {listed(task.columns)}. Start from another model.")
+    return task.themes | start.record.training.themes
 
 
 def themes_by_name(classes: Classes, settings: ProjectSettings) -> dict[Any, str]:

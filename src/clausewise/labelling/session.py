@@ -112,7 +112,7 @@ def opened(folder: Path, options: ProjectOptions, reporter: Reporter) -> Iterato
                 f"The page guesses from texts alone, and the model also reads {listed(start.features.names)}. "
                 "Start from a model without features, or choose rows for this one with suggest."
             )
-        themes = (themes_of(start.task) if start else {}) | (options.classes.themes if options.classes else {})
+        themes = (themes_of(start) if start else {}) | (options.classes.themes if options.classes else {})
         options = replace(options, sentiment=options.sentiment or stored.sentiment or bool(start and start.sentiment))
         multi_label = options.multi_label or options.sentiment or bool(start and start.task.multi_label)
         named = dict.fromkeys(start.task.classes if start else (), "") | (options.classes or {})

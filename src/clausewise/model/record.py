@@ -139,6 +139,8 @@ class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The classes that were learned from their names alone."""
     text_columns: list[str] = []
     """The columns that its texts came from, if training knew them."""
+    themes: dict[str, str] = {}
+    """The broader group of each of an opinion model's topics, if they were discovered."""
     column_gain: ColumnGain | None = None
     indicator_matrix: bool = False
     calibration: Recalibration | None = None

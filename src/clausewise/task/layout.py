@@ -59,6 +59,14 @@ class Layout:
             for depth, name in enumerate(question.levels, 1)
         ]
 
+    @property
+    def themes(self) -> dict[Any, Any]:
+        """The parent of each class whose own name does not say it, as with discovered topics."""
+        named = (
+            (label, path) for each in self.questions for label, path in zip(each.classes, each.paths, strict=False)
+        )
+        return {label: path[0] for label, path in named if path[1:] == [label]}
+
     @cached_property
     def rows(self) -> list[slice]:
         """Each question's rows of the head."""

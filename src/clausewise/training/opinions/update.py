@@ -110,7 +110,8 @@ def update_opinions(
     model = replace(model, trained_rows=memory).with_training(update=record, named_classes=named or None)
     run = model.record.training.run
     total = run and earlier.run and structs.replace(run, rows=earlier.run.rows + int(fresh.sum()))
-    return model.with_training(run=total or run, text_columns=earlier.text_columns, revision=earlier.revision)
+    kept = {name: getattr(earlier, name) for name in ("text_columns", "themes", "revision")}
+    return model.with_training(run=total or run, **kept)
 
 
 def _with_new_topics(old: Predictor, model: Predictor, texts: list[str], read: Vectors) -> Calibration:
