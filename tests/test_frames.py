@@ -90,6 +90,8 @@ def test_a_missing_column_and_a_bad_cell_are_named(model, trained):
         model.predict(NEW.drop(columns="subject"))
     with pytest.raises(InputError, match="row 2: the text is a list"):
         model.predict(NEW[:2].assign(body=["fine", ["not", "fine"]]))
+    with pytest.raises(InputError, match=r"as in frame\['mood'\]"):
+        TextClassifier("textcnn").fit(TRAIN, "mood")
     with pytest.raises(InputError, match="No column of the DataFrame holds texts"):
         TextClassifier("textcnn").fit(TRAIN[["id", "channel", "price"]], TRAIN.mood)
     with pytest.raises(InputError, match=r"'first' and 'second' could each be the text. Choose .* with frame\["):

@@ -57,6 +57,8 @@ def training_texts(source: Any, labels: Any, reporter: Reporter, features: Any =
         texts = texts_of(source, reporter)
         check_features(texts, ReadOptions(features=features).feature_columns)
         return texts
+    if isinstance(labels, str):
+        raise InputError(f"Give the labels as a column, as in frame[{labels!r}], and not by its name.")
     table = _Table(source, ReadOptions(features=features, needs_labels=False))
     if not table.records or (len(table.columns) == 1 and not features):
         return table.texts(table.columns)
@@ -108,9 +110,19 @@ def frame_like(source: Any, rows: Sequence[Record], example: Record) -> Any:
     columns = {name: [row.get(name) for row in flat] for name in dict.fromkeys(names)}
     given = narwhals.from_native(source, pass_through=True, eager_only=True, allow_series=True)
     known = isinstance(given, narwhals.DataFrame | narwhals.Series)
+    if known and not given.implementation.is_pandas_like():
+        columns = {name: _of_one_type(cells) for name, cells in columns.items()}
     frame = narwhals.from_dict(columns, backend=given.implementation if known else "pandas").to_native()
     index = narwhals.maybe_get_index(given) if known else None
     return frame if index is None else frame.set_axis(index)
+
+
+def _of_one_type(cells: list[Any]) -> list[Any]:
+    """Polars and Arrow hold no list of unlike items, such as a topic and a number of stars. Those become strings."""
+    kinds = {type(item) for cell in cells if isinstance(cell, list) for item in cell if item is not None}
+    if len(kinds) < 2:
+        return cells
+    return [cell and [None if item is None else str(item) for item in cell] for cell in cells]
 
 
 class _Table:
