@@ -1,6 +1,6 @@
 """Several label columns: levels on amazon-categories, and two questions on airline-tweets.
 
-python -m benchmarks.levels [levels|questions|time ...] [--rows N]
+python -m benchmarks.levels [levels|flat|questions|time ...] [--rows N]
 """
 
 import argparse
@@ -155,7 +155,7 @@ def levels_page(runs):
         table(
             ["Answers", "Answered", "Right if answered", "Category only", "To the subcategory", "To the leaf"], coverage
         ),
-        made_by("levels levels", [ours, plain]),
+        made_by("levels levels flat", [ours, plain]),
     )
 
 
@@ -186,13 +186,14 @@ def sections():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["levels", "questions", "time"])
+    parser.add_argument("parts", nargs="*", default=["levels", "flat", "questions", "time"])
     parser.add_argument("--rows", type=int, default=2000)
     given = parser.parse_args()
     prepare_process()
     warnings.simplefilter("ignore")
     cells = {
-        "levels": {"levels": with_levels, "flat": flat},
+        "levels": {"levels": with_levels},
+        "flat": {"flat": flat},
         "questions": {"both": partial(questions, columns=QUESTIONS)}
         | {name: partial(questions, columns=[name]) for name in QUESTIONS},
         "time": {"time": seconds},

@@ -113,6 +113,31 @@ def test_rows_that_give_only_a_parent_teach_it(backbone, name):
     assert len(own.classes_) == len(PATHS)
 
 
+def test_a_column_that_only_some_rows_can_fill_abstains_and_is_not_counted_for_the_others(backbone, tmp_path):
+    rows, test = (each.assign(category=each.category.where(each.mood == "angry")) for each in (tickets(900), TEST))
+    TextClassifier(backbone("textcnn"), epochs=5).fit(rows.text, rows[["mood", "category"]]).save(tmp_path / "model")
+    own = TextClassifier.load(tmp_path / "model")
+    for row in own.predict_rows([*test.text, "no hurry at all, sent by mail."]):
+        if row["prediction"][0] != "angry":
+            assert (row["sure_of"][1], row["confidence"]) == (None, row["answers"]["mood"]["confidence"])
+    assert own.evaluate(test.text, test[["mood", "category"]])["questions"]["category"]["accuracy"] > 0.95
+    shares = {name: each["share"] for name, each in own.summarize(test.text)["levels"]["category"].items()}
+    assert shares == pytest.approx((test.category.value_counts() / len(test)).to_dict(), abs=0.03)
+
+
+def test_suggest_adds_the_models_columns_and_passes_over_rows_that_fill_them(folder, cli, tmp_path):
+    TEST[["text", "category"]].assign(category=TEST.category.where(TEST.index < 100)).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert cli("suggest", folder(LEVELS), tmp_path / "a.csv", "-o", tmp_path / "b.csv")[0] == 0
+    chosen = pd.read_csv(tmp_path / "b.csv")
+    assert (chosen[LEVELS].isna().all(axis=None), chosen.row.min() > 100, "label" in chosen) == (True, True, False)
+    chosen.assign(**{name: TEST[name][chosen.row - 1].to_numpy() for name in LEVELS}).to_csv(
+        tmp_path / "b.csv", index=False
+    )
+    assert cli("train", tmp_path / "b.csv", "--from", folder(LEVELS), "-o", tmp_path / "newer")[0] == 0
+
+
 def test_one_column_of_paths_predicts_as_before_and_has_levels(backbone):
     rows, paths = tickets(), (TEST.category + " > " + TEST.subcategory).tolist()
     own = TextClassifier(backbone("textcnn"), epochs=6).fit(rows.text, rows.category + " > " + rows.subcategory)

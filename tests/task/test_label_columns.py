@@ -127,6 +127,10 @@ def test_every_kind_of_table_gives_the_same_task(tmp_path):
         np.testing.assert_array_equal(examples.labels, found[0][1].labels)
 
 
+def test_a_files_description_says_what_its_columns_pose():
+    assert "The columns category > subcategory nest" in " ".join(read(tickets(), label=LEVELS).describe()["notes"])
+
+
 def test_a_bad_cell_or_column_is_refused_by_its_name(tmp_path):
     rows = tickets()
     rows.at[6, "mood"] = ["calm", "angry"]

@@ -112,7 +112,7 @@ class Quantifier:
         unknown, sure = rows.unknown(), rows.truth.mean(0)
         if not unknown:
             return _counted(rows.truth)
-        found = self.correction.shares(unknown.logits) if self.correction else _counted(unknown.predicted)
+        found = self._corrected(self.correction, unknown) if self.correction else _counted(unknown.predicted)
         part = len(unknown) / len(rows)
         chance = np.hypot(part * found.chance, rows.known.mean() * _counted(rows.truth[rows.known]).chance)
         chance = np.hypot(chance, found.share * np.sqrt(rows.aside.var() / len(rows)))
@@ -122,6 +122,17 @@ class Quantifier:
             np.minimum(1, sure + each) for each in (part * found.share, part * found.low, most * found.high)
         )
         return Shares(share, low, high, chance)
+
+    def _corrected(self, correction: Correction, rows: ReadRows) -> Shares:
+        """A question that does not always arise is counted where it does, and scaled by the share of such rows."""
+        found = correction.shares(rows.logits)
+        for place, classes in self.task.ruling_out.items():
+            own, arises = self.task.rows[place], ~rows.predicted[:, classes].any(1)
+            among = correction.shares(rows.logits[arises]) if arises.any() else found
+            share, most, least = (max(0.0, 1 - each[classes].sum()) for each in found[:3])
+            for whole, part, scale in zip(found, among, (share, least, most, share), strict=True):
+                whole[own] = part[own] * scale
+        return found
 
     def by_class(self, found: Shares, predicted: Flags) -> dict[str, ClassShare]:
         """An uncorrected share has no interval: its error is unknown."""
@@ -175,7 +186,9 @@ class Quantifier:
         """A question's mean confidence here, and on the labelled rows in the same shares, where the two differ."""
         task = self.task
         for question, rows, answers in zip(task.questions, task.rows, task.answers(errors.labels).T, strict=True):
-            if question.implicit:  # The confidence in a "no" depends on which other labels are common.
+            if (
+                question.implicit or question.blank_if
+            ):  # The confidence in a "no" depends on which other labels are common.
                 continue
             truth = question.one_hot(answers)
             weights = truth @ (shares[rows] / np.maximum(1, truth.sum(0)))

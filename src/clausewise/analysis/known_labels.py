@@ -55,7 +55,8 @@ def known_labels(
         keys = [text_key(model.ignored.remove(text)) for text in texts]
         for row, label in (_as_trained(model, keys, predicted) | _as_labelled(model, keys, labelled)).items():
             known[row], labels[row] = True, label
-    known &= task.answered(labels).all(1)  # A row with a blank is estimated.
+    arises = task.answered(task.applied(np.maximum(labels, -1))) if task.ruling_out else True
+    known &= np.all(task.answered(labels) >= arises, axis=1)  # A row that leaves a question open is estimated.
     return known, task.indicators(labels) & known[:, None]
 
 

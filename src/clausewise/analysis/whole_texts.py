@@ -51,6 +51,7 @@ class WholeTexts:
         if cut := model.tokenizer.count_cut(texts):
             reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
         logits, decided, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
+        decided = model.task.applied(decided)
         rows, columns = np.nonzero(np.c_[unfamiliar, model.task.indicators(decided)])
         starts, ends = np.array([_trimmed(model, text) for text in texts])[rows].T
         mentions = Mentions(rows, starts, ends, columns - 1, np.full(len(rows), NONE), np.full(len(rows), NONE))

@@ -29,9 +29,11 @@ def suggest(
 ) -> Suggestions:
     """The `n` most useful texts. Those that have one of the `labels`, other than `missing_label`, are passed over."""
     from clausewise.analysis.suggest import suggest, without_labelled
+    from clausewise.task.label_table import from_table
 
     texts, reporter = as_texts(texts), make_reporter(verbose)
     if labels is not None:
+        labels = from_table(labels, model.task, None) or labels
         texts = without_labelled(texts, as_labels(labels), missing_label, labels_name, reporter)
     return suggest(model, texts, n, random_state, reporter)
 
@@ -44,29 +46,34 @@ def suggest_from_file(
     for note in stream.notes:
         make_reporter(True).note(note)
     records = [row.columns for row in rows]
-    column = None
-    if not means_no_labels(label):
-        column = column_among(records, "DATA", label, "label")[0] if label else _label_column(model, stream, records)
+    columns = _label_columns(model, stream, records, label)
+    filled = [[cell(record, column) for column in columns] for record in records]
     found = suggest(
         model,
         [row.text for row in rows],
         n,
-        labels=[cell(record, column) for record in records] if column else None,
-        labels_name=column or "",
+        labels=[next((each for each in row if not is_blank(each)), None) for row in filled] if columns else None,
+        labels_name=" + ".join(columns),
         missing_label=missing_label or -1,
         random_state=seed,
         verbose=True,
     )
-    to_fill = with_guesses(rows, found.to_json(), column)
+    to_fill = with_guesses(rows, found.to_json(), columns or model.task.columns)
     for each in found.rows:
         each.row = rows[each.row - 1].number
-    return found, to_fill, column or "label"
+    return found, to_fill, " + ".join(columns or model.task.columns) or "label"
 
 
-def _label_column(model: "Predictor", stream: RowStream, records: list[Record]) -> str | None:
-    """The column that holds the model's classes, or else an empty one that is called "label"."""
+def _label_columns(model: "Predictor", stream: RowStream, records: list[Record], label: str | None) -> list[str]:
+    """The model's own if it has several; or the one that holds its classes, or else an empty one called "label"."""
+    if means_no_labels(label):
+        return []
+    if model.task.columns and label in (None, *model.task.columns):
+        return model.task.columns
+    if label:
+        return [column_among(records, "DATA", label, "label")[0]]
     names = list(dict.fromkeys(name for record in records for name in record))
     free = [name for name in names if name not in (*stream.text_columns, *model.features.names, *findings_among(names))]
     called = (name for name in free if role_of(name) == (Role.LABEL, True))
     empty = (name for name in called if all(is_blank(record.get(name)) for record in records))
-    return holding(model.task.classes, records, free) or next(empty, None)
+    return [*filter(None, [holding(model.task.classes, records, free) or next(empty, None)])]

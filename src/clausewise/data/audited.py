@@ -37,7 +37,7 @@ def with_findings(dataset: Dataset, found: list[dict[str, Any]], left_out: dict[
     return judged + [row(record, {"row": number}) for number, record in left_out.items() if plain]
 
 
-def with_guesses(rows: list[Row], found: list[dict[str, Any]], label_column: str | None) -> list[Record]:
+def with_guesses(rows: list[Row], found: list[dict[str, Any]], label_columns: list[str]) -> list[Record]:
     """A row to fill in for each of `found`, whose `row` counts `rows` from 1. Without a label column, one is added."""
     names = {name for row in rows for name in row.columns}
     earlier = findings_among(names)
@@ -46,7 +46,11 @@ def with_guesses(rows: list[Row], found: list[dict[str, Any]], label_column: str
     for each in found:
         row = rows[each["row"] - 1]
         own = _without(row.columns, earlier)
-        own = own | {label_column: own.get(label_column)} if label_column else with_results(own, {"label": None})
+        own = (
+            own | {name: own.get(name) for name in label_columns}
+            if label_columns
+            else with_results(own, {"label": None})
+        )
         result.append(own | {prefix + name: row.number if name == "row" else each[name] for name in GUESSES})
     return result
 

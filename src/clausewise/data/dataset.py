@@ -159,12 +159,14 @@ class Dataset:
         """The result behind `describe`, with its sentences and tables."""
         from clausewise.data.description import DataDescription, Lengths, SampleRow
         from clausewise.data.shortcuts import find_shortcuts
+        from clausewise.task.label_table import what_they_pose
 
         try:
             marked, problems = sum(map(bool, self.spans(RATIONALES))), []
         except InputError as error:  # Only training needs the marks, so the rest can still be shown.
             marked, problems = None, [str(error)]
         shortcuts = find_shortcuts(self.texts, self.labels)
+        problems += what_they_pose(self.labels)
         return DataDescription(
             name=self.name,
             rows=len(self),

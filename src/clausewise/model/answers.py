@@ -104,12 +104,15 @@ def answers_of(
     """
     found, below = {}, {level.question: abstain for level in task.levels}
     between: dict[int, Flags] = {}
+    arises = task.answered(task.applied(predicted))
     for level in sorted(task.levels, key=lambda level: -level.depth):
         summed, nodes, confidence = read_level(task, level, probabilities, predicted)
         usual, if_unfamiliar = limits[level.name]
         may_answer = between.setdefault(level.question, confidence < SURE_ENOUGH) & (confidence >= if_unfamiliar)
         below[level.question] = below[level.question] & np.where(unfamiliar, ~may_answer, confidence < usual)
-        found[level.name] = LevelAnswers(level, summed, nodes, confidence, below[level.question])
+        found[level.name] = LevelAnswers(
+            level, summed, nodes, confidence, below[level.question] | ~arises[:, level.question]
+        )
     return [found[level.name] for level in task.levels]
 
 

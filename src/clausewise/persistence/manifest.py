@@ -141,7 +141,7 @@ def _check(manifest: Manifest) -> None:
 
 
 def _check_levels(question: Question) -> None:
-    msgspec.convert(question.levels, list[str])
+    msgspec.convert([question.levels, question.blank_if], tuple[list[str], dict[str, list[str | bool | int | float]]])
     depths = [*map(len, msgspec.convert(question.routes, list[list[str | bool | int | float]]))]
     if len(depths) != len(question.classes) or not all(0 < each <= max(1, len(question.levels)) for each in depths):
         raise ValueError("a question's `paths` do not fit its `levels` and its rows")
@@ -150,6 +150,6 @@ def _check_levels(question: Question) -> None:
 def describe_question(question: Question, labels: list[Any]) -> dict[str, Any]:
     """Its entry in `questions`. The labels and their thresholds stand apart, where other programs read them."""
     own = {each.name: getattr(question, each.name) for each in dataclasses.fields(question)}
-    usual = {"classes": labels, "threshold": question.threshold, "levels": [], "paths": []}
+    usual = {"classes": labels, "threshold": question.threshold, "levels": [], "paths": [], "blank_if": {}}
     own = {name: value for name, value in own.items() if name not in usual or value != usual[name]}
     return {"kind": question.kind, "rows": len(question.classes), **own}

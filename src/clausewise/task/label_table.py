@@ -1,6 +1,7 @@
 """Several label columns as a user gives them: the rows that they hold, and the questions that they pose."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -17,7 +18,7 @@ from clausewise.task.choice import Choice
 from clausewise.task.column_task import ColumnTask, longest
 from clausewise.task.labels import MOST_CLASSES, find_classes, flattened
 from clausewise.task.levels import Path, path_key, path_name
-from clausewise.task.nesting import chains, strays
+from clausewise.task.nesting import blank_beside, chains, strays
 from clausewise.task.question import Question
 from clausewise.task.scales import Scales
 from clausewise.task.task import Task
@@ -91,7 +92,32 @@ def column_task(labels: Sequence[Any], reporter: Reporter, scales: Scales, *, wi
             reporter.note(f"The columns {path_name(question.levels)} nest, so each prediction is one of their {count}.")
     if len(questions) > 1:
         reporter.note(f"These are separate questions: {listed([path_name(each.levels) for each in questions])}.")
-    return ColumnTask(questions, names)
+    task = ColumnTask(questions, names)
+    cells = dict(zip(names, zip(*task.decode(task.encode(labels)), strict=True), strict=True))
+    return replace(task, questions=[_with_condition(each, cells, reporter) for each in questions])
+
+
+def _with_condition(question: Question, cells: dict[str, Sequence[Any]], reporter: Reporter) -> Question:
+    """Of the fuller columns, the one that best explains where this question is left blank."""
+    own = cells[name := question.levels[0]]
+    fuller = (other for other in cells if other not in question.levels and cells[other].count(None) < own.count(None))
+    found = {other: blank_beside(own, cells[other]) for other in fuller}
+    other = max(found, key=lambda other: sum(map(cells[other].count, found[other])), default=None)
+    if other is None or not found[other]:
+        return question
+    reporter.note(f"{name!r} is blank where {other!r} is {listed(found[other])}, so it abstains for such a text.")
+    return replace(question, blank_if={other: found[other]})
+
+
+def what_they_pose(labels: Sequence[Any]) -> list[str]:
+    """What training would say of several label columns, or why it would refuse them."""
+    reporter = Reporter().nested()
+    try:
+        if label_columns(labels):
+            not_stray(column_task(labels, reporter, {}), labels, reporter)
+    except InputError as error:
+        return [str(error)]
+    return reporter.notes
 
 
 def not_stray(task: Task, labels: Sequence[Any], reporter: Reporter) -> Flags:

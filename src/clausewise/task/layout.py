@@ -200,6 +200,26 @@ class Layout:
         """For each row and question, whether it is not left blank, not even in part."""
         return self.answers(labels) >= -1
 
+    @cached_property
+    def ruling_out(self) -> dict[int, Flags]:
+        """For each question that does not always arise, the classes beside which it does not."""
+        found: dict[int, Flags] = {}
+        for place, question in enumerate(self.questions):
+            for level in (level for level in self.levels if level.name in question.blank_if):
+                nodes = np.array([value in question.blank_if[level.name] for value in level.values])
+                found.setdefault(place, np.zeros(len(self.classes), dtype=bool))
+                found[place][self.rows[level.question]] = nodes[level.node_of]
+        return found
+
+    def applied(self, labels: Labels) -> Labels:
+        """The labels with a blank for each question that a row's other answers rule out."""
+        if not self.ruling_out:
+            return labels
+        named, answers = self.indicators(labels), self.answers(labels).copy()
+        for place, classes in self.ruling_out.items():
+            answers[..., place] = np.where(named[..., classes].any(-1), BLANK, answers[..., place])
+        return self.from_answers(answers)
+
     def targets(self, labels: Labels) -> Flags:
         """As `indicators`, but a row that gives only a parent has every path under it."""
         found = self.indicators(labels)

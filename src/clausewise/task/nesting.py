@@ -23,6 +23,8 @@ class Nesting:
     stray_beside_usual = 0.15
     """A stray pair has at most this share of the rows that its child has under its usual parent."""
     stray_among_all = 0.002
+    most_filled = 0.05
+    """A question does not arise beside a value whose rows fill it at most this often, against all rows."""
 
 
 def chains(columns: Sequence[Sequence[Any]], numeric: Sequence[bool]) -> list[list[int]]:
@@ -62,6 +64,22 @@ def strays(paths: Sequence[PathKey]) -> set[PathKey]:
             if rows <= min(most, Nesting.stray_beside_usual * usual[child], parents[parent] * children[child] / total)
         }
     return {path for path in set(paths) if any(path[:depth] in found for depth in range(2, len(path) + 1))}
+
+
+def blank_beside(cells: Sequence[Any], other: Sequence[Any]) -> list[Any]:
+    """The values of an `other` column beside which these cells are blank, where chance would have filled many.
+
+    >>> blank_beside(["late", None, None] * 20, ["bad", "good", "bad"] * 20)
+    ['good']
+    """
+    rows = Counter(value for value in other if value is not None)
+    filled = Counter(value for value, cell in zip(other, cells, strict=True) if value is not None and cell is not None)
+    usual = {value: count * filled.total() / rows.total() for value, count in rows.items()}
+    return [
+        value
+        for value, expected in usual.items()
+        if expected >= FEWEST_OF_A_REAL_CLASS and filled[value] <= Nesting.most_filled * expected
+    ]
 
 
 def _pairs(parents: Sequence[Sequence[Any]], children: Sequence[Any]) -> Counter[tuple[Hashable, Hashable]]:

@@ -41,6 +41,8 @@ class Question(ABC):
     """The names of the label columns that it answers, the broadest first, or of the depths of its `paths`."""
     paths: list[Path] = field(default_factory=list, kw_only=True)
     """If its classes lie under broader ones, the path of each."""
+    blank_if: dict[str, list[Any]] = field(default_factory=dict, kw_only=True)
+    """Another label column, and those of its values beside which this question does not arise."""
 
     @property
     def answer_count(self) -> int:

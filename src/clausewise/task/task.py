@@ -80,9 +80,9 @@ class Task(Layout):
         return self.side_by_side(lambda question, own: question.link(own), logits)
 
     def decide(self, probabilities: Floats) -> tuple[Labels, Floats]:
-        """The predictions and their confidence, which is that of the least sure answer."""
+        """The predictions and their confidence, which is that of the least sure answer to a question that arises."""
         predicted = self.from_answers(self.by_question(lambda question, own: question.decide(own), probabilities))
-        return predicted, self.likelihoods(probabilities, predicted).min(-1)
+        return predicted, self.likelihoods(probabilities, self.applied(predicted)).min(-1)
 
     def likelihoods(self, probabilities: Floats, labels: Labels) -> Floats:
         """The probability of each of a row's answers; shape (..., questions)."""
