@@ -53,7 +53,7 @@ class ClauseOpinions:
                 whole = model.predict(vectors, offsets=offsets)
                 clauses, own, strengths = _mentions(said)
                 far, logits = whole.abstain & whole.unfamiliar, whole.logits.astype(np.float32)
-                parts.append((logits, whole.predicted, far, _chances(said), strengths, count + clauses))
+                parts.append((logits, whole.predicted, far, chances_of(said), strengths, count + clauses))
                 mentions.append(replace(own, rows=start + own.rows))
                 scratch.write(said.vectors.astype(np.float16).tobytes())
                 count += len(said.rows)
@@ -107,7 +107,7 @@ def _mentions(said: Clauses) -> tuple[Numbers, Mentions, Floats]:
     return clauses, own, np.c_[silent, said.topics][clauses, columns] * felt.max(1)
 
 
-def _chances(said: Clauses) -> Floats:
+def chances_of(said: Clauses) -> Floats:
     """Those of each text's surest clause."""
     chances = np.zeros(said.pairs.shape, dtype=np.float32)
     rows, firsts = np.unique(said.rows, return_index=True)

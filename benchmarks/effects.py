@@ -1,0 +1,132 @@
+"""`summarize --rating`: its effects against known ones, and the time of the whole job.
+
+`python -m benchmarks.effects time` measures the time, and should run alone.
+"""
+
+import sys
+from time import process_time
+
+import numpy as np
+
+from benchmarks.common import WORK, Results, each, made_by, paragraphs, records, table
+from benchmarks.pages import write_pages
+from clausewise.core.progress import Reporter
+from clausewise.task.opinions import NEGATIVE, POSITIVE, SENTIMENTS
+
+PAGE = "benchmarks/effects.md"
+SETS = ["hotel-reviews", "semeval14-restaurants", "restaurants-french"]
+DRAWS, SMALL_FILE = 40, 150
+MOST_FOR_PRAISE, MOST_FOR_A_COMPLAINT, NOISE, SIZEABLE = 0.6, 1.4, 0.6, 0.5
+METHODS = {"people": "People's opinions", "answers": "The model's answers", "summarize": "`summarize`"}
+TIMED = "threads-reviews"
+
+
+def known_pairs(rows, topics):
+    pairs = np.zeros((len(rows), len(topics), len(SENTIMENTS)), dtype=bool)
+    for own, row in zip(pairs, rows, strict=True):
+        for opinion in row["opinions"]:
+            if opinion["sentiment"] in SENTIMENTS:
+                own[topics.index(opinion["topic"]), SENTIMENTS.index(opinion["sentiment"])] = True
+    return pairs
+
+
+def one_file(model, vectors, texts, truth, rng):
+    """For each method and topic: the true effect, the true loss, and what the method says."""
+    from clausewise.analysis.clause_opinions import chances_of
+    from clausewise.analysis.rating_effects import rating_effects
+    from clausewise.training.opinions.heads import with_ratings
+
+    topics = model.task.classes
+    has_effect = np.arange(len(topics)) != rng.integers(len(topics))
+    gain, drop = (rng.uniform(0, most, len(topics)) * has_effect for most in (MOST_FOR_PRAISE, MOST_FOR_A_COMPLAINT))
+    ratings = np.round(truth[:, :, POSITIVE] @ gain - truth[:, :, NEGATIVE] @ drop + rng.normal(0, NOISE, len(texts)))
+    said = with_ratings(model, texts, ratings, vectors, Reporter()).read_clauses(texts, vectors, out_of_fold=True)
+    inputs = {
+        "people": (truth, truth),
+        "answers": (said.pairs, said.pairs),
+        "summarize": (chances_of(said), said.pairs),
+    }
+    for method, (chances, pairs) in inputs.items():
+        found = rating_effects(chances.astype(np.float32), pairs, ratings, topics, Reporter())
+        effects = -drop - gain * [own.against == "praise" for own in found]
+        yield method, (effects, -effects * truth[:, :, NEGATIVE].mean(0), found)
+
+
+def scored(files):
+    effects, losses, found = ([item for file in files for item in file[part]] for part in range(3))
+    effects, losses, said = np.array(effects), np.array(losses), np.array([own.effect for own in found])
+    (low, high), (least, most) = (
+        np.array([getattr(own, key) for own in found]).T for key in ("interval", "lost_interval")
+    )
+    verdicts = np.array([own.verdict for own in found])
+    return {
+        "slope": float(said @ effects / (effects @ effects)),
+        "error": float(np.abs(said - effects).mean()),
+        "covered": float(((low <= effects) & (effects <= high)).mean()),
+        "width": float((high - low).mean()),
+        "loss_covered": float(((least <= losses) & (losses <= most)).mean()),
+        "found": float((verdicts[effects < -SIZEABLE] == "costs").mean()),
+        "false_alarms": float((verdicts[effects == 0] != "unclear").mean()),
+        "first_is_right": float(np.mean([np.argmax([own.lost for own in f[2]]) == f[1].argmax() for f in files])),
+    }
+
+
+def coverage(name):
+    from clausewise.api.opinions import opinion_model
+
+    rows, rng = records(name, "test"), np.random.default_rng(0)
+    texts, topics = [row["text"] for row in rows], sorted({each["topic"] for row in rows for each in row["opinions"]})
+    model, vectors = opinion_model(texts, topics, Reporter())
+    truth, result = known_pairs(rows, model.task.classes), {}
+    for size, count in {"small": SMALL_FILE, "whole": len(rows)}.items():
+        drawn = (rng.permutation(len(rows))[:count] for _ in range(DRAWS))
+        files = [dict(one_file(model, vectors, [texts[at] for at in own], truth[own], rng)) for own in drawn]
+        result[size] = {"rows": count} | {method: scored([file[method] for file in files]) for method in METHODS}
+    return result
+
+
+def timing():
+    """In processor time, after the libraries are loaded. Both sides open the encoder."""
+    import clausewise
+    from clausewise.api.learning import open_encoder
+
+    rows = records(TIMED, "test")
+    texts, stars, dates = ([row[key] for row in rows] for key in ("text", "label", "date"))
+    open_encoder("auto", texts, "cpu", Reporter())
+    start = process_time()
+    open_encoder("auto", texts, "cpu", Reporter()).encoder.represent(texts)
+    middle = process_time()
+    clausewise.summarize(texts, by=dates, rating=stars, report=WORK / "report.html")
+    return {"rows": len(rows), "encoding": middle - start, "job": process_time() - middle}
+
+
+def run(part):
+    Results("effects").run(part, timing if part == "time" else lambda: coverage(part))
+
+
+def sections():
+    runs = Results("effects").runs
+    heads = ["File", "Regressed on", "Size", "Error", "Holds (width)", "Loss holds", "Found", "False", "First"]
+    rows = [
+        [f"{name}, {own['rows']:,} rows", title, *cells(own[method])]
+        for name in SETS
+        for own in (runs[name]["small"], runs[name]["whole"])
+        for method, title in METHODS.items()
+    ]
+    yield PAGE, "effects", paragraphs(table(heads, rows), made_by("effects", [runs[name] for name in SETS]))
+    if spent := runs.get("time"):
+        text = (
+            f"The job takes {spent['job']:.0f} seconds of processor time for {spent['rows']:,} rows. That is "
+            f"{spent['job'] / spent['encoding']:.1f} times as long as encoding their texts once."
+        )
+        yield PAGE, "time", paragraphs(text, made_by("effects time", [spent]))
+
+
+def cells(found):
+    shares = (f"{found[key]:.0%}" for key in ("loss_covered", "found", "false_alarms", "first_is_right"))
+    return [f"{found['slope']:.2f}", f"{found['error']:.2f}", f"{found['covered']:.0%} ({found['width']:.1f})", *shares]
+
+
+if __name__ == "__main__":
+    each(run, sys.argv[1:] or SETS, 1)
+    write_pages()
