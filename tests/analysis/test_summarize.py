@@ -117,6 +117,19 @@ def test_rows_that_fit_no_class_are_clustered_whole(trained):
     assert first["quotes"][0] == {"row": 41, "start": 1, "end": 1 + len(strange), "text": strange}
 
 
+def test_many_rows_that_fit_no_class_count_for_none(trained):
+    model, texts = trained("bert"), tiny.reviews(200, seed=9)[0]
+    before = model.summarize(texts, labelled=tiny.reviews(200, seed=5))
+    with pytest.warns(DataWarning, match="count for none"):
+        after = model.summarize([*texts, *["hotel " * 6] * 100], labelled=tiny.reviews(200, seed=5))
+    assert (before["unfamiliar_apart"], after["unfamiliar_apart"]) == (False, True)
+    assert sum(own.get("set_aside", 0) for own in after["classes"].values()) == after["unfamiliar_rows"] >= 100
+    for label, own in after["classes"].items():
+        assert own["share"] == pytest.approx(before["classes"][label]["share"] * 2 / 3, abs=0.04)
+        assert own["interval"][0] < 1 / 3 < own["interval"][1]
+        assert not any("hotel hotel" in reason["title"] for reason in own["reasons"])
+
+
 def test_texts_unlike_the_labelled_ones_get_a_warning(model):
     with pytest.warns(DataWarning, match="These texts differ from the rows that measured the errors"):
         model.summarize(tiny.ASIDES * 40, labelled=tiny.reviews(200, seed=5))

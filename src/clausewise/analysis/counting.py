@@ -116,11 +116,10 @@ class Quantifier:
         part = len(unknown) / len(rows)
         chance = np.hypot(part * found.chance, rows.known.mean() * _counted(rows.truth[rows.known]).chance)
         chance = np.hypot(chance, found.share * np.sqrt(rows.aside.var() / len(rows)))
-        # Some texts of every class look unfamiliar, so a class may have a few of those that were set aside.
-        most = part + min(rows.aside.mean(), part * USUAL_SHARE)
-        share, low, high = (
-            np.minimum(1, sure + each) for each in (part * found.share, part * found.low, most * found.high)
-        )
+        # Some ordinary texts look unfamiliar, so a class may have a few of those that were set aside from it.
+        resembling = self.task.indicators(self.task.decide(self.task.link(rows.logits[rows.aside]))[0]).sum(0)
+        most = part * found.high + np.minimum(resembling / len(rows), part * USUAL_SHARE)
+        share, low, high = (np.minimum(1, sure + each) for each in (part * found.share, part * found.low, most))
         return Shares(share, low, high, chance)
 
     def _corrected(self, correction: Correction, rows: ReadRows) -> Shares:
