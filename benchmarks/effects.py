@@ -106,14 +106,16 @@ def run(part):
 
 def sections():
     runs = Results("effects").runs
+    sets = {name: runs[name] for name in SETS if name in runs}
     heads = ["File", "Regressed on", "Size", "Error", "Holds (width)", "Loss holds", "Found", "False", "First"]
     rows = [
         [f"{name}, {own['rows']:,} rows", title, *cells(own[method])]
-        for name in SETS
-        for own in (runs[name]["small"], runs[name]["whole"])
+        for name, run in sets.items()
+        for own in (run["small"], run["whole"])
         for method, title in METHODS.items()
     ]
-    yield PAGE, "effects", paragraphs(table(heads, rows), made_by("effects", [runs[name] for name in SETS]))
+    if sets:
+        yield PAGE, "effects", paragraphs(table(heads, rows), made_by("effects", sets.values()))
     if spent := runs.get("time"):
         text = (
             f"The job takes {spent['job']:.0f} seconds of processor time for {spent['rows']:,} rows. That is "
