@@ -153,7 +153,7 @@ def test_complaints_and_praise_share_a_scale_and_an_unclear_cost_has_no_figure(p
     assert widths == pytest.approx([widths[0]] * 4, rel=0.02)
     food, staff = page.locator("#cost tbody tr").all_inner_texts()
     assert "0.70" in food and "−2.0 (−2.2 to −1.8)" in food
-    assert "No clear cost" in staff and "0.25" not in staff
+    assert "Too uncertain to say" in staff and "0.25" not in staff
     assert "not proof of a cause" in page.locator("#cost").inner_text()
     assert "has not been measured" in page.locator("#trust").inner_text()
 

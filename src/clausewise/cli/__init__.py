@@ -66,7 +66,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Train a text classifier that shows which clause decided each prediction. Start with: clausewise demo"""
+    """Find what your texts say, and train classifiers that show which clause decided. Start with: clausewise demo"""
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

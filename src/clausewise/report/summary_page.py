@@ -5,6 +5,7 @@ from typing import NamedTuple
 from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.groups import period_in_words
 from clausewise.analysis.shifts import Change, Contrast, Shift
+from clausewise.analysis.summarize import UNMEASURED
 from clausewise.analysis.summary import ASSOCIATION, Finding, Summary
 from clausewise.report.pages import render
 from clausewise.report.summary_charts import FEW_ROWS, Chart, axis_end, class_chart, counted_chart, shift_chart
@@ -46,6 +47,10 @@ def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
         everything=everything,
         days=days and [period_in_words("day", str(end(days))) for end in (min, max)],
         leads=[_lead(finding, everything, sections) for finding in summary.findings()],
+        warnings=[text for text in summary.warnings if text != UNMEASURED],
+        corrected=summary.corrected and not summary.sentiment,
+        labels=_labels(summary),
+        costed=[label for label in summary.by_cost() if summary.classes[label].share_of("negative")],
         sections=sections,
         data=page_data(summary),
         association=ASSOCIATION,
@@ -53,6 +58,11 @@ def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
         axis_end=axis_end,
         group_name=group_name,
     )
+
+
+def _labels(summary: Summary) -> list[str]:
+    """Those with the most complaints come first, and otherwise the largest."""
+    return sorted(summary.labels(), key=lambda label: -(summary.classes[label].sentiment or {}).get("negative", 0))
 
 
 def _section(anchor: str, everything: Selection, by: Breakdown) -> _Section:
@@ -66,7 +76,7 @@ def _section(anchor: str, everything: Selection, by: Breakdown) -> _Section:
             counted_chart("No topic" if summary.sentiment else "Fits no class", everything.of_no_class(), by)
         )
     shifts: list[Change | Contrast] = [*by.all_changes(), *by.contrasts]
-    labels = sorted(summary.labels(), key=lambda label: -(summary.classes[label].sentiment or {}).get("negative", 0))
+    labels = _labels(summary)
     return _Section(
         anchor,
         by,
