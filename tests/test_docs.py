@@ -12,6 +12,7 @@ import pytest
 import subjects
 import tickets
 import tiny
+from openpyxl import load_workbook
 
 from clausewise import TextClassifier, read
 from clausewise.data import write_rows
@@ -71,6 +72,8 @@ def files(folder, trained):
     write_rows(({"text": text} for text in subjects.texts_and_subjects()[0]), folder / "tickets.csv")
     for name, rows in {"routes.csv": tickets.tickets(48), "routes-test.csv": tickets.tickets(24, 1)}.items():
         rows.to_csv(folder / name, index=False)
+    hotel = read(ROOT / "src/clausewise/demo_data/hotel.csv", label="stars")
+    write_rows(hotel.records[::3], folder / "reviews.xlsx")
     (folder / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
     trained("bert").save(folder / "model")
     trained("bert").save(folder / "clausewise-demo" / "model")
@@ -122,6 +125,8 @@ def run_command(cli, words, classes, rows):
         page = written.read_text(encoding="utf-8")
         assert "</html>" in page
         assert not re.search(r"""(src|href)=["']https?:""", page)
+    elif command == "summarize" and written and written.suffix == ".xlsx":
+        assert len(load_workbook(written).sheetnames) > 2
     elif command == "discover":
         assert all(name in output for name in (read_classes(str(written)) if written else ["topic"]))
     elif command == "suggest":

@@ -79,8 +79,9 @@ def _summarize(output: Path, model: "Predictor | None", device: str) -> str:
     data.write_rows(rows, output / _REVIEWS)
     tell(f"\nSummarizing {len(rows)} reviews of a hotel" + ("." if model else f": {_command(_REVIEWS)}"), "bold")
     with data.stream(output / _REVIEWS) as stream:
+        topics = summarizing.TopicSource(device=device)
         summary = summarizing.summarize(
-            model, stream, by="date", rating="stars", report=None, verbose=True, device=device
+            model, stream, by="date", rating="stars", topics=topics, sentiment=not model, report=None, verbose=True
         )
     summary.data_name += " (model-written examples)"
     summarizing.save(summary, output / _REPORT)
