@@ -27,6 +27,7 @@ PAGES = {
 }
 TUTORIAL = "docs/tutorial.md"
 MARKS = {"docs/reference/hugging-face.md": pytest.mark.download}
+CLASSES = {"docs/guides/ratings.md": {1, 2, 3, 4, 5}}
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 # These install, serve until stopped, or need public data or several processes. The features have tests of their own.
 NOT_RUN = re.compile(
@@ -74,6 +75,8 @@ def files(folder, trained):
         rows.to_csv(folder / name, index=False)
     hotel = read(ROOT / "src/clausewise/demo_data/hotel.csv", label="stars")
     write_rows(hotel.records[::3], folder / "reviews.xlsx")
+    for name, (texts, stars) in {"stars.csv": tiny.ratings(25), "stars-test.csv": tiny.ratings(25, 1)}.items():
+        write_rows(({"text": t, "stars": y} for t, y in zip(texts, stars, strict=True)), folder / name)
     (folder / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
     trained("bert").save(folder / "model")
     trained("bert").save(folder / "clausewise-demo" / "model")
@@ -90,7 +93,7 @@ def test_the_examples_run(page, cli, files):
         if isinstance(example, str):
             exec(example, names)
         else:
-            run_command(cli, example, classes={"good", "bad"}, rows=24)
+            run_command(cli, example, classes=CLASSES.get(page, {"good", "bad"}), rows=24)
 
 
 @pytest.mark.slow
@@ -139,7 +142,7 @@ def run_command(cli, words, classes, rows):
         (row,) = map(json.loads, output.splitlines())
         assert " ".join(row["text"][span["start"] : span["end"]] for span in row["spans"]) == row["text"]
     else:
-        assert all(label in output for label in classes)
+        assert all(str(label) in output for label in classes)
     if "--save-mixes" in after:
         assert read(after["--save-mixes"], text="text", label="label").texts
 

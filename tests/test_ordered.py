@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import random
 
 import httpx
 import numpy as np
@@ -19,17 +18,6 @@ from clausewise.server.app import create_app
 from clausewise.server.limits import Limits
 
 NAMES = ["worst", "poor", "fair", "fine", "best"]
-
-
-def reviews(count=200, seed=0):
-    """Each text praises or blames four things, and has one star more than it has praises."""
-    rng, stars = random.Random(seed), [1 + row % 5 for row in range(count)]
-
-    def text(star):
-        words = [rng.choice(tiny.GOOD if at < star - 1 else tiny.BAD) for at in range(4)]
-        return ", ".join(f"the {rng.choice(tiny.THINGS)} was {word}" for word in rng.sample(words, 4)) + "."
-
-    return [*map(text, stars)], stars
 
 
 def decimals(stars):
@@ -53,7 +41,7 @@ def small(backbone):
 
 @pytest.fixture(scope="module")
 def stars(small):
-    return small(*reviews(400), epochs=8)
+    return small(*tiny.ratings(400), epochs=8)
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +62,7 @@ def test_an_order_that_the_texts_show_is_found_and_noted(stars):
 
 @pytest.mark.parametrize("name", ["bert", "textcnn"])
 def test_class_numbers_without_an_order_stay_plain(backbone, name):
-    texts, labels = reviews(300)
+    texts, labels = tiny.ratings(300)
     model = TextClassifier(backbone(name), "none", epochs=1)
     assert is_ordered(model.fit(texts, labels))
     assert not is_ordered(model.fit(texts, [[2, 4, 0, 3, 1][star - 1] for star in labels]))
@@ -86,13 +74,13 @@ def test_class_numbers_without_an_order_stay_plain(backbone, name):
 
 
 def test_the_order_can_be_turned_off_and_a_code_for_no_answer_keeps_it_off(small):
-    texts, labels = reviews(200)
+    texts, labels = tiny.ratings(200)
     assert not is_ordered(small(texts, labels, ordered=False))
     assert not is_ordered(small(texts, [99 if star == 5 else star for star in labels]))
 
 
 def test_expected_is_the_mean_under_the_probabilities_and_survives_saving(stars, saved):
-    texts, labels = reviews(60, 1)
+    texts, labels = tiny.ratings(60, 1)
     expected = stars.predict_expected(texts)
     assert expected == pytest.approx(stars.predict_proba(texts) @ stars.classes_)
     assert np.abs(expected - labels).mean() < 0.6
@@ -105,7 +93,7 @@ def test_expected_is_the_mean_under_the_probabilities_and_survives_saving(stars,
 
 
 def test_names_take_their_order_from_classes_or_from_an_ordered_category(small):
-    texts, labels = reviews(150)
+    texts, labels = tiny.ratings(150)
     names = [NAMES[star - 1] for star in labels]
     model = small(texts, names, ordered=True, classes=NAMES)
     values = [1 + NAMES.index(name) for name in model.classes_]
@@ -125,11 +113,11 @@ def test_names_take_their_order_from_classes_or_from_an_ordered_category(small):
 )
 def test_what_has_no_order_is_refused(small, labels, classes, message):
     with pytest.raises(InputError, match=message):
-        small(reviews(12)[0], (labels * 6)[:12], ordered=True, classes=classes)
+        small(tiny.ratings(12)[0], (labels * 6)[:12], ordered=True, classes=classes)
 
 
 def test_ratings_as_people_save_them_give_the_model_of_the_clean_ones(small):
-    texts, labels = reviews(100)
+    texts, labels = tiny.ratings(100)
     ways = ["{} stars", "{} stars", "{}/5", "{},0", "{}.0 out of 5 stars", "{} stars", "{} Stars"]
     saved = [ways[row % 7].format(star) for row, star in enumerate(labels)]
     with pytest.warns(DataWarning, match="no rating count as blank"):
@@ -140,7 +128,7 @@ def test_ratings_as_people_save_them_give_the_model_of_the_clean_ones(small):
 
 
 def test_decimals_train_from_a_file_and_are_scored_unrounded(cli, encoder_folder, tmp_path):
-    (texts, labels), (new, truth) = reviews(300), reviews(40, 1)
+    (texts, labels), (new, truth) = tiny.ratings(300), tiny.ratings(40, 1)
     train, test = (
         as_file(tmp_path / "a.csv", texts, rating=decimals(labels)),
         as_file(tmp_path / "b.csv", new, rating=decimals(truth)),
@@ -166,7 +154,7 @@ def test_a_rating_between_two_steps_is_learned_as_it_is(small):
 
 
 def test_evaluate_leads_with_the_ordered_scores_and_lists_the_furthest_off(stars, saved, cli, tmp_path):
-    texts, labels = reviews(60, 2)
+    texts, labels = tiny.ratings(60, 2)
     labels[10], labels[24] = 5, 2
     predicted, expected = stars.predict(texts), stars.predict_expected(texts)
     scores = stars.evaluate(texts, labels)["ordered"]
@@ -186,7 +174,7 @@ def test_evaluate_leads_with_the_ordered_scores_and_lists_the_furthest_off(stars
 
 
 def test_labels_off_the_scale_are_scored_apart(stars):
-    texts, labels = reviews(30, 3)
+    texts, labels = tiny.ratings(30, 3)
     with pytest.warns(DataWarning):
         scores = stars.evaluate([*texts, "the bus", "it rained", "my sister"], [*labels, "spam", "n/a", 7.2])
     assert (scores["rows"], scores["unseen_labels"]) == (32, [7, "spam"])
@@ -194,7 +182,7 @@ def test_labels_off_the_scale_are_scored_apart(stars):
 
 
 def test_audit_ranks_by_the_distance_from_the_expected_rating(backbone):
-    texts, labels = reviews(200)
+    texts, labels = tiny.ratings(200)
     labels[0], labels[4], labels[2] = 5, 2, 4
     rows = clausewise.audit(
         texts, [NAMES[star - 1] for star in labels], ordered=True, classes=NAMES, backbone=backbone("bert")
@@ -234,16 +222,16 @@ def test_a_score_is_the_change_of_the_expected_rating_unless_a_class_is_named(st
 
 
 def test_atmix_mixes_the_rows_that_are_furthest_off(small):
-    texts, labels = reviews(300)
+    texts, labels = tiny.ratings(300)
     flipped = {texts[row] for row in range(0, 40, 5)}
     labels[0:40:5] = [5] * 8
-    model = small(texts, labels, ordered=True, augment=ATMix(max_targets=4), epochs=4, validation=reviews(20, 5))
+    model = small(texts, labels, ordered=True, augment=ATMix(max_targets=4), epochs=4, validation=tiny.ratings(20, 5))
     assert {mix["target"] for mix in model.mixes_ if mix["epoch"] == 4} <= flipped
     assert model.history_[-1]["targets"] == 4
 
 
 def test_an_update_keeps_the_scale_and_may_lengthen_it(stars):
-    texts, labels = reviews(40, 4)
+    texts, labels = tiny.ratings(40, 4)
     assert stars.update(texts, decimals(labels)).describe()["scale"] == [1, 2, 3, 4, 5]
     worse = [f"{aside}, {other}" for aside in tiny.ASIDES for other in tiny.ASIDES]
     longer = stars.update(worse, [0] * 25)
@@ -254,27 +242,27 @@ def test_an_update_keeps_the_scale_and_may_lengthen_it(stars):
 
 
 def test_an_update_can_add_or_drop_the_order(small, saved, cli, tmp_path):
-    data = as_file(tmp_path / "new.csv", reviews(20, 6)[0], stars=reviews(20, 6)[1])
+    data = as_file(tmp_path / "new.csv", tiny.ratings(20, 6)[0], stars=tiny.ratings(20, 6)[1])
     assert cli("train", data, "--from", saved, "--no-ordered", "-o", tmp_path / "plain")[0] == 0
     assert cli("train", data, "--from", tmp_path / "plain", "--ordered", "-o", tmp_path / "again")[0] == 0
     assert [is_ordered(TextClassifier.load(tmp_path / name)) for name in ("plain", "again")] == [False, True]
 
 
 def test_a_student_follows_its_teacher(stars):
-    texts, labels = reviews(30, 7)
+    texts, labels = tiny.ratings(30, 7)
     student = TextClassifier("textcnn:embedding=8", epochs=1).fit(texts, labels, teacher=stars)
     assert student.describe()["scale"] == [1, 2, 3, 4, 5]
 
 
 def test_a_scale_is_one_of_several_questions(small):
-    texts, labels = reviews(200)
+    texts, labels = tiny.ratings(200)
     first = [text.split()[1] for text in texts]
     frame = pd.DataFrame(
         {"thing": first, "stars": [None, "n/a", *decimals(labels)[2:]], "mood": [NAMES[star - 1] for star in labels]}
     )
     with pytest.warns(DataWarning, match="no rating"):
         model = small(texts, frame, ordered=True, classes=NAMES, epochs=6)
-    new, truth = reviews(30, 8)
+    new, truth = tiny.ratings(30, 8)
     answers = model.predict_rows(new)[4]["answers"]
     assert "expected" not in answers["thing"]
     assert model.predict_expected(new)[4] == pytest.approx([answers[name]["expected"] for name in ("stars", "mood")])
@@ -287,13 +275,13 @@ def test_a_scale_is_one_of_several_questions(small):
 
 
 def test_rating_columns_that_share_their_values_are_asked_apart(small):
-    texts, labels = reviews(60)
+    texts, labels = tiny.ratings(60)
     model = small(texts, pd.DataFrame({"food": labels, "staff": labels[::-1]}), ordered=True)
     assert model.predict_expected(texts).shape == (60, 2)
 
 
 def test_the_server_gives_the_expected_rating(stars):
-    texts = reviews(3, 9)[0]
+    texts = tiny.ratings(3, 9)[0]
 
     async def ask():
         transport = httpx.ASGITransport(create_app(stars.predictor_, Limits(), name="stars", token=None, hosts=None))
@@ -308,9 +296,9 @@ def test_the_server_gives_the_expected_rating(stars):
 
 
 def test_marks_calibration_abstention_and_the_fast_path_keep_the_scale(small):
-    texts, labels = reviews(300)
+    texts, labels = tiny.ratings(300)
     marks = [[text.split(", ")[0]] if star in (1, 5) else None for text, star in zip(texts, labels, strict=True)]
-    new, truth = reviews(100, 10)
+    new, truth = tiny.ratings(100, 10)
     model = small(texts, labels, ordered=True, rationales=marks, epochs=6).calibrate(new, decimals(truth))
     exact = model.predict_expected(new)
     assert model.training_["marked_rows"] > 0
@@ -322,7 +310,7 @@ def test_marks_calibration_abstention_and_the_fast_path_keep_the_scale(small):
 @pytest.mark.slow
 def test_an_export_gives_the_expected_rating_and_says_how(stars, saved, cli, tmp_path):
     code, shown, told = cli("export", saved, "-o", tmp_path / "onnx")
-    texts = reviews(5, 9)[0]
+    texts = tiny.ratings(5, 9)[0]
     exported = TextClassifier.load(tmp_path / "onnx")
     values = json.loads((tmp_path / "onnx" / "clausewise.json").read_text(encoding="utf-8"))["questions"][0]["values"]
     assert code == 0

@@ -43,6 +43,17 @@ def reviews(count=80, seed=0, noise=0.0):
     return texts, labels
 
 
+def ratings(count=200, seed=0):
+    """Texts that praise or blame four things, each with one star more than it has praises."""
+    rng, stars = random.Random(seed), [1 + row % 5 for row in range(count)]
+
+    def text(star):
+        words = [rng.choice(GOOD if at < star - 1 else BAD) for at in range(4)]
+        return ", ".join(f"the {rng.choice(THINGS)} was {word}" for word in rng.sample(words, 4)) + "."
+
+    return [*map(text, stars)], stars
+
+
 def topics(text):
     """The labels of one of `reviews`' texts in a multi-label task."""
     mood = "good" if any(word in text for word in GOOD) else "bad"
