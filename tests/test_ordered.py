@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import shutil
 
 import httpx
+import needs
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,11 +13,16 @@ import tiny
 from sklearn.metrics import cohen_kappa_score
 
 import clausewise
+from benchmarks.ordered import RATED, rated
 from clausewise import ATMix, TextClassifier
 from clausewise.core.errors import DataWarning, InputError
+from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
 from clausewise.server.app import create_app
 from clausewise.server.limits import Limits
+from clausewise.task.examples import usable
+from clausewise.training.order import ordering
+from clausewise.training.plan import Options
 
 NAMES = ["worst", "poor", "fair", "fine", "best"]
 
@@ -77,6 +84,31 @@ def test_the_order_can_be_turned_off_and_a_code_for_no_answer_keeps_it_off(small
     texts, labels = tiny.ratings(200)
     assert not is_ordered(small(texts, labels, ordered=False))
     assert not is_ordered(small(texts, [99 if star == 5 else star for star in labels]))
+
+
+def test_a_model_that_knows_nothing_of_the_scale_gets_a_warning(small):
+    texts, labels = tiny.ratings(100)
+    with pytest.warns(DataWarning, match="no nearer than always expecting the mean"):
+        small(texts, labels, ordered=True, validation=(tiny.ratings(30, 1)[0], [6 - star for star in labels[:30]]))
+
+
+def test_a_folder_with_a_broken_scale_is_refused(saved, tmp_path):
+    path = shutil.copytree(saved, tmp_path / "model") / "clausewise.json"
+    manifest = json.loads(path.read_text(encoding="utf-8"))
+    for values in ([1, 2, 3], [1, 2, 2, 4, 5], [1, 2, None, 4, 5]):
+        manifest["questions"][0]["values"] = values
+        path.write_text(json.dumps(manifest), encoding="utf-8")
+        with pytest.raises(InputError, match="not valid"):
+            TextClassifier.load(path.parent)
+
+
+@pytest.mark.download
+@pytest.mark.parametrize("name", ["sst5", "yelp-full", "ag-news", "trec6", "dbpedia14", "banking77"])
+def test_the_order_is_found_in_real_ratings_and_in_no_other_real_labels(name):
+    needs.shared(f"data/{name}")
+    texts, labels = rated(name, "train", 400)
+    rows = usable(texts, np.unique(labels, return_inverse=True)[1])
+    assert bool(ordering(None, [], None, Options(), Reporter()).applied(rows).scales) == (name in RATED)
 
 
 def test_expected_is_the_mean_under_the_probabilities_and_survives_saving(stars, saved):

@@ -105,8 +105,7 @@ def audit(texts: Any, labels: Any, order: Ordering, options: Options, reporter: 
 
     quiet, vectors, models = reporter.nested(), None, []
     if options.backbone.pretrained:
-        with reporter.stage("Preparing the backbone", None):
-            encoder = untrained_encoder(options, examples.texts, reporter)
+        encoder = untrained_encoder(options, examples.texts, reporter)
         with reporter.stage("Reading texts", len(examples)) as advance:
             vectors = encoder.represent(examples.texts, advance)
 

@@ -15,7 +15,7 @@ from clausewise.metrics.labels import with_rejections
 from clausewise.model.answers import LevelAnswers
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.task import Labels, Task
-from clausewise.task.ordered import scales_of
+from clausewise.task.ordered import only_scale, scales_of
 from clausewise.task.scales import ratings_of
 from clausewise.task.scope import rows_of
 from clausewise.text import Span
@@ -81,7 +81,7 @@ class EvaluatedRows:
     @property
     def distances(self) -> Floats:
         """How far off each row's expected rating is. It is 0 unless the task is one ordered question."""
-        if len(self.task.questions) > 1 or not self.ratings:
+        if not only_scale(self.model_task):
             return np.zeros(len(self.labels))
         return np.nan_to_num(np.abs(self.expected[0] - self.ratings[0]))
 

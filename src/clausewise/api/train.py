@@ -197,7 +197,7 @@ def _order(wanted: bool | None, named: ClassList | None, teacher: Predictor | No
         return wanted, [*(named or ())]
     scales = scales_of(teacher.task).values()
     names = next(([each.classes[at] for at in each.points.argsort()] for each in scales if each.is_named), [])
-    return bool(wanted or scales), names
+    return wanted if teacher.task.columns and not names else bool(wanted or scales), names
 
 
 def _from_examples(

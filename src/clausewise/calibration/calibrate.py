@@ -16,7 +16,7 @@ from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.record import HeldOutKind, HeldOutScore
 from clausewise.task import Labels, Task
-from clausewise.task.ordered import scales_of
+from clausewise.task.ordered import only_scale
 
 
 def calibrate(
@@ -48,7 +48,7 @@ def calibrate(
     kept = held.as_errors() if errors == "held" else errors
     calibration = Calibration(temperature, abstention, model.calibration.target_accuracy, kept)
     score = HeldOutScore.of(inside.right(task), kind)
-    if len(task.questions) == 1 and len(inside) and (scale := scales_of(task).get(0)):
+    if len(inside) and (scale := only_scale(task)):
         off = scale.points[inside.decide(task)[0]] - scale.points[inside.labels]
         score = structs.replace(
             score, mean_error=float(abs(off).mean()), within_one=float(scale.within_one(off).mean())
@@ -140,7 +140,11 @@ def warn_if_weak(model: Predictor, small: Flags, reporter: Reporter) -> None:
         return
     right, cure = held.right(model.task), "It needs more rows, or a pretrained backbone."
     commonest = np.unique(held.labels, axis=0, return_counts=True)[1].max()
-    if (rare := model.task.indicators(held.labels)[:, small].any(1)).any():  # Accuracy says little here.
+    if scale := only_scale(model.task):
+        ratings = scale.points[held.labels]
+        if np.square(scale.expected(scale.link(held.logits)) - ratings).mean() >= ratings.var() > 0:
+            reporter.warn(f"On held-out rows the model is no nearer than always expecting the mean rating. {cure}")
+    elif (rare := model.task.indicators(held.labels)[:, small].any(1)).any():  # Accuracy says little here.
         found = f"The model is right on {right[rare].sum():,} of the {rare.sum():,} held-out rows of rare classes."
         if right[rare].mean() < 0.25:
             reporter.warn(f"{found} {cure}")

@@ -127,6 +127,8 @@ class Manifest(msgspec.Struct, kw_only=True):
 def _check(manifest: Manifest) -> None:
     if not manifest.labels or len({(type(label), label) for label in manifest.labels}) < len(manifest.labels):
         raise ValueError("`labels` is empty or has a label twice")
+    for question in manifest.questions:
+        msgspec.convert(question.get("values", []), list[float])
     if not all(map(str.strip, manifest.ignore)):
         raise ValueError("`ignore` has a blank phrase")
     if not isinstance(manifest.backbone.get("kind"), str):

@@ -169,6 +169,11 @@ def scales_of(task: Layout) -> dict[int, Ordered]:
     return {place: question for place, question in enumerate(task.questions) if isinstance(question, Ordered)}
 
 
+def only_scale(task: Layout) -> Ordered | None:
+    """The task's question, if it has just one and that is ordered."""
+    return scales_of(task).get(0) if len(task.questions) == 1 else None
+
+
 def class_values(task: Layout) -> list[float | None] | None:
     """For each of the task's classes its place on a scale, or None. The whole is None if no question is ordered."""
     own = [each.values if isinstance(each, Ordered) else [None] * len(each.classes) for each in task.questions]

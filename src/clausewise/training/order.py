@@ -47,8 +47,8 @@ def ordering(wanted: bool | None, names: Sequence[Any], labels: Any, options: Op
         return shows_order(by_encoder(sample) if is_pretrained else word_products(sample), ranks[rows])
 
     def by_encoder(texts: list[str]) -> Floats:
+        encoder = untrained_encoder(options, texts, reporter)
         with reporter.stage("Looking for an order in the labels", len(texts)) as advance:
-            encoder = untrained_encoder(options, texts, reporter)
             vectors = encoder.represent([text[:CHARACTERS_TO_ENCODE] for text in texts], advance).astype(np.float64)
         return vectors @ vectors.T
 
@@ -58,8 +58,10 @@ def ordering(wanted: bool | None, names: Sequence[Any], labels: Any, options: Op
 def untrained_encoder(options: Options, texts: list[str], reporter: Reporter) -> Encoder:
     """The pretrained backbone that the options choose for these texts, ready to read."""
     device, quiet = choose_device(options.device), reporter.nested()
-    with own_generator(device, 0):
-        return for_prediction(resolved_backbone(options, texts, quiet).create(texts, quiet).to(device).eval())
+    quiet.watched = reporter.watched  # A download shows its progress.
+    backbone = resolved_backbone(options, texts, quiet)
+    with reporter.stage("Preparing the backbone", None), own_generator(device, 0):
+        return for_prediction(backbone.create(texts, quiet).to(device).eval())
 
 
 def word_products(texts: list[str]) -> Floats:
