@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from functools import cache, partial
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -9,9 +10,20 @@ import numpy as np
 
 from benchmarks.common import WORK, Results, labelled, made_by, paragraphs, table, timed_command
 from benchmarks.pages import write_pages
+from clausewise import TextClassifier
+from clausewise.analysis.ordered_scores import quadratic_kappa
+from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
+from clausewise.heads.fit import fit_head
+from clausewise.heads.probe import Encoded
+from clausewise.model.vectors import Vectors
+from clausewise.task import Task
+from clausewise.task.examples import Examples, usable
+from clausewise.task.scales import numeric_scale
+from clausewise.training import order
+from clausewise.training.plan import Options
 
-CASES = {"sst5": (None, None), "yelp-full": (2000, 1500), "lounge-reviews": (None, None), "sst5 few": (100, None)}
+CASES = {"sst5": (None, None), "yelp-full": (2000, 1500), "lounge-reviews": (None, None)}
 """The most training and test rows."""
 SIDES = {"unordered": "--no-ordered", "ordered": "--ordered"}
 NAMES = ["very negative", "negative", "neutral", "positive", "very positive"]
@@ -26,12 +38,9 @@ def rated(name, split, rows):
     return texts, [NAMES.index(label) + 1 if label in NAMES else label for label in labels]
 
 
-def measure(case, side):
-    from clausewise import TextClassifier
-    from clausewise.analysis.ordered_scores import quadratic_kappa
-
-    (train_rows, test_rows), name, folder = CASES[case], case.split()[0], WORK / f"{case}-{side}"
-    rows, path = zip(*rated(name, "train", train_rows), strict=True), WORK / f"{case}-stars.jsonl"
+def measure(name, side):
+    (train_rows, test_rows), folder = CASES[name], WORK / f"{name}-{side}"
+    rows, path = zip(*rated(name, "train", train_rows), strict=True), WORK / f"{name}-stars.jsonl"
     write_rows(({"text": text, "label": stars} for text, stars in rows), path)
     trained = timed_command("train", path, "-o", folder, "--json", SIDES[side])
     training, model = json.loads(trained.output), TextClassifier.load(folder)
@@ -52,16 +61,32 @@ def measure(case, side):
     }
 
 
-def finding(name):
-    """How many samples get an order, by reader, size and number of classes. Each text is encoded once."""
-    from clausewise.core.progress import Reporter
-    from clausewise.model.vectors import Vectors
-    from clausewise.task.examples import usable
-    from clausewise.training import order
-    from clausewise.training.plan import Options
+@cache
+def frozen_vectors(name):
+    """So that each text is encoded once."""
+    return Vectors(order.untrained_encoder(Options(), rated(name, "train", POOL)[0], Reporter()))
 
+
+def heads(name):
+    """The mean error of a head that is fitted to a few rows, on the rest of the pool, as a mean over draws."""
+    texts, stars = rated(name, "train", POOL)
+    vectors, stars = frozen_vectors(name).of([text[: order.CHARACTERS_TO_ENCODE] for text in texts]), np.array(stars)
+    steps, rng = sorted({*stars.tolist()}), np.random.default_rng(0)
+    tasks = {"unordered": Task.choice(steps), "ordered": Task([numeric_scale(steps)])}
+
+    def error(task, fitted, scored):
+        rows = Examples([""] * len(fitted), task.encode(stars[fitted].tolist()))
+        head = fit_head(task, Encoded(rows, vectors[fitted])).head
+        return np.abs(task.decode_array(head.scores(vectors[scored]).argmax(1)) - stars[scored]).mean()
+
+    draws = [np.split(rng.permutation(len(texts)), [SIZES[0]]) for _ in range(DRAWS)]
+    return {side: float(np.mean([error(task, *draw) for draw in draws])) for side, task in tasks.items()}
+
+
+def finding(name):
+    """How many samples get an order, by reader, size and number of classes."""
     texts, labels = rated(name, "train", POOL)
-    vectors, rng = Vectors(order.untrained_encoder(Options(), texts, Reporter())), np.random.default_rng(0)
+    vectors, rng = frozen_vectors(name), np.random.default_rng(0)
     classes, ranks = np.unique(labels, return_inverse=True)
 
     def is_found(backbone, size, count):
@@ -79,12 +104,13 @@ def finding(name):
         }
 
 
-def line(case, plain, ordered):
-    def change(old, new):
-        return f"**{new:.3f}** ({new / old - 1:+.1%})"
+def change(old, new):
+    return f"**{new:.3f}** ({new / old - 1:+.1%})"
 
+
+def line(case, plain, ordered):
     return [
-        case.split()[0],
+        case,
         f"{plain['train_rows']:,} / {plain['test_rows']:,}",
         f"{plain['rmse_of_class']:.3f}",
         f"{plain['rmse']:.3f}",
@@ -101,7 +127,16 @@ def sections():
     header = ["Data", "Training / test rows", "RMSE, unordered: class", "RMSE, unordered: mean under the probabilities"]
     header += ["RMSE, ordered: `expected` (against the class)", "Mean error, unordered", "Mean error, ordered"]
     lines = table([*header, "Accuracy, unordered / ordered"], [line(case, *pair) for case, pair in pairs.items()])
-    yield page, "ordered", paragraphs(lines, made_by("ordered", [run for pair in pairs.values() for run in pair]))
+    if pairs:
+        yield page, "ordered", paragraphs(lines, made_by("ordered", [run for pair in pairs.values() for run in pair]))
+
+    fitted = {name: runs[f"{name}:heads"] for name in RATED if f"{name}:heads" in runs}
+    lines = [
+        [name, f"{run['unordered']:.3f}", change(run["unordered"], run["ordered"])] for name, run in fitted.items()
+    ]
+    if fitted:
+        lines = table(["Data", "Mean error, unordered", "Mean error, ordered"], lines)
+        yield page, "heads", paragraphs(lines, made_by("ordered", fitted.values()))
 
     found = {name: runs[f"{name}:finding"] for name in (*RATED, *UNRATED) if f"{name}:finding" in runs}
     keys = {**{str(size): f"{size} rows" for size in SIZES}, "3": "3 classes"}
@@ -111,18 +146,22 @@ def sections():
         + [f"{run[reader][key]} of {DRAWS}" if key in run[reader] else "" for reader in READERS for key in keys]
         for name, run in found.items()
     ]
-    yield page, "finding the order", paragraphs(table(header, lines), made_by("ordered", found.values()))
+    if found:
+        yield page, "finding the order", paragraphs(table(header, lines), made_by("ordered", found.values()))
+
+
+JOBS = {
+    **{f"{name}:{side}": partial(measure, name, side) for name in CASES for side in SIDES},
+    **{f"{name}:finding": partial(finding, name) for name in (*RATED, *UNRATED)},
+    **{f"{name}:heads": partial(heads, name) for name in RATED},
+}
 
 
 def main():
-    jobs = [f"{case}:{side}" for case in CASES for side in SIDES] + [f"{name}:finding" for name in (*RATED, *UNRATED)]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", default=jobs, help="NAME:unordered, NAME:ordered or NAME:finding")
+    parser.add_argument("jobs", nargs="*", default=list(JOBS), help=", ".join(JOBS))
     for job in parser.parse_args().jobs:
-        name, side = job.split(":")
-        Results("ordered").run(
-            job, lambda name=name, side=side: measure(name, side) if side in SIDES else finding(name)
-        )
+        Results("ordered").run(job, JOBS[job])
     write_pages()
 
 
