@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 from clausewise.analysis.findings import EvaluatedRows
 from clausewise.analysis.ordered_scores import OrderedScores
 from clausewise.core.arrays import Flags, Numbers
-from clausewise.core.result import Table
+from clausewise.core.result import Bar, Table
 from clausewise.metrics.labels import calibration_error, share
 from clausewise.model.answers import LevelAnswers
 from clausewise.task.levels import Level, path_key
@@ -74,7 +74,7 @@ def questions_table(questions: dict[str, QuestionScores], any_level: AnyLevel | 
     def cells(*shares: float | None) -> list[str]:
         return ["n/a" if each is None else f"{each:.1%}" for each in shares]
 
-    lines = [
+    lines: list[list[str | Bar]] = [
         [name, f"{each.rows:,}", *cells(each.accuracy, each.macro_f1, each.coverage, each.covered_accuracy)]
         for name, each in questions.items()
     ]

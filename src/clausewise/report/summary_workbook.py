@@ -95,7 +95,7 @@ def _classes(summary: Summary) -> Iterator[Cells]:
 def _levels(summary: Summary) -> Iterator[Cells]:
     for level, nodes in (summary.levels or {}).items():
         for name, own in nodes.items():
-            bounds = dict(zip(["share from", "share to"], map(_share, own.interval or [None] * 2), strict=True))
+            bounds = dict(zip(["share from", "share to"], map(_share, own.interval or (None, None)), strict=True))
             yield {"level": level, "name": name, "texts": own.predicted, "share": _share(own.share), **bounds}
 
 

@@ -125,7 +125,7 @@ def usable(
     never one list of labels.
     """
     labels = without_sentiments(labels, texts := as_texts(texts))
-    matrix = None if task and task.columns else from_matrix(labels, task and task.classes)
+    matrix = None if task and task.columns else from_matrix(labels, task.classes if task else None)
     if not matrix and (table := from_table(labels, task, reporter, apart=apart)) is not None:
         labels = table
     are_lists = isinstance(labels, LabelLists) or bool(task and task.columns)
@@ -197,7 +197,7 @@ def training_examples(
                 f"{argument_name('classes')} names the classes of one label column, and there are {listed(columns)}. "
                 "Leave it out, or name each class as a path such as 'billing > refund' and give one column of those."
             )
-        task = column_task(labels, reporter, scales, with_strays=with_strays)
+        task: Task = column_task(labels, reporter, scales, with_strays=with_strays)
         kept = not_stray(task, labels, reporter)
         examples = Examples.of(task, texts, labels, weights=(weights / weights[kept].mean()).tolist(), spans=spans)
         return task, examples.take(np.flatnonzero(kept).tolist())

@@ -122,7 +122,8 @@ def what_they_pose(labels: Sequence[Any]) -> list[str]:
 
 def not_stray(task: Task, labels: Sequence[Any], reporter: Reporter) -> Flags:
     """Which rows to keep: all but those whose path the task lacks, and the other rows show to be a mistake."""
-    kept, found = np.ones(len(labels), dtype=bool), []
+    kept = np.ones(len(labels), dtype=bool)
+    found: list[str] = []
     for place, question in enumerate(task.questions):
         if task.columns and question.paths:
             paths = [*map(_path, task.cells_of(labels, place))]

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from clausewise.core.arrays import Floats, Numbers
+from clausewise.core.arrays import Numbers
 from clausewise.core.values import is_blank, label_key, trim
 
 Path = list[Any]
@@ -74,7 +75,7 @@ class Level:
         """What this level's column holds for each node. It is None for a path that ends higher up."""
         return [path[-1] if len(path) == self.depth else None for path in self.nodes]
 
-    def summed(self, values: Floats) -> Floats:
+    def summed(self, values: NDArray[Any]) -> NDArray[Any]:
         """From (rows, the question's classes) to (rows, nodes)."""
         order = np.argsort(self.node_of, kind="stable")
         starts = np.searchsorted(self.node_of[order], np.arange(len(self.nodes)))
