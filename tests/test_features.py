@@ -163,7 +163,7 @@ def test_weekdays_and_recurring_blanks_count():
         {"price": lambda row, _: str(row["price"]).replace(".", ",")},
         {"price": lambda row, _: f" ${row['price']:.2f}"},
         {"price": lambda row, _: f"{row['price']:.2f} €".replace(".", ",")},
-        {"channel": lambda row, _: f" {row['channel'].upper()}"},
+        {"channel": lambda row, _: f" {row['channel'].upper()}."},
         {"created": lambda row, _: date.fromisoformat(row["created"]).strftime("%d.%m.%Y 09:30")},
         {"created": lambda row, _: date.fromisoformat(row["created"]).strftime("%b %d, %Y")},
     ],
@@ -197,6 +197,27 @@ def test_blanks_and_values_never_seen_say_nothing(model):
     unseen, blank, beyond, last = model.explain(rows)
     assert unseen.features == blank.features == dict.fromkeys(FEATURES, 0)
     assert beyond.features == last.features and beyond.confidence == last.confidence
+
+
+def test_yes_and_no_are_one_in_any_spelling():
+    def flagged(rows, yes, no):
+        return changed(rows, channel=lambda row, _: yes if row["channel"] == "chat" else no)
+
+    for trained in ((True, False), (1, 0)):
+        model = fitted(flagged(tickets(), *trained), ["channel"])
+        first, *others = (
+            model.predict_proba(flagged(NEW, *each)) for each in (trained, ("Yes", "no"), ("WAHR", "FALSCH"))
+        )
+        assert all(np.array_equal(first, other) for other in others)
+
+
+def test_a_renamed_category_gets_a_warning(model, cli, folder, file, tmp_path):
+    rows = changed(NEW, channel=lambda row, _: row["channel"].replace("phone", "Call"))
+    with pytest.warns(DataWarning, match="'channel' has a value that the model does not know, such as 'Call'"):
+        model.predict(rows)
+    for command in ("predict", "evaluate", "summarize"):
+        assert "'Call'" in cli(command, folder, saved(rows, tmp_path / "renamed.csv"))[2]
+    assert "does not know" not in cli("predict", folder, file)[2]
 
 
 def test_a_recurring_word_among_numbers_is_a_value():

@@ -17,6 +17,7 @@ from clausewise.analysis.summary_rows import NONE, Mentions
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.progress import Advance, Reporter
 from clausewise.explain.run import explain
+from clausewise.model.new_values import NewValues
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
@@ -48,6 +49,7 @@ class WholeTexts:
                 scratch.write(vectors.astype(np.float16).tobytes())
                 parts.append((said.logits.astype(np.float32), said.predicted, said.abstain & said.unfamiliar))
         scratch.flush()
+        NewValues(model.features).count(texts).warn(reporter)
         if cut := model.tokenizer.count_cut(texts):
             reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
         logits, decided, unfamiliar = map(np.concatenate, zip(*parts, strict=True))

@@ -11,6 +11,7 @@ from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.values import as_labels, as_texts, native
 from clausewise.data.provenance import Provenance
+from clausewise.model.new_values import NewValues
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
@@ -164,5 +165,6 @@ def _tell_limits(model: "Predictor", texts: list[str], result: "Evaluation", rep
             f"These labels were not in training, so their rows count as errors: {listed(unseen)}. "
             f"The model's labels are {listed(model.task.classes)}.{hint}"
         )
+    NewValues(model.features).count(texts).warn(reporter)
     if cut := model.tokenizer.count_cut(texts):
         reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")

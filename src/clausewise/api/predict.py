@@ -14,6 +14,7 @@ from clausewise.core.values import cell_text
 from clausewise.data import Row, RowStream
 from clausewise.explain.clause_labels import label_clauses
 from clausewise.model.encoder import TEXTS_AT_ONCE
+from clausewise.model.new_values import NewValues
 from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.model.tokens import Tokens
@@ -69,6 +70,7 @@ def _encoded(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tupl
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             rows = slice(start, start + TEXTS_AT_ONCE)
             vectors[rows] = model.encoder.represent_tokens(tokens[rows], advance)
+    NewValues(model.features).count(texts).warn(reporter)
     warn_of_cuts(model, sum(len(ids) > limit for ids in whole) if limit else 0, reporter)
     return vectors, tokens
 
@@ -104,13 +106,15 @@ def stream_of(texts: Iterable[Any]) -> RowStream:
 
 
 def row_batches(model: Predictor, stream: RowStream, reporter: Reporter, size: int) -> Iterator[list[Row]]:
-    """The rows in lists of bounded size. After the last come the reader's notes, and a warning of any cut texts."""
-    cut = 0
+    """The rows in lists of bounded size. After the last come the reader's notes, and any warnings of the rows."""
+    cut, new = 0, NewValues(model.features)
     for batch in batches(stream, size, _CHARACTERS_AT_ONCE, lambda row: len(row.text)):
         cut += model.tokenizer.count_cut([row.text for row in batch])
+        new.count([row.text for row in batch])
         yield batch
     for note in stream.notes:
         reporter.status(note)
+    new.warn(reporter)
     warn_of_cuts(model, cut, reporter)
 
 

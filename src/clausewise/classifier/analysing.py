@@ -58,7 +58,7 @@ class Analysing(ModelHolder):
         'lovely'
         """
         model, texts = self._abstaining(), self._texts(texts)
-        self._warn_of_cuts(model, texts)
+        self._warn_of_rows(model, texts)
         reporter = make_reporter(self.verbose)
         with reporter.stage("Explaining", len(texts)) as advance:
             return explain(

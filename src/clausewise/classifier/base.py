@@ -16,6 +16,7 @@ from clausewise.core.result import as_json
 from clausewise.core.values import is_pair
 from clausewise.data.dataset import ColumnTexts
 from clausewise.data.in_memory import texts_of
+from clausewise.model.new_values import NewValues
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 from clausewise.task.labels import class_numbers, from_matrix, label_array, sorted_labels
@@ -117,5 +118,6 @@ class ModelHolder(ClassifierMixin, BaseEstimator):
         opened = other if isinstance(other, ModelHolder) else self.load(other, device=self.device)
         return ModelHolder._model(opened)
 
-    def _warn_of_cuts(self, model: Predictor, texts: list[str]) -> None:
-        warn_of_cuts(model, model.tokenizer.count_cut(texts), make_reporter(self.verbose))
+    def _warn_of_rows(self, model: Predictor, texts: list[str]) -> None:
+        NewValues(model.features).count(texts).warn(reporter := make_reporter(self.verbose))
+        warn_of_cuts(model, model.tokenizer.count_cut(texts), reporter)

@@ -185,7 +185,7 @@ class Predicting(ModelHolder):
         ['good', 'bad']
         """
         model, texts = self._abstaining(), self._texts(texts)
-        self._warn_of_cuts(model, texts)
+        self._warn_of_rows(model, texts)
         with make_reporter(self.verbose).stage("Reading clauses", len(texts)) as advance:
             return ShownRows(as_json(predict(model, texts, per_clause=True, advance=advance)))
 

@@ -13,7 +13,6 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.ratings import is_unrated
-from clausewise.core.values import text_key
 from clausewise.data.amounts import decimal_mark, read_amount
 from clausewise.data.dates import DateColumn, find_dates
 from clausewise.data.names import Role, role_of
@@ -65,7 +64,9 @@ def _feature(name: str, texts: Sequence[str], reporter: Reporter) -> Feature:
         _refuse_ids(name, words, points)
     if len(set(meanings)) < 2:
         reporter.warn(f"The column {name!r} is the same in every row, so it tells nothing.")
-    return replace(feature, values=_values(words, texts), knots=_knots(points))
+    values = _values(words, texts)
+    rare = (words.total() - sum(words[value] for value in values)) / len(texts)
+    return replace(feature, values=values, rare=rare, knots=_knots(points))
 
 
 def _extended(old: Feature, table: Floats, texts: Sequence[str]) -> tuple[Feature, Floats]:
@@ -89,7 +90,7 @@ def _points(meanings: list[Value]) -> Floats:
 
 def _values(words: Counter[str], texts: Sequence[str]) -> list[str]:
     """The commonest of the short words that recur. One that is also a row's text is none."""
-    own = set(map(text_key, texts)) if words else set()
+    own = set(map(key_of, texts)) if words else set()
     common = (word for word, rows in words.most_common() if rows >= Columns.rows_of_a_value)
     values = [word for word in common if count_words(word) <= Columns.words_of_a_value and word not in own]
     return sorted(values[: Columns.most_values])

@@ -4,6 +4,7 @@ A column has some *levels*, such as its categories or points along its range, an
 A cell is a weighted mix of a few levels. A value that the model never saw has none, and so says nothing.
 """
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -30,7 +31,9 @@ Value = float | date | str | None
 
 WEEKDAYS, MONTHS = 7, 12
 _EPOCH = date(1970, 1, 1)
-_TRUTH = {"true": "1", "false": "0"}
+_YES = ("true", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "verdadeiro", "vero", "waar")
+_NO = ("false", "no", "n", "falsch", "nein", "faux", "non", "falso", "onwaar")
+_TRUTH = dict.fromkeys(_YES, "1") | dict.fromkeys(_NO, "0")
 _LONGEST_SHOWN = 60
 
 
@@ -48,6 +51,8 @@ class Feature(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: Literal["number", "category", "date"]
     values: list[str] = []
     """The categories, by their `key_of`. Among numbers or dates, these are recurring words such as "unknown"."""
+    rare: float = 0.0
+    """The share of the training rows whose category was too rare to be among those."""
     knots: list[float] = []
     """Rising numbers, or days since 1970. The offset is linear between two, and level beyond the ends."""
     unit: str = ""
@@ -191,12 +196,13 @@ class Features:
 
 
 def key_of(cell: Any) -> str:
-    """The form under which categories are the same. A spreadsheet's TRUE is a database's 1.
+    """The form under which categories are the same. A spreadsheet's TRUE is a form's yes and a database's 1.
 
-    >>> key_of(" E-Mail"), key_of(7.0), key_of("TRUE"), key_of(True)
+    >>> key_of(" E-Mail."), key_of(7.0), key_of("Yes"), key_of(True)
     ('e-mail', '7', '1', '1')
     """
-    key = " ".join(label_key(cell).split())
+    key = " ".join(unicodedata.normalize("NFKC", label_key(cell)).split())
+    key = label_key(key.rstrip(". ") or key)
     return _TRUTH.get(key, key)
 
 
