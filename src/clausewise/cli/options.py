@@ -136,7 +136,8 @@ class Reading:
 
     def with_sentiment(self, sentiment: bool) -> "Reading":
         """For an opinion model, or for any other."""
-        return _ForModel(**vars(self) | {"sentiment": sentiment})
+        keywords: dict[str, Any] = vars(self) | {"sentiment": sentiment}
+        return _ForModel(**keywords)
 
     def with_features(self, features: list[str] | None) -> "Reading":
         """With each text carrying its cells in these columns, in place of any others."""

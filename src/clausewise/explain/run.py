@@ -60,10 +60,10 @@ def explain(
     labels = several if isinstance(several, list) else [label]
     if model.sentiment:
 
-        def within(alone: Predictor, parts: list[str], named: Any) -> list[ExplainedText]:
+        def by_word(alone: Predictor, parts: list[str], named: Any) -> list[ExplainedText]:
             return explain(alone, parts, method=method, unit=unit, label=named)
 
-        return explain_opinions(model, texts, labels or [None], unit, check(model, method, unit).name, within, advance)
+        return explain_opinions(model, texts, labels or [None], unit, check(model, method, unit).name, by_word, advance)
     aims = [Aim.of(task, each) for each in labels or [None]]
     explainer, cache = check(model, method, unit), LogitCache(model.at_full_depth())
     given = checked_spans("clauses", clauses if unit == "clause" else None, texts, disjoint=True)

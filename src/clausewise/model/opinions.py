@@ -24,7 +24,7 @@ ROWS = len(SENTIMENTS) + 1
 FOLDS = 3
 _LEANING_STEPS = 2
 """A subject carries over so many clauses."""
-_FURTHER_OPINION = 0.5
+_FURTHER_OPINION = 0.4
 """Beside a text's clearest opinion of a topic, another counts from this probability on."""
 _EDGE = 1e-9
 

@@ -21,9 +21,10 @@ from clausewise.task.opinions import clause_task
 from clausewise.training.hooks import Augmenter
 from clausewise.training.network import Network
 from clausewise.training.opinions.guesses import Guesses, guess
-from clausewise.training.opinions.heads import fit_heads, untaught, with_ratings
+from clausewise.training.opinions.heads import fit_heads, untaught
 from clausewise.training.opinions.lessons import ClauseLessons, TextLessons, marked_clauses
 from clausewise.training.opinions.numbers import Fitting, Guessing, Rating, Tuning
+from clausewise.training.opinions.ratings import with_ratings
 from clausewise.training.opinions.rows import OpinionRows
 from clausewise.training.opinions.tuning import Syllabus, clauses_of, tune
 from clausewise.training.plan import Options, Plan, make_plan

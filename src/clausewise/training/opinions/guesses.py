@@ -15,7 +15,7 @@ from clausewise.model.opinions import ROWS
 from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.class_names import ClassList, has_letters, wordings
-from clausewise.task.opinions import NEGATIVE, POSITIVE
+from clausewise.task.opinions import NEGATIVE, NEUTRAL, POSITIVE
 from clausewise.training.opinions.lessons import ClauseLessons
 from clausewise.training.opinions.numbers import Fitting, Guessing
 from clausewise.training.opinions.subjects import NO_TOPIC, subjects, topic_of_each
@@ -74,6 +74,8 @@ def guess(task: Task, classes: ClassList, clauses: Sequence[str], read: Vectors)
         [each.clause for each in examples], in_group, np.sqrt(Guessing.rows_a_topic / sizes[in_group]), count
     )
     written.weights[is_aside[in_group], :count] *= is_known * Guessing.aside
+    tokenizer = read.encoder.tokenizer
+    felt[tokenizer.unknown_shares(tokenizer.tokenize(written.clauses)) == 1] = NEUTRAL  # Unknown emoji all look alike.
     written.targets[:, -ROWS:-1] = felt[:, None] == np.arange(ROWS - 1)
     written.targets[: len(leaning), -1] = leaning
     written.weights[:, -ROWS:] = Guessing.weight_of_sentiment

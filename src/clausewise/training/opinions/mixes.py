@@ -32,7 +32,7 @@ def splices(
         own, text = np.flatnonzero(said.rows == target), said.texts[target]
         idle = own[said.topics[own].max(1).argmin()]
         for at in rng.permutation(fitting)[: mixnum * bool(praise + complaints)]:
-            donor = said.texts[said.rows[donors[at]]]
+            donor = said.texts[int(said.rows[donors[at]])]
             clause = donor[said.starts[donors[at]] : said.ends[donors[at]]]
             gives_way = len(own) > 1 and not said.named[idle].any()
             mix = swap_clause(text, (said.starts[idle], said.ends[idle]), clause) if gives_way else f"{text} {clause}"

@@ -8,15 +8,15 @@ class Guessing:
     """The cosine, seen from the middle of the known subjects' names, from which a topic's name is one of them."""
     rows_a_topic = 20
     """About what a topic's examples weigh together, and the clauses that resemble them."""
-    examples_worth_the_texts = 4
+    examples_worth_the_texts = 10
     """A known subject with so many clauses needs the user's texts half as much as a bare name does."""
     surest_share = 0.8
     """Of the clauses that are nearest to a topic, those that teach it."""
-    aside = 0.3
+    aside = 0.1
     """What a clause of another subject weighs against a topic."""
     most_texts, most_clauses = 3000, 4000
     weight_of_sentiment, weight_of_leaning = 0.3, 8.0
-    rows_worth_the_guesses = 20
+    rows_worth_the_guesses = 50
     """With so many labelled rows, the guesses count half."""
 
 
@@ -25,7 +25,7 @@ class Fitting:
 
     c = 5.0
     """As scikit-learn's C, for vectors of unit size."""
-    weight_of_a_yes = 3.0
+    weight_of_a_yes = 5.0
     """Among guesses, which have many a no for each yes."""
     weight_of_topics = 0.5
     """Beside that of the pairs."""
@@ -33,17 +33,17 @@ class Fitting:
     sharpness = 2
     """In training, a text's probability is the mean of its clauses', weighted by this power of themselves."""
     context_scale, context_penalty = 3.0, 10.0
-    shared_sentiment = 1.0
+    shared_sentiment = 1.5
     """Before any label, what unanimous other clauses add to a clause's logit of their sentiment."""
     feeling_penalty = 10.0
     """Keeps a topic from being told by praise or complaint."""
-    iterations, most_clauses = 40, 12_000
+    iterations, most_clauses = 25, 12_000
 
 
 class Rating:
     """What ratings teach."""
 
-    c, most_clauses = 1.0, 8000
+    c, most_clauses = 4.0, 8000
     fewest_rows, least_correlation = 30, 0.1
 
 
