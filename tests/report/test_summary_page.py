@@ -9,6 +9,7 @@ import tiny
 from playwright.sync_api import expect
 
 from clausewise import TextClassifier
+from clausewise.analysis.summary_parts import LevelShare
 from clausewise.api.summarize import summarize
 from clausewise.report import pages
 from clausewise.report.summary_page import summary_page
@@ -87,6 +88,28 @@ def test_a_parent_opens_the_rows_of_all_its_classes(visit, backbone, tmp_path):
     assert [each for each in counts_and_their_rows(page) if each[1] != each[2]] == []
 
 
+def test_every_count_of_the_opinions_that_a_model_found_opens_as_many_rows(trained, visit, tmp_path):
+    texts, labels = tiny.reviews(60, 4)
+    stars, days = [5 if label == "good" else 1 for label in labels], DATES[::5][:60]
+    summarize(trained("textcnn").predictor_, texts, by=days, rating=stars, report=tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+    assert page.locator(".opinions").count() == 1
+    found = counts_and_their_rows(page)
+    assert len(found) > 12 and [each for each in found if each[1] != each[2]] == []
+
+
+def test_a_theme_counts_a_text_once_and_comes_after_the_topics(visit, tmp_path):
+    summary = planted.summary()
+    summary.levels = {"theme": {"dinner": LevelShare(158, 158 / 162, None, ["food", "staff"])}}
+    page = visit(written(summary, tmp_path))
+    assert page.locator("section").first.get_attribute("id") == "topics"
+    page.get_by_text("The same by theme").click()
+    complaining = sum(bool({planted.COLD, planted.RUDE} & {*review.clauses}) for review in planted.reviews())
+    page.locator(".coarse").get_by_role("link", name=str(complaining), exact=True).click()
+    expect(page.locator("#count")).to_have_text(f"{complaining} rows.")
+    assert page.locator("#chosen").inner_text() == "dinner · Complaints"
+
+
 def test_a_quote_opens_its_whole_text_with_its_line_id_and_date(page):
     page.locator("#by-1-1 cite a").click()
     assert listed(page).locator(".cw-head > *").all_inner_texts() == [
@@ -147,13 +170,13 @@ def test_a_change_is_drawn_to_scale_on_an_axis_of_time(page):
     assert page.locator("#by-2-1 tr .share").all_inner_texts() == ["50.0%", "0.0%"]
 
 
-def test_complaints_and_praise_share_a_scale_and_an_unclear_cost_has_no_figure(page):
+def test_complaints_and_praise_share_a_scale_and_an_unclear_cost_says_so(page):
     sides = page.locator("#topics td.side").all()
     widths = [side.locator("i").bounding_box()["width"] / int(side.inner_text()) for side in sides]
     assert widths == pytest.approx([widths[0]] * 4, rel=0.02)
     food, staff = page.locator("#cost tbody tr").all_inner_texts()
     assert "0.70" in food and "−2.0 (−2.2 to −1.8)" in food
-    assert "Too uncertain to say" in staff and "0.25" not in staff
+    assert "may be chance" in staff and "may be chance" not in food
     assert "not proof of a cause" in page.locator("#cost").inner_text()
     assert "has not been measured" in page.locator("#trust").inner_text()
 
@@ -214,7 +237,7 @@ def test_corrected_shares_and_their_intervals_are_drawn_to_the_scale_of_their_ax
 @pytest.mark.parametrize("by", [None, ["2024-01-05"] * 8, ["a"] * 8, [""] * 8], ids=["none", "day", "group", "blank"])
 def test_a_few_texts_with_nothing_to_compare_still_make_a_page(trained, visit, tmp_path, by):
     model, texts = trained("textcnn").predictor_, tiny.reviews(8, 9)[0]
-    summarize(model, texts, by=by, rating=[4, 5] * 4, report=tmp_path / "page.html")
+    summarize(model, texts, by=by, rating=[4, 5] * 4, sentiment=False, report=tmp_path / "page.html")
     page = visit(tmp_path / "page.html")
     assert page.locator("#cost, .shift, .overview").count() == 0
     assert page.locator(".by").count() == (by is not None)

@@ -1,7 +1,7 @@
-"""The charts of a summary's breakdowns: one series, in each period or group."""
+"""The charts of a summary: its topics by sentiment, and one series in each period or group."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -12,6 +12,7 @@ import numpy as np
 
 from clausewise.analysis.breakdown import Breakdown
 from clausewise.analysis.shifts import Change, Contrast
+from clausewise.analysis.summary_parts import LevelShare
 from clausewise.report.summary_selection import Selection, group_name, places_of
 
 FEW_ROWS = 20
@@ -126,6 +127,31 @@ class Chart:
     @cached_property
     def _most_rows(self) -> int:
         return max((point.total for point in self.points), default=0)
+
+
+class OpinionLine(NamedTuple):
+    """A line in the chart of complaints and praise: one topic, or all those of a theme."""
+
+    name: str
+    labels: list[str]
+    everything: Selection
+
+    def rows(self, sentiment: str | None = None) -> Selection:
+        return self.everything.about_any(self.labels, sentiment)
+
+    def size(self, sentiment: str | None = None) -> int:
+        return self.rows(sentiment).count()
+
+    @property
+    def longest(self) -> int:
+        return max(self.size("negative"), self.size("positive"))
+
+
+def opinion_lines(everything: Selection, parents: Mapping[str, LevelShare] | None = None) -> list[OpinionLine]:
+    """One for each parent, or else for each topic. Those with the most complaints come first."""
+    lines = [OpinionLine(name, own.classes, everything) for name, own in (parents or {}).items()]
+    lines = lines or [OpinionLine(label, [label], everything) for label in everything.summary.labels()]
+    return sorted(lines, key=lambda line: -line.size("negative"))
 
 
 def axis_end(values: list[float]) -> float:

@@ -8,7 +8,15 @@ from clausewise.analysis.shifts import Change, Contrast, Shift
 from clausewise.analysis.summarize import UNMEASURED
 from clausewise.analysis.summary import ASSOCIATION, Finding, Summary
 from clausewise.report.pages import render
-from clausewise.report.summary_charts import FEW_ROWS, Chart, axis_end, class_chart, counted_chart, shift_chart
+from clausewise.report.summary_charts import (
+    FEW_ROWS,
+    Chart,
+    axis_end,
+    class_chart,
+    counted_chart,
+    opinion_lines,
+    shift_chart,
+)
 from clausewise.report.summary_selection import Selection, group_name, page_data
 
 _MOST_CELLS = 6000
@@ -56,6 +64,7 @@ def summary_page(summary: Summary, model: str = "", data: str = "") -> str:
         association=ASSOCIATION,
         few_rows=FEW_ROWS,
         axis_end=axis_end,
+        opinion_lines=opinion_lines,
         group_name=group_name,
     )
 
@@ -71,7 +80,7 @@ def _section(anchor: str, everything: Selection, by: Breakdown) -> _Section:
         overall.append(counted_chart("Mean rating", everything.with_rating(), by))
     if summary.sentiment:
         overall.append(counted_chart("Any complaint", everything.about(None, "negative"), by))
-    if summary.unfamiliar_rows:
+    if (summary.unfamiliar_rows or 0) >= FEW_ROWS:
         overall.append(
             counted_chart("No topic" if summary.sentiment else "Fits no class", everything.of_no_class(), by)
         )

@@ -24,7 +24,7 @@ class Selection:
     """Some rows of a summary. At first it is all of them, and each method narrows it. summary.js reads its address."""
 
     summary: Summary
-    topic: int | None = None
+    topics: tuple[int, ...] = ()
     sentiment: str | None = None
     reason: int | None = None
     unfamiliar: bool | None = None
@@ -32,22 +32,20 @@ class Selection:
     row: int | None = None
     by: Breakdown | None = None
     groups: tuple[str, ...] = ()
-    topics: tuple[int, ...] = ()
 
     def about(self, label: str | None, sentiment: str | None = None) -> Self:
         """Those that mention a class, or any if it is None."""
-        return replace(self, topic=None if label is None else [*self.summary.classes].index(label), sentiment=sentiment)
+        return self.about_any([] if label is None else [label], sentiment)
 
-    def about_any(self, labels: Iterable[str]) -> Self:
-        """Those that mention one of these classes."""
-        return replace(self, topics=tuple(sorted(map([*self.summary.classes].index, labels))))
+    def about_any(self, labels: Iterable[str], sentiment: str | None = None) -> Self:
+        return replace(self, topics=tuple(sorted(map([*self.summary.classes].index, labels))), sentiment=sentiment)
 
     def topic_choice(self) -> str:
-        """Those classes, as its address and the page's list of choices have them."""
+        """Its classes, as its address and the page's list of choices have them."""
         return ",".join(map(str, self.topics))
 
     def of_no_class(self) -> Self:
-        return replace(self, topic=NONE)
+        return replace(self, topics=(NONE,), unfamiliar=True)
 
     def with_rating(self) -> Self:
         return replace(self, rated=True)
@@ -78,14 +76,13 @@ class Selection:
     def flags(self) -> Flags:
         rows = self.summary.behind
         chosen = np.ones(len(rows), bool)
-        if self.topic is not None or self.sentiment:
+        if self.topics or self.sentiment:
             sentiment = SENTIMENTS.index(self.sentiment) if self.sentiment else None
-            mentions = rows.mentions.where(self.topic, sentiment, self.reason)
-            chosen &= np.bincount(mentions.rows, minlength=len(rows)) > 0
-        if self.topics:
-            chosen &= np.isin(np.arange(len(rows)), rows.mentions.rows[np.isin(rows.mentions.topics, self.topics)])
-        if self.topic == NONE or self.unfamiliar is not None:
-            chosen &= rows.unfamiliar == (self.topic == NONE)
+            own = rows.mentions.where(None, sentiment, self.reason)
+            mentioning = own.rows[np.isin(own.topics, self.topics)] if self.topics else own.rows
+            chosen &= np.bincount(mentioning, minlength=len(rows)) > 0
+        if self.unfamiliar is not None:
+            chosen &= rows.unfamiliar == self.unfamiliar
         if self.rated and rows.ratings is not None:
             chosen &= ~np.isnan(rows.ratings)
         if self.row:
@@ -95,9 +92,8 @@ class Selection:
         return chosen
 
     def address(self) -> str:
-        query = {name: getattr(self, name) for name in ("topic", "sentiment", "reason", "unfamiliar", "rated", "row")}
-        if self.topics:
-            query["topic"] = self.topic_choice()
+        query = {"topic": self.topic_choice() or None}
+        query |= {name: getattr(self, name) for name in ("sentiment", "reason", "unfamiliar", "rated", "row")}
         if self.by:
             column = next(place for place, each in enumerate(self.summary.breakdowns()) if each is self.by)
             query[f"by{column}"] = ",".join(str([*self.by.groups].index(name)) for name in self.groups)
@@ -109,7 +105,7 @@ class Selection:
         return _row_name(self.summary.behind, int(places_of(self.summary.behind, self.row)))
 
     def reasons(self) -> list[Reason]:
-        return _reasons_by_topic(self.summary)[self.topic or 0]
+        return _reasons_by_topic(self.summary)[self.topics[0]]
 
 
 def group_name(by: Breakdown, group: str) -> str:

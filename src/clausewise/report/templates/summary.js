@@ -1,6 +1,6 @@
 // Every number links to an address such as #rows?topic=2&sentiment=negative, so Back and bookmarks work.
 const PREFIX = "#rows?";
-const NONE = -1;
+const NO_TOPIC = "-1";
 const OPINIONS = { negative: "complaint", positive: "praise", neutral: "neutral" };
 const ORDERS = {
   newest: (a, b) => b.day - a.day,
@@ -86,12 +86,12 @@ function listRows() {
       fits("row", row.number) &&
       fits("rated", row.rating !== null) &&
       fits("unfamiliar", row.unfamiliar) &&
-      (chosen.get("topic") !== String(NONE) || row.unfamiliar) &&
       (!seeksMentions() || row.mentions.some(isSought)),
   );
   byId("chosen").textContent = heading();
   showRows(rows.sort(ORDERS[form.elements.order.value]), data.rows.length < data.total);
-  byId("list").classList.toggle("named", !(chosen.has("topic") && (chosen.has("sentiment") || !data.sentiments.length)));
+  const areAlike = /^-?\d+$/.test(chosen.get("topic")) && (chosen.has("sentiment") || !data.sentiments.length);
+  byId("list").classList.toggle("named", !areAlike);
   panel.scrollTop = 0;
 }
 
@@ -131,6 +131,7 @@ form.addEventListener("change", ({ target: { name, value } }) => {
   else chosen.delete(name);
   chosen.delete("row");
   if (name === "topic" || name === "sentiment") for (const key of ["reason", "unfamiliar"]) chosen.delete(key);
+  if (chosen.get("topic") === NO_TOPIC) chosen.set("unfamiliar", true);
   history.replaceState(null, "", PREFIX + chosen);
   listRows();
 });
