@@ -4,7 +4,9 @@ import datetime
 import json
 import pickle
 import random
+import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -16,6 +18,8 @@ import tiny
 
 import clausewise
 from clausewise import InputError, TextClassifier
+from clausewise.api.discover import find_classes
+from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
 from clausewise.model.vectors import Vectors
 
@@ -86,7 +90,7 @@ def test_planted_costs_are_found_and_ranked(summary):
         assert found["verdict"] == ("costs" if cost else "unclear")
     assert summary["rating"]["mean"] == pytest.approx(np.mean(STARS))
     shown = summary._repr_html_()
-    assert shown.index("Complaints about “hotel” go with the largest loss") < shown.index("This is an association")
+    assert shown.index("Complaints about “hotel” cost the most") < shown.index("This is an association")
 
 
 def test_the_command_gives_the_same_from_a_file_as_people_save_it(cli, model, summary, tmp_path):
@@ -175,12 +179,21 @@ def test_with_no_model_the_topics_are_discovered(cli, encoder, tmp_path):
     code, output, _ = cli("summarize", tmp_path / "texts.csv", "--topics", 3, "--backbone", encoder, "--json")
     found = clausewise.summarize(texts, topics=3, backbone=encoder)
     assert (code, json.loads(output)) == (0, found)
-    assert {*found["classes"]} == {
+    counted = clausewise.summarize(texts, topics=3, backbone=encoder, sentiment=False)
+    assert {*counted["classes"]} == {
         own["name"] for own in clausewise.discover(texts, topics=3, backbone=encoder)["topics"]
     }
     assert (found["topics_from"], found["corrected"]) == ("discovered", False)
     assert "unmeasured" in found["warnings"][0]
     assert all("sentiment" in own for own in found["classes"].values())
+
+
+@pytest.mark.download
+def test_discovered_topics_are_named_by_their_subject_and_twins_are_one():
+    reviews = clausewise.stream(Path(clausewise.__file__).parent / "demo_data" / "hotel.csv")
+    names = {*find_classes([row.text for row in reviews], Reporter(), of_opinions=True)}
+    assert {"staff", "cleanliness", "breakfast", "price", "noise"} <= names
+    assert not [name for name in names if re.search(r"helpful|dirty|clean\b|overpriced", name)]
 
 
 def test_each_distinct_clause_is_encoded_once(encoder, monkeypatch):
@@ -243,7 +256,7 @@ def test_a_tiny_file_gives_every_output(encoder, texts, tmp_path):
         ({"rating": [4, "good"]}, "row 2: 'good' is not a rating"),
         ({"rating": [4]}, "rating must hold one value for each of the 2 texts"),
         ({"classes": ["a", "b"], "topics": 2}, "Leave one out"),
-        ({}, "too few texts.*You can name the topics with classes"),
+        ({}, "too few texts.*Name some topics with classes"),
         ({"report": "report.csv"}, r"\.html, \.xlsx, \.json"),
     ],
 )

@@ -1,13 +1,14 @@
 """The topics of any number of rows. They wait in a temporary file, and only a sample of them is held in memory."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from clausewise.analysis.topic_list import KeptRow, NamedTopic, TopicList, TopicQuote
+from clausewise.core.arrays import Numbers
 from clausewise.core.batches import batches
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter
@@ -15,10 +16,13 @@ from clausewise.core.wording import excerpt
 from clausewise.data.flat import Spool, spooled
 from clausewise.discovery.numbers import Sizes
 from clausewise.discovery.records import Topic
+from clausewise.discovery.subjects import subject_names
 from clausewise.discovery.topics import fit_topics
 from clausewise.model.encoder import Encoder
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
+from clausewise.task.class_names import ClassEntry
+from clausewise.text import foreign_language
 
 KEPT_ROWS = 50_000
 _CHARACTERS_AT_ONCE, _LONGEST_EXAMPLE = 4_000_000, 4000
@@ -46,9 +50,34 @@ def discover(
     return TopicList([*map(_named, found.topics)], found, kept, name, beside_a_model=model is not None)
 
 
+def discover_classes(
+    texts: Sequence[str],
+    encoder_for: Callable[[list[str]], Encoder],
+    count: int | None,
+    seed: int,
+    reporter: Reporter,
+    *,
+    of_opinions: bool,
+) -> list[ClassEntry]:
+    """The same topics as classes. A model will read the rows, so none is given its topics here."""
+    sample = [texts[place] for place in np.sort(_drawn(len(texts), seed)[: Sizes.sampled_rows])]
+    vectors = Vectors(encoder_for(sample), reporter)
+    topics = fit_topics(sample, vectors, count=count, seed=seed, reporter=reporter).topics
+    names = [topic.name for topic in topics]
+    if of_opinions:
+        names = subject_names(topics, vectors, english=not foreign_language(sample))
+    return [
+        ClassEntry(name, ", ".join(own.words), _named(own).examples) for name, own in zip(names, topics, strict=True)
+    ]
+
+
+def _drawn(rows: int, seed: int) -> Numbers:
+    return np.random.default_rng(seed).permutation(rows)
+
+
 def _sample(spool: Spool, seed: int) -> list[KeptRow]:
     """In random order, so that its beginning is a sample too."""
-    places = np.random.default_rng(seed).permutation(spool.count)[:KEPT_ROWS].tolist()
+    places = _drawn(spool.count, seed)[:KEPT_ROWS].tolist()
     wanted, records = set(places), enumerate(chain.from_iterable(spool.batches()))
     found = {place: KeptRow(place, **record) for place, record in records if place in wanted}
     return [found[place] for place in places]

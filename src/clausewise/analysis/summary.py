@@ -16,6 +16,8 @@ from clausewise.core.result import Part, Result, Sentence, Table
 
 _MOST_WITH_REASONS, _MOST_CHANGES = 10, 10
 _MOST_FINDINGS, _MOST_IN_HEADLINE = 5, 3
+_TYPICAL = 0.15
+"""A reason stands for a topic's complaints or praise if it has this share of them."""
 ASSOCIATION = (
     "This is an association, not proof of a cause: people who complain of one thing may differ in ways that their "
     "texts do not say."
@@ -190,8 +192,8 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             if not (count := counts[label := max(counts, key=counts.__getitem__)]):
                 yield Finding(absent, "topics", sentiment=sentiment)
                 continue
-            reasons = self.classes[label].reasons_of(sentiment)
-            example = f", such as “{reasons[0].title}”" if reasons else ""
+            titles = [own.title for own in self.classes[label].reasons_of(sentiment) if own.rows >= _TYPICAL * count]
+            example = f", such as “{titles[0]}”" if titles and titles[0].casefold() != label.casefold() else ""
             text = f"{opening} “{label}”, in {counted(count, 'text')} ({count / self.rows:.1%}){example}."
             yield Finding(text, "topics", label, sentiment)
 
@@ -202,12 +204,12 @@ class Summary(Result, kw_only=True, omit_defaults=True):
         if not effect or effect.verdict != "costs":
             yield Finding("These texts do not show clearly what the complaints about any one topic cost.", "cost")
             return
-        other = "one that praises it" if effect.against == "praise" else "one that does not mention it"
         is_largest = all(own.rating.lost <= effect.lost for own in self.classes.values() if own.rating)
+        other = "texts that praise it" if effect.against == "praise" else "texts that do not mention it"
         text = (
-            f"Complaints about “{labels[0]}” go with the largest {'' if is_largest else 'clear '}loss, "
-            f"{effect.lost:.2f} {unit} of the mean rating of {self.rating.mean:.2f}: such a text is rated "
-            f"{-effect.effect:.1f} {unit} worse than {other}."
+            f"Complaints about “{labels[0]}” {'cost the most' if is_largest else 'have the largest clear cost'}, about "
+            f"{effect.lost:.2f} {unit} of the mean rating: such texts are rated {-effect.effect:.1f} {unit} worse than "
+            f"{other}."
         )
         yield Finding(text, "cost", labels[0], "negative")
 

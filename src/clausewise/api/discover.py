@@ -1,7 +1,7 @@
 """Finding the topics of texts that have no labels and no class list."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from clausewise import data
 from clausewise.api import models
 from clausewise.core.errors import InputError
 from clausewise.core.files import StrPath, write_text
-from clausewise.core.messages import argument_name
+from clausewise.core.messages import argument, argument_name
 from clausewise.core.notebook import fragment
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_whole
@@ -20,7 +20,7 @@ from clausewise.data.output import output_format
 from clausewise.data.own_columns import identifiers
 from clausewise.data.provenance import identified
 from clausewise.report.progress import make_reporter
-from clausewise.task.class_names import TopicItem
+from clausewise.task.class_names import ClassList, TopicItem, merged
 
 if TYPE_CHECKING:
     from clausewise.analysis.topic_list import TopicList
@@ -131,25 +131,55 @@ def find(
 ) -> "TopicList":
     """The typed result of `discover`."""
     from clausewise.analysis.discover import discover
+    from clausewise.core.seed import choose_seed
+
+    encoder, is_stream = _opener(topics, backbone, device, reporter), isinstance(texts, data.RowStream)
+    rows = _identified(texts) if is_stream else ((text, "") for text in texts_of(texts, reporter))
+    name = short_name(texts.name) if is_stream else ""
+    return discover(rows, name, encoder, topics, model, choose_seed(seed), reporter)
+
+
+def find_classes(
+    texts: list[str],
+    reporter: Reporter,
+    *,
+    of_opinions: bool,
+    topics: int | None = None,
+    backbone: Any = "auto",
+    seed: int | None = 0,
+    device: str = "auto",
+) -> ClassList:
+    """Two or more discovered topics for a model to learn. Those `of_opinions` are named by their subjects alone."""
+    from clausewise.analysis.discover import discover_classes
+    from clausewise.core.seed import choose_seed
+
+    encoder, cure = _opener(topics, backbone, device, reporter), f"Name some topics with {argument('classes')}."
+    try:
+        entries = discover_classes(texts, encoder, topics, choose_seed(seed), reporter, of_opinions=of_opinions)
+    except InputError as error:
+        raise InputError(f"{error} {cure}") from None
+    if len(entries) < 2:
+        raise InputError(f"These texts show fewer than two topics. {cure}")
+    return merged(entries)
+
+
+def _opener(topics: Any, backbone: Any, device: str, reporter: Reporter) -> Callable[[list[str]], "Encoder"]:
+    """Check the arguments, and give what opens an encoder that suits some texts."""
     from clausewise.api.learning import open_encoder
     from clausewise.backbones.devices import choose_device
     from clausewise.backbones.settings import resolve_backbone
-    from clausewise.core.seed import choose_seed
     from clausewise.discovery.encoders import encoder_for
 
     check_whole(argument_name("topics"), topics, 1, optional=True)
     choose_device(device)
     if not resolve_backbone(backbone).pretrained:
         raise InputError(f"Topics are found with a pretrained encoder. Give another {argument_name('backbone')}.")
-    is_stream = isinstance(texts, data.RowStream)
-    rows = _identified(texts) if is_stream else ((text, "") for text in texts_of(texts, reporter))
 
     def encoder(sample: list[str]) -> "Encoder":
         chosen = encoder_for(sample) if backbone == "auto" else backbone
         return open_encoder(chosen, sample, device, reporter).encoder
 
-    name = short_name(texts.name) if is_stream else ""
-    return discover(rows, name, encoder, topics, model, choose_seed(seed), reporter)
+    return encoder
 
 
 def save(result: "TopicList", path: StrPath) -> None:

@@ -78,17 +78,14 @@ def train_opinions(
     resume: bool,
 ) -> Predictor:
     """With no `classes` and no labels, the topics are discovered."""
-    from clausewise.api.discover import Topics, find
+    from clausewise.api.discover import find_classes
     from clausewise.training.opinions.course import Course, prepared
     from clausewise.training.opinions.fit import fit_opinions, review
 
     if classes is None and not rows.topics:
         reporter.note(f"There are no labels and no {argument_name('classes')}, so the topics are discovered.")
-        classes = Topics(
-            find(rows.texts, reporter, backbone=options.backbone, seed=options.random_state, device=options.device)
-        )
-        if len(classes["topics"]) < 2:
-            raise InputError(f"These texts show fewer than two topics. Name some with {argument('classes')}.")
+        backbone, seed, device = options.backbone, options.random_state, options.device
+        classes = find_classes(rows.texts, reporter, of_opinions=True, backbone=backbone, seed=seed, device=device)
     named, valid = ClassList({}) if classes is None else described(classes), validation_rows(validation)
     start, plan, network = prepared(rows.task(named, reporter), rows, options, reporter)
     reporter.status(f"Learning the opinions of {len(start.task.classes):,} topics with {start.encoder.title}.")

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clausewise import data
-from clausewise.api.discover import Topics, find
+from clausewise.api.discover import find_classes
 from clausewise.core.errors import InputError
 from clausewise.core.files import write_text
-from clausewise.core.messages import argument, argument_name
+from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.core.values import is_blank
 from clausewise.data.output import output_format
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
+    from clausewise.analysis.summarize import CheckedInput
     from clausewise.analysis.summary import Summary
     from clausewise.model.predictor import Predictor
     from clausewise.model.vectors import Vectors
@@ -67,7 +68,7 @@ def summarize(
     if sentiment is None:
         sentiment = not model or bool(model.sentiment) or rating is not None
     if not model or (sentiment and not model.sentiment):
-        model, vectors = _learned(model, source, checked.texts, checked.ratings if sentiment else None, reporter)
+        model, vectors = _learned(model, source, checked, sentiment, reporter)
     summary = summarize(
         model, checked, reporter, labelled=labelled, labels=labels, sentiment=sentiment, vectors=vectors
     )
@@ -93,25 +94,19 @@ def _check(source: TopicSource, model: "Predictor | None", sentiment: Any) -> No
 
 
 def _learned(
-    model: "Predictor | None", source: TopicSource, texts: list[str], ratings: Any, reporter: Reporter
+    model: "Predictor | None", source: TopicSource, checked: "CheckedInput", sentiment: bool, reporter: Reporter
 ) -> tuple["Predictor", "Vectors"]:
     """An opinion model for these texts, of the model's classes or the source's; and the clauses that it has read."""
     from clausewise.api.opinions import opinion_model
 
-    topics = model or (_discovered(texts, source, reporter) if source.classes is None else source.classes)
-    learned, vectors = opinion_model(texts, topics, reporter, ratings, backbone=source.backbone, device=source.device)
+    topics, texts, ratings = model or source.classes, checked.texts, checked.ratings if sentiment else None
+    backbone, device = source.backbone, source.device
+    if topics is None:
+        topics = find_classes(
+            texts, reporter, of_opinions=sentiment, topics=source.count, backbone=backbone, device=device
+        )
+    learned, vectors = opinion_model(texts, topics, reporter, ratings, backbone=backbone, device=device)
     return replace(learned, trained_rows=None), vectors  # What it learned from were guesses, and are no known labels.
-
-
-def _discovered(texts: list[str], source: TopicSource, reporter: Reporter) -> Topics:
-    cure = f"You can name the topics with {argument('classes')}."
-    try:
-        found = find(texts, reporter, topics=source.count, backbone=source.backbone, device=source.device)
-    except InputError as error:
-        raise InputError(f"{error} {cure}") from None
-    if len(found.topics) < 2:
-        raise InputError(f"These texts show fewer than two topics. {cure}")
-    return Topics(found)
 
 
 def save(summary: "Summary", path: Path) -> None:

@@ -96,3 +96,11 @@ class Naming:
     """A name with no word of that lead is joined by further phrases, whose words begin with other letters."""
     least_share_of_a_theme = 0.4
     """A theme of which fewer passages have a word of its name is named after its two largest topics."""
+
+
+class Recognising:
+    """The least cosines at which a topic is a usual subject of reviews."""
+
+    surely, near, lead = 0.6, 0.44, 0.1
+    """A topic that is only near to a subject must be so much nearer to it than to any other."""
+    same_name = 0.6
