@@ -15,7 +15,7 @@ from clausewise.task.opinions import NEGATIVE, POSITIVE, SENTIMENTS
 
 PAGE = "benchmarks/effects.md"
 SETS = ["hotel-reviews", "semeval14-restaurants", "restaurants-french"]
-DRAWS, SMALL_FILE = 40, 150
+DRAWS, SMALL_FILE = 30, 150
 MOST_FOR_PRAISE, MOST_FOR_A_COMPLAINT, NOISE, SIZEABLE = 0.6, 1.4, 0.6, 0.5
 METHODS = {"people": "People's opinions", "answers": "The model's answers", "summarize": "`summarize`"}
 TIMED = "threads-reviews"
