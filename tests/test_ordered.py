@@ -276,6 +276,7 @@ def test_an_update_keeps_the_scale_and_may_lengthen_it(stars):
 def test_an_update_can_add_or_drop_the_order(small, saved, cli, tmp_path):
     data = as_file(tmp_path / "new.csv", tiny.ratings(20, 6)[0], stars=tiny.ratings(20, 6)[1])
     assert cli("train", data, "--from", saved, "--no-ordered", "-o", tmp_path / "plain")[0] == 0
+    as_file(data, tiny.ratings(20, 6)[0], stars=["n/a", *(f"{star} stars" for star in tiny.ratings(20, 6)[1][1:])])
     assert cli("train", data, "--from", tmp_path / "plain", "--ordered", "-o", tmp_path / "again")[0] == 0
     assert [is_ordered(TextClassifier.load(tmp_path / name)) for name in ("plain", "again")] == [False, True]
 

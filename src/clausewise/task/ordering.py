@@ -68,8 +68,8 @@ class Ordering:
         if not scale.is_named:
             as_ratings(cells, column or "label")  # Refuses a mix of scales, such as 4/5 and 8/10.
         sentences = [
-            f"The labels{column and f' in {column!r}'} {why}, so the model learns a scale from {scale.classes[0]!r} to "
-            f"{scale.classes[-1]!r} and gives an expected rating."
+            f"The labels{column and f' in {column!r}'} {why}, so they count as a scale from {scale.classes[0]!r} to "
+            f"{scale.classes[-1]!r}, with an expected rating."
         ]
         if (scale.ratings(cells) != scale.points[ranks])[ranks >= 0].any():
             sentences.append(f"Its predictions come in steps of {scale.gap:g}.")

@@ -120,13 +120,13 @@ def update_examples(
     reporter: Reporter,
 ) -> tuple[Task, Examples]:
     """The model's task with any new classes, and the user's rows. Unlike in training, one class is enough."""
-    rows = usable(texts, labels, reporter, model.task)
+    task = reordered(model.task, True, reporter) if ordered else model.task
+    rows = usable(texts, labels, reporter, task)
     weights = sample_weights(sample_weight, rows.kept)
     if not rows.texts:
         raise InputError("There is no row with a text and a label to update the model with.")
     model.task.encode(rows.labels)  # Refuses lists of labels for a single-label model.
     weights = weights * not_stray(model.task, rows.labels, reporter)
-    task = reordered(model.task, True, reporter) if ordered else model.task
     task = _extended(task, list(compress(rows.labels, weights)), reporter)
     shares, spans = (weights / weights[weights > 0].mean()).tolist(), marked_spans(rationales, rows)
     examples, task = (
