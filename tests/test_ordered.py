@@ -235,8 +235,16 @@ def test_a_clause_moves_the_rating_up_or_down_whatever_is_predicted(stars, metho
     assert high.spans[0].score > high.spans[2].score
     assert low.spans[0].score < low.spans[2].score
     assert low.evidence != good
-    if method == "shapley":
+    if method in ("combined", "shapley"):
         assert sum(span.score for span in low.spans) == pytest.approx(low.expected - low.baseline, abs=1e-4)
+
+
+def test_the_scores_of_a_long_text_add_up_from_the_mean_rating(stars):
+    (found,) = stars.explain([" ".join(["the film was great,", "the plot was awful,", "the meal was dull,"] * 8)])
+    scores = [span.score for span in found.spans]
+    assert found.baseline == pytest.approx(3, abs=0.05)
+    assert sum(scores) == pytest.approx(found.expected - found.baseline, abs=1e-4)
+    assert 0.5 > scores[0] > 0 > scores[1] > -0.5
 
 
 def test_a_score_is_the_change_of_the_expected_rating_unless_a_class_is_named(stars):

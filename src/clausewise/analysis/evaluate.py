@@ -150,11 +150,12 @@ class Evaluation(Result, omit_defaults=True):
 
     def headline(self) -> list[Part]:
         """The main scores, after the rows that they leave out."""
-        facts = Facts([*(self.ordered.facts() if self.ordered else ()), *self._facts()])
+        groups = [self.ordered.facts(), self._facts()] if self.ordered else [self._facts()]
+        facts: list[Part] = [*map(Facts, groups)]
         if not self.trained_rows:
-            return [facts]
+            return facts
         trained = self.trained_rows.sentence(self.rows + self.trained_rows.rows, self.source)
-        return [Sentence(f"{trained}, so everything below is about the other {self.rows:,}.", "warning"), facts]
+        return [Sentence(f"{trained}, so everything below is about the other {self.rows:,}.", "warning"), *facts]
 
     def _facts(self) -> list[Fact]:
         commonest = max(each.support for each in self.per_class.values()) / self.rows

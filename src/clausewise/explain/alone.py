@@ -33,5 +33,5 @@ def chunks(cache: LogitCache, subject: Subject) -> Iterator[Tokens]:
 def values(cache: LogitCache, subject: Subject, weighted: Floats) -> Floats:
     """From the weighted logits of `chunks` to the scores."""
     counts = [len(cache.model.tokenizer.bounds(end - start)) for start, end in subject.parts.tolist()]
-    logits = cache.logits(np.add.reduceat(weighted, np.cumsum([0, *counts[:-1]])))
-    return subject.measure(logits) - subject.measure(cache.empty)
+    logits = cache.logits(np.add.reduceat(weighted, np.cumsum([0, *counts[:-1]])), subject)
+    return subject.log_odds(logits) - subject.log_odds(cache.nothing(subject))

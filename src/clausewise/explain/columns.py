@@ -17,7 +17,7 @@ def score_columns(subject: Subject, offsets: dict[str, Floats], in_probability: 
 
     def changes(steps: Floats) -> Floats:
         logits = np.cumsum([subject.logits, *steps], axis=0)
-        return np.diff(subject.outcome(logits) if in_probability else subject.measure(logits))
+        return np.diff(subject.outcome(logits) if in_probability else subject.log_odds(logits))
 
     steps = np.array([*offsets.values()])
     return dict(zip(offsets, ((changes(steps) + changes(steps[::-1])[::-1]) / 2).tolist(), strict=True))

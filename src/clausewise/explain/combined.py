@@ -3,6 +3,8 @@
 Reading a part alone finds evidence that the text repeats, but misses a "not" before it. Deleting it is the reverse.
 A short text of few parts is one passage. In any other each clause is a passage, so by clause the two scores are the
 same and cost one pass. By word, passages shrink as the text grows, which bounds the cost of the deletions.
+
+Scores in stars are read as parts of a sum, so those of a rating are rescaled to add up to it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,7 +13,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from clausewise.core.arrays import Floats
-from clausewise.explain import alone, occlusion
+from clausewise.explain import alone, occlusion, shapley
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import Flips, LogitCache
 from clausewise.model.predictor import Predictor
@@ -23,7 +25,8 @@ _TOKENS_A_TEXT = 8192
 
 def score(cache: LogitCache, subjects: Sequence[Subject]) -> list[Floats]:
     """One score for each part of each subject."""
-    return [single + DELETION_WEIGHT * (deleted - single) for single, deleted in terms(cache, subjects)]
+    scores = [single + DELETION_WEIGHT * (deleted - single) for single, deleted in terms(cache, subjects)]
+    return [_as_shares(cache, each, own) if each.scale else own for each, own in zip(subjects, scores, strict=True)]
 
 
 def reads(cache: LogitCache, subject: Subject) -> Iterator[int]:
@@ -68,6 +71,12 @@ def passages(model: Predictor, subject: Subject) -> list[tuple[int, int]]:
         count = min(end - start, -(-int(parts[end - 1, 1] - parts[start, 0]) // most))
         cuts.extend(start + (end - start) * (index + 1) // count for index in range(count))
     return list(pairwise(cuts))
+
+
+def _as_shares(cache: LogitCache, subject: Subject, scores: Floats) -> Floats:
+    """Each passage was read as if it were the whole text, and is only one of several."""
+    total = float(subject.outcome(subject.logits) - subject.outcome(cache.nothing(subject)))
+    return shapley.rescale(scores / len(passages(cache.model, subject)), total)
 
 
 def _flips(cache: LogitCache, subject: Subject, start: int, end: int) -> Flips:

@@ -63,7 +63,8 @@ class ExplainedText:
     def baseline_note(self) -> str:
         """Where the scores start from, if they are of a rating or together point the other way than the decision."""
         if self.on_scale and self.baseline is not None:
-            start = EXPLAINERS[self.method].baseline.name
+            baseline = EXPLAINERS[self.method].baseline
+            start = baseline.name_on_scale or baseline.name
             return f"Expected rating: {on_scale(self.expected or 0)}, against {on_scale(self.baseline)} for {start}."
         total = sum(span.score for span in self.spans) + sum((self.features or {}).values())
         if self.baseline is None or not total or (total > 0) == self.is_predicted:

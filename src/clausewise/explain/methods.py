@@ -21,13 +21,18 @@ _WITHOUT = {
 
 
 class Baseline(NamedTuple):
-    """What a method's scores are measured from: its name in a sentence, and its logits for each subject."""
+    """What a method's scores are measured from: its name in a sentence, and its logits for each subject.
+
+    It may have another name where the scores are about a rating.
+    """
 
     name: str
     logits: Callable[[LogitCache, Sequence[Subject]], Sequence[Floats] | Floats]
+    name_on_scale: str = ""
 
 
 _EMPTY = Baseline("an empty text", lambda cache, subjects: [cache.empty] * len(subjects))
+_NOTHING = Baseline(_EMPTY.name, lambda cache, subjects: [*map(cache.nothing, subjects)], "an average text")
 _UNKNOWN = Baseline("a text of unknown words", gradients.start_logits)
 
 
@@ -48,7 +53,7 @@ class Explainer:
     """Among an encoder's `abilities`."""
     reads: Callable[[LogitCache, Subject], Iterable[int]] | None = None
     """The length of each chunk that `score` would read, for `cost`. Without it, `passes` times the text is assumed."""
-    baseline: Baseline = _EMPTY
+    baseline: Baseline = _NOTHING
     in_probability: bool = False
     """Whether its scores are changes of a probability, and not of log-odds."""
 
@@ -70,7 +75,7 @@ EXPLAINERS = {
             reads=gradients.reads,
             baseline=_UNKNOWN,
         ),
-        Explainer("cam", cam.score, additive=True, needs=("gradients", "max_pool"), reads=cam.reads),
+        Explainer("cam", cam.score, additive=True, needs=("gradients", "max_pool"), reads=cam.reads, baseline=_EMPTY),
     )
 }
 

@@ -32,5 +32,5 @@ def chunks(flips: Flips) -> Iterator[Tokens]:
 
 def values(cache: LogitCache, subject: Subject, flips: Flips, weighted: Floats) -> Floats:
     """From the weighted logits of `chunks` to the scores."""
-    whole, without = (subject.measure(cache.logits(each)) for each in flips.combine(weighted))
+    whole, without = (subject.log_odds(cache.logits(each, subject)) for each in flips.combine(weighted))
     return whole - without

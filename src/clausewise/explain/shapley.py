@@ -57,7 +57,7 @@ class _Game:
         self.flips = Flips(cache.model, subject.ids, _with_punctuation(subject))
 
     def worth(self, weighted: Floats) -> Floats:
-        return self.subject.outcome(self.cache.logits(weighted))
+        return self.subject.outcome(self.cache.logits(weighted, self.subject))
 
     def chunks(self) -> Iterator[Tokens]:
         raise NotImplementedError

@@ -80,15 +80,15 @@ class Subject:
             return self.scale.expected(probabilities[..., self.rows])
         return probabilities[..., self.classes].sum(-1)
 
-    def measure(self, logits: Floats) -> Floats:
-        """The same with the log-odds in place of the probability."""
+    def log_odds(self, logits: Floats) -> Floats:
+        """What most methods take differences of: the log-odds of `outcome` or, on a scale, the rating itself."""
         if self.parent:
             inside, outside = (np.logaddexp.reduce(each, axis=-1) for each in self._sides(logits))
             return inside - outside
         return self.outcome(logits) if self.scale else self.task.log_odds(logits, self.explained)
 
     def direction(self, model: Predictor) -> Floats:
-        """The gradient of `measure` by R: at this text or, for a rating, on the way to it; shape (width,)."""
+        """The gradient of `log_odds` by R: at this text or, for a rating, on the way to it; shape (width,)."""
         contrast = self.task.contrast(self.logits, self.explained)
         if self.parent:
             contrast[self.rows] = np.subtract(*map(softmax, self._sides(self.logits)))

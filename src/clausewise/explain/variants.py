@@ -47,6 +47,18 @@ class LogitCache:
         """The logits of the empty text."""
         return self._texts[b""] if b"" in self._texts else self.model.logits(self.model.encoder.represent([""])[0])
 
+    def nothing(self, subject: Subject) -> Floats:
+        """The logits of a subject with every part gone: those of the empty text, unless it is about a rating.
+
+        A model's rating of the empty text is arbitrary, and would make complaints look like praise. So a rating starts
+        from how often the held-out rows have each step.
+        """
+        if not subject.scale:
+            return self.empty
+        held, logits = self.model.calibration.errors, self.empty.copy()
+        logits[subject.rows] = np.log(self.model.task.counts(held.labels)[subject.rows] + 0.5) if held else 0
+        return logits
+
     def weighted_logits(self, requests: Sequence[Iterable[Tokens]]) -> list[Floats]:
         """Of each chunk of each request, shape (chunks, classes + 1). An empty chunk is zeros."""
         counts = [0] * len(requests)
@@ -79,12 +91,12 @@ class LogitCache:
             if size >= _TOKENS_AT_ONCE:
                 seen, size = set(known), 0
 
-    def logits(self, weighted: Floats) -> Floats:
-        """From summed weighted logits (..., classes + 1) to logits. With no token left, those of the empty text."""
+    def logits(self, weighted: Floats, subject: Subject) -> Floats:
+        """From summed weighted logits (..., classes + 1) to logits. With no token left, those of `nothing`."""
         weights = weighted[..., -1:]
         if weights.all():
             return weighted[..., :-1] / weights
-        return np.where(weights > 0, weighted[..., :-1] / np.maximum(weights, 1), self.empty)
+        return np.where(weights > 0, weighted[..., :-1] / np.maximum(weights, 1), self.nothing(subject))
 
     def _read(self, chunks: Sequence[Tokens]) -> Floats:
         keys = [chunk.tobytes() for chunk in chunks]
