@@ -15,11 +15,19 @@ from benchmarks.common import WORK, Results, made_by, paragraphs, publish, recor
 from clausewise import TextClassifier
 from clausewise.cli.process import prepare_process
 from clausewise.core.intervals import wilson_interval
+from clausewise.core.progress import Reporter
+from clausewise.heads.fit import fit_head
+from clausewise.heads.probe import Encoded
+from clausewise.task import Task
+from clausewise.task.class_names import wordings
+from clausewise.task.examples import Examples
+from clausewise.training.class_weights import choose_weights, small_classes
 
 LEVELS, QUESTIONS = ["category", "subcategory", "leaf"], ["label", "reason"]
 TARGET = 0.9
 HICLASS_C = (10, 100)
 TIMED_ROWS = 500
+_FLAT = "A flat model of the leaves"
 RESULTS = Results("levels")
 
 
@@ -79,17 +87,28 @@ def hiclass_scores(known, new, train, test):
     }
 
 
+def flat_head(model, known, new, train, test):
+    """The leaf's accuracy under the head that a flat model's training ends with, on the same vectors."""
+    task = Task.choice(sorted(set(train["leaf"])))
+    labels = task.encode(train["leaf"].tolist())
+    by_class = choose_weights(None, task, labels, small_classes(None, task, labels), Reporter())
+    rows = Examples(train["text"].tolist(), labels, task.row_weights(by_class, labels).tolist())
+    head = fit_head(task, Encoded(rows, known), names=model.embed(wordings(task.classes))).head
+    return np.mean(task.decode(head.scores(new).argmax(1)) == test["leaf"])
+
+
 def with_levels(rows):
     train, test = frame("amazon-categories", "train", rows), frame("amazon-categories", "test")
     model, true = trained("amazon-categories", rows, LEVELS), test[LEVELS].to_numpy()
-    vectors = model.embed(test["text"])
+    known, vectors = model.embed(train["text"]), model.embed(test["text"])
     aiming = said(model, vectors, TARGET)
     return path_scores([row.prediction for row in said(model, vectors)], train, test) | {
         "rows": [rows, len(test)],
         "paths": len(model.classes_),
         "any level": answered([row.sure_of for row in aiming], true),
         "leaves": answered([[None] * 3 if row.abstain else row.sure_of for row in aiming], true),
-        "hiclass": hiclass_scores(model.embed(train["text"]), vectors, train, test),
+        "hiclass": hiclass_scores(known, vectors, train, test),
+        "flat head": flat_head(model, known, vectors, train, test),
     }
 
 
@@ -131,20 +150,22 @@ def points(share):
 
 
 def levels_page(runs):
-    ours, plain = runs["levels"], runs["flat"]
+    ours, plain = runs["levels"], runs.get("flat")
     accuracy = [
         [name, *map(points, [*run["accuracy"], run["leaf"]]), run["impossible"]]
         for name, run in [("**Levels**", ours), *((f"HiClass, {kind}", run) for kind, run in ours["hiclass"].items())]
     ]
-    accuracy.insert(1, ["A flat model of the leaves", "", "", "", points(plain["leaf"]), ""])
+    leaves = {"A flat head on the same vectors": ours["flat head"], _FLAT: plain and plain["leaf"]}
+    accuracy += [[name, "", "", "", points(share), ""] for name, share in leaves.items() if share]
     ways = {
         "**Levels, at the deepest that is sure**": ours["any level"],
         "Levels, leaves only": ours["leaves"],
-        "A flat model of the leaves": plain["leaves"],
+        _FLAT: plain and plain["leaves"],
     }
     coverage = [
         [name, *map(points, [run["coverage"], run["accuracy"], *[0, 0, *run["by_depth"]][-3:]])]
         for name, run in ways.items()
+        if run
     ]
     low, high = wilson_interval(ours["leaf"], ours["rows"][1])
     return paragraphs(
@@ -155,7 +176,7 @@ def levels_page(runs):
         table(
             ["Answers", "Answered", "Right if answered", "Category only", "To the subcategory", "To the leaf"], coverage
         ),
-        made_by("levels levels flat", [ours, plain]),
+        made_by("levels levels flat" if plain else "levels levels", filter(None, [ours, plain])),
     )
 
 
@@ -178,7 +199,7 @@ def questions_page(runs):
 
 
 def sections():
-    if "flat" in RESULTS.runs:
+    if "levels" in RESULTS.runs:
         yield "benchmarks/levels.md", "levels", levels_page(RESULTS.runs)
     if QUESTIONS[-1] in RESULTS.runs:
         yield "benchmarks/levels.md", "questions", questions_page(RESULTS.runs)
