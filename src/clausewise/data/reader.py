@@ -9,23 +9,21 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from clausewise.core import indicators
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.core.values import Cells, RowText, cell_text, check_text, is_blank, label_key, parsed
-from clausewise.data import audited
+from clausewise.core.values import Cells, RowText, cell_text, check_text, is_blank, label_key
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
 from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream, marks_in
-from clausewise.data.exports import doccano, huggingface, prodigy
-from clausewise.data.labels import merge_spellings, parse_labels, split_into_known, typed
+from clausewise.data.exports import prodigy
+from clausewise.data.labels import merge_spellings, typed
 from clausewise.data.notes import warnings_about
 from clausewise.data.offsets import counts_utf16
 from clausewise.data.opening import name_of, open_source
 from clausewise.data.questions import follow_model, merge_cells, read_cells
+from clausewise.data.row_labels import read_labels
 from clausewise.data.skipped import UNLABELLED, Skipped
-from clausewise.data.table import NO_SEPARATOR, Notes, ReadOptions, Record, characters, column_names, peek
-from clausewise.data.unlabelled import Labels, without_marks, without_unseen
+from clausewise.data.table import Notes, ReadOptions, Record, characters, column_names, peek
 
 _UNTYPED = ("csv", "tsv", "delimited")
 
@@ -214,7 +212,7 @@ def _read(
     if topics or in_cells:
         labels, multi_label = topics or in_cells, bool(topics)
     else:
-        labels, multi_label = _labels(chooser, labelled, label_columns, tags)
+        labels, multi_label = read_labels(chooser, labelled, label_columns, tags)
     free = [column for column in chooser.columns if column not in (*text_columns, *label_columns, *features)]
 
     dataset = Dataset(name, [], [], [], [], [], text_columns, " + ".join(label_columns), table.encoding, table.format)
@@ -275,36 +273,6 @@ def _nothing_to_learn(dataset: Dataset) -> InputError:
         + (cure or f"Fill them in, or choose other columns with {argument('text')} and {argument('label')}.")
         + (f" {WITHOUT_LABELS.format(argument('classes'))}" if dataset.unlabelled else "")
     )
-
-
-def _labels(chooser: Chooser, records: list[Record], columns: list[str], tags: Any) -> tuple[Labels, bool]:
-    """Each row's list of labels, or None if it is unlabelled, and whether the file is multi-label."""
-    if not columns:
-        return [None] * len(records), False
-    table, options, notes = chooser.table, chooser.options, chooser.notes
-    rows = [[cell(record, column) for column in columns] for record in records]
-    if columns == ["label"] and audited.LABELLED[1] in table.metadata:  # `label` wrote it, so nothing is guessed.
-        own = parse_labels(rows, chooser.name, options.label_separator or NO_SEPARATOR, notes)
-        lists = any(isinstance(parsed(value), list) for (value,) in rows) or any(len(row or ()) > 1 for row in own)
-        return without_marks(own, options.missing_label or NO_SEPARATOR, notes), lists or tags is not None
-    if len(columns) > 1 and all(map(chooser.is_indicator, columns)):
-        flagged: Labels | None = indicators.from_columns(rows, columns)
-    elif columns[0] in table.class_names:
-        flagged, rows = (
-            None,
-            [[huggingface.named(value, table.class_names[columns[0]]) for value in row] for row in rows],
-        )
-    elif flagged := indicators.from_vectors([row[0] for row in rows]):
-        notes.append("The labels are vectors of 0 and 1, so each label is named by its position, from 0.")
-    labels = flagged or parse_labels(rows, chooser.name, options.label_separator, notes)
-    if not flagged and tags is not None and options.label_separator is None:
-        labels = split_into_known(labels, tags)
-    labels = without_marks(labels, options.missing_label, notes)
-    several = merge_spellings([row for row in labels if row and len(row) > 1], Notes())
-    multi_label = tags is not None or any(len(row) > 1 for row in several)
-    likely_unseen = not flagged and (not multi_label or doccano.is_export(table.columns))
-    labels = without_unseen(labels, options.missing_label, notes, likely=likely_unseen, ordered=not flagged)
-    return labels, multi_label or [] in labels
 
 
 def stream(source: Any, **keywords: Any) -> RowStream:
