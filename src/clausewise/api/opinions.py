@@ -38,17 +38,17 @@ def opinion_model(
     `topics` are what `classes` takes, or a model. An opinion model goes on learning from the `opinions`. Any other
     model says which topics the texts have. `vectors` are those of an earlier call, whose encoder then stays.
     """
-    from clausewise.training.opinions.course import Course, prepared
     from clausewise.training.opinions.fit import fit_opinions
-    from clausewise.training.opinions.heads import untaught
+    from clausewise.training.opinions.heads import untrained
     from clausewise.training.opinions.rows import OpinionRows
+    from clausewise.training.opinions.setup import Setup, prepared
     from clausewise.training.opinions.update import continued
     from clausewise.training.plan import Options
 
     if isinstance(topics, Predictor) and topics.sentiment:
         read = vectors or Vectors(topics.encoder, reporter)
-        course = continued(topics, OpinionRows.of(texts, opinions, rating), read, 0)
-        model, read = fit_opinions(course, None, 0, reporter, measured=False)
+        setup = continued(topics, OpinionRows.of(texts, opinions, rating), read, 0)
+        model, read = fit_opinions(setup, None, 0, reporter, measured=False)
         return model.with_training(themes=topics.record.training.themes), read
     if isinstance(topics, Predictor):
         classes, opinions = (
@@ -60,11 +60,11 @@ def opinion_model(
     rows = OpinionRows.of(texts, opinions, rating)
     task = rows.task(classes, reporter)
     if vectors:
-        start = untaught(Predictor(vectors.encoder, Head(np.zeros((0, 0)), np.zeros(0)), task), task)
+        start = untrained(Predictor(vectors.encoder, Head(np.zeros((0, 0)), np.zeros(0)), task), task)
     else:
         start = prepared(task, rows, Options(backbone=backbone, device=device), reporter)[0]
-    course = Course.of(rows, start, classes, vectors or Vectors(start.encoder, reporter), 0)
-    model, read = fit_opinions(course, None, 0, reporter, measured=False)
+    setup = Setup.of(rows, start, classes, vectors or Vectors(start.encoder, reporter), 0)
+    model, read = fit_opinions(setup, None, 0, reporter, measured=False)
     return _with_themes(model, classes), read
 
 
@@ -79,8 +79,8 @@ def train_opinions(
 ) -> Predictor:
     """With no `classes` and no labels, the topics are discovered."""
     from clausewise.api.discover import find_classes
-    from clausewise.training.opinions.course import Course, prepared
     from clausewise.training.opinions.fit import fit_opinions, review
+    from clausewise.training.opinions.setup import Setup, prepared
 
     if classes is None and not rows.topics:
         reporter.note(f"There are no labels and no {argument_name('classes')}, so the topics are discovered.")
@@ -89,9 +89,9 @@ def train_opinions(
     named, valid = ClassList({}) if classes is None else described(classes), validation_rows(validation)
     start, plan, network = prepared(rows.task(named, reporter), rows, options, reporter)
     reporter.status(f"Learning the opinions of {len(start.task.classes):,} topics with {start.encoder.title}.")
-    course = Course.of(rows, start, named, Vectors(start.encoder, reporter), plan.seed, plan=plan, network=network)
-    model, read = fit_opinions(course, valid, plan.seed, reporter, checkpoint, resume)
-    review(course, model, read, reporter)
+    setup = Setup.of(rows, start, named, Vectors(start.encoder, reporter), plan.seed, plan=plan, network=network)
+    model, read = fit_opinions(setup, valid, plan.seed, reporter, checkpoint, resume)
+    review(setup, model, read, reporter)
     return _with_themes(model, named)
 
 

@@ -24,16 +24,16 @@ from clausewise.task.examples import Examples
 from clausewise.task.opinion_scores import OpinionScores
 from clausewise.task.opinions import Opinion
 from clausewise.training import recipe
-from clausewise.training.opinions.course import Course
 from clausewise.training.opinions.numbers import Measuring
 from clausewise.training.opinions.rows import OpinionRows
+from clausewise.training.opinions.setup import Setup
 from clausewise.training.train import within_quota
 
 
 @torch.inference_mode(False)
 @within_quota()
 def fit_opinions(
-    course: Course,
+    setup: Setup,
     validation: OpinionRows | None,
     seed: int,
     reporter: Reporter,
@@ -43,31 +43,29 @@ def fit_opinions(
     measured: bool = True,
 ) -> tuple[Predictor, Vectors]:
     """The model, and R of the clauses that it has read. Unless it is to be `measured`, every row trains, once."""
-    task, rng, truth = course.start.task, np.random.default_rng([seed, 1]), dict(course.rows.opinions)
-    train = course.rows.examples(task)
-    whole, valid, folds = course.trains_encoder(train), train.take([]), list[splits.Fold]()
+    task, rng, truth = setup.start.task, np.random.default_rng([seed, 1]), dict(setup.rows.opinions)
+    train = setup.rows.examples(task)
+    whole, valid, folds = setup.trains_encoder(train), train.take([]), list[splits.Fold]()
     if validation:
         given = validation.examples(task)
-        valid, truth = (
-            given.take([at for at, text in enumerate(given.texts) if text not in truth]),
-            validation.opinions | truth,
-        )
+        valid = given.take([at for at, text in enumerate(given.texts) if text not in truth])
+        truth = validation.opinions | truth
     elif measured and len(train) >= Measuring.rows_to_spare_some:
         train, valid = map(train.take, splits.hold_out(task, train, rng, recipe.validation_share(len(train))))
     elif measured and len(train) >= Measuring.fewest_rows:
         folds = splits.first_folds(splits.folds(task, train, recipe.FOLDS, rng, every_row=True), Measuring.enough_rows)
 
-    model = course.learn(train, whole, reporter, checkpoint, resume)
-    read = Vectors(model.encoder, reporter) if whole else course.read
-    model = course.with_ratings(model, read, reporter)
-    usual = model.read_clauses(course.sample[: Measuring.usual_texts], read)
+    model = setup.learn(train, whole, reporter, checkpoint, resume)
+    read = Vectors(model.encoder, reporter) if whole else setup.read
+    model = setup.with_ratings(model, read, reporter)
+    usual = model.read_clauses(setup.usual_texts(), read)
     held = [(model, read, valid)] * (len(valid) >= splits.FEWEST_TO_CALIBRATE)
     for number, (kept, out) in enumerate(folds, 1):
         with reporter.stage(f"Measuring, fold {number} of {len(folds)}", None):
-            twin = course.learn(train.take(kept), whole, reporter.nested())
+            twin = setup.learn(train.take(kept), whole, reporter.nested())
             held.append((twin, Vectors(twin.encoder) if whole else read, train.take(out)))
     if held:
-        model = _calibrated(model, usual, held, truth, whole and bool(folds), reporter)
+        model = _calibrated(model, usual, held, truth, reporter)
     else:
         model = abstaining_by_texts(model, *model.text_vectors(usual))
     memory = TrainedRows.of(task, train, valid)
@@ -75,23 +73,23 @@ def fit_opinions(
     if run := model.record.training.run:
         model = model.with_training(
             run=structs.replace(
-                run, rows=len(train), validation_rows=len(valid), unlabelled_rows=len(set(course.sample) - truth.keys())
+                run, rows=len(train), validation_rows=len(valid), unlabelled_rows=len(set(setup.sample) - truth.keys())
             )
         )
     model = replace(model, trained_rows=memory).with_training(named_classes=named or None)
     return model, read
 
 
-def review(course: Course, model: Predictor, read: Vectors, reporter: Reporter) -> None:
+def review(setup: Setup, model: Predictor, read: Vectors, reporter: Reporter) -> None:
     """Show what became of each topic that has no labelled row, and say what is unmeasured."""
-    said, topics = model.read_clauses(course.sample[: Measuring.usual_texts], read), model.task.classes
+    said, topics = model.read_clauses(setup.sample[: Measuring.usual_texts], read), model.task.classes
     shares, named = said.pairs.any(2).mean(0), [*map(topics.index, model.record.training.named_classes or ())]
     for number in named[: Measuring.most_shown]:
         surest = [at for at in np.argsort(-said.logits[:, number])[: NameChecks.shown] if said.named[at, number]]
         clauses = (said.texts[said.rows[at]][said.starts[at] : said.ends[at]] for at in surest)
         quotes = "".join(f"\n  {excerpt(clause, NameChecks.longest)!r}" for clause in clauses)
         line = f"{topics[number]!r} is in {shares[number]:.1%} of the texts."
-        if subjects := course.guesses.subjects.get(number):
+        if subjects := setup.guesses.subjects.get(number):
             line += f" It started from built-in examples about {listed(subjects)}."
         reporter.note(PrivateNote(f"{line} The clearest clauses:{quotes}") if quotes else line)
     if rare := [topics[number] for number in named if shares[number] < Measuring.rare]:
@@ -104,7 +102,7 @@ def review(course: Course, model: Predictor, read: Vectors, reporter: Reporter) 
             "The accuracy is unmeasured, and the confidence is only a guess. To measure it, label the opinions of a "
             "random sample, and evaluate the model on that."
         )
-    if course.plan and not course.rows.opinions and (given := course.plan.options).epochs:
+    if setup.plan and not setup.rows.opinions and (given := setup.plan.options).epochs:
         reporter.warn(f"No row is labelled, so there is no use for {argument_name('epochs')} ({given.epochs}).")
 
 
@@ -113,7 +111,6 @@ def _calibrated(
     usual: Clauses,
     held: list[tuple[Predictor, Vectors, Examples]],
     truth: dict[str, list[Opinion]],
-    own_encoders: bool,
     reporter: Reporter,
 ) -> Predictor:
     """`held` has rows, each with a model that did not train on them and that model's R."""
@@ -124,9 +121,8 @@ def _calibrated(
     familiarity, parts = familiarity_of(usual), []
     for twin, read, rows in held:
         # The rows must not shape the classes that they are measured against.
-        others = [text for text in usual.texts if text not in set(rows.texts)][
-            : Measuring.usual_texts // (1 + own_encoders)
-        ]
+        own = set(rows.texts)
+        others = [text for text in usual.texts if text not in own]
         vectors, offsets = twin.encode(rows.texts, read)
         parts.append(
             twin.held_out(vectors, rows.labels, familiarity_of(twin.read_clauses(others or rows.texts, read)), offsets)

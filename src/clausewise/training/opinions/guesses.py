@@ -16,9 +16,9 @@ from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.class_names import ClassList, has_letters, wordings
 from clausewise.task.opinions import NEGATIVE, NEUTRAL, POSITIVE
-from clausewise.training.opinions.lessons import ClauseLessons
 from clausewise.training.opinions.numbers import Fitting, Guessing
 from clausewise.training.opinions.subjects import NO_TOPIC, subjects, topic_of_each
+from clausewise.training.opinions.targets import ClauseTargets
 
 _PHRASES = {
     POSITIVE: ("The {} was great.", "I liked the {}", "good {}"),
@@ -30,8 +30,8 @@ _UNKNOWN = -1
 class Guesses(NamedTuple):
     """`written` has the shipped clauses and the examples, and `found` the user's clauses that resemble them."""
 
-    written: ClauseLessons
-    found: ClauseLessons
+    written: ClauseTargets
+    found: ClauseTargets
     feeling: Floats
     """The direction in R from complaint to praise."""
     subjects: dict[int, list[str]]
@@ -105,10 +105,10 @@ def _phrases(task: Task, classes: ClassList, with_examples: Numbers) -> list[_Ex
 
 def _resembling(
     centres: dict[tuple[int, int], list[Floats]], clauses: list[str], topics: int, read: Vectors
-) -> ClauseLessons:
+) -> ClauseTargets:
     """Each clause goes to the group of the nearest centre. Those that lie nearly as near to another are left out."""
     if len(clauses) < len(centres):
-        return ClauseLessons.blank([], topics)
+        return ClauseTargets.blank([], topics)
     vectors, means = read.of(clauses, "Reading clauses"), np.array([np.mean(own, 0) for own in centres.values()])
     scores = from_names(vectors, means).scores(vectors)
     nearest, (second, first) = scores.argmax(1), np.partition(scores, -2, axis=1)[:, -2:].T
@@ -119,9 +119,9 @@ def _resembling(
     return _taught([clauses[at] for at in sure], groups, weights, topics)
 
 
-def _taught(clauses: list[str], groups: Numbers, weights: Floats, topics: int) -> ClauseLessons:
+def _taught(clauses: list[str], groups: Numbers, weights: Floats, topics: int) -> ClauseTargets:
     """Each clause is of its group's topic, and of no other."""
-    lessons, is_own = ClauseLessons.blank(clauses, topics), groups[:, None] == np.arange(topics)
-    lessons.targets[:, :topics] = is_own
-    lessons.weights[:, :topics] = weights[:, None] * np.where(is_own, Fitting.weight_of_a_yes, 1)
-    return lessons
+    found, is_own = ClauseTargets.blank(clauses, topics), groups[:, None] == np.arange(topics)
+    found.targets[:, :topics] = is_own
+    found.weights[:, :topics] = weights[:, None] * np.where(is_own, Fitting.weight_of_a_yes, 1)
+    return found

@@ -13,11 +13,11 @@ from clausewise.model.predictor import Head, Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.opinions import NEGATIVE, POSITIVE
-from clausewise.training.opinions.lessons import ClauseLessons, TextLessons
 from clausewise.training.opinions.numbers import Fitting
+from clausewise.training.opinions.targets import ClauseTargets, TextTargets
 
 
-def untaught(model: Predictor, task: Task) -> Predictor:
+def untrained(model: Predictor, task: Task) -> Predictor:
     """The model with this task. Rows for further topics, and a sentiment that it lacks, start from nothing."""
     count, width = len(task.classes), model.encoder.width
     context = np.zeros((count + ROWS - 1,) * 2, dtype=np.float32)
@@ -40,9 +40,9 @@ def with_whole_head(model: Predictor, head: Head) -> Predictor:
 
 
 def fit_heads(
-    model: Predictor, clauses: ClauseLessons, texts: TextLessons, feeling: Floats, read: Vectors
+    model: Predictor, clauses: ClauseTargets, texts: TextTargets, feeling: Floats, read: Vectors
 ) -> Predictor:
-    """The heads that learn these lessons, and stay near the model's own.
+    """The heads that learn these targets, and stay near the model's own.
 
     The clauses are learned first, so that the loss of the texts starts from a fair guess of which clause says what.
     """

@@ -12,12 +12,12 @@ from clausewise.model.opinions import Clauses
 from clausewise.task.examples import Origin
 from clausewise.task.opinions import NEGATIVE, POSITIVE, SENTIMENTS
 from clausewise.text.splice import swap_clause
-from clausewise.training.opinions.lessons import TextLessons
 from clausewise.training.opinions.numbers import Tuning
+from clausewise.training.opinions.targets import TextTargets
 
 
 def splices(
-    said: Clauses, known: TextLessons, topics: list[str], mixnum: int, every_row: bool, rng: np.random.Generator
+    said: Clauses, known: TextTargets, topics: list[str], mixnum: int, every_row: bool, rng: np.random.Generator
 ) -> Iterator[tuple[str, Origin]]:
     """Each mix and its origin, whose `donor_label` is the opinion gained. `said` and `known` are of the same texts."""
     truth, felt = known.pairs == 1, said.sentiments.argmax(1)

@@ -14,7 +14,7 @@ class Guessing:
     """Of the clauses that are nearest to a topic, those that teach it."""
     aside = 0.1
     """What a clause of another subject weighs against a topic."""
-    most_texts, most_clauses = 3000, 4000
+    texts_to_plan, most_texts, most_clauses = 1000, 3000, 4000
     weight_of_sentiment, weight_of_leaning = 0.3, 8.0
     rows_worth_the_guesses = 50
     """With so many labelled rows, the guesses count half."""
@@ -52,7 +52,7 @@ class Tuning:
 
     fewest_rows = 100
     least_steps, least_epochs, most_epochs, tokens_a_run = 120, 2, 8, 400_000
-    clauses_a_batch, rate = 32, 1.0
+    clauses_a_batch = 32
     shipped_clauses, clauses_to_start = 200, 3000
     tokens_at_once = 384
     sure_donor = 0.8
@@ -62,7 +62,7 @@ class Measuring:
     """Calibrating, and what the user is told."""
 
     fewest_rows, enough_rows, rows_to_spare_some = 20, 60, 500
-    usual_texts = 600
+    usual_texts, usual_clauses = 600, 2000
     most_shown, rare = 30, 0.005
 
 

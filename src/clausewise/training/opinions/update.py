@@ -19,23 +19,23 @@ from clausewise.model.record import Update
 from clausewise.model.vectors import Vectors
 from clausewise.task.class_names import ClassList
 from clausewise.task.opinions import pairs_of
-from clausewise.training.opinions.course import Course, prepared
 from clausewise.training.opinions.fit import fit_opinions
-from clausewise.training.opinions.heads import untaught
-from clausewise.training.opinions.lessons import ClauseLessons
+from clausewise.training.opinions.heads import untrained
 from clausewise.training.opinions.numbers import Tuning, Updating
 from clausewise.training.opinions.rows import OpinionRows
+from clausewise.training.opinions.setup import Setup, prepared
+from clausewise.training.opinions.targets import ClauseTargets
 from clausewise.training.plan import Options
 from clausewise.training.update.with_network import continuing
 
 
-def continued(old: Predictor, rows: OpinionRows, read: Vectors, seed: int) -> Course:
-    """The course that adds these rows to a model. A new topic starts from guesses, as in a new model."""
-    start, known = untaught(old, old.task.extended(rows.topics)), len(old.task.classes)
+def continued(old: Predictor, rows: OpinionRows, read: Vectors, seed: int) -> Setup:
+    """What adds these rows to a model. A new topic starts from guesses, as in a new model."""
+    start, known = untrained(old, old.task.extended(rows.topics)), len(old.task.classes)
     weight = 1 + (Updating.weight_of_a_row - 1) * min(1, Updating.rows_of_that_weight / max(1, len(rows.opinions)))
-    course = Course.of(rows, start, ClassList({}), read, seed, weight=weight)
+    setup = Setup.of(rows, start, ClassList({}), read, seed, weight=weight)
 
-    def as_before(guessed: ClauseLessons, weight: float) -> ClauseLessons:
+    def as_before(guessed: ClauseTargets, weight: float) -> ClauseTargets:
         logits, (targets, weights) = (
             start.of_a_clause().head.scores(read.of(guessed.clauses)),
             (guessed.targets.copy(), guessed.weights.copy()),
@@ -45,13 +45,13 @@ def continued(old: Predictor, rows: OpinionRows, read: Vectors, seed: int) -> Co
             np.r_[:known, -ROWS:0],
         )
         targets[:, own], weights[:, own] = said[:, own], weight
-        return ClauseLessons(guessed.clauses, targets, weights)
+        return ClauseTargets(guessed.clauses, targets, weights)
 
     written, found = (
-        as_before(course.guesses.written, Updating.weight_of_a_stand_in),
-        as_before(course.guesses.found, 0.0),
+        as_before(setup.guesses.written, Updating.weight_of_a_stand_in),
+        as_before(setup.guesses.found, 0.0),
     )
-    return replace(course, guesses=course.guesses._replace(written=written, found=found))
+    return replace(setup, guesses=setup.guesses._replace(written=written, found=found))
 
 
 def update_opinions(
@@ -71,27 +71,25 @@ def update_opinions(
     if further := [phrase for phrase in options.ignored.phrases if phrase not in old.ignored.phrases]:
         raise InputError(f"An opinion model cannot begin to ignore {listed(further)} in an update. Train it afresh.")
     seed, earlier = choose_seed(options.random_state), old.record.training
-    course = continued(old, rows, Vectors(old.encoder, reporter), seed)
-    task, added = course.start.task, course.start.task.classes[len(old.task.classes) :]
+    setup = continued(old, rows, Vectors(old.encoder, reporter), seed)
+    task, added = setup.start.task, setup.start.task.classes[len(old.task.classes) :]
     given = rows.examples(task)
     fresh = ~memory.seen(task, given)
     if added:
         reporter.note(f"New topics: {listed(added, limit=10)}.")
     if options.epochs or fresh.sum() >= max(Tuning.fewest_rows, (earlier.run.rows if earlier.run else 0) / 2):
         _, plan, network = prepared(task, rows, replace(options, backbone=continuing(old, encoder.backbone)), reporter)
-        course = replace(course, plan=plan, network=network)
-    whole = course.trains_encoder(given)
+        setup = replace(setup, plan=plan, network=network)
+    whole = setup.trains_encoder(given)
     # Only rows that the old model never saw can measure the new one, and corrections are no random sample.
-    model = fit_opinions(course, validation, seed, reporter, checkpoint, resume, measured=whole and bool(fresh.all()))[
-        0
-    ]
+    model = fit_opinions(setup, validation, seed, reporter, checkpoint, resume, measured=whole and bool(fresh.all()))[0]
     if not (whole or validation):
-        model = replace(model, calibration=_with_new_topics(old, model, given.texts, course.read))
+        model = replace(model, calibration=_with_new_topics(old, model, given.texts, setup.read))
 
     truth, vague = pairs_of(task, [*rows.opinions.values()])
     before, after = (
         ((each.read_clauses(given.texts).pairs == truth) | vague[..., None]).all((1, 2))
-        for each in (course.start, model)
+        for each in (setup.start, model)
     )
     record = Update(
         number=earlier.update.number + 1 if earlier.update else 1,

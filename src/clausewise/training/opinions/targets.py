@@ -24,7 +24,7 @@ _EDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class ClauseLessons:
+class ClauseTargets:
     """Each clause's target for every row of the head, and what that weighs; both of shape (clauses, topics + 4).
 
     The three sentiments are one question, which takes the weight of the first.
@@ -62,7 +62,7 @@ class ClauseLessons:
 
 
 @dataclass(frozen=True, eq=False)
-class TextLessons:
+class TextTargets:
     """Each text's clauses, its topics, and its pairs of a topic and a sentiment. What is not known is NaN."""
 
     texts: list[list[str]]
@@ -119,7 +119,7 @@ class TextLessons:
 
 def marked_clauses(
     task: Task, texts: Sequence[str], cuts: Sequence[Sequence[Span]], opinions: Sequence[Sequence[Opinion]]
-) -> ClauseLessons:
+) -> ClauseTargets:
     """The clauses of the texts whose opinions have offsets. Where all have, the other clauses have no topic."""
     clauses, held = [], []
     for text, spans, own in zip(texts, cuts, opinions, strict=True):
@@ -129,11 +129,11 @@ def marked_clauses(
             if within or len(marked) == len(own):
                 clauses.append(text[start:end])
                 held.append(within)
-    lessons, (pairs, vague) = ClauseLessons.blank(clauses, len(task.classes)), pairs_of(task, held)
+    found, (pairs, vague) = ClauseTargets.blank(clauses, len(task.classes)), pairs_of(task, held)
     felt = pairs.any(1)
-    lessons.targets[:, :-1] = np.c_[pairs.any(2) | vague, felt / np.maximum(1, felt.sum(1, keepdims=True))]
-    lessons.weights[:, :-1] = Fitting.weight_of_a_marked_clause
-    return lessons
+    found.targets[:, :-1] = np.c_[pairs.any(2) | vague, felt / np.maximum(1, felt.sum(1, keepdims=True))]
+    found.weights[:, :-1] = Fitting.weight_of_a_marked_clause
+    return found
 
 
 def _like(logits: Tensor, values: Any) -> Tensor:

@@ -1,4 +1,4 @@
-"""`Course`: one opinion model's training, which can be taken with any part of the labelled rows."""
+"""`Setup`: all that an opinion model's training needs, so that it can run on any part of the labelled rows."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,18 +21,18 @@ from clausewise.task.opinions import clause_task
 from clausewise.training.hooks import Augmenter
 from clausewise.training.network import Network
 from clausewise.training.opinions.guesses import Guesses, guess
-from clausewise.training.opinions.heads import fit_heads, untaught
-from clausewise.training.opinions.lessons import ClauseLessons, TextLessons, marked_clauses
-from clausewise.training.opinions.numbers import Fitting, Guessing, Rating, Tuning
+from clausewise.training.opinions.heads import fit_heads, untrained
+from clausewise.training.opinions.numbers import Fitting, Guessing, Measuring, Rating, Tuning
 from clausewise.training.opinions.ratings import with_ratings
 from clausewise.training.opinions.rows import OpinionRows
-from clausewise.training.opinions.tuning import Syllabus, clauses_of, tune
+from clausewise.training.opinions.targets import ClauseTargets, TextTargets, marked_clauses
+from clausewise.training.opinions.tuning import TuningData, clauses_of, tune
 from clausewise.training.plan import Options, Plan, make_plan
 from clausewise.training.train import build
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class Setup:
     """`start` is the model before it, and `read` has R under that model's encoder."""
 
     rows: OpinionRows
@@ -73,20 +73,24 @@ class Course:
         labelled, cuts = labelled.take(kept), [cuts[row] for row in kept]
         texts, opinions = labelled.texts, [self.rows.opinions[text] for text in labelled.texts]
         cut = [[text[first:last] for first, last in spans] for text, spans in zip(texts, cuts, strict=True)]
-        of_texts = TextLessons.of(start.task, cut, opinions, self.weight * np.array(labelled.weights))
+        of_texts = TextTargets.of(start.task, cut, opinions, self.weight * np.array(labelled.weights))
         marked = marked_clauses(start.task, texts, cuts, opinions)
         written, found = (self._faded(each, of_texts) for each in (self.guesses.written, self.guesses.found))
         order = np.random.default_rng(0).permutation(len(cut)).tolist()
-        some = of_texts.take(
-            order[: len(_up_to(Tuning.clauses_to_start if whole else Fitting.most_clauses, [cut[at] for at in order]))]
-        )
+        most = Tuning.clauses_to_start if whole else Fitting.most_clauses
+        some = of_texts.take(order[: len(_up_to(most, [cut[at] for at in order]))])
         model = fit_heads(start, written + found + marked, some, self.guesses.feeling, self.read)
         if whole and self.plan and self.network:
             pretrained, drawn = self.plan.backbone.pretrained, np.random.default_rng(0).permutation(len(written))
             single = written.take(drawn[: Tuning.shipped_clauses if pretrained else None].tolist()) + marked
-            taught = Syllabus(model, texts, self.rows.opinions, of_texts, single, _mixing(self.plan.options))
+            taught = TuningData(model, texts, self.rows.opinions, of_texts, single, _mixing(self.plan.options))
             return tune(self.network, self.plan, taught, reporter, checkpoint, resume)
         return model
+
+    def usual_texts(self) -> list[str]:
+        """Enough of the sample to tell what is familiar."""
+        texts = self.sample[: Measuring.usual_texts]
+        return texts[: len(_up_to(Measuring.usual_clauses, self.start.split(texts)))]
 
     def with_ratings(self, model: Predictor, read: Vectors, reporter: Reporter) -> Predictor:
         """The sample comes first, since its clauses are read already."""
@@ -96,7 +100,7 @@ class Course:
         texts = rated[: len(_up_to(Rating.most_clauses, model.split(rated[: Rating.most_clauses])))]
         return with_ratings(model, texts, np.array([self.rows.ratings[text] for text in texts]), read, reporter)
 
-    def _faded(self, guessed: ClauseLessons, known: TextLessons) -> ClauseLessons:
+    def _faded(self, guessed: ClauseTargets, known: TextTargets) -> ClauseTargets:
         """The more rows have a topic or a sentiment, the less the guesses at it count."""
         few, with_sentiment = Guessing.rows_worth_the_guesses, (known.pairs == 1).any((1, 2)).sum()
         topics = np.where(known.topics.any(0), few / (few + len(known)), 1.0)
@@ -104,7 +108,7 @@ class Course:
 
 
 def prepared(task: Task, rows: OpinionRows, options: Options, reporter: Reporter) -> tuple[Predictor, Plan, Network]:
-    """The untaught model, and what can train its encoder."""
+    """The untrained model, and what can train its encoder."""
     if others := [each.key for each in options.augmenters if each.key not in ("auto", "none", "atmix")]:
         raise InputError(
             f"An opinion model cannot train with {others[0]}. Use {argument('augment', 'atmix')}, or auto."
@@ -112,9 +116,10 @@ def prepared(task: Task, rows: OpinionRows, options: Options, reporter: Reporter
     if options.class_weight is not None:
         raise InputError(f"An opinion model sets a threshold for each topic. Leave out {argument('class_weight')}.")
     labelled, asked = rows.examples(task), clause_task(task)
-    texts = Examples.unlabelled(task, rows.texts[: Guessing.most_texts * 3])
+    spread = [] if len(labelled) >= Tuning.fewest_rows else rows.texts[:: 1 + len(rows.texts) // Guessing.texts_to_plan]
+    texts = Examples.unlabelled(task, [*dict.fromkeys([*labelled.texts, *spread])])
     plain = replace(options, augmenters=(Augmenter(),), class_weight="none")
-    plan = make_plan(task, labelled if len(labelled) >= Tuning.fewest_rows else texts, plain, reporter, texts.take([]))
+    plan = make_plan(task, texts, plain, reporter, texts.take([]))
     if not plan.backbone.pretrained and (lacking := np.flatnonzero(task.counts(labelled.labels) == 0)).size:
         raise InputError(
             f"No row is labelled {listed([task.classes[number] for number in lacking])}, and only a pretrained "
@@ -127,7 +132,7 @@ def prepared(task: Task, rows: OpinionRows, options: Options, reporter: Reporter
     run = structs.replace(plan.describe(), epochs=0, rows=len(labelled), frozen_layers=0)
     training = Training(run=run, held_out=HeldOutScore(0, None, None), revision=network.backbone.revision or None)
     model = replace(network.predictor(), encoder=encoder).with_record(training=training)
-    return untaught(model, task), plan, network
+    return untrained(model, task), plan, network
 
 
 def _mixing(options: Options) -> Augmenter | None:
