@@ -61,7 +61,7 @@ def read(case):
     assert len(texts) == ROWS
     with patch("clausewise.analysis.summarize.compare_groups", return_value=[]) as compared:
         (model or clausewise).summarize(texts, **options)
-    return compared.call_args.args[:4]
+    return compared.call_args.args[:5]
 
 
 def changes_under(months, known):
@@ -115,7 +115,7 @@ def seconds():
     months = rng.integers(12, size=rows)
     series = [rng.random(rows) < 0.02 + 0.02 * (months > 5) * (number == 0) for number in range(count)]
     start = time.process_time()
-    Chance.of([Scan.of(csr_array(np.eye(12)[months]), series, Windows.of_periods(12))], FALSE_ALARMS)
+    Chance.of([Scan.of(csr_array(np.eye(12)[months]), series, Windows.of_periods(12), [0] * count)], FALSE_ALARMS)
     print(f"{rows:,} rows, {count} series, 12 months: {time.process_time() - start:.1f} s of processor time")
 
 

@@ -27,7 +27,7 @@ class File:
         self.reasons = np.where(self.sentiments == NEGATIVE, rng.integers(NONE, 3, rows), NONE)
         self.texts, self.likest = [f"text {row}" for row in range(rows)], self.topics.copy()
         self.ratings = rng.choice([1, 3, 4, 5, 5, np.nan], rows)
-        self.reporter = Reporter()
+        self.reporter, self.chances = Reporter(), None
 
     def plant(self, where, share, topic=None, sentiment=NEGATIVE, reason=None):
         rows = np.flatnonzero(where & (self.rng.random(len(where)) < share))
@@ -45,7 +45,7 @@ class File:
         )
         reasons = [Reason(title, [], 0, [0, 0], [], "negative") for title in REASONS]
         why = {topic: TopicReasons(0, reasons) for topic in range(NONE, 5)}
-        series = [*all_series(rows, TOPICS, why, np.eye(5, dtype=bool)[self.likest])]
+        series = [*all_series(rows, TOPICS, why, np.eye(5, dtype=bool)[self.likest], self.chances)]
         cells = [f"2024-{month:02}-15" if month else "" for month in self.months] if by is None else by
         return search(series, rows, groups_of(cells, np.ones(count, bool), Reporter()), FALSE_ALARMS, self.reporter)
 
@@ -127,6 +127,13 @@ def test_new_texts_that_slip_into_an_old_class_are_no_rise_of_it():
     found = file.search()
     assert [(each.measure, each.label, each.start) for each in found.changes] == [("unfamiliar", None, "2024-11")]
     assert found.resembled == {"price"}
+
+
+def test_a_model_that_only_grows_surer_makes_no_change():
+    file = File()
+    file.chances = np.eye(5)[file.topics][:, :, None] * np.eye(3)[file.sentiments][:, None]
+    file.chances[file.months < 7] *= 0.6
+    assert file.told() == []
 
 
 def test_steady_files_seldom_have_a_change():

@@ -106,7 +106,8 @@ def test_the_full_model_has_sentiment_and_a_project_starts_from_it(served, serve
     give(served, 0, ("meal", POSITIVE), ("hotel", NEGATIVE))
     served.post("start", kind="summary")
     served.session.jobs.wait()
-    assert (state := served.get("state"))["job"]["state"] == "done", state["job"]
+    state = served.get("state")
+    assert state["job"]["state"] == "done", state["job"]
     (row,) = TextClassifier.load(state["model"]).predict_rows(TEXTS[:1])
     second = serve(TEXTS, classes=None, model=state["model"], folder="second")
     second.settle()

@@ -1,7 +1,7 @@
 """The search of `summarize --by`: which series change at some period, or set some group apart."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,18 @@ from clausewise.analysis.shifts import Change, Contrast
 from clausewise.analysis.summary_numbers import Showing
 from clausewise.analysis.summary_parts import ReasonQuote
 from clausewise.analysis.summary_rows import NONE, SummaryRows
-from clausewise.core.arrays import Flags
+from clausewise.core.arrays import Flags, softmax
 from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
 from clausewise.core.values import text_key
 from clausewise.core.wording import excerpt
 
-FALSE_ALARMS = 0.025
+FALSE_ALARMS = 0.04
 """The chance that a file in which nothing changes has any finding, over all its columns."""
 _FEWEST_OF_A_SERIES, _USUAL_QUOTE, _LONGEST_SHOWN = 5, 60, 60
-_EVIDENCE_OF_AN_END = 6.0
+_SEEN_IN_COUNTS = 2.0
+"""In standard deviations. It is no change if only the model's confidence has moved."""
+_EVIDENCE_OF_AN_END = 8.0
 """In squared score. A change is told as over only if that fits so much better than its lasting."""
 
 
@@ -50,6 +52,11 @@ def search(series: list[Series], rows: SummaryRows, groups: RowGroups, level: fl
     if not scans or not (chance := Chance.of([scan for _, scan in scans], level)):
         return Found()
     found = [each for batch, scan in scans for each in column.findings(batch, scan, chance)]
+    found = [
+        each
+        for each in found
+        if each.score_of(each.series.values > 0, column.among) >= _SEEN_IN_COUNTS or each.series.chances is None
+    ]
     told, resembled = distinct(found, column.among, chance)
     records = [column.record(each, chance) for each in told]
     return Found(
@@ -85,7 +92,9 @@ class _Column:
     def scan(self, series: list[Series], windows: Windows) -> Scan:
         """The series must be known on the same rows."""
         rows = np.flatnonzero(self.among & series[0].known)
-        return Scan.of(self._members[rows], [each.scaled[rows] for each in series], windows)
+        return Scan.of(
+            self._members[rows], [each.scaled[rows] for each in series], windows, [each.handicap for each in series]
+        )
 
     def findings(self, series: list[Series], scan: Scan, chance: Chance) -> Iterator[Finding]:
         """Each group in which a series stands out, or its one clearest change."""
@@ -102,8 +111,13 @@ class _Column:
     def _change(self, series: Series, size: float) -> Finding:
         """The search tries only short spikes. Once a change is certain, one of any length may describe it."""
         windows = Windows.of_periods(len(self._names), len(self._names), _EVIDENCE_OF_AN_END)
-        scores = self.scan([series], windows).scores()[:, 0]
-        best = np.abs(scores).argmax()
+        scan = self.scan([series], replace(windows, handicap=0 * windows.handicap))
+        scores = replace(scan, handicaps=np.zeros(1)).scores()[:, 0]
+        best = (scores**2 - windows.handicap).argmax()
+        if windows.stop[best] == len(self._names):
+            # Neighbouring dates often fit nearly as well, so the median by likelihood is nearer than the best.
+            steps = np.flatnonzero((windows.stop == len(self._names)) & (scores * scores[best] > 0))
+            best = steps[np.searchsorted(softmax(scores[steps] ** 2 / 2).cumsum(), 0.5)]
         first, stop, score = int(windows.first[best]), int(windows.stop[best]), float(np.copysign(size, scores[best]))
         return Finding(series, first, stop, self._rows_of(first, stop), score, float(windows.handicap[best]))
 

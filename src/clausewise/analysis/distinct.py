@@ -134,7 +134,7 @@ class _Teller:
         if (left == self._among & finding.series.known).all():
             return True
         score = max(0, finding.score_of(finding.series.scaled, left))
-        return self._chance.is_passed_by(max(0, score**2 - finding.handicap) ** 0.5)
+        return self._chance.is_passed_by(max(0, score**2 - finding.handicap - finding.series.handicap) ** 0.5)
 
     def _rows_left(self, finding: Finding) -> Flags:
         """A part that goes its own way keeps the rows of its whole. The mean rating is news whatever moved it."""

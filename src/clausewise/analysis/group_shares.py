@@ -19,6 +19,7 @@ from clausewise.analysis.reasons import TopicReasons
 from clausewise.analysis.series import all_series
 from clausewise.analysis.summary_parts import ClassShare
 from clausewise.analysis.summary_rows import NONE, SummaryRows
+from clausewise.core.arrays import Floats
 from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Shares
 from clausewise.task import Task
@@ -29,15 +30,16 @@ def compare_groups(
     rows: ReadRows,
     behind: SummaryRows,
     why: Mapping[int, TopicReasons],
+    chances: Floats | None,
     columns: Sequence[RowGroups],
     reporter: Reporter,
 ) -> list[Breakdown]:
-    """One for each column. `why` has the reasons of each topic."""
+    """One for each column. `why` has the reasons of each topic, and `chances` are those of each row's opinions."""
     if not columns:
         return []
     task, breakdowns = quantifier.task, []
     likest = task.indicators(task.decide(task.link(rows.logits))[0])
-    series = [*all_series(behind, [*map(str, task.classes)], why, likest)]
+    series = [*all_series(behind, [*map(str, task.classes)], why, likest, chances)]
     for groups in columns:
         with reporter.stage("Looking for changes" if groups.period else "Looking for differences", None):
             found = search(series, behind, groups, FALSE_ALARMS / len(columns), reporter)

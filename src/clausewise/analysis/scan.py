@@ -6,6 +6,7 @@ random and taking the largest score of each deal (Westfall and Young, 1993), so 
 however they overlap.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,7 +19,7 @@ from clausewise.core.arrays import Flags, Floats
 _FEWEST_ROWS = 10
 """Inside a window, and outside it."""
 _LONGEST_SPIKE = 3
-_HANDICAP_OF_A_SPIKE = 2.0
+_HANDICAP_OF_A_SPIKE = 5.0
 """Off its squared score. There are three times as many spikes as steps, and a spike has one more end to choose."""
 _DEALS = 799
 
@@ -78,15 +79,17 @@ class Scan:
     values: csc_array
     windows: Windows
     spreads: Floats
+    handicaps: Floats
+    """Off the squared scores of each series."""
 
     @classmethod
-    def of(cls, groups: csr_array, series: list[Floats], windows: Windows) -> Self:
+    def of(cls, groups: csr_array, series: list[Floats], windows: Windows, handicaps: Sequence[float]) -> Self:
         places = [np.flatnonzero(each) for each in series]
         entries = np.concatenate([each[own] for each, own in zip(series, places, strict=True)]).astype(float)
         values = csc_array(
             (entries, np.concatenate(places), np.cumsum([0, *map(len, places)])), (len(series[0]), len(series))
         )
-        return cls(groups, values, windows, np.array([_spread(each) for each in series]))
+        return cls(groups, values, windows, np.array([_spread(each) for each in series]), np.array(handicaps))
 
     def scores(self, order: np.ndarray | None = None) -> Floats:
         """Shape (windows, series). With an `order`, each row takes the groups of another."""
@@ -94,7 +97,7 @@ class Scan:
         inside = self.windows.sums((self.values.T @ groups).toarray().T)
         rows_inside = self.windows.sums(groups.sum(0)[:, None])
         found = scores(inside, rows_inside, self.values.sum(0), np.asarray(groups.shape[0])) / self.spreads
-        return np.sign(found) * np.sqrt(np.maximum(0, found**2 - self.windows.handicap[:, None]))
+        return np.sign(found) * np.sqrt(np.maximum(0, found**2 - self.windows.handicap[:, None] - self.handicaps))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,10 @@ from clausewise.analysis.summary_rows import NONE, Mentions, SummaryRows
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.task.opinions import SENTIMENTS
 
+_HANDICAP_OF_A_REASON, _HANDICAP_OF_NO_COMPLAINT = 6.0, 4.0
+_LEAST_CHANCE = 0.02
+"""Squared. Counting less as nothing keeps the series sparse."""
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
@@ -26,6 +30,17 @@ class Series:
     reason: str | None = None
     nearest: dict[str | None, Flags] = field(default_factory=dict)
     """Of the texts that fit no class: those that most resemble each class."""
+    chances: Floats | None = None
+    """How sure the model is that each row has such a mention, squared. That shows a change sooner than yes or no does."""
+
+    @property
+    def handicap(self) -> float:
+        """Off its squared score. The few series that matter most should not pay for the search of all the others."""
+        return (
+            _HANDICAP_OF_A_REASON
+            if self.reason
+            else _HANDICAP_OF_NO_COMPLAINT * (self.sentiment not in (None, "negative"))
+        )
 
     @property
     def rows(self) -> Flags:
@@ -37,9 +52,9 @@ class Series:
 
     @cached_property
     def scaled(self) -> Floats:
-        """From 0 to 1."""
+        """What is searched, from 0 to 1."""
         if self.measure != "rating":
-            return self.values
+            return self.values if self.chances is None else self.chances
         lowest, highest = np.nanmin(self.values), np.nanmax(self.values)
         return (self.values - lowest) / (highest - lowest or 1)
 
@@ -55,12 +70,21 @@ class Series:
 
 
 def all_series(
-    rows: SummaryRows, labels: Sequence[str], why: Mapping[int, TopicReasons], likest: Flags
+    rows: SummaryRows, labels: Sequence[str], why: Mapping[int, TopicReasons], likest: Flags, chances: Floats | None
 ) -> Iterator[Series]:
-    """`why` is by topic. `likest` has the classes that each row most resembles, shape (rows, classes)."""
+    """`why` is by topic. `likest` has the classes that each row most resembles, shape (rows, classes).
+
+    `chances` are those that each row has each opinion, shape (rows, classes, sentiments).
+    """
 
     def series(measure: Measure, own: Mentions, *names: str | None) -> Series:
         return Series(measure, np.bincount(own.rows, minlength=len(rows)) > 0, own, *names)
+
+    def weighed(counted: Series, topic: int, sentiments: slice | list[int]) -> Series:
+        if chances is None:
+            return counted
+        own = np.minimum(1, chances[:, topic, sentiments].sum(1, dtype=float)) ** 2
+        return replace(counted, chances=own * (own >= _LEAST_CHANCE) * ~apart)
 
     def of_reasons(measure: Measure, own: Mentions, label: str | None, topic: int) -> Iterator[Series]:
         for number, reason in enumerate(why[topic].reasons):
@@ -71,9 +95,9 @@ def all_series(
     apart = rows.unfamiliar & (rows.unfamiliar.mean() < Doubting.nearly_all_unfamiliar)
     familiar = mentions.take(~apart[mentions.rows])
     for topic, label in enumerate(labels):
-        yield series("class", own := familiar.where(topic), label)
+        yield weighed(series("class", own := familiar.where(topic), label), topic, slice(None))
         for number, sentiment in enumerate(SENTIMENTS):
-            yield series("class", own.where(sentiment=number), label, sentiment)
+            yield weighed(series("class", own.where(sentiment=number), label, sentiment), topic, [number])
         yield from of_reasons("class", own, label, topic)
     unfamiliar = mentions.take(apart[mentions.rows]).where(NONE)
     nearest = dict(zip(labels, likest.T & apart, strict=True))

@@ -125,7 +125,8 @@ def summarize(
         cure = f"Label a random few hundred of these texts, and {then}."
         warnings = _report_limits(model, quantifier, rows, said.unfamiliar, whole.share, cure, reporter)
         behind, why = find_reasons(model, checked.rows(said.mentions), said, reporter)
-        breakdowns = compare_groups(quantifier, rows, behind, why, checked.groups, reporter)
+        chances = said.chances if sentiment and isinstance(said, ClauseOpinions) else None
+        breakdowns = compare_groups(quantifier, rows, behind, why, chances, checked.groups, reporter)
         shares = quantifier.by_class(whole, predicted)
         effects: Sequence[RatingEffect | None] = [None] * len(shares)
         if sentiment and checked.ratings is not None and isinstance(said, ClauseOpinions):
