@@ -31,7 +31,7 @@ class Series:
     nearest: dict[str | None, Flags] = field(default_factory=dict)
     """Of the texts that fit no class: those that most resemble each class."""
     chances: Floats | None = None
-    """How sure the model is that each row has such a mention, squared. That shows a change sooner than yes or no does."""
+    """How sure the model is that each row has such a mention, squared. That shows a change sooner than a count."""
 
     @property
     def handicap(self) -> float:
