@@ -18,12 +18,14 @@ from release.answers import as_json, assert_keeps
 
 import clausewise
 from clausewise import TextClassifier
+from clausewise.core.values import ColumnLabels
 from clausewise.data.dataset import ColumnTexts
 
 CNN = "textcnn:filters=4,embedding=8"
 TEXTS, LABELS = fresh.reviews(30, seed=1, noise=0.2, trained=tiny.reviews(240)[0])
-TEXTS = ColumnTexts(TEXTS, ["text"])  # As `read` gives them, so that a model remembers the column.
-TAGS = [tiny.topics(text) for text in TEXTS]
+# As `read` gives them, so that a model remembers the columns.
+TEXTS, LABELS = ColumnTexts(TEXTS, ["text"]), ColumnLabels(LABELS, "label")
+TAGS = ColumnLabels(map(tiny.topics, TEXTS), "label")
 SHOPS = [*"abc"] * 10
 MARKS = [[word for word in tiny.GOOD + tiny.BAD if word in text] for text in TEXTS]
 ASKED = ["the meal was lovely but the cast was awful, we took the bus.", "unseen words 你好", ""]

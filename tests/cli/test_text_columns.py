@@ -111,3 +111,19 @@ def test_python_remembers_and_reads_as_the_commands_do(cli):
     assert len([*model.predict_stream(clausewise.stream("other.csv", text="text"))]) == 60
     frame = pd.read_csv("train.csv")
     assert model.fit(frame.body, frame.label).text_columns_ == ["body"]
+
+
+@pytest.mark.parametrize("words", [("good", "bad"), (1, 0)])
+def test_a_model_prefers_its_label_column_where_that_has_labels(cli, words):
+    def write(name, seed, own):
+        rows = [row | {"verdict": words[row["label"] == "bad"]} for row in tickets(seed)]
+        write_rows((own(row) | {"seen": at % 3 // 2, "paid": at % 5 // 4} for at, row in enumerate(rows)), name)
+
+    write("judged.csv", 0, lambda row: {key: row[key] for key in ("body", "verdict")})
+    write("both.csv", 1, lambda row: row | {"label": row["subject"][:2]})
+    write("blank.csv", 1, lambda row: row | {"label": row["verdict"], "verdict": None})
+    assert cli("train", "judged.csv", "--label", "verdict", "-o", "m", *TRAIN)[0] == 0
+    assert cli("train", "both.csv", "--from", "m", "-o", "newer")[0] == 0
+    write("both.csv", 2, lambda row: row | {"label": row["subject"][:2]})
+    for model, file in [("m", "both.csv"), ("newer", "both.csv"), ("m", "blank.csv")]:
+        assert set(json.loads(cli("evaluate", model, file, "--json")[1])["labels"]) == set(words)

@@ -132,7 +132,9 @@ def train(
         else:
             plan = make_plan(task, examples, options, reporter, valid)
             model = fit_from_names(plan, reporter) if plan.is_from_names else fit(plan, reporter, path, resume)
-    return _finished(model.with_training(text_columns=columns, indicator_matrix=bool(rows.columns)), settings, reporter)
+    label_column = "".join(columns_of(labels))
+    model = model.with_training(text_columns=columns, label_column=label_column, indicator_matrix=bool(rows.columns))
+    return _finished(model, settings, reporter)
 
 
 def update(

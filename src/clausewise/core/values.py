@@ -24,7 +24,15 @@ _QUOTED = re.compile(r"'([^'\\]*)'")
 _MISSING_TYPES = {"NAType", "NaTType", "MaskedConstant"}
 
 
-class LabelLists(list[Any]):
+class ColumnLabels(list[Any]):
+    """Labels with the `name` of the one column that they came from, for a model that trains on them to remember."""
+
+    def __init__(self, labels: Iterable[Any] = (), name: str = "") -> None:
+        super().__init__(labels)
+        self.name = name
+
+
+class LabelLists(ColumnLabels):
     """Labels in which a list means multi-label, even while each row happens to have exactly one item."""
 
 

@@ -154,6 +154,11 @@ class Chooser:
                 raise
             return []
 
+    def prefer_label(self, name: str | None) -> None:
+        """Rank this column first as the label, as a format's own is, if it is there and holds any."""
+        if name and not self.table.labels and (column := self._called(name)) and self._profile(column).values:
+            self.table.labels = [column]
+
     def features(self) -> list[str]:
         """The columns whose cells travel with each text. Neither the text nor the label is looked for among them."""
         wanted = self.options.feature_columns
@@ -329,7 +334,7 @@ class Chooser:
         for column, rank in ranks.items():
             if column in flags:  # "toxic" may be the label, or one of many
                 claims = rank >= LabelRule.SYNONYM and self._role(column)[1]
-                if claims and (len(flags) < 4 or not may_be_a_class(column)):
+                if rank is LabelRule.BY_FORMAT or (claims and (len(flags) < 4 or not may_be_a_class(column))):
                     return []
             elif rank >= (LabelRule.SYNONYM if len(flags) > 2 else LabelRule.CLASSES):
                 return []

@@ -29,7 +29,7 @@ class ColumnTexts(list[str]):
 
 
 def columns_of(texts: Any) -> list[str]:
-    """The columns that these texts came from, if they are a `Dataset`'s or a column of a data frame."""
+    """The columns that these texts or labels came from, if they are a `Dataset`'s or a column of a data frame."""
     if isinstance(texts, ColumnTexts):
         return texts.text_columns
     name = getattr(texts, "name", None)
@@ -95,7 +95,7 @@ class Dataset:
 
     def __post_init__(self) -> None:
         if self.multi_label:
-            object.__setattr__(self, "labels", LabelLists(self.labels))
+            object.__setattr__(self, "labels", LabelLists(self.labels, *columns_of(self.labels)))
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -20,6 +20,7 @@ def follow_model(chooser: Chooser) -> None:
     options, own = chooser.options, {*map(label_key, chooser.columns)}
     if options.labels or options.unlabelled or audited.LABELLED[1] in chooser.table.metadata:
         return
+    chooser.prefer_label(options.trained_label)
     lacking = [name for name in options.asked if label_key(name) not in own]
     if not lacking:
         options.label = options.asked or None

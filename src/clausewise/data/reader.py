@@ -11,7 +11,7 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.core.values import Cells, RowText, cell_text, check_text, is_blank, label_key
+from clausewise.core.values import Cells, ColumnLabels, RowText, cell_text, check_text, is_blank, label_key
 from clausewise.data.annotations import labels_of_spans, rationale_columns
 from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
 from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream, marks_in
@@ -47,6 +47,7 @@ def read(
     features: str | int | Sequence[str | int] | None = None,
     questions: bool | Sequence[str] | None = None,
     sentiment: bool = False,
+    trained_label: str | None = None,
 ) -> Dataset:
     """Read labelled texts. An ordinary file needs no keyword; what was guessed is in the result's `notes`.
 
@@ -94,6 +95,8 @@ def read(
         read unless `label` names others.
     sentiment : bool, default=False
         Read for an opinion model. The source then needs no labels, and each row's label is its list of opinions.
+    trained_label : str, optional
+        The one label column that a model trained on. Without `label`, it is the label if the source has any in it.
 
     Returns
     -------
@@ -123,6 +126,7 @@ def read(
         features,
         questions,
         sentiment,
+        trained_label,
     )
     classes = None if classes is None else [*classes]
     files = []
@@ -239,7 +243,8 @@ def _read(
     else:
         merged = merge_spellings(dataset.labels, notes)
         merged = typed(merged) if table.format in _UNTYPED else merged
-        dataset.labels = [row if multi_label else row[0] for row in merged]
+        column = dataset.label_column if table.named and len(label_columns) == 1 else ""
+        dataset.labels = ColumnLabels((row if multi_label else row[0] for row in merged), column)
     dataset.notes = [*notes, *(warnings_about(dataset) if dataset else ())]
     return dataset, map(Row, count(1), texts, records)
 

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from clausewise.core.messages import counted, listed
-from clausewise.core.values import Cells, label_key, single_labels, text_key
+from clausewise.core.values import Cells, ColumnLabels, label_key, single_labels, text_key
 from clausewise.data.dataset import ColumnTexts, Dataset, columns_of
 from clausewise.data.labels import merge_spellings, split_into_known
 from clausewise.data.questions import merge_cells
@@ -32,7 +32,7 @@ def joined(parts: Sequence[Dataset], *, updating: bool = False) -> Dataset:
     return Dataset(
         " + ".join(part.name for part in parts),
         ColumnTexts(chain(*(part.texts for part in parts)), columns_of(parts[0].texts)),
-        labels,
+        ColumnLabels(labels, *columns_of(parts[0].labels)),
         [*chain(*(part.rows for part in parts))],
         [*chain(*(part.records for part in parts))],
         [*chain(*(part.skipped for part in parts))],

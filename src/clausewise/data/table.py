@@ -37,6 +37,7 @@ class ReadOptions:
     features: Column | Sequence[Column] | None = None
     questions: bool | Sequence[str] | None = None
     sentiment: bool = False
+    trained_label: str | None = None
     needs_labels: bool = True
     may_lack_labels: bool = False
     """Whether labels are looked for, and yet a source without any will do."""

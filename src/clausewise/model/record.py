@@ -138,6 +138,7 @@ class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     named_classes: list[Any] | None = None
     """The classes that were learned from their names alone."""
     text_columns: list[str] = []
+    label_column: str = ""
     """The columns that its texts came from, if training knew them."""
     themes: dict[str, str] = {}
     """The broader group of each of an opinion model's topics, if they were discovered."""

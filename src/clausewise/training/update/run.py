@@ -90,6 +90,7 @@ def update(
         run=run,
         revision=earlier.revision,
         text_columns=earlier.text_columns,
+        label_column=earlier.label_column,
         indicator_matrix=earlier.indicator_matrix,
         calibration=None if whole else earlier.calibration,
         update=record,
