@@ -86,6 +86,18 @@ def test_the_order_can_be_turned_off_and_a_code_for_no_answer_keeps_it_off(small
     assert not is_ordered(small(texts, [99 if star == 5 else star for star in labels]))
 
 
+@pytest.mark.parametrize("slip", ["great", 44])
+def test_a_slip_among_ratings_is_named_with_its_row(small, slip):
+    texts, labels = tiny.ratings(200)
+    labels[6] = slip
+    with pytest.raises(InputError, match=rf"no place for {slip!r} \(row 7\)"):
+        small(texts, labels, ordered=True)
+    with pytest.raises(InputError, match=rf"no place for {slip!r} \(column 'stars', row 7\)"):
+        small(texts, pd.DataFrame({"other": tiny.ratings(200)[1][::-1], "stars": labels}), ordered=True)
+    with pytest.warns(DataWarning, match=rf"order shows in the texts, but a scale has no place for {slip!r}"):
+        assert not is_ordered(small(texts, labels))
+
+
 def test_a_model_that_knows_nothing_of_the_scale_gets_a_warning(small):
     texts, labels = tiny.ratings(100)
     with pytest.warns(DataWarning, match="no nearer than always expecting the mean"):
@@ -137,8 +149,8 @@ def test_names_take_their_order_from_classes_or_from_an_ordered_category(small):
 @pytest.mark.parametrize(
     ("labels", "classes", "message"),
     [
-        (["low", "high"], None, "the label 'low' is not one.*classes"),
-        (["low", "high", "middling"], ["low", "high"], "a place for 'middling'"),
+        (["low", "high"], None, "no place for 'low' and 'high'.*classes"),
+        (["low", "high", "middling"], ["low", "high"], r"no place for 'middling' \(rows 3, 6"),
         ([["a", "b"], ["a"]], None, "one label a row"),
         (["4/5", "3/5", "8/10"], None, "one scale"),
     ],
@@ -208,8 +220,10 @@ def test_evaluate_leads_with_the_ordered_scores_and_lists_the_furthest_off(stars
 def test_labels_off_the_scale_are_scored_apart(stars):
     texts, labels = tiny.ratings(30, 3)
     with pytest.warns(DataWarning):
-        scores = stars.evaluate([*texts, "the bus", "it rained", "my sister"], [*labels, "spam", "n/a", 7.2])
-    assert (scores["rows"], scores["unseen_labels"]) == (32, [7, "spam"])
+        scores = stars.evaluate(
+            [*texts, "the bus", "it rained", "my sister", "friday"], [*labels, "spam", "n/a", 7.2, 44]
+        )
+    assert (scores["rows"], scores["unseen_labels"]) == (33, [7, "spam", 44])
     assert scores["ordered"]["furthest"][0]["label"] == 7.2
 
 

@@ -77,7 +77,7 @@ def column_task(labels: Sequence[Any], reporter: Reporter, scales: Scales, *, wi
     for chain in chains(columns, numeric):
         levels = [[*others][at] for at in chain]
         if len(chain) == 1:
-            questions.append(Choice(find_classes(flattened(columns[chain[0]]), Reporter()), levels=levels))
+            questions.append(Choice(find_classes(flattened(columns[chain[0]]), Reporter().nested()), levels=levels))
             continue
         given = [*map(_path, zip(*(columns[at] for at in chain), strict=True))]
         stray = set() if with_strays else strays([*map(path_key, given)])

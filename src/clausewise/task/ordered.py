@@ -25,6 +25,8 @@ COST_OF_THE_SPAN = 5.0
 FREEDOM = (1.5, 1.0, 0.4)
 """How freely a fitted head's logits may rise along the scale, bend, and differ in any other way."""
 _NEARNESS_OF_NEIGHBOURS = 0.3
+_LEAST_REACH = 4
+"""A scale can grow by its own length at either end, and by at least so many steps."""
 _PATH_POINTS = 64
 _ROUNDING = 1e-9
 
@@ -76,9 +78,13 @@ class Ordered(Choice):
         return any(value is not None and value_of(label) != value for label, value in pairs)
 
     def ratings(self, labels: Sequence[Any]) -> Floats:
-        """Each of the user's labels on the scale, unrounded. NaN where it is no rating."""
+        """Each of the user's labels on the scale, unrounded. NaN where it is no rating, or lies far beyond the ends."""
         named = np.append(self.points, np.nan)[super().places(labels)]
-        return named if self.is_named else np.where(np.isnan(named), values_of(labels), named)
+        if self.is_named:
+            return named
+        values, reach = values_of(labels), max(self.span, _LEAST_REACH * self.gap)
+        is_near = (self.steps[0] - reach <= values) & (values <= self.steps[-1] + reach)
+        return np.where(np.isnan(named) & is_near, values, named)
 
     def places(self, labels: Sequence[Any]) -> Numbers:
         ratings, exact = self.ratings(labels), super().places(labels)

@@ -7,18 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.core.arrays import Numbers
+from clausewise.core.arrays import Flags, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.ratings import as_ratings, is_unrated
 from clausewise.core.values import is_blank
+from clausewise.core.wording import some_rows
 from clausewise.task import Question, Task
 from clausewise.task.examples import UsableRows, sample_weights
 from clausewise.task.label_table import label_columns
 from clausewise.task.labels import class_numbers, has_lists
 from clausewise.task.ordered import Ordered, values_of
-from clausewise.task.scales import are_plainly_ratings, has_a_stray, numeric_scale, without_unrated
+from clausewise.task.scales import are_plainly_ratings, numeric_scale, strays, without_unrated
+
+_MOST_SLIPS = 0.1
+"""If a larger share of a column's labels fits no scale, the column is taken to be of another kind."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,8 @@ class Ordering:
             self._refuse("one label a row, and these rows have several. Leave it out.")
         else:
             cells = {"": tuple(labels)}
-        scales = {name: scale for name, own in cells.items() if (scale := self._scale(texts, own, name))}
+        numbers = np.flatnonzero(rows.kept)[counting] + 1
+        scales = {name: scale for name, own in cells.items() if (scale := self._scale(texts, own, numbers, name))}
         if columns and not scales:
             self._refuse(
                 f"a column of numbers, or of the names in {argument_name('classes')}: {listed(columns)} have none."
@@ -54,49 +59,58 @@ class Ordering:
         kept[kept] = rated
         return UsableRows([*compress(rows.texts, rated)], [*compress(labels, rated)], kept, rows.columns, scales)
 
-    def _scale(self, texts: list[str], cells: Sequence[Any], column: str) -> Ordered | None:
+    def _scale(self, texts: list[str], cells: Sequence[Any], numbers: Numbers, column: str) -> Ordered | None:
         """The ordered question of one column, if it is one. The only label column has no name."""
-        if not (scale := self._possible(cells, column)):
+        given = np.array([not is_unrated(cell) for cell in cells], dtype=bool)
+        scale, misfits = self._candidate(cells, given, column)
+
+        def fault() -> str:
+            rows, found = some_rows(numbers[misfits].tolist(), 5), listed(list(dict.fromkeys(compress(cells, misfits))))
+            return f"a scale has no place for {found} ({f'column {column!r}, ' if column else ''}{rows})"
+
+        are_slips = misfits.sum() <= max(1, _MOST_SLIPS * given.sum())
+        if self.wanted and misfits.any() and (not column or 2 * misfits.sum() < given.sum()):
+            raise InputError(
+                f"{argument('ordered', True)} was given, but {fault()}. Correct that, or give all names from the "
+                f"lowest to the highest in {argument_name('classes')}."
+            )
+        if not (scale and are_slips and (why := self._reason(scale, texts, cells, given & ~misfits))):
             return None
-        ranks = scale.places(cells)
-        if self.wanted or are_plainly_ratings(cells):
-            why = "are ordered" if self.wanted else "are ratings"
-        elif not has_a_stray(scale) and self.is_shown([*compress(texts, ranks >= 0)], ranks[ranks >= 0]):
-            why = "are numbers whose order shows in the texts"
-        else:
+        subject = f"The labels{column and f' in {column!r}'}"
+        if misfits.any():
+            self.reporter.warn(
+                f"{subject} {why}, but {fault()}. They count as unrelated classes until it is corrected."
+            )
             return None
         if not scale.is_named:
             as_ratings(cells, column or "label")  # Refuses a mix of scales, such as 4/5 and 8/10.
-        sentences = [
-            f"The labels{column and f' in {column!r}'} {why}, so they count as a scale from {scale.classes[0]!r} to "
-            f"{scale.classes[-1]!r}, with an expected rating."
-        ]
-        if (scale.ratings(cells) != scale.points[ranks])[ranks >= 0].any():
+        ends = f"from {scale.classes[0]!r} to {scale.classes[-1]!r}"
+        sentences = [f"{subject} {why}, so they count as a scale {ends}, with an expected rating."]
+        if not np.isin(scale.ratings(cells)[given], scale.steps).all():
             sentences.append(f"Its predictions come in steps of {scale.gap:g}.")
         if not self.wanted:
             sentences.append(f"{argument('ordered', False)} treats them as unrelated classes.")
         self.reporter.note(" ".join(sentences))
         return replace(scale, levels=[column] if column else [])
 
-    def _possible(self, cells: Sequence[Any], column: str) -> Ordered | None:
-        """The scale that the labels would have."""
-        names, distinct = [*self.names], list(dict.fromkeys(cells))
-        others = [cell for cell in compress(distinct, class_numbers(distinct, names) < 0) if not is_unrated(cell)]
+    def _candidate(self, cells: Sequence[Any], given: Flags, column: str) -> tuple[Ordered | None, Flags]:
+        """The scale that the labels would have, and those of the `given` cells that it has no place for."""
+        names, values = [*self.names], values_of(cells)
         if names and np.isnan(values_of(names)).any():
-            if self.wanted and not others:
-                return Ordered(names, values=[*map(float, range(1, len(names) + 1))])
-            if not column:
-                self._refuse(f"a place for {listed(others)}. Name every label in {argument_name('classes')}.")
-                return None
-        given = [cell for cell in cells if not is_unrated(cell)]
-        if (words := np.isnan(values_of(given))).any():
-            if not column:
-                self._refuse(
-                    f"numbers, and the label {given[words.argmax()]!r} is not one. Correct it, or give all names from "
-                    f"the lowest to the highest in {argument_name('classes')}."
-                )
-            return None
-        return numeric_scale(given, [] if column else names)
+            named = class_numbers(cells, names) >= 0
+            if not column or named.sum() > np.isfinite(values).sum():
+                scale = Ordered(names, values=[*map(float, range(1, len(names) + 1))])
+                return scale if self.wanted else None, given & ~named
+        misfits = given & (np.isnan(values) | strays(values))
+        return numeric_scale([*compress(cells, given & ~misfits)], [] if column else names), misfits
+
+    def _reason(self, scale: Ordered, texts: list[str], cells: Sequence[Any], rated: Flags) -> str:
+        """Why the `rated` cells are ordered. Empty if they are not."""
+        own = [*compress(cells, rated)]
+        if self.wanted or are_plainly_ratings(own):
+            return "are ordered" if self.wanted else "are ratings"
+        is_shown = len(scale.classes) > 2 and self.is_shown([*compress(texts, rated)], scale.places(own))
+        return "are numbers whose order shows in the texts" if is_shown else ""
 
     def _refuse(self, need: str) -> None:
         if self.wanted:

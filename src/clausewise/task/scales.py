@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Flags, Floats
 from clausewise.core.messages import listed
 from clausewise.core.progress import Reporter
 from clausewise.core.ratings import is_unrated, read_rating
@@ -54,10 +54,14 @@ def are_plainly_ratings(cells: Sequence[Any]) -> bool:
     return bool(np.allclose(values, values.round(2))) and len(values) > MOST_STEPS and 0 in tenths and len(tenths) > 8
 
 
-def has_a_stray(scale: Ordered) -> bool:
-    """Whether one number lies far from all others, as a 99 for "no answer" does."""
-    *others, widest = np.sort(np.diff(scale.steps))
-    return bool(widest > max(2 * max(others, default=0), scale.span / 2))
+def strays(values: Floats) -> Flags:
+    """The one or few different numbers that lie far from the others, such as a 44 for 4, or a 99 for "no answer"."""
+    distinct = np.unique(values[np.isfinite(values)])
+    if len(distinct) < 4:
+        return np.zeros(len(values), dtype=bool)
+    at = int(np.diff(distinct).argmax()) + 1
+    (few, most), gap = sorted([distinct[:at], distinct[at:]], key=len), distinct[at] - distinct[at - 1]
+    return np.isin(values, few) & (gap > 2 * np.ptp(most) and 2 * len(few) < len(most))
 
 
 def named_scales(task: Task) -> Scales:
