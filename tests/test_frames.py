@@ -138,6 +138,12 @@ def test_predict_frame_has_its_columns_without_a_prediction(model, frame):
     assert (list(found.columns), len(found)) == (ADDED, len(frame))
 
 
+def test_predict_frame_has_the_same_types_whether_or_not_a_row_abstains(model):
+    parts = [model.predict_frame(pl.Series(texts, dtype=pl.String)) for texts in (joined(TRAIN[:1]), [""], [])]
+    assert pl.concat(parts)["abstain_reason"].to_list() == [None, "blank"]
+    assert model.predict_frame(["great", "dull"]).index.tolist() == [0, 1]
+
+
 def test_set_output_names_the_columns_and_keeps_the_index(model):
     found = copy.deepcopy(model).set_output(transform="pandas").transform(NEW)
     pd.testing.assert_frame_equal(found, model.predict_frame(NEW)[model.get_feature_names_out()])

@@ -42,8 +42,10 @@ def predict_stream(
 
 
 def example_row(model: Predictor) -> Prediction:
-    """A result that has every key which this model gives. Its values mean nothing."""
-    return model.rows(["text"], model.predict(np.ones((1, model.encoder.width), dtype=np.float32)))[0]
+    """A result that has a value of the right type for every key which this model gives. The values mean nothing."""
+    (row,) = model.rows(["text"], model.predict(np.ones((1, model.encoder.width), dtype=np.float32)))
+    row.abstain_reason = "unsure"
+    return row
 
 
 def represent(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Floats:

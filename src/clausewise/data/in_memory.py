@@ -101,20 +101,21 @@ def pair_like(pair: Any, texts: ColumnTexts, reporter: Reporter) -> Any:
 def frame_like(source: Any, rows: Sequence[Record], example: Record) -> Any:
     """The rows in a frame of the source's own library, with its index if it has one. A list gets a pandas frame.
 
-    A dict gets a column for each key, as in a CSV file. It has the `example` row's columns even if there is no row.
+    A dict gets a column for each key, as in a CSV file. The `example` row gives the columns and their types where
+    the rows do not.
     """
     import narwhals.stable.v2 as narwhals
 
-    flat = [Spread(row).flattened() for row in rows]
-    names = [*Spread(example).flattened(), *(name for row in flat for name, value in row.items() if value is not None)]
+    flat = [Spread(row).flattened() for row in (example, *rows)]
+    names = [*flat[0], *(name for row in flat for name, value in row.items() if value is not None)]
     columns = {name: [row.get(name) for row in flat] for name in dict.fromkeys(names)}
     given = narwhals.from_native(source, pass_through=True, eager_only=True, allow_series=True)
     known = isinstance(given, narwhals.DataFrame | narwhals.Series)
     if known and not given.implementation.is_pandas_like():
         columns = {name: _of_one_type(cells) for name, cells in columns.items()}
-    frame = narwhals.from_dict(columns, backend=given.implementation if known else "pandas").to_native()
+    frame = narwhals.from_dict(columns, backend=given.implementation if known else "pandas")[1:]
     index = narwhals.maybe_get_index(given) if known else None
-    return frame if index is None else frame.set_axis(index)
+    return narwhals.maybe_reset_index(frame).to_native() if index is None else frame.to_native().set_axis(index)
 
 
 def _of_one_type(cells: list[Any]) -> list[Any]:
