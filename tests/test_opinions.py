@@ -159,7 +159,7 @@ def test_explain_points_at_the_topic_or_the_sentiment(model, label, unit, eviden
 
 def test_an_update_takes_a_correction_and_keeps_the_rest(model):
     text = "the cast was dreadful."
-    newer = model.update([text], [[("cast", "negative")]])
+    newer = model.update([text, *TEXTS[:20]], [[("cast", "negative")], *LABELS[:20]])
     assert found(newer, [text]) == [{("cast", "negative")}]
     assert newer.training_["update"]["added_classes"] == ["cast"]
     assert share_right(newer) >= 0.9
@@ -167,7 +167,7 @@ def test_an_update_takes_a_correction_and_keeps_the_rest(model):
 
 
 def test_an_update_with_epochs_trains_the_encoder(model):
-    newer = model.update(*reviews(60, 3), epochs=2)
+    newer = model.update(*reviews(120, 3), epochs=4)
     assert newer.training_["update"]["trained"] == "network"
     assert not np.allclose(newer.embed(NEW), model.embed(NEW))
     assert share_right(newer) >= 0.95

@@ -142,6 +142,10 @@ class Predictor:
         shown = map(self.ignored.blank_out, texts)
         return SEGMENTERS[self.segmenter](["" if is_blank(text) else text for text in shown])
 
+    def clauses(self, texts: Sequence[str]) -> list[list[str]]:
+        """The same as texts."""
+        return [[text[start:end] for start, end in spans] for text, spans in zip(texts, self.split(texts), strict=True)]
+
     def offsets(self, texts: Sequence[str]) -> Floats:
         """What each row's columns add to its logits; shape (texts, classes). Rows that lack one are refused."""
         return (

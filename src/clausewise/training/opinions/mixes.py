@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clausewise.model.opinions import Clauses
+from clausewise.model.predictor import Predictor
 from clausewise.task.examples import Origin
 from clausewise.task.opinions import NEGATIVE, POSITIVE, SENTIMENTS
 from clausewise.text.splice import swap_clause
@@ -17,11 +17,13 @@ from clausewise.training.opinions.targets import TextTargets
 
 
 def splices(
-    said: Clauses, known: TextTargets, topics: list[str], mixnum: int, every_row: bool, rng: np.random.Generator
+    model: Predictor, texts: list[str], known: TextTargets, mixnum: int, every_row: bool, rng: np.random.Generator
 ) -> Iterator[tuple[str, Origin]]:
-    """Each mix and its origin, whose `donor_label` is the opinion gained. `said` and `known` are of the same texts."""
+    """Each mix and its origin, whose `donor_label` is the opinion gained. A donor must be clear by itself."""
+    said, topics = model.read_clauses(texts), model.task.classes
+    alone = model.of_a_clause().probabilities(said.vectors)[:, : len(topics)]
     truth, felt = known.pairs == 1, said.sentiments.argmax(1)
-    sure = said.topics * said.sentiments.max(1, keepdims=True) >= Tuning.sure_donor
+    sure = np.minimum(alone, said.topics) * said.sentiments.max(1, keepdims=True) >= Tuning.sure_donor
     confirmed = sure & truth[said.rows, :, felt] & (said.named.sum(1, keepdims=True) == 1)
     donors, donor_topics = np.nonzero(confirmed)
     wrong = (said.pairs != truth)[..., [NEGATIVE, POSITIVE]].any((1, 2))

@@ -12,6 +12,11 @@ class Guessing:
     """A known subject with so many clauses needs the user's texts half as much as a bare name does."""
     surest_share = 0.8
     """Of the clauses that are nearest to a topic, those that teach it."""
+    examples_for_a_name = 8
+    least_of_usual, most_of_usual = 1.5, 0.85
+    """A clause needs the first times the square of its topic's usual cosine, or the second times that cosine."""
+    weight_of_a_yes, with_examples = 5.0, 2.5
+    """There is many a no for each yes. A topic's own example texts leave less room to guess."""
     aside = 0.1
     """What a clause of another subject weighs against a topic."""
     texts_to_plan, most_texts, most_clauses = 1000, 3000, 4000
@@ -25,8 +30,6 @@ class Fitting:
 
     c = 5.0
     """As scikit-learn's C, for vectors of unit size."""
-    weight_of_a_yes = 5.0
-    """Among guesses, which have many a no for each yes."""
     weight_of_topics = 0.5
     """Beside that of the pairs."""
     weight_of_a_marked_clause = 4.0

@@ -26,7 +26,7 @@ from clausewise.training.opinions.numbers import Fitting, Guessing, Measuring, R
 from clausewise.training.opinions.ratings import with_ratings
 from clausewise.training.opinions.rows import OpinionRows
 from clausewise.training.opinions.targets import ClauseTargets, TextTargets, marked_clauses
-from clausewise.training.opinions.tuning import TuningData, clauses_of, tune
+from clausewise.training.opinions.tuning import TuningData, tune
 from clausewise.training.plan import Options, Plan, make_plan
 from clausewise.training.train import build
 
@@ -53,8 +53,8 @@ class Setup:
     ) -> Self:
         drawn = np.random.default_rng(seed).permutation(len(rows.texts))[: Guessing.most_texts]
         texts = [rows.texts[row] for row in drawn]
-        cut = _up_to(Guessing.most_clauses, clauses_of(start, texts))
-        guesses = guess(start.task, classes, [clause for own in cut for clause in own], read)
+        cut = _up_to(Guessing.most_clauses, start.clauses(texts))
+        guesses = guess(start, classes, [clause for own in cut for clause in own], read)
         return cls(rows, start, read, guesses, texts[: len(cut)], **fields)
 
     def trains_encoder(self, labelled: Examples) -> bool:

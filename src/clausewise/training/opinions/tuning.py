@@ -1,7 +1,7 @@
 """Training the encoder on opinions. It is the usual loop, with a loss that reads each text clause by clause."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -26,11 +26,6 @@ from clausewise.training.opinions.numbers import Tuning
 from clausewise.training.opinions.targets import ClauseTargets, TextTargets
 from clausewise.training.plan import Plan
 from clausewise.training.train import train
-
-
-def clauses_of(model: Predictor, texts: Sequence[str]) -> list[list[str]]:
-    """Each text's clauses as texts."""
-    return [[text[start:end] for start, end in spans] for text, spans in zip(texts, model.split(texts), strict=True)]
 
 
 @dataclass(frozen=True)
@@ -112,8 +107,7 @@ class _ByClause(Augmentation):
         if not (given.mixing and epoch):
             return None
         now = replace(with_whole_head(given.model, network.predictor().head), encoder=network.encoder)
-        settings = now.task.classes, given.mixing.mixnum, given.mixing.targets == "all"
-        found = dict(splices(now.read_clauses(given.texts), given.of_texts, *settings, rng))
+        found = dict(splices(now, given.texts, given.of_texts, given.mixing.mixnum, given.mixing.targets == "all", rng))
         mixes = Examples.unlabelled(network.task, [*found], origins=[*found.values()])
         return Selection(mixes, targets=len({origin.target for origin in found.values()}))
 
@@ -123,9 +117,7 @@ class _ByClause(Augmentation):
         single = given.of_clauses.take([at for text, mixed in rows if not mixed for at in self._clauses.get(text, ())])
         if mixes := [(text, mixed) for text, mixed in rows if mixed]:
             opinions = [[*given.opinions[mixed.target], Opinion(*mixed.donor_label)] for _, mixed in mixes]
-            texts += TextTargets.of(
-                given.model.task, clauses_of(given.model, [text for text, _ in mixes]), opinions, 1.0
-            )
+            texts += TextTargets.of(given.model.task, given.model.clauses([text for text, _ in mixes]), opinions, 1.0)
         network, clauses = batch.network, [*single.clauses, *texts.clauses]
         chunks = _chunks(network, clauses, self._plan)
         groups = [*by_length([sum(map(network.tokenizer.length, own)) for own in chunks], Tuning.tokens_at_once)]

@@ -36,21 +36,15 @@ def continued(old: Predictor, rows: OpinionRows, read: Vectors, seed: int) -> Se
     setup = Setup.of(rows, start, ClassList({}), read, seed, weight=weight)
 
     def as_before(guessed: ClauseTargets, weight: float) -> ClauseTargets:
-        logits, (targets, weights) = (
-            start.of_a_clause().head.scores(read.of(guessed.clauses)),
-            (guessed.targets.copy(), guessed.weights.copy()),
-        )
-        said, own = (
-            np.c_[expit(logits[:, :-ROWS]), softmax(logits[:, -ROWS:-1]), expit(logits[:, -1])],
-            np.r_[:known, -ROWS:0],
-        )
+        """A clause that has an old topic also speaks against a new one, unless it is an example of that."""
+        logits = start.of_a_clause().head.scores(read.of(guessed.clauses))
+        said = np.c_[expit(logits[:, :-ROWS]), softmax(logits[:, -ROWS:-1]), expit(logits[:, -1])]
+        targets, weights, own = guessed.targets.copy(), guessed.weights.copy(), np.r_[:known, -ROWS:0]
         targets[:, own], weights[:, own] = said[:, own], weight
+        weights[:, known:-ROWS] = np.maximum(weights[:, known:-ROWS], weight * said[:, :known].max(1, keepdims=True))
         return ClauseTargets(guessed.clauses, targets, weights)
 
-    written, found = (
-        as_before(setup.guesses.written, Updating.weight_of_a_stand_in),
-        as_before(setup.guesses.found, 0.0),
-    )
+    written, found = as_before(setup.guesses.written, Updating.weight_of_a_stand_in), as_before(setup.guesses.found, 0)
     return replace(setup, guesses=setup.guesses._replace(written=written, found=found))
 
 
