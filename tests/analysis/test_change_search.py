@@ -159,6 +159,14 @@ def test_rows_that_were_exported_several_times_are_no_more_evidence(copies):
     assert alarms <= 1
 
 
+def test_ratings_that_are_all_alike_or_all_undated_make_no_change():
+    file = File(rows=300)
+    file.ratings[:] = 5
+    assert file.told() == []
+    file.ratings[20:], file.ratings[:10], file.months[:20] = np.nan, 1, 0
+    assert file.told() == []
+
+
 def test_a_tiny_period_and_undated_rows_make_no_change():
     file = File()
     file.months[np.flatnonzero(file.months == 12)[4:]] = 0

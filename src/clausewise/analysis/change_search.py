@@ -52,12 +52,7 @@ def search(series: list[Series], rows: SummaryRows, groups: RowGroups, level: fl
     if not scans or not (chance := Chance.of([scan for _, scan in scans], level)):
         return Found()
     found = [each for batch, scan in scans for each in column.findings(batch, scan, chance)]
-    found = [
-        each
-        for each in found
-        if each.score_of(each.series.values > 0, column.among) >= _SEEN_IN_COUNTS or each.series.chances is None
-    ]
-    told, resembled = distinct(found, column.among, chance)
+    told, resembled = distinct([*filter(column.shows_in_counts, found)], column.among, chance)
     records = [column.record(each, chance) for each in told]
     return Found(
         [each for each in records if isinstance(each, Change)],
@@ -120,6 +115,10 @@ class _Column:
             best = steps[np.searchsorted(softmax(scores[steps] ** 2 / 2).cumsum(), 0.5)]
         first, stop, score = int(windows.first[best]), int(windows.stop[best]), float(np.copysign(size, scores[best]))
         return Finding(series, first, stop, self._rows_of(first, stop), score, float(windows.handicap[best]))
+
+    def shows_in_counts(self, finding: Finding) -> bool:
+        series = finding.series
+        return series.chances is None or finding.score_of(series.rows, self.among) >= _SEEN_IN_COUNTS
 
     def record(self, finding: Finding, chance: Chance) -> Change | Contrast:
         """Its sizes are of all rows, repeated ones too, so that they can be counted again."""

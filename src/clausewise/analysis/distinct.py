@@ -35,11 +35,11 @@ class Finding:
         """1 if both move the same way in the same rows, and -1 if one rises where the other falls."""
         return float(np.sign(self.score * other.score) * np.corrcoef(self.inside[among], other.inside[among])[0, 1])
 
-    def score_of(self, values: Floats, among: Flags) -> float:
+    def score_of(self, values: Floats | Flags, among: Flags) -> float:
         """In this window, and above 0 in this direction."""
         return float(np.sign(self.score)) * score_among(values, self.inside, among)
 
-    def excess(self, values: Floats, among: Flags) -> float:
+    def excess(self, values: Floats | Flags, among: Flags) -> float:
         return float(values[among & self.inside].mean() - values[among & ~self.inside].mean())
 
 

@@ -60,13 +60,13 @@ def scores(inside: Floats, rows_inside: Floats, total: Floats, rows: Floats) -> 
     return np.sign(inside * rows - total * rows_inside) * np.sqrt(np.maximum(ratio, 0)) * enough
 
 
-def score_among(values: Floats, inside: Flags, among: Flags) -> float:
+def score_among(values: Floats | Flags, inside: Flags, among: Flags) -> float:
     """The score of one series in one window, on some of the rows."""
     sums = (values[among & inside].sum(), (among & inside).sum(), values[among].sum(), among.sum())
     return float(scores(*map(np.asarray, sums)) / _spread(values[among]))
 
 
-def _spread(values: Floats) -> float:
+def _spread(values: Floats | Flags) -> float:
     """Against that of zeros and ones with the same mean. Ratings lie between their ends, so they vary less."""
     return float(values.std() / np.sqrt(values.mean() * (1 - values.mean()))) if len(values) and values.std() else 1.0
 

@@ -77,8 +77,14 @@ def all_series(
     `chances` are those that each row has each opinion, shape (rows, classes, sentiments).
     """
 
-    def series(measure: Measure, own: Mentions, *names: str | None) -> Series:
-        return Series(measure, np.bincount(own.rows, minlength=len(rows)) > 0, own, *names)
+    def series(
+        measure: Measure,
+        own: Mentions,
+        label: str | None = None,
+        sentiment: str | None = None,
+        reason: str | None = None,
+    ) -> Series:
+        return Series(measure, np.bincount(own.rows, minlength=len(rows)) > 0, own, label, sentiment, reason)
 
     def weighed(counted: Series, topic: int, sentiments: slice | list[int]) -> Series:
         if chances is None:
@@ -100,9 +106,9 @@ def all_series(
             yield weighed(series("class", own.where(sentiment=number), label, sentiment), topic, [number])
         yield from of_reasons("class", own, label, topic)
     unfamiliar = mentions.take(apart[mentions.rows]).where(NONE)
-    nearest = dict(zip(labels, likest.T & apart, strict=True))
+    nearest: dict[str | None, Flags] = dict(zip(labels, likest.T & apart, strict=True))
     for each in (series("unfamiliar", unfamiliar), *of_reasons("unfamiliar", unfamiliar, None, NONE)):
-        yield replace(each, nearest={**nearest})
+        yield replace(each, nearest=nearest)
     for number, sentiment in enumerate(SENTIMENTS):
         yield series("sentiment", mentions.where(sentiment=number), None, sentiment)
     if rows.ratings is not None:

@@ -24,7 +24,7 @@ def exported(project: Project, now: Snapshot) -> Iterator[dict[str, Any]]:
         dropped = {*taken_in, *findings_among(cells)}
         own = {name: value for name, value in cells.items() if name not in dropped}
         labelled = copies[project.original[row]] if now.copies[row] else row
-        results = training_row(project, now, labelled) | {"text": project.texts[row]}
+        results: dict[str, Any] = training_row(project, now, labelled) | {"text": project.texts[row]}
         if labelled != row:  # The copy may differ in case or spacing, so the marks may not fit.
             results["rationales"] = None
             for opinion in results.get("opinions") or ():

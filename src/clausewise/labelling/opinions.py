@@ -29,7 +29,7 @@ def opinions_of(label: Label, classes: Classes, name_of: Callable[[int], Any]) -
     """A topic that has no marked opinion has no sentiment, and one from the file may have no place."""
     if (topics := classes.resolve(label.classes)) is None:
         return None
-    marks = [(*mark[:2], classes.heir(mark[2]), mark[3]) for mark in label.marks if len(mark) > 3]
+    marks = [(mark[0], mark[1], classes.heir(mark[2]), mark[3]) for mark in label.marks if len(mark) > 3]
     found = [
         Opinion(name_of(topic), SENTIMENTS[felt], *((start, end) if end else ()))
         for start, end, topic, felt in dict.fromkeys(marks)

@@ -1,5 +1,6 @@
 """The opinion model of a project, fitted again as its opinions are corrected, and what it proposes for a text."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ class Proposer:
         return [
             (start, end, topic, felt)
             for start, end, named, felt in clauses
-            for topic in [self._ids[place] for place in np.flatnonzero(named)] or [None]
+            for topic in (compress(self._ids, named) if named.any() else [None])
         ]
 
     def _topics(self, classes: Classes) -> tuple[dict[int, Any], Predictor | ClassList]:

@@ -48,8 +48,8 @@ class Routes:
         self.router = APIRouter(prefix="/api", dependencies=[Depends(self._check_project)])
         for route in (self.state, self.row, self.evidence, self.search, self.history, self.accuracy, self.outlook):
             self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
-        for route in (self.proposal, self.agreement):
-            self.router.add_api_route(f"/{route.__name__}", route, response_model=None)
+        self.router.add_api_route("/proposal", self.proposal, response_model=None)
+        self.router.add_api_route("/agreement", self.agreement, response_model=None)
         self.router.add_api_route("/topics", session.topics.status, response_model=None)
         changes = (self.next, self.label, self.skip, self.accept, self.undo, self.classes, self.confirm)
         for change in (*changes, self.export, self.start, self.cancel, self.find_topics, self.use_topics):
