@@ -34,7 +34,7 @@ def one_file(model, vectors, texts, truth, rng):
     """For each method and topic: the true effect, the true loss, and what the method says."""
     from clausewise.analysis.clause_opinions import chances_of
     from clausewise.analysis.rating_effects import rating_effects
-    from clausewise.training.opinions.heads import with_ratings
+    from clausewise.training.opinions.ratings import with_ratings
 
     topics = model.task.classes
     has_effect = np.arange(len(topics)) != rng.integers(len(topics))

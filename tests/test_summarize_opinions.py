@@ -90,7 +90,7 @@ def test_planted_costs_are_found_and_ranked(summary):
         assert found["verdict"] == ("costs" if cost else "unclear")
     assert summary["rating"]["mean"] == pytest.approx(np.mean(STARS))
     shown = summary._repr_html_()
-    assert shown.index("Complaints about “hotel” cost the most") < shown.index("This is an association")
+    assert shown.index("Apart from “hotel”, complaints about “meal” cost the most") < shown.index("This is an association")
 
 
 def test_the_command_gives_the_same_from_a_file_as_people_save_it(cli, model, summary, tmp_path):

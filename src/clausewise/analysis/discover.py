@@ -22,7 +22,6 @@ from clausewise.model.encoder import Encoder
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.task.class_names import ClassEntry
-from clausewise.text import foreign_language
 
 KEPT_ROWS = 50_000
 _CHARACTERS_AT_ONCE, _LONGEST_EXAMPLE = 4_000_000, 4000
@@ -63,12 +62,9 @@ def discover_classes(
     sample = [texts[place] for place in np.sort(_drawn(len(texts), seed)[: Sizes.sampled_rows])]
     vectors = Vectors(encoder_for(sample), reporter)
     topics = fit_topics(sample, vectors, count=count, seed=seed, reporter=reporter).topics
-    names = [topic.name for topic in topics]
-    if of_opinions:
-        names = subject_names(topics, vectors, english=not foreign_language(sample))
-    return [
-        ClassEntry(name, ", ".join(own.words), _named(own).examples) for name, own in zip(names, topics, strict=True)
-    ]
+    names = subject_names(topics, sample, vectors) if of_opinions else [topic.name for topic in topics]
+    named = zip(names, topics, strict=True)
+    return [ClassEntry(name, ", ".join(own.words), _named(own).examples) for name, own in named if name]
 
 
 def _drawn(rows: int, seed: int) -> Numbers:

@@ -1,6 +1,6 @@
 """The result of `summarize`: its JSON, and its tables and sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import ClassVar, Literal
 
@@ -13,11 +13,14 @@ from clausewise.analysis.summary_parts import ELSEWHERE, ClassSummary, LevelShar
 from clausewise.analysis.summary_rows import SummaryRows
 from clausewise.core.messages import counted
 from clausewise.core.result import Part, Result, Sentence, Table
+from clausewise.discovery.subjects import is_general
 
 _MOST_WITH_REASONS, _MOST_CHANGES = 10, 10
 _MOST_FINDINGS, _MOST_IN_HEADLINE = 5, 3
 _TYPICAL = 0.15
 """A reason stands for a topic's complaints or praise if it has this share of them."""
+_TIE = 0.8
+"""A second loss of this share of the first is named beside it."""
 ASSOCIATION = (
     "This is an association, not proof of a cause: people who complain of one thing may differ in ways that their "
     "texts do not say."
@@ -189,29 +192,38 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             ("positive", "The most praise goes to", "No text praises any of the topics."),
         ):
             counts = {label: (self.classes[label].sentiment or {})[sentiment] for label in self.labels()}
-            if not (count := counts[label := max(counts, key=counts.__getitem__)]):
+            lead, (label, *_) = _specific(sorted(counts, key=lambda name: -counts[name]), counts.__getitem__)
+            if not (count := counts[label]):
                 yield Finding(absent, "topics", sentiment=sentiment)
                 continue
             titles = [own.title for own in self.classes[label].reasons_of(sentiment) if own.rows >= _TYPICAL * count]
             example = f", such as “{titles[0]}”" if titles and titles[0].casefold() != label.casefold() else ""
             text = f"{opening} “{label}”, in {counted(count, 'text')} ({count / self.rows:.1%}){example}."
-            yield Finding(text, "topics", label, sentiment)
+            yield Finding(_after(lead, text), "topics", label, sentiment)
 
     def _on_costs(self) -> Iterator[Finding]:
         if not (self.rating and (labels := self.by_cost())):
             return
-        effect, unit = self.classes[labels[0]].rating, self.rating.unit()
-        if not effect or effect.verdict != "costs":
+        effects = {label: own.rating for label, own in self.classes.items() if own.rating}
+        if not (labels := [label for label in labels if effects[label].verdict == "costs"]):
             yield Finding("These texts do not show clearly what the complaints about any one topic cost.", "cost")
             return
-        is_largest = all(own.rating.lost <= effect.lost for own in self.classes.values() if own.rating)
-        other = "texts that praise it" if effect.against == "praise" else "texts that do not mention it"
-        text = (
-            f"Complaints about “{labels[0]}” {'cost the most' if is_largest else 'have the largest clear cost'}, about "
-            f"{effect.lost:.2f} {unit} of the mean rating: such texts are rated {-effect.effect:.1f} {unit} worse than "
-            f"{other}."
-        )
-        yield Finding(text, "cost", labels[0], "negative")
+        lead, (label, *others) = _specific(labels, lambda name: effects[name].lost)
+        effect, unit = effects[label], self.rating.unit()
+        is_largest = all(own.lost <= effect.lost or is_general(name) for name, own in effects.items())
+        most = "cost the most" if is_largest else "have the largest clear cost"
+        if others and (second := effects[others[0]].lost) >= _TIE * effect.lost:
+            text = (
+                f"Complaints about “{label}” and about “{others[0]}” {most}, about {effect.lost:.2f} and {second:.2f} "
+                f"{unit} of the mean rating."
+            )
+        else:
+            other = "praise it" if effect.against == "praise" else "do not mention it"
+            text = (
+                f"Complaints about “{label}” {most}, about {effect.lost:.2f} {unit} of the mean rating: such texts "
+                f"are rated {-effect.effect:.1f} {unit} worse than texts that {other}."
+            )
+        yield Finding(_after(lead, text), "cost", label, "negative")
 
     def _basis(self) -> str:
         shares = f"These shares of {counted(self.rows, 'row')}"
@@ -225,3 +237,13 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             f"{shares} are corrected for the model's errors, as measured on {measured}. The predicted count is kept "
             f"unless it is off by more than chance.{several}"
         )
+
+
+def _specific(ranked: list[str], amount: Callable[[str], float]) -> tuple[str, list[str]]:
+    """A topic such as "overall" tells a reader nothing. This gives words that set it aside, and the other topics."""
+    specific = [label for label in ranked if amount(label) and not is_general(label)] or ranked
+    return ("" if specific[0] == ranked[0] else f"Apart from “{ranked[0]}”, "), specific
+
+
+def _after(lead: str, sentence: str) -> str:
+    return lead + sentence[0].lower() + sentence[1:] if lead else sentence

@@ -101,6 +101,9 @@ class Naming:
 class Recognising:
     """The least cosines at which a topic is a usual subject of reviews."""
 
-    surely, near, lead = 0.6, 0.44, 0.1
+    surely, near, lead = 0.6, 0.47, 0.1
     """A topic that is only near to a subject must be so much nearer to it than to any other."""
     same_name = 0.6
+    general = 0.3
+    """To the clauses that are about nothing in particular."""
+    texts_to_count, share_of_the_whole = 2000, 0.25
