@@ -4,6 +4,7 @@
 """
 
 import sys
+from functools import partial
 from time import process_time
 
 import numpy as np
@@ -15,7 +16,8 @@ from clausewise.task.opinions import NEGATIVE, POSITIVE, SENTIMENTS
 
 PAGE = "benchmarks/effects.md"
 SETS = ["hotel-reviews", "semeval14-restaurants", "restaurants-french"]
-DRAWS, SMALL_FILE = 30, 150
+TAUGHT = "hotel-reviews, taught by the ratings"
+DRAWS, TAUGHT_DRAWS, SMALL_FILE = 60, 15, 150
 MOST_FOR_PRAISE, MOST_FOR_A_COMPLAINT, NOISE, SIZEABLE = 0.6, 1.4, 0.6, 0.5
 METHODS = {"people": "People's opinions", "answers": "The model's answers", "summarize": "`summarize`"}
 TIMED = "threads-reviews"
@@ -30,22 +32,18 @@ def known_pairs(rows, topics):
     return pairs
 
 
-def one_file(model, vectors, texts, truth, rng):
-    """For each method and topic: the true effect, the true loss, and what the method says."""
-    from clausewise.analysis.clause_opinions import chances_of
-    from clausewise.analysis.rating_effects import rating_effects
-    from clausewise.training.opinions.ratings import with_ratings
+def one_file(read, truth, topics, rng):
+    """For each method and topic: the true effect, the true loss, and what the method says.
 
-    topics = model.task.classes
+    `read` goes from the ratings to the model's probabilities and its answers.
+    """
+    from clausewise.analysis.rating_effects import rating_effects
+
     has_effect = np.arange(len(topics)) != rng.integers(len(topics))
     gain, drop = (rng.uniform(0, most, len(topics)) * has_effect for most in (MOST_FOR_PRAISE, MOST_FOR_A_COMPLAINT))
-    ratings = np.round(truth[:, :, POSITIVE] @ gain - truth[:, :, NEGATIVE] @ drop + rng.normal(0, NOISE, len(texts)))
-    said = with_ratings(model, texts, ratings, vectors, Reporter()).read_clauses(texts, vectors, out_of_fold=True)
-    inputs = {
-        "people": (truth, truth),
-        "answers": (said.pairs, said.pairs),
-        "summarize": (chances_of(said), said.pairs),
-    }
+    ratings = np.round(truth[:, :, POSITIVE] @ gain - truth[:, :, NEGATIVE] @ drop + rng.normal(0, NOISE, len(truth)))
+    chances, said = read(ratings)
+    inputs = {"people": (truth, truth), "answers": (said, said), "summarize": (chances, said)}
     for method, (chances, pairs) in inputs.items():
         found = rating_effects(chances.astype(np.float32), pairs, ratings, topics, Reporter())
         effects = -drop - gain * [own.against == "praise" for own in found]
@@ -71,18 +69,30 @@ def scored(files):
     }
 
 
-def coverage(name):
+def coverage(part):
+    from clausewise.analysis.clause_opinions import chances_of
     from clausewise.api.opinions import opinion_model
+    from clausewise.training.opinions.ratings import with_ratings
 
-    rows, rng = records(name, "test"), np.random.default_rng(0)
-    texts, topics = [row["text"] for row in rows], sorted({each["topic"] for row in rows for each in row["opinions"]})
-    model, vectors = opinion_model(texts, topics, Reporter())
-    truth, result = known_pairs(rows, model.task.classes), {}
-    for size, count in {"small": SMALL_FILE, "whole": len(rows)}.items():
-        drawn = (rng.permutation(len(rows))[:count] for _ in range(DRAWS))
-        files = [dict(one_file(model, vectors, [texts[at] for at in own], truth[own], rng)) for own in drawn]
-        result[size] = {"rows": count} | {method: scored([file[method] for file in files]) for method in METHODS}
-    return result
+    rows, rng = records(part.partition(",")[0], "test"), np.random.default_rng(0)
+    texts, names = [row["text"] for row in rows], sorted({each["topic"] for row in rows for each in row["opinions"]})
+    model, vectors = opinion_model(texts, names, Reporter())
+    topics, said = model.task.classes, model.read_clauses(texts, vectors)
+    truth, chances = known_pairs(rows, topics), chances_of(said)
+
+    def read(places, ratings):
+        if part != TAUGHT:
+            return chances[places], said.pairs[places]
+        own = [texts[place] for place in places]
+        taught = with_ratings(model, own, ratings, vectors, Reporter()).read_clauses(own, vectors, out_of_fold=True)
+        return chances_of(taught), taught.pairs
+
+    def measured(count):
+        drawn = (rng.permutation(len(rows))[:count] for _ in range(TAUGHT_DRAWS if part == TAUGHT else DRAWS))
+        files = [dict(one_file(partial(read, places), truth[places], topics, rng)) for places in drawn]
+        return {"rows": count} | {method: scored([file[method] for file in files]) for method in METHODS}
+
+    return {"files": [*map(measured, [len(rows)] if part == TAUGHT else [SMALL_FILE, len(rows)])]}
 
 
 def timing():
@@ -106,12 +116,12 @@ def run(part):
 
 def sections():
     runs = Results("effects").runs
-    sets = {name: runs[name] for name in SETS if name in runs}
+    sets = {name: runs[name] for name in [*SETS, TAUGHT] if name in runs}
     heads = ["File", "Regressed on", "Size", "Error", "Holds (width)", "Loss holds", "Found", "False", "First"]
     rows = [
         [f"{name}, {own['rows']:,} rows", title, *cells(own[method])]
         for name, run in sets.items()
-        for own in (run["small"], run["whole"])
+        for own in run["files"]
         for method, title in METHODS.items()
     ]
     if sets:
@@ -130,5 +140,5 @@ def cells(found):
 
 
 if __name__ == "__main__":
-    each(run, sys.argv[1:] or SETS, 1)
+    each(run, sys.argv[1:] or [*SETS, TAUGHT], 1)
     write_pages()
