@@ -68,6 +68,8 @@ def files(folder, trained):
     write_rows(({"text": text} for text in texts), folder / "new.xlsx")
     rows = [{"text": t, "label": y, "channel": "ab"[len(t) % 2]} for t, y in zip(*tiny.reviews(24, 3), strict=True)]
     write_rows(rows[:4], folder / "new.csv")
+    write_rows(rows, folder / "orders.csv")
+    write_rows(({"text": row["text"], "channel": row["channel"]} for row in rows), folder / "new-orders.csv")
     write_rows([row | {"rationales": row["text"].split(", ")[0]} for row in rows[4:8]], folder / "fixes.csv")
     write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], folder / "live.csv")
     write_rows(({"text": text} for text in subjects.texts_and_subjects()[0]), folder / "tickets.csv")
