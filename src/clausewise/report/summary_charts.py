@@ -120,7 +120,8 @@ class Chart:
         ticks: list[tuple[float, str]] = []
         for period in [*starts, *self.spans]:
             middle, name = sum(self.spans[period]) / 2, group_name(self.by, period)
-            if all(abs(middle - place) >= _ROOM_OF_A_LETTER * (len(name) + 1) for place, _ in ticks):
+            room = _ROOM_OF_A_LETTER * (len(name) + 1)
+            if not ticks or (middle + room / 3 <= 1 and all(abs(middle - place) >= room for place, _ in ticks)):
                 ticks.append((middle, name))
         return sorted(ticks)
 

@@ -104,5 +104,7 @@ def _lead(finding: Finding, everything: Selection, sections: list[_Section]) -> 
         return _Lead(finding.text, section.anchor, None)
     if finding.kind == "unfamiliar":
         return _Lead(finding.text, finding.kind, everything.of_no_class())
-    rows = None if finding.label is None else everything.about(finding.label, finding.sentiment)
-    return _Lead(finding.text, finding.kind, rows)
+    if finding.label is None:
+        return _Lead(finding.text, finding.kind, None)
+    rows = everything.about(finding.label, finding.sentiment)
+    return _Lead(finding.text, f"{finding.kind}-{rows.topic_choice()}", rows)
