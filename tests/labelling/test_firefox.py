@@ -8,9 +8,11 @@ import subprocess
 from contextlib import ExitStack
 
 import needs
+import planted_summary
 import pytest
 
 from clausewise import read
+from clausewise.report.summary_page import summary_page
 
 pytestmark = pytest.mark.slow
 
@@ -115,3 +117,13 @@ def test_from_the_launcher_to_labels_marks_and_every_view(serve, firefox):
     firefox.click('.class[aria-label="other"] button[type="button"]', times=2)
     firefox.find('ul:has(.class):not(:has([aria-label="other"]))')
     assert served.counts() == {"bad": 2, "good": 1, "more": 0}
+
+
+def test_a_summarys_number_opens_its_rows_and_escape_comes_back(firefox, tmp_path):
+    (tmp_path / "page.html").write_text(summary_page(planted_summary.summary()), encoding="utf-8")
+    firefox.call("Navigate", url=(tmp_path / "page.html").as_uri())
+    firefox.click("#findings a[href^='#rows']")
+    assert firefox.ask("#rows[open] mark", "textContent") == planted_summary.COLD
+    firefox.press(ESCAPE)
+    firefox.find("#findings a:focus")
+    assert firefox.ask("#rows", "open") is False

@@ -290,5 +290,9 @@ def test_the_summary_counts_the_labels_and_follows_the_classes(knowing, visit, r
 
     served.post("classes", kind="edit", id=served.ids()["good"], name="fine")
     expect(page.get_by_text("have changed since the summary was made")).to_be_visible()
-    expect(summary_of(page, served, "Summarize again").locator("#topics")).to_contain_text("fine")
+    again = summary_of(page, served, "Summarize again")
+    again.locator("#topics").get_by_role("link", name="fine").click()
+    expect(again.get_by_role("dialog", name="fine")).to_be_visible()
+    again.keyboard.press("Escape")
+    expect(again.get_by_role("dialog")).to_be_hidden()
     expect(page.get_by_text("have changed since")).to_have_count(0)
