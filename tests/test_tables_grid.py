@@ -8,6 +8,7 @@ import functools
 import json
 import pickle
 import random
+import re
 from itertools import compress
 from typing import NamedTuple
 
@@ -327,3 +328,13 @@ def test_training_names_a_column_that_the_file_lacks(flag, folders, cli, tmp_pat
     file = folders("all together") / "train.csv"
     code, _, errors = cli("train", file, "-o", tmp_path / "m", *CASES["all together"].flags, flag, "colour")
     assert (code, "no column 'colour'" in " ".join(errors.split())) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["ordered", "all together"])
+@pytest.mark.parametrize("cell", ["great", 44])
+def test_training_names_a_rating_that_is_off_the_scale(name, cell, cli, tmp_path):
+    rows = CASES[name].rows(60, 0)
+    rows.assign(stars=[1, cell, *rows.stars[2:]]).to_csv(tmp_path / "bad.csv", index=False)
+    code, _, errors = cli("train", tmp_path / "bad.csv", "-o", tmp_path / "m", *CASES[name].flags)
+    assert code == 2
+    assert re.search(rf"{cell}.*row 2\b", " ".join(errors.split()))
