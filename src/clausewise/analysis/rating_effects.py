@@ -77,9 +77,10 @@ def rating_effects(
     sides = np.eye(len(SENTIMENTS))[NEGATIVE] - by_praise[:, None] * np.eye(len(SENTIMENTS))[POSITIVE]
     contrasts = (np.eye(len(labels))[:, :, None] * sides).reshape(len(labels), -1)
     effects = contrasts @ fit.weights
-    margins = np.hypot(fit.margins(contrasts), _of_mistakes(effects, chances, expected, complaints))
+    chance, mistakes = fit.margins(contrasts), _of_mistakes(effects, chances, expected, complaints)
+    below, above = np.hypot(chance, Costing.towards_a_larger_cost * mistakes), np.hypot(chance, mistakes)
     _note_twins(said[:, :, NEGATIVE], labels, reporter)
-    found = span * np.clip(np.c_[effects, effects - margins, effects + margins], -1, 1)
+    found = span * np.clip(np.c_[effects, effects - below, effects + above], -1, 1)
     shares = np.c_[complaints / len(ratings), expected[:, :, NEGATIVE].mean(0)]
     return [*map(_effect, found.tolist(), shares.tolist(), complaints.tolist(), by_praise.tolist())]
 

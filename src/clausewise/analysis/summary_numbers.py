@@ -53,6 +53,8 @@ class Costing:
     rows_to_calibrate, steps = 5000, 8
     of_its_own_effect, of_the_usual_effect = 0.5, 0.8
     """The margins for the model's mistakes, if it were wholly unsure."""
+    towards_a_larger_cost = 2.5
+    """Mistakes hide a cost far more often than they make one up, so that margin is so many times as wide."""
     enough_praise, praise_to_a_complaint = 10, 1 / 3
     """With less praise than both, a complaint is held against not mentioning the topic."""
     fewest_complaints, share_of_twins = 5, 0.8
