@@ -132,7 +132,7 @@ class Reading:
     def for_model(self, model: "Predictor") -> "Reading":
         """How a file is read for this model: by the columns that it trained on, and by its labels."""
         alike = self.like(model.record.training.text_columns, model.task.tags, model.task.columns)
-        alike = _ForModel(**vars(alike) | {"trained_label": model.record.training.label_column})
+        alike = dataclasses.replace(_ForModel(**vars(alike)), trained_label=model.record.training.label_column)
         return alike.with_features(model.features.names).with_sentiment(model.sentiment is not None)
 
     def with_sentiment(self, sentiment: bool) -> "Reading":
@@ -148,7 +148,7 @@ class Reading:
         """The same, for a model that is about to train on these columns and tags, and to answer the columns `asked`."""
         flags = {field.name: getattr(self, field.name) for field in dataclasses.fields(Reading)}
         flags["questions"] = asked or None
-        kept = {name: vars(self).get(name) for name in ("features", "trained_label")}
+        kept: dict[str, Any] = {name: vars(self).get(name) for name in ("features", "trained_label")}
         return _ForModel(**flags, trained_on=trained_on, tags=tags, **kept)
 
     def read(
