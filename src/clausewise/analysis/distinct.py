@@ -70,18 +70,22 @@ def _at_their_level(found: list[Finding], among: Flags) -> list[Finding]:
         and whole.series.holds(part.series)
         and whole.agreement(part, among) > _ALIKE
     ]
-    explained = {whole for whole, part in pairs if _explains(part.series, whole, among)}
+    explained = {whole for whole, part in pairs if _explains(part, whole, among)}
     covered = {part for whole, part in pairs if whole not in explained}
     return [each for each in found if each not in explained | covered]
 
 
-def _explains(part: Series, whole: Finding, among: Flags) -> bool:
-    """A reason that nearly all of its class gives is only another name for that class."""
-    if part.reason and part.rows.sum() >= _NEARLY_ALL * whole.series.rows.sum():
+def _explains(part: Finding, whole: Finding, among: Flags) -> bool:
+    """A reason that nearly all of its class gives is only another name for that class.
+
+    The model mistakes some complaints for other remarks, so a sentiment need only be about as clear as its topic.
+    """
+    rows, values = part.series.rows, whole.series.values
+    if part.series.reason and rows.sum() >= _NEARLY_ALL * whole.series.rows.sum():
         return False
-    values = whole.series.values
-    is_most = whole.excess(part.values, among) / whole.excess(values, among) >= _MOST
-    return is_most and whole.score_of(values, among & ~part.rows) < _CLEAR
+    is_most = whole.excess(rows, among) / whole.excess(values, among) >= _MOST
+    is_as_clear = not part.series.reason and part.score / whole.score >= _NEARLY_ALL
+    return (is_most or is_as_clear) and whole.score_of(values, among & ~rows) < _CLEAR
 
 
 class _Teller:
