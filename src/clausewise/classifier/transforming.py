@@ -68,7 +68,7 @@ class Transforming(TransformerMixin, Training, Predicting):
         check_whole("folds", self.folds, 2)
         self.fit(X, y, **fit_params)
         texts, model = self._texts(X), self._exact()
-        found, names = self.predict_proba(texts), self.get_feature_names_out()
+        found, names = self.predict_proba(texts), self.get_feature_names_out().tolist()
         weights, shared = fit_params.get("sample_weight"), fit_params | {"checkpoint": None, "resume": False}
         folds = held_out_folds(model.task, texts, self._named(y), weights, self.folds, self.random_state)
         for number, (held, others) in enumerate(folds, start=1):
@@ -76,7 +76,7 @@ class Transforming(TransformerMixin, Training, Predicting):
             with warnings.catch_warnings(action="ignore", category=DataWarning):  # `fit` has given them.
                 twin = self._trained_twin(X, y, shared | {"sample_weight": others})
                 own = twin.predict_proba([texts[place] for place in held])
-            found[held] = in_columns(names, twin.get_feature_names_out(), own)
+            found[held] = in_columns(names, twin.get_feature_names_out().tolist(), own)
         return found
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:

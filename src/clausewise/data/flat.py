@@ -40,7 +40,7 @@ class Spread(dict[Any, Any]):
 
     def flattened(self) -> dict[Any, Any]:
         """The keys of a nested dict follow its own, after a dot."""
-        found = {}
+        found: dict[Any, Any] = {}
         for key, value in self.items():
             inner = Spread(value).flattened() if isinstance(value, dict) else None
             found |= {key: value} if inner is None else {f"{key}.{name}": each for name, each in inner.items()}
