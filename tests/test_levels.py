@@ -177,6 +177,15 @@ def test_marks_train_with_any_columns(backbone, columns):
     assert own.score(TEST.text, TEST[columns]) > 0.9
 
 
+def test_the_report_opens_with_each_column_and_explains_the_one_that_is_wrong(model, tmp_path):
+    rows = TEST.copy()
+    rows.loc[0, "channel"] = {"mail": "other", "other": "mail"}[TEST.channel[0]]
+    model(APART).evaluate(rows.text, rows[APART], report=tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.index("Each label column") < page.index("Exactly right")
+    assert f"<bdi>channel: {TEST.channel[0]}</bdi>" in page.partition('id="mistakes"')[2].partition('id="drivers"')[0]
+
+
 def test_a_column_a_parent_and_a_class_can_each_be_explained(model):
     text = "about my parcel, a crushed box, no hurry at all, sent by mail."
     asked = [None, "category", "delivery", "subcategory", "damaged", "billing"]

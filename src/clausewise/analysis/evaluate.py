@@ -151,7 +151,7 @@ class Evaluation(Result, omit_defaults=True):
     def headline(self) -> list[Part]:
         """The main scores, after the rows that they leave out."""
         groups = [self.ordered.facts(), self._facts()] if self.ordered else [self._facts()]
-        facts: list[Part] = [*map(Facts, groups)]
+        facts: list[Part] = [*self._column_tables(), *map(Facts, groups)]
         if not self.trained_rows:
             return facts
         trained = self.trained_rows.sentence(self.rows + self.trained_rows.rows, self.source)
@@ -170,7 +170,7 @@ class Evaluation(Result, omit_defaults=True):
         pairs = self.opinions and Fact("Opinion F1", f"{self.opinions.f1:.1%}", "topic and sentiment both right")
         return [
             *([pairs] if pairs else []),
-            Fact("Exactly right" if self.ordered else "Accuracy", f"{self.accuracy:.1%}", scale),
+            Fact("Exactly right" if self.ordered or self.questions else "Accuracy", f"{self.accuracy:.1%}", scale),
             Fact("Macro F1", f"{self.macro_f1:.1%}", "every class counts equally"),
             Fact("Calibration error", f"{self.ece:.1%}", "mean gap between confidence and accuracy"),
             Fact("Abstains", f"{1 - self.coverage:.1%}", rest),
@@ -211,13 +211,13 @@ class Evaluation(Result, omit_defaults=True):
 
     def measures(self) -> list[Table]:
         """The tables of whichever further measures were asked for."""
-        tables = [
-            each.table() for each in (self.opinions, self.out_of_scope, self.explanations, self.attention) if each
-        ]
+        return [each.table() for each in (self.opinions, self.out_of_scope, self.explanations, self.attention) if each]
+
+    def _column_tables(self) -> list[Table]:
         if not self.questions:
-            return tables
+            return []
         scales = {name: each.ordered for name, each in self.questions.items() if each.ordered}
-        return [questions_table(self.questions, self.any_level), *scales_tables(scales), *tables]
+        return [questions_table(self.questions, self.any_level), *scales_tables(scales)]
 
     def _confusion_table(self) -> list[Table]:
         """The matrix where it fits the screen, and otherwise the commonest mistakes."""

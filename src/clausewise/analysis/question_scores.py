@@ -68,6 +68,12 @@ class AnyLevel(Struct):
         return cls(share(np.concatenate(answered)), share(np.concatenate(right))) if answered else None
 
 
+def first_wrong(rows: EvaluatedRows, place: int) -> str | None:
+    """The first column, or the broadest level, that the model has wrong in one row."""
+    gold = ((each, _gold_nodes(rows, each.level)[place]) for each in rows.levels)
+    return next((each.level.name for each, node in gold if node not in (-1, each.nodes[place])), None)
+
+
 def questions_table(questions: dict[str, QuestionScores], any_level: AnyLevel | None) -> Table:
     """One line for each column."""
 
@@ -84,7 +90,7 @@ def questions_table(questions: dict[str, QuestionScores], any_level: AnyLevel | 
         caption = f"At the deepest level that it is sure of, the model answers {coverage} of the rows"
         caption += "." if any_level.covered_accuracy is None else f", and {accuracy} of those answers are right."
     heads = ["Column", "Rows", "Accuracy", "Macro F1", "Answered", "Right if answered"]
-    return Table(heads, lines, "Levels" if any_level else "Questions", caption)
+    return Table(heads, lines, "Each label column", caption)
 
 
 def _gold_nodes(rows: EvaluatedRows, level: Level) -> Numbers:

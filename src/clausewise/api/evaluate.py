@@ -49,7 +49,8 @@ def evaluate(
     """
     from clausewise.analysis.changes import ModelPair, check_comparable
     from clausewise.analysis.evaluate import Evaluation
-    from clausewise.analysis.findings import investigate
+    from clausewise.analysis.findings import SHOWN_MISTAKES, investigate
+    from clausewise.analysis.question_scores import first_wrong
     from clausewise.analysis.slices import SliceScores, slices_of
     from clausewise.analysis.trained import TrainedScores, Unscored, too_few_left
     from clausewise.calibration.unseen import trained_on
@@ -119,7 +120,12 @@ def evaluate(
     if page:
         from clausewise.report.evaluation_page import write_report
 
-        findings = investigate(model, rows, dict(zip(places, found, strict=True)), reporter)
+        shown = dict(zip(places, found, strict=True)) | {
+            at: explain(model, [texts[at]], method=method, unit=unit, label=column, clauses=[clauses[at]])[0]
+            for at in rows.mistakes()[:SHOWN_MISTAKES]
+            if (column := first_wrong(rows, at))
+        }
+        findings = investigate(model, rows, shown, reporter)
         write_report(page, result, findings, reporter.notes)
     return result
 

@@ -3,6 +3,7 @@
 from clausewise.core.messages import argument, counted, listed
 from clausewise.core.ratings import read_rating
 from clausewise.core.result import Sentence
+from clausewise.core.values import Cells
 from clausewise.core.wording import some_rows
 from clausewise.data.dataset import Dataset
 from clausewise.data.duplicates import find_duplicates
@@ -33,7 +34,8 @@ def warnings_about(dataset: Dataset) -> list[str]:
     counts = dataset.label_counts()
     decimals = [rating for rating in map(read_rating, counts) if rating and rating.value % 1]
     alone = [] if len(decimals) > max(10, len(counts) / 2) else [label for label, count in counts.items() if count == 1]
-    if len(alone) > max(10, len(dataset) / 2):
+    cells = len(first) if isinstance(first := dataset.labels[0], Cells) else 1
+    if len(alone) > max(10, cells * len(dataset) / 2):
         notes.append(f"Most labels occur once. If {dataset.label_column!r} holds no classes, give {argument('label')}.")
     elif alone:
         notes.append(f"Only one row is labelled {listed(alone)}: too few to learn or to test.")

@@ -28,7 +28,7 @@ def write_unscored(path: Path, result: Unscored) -> None:
 def write_report(path: Path, scores: Evaluation, findings: Findings, notes: list[str]) -> None:
     """`notes` are the warnings of the evaluation."""
     labels, rows = [*map(str, scores.labels)], findings.rows
-    mistakes, gold = rows.mistakes(), rows.given if scores.ordered else rows.task.decode(rows.labels, labels)
+    mistakes, gold = rows.mistakes(), rows.given if scores.ordered else rows.task.decode(rows.labels)
     page = render(
         "report.html",
         notes=notes,

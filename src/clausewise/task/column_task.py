@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.core.arrays import Numbers
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted, listed
 from clausewise.core.values import Cells, is_blank, label_key
@@ -96,6 +96,11 @@ class ColumnTask(Task):
     def decode_array(self, labels: Labels) -> NDArray[Any]:
         """Shape (rows, columns), as scikit-learn gives several outputs."""
         return np.array(self.decode(labels), dtype=object).reshape(len(labels), len(self.columns))
+
+    def leading(self, probabilities: Floats) -> Numbers:
+        """That of the first column, so that explanations of different texts are about the same question."""
+        rows = self.rows[self.levels[0].question]
+        return rows.start + probabilities[..., rows].argmax(-1)
 
     def fingerprints(self, labels: Labels) -> list[Any]:
         return [*labels.tolist()]
