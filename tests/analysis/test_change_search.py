@@ -94,6 +94,12 @@ def test_two_events_are_two_changes_and_the_clearer_is_first():
     assert file.told() == [("price", "negative", None, "2024-08", None), ("food", "negative", None, *["2024-03"] * 2)]
 
 
+def test_a_topic_that_grows_with_every_sentiment_is_told_as_its_mentions():
+    file = File()
+    file.topics[(file.months >= 7) & (file.rng.random(3000) < 0.3)] = 4
+    assert file.search().changes[0].sentence().startswith("Mentions of “view” rose from")
+
+
 def test_praise_that_turns_into_complaints_is_one_change():
     file = File()
     file.plant((file.months >= 7) & (file.topics == 0), 0.7)

@@ -131,6 +131,7 @@ class _Column:
             "p_value": min(1.0, chance.p_value(finding.score) * FALSE_ALARMS / chance.level),
             "quotes": self._quotes(finding),
             "passages": self._passages(series),
+            "of_opinions": bool((self._rows.mentions.sentiments != NONE).any()),
         }
         value, others = (series.mean(np.flatnonzero(rows)) or 0.0 for rows in (inside, outside))
         if not self._period:

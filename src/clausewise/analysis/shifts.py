@@ -27,8 +27,10 @@ class Shift(Struct, kw_only=True):
     p_value: float
     quotes: list[ReasonQuote]
     passages: list[ReasonQuote]
+    of_opinions: bool = False
+    """Whether the classes are topics that a text mentions."""
 
-    not_in_json: ClassVar[tuple[str, ...]] = ("passages",)
+    not_in_json: ClassVar[tuple[str, ...]] = ("passages", "of_opinions")
 
     def is_overall(self) -> bool:
         return self.measure in ("sentiment", "rating")
@@ -41,9 +43,11 @@ class Shift(Struct, kw_only=True):
         if self.measure == "sentiment":
             return f"{opinions} of any kind"
         if self.label is None:
-            whole = "texts that fit no class"
+            whole = "texts that name none of the topics" if self.of_opinions else "texts that fit no class"
+        elif opinions:
+            whole = f"{opinions} about “{self.label}”"
         else:
-            whole = f"{opinions} about “{self.label}”" if opinions else f"the class “{self.label}”"
+            whole = f"{'mentions of' if self.of_opinions else 'the class'} “{self.label}”"
         return f"“{self.reason}” ({whole})" if self.reason else whole
 
     def amount(self, value: float) -> str:
@@ -67,7 +71,7 @@ class Change(Shift, kw_only=True):
     after: float
     period: str
 
-    not_in_json: ClassVar = ("passages", "period")
+    not_in_json: ClassVar = ("passages", "of_opinions", "period")
 
     def when(self) -> str:
         start, end = (period_in_words(self.period, name) for name in (self.start, self.end or self.start))
