@@ -1,6 +1,7 @@
 """How well and how fast texts are cut into clauses.
 
-With `--dev` it prints the figures on the rows that are for tuning, and stores nothing.
+Name `quality` or `speed` to measure only that. With `--dev` it prints the figures on the rows that are for tuning,
+with the cases of the suite that fail among those, and stores nothing.
 """
 
 import argparse
@@ -13,18 +14,28 @@ from itertools import combinations
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import Results, made_by, paragraphs, records, table
+from benchmarks.common import ROOT, Results, made_by, paragraphs, records, table
 from benchmarks.pages import write_pages
 from clausewise.text import SEGMENTERS
-from clausewise.text.segmenter import segment
 from clausewise.text.segmenter.joining import unit_starts
+from clausewise.text.segmenter.languages import any_language
 
 CUTTERS = {
     "punctuation": SEGMENTERS["punctuation"],
-    "own cuts": partial(segment, decide=unit_starts),
-    "final cuts": SEGMENTERS["learned-2"],
+    "learned-1": SEGMENTERS["learned-1"],
+    "own cuts": partial(any_language, decide=unit_starts),
+    "final cuts": SEGMENTERS["learned-3"],
 }
-HEADER = ["", "Cuts at punctuation", "The network alone", "clausewise"]
+HEADER = ["", "Cuts at punctuation", "`learned-1`", "`learned-3` without the English rules", "**`learned-3`**"]
+TREEBANKS = ["german", "spanish", "chinese"]
+SUITES = ["english", "german", "spanish", "french", "chinese"]
+TIMED = {
+    "English sentences": ("restaurant-aspects", 500),
+    "English reviews": ("yelp-polarity", 60),
+    "Spanish sentences": ("restaurants-spanish", 500),
+    "German tweets": ("germeval2018", 200),
+    "Chinese sentences": ("clauses-chinese", 250),
+}
 OPEN_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}
 JOINING_WORDS = [" and ", " and ", " and then ", " and also ", " then ", " also "]
 _LETTER = re.compile(r"[^\W_]")
@@ -89,6 +100,24 @@ def exact(cutter, joined):
     return {"share": sum(hits) / len(hits)}
 
 
+def suite(language, split):
+    """Model-written texts with a bar at each cut. Every second one is kept out of tuning."""
+    lines = (ROOT / "benchmarks" / "clause_suite" / f"{language}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")][split == "test" :: 2]
+
+
+def failures(cutter, cases):
+    """The cases that are not cut exactly as marked, with the cuts that they get."""
+    texts = [case.replace("|", "") for case in cases]
+    found = [[text[start:end] for start, end in spans] for text, spans in zip(texts, cutter(texts), strict=True)]
+    pairs = zip(found, cases, strict=True)
+    return [" | ".join(clauses) for clauses, case in pairs if clauses != [part.strip() for part in case.split("|")]]
+
+
+def passed(cutter, cases):
+    return {"share": 1 - len(failures(cutter, cases)) / len(cases), "cases": len(cases)}
+
+
 def quality(cutter, split):
     english, requests = records("clauses-english", split), records("hwu64", split)
     # Dev alone has too few pairs to tune on, and nothing is trained on these rows.
@@ -97,8 +126,8 @@ def quality(cutter, split):
         "english": f1(cutter, english),
         "open genres": f1(cutter, [row for row in english if row["genre"] in OPEN_GENRES]),
         "unseen genres": f1(cutter, [row for row in english if row["genre"] not in OPEN_GENRES]),
-        "german": f1(cutter, records("clauses-german", split)),
-        "spanish": f1(cutter, records("clauses-spanish", split)),
+        **{language: f1(cutter, records(f"clauses-{language}", split)) for language in TREEBANKS},
+        **{f"{language} suite": passed(cutter, suite(language, split)) for language in SUITES},
         "opinions": apart(cutter, list(opposite_opinions(reviews, plain=False))),
         "plain opinions": apart(cutter, list(opposite_opinions(reviews, plain=True))),
         "one request": exact(cutter, [(bare(row["text"]), []) for row in requests]),
@@ -108,27 +137,26 @@ def quality(cutter, split):
 
 
 def speed():
-    """Words a second of CPU time on one thread, and milliseconds for a call with one sentence; the best of five."""
-    sentences = [row["text"] for row in records("clauses-english", "train")]
-    reviews = [row["text"] for row in records("yelp-polarity", "train", 1500)]
-    found = {}
-    with threadpool_limits(1):
-        for name, cutter in CUTTERS.items():
-            found[name] = {
-                kind: sum(len(text.split()) for text in texts) / _seconds(partial(cutter, texts))
-                for kind, texts in [("sentences", sentences), ("reviews", reviews)]
+    """CPU seconds on one thread to cut some texts, and to encode them as a model trained with no flags does."""
+    from clausewise import TextClassifier
+
+    found, cut = {}, CUTTERS["final cuts"]
+    for title, (name, rows) in TIMED.items():
+        texts = [row["text"] for row in records(name, "train", rows)]
+        model = TextClassifier().fit(texts[:16], ["a", "b"] * 8)
+        with threadpool_limits(1):
+            found[title] = {
+                "characters": sum(map(len, texts)),
+                "cut": min(_seconds(cut, texts) for _ in range(4)),
+                "encode": _seconds(model.predict, texts),
             }
-            found[name]["call"] = _seconds(lambda cutter=cutter: [cutter([text]) for text in sentences[:1000]])
     return found
 
 
-def _seconds(work):
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+def _seconds(work, texts):
+    start = time.process_time()
+    work(texts)
+    return time.process_time() - start
 
 
 def quality_table(runs):
@@ -136,11 +164,11 @@ def quality_table(runs):
         "english": "F1 in English",
         "open genres": "F1 in the six English genres that it was trained on",
         "unseen genres": "F1 in the other English genres",
-        "german": "F1 in German",
-        "spanish": "F1 in Spanish",
+        **{language: f"F1 in {language.title()}" for language in TREEBANKS},
     }
     pairs = runs[0]["opinions"]["pairs"]
     shares = {
+        **{f"{language} suite": f"Cases of the suite in {language.title()}" for language in SUITES},
         "opinions": f"Opposite opinions separated ({pairs} pairs)",
         "plain opinions": "The same, without punctuation or capitals",
         "one request": "Single requests left whole",
@@ -148,36 +176,43 @@ def quality_table(runs):
         "no joining word": "Messages cut exactly, without one",
     }
     rows = [[title, *(f"{run[key]['f1']:.3f}" for run in runs)] for key, title in scores.items()]
+    means = (sum(run[language]["f1"] for language in TREEBANKS) / len(TREEBANKS) for run in runs)
+    rows.append(["The mean of those three", *(f"{mean:.3f}" for mean in means)])
     rows += [[title, *(f"{run[key]['share']:.0%}" for run in runs)] for key, title in shares.items()]
     return table(HEADER, rows)
 
 
 def speed_table(run):
     rows = [
-        [f"Words a second in {kind}", *(f"{round(run[name][kind], -3):,.0f}" for name in CUTTERS)]
-        for kind in ("sentences", "reviews")
+        [title, f"{round(cell['characters'] / cell['cut'], -4):,.0f}", f"{cell['cut'] / cell['encode']:.1%}"]
+        for title in TIMED
+        for cell in [run[title]]
     ]
-    rows.append(["Milliseconds for a single sentence", *(f"{run[name]['call']:.2f}" for name in CUTTERS)])
-    return table(HEADER, rows)
+    return table(["Texts", "Characters cut in a second", "As a share of the time to encode them"], rows)
 
 
 def sections():
     stored = Results("clauses").runs
-    runs, timed = [stored[name] for name in CUTTERS], stored["speed"]
+    runs = [stored[name] for name in CUTTERS]
     yield "benchmarks/clauses.md", "quality", paragraphs(quality_table(runs), made_by("clauses", runs))
-    yield "benchmarks/clauses.md", "speed", paragraphs(speed_table(timed), made_by("clauses", [timed]))
+    if timed := stored.get("speed"):
+        yield "benchmarks/clauses.md", "speed", paragraphs(speed_table(timed), made_by("clauses", [timed]))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", nargs="*", default=["quality", "speed"])
     parser.add_argument("--dev", action="store_true")
-    if parser.parse_args().dev:
+    arguments = parser.parse_args()
+    if arguments.dev:
         print(quality_table([quality(cutter, "dev") for cutter in CUTTERS.values()]))
+        print(*failures(CUTTERS["final cuts"], [case for name in SUITES for case in suite(name, "dev")]), sep="\n")
         return
     results = Results("clauses")
-    for name, cutter in CUTTERS.items():
+    for name, cutter in CUTTERS.items() if "quality" in arguments.runs else ():
         results.run(name, partial(quality, cutter, "test"))
-    results.run("speed", speed)
+    if "speed" in arguments.runs:
+        results.run("speed", speed)
     write_pages()
 
 

@@ -1,4 +1,4 @@
-"""Rebuild the clause segmenter's weights: `CLAUSEWISE_DATA=... python -m scripts.segmenter`.
+"""Rebuild the weights of the default segmenter: `CLAUSEWISE_DATA=... python -m scripts.segmenter`.
 
 Each stage keeps its work in benchmarks/work/segmenter and goes on from there; delete that folder to start afresh.
 """
@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from clausewise.text import segmenter
-from scripts.segmenter import student, teacher
+from scripts.segmenter import english, multilingual, teaching
 from scripts.segmenter.sources import WORK
 
+PACKAGE = Path(segmenter.__file__).parent
+
 WORK.mkdir(parents=True, exist_ok=True)
-teacher.train()
-teacher.label()
-np.savez_compressed(Path(segmenter.__file__).with_name("learned-1.npz"), **student.train())
+taught = teaching.english()
+np.savez_compressed(PACKAGE / "learned-3-multilingual.npz", **multilingual.train(taught, teaching.foreign))
+np.savez_compressed(PACKAGE / "learned-3-english.npz", **english.train(taught))

@@ -1,18 +1,19 @@
-"""Drawing requests and opinions from the phrases in grammar.txt."""
+"""Drawing requests and opinions from the phrases in grammar.txt, remarks.txt and languages/."""
 
 import re
 from pathlib import Path
 
+FOLDER = Path(__file__).parent
 _OPTIONAL, _SLOT = re.compile(r"\[([^\]]*)\]"), re.compile(r"<([a-z ]+)>")
 
 
 class Grammar:
     """`slots` has long lists of words for the open slots, so that the network cannot lean on a few words."""
 
-    def __init__(self, rng, slots):
+    def __init__(self, rng, slots, files=("grammar.txt",)):
         self.rng = rng
         self.choices = dict(slots)
-        listing = Path(__file__).with_name("grammar.txt").read_text(encoding="utf-8").replace("\n  |", " |")
+        listing = "".join((FOLDER / file).read_text(encoding="utf-8") for file in files).replace("\n  |", " |")
         for name, choices in re.findall(r"^([a-z ]+): (.*)", listing, re.MULTILINE):
             self.choices[name] = choices.split(" | ")
 

@@ -1,129 +1,143 @@
-"""The student: the network of `clausewise.text.segmenter.network` in torch, its training, and its export."""
+"""A student: the network of `clausewise.text.segmenter.network` in torch, its training, and its export."""
 
-import random
 from itertools import product
 
 import numpy as np
 import torch
 from torch import nn
 
-from clausewise.text.segmenter.network import DILATIONS, MAX_ACTIVATION, contexts, row_of
-from clausewise.text.segmenter.tokens import LINE, MARKS, SHAPES, SIDES, STOP, tokenize
-from scripts.segmenter import vocabulary
-from scripts.segmenter.passages import Corpus
-from scripts.segmenter.sources import WORK
+from clausewise.text.segmenter.network import MAX_ACTIVATION, contexts
+from clausewise.text.segmenter.tokens import LINE, SHAPES, SIDES, STOP
 
-WORD_WIDTH, WIDTH = 64, 96
-EPOCHS, RATE, BATCH_PASSAGES, WORD_DROPOUT, DROPOUT = 10, 4e-3, 96, 0.04, 0.1
+DROPOUT = 0.1
 ONE = 32
 """The whole number that stands for an activation of 1."""
-CHECKPOINT = WORK / "student.pt"
 
 
 class Student(nn.Module):
-    """A word's vector is a function of the encoder's, so it is of use for words that training never shows."""
+    """A word's vector is a function of pretrained ones, so it is of use for words that training never shows.
 
-    def __init__(self, pretrained):
+    `pretrained` has a row for each word. `own` gives each row of a vector that is free to learn, or 0 for none.
+    Word vectors are rounded to multiples of `step`, in the units of `ONE`: a coarse table compresses well.
+    """
+
+    def __init__(self, pretrained, own, *, word_width, width, marks, dilations, scores, step):
         super().__init__()
-        self.pretrained = pretrained
-        self.project = nn.Sequential(nn.Linear(pretrained.shape[1], 192), nn.ReLU(), nn.Linear(192, WORD_WIDTH))
-        self.own = nn.Parameter(torch.zeros(len(pretrained), WORD_WIDTH))
+        self.pretrained, self.own_rows, self.dilations, self.step = pretrained, own, dilations, step
+        self.project = nn.Sequential(nn.Linear(pretrained.shape[1], 256), nn.ReLU(), nn.Linear(256, word_width))
+        self.own = nn.Parameter(torch.zeros(int(own.max()) + 1, word_width))
         # A context is the sum of its parts. The corpus has no line breaks, which are therefore read as full stops.
         self.parts = torch.tensor(
             [
-                [STOP if mark == LINE else mark, MARKS + bracket, MARKS + SIDES + quote, MARKS + 2 * SIDES + shape]
-                for mark, bracket, quote, shape in product(*map(range, (MARKS, SIDES, SIDES, SHAPES)))
+                [STOP if mark == LINE else mark, marks + bracket, marks + SIDES + quote, marks + 2 * SIDES + shape]
+                for mark, bracket, quote, shape in product(*map(range, (marks, SIDES, SIDES, SHAPES)))
             ]
         )
-        self.part_vectors = nn.Parameter(0.15 * torch.randn(MARKS + 2 * SIDES + SHAPES, WIDTH))
-        self.layers = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in DILATIONS)
-        self.head = nn.Linear(WIDTH, 2)
+        self.part_vectors = nn.Parameter(0.3 * torch.randn(marks + 2 * SIDES + SHAPES, width))
+        self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in dilations)
+        self.head = nn.Linear(width, scores)
         nn.init.constant_(self.head.bias, -2.0)
 
+    @torch.no_grad()
+    def start_from(self, network):
+        """Give the same scores as a shipped network, which may have fewer layers."""
+        self.own.copy_(torch.tensor(network.words / ONE))
+        parts = nn.functional.one_hot(self.parts).sum(1).double()
+        self.part_vectors.copy_(torch.linalg.pinv(parts) @ torch.tensor(network.contexts / ONE).double())
+        for layer in [self.project[-1], *self.layers]:
+            layer.weight *= 0.02
+            layer.bias.zero_()
+        for layer, kernel, scale, bias in zip(self.layers, network.kernels, network.scales, network.biases):  # noqa: B905
+            layer.weight.copy_(torch.tensor(kernel * scale).T)
+            layer.bias.copy_(torch.tensor(bias / ONE))
+        self.head.weight.copy_(torch.tensor(network.head * network.head_scale * ONE).T)
+        self.head.bias.copy_(torch.tensor(network.head_bias))
+
     def words(self, rows):
-        return (self.project(self.pretrained[rows]) + self.own.index_select(0, rows)).clamp(-127 / ONE, 127 / ONE)
+        own = self.own_rows[rows]
+        vectors = self.project(self.pretrained[rows]) + self.own.index_select(0, own) * (own > 0)[:, None]
+        vectors = vectors.clamp(-120 / ONE, 120 / ONE)
+        return vectors + ((vectors * ONE / self.step).round() * self.step / ONE - vectors).detach()
 
     def contexts(self):
         return self.part_vectors[self.parts].sum(1)
 
+    @torch.autocast("cpu", torch.bfloat16)
     def forward(self, rows, context_rows, owners):
-        """Logits (words, 2) from three arrays (words,); `owners` numbers each word's passage."""
+        """Logits (words, scores), from the rows of the words and of their contexts; `owners` numbers their passages."""
         distinct, places = rows.unique(return_inverse=True)
-        words = nn.functional.pad(self.words(distinct).index_select(0, places), (0, WIDTH - WORD_WIDTH))
-        state = words + self.contexts().index_select(0, context_rows)
+        width = self.part_vectors.shape[1]
+        words = self.words(distinct).index_select(0, places.flatten()).view(len(rows), -1)
+        state = nn.functional.pad(words, (0, width - words.shape[1])) + self.contexts().index_select(0, context_rows)
         # Drawing random numbers is slow, so the layers share one mask, shifted.
-        kept = (torch.rand(len(rows) + len(DILATIONS), WIDTH) > DROPOUT) / (1 - DROPOUT)
-        state = state * kept[len(DILATIONS) :]
-        for depth, (step, layer) in enumerate(zip(DILATIONS, self.layers, strict=True)):
-            same = (owners[step:] == owners[:-step])[:, None].float()
-            edge = state.new_zeros(step, WIDTH)
+        kept = ((torch.rand(len(rows) + len(self.layers), width) > DROPOUT) / (1 - DROPOUT)).bfloat16()
+        state = state.bfloat16() * kept[len(self.layers) :]
+        for depth, (step, layer) in enumerate(zip(self.dilations, self.layers, strict=True)):
+            same = (owners[step:] == owners[:-step])[:, None].bfloat16()
+            edge = state.new_zeros(step, width)
             window = [torch.cat([edge, state[:-step] * same]), state, torch.cat([state[step:] * same, edge])]
             change = nn.functional.hardtanh(layer(torch.cat(window, 1)), 0, MAX_ACTIVATION / ONE)
             state = torch.addcmul(state, change, kept[depth : depth + len(rows)])
-        return self.head(state)
+        return self.head(state).float()
 
+    def fit(self, corpus, epochs, rate, checkpoint):
+        """Train, going on from the last finished epoch.
 
-def train(epochs=EPOCHS):
-    """The trained weights as arrays. Training goes on from the last finished epoch."""
-    entries, pretrained, foreign = vocabulary.build()
-    known = {entry: row for row, entry in enumerate(entries)}
-    endings = {entry: row for entry, row in known.items() if not entry.isalpha()}
-    as_unknown = torch.tensor([row_of(entry, endings) for entry in entries])
-    torch.manual_seed(0)
-    model, corpus = Student(pretrained), Corpus(random.Random(0))
-    optimizer = torch.optim.AdamW(model.parameters(), RATE, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
-    done = 0
-    if CHECKPOINT.exists():
-        done, weights, moments = torch.load(CHECKPOINT)
-        model.load_state_dict(weights)
-        optimizer.load_state_dict(moments)
-    for epoch in range(done, epochs):
-        corpus.rng.seed(epoch)
-        torch.manual_seed(epoch)
-        passages, losses = corpus.epoch(), []
-        for first in range(0, len(passages) - BATCH_PASSAGES, BATCH_PASSAGES):
-            progress = epoch + first / len(passages)
-            optimizer.param_groups[0]["lr"] = RATE * min(0.02 + 4 * progress, 1, 1.5 * (1 - progress / epochs))
-            loss = _loss(model, passages[first : first + BATCH_PASSAGES], known, as_unknown)
-            loss.backward()
-            nn.utils.clip_grad_norm_(model.layers.parameters(), 0.5)
-            optimizer.step()
-            optimizer.zero_grad()
-            losses.append(loss.item())
-        torch.save((epoch + 1, model.state_dict(), optimizer.state_dict()), CHECKPOINT)
-        print(f"student: epoch {epoch + 1} of {epochs}, loss {np.mean(losses):.4f}", flush=True)
-    return {"vocabulary": np.frombuffer(" ".join(entries).encode(), np.uint8), "foreign": foreign, **_quantized(model)}
+        `corpus.epoch(number)` gives lists of examples, and `corpus.read` makes tokens, rows and labels of one.
+        """
+        optimizer = torch.optim.AdamW(self.parameters(), rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+        done = 0
+        if checkpoint.exists():
+            done, weights, moments = torch.load(checkpoint)
+            self.load_state_dict(weights)
+            optimizer.load_state_dict(moments)
+        for epoch in range(done, epochs):
+            torch.manual_seed(epoch)
+            batches, losses = corpus.epoch(epoch), []
+            for number, batch in enumerate(batches):
+                progress = epoch + number / len(batches)
+                optimizer.param_groups[0]["lr"] = rate * min(0.02 + 6 * progress, 1, 1.5 * (1 - progress / epochs))
+                loss = self._loss(*corpus.read(batch))
+                loss.backward()
+                nn.utils.clip_grad_norm_(self.layers.parameters(), 0.5)
+                optimizer.step()
+                optimizer.zero_grad()
+                losses.append(loss.item())
+            torch.save((epoch + 1, self.state_dict(), optimizer.state_dict()), checkpoint)
+            print(f"{checkpoint.stem}: epoch {epoch + 1} of {epochs}, loss {np.mean(losses):.4f}", flush=True)
 
+    def _loss(self, tokens, rows, truth):
+        owners = torch.from_numpy(np.arange(len(tokens.firsts) - 1).repeat(np.diff(tokens.firsts)))
+        logits = self(rows, torch.from_numpy(contexts(tokens)), owners)
+        weight = truth.isfinite() * torch.tensor([1.4, 0.6])[: truth.shape[1]]
+        return nn.functional.binary_cross_entropy_with_logits(logits, truth.nan_to_num(), weight)
 
-def _loss(model, batch, known, as_unknown):
-    tokens = tokenize([passage.text for passage in batch])
-    rows = torch.tensor([row_of(word, known) for word in tokens.words])
-    # Rows are in order of frequency, and a rare word is more like an unknown one.
-    dropped = torch.rand(len(rows)) < WORD_DROPOUT * torch.where(rows > 3000, 5, torch.where(rows > 500, 1, 0.2))
-    owners = torch.from_numpy(np.arange(len(batch)).repeat(np.diff(tokens.firsts)))
-    logits = model(torch.where(dropped, as_unknown[rows], rows), torch.from_numpy(contexts(tokens)), owners)
-    truth = torch.from_numpy(np.array([label for passage in batch for label in passage.labels], np.float32))
-    return nn.functional.binary_cross_entropy_with_logits(logits, truth, weight=torch.tensor([1.4, 0.6]))
-
-
-@torch.no_grad()
-def _quantized(model):
-    kernels, scales = zip(*(_whole(layer.weight) for layer in model.layers), strict=True)
-    head, head_scale = _whole(model.head.weight)
-    weights = {
-        "words": (model.words(torch.arange(len(model.own))) * ONE).round().to(torch.int8),
-        "contexts": (model.contexts() * ONE).round().to(torch.int16),
-        "kernels": torch.stack(kernels),
-        "scales": torch.stack(scales),
-        "biases": torch.stack([layer.bias * ONE for layer in model.layers]),
-        "head": head,
-        "head_scale": head_scale / ONE,
-        "head_bias": model.head.bias.detach(),
-    }
-    return {name: weight.numpy() for name, weight in weights.items()}
+    @torch.no_grad()
+    def quantized(self):
+        """The weights as arrays."""
+        with torch.autocast("cpu", torch.bfloat16):
+            words = torch.cat([self.words(rows) for rows in torch.arange(len(self.pretrained)).split(10_000)])
+        kernels, scales = zip(*(_whole(layer.weight) for layer in self.layers), strict=True)
+        head, head_scale = _whole(self.head.weight)
+        weights = {
+            "words": (words * ONE).round().to(torch.int8),
+            "contexts": (self.contexts() * ONE).round().to(torch.int16),
+            "kernels": torch.stack(kernels),
+            "scales": torch.stack(scales),
+            "biases": torch.stack([layer.bias * ONE for layer in self.layers]),
+            "head": head,
+            "head_scale": head_scale / ONE,
+            "head_bias": self.head.bias.detach(),
+        }
+        return {name: weight.numpy() for name, weight in weights.items()}
 
 
 def _whole(weight):
-    """A layer's weights as int8 (inputs, outputs), and the scale of each output."""
-    scale = weight.abs().amax(1) / 127
+    """A layer's weights as int8 (inputs, outputs), and the scale of each output. The range keeps all sums exact."""
+    scale = weight.abs().amax(1) / 63
     return (weight / scale[:, None]).round().to(torch.int8).T.contiguous(), scale
+
+
+def batches(examples, size, rng):
+    rng.shuffle(examples)
+    return [examples[first : first + size] for first in range(0, len(examples) - size, size)]

@@ -39,7 +39,7 @@ def unpunctuated(count, noise=0.0):
 
 
 def test_a_new_model_names_its_segmenter_and_offers_the_papers_pieces(trained, model_folder):
-    assert json.loads((model_folder / "clausewise.json").read_text())["segmenter"] == "learned-2"
+    assert json.loads((model_folder / "clausewise.json").read_text())["segmenter"] == "learned-3"
     for model in (trained("bert"), TextClassifier.load(model_folder)):
         assert cuts(model, BOTH) == CLAUSES == [clause.text for clause in clausewise.split([BOTH])[0]]
         assert cuts(model, f"{BOTH} in Paris, France", "punctuation") == [f"{BOTH} in Paris,", "France"]
@@ -53,7 +53,7 @@ def test_a_released_model_keeps_its_cuts_when_saved_again(tmp_path):
 
 def test_an_unknown_segmenter_is_refused_by_name(model_folder, tmp_path):
     manifest = Path(shutil.copytree(model_folder, tmp_path / "m")) / "clausewise.json"
-    manifest.write_text(manifest.read_text().replace("learned-2", "learned-99"))
+    manifest.write_text(manifest.read_text().replace("learned-3", "learned-99"))
     with pytest.raises(InputError, match=r"learned-99.*Upgrade"):
         TextClassifier.load(tmp_path / "m")
 

@@ -27,25 +27,32 @@ def _punctuation(texts: Sequence[str]) -> list[list[Span]]:
     return [split_clauses(text) for text in texts]
 
 
-def _learned(texts: Sequence[str], *, short_phrases: bool) -> list[list[Span]]:
-    from clausewise.text.segmenter import joining, segment  # Importing this package must not import NumPy.
+def _english_only(texts: Sequence[str], *, short_phrases: bool) -> list[list[Span]]:
+    from clausewise.text.segmenter import joining, languages, pieces  # Importing this package must not import NumPy.
 
-    return segment(texts, partial(joining.clause_starts, short_phrases=short_phrases))
+    return languages.english_only(texts, partial(joining.clause_starts, short_phrases=short_phrases, kind=pieces.Piece))
+
+
+def _any_language(texts: Sequence[str]) -> list[list[Span]]:
+    from clausewise.text.segmenter import joining, languages
+
+    return languages.any_language(texts, joining.clause_starts)
 
 
 SEGMENTERS: dict[str, Segmenter] = {
     "punctuation": _punctuation,
-    "learned-1": partial(_learned, short_phrases=False),
-    "learned-2": partial(_learned, short_phrases=True),
+    "learned-1": partial(_english_only, short_phrases=False),
+    "learned-2": partial(_english_only, short_phrases=True),
+    "learned-3": _any_language,
 }
-DEFAULT_SEGMENTER = "learned-2"
+DEFAULT_SEGMENTER = "learned-3"
 
 
 def split(texts: Iterable[str]) -> list[list[Clause]]:
     """Cut texts into clauses. This needs no model, no download and no torch.
 
-    English is cut by a small network that also works without punctuation or case. What negates, reports or
-    conditions a clause stays with it. A text in another language is cut at its punctuation.
+    Two small networks cut them, one for English and one for other languages, also without punctuation or case. What
+    negates, reports or conditions a clause stays with it.
 
     Parameters
     ----------

@@ -1,5 +1,5 @@
-"""The learned English clause segmenter: `tokens` reads, `network` proposes cuts, and `joining` keeps the safe ones."""
+"""The learned clause segmenters. `languages` sends each passage to a network.
 
-from clausewise.text.segmenter.cutting import segment
-
-__all__ = ["segment"]
+For English, `tokens` reads, `english` proposes cuts and `joining` keeps the safe ones. For other languages,
+`any_script` reads and `multilingual` cuts.
+"""

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from clausewise.text.segmenter import lexicon
-from clausewise.text.segmenter.network import WordScores
-from clausewise.text.segmenter.pieces import Piece
+from clausewise.text.segmenter.english import WordScores
+from clausewise.text.segmenter.pieces import Piece, RevisedPiece
 from clausewise.text.segmenter.tokens import COMMA, ELLIPSIS, EMOJI, GLUED, LINE, NEITHER, SPACE, START, STOP, Tokens
 
 # Thresholds, in log-odds.
@@ -24,15 +24,17 @@ def unit_starts(tokens: Tokens, scores: WordScores) -> list[int]:
     return np.flatnonzero(((scores.unit > threshold) & (tokens.marks != GLUED)) | (tokens.marks >= STOP)).tolist()
 
 
-def clause_starts(tokens: Tokens, scores: WordScores, *, short_phrases: bool = True) -> list[int]:
-    """The final cuts, as the numbers of the words that start a clause."""
+def clause_starts(
+    tokens: Tokens, scores: WordScores, *, short_phrases: bool = True, kind: type[Piece] = RevisedPiece
+) -> list[int]:
+    """The final cuts, as the numbers of the words that start a clause. The options give those of earlier models."""
     proposed = {*unit_starts(tokens, scores), *_contrasts(tokens), *(_phrases(tokens, scores) if short_phrases else ())}
     firsts = sorted(proposed - _interrupted_negations(tokens))
     # A bracket sets words apart as a comma does.
     marks = np.where((tokens.marks == SPACE) & (tokens.brackets != NEITHER), COMMA, tokens.marks)[firsts]
     spoken = _without_addresses(tokens)
     words = [spoken[first:end] for first, end in pairwise([*firsts, len(spoken)])]
-    pieces = list(map(Piece, firsts, words, marks.tolist(), scores.sentence[firsts].tolist()))
+    pieces = list(map(kind, firsts, words, marks.tolist(), scores.sentence[firsts].tolist()))
     starts: list[int] = []
     waits = False  # Whether the last sentence said nothing, and so opens this one's clause.
     for first, end in pairwise([*np.flatnonzero(marks >= STOP).tolist(), len(pieces)]):
@@ -123,7 +125,7 @@ def _cuts_inside(sentence: list[Piece], words: list[str]) -> list[int]:
             joins = is_last or not piece.leads()
         else:
             joins = _needs(piece, before) or (whole and _hangs_on(piece))
-        if piece.is_predicate() and before.sentence < 0 and before.words[0] not in lexicon.LINKS:
+        if piece.is_predicate(before) and before.sentence < 0 and before.words[0] not in lexicon.LINKS:
             joins = True
             if kept and kept[-1] is before:
                 kept.pop()
@@ -153,8 +155,7 @@ def _hangs_on(piece: Piece) -> bool:
 
 def _needs(piece: Piece, before: Piece) -> bool:
     """Whether one of two neighbours cannot do without the other."""
-    hangs_on_subject = piece.mark == SPACE and piece.sentence < 0 and piece.words[0] not in lexicon.LINKS
-    return _is_governed(piece, before) or (hangs_on_subject and before.is_subject())
+    return _is_governed(piece, before) or (piece.describes() and before.is_subject())
 
 
 def _is_governed(piece: Piece, before: Piece) -> bool:

@@ -69,6 +69,8 @@ EMPTY = _ASIDES | _words(
 """A clause of these words alone says nothing. Nor does one of `FILLERS` alone, though "I like it" and "it is ok" do."""
 OF_SENTENCES = (EMPTY | FINITE | DETERMINERS | _words("well might may must should")) - _words("too")
 """The small words that a sentence in the style of notes does without."""
+RELATIVES = _words("who whom whose which that where")
+NO_VERBS = EMPTY | DETERMINERS | DEPENDENT | CONDITIONS | _words("from than about without like such rather not")
 
 GREETINGS = _words("hey hi hello ok okay please pls kindly just now alexa siri google") | COORDINATORS
 QUESTIONS = _words("what whats which who where why how")

@@ -1,50 +1,26 @@
-"""The network: word vectors, then residual dilated convolutions, and two scores for each word.
+"""The kind of network that every learned segmenter is: word vectors, residual dilated convolutions, scores.
 
 Weights and activations are whole numbers, small enough for float32 to add them without rounding. So the scores are
 the same in any batch and with any BLAS.
 """
 
 import threading
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import repeat
-from typing import NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 
 from clausewise.text.segmenter.tokens import SHAPES, SIDES, Tokens
 
-DILATIONS = (1, 1, 2, 4, 7, 1)
 MAX_ACTIVATION = 191
 _LIMITS = np.float32(0), np.float32(MAX_ACTIVATION)
-# So many words are scored at once, which keeps the work in the processor's cache. Each sees so far to either side.
-_BLOCK, _REACH = 384, sum(DILATIONS)
-_WINDOWS = np.arange(_BLOCK + 2 * _REACH)[:, None] + np.outer(DILATIONS, (-1, 0, 1))[:, None]
-"""(layers, words, 3): the places that a layer reads. Those beyond either end of a block index `_NO_TEXT`."""
-_NO_TEXT = np.full(max(DILATIONS), -1)
+_BLOCK = 384  # So many words are scored at once, which keeps the work in the processor's cache.
 _LOADING = threading.Lock()
 
-
-class WordScores(NamedTuple):
-    """What the network makes of each word."""
-
-    unit: np.ndarray
-    """The log-odds that a discourse unit starts here."""
-    sentence: np.ndarray
-    """The log-odds that a sentence or a request starts here, whatever the punctuation."""
-    foreign: np.ndarray
-    """Above 0 where the word speaks for a language other than English."""
-
-
-def row_of(word: str, vocabulary: dict[str, int]) -> int:
-    """The row of a word's vector. An unknown word has that of its ending, or of its kind."""
-    if (row := vocabulary.get(word)) is not None:
-        return row
-    if word[0].isdigit():
-        return vocabulary["<number>"]
-    if not word.isascii():
-        return vocabulary["<accented>" if max(word) < "\u0250" else "<script>"]
-    return vocabulary.get("-" + word[-3:]) or vocabulary.get("-" + word[-1]) or vocabulary["<unknown>"]
+Weights = Mapping[str, np.ndarray]
+Reader = TypeVar("Reader")
 
 
 def contexts(tokens: Tokens) -> np.ndarray:
@@ -52,40 +28,41 @@ def contexts(tokens: Tokens) -> np.ndarray:
     return ((tokens.marks * SIDES + tokens.brackets) * SIDES + tokens.quotes) * SHAPES + tokens.shapes
 
 
-class SegmenterNetwork:
-    """The trained weights, as `scripts/segmenter` stores them."""
+class Network:
+    """Trained weights, as `scripts/segmenter` stores them."""
 
-    def __init__(self, weights: dict[str, np.ndarray]) -> None:
-        self.vocabulary = {word: row for row, word in enumerate(weights["vocabulary"].tobytes().decode().split())}
-        self.words, self.foreign = weights["words"], weights["foreign"]
+    def __init__(self, weights: Weights, dilations: Sequence[int]) -> None:
+        self.words = weights["words"]
         self.contexts, self.kernels, self.scales, self.biases, self.head, self.head_scale, self.head_bias = (
             weights[name].astype(np.float32)
             for name in ("contexts", "kernels", "scales", "biases", "head", "head_scale", "head_bias")
         )
+        self._reach = sum(dilations)  # Each word sees so far to either side.
+        # (layers, words, 3): the places that a layer reads. Those beyond either end of a block index `_no_text`.
+        self._windows = np.arange(_BLOCK + 2 * self._reach)[:, None] + np.outer(dilations, (-1, 0, 1))[:, None]
+        self._no_text = np.full(max(dilations), -1)
 
-    def score(self, tokens: Tokens) -> WordScores:
-        count = len(tokens.words)
-        rows = np.fromiter(map(self.vocabulary.get, tokens.words, repeat(-1)), np.intp, count)
-        unknown = np.flatnonzero(rows < 0).tolist()
-        rows[unknown] = [row_of(tokens.words[word], self.vocabulary) for word in unknown]
+    def logits(self, rows: np.ndarray, tokens: Tokens) -> np.ndarray:
+        """(words, scores). Each word has one row of the word vectors, or several whose vectors stand side by side."""
         context_rows, sizes = contexts(tokens), np.diff(tokens.firsts)
         owners = np.arange(len(sizes)).repeat(sizes)
-        logits = np.empty((count, 2), np.float32)
-        for first in range(0, count, _BLOCK):
-            seen = slice(max(0, first - _REACH), first + _BLOCK + _REACH)
-            block = self._logits(rows[seen], context_rows[seen], owners[seen])
+        logits = np.empty((len(rows), len(self.head_bias)), np.float32)
+        for first in range(0, len(rows), _BLOCK):
+            seen = slice(max(0, first - self._reach), first + _BLOCK + self._reach)
+            block = self._block(rows[seen], context_rows[seen], owners[seen])
             logits[first : first + _BLOCK] = block[first - seen.start :][:_BLOCK]
-        return WordScores(logits[:, 0], logits[:, 1], self.foreign[rows])
+        return logits
 
-    def _logits(self, rows: np.ndarray, context_rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
-        """Logits (words, 2) from three arrays (words,); `owners` numbers each word's text."""
+    def _block(self, rows: np.ndarray, context_rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
+        """`owners` numbers each word's text."""
         count = len(rows)
         padded = np.zeros((count + 1, self.contexts.shape[1]), np.float32)  # The last row stands beyond a text's ends.
         state = padded[:-1]
         state += self.contexts[context_rows]
-        state[:, : self.words.shape[1]] += self.words[rows]
-        windows = _WINDOWS[:, :count]
-        is_inside = np.concatenate([owners, _NO_TEXT])[windows] == owners[:, None]
+        vectors = self.words[rows].reshape(count, -1)
+        state[:, : vectors.shape[1]] += vectors
+        windows = self._windows[:, :count]
+        is_inside = np.concatenate([owners, self._no_text])[windows] == owners[:, None]
         for window, kernel, scale, bias in zip(
             np.where(is_inside, windows, count), self.kernels, self.scales, self.biases, strict=True
         ):
@@ -96,13 +73,14 @@ class SegmenterNetwork:
         return state @ self.head * self.head_scale + self.head_bias
 
 
-def shipped_network() -> SegmenterNetwork:
-    """The network in the package, which the first call reads."""
+def shipped(reader: Callable[[Weights], Reader], name: str) -> Reader:
+    """What `reader` makes of a file of weights in the package, which the first call reads."""
     with _LOADING:
-        return _read()
+        found: Reader = _read(reader, name)
+    return found
 
 
 @cache
-def _read() -> SegmenterNetwork:
-    with (files(__package__) / "learned-1.npz").open("rb") as file:
-        return SegmenterNetwork(dict(np.load(file, allow_pickle=False)))
+def _read(reader: Callable[[Weights], Any], name: str) -> Any:
+    with (files(__package__) / f"{name}.npz").open("rb") as file:
+        return reader(dict(np.load(file, allow_pickle=False)))

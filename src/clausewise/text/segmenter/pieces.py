@@ -37,7 +37,11 @@ class Piece(NamedTuple):
         is_short = len(words) < 4 and words[0] in lexicon.DETERMINERS
         return is_short and self.sentence > 0 and lexicon.FINITE.isdisjoint(words)
 
-    def is_predicate(self) -> bool:
+    def describes(self) -> bool:
+        """Whether it may describe a noun that stands just before it."""
+        return self.mark == SPACE and self.sentence < 0 and self.words[0] not in lexicon.LINKS
+
+    def is_predicate(self, before: "Piece") -> bool:
         """Whether it opens with a verb whose subject came earlier: "The hotel, which we liked, | was full"."""
         return self.words[0] in lexicon.FINITE and self.sentence < -1
 
@@ -99,3 +103,26 @@ class Piece(NamedTuple):
         if first == "i":
             return not lexicon.WANTING.isdisjoint(rest) and rest[0] != "like"
         return first in lexicon.COMMANDS or first in lexicon.QUESTIONS
+
+
+class RevisedPiece(Piece):
+    """As learned-3 judges a piece. It keeps a subject with its verb across more relative clauses."""
+
+    __slots__ = ()
+
+    def is_tag(self) -> bool:
+        """Also "the waiter told us"."""
+        has_hearer = len(self.words) > 2 and self.words[-2] == "told" and self.words[-1] in lexicon.AFTER_REPORTING
+        return Piece.is_tag(self._replace(words=self.words[:-1]) if has_hearer else self)
+
+    def describes(self) -> bool:
+        return super().describes() or (self.mark == COMMA and self.words[0] in lexicon.RELATIVES)
+
+    def is_predicate(self, before: Piece) -> bool:
+        """After a relative clause, any word that opens no other kind of piece is taken for the verb."""
+        opener = self.words[0]
+        if before.words[0] not in lexicon.RELATIVES or opener in lexicon.FINITE:
+            return super().is_predicate(before)
+        return (
+            self.sentence < -1 and self.mark == before.mark and opener not in lexicon.NO_VERBS and opener[-3:] != "ing"
+        )

@@ -4,7 +4,7 @@ A cut falls only in a gap. Whatever must stay whole is either masked as one word
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ class Tokens(NamedTuple):
     text: str
     """The texts, with a line break between two."""
     words: list[str]
-    """In lower case."""
+    """In lower case for English."""
     gaps: list[str]
     starts: np.ndarray
     marks: np.ndarray
@@ -93,29 +93,42 @@ def _unwrap(match: re.Match[str]) -> str:
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:
-    """The words of masked texts."""
+    """The words of masked English texts."""
+    tokens = read(texts, WORD.split, gap_kind)
+    _glue(tokens.text, tokens.gaps, tokens.starts, tokens.marks, tokens.shapes)
+    tokens.quotes[tokens.marks == GLUED] = NEITHER
+    return tokens._replace(words=list(map(str.lower, tokens.words)))
+
+
+def read(texts: Sequence[str], split: Callable[[str], list[str]], kind_of: Callable[[str], int]) -> Tokens:
+    """The words as they are written. `split` gives gaps and words by turns, and `kind_of` is like `gap_kind`."""
     text = "\n".join(texts)
-    parts = WORD.split(text)
+    parts = split(text)
     words, gaps = parts[1::2], parts[:-1:2]
     starts = np.fromiter(map(len, parts), np.intp, len(parts)).cumsum()[:-1:2]
     offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
     firsts = starts.searchsorted(offsets)
     shapes = np.fromiter(map(cache(_shape), words), np.intp, len(words))
-    kinds = np.fromiter(map(cache(_gap_kind), gaps), np.intp, len(gaps))
+    kinds = np.fromiter(map(cache(kind_of), gaps), np.intp, len(gaps))
     kinds[firsts[firsts < len(words)]] = START
     marks, brackets, quotes = kinds % MARKS, kinds // MARKS % SIDES, kinds // (MARKS * SIDES)
-    _glue(text, gaps, starts, marks, shapes)
-    quotes[marks == GLUED] = NEITHER
-    return Tokens(text, list(map(str.lower, words)), gaps, starts, marks, brackets, quotes, shapes, offsets, firsts)
+    tokens = Tokens(text, words, gaps, starts, marks, brackets, quotes, shapes, offsets, firsts)
+    _glue_numbers(tokens)
+    return tokens
+
+
+def _glue_numbers(tokens: Tokens) -> None:
+    """Keep `3.5`, `1 000` and `5 - 10` whole."""
+    text, starts = tokens.text, tokens.starts
+    for word in np.flatnonzero((tokens.shapes == NUMBER) & (tokens.marks != START)).tolist():
+        gap = tokens.gaps[word]
+        if gap.endswith(" .") or (text[starts[word] - len(gap) - 1].isdigit() and gap in (*".,—， ", " - ", " – ")):
+            tokens.marks[word] = GLUED
 
 
 def _glue(text: str, gaps: list[str], starts: np.ndarray, marks: np.ndarray, shapes: np.ndarray) -> None:
-    """Correct the marks that mean something else between these words: `it 's`, `3.5`, `5 - 10`, `Dr. Who`."""
+    """Correct the marks that mean something else between these words: `it 's`, `Dr. Who`."""
     marks[(shapes == CLITIC) & (marks == SPACE)] = GLUED
-    for word in np.flatnonzero((shapes == NUMBER) & (marks != START)).tolist():
-        gap = gaps[word]
-        if gap.endswith(" .") or (text[starts[word] - len(gap) - 1].isdigit() and gap in (*".,—， ", " - ", " – ")):
-            marks[word] = GLUED
     for word in np.flatnonzero(marks == STOP).tolist():
         gap = gaps[word]
         bare = gap.strip(" ,")
@@ -131,7 +144,8 @@ def _shape(word: str) -> int:
     return LOWER if not word[0].isupper() else UPPER if len(word) > 1 and word.isupper() else TITLE
 
 
-def _gap_kind(gap: str) -> int:
+def gap_kind(gap: str) -> int:
+    """The strongest mark of a gap, its bracket and its quote, as one number."""
     if gap == " ":
         return SPACE
     gap = gap.replace("…", "...")
