@@ -69,8 +69,8 @@ class ClauseOpinions:
         """The opinions of these rows have no topic."""
         mentions = replace(self.mentions, topics=np.where(aside[self.mentions.rows], NONE, self.mentions.topics))
         kept = (mentions.topics != NONE) | (np.diff(self.clauses, prepend=-1) > 0)
-        own = {"mentions": mentions.take(kept), "strengths": self.strengths[kept], "clauses": self.clauses[kept]}
-        return replace(self, chances=self.chances * ~aside[:, None, None], **own)  # type: ignore[arg-type]
+        chances, strengths, clauses = self.chances * ~aside[:, None, None], self.strengths[kept], self.clauses[kept]
+        return replace(self, chances=chances, mentions=mentions.take(kept), strengths=strengths, clauses=clauses)
 
     def without_sentiment(self) -> Self:
         return replace(self, mentions=replace(self.mentions, sentiments=np.full(len(self.mentions), NONE)))
@@ -100,7 +100,7 @@ class ClauseOpinions:
 
 def _mentions(said: Clauses) -> tuple[Numbers, Mentions, Floats]:
     """Each mention's clause, the mentions, and how sure each is. A text with no topic gives all its clauses."""
-    silent = ~said.pairs.any((1, 2))[said.rows]
+    silent = ~np.isin(said.rows, said.rows[said.named.any(1)])
     clauses, columns = np.nonzero(np.c_[silent, said.named])
     felt, unknown = said.sentiments[clauses], np.full(len(clauses), NONE)
     own = Mentions(said.rows[clauses], said.starts[clauses], said.ends[clauses], columns - 1, felt.argmax(1), unknown)

@@ -141,8 +141,8 @@ def find_clusters(
             titled[title.casefold()] = Cluster(same.places + places, same.title, both), [*earlier, owner]
     kept = sorted(titled.values(), key=lambda pair: -len(pair[0].places))[: Showing.most_reasons]
     numbers = np.full(len(owners), -1)
-    for number, (_, own) in enumerate(kept):
-        numbers[np.isin(owners, own)] = number
+    for number, (_, merged) in enumerate(kept):
+        numbers[np.isin(owners, merged)] = number
     return Clusters([cluster for cluster, _ in kept], space, centres, numbers) if kept else None
 
 

@@ -7,7 +7,6 @@ from itertools import compress
 from typing import IO, Any, Self
 
 import numpy as np
-from msgspec.structs import astuple
 from threadpoolctl import threadpool_limits
 
 from clausewise.analysis.clause_opinions import ClauseOpinions
@@ -142,7 +141,9 @@ def summarize(
         rating=checked.scale(),
         classes={
             name: ClassSummary(
-                *astuple(own),
+                predicted=own.predicted,
+                share=own.share,
+                interval=own.interval,
                 sampled=why[topic].sampled,
                 reasons=why[topic].reasons,
                 sentiment=behind.mentions.where(topic).count_sentiments() if sentiment else None,

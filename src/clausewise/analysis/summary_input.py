@@ -62,7 +62,10 @@ class SummaryInput:
             return Column(*column_among(records, stream.name, wanted, keyword))
 
         are_names = isinstance(names, list | tuple) and all(isinstance(each, str) for each in names)
-        if are_names and len(names) <= len(records[0]):  # Values would be one for each row, and so usually more.
+        # As many strings as a table has rows are its values, unless they are the names of its columns.
+        if are_names and not name and len(names) == len(rows):
+            are_names = set(names) <= set(records[0])
+        if are_names and (len(names) != len(rows) or len(names) <= len(records[0])):
             columns = [*{column.name: column for column in (named(each, "by") for each in names)}.values()]
         else:
             columns = _columns(by, len(rows))

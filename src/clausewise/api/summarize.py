@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from clausewise import data
 from clausewise.api.discover import find_classes
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 FORMATS = (".html", ".xlsx", ".json")
 
 
-class TopicSource(NamedTuple):
+@dataclass(frozen=True)
+class TopicSource:
     """Where the topics come from without a model: the `classes`, or else discovery, perhaps of a `count`."""
 
     classes: Any = None

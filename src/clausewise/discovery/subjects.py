@@ -6,7 +6,7 @@ unless it is the reviewed thing itself, a verdict on the whole, or a medley that
 """
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -55,7 +55,7 @@ def _words_for_the_whole(texts: Sequence[str]) -> set[str]:
     return {stem for stem, count in counts.most_common(1) if count >= Recognising.share_of_the_whole * len(some)}
 
 
-def _stems(text: str, stop_words: Container[str] = ()) -> set[str]:
+def _stems(text: str, stop_words: StopWords | tuple[()] = ()) -> set[str]:
     return {word.key.removesuffix("s") for word in words_of(text) if word.key not in stop_words}
 
 
