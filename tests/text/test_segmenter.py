@@ -98,6 +98,8 @@ FOREIGN_CUTS = [
     "Super Service,| schnelle Lieferung,| gerne wieder",
     "1. Das Essen war kalt.|\n2. Der Wein war warm.",
     "La comida estaba buena| pero el camarero fue muy grosero.| ¿Por qué?",
+    "@bahn_info @zdf Das Essen war gut| aber der Zug kam zu spät",
+    "Algunos platos no tenían la calidad que esperábamos",
     "Si llueve, nos quedamos en casa.",
     "Service excellent,| cuisine décevante.",
     "Ruoka oli hyvää,| mutta tarjoilija oli töykeä.",

@@ -1,5 +1,7 @@
 """The network for all other languages. It has learned the final cuts, so no rules with lists of words follow it."""
 
+import re
+
 import numpy as np
 
 from clausewise.text.segmenter.any_script import DOUBTFUL, JOINED, LIST_COMMA, Vocabulary
@@ -8,9 +10,10 @@ from clausewise.text.segmenter.tokens import CLOSES, COMMA, GLUED, LINE, NEITHER
 
 DILATIONS = (1, 2, 4, 8, 1, 13, 3, 1)
 # Thresholds, in log-odds.
-_WITHOUT_MARK, _AT_MARK, _BETWEEN_LONG_STRETCHES = 0.5, -0.25, -2.0
+_WITHOUT_MARK, _AT_MARK, _BETWEEN_LONG_STRETCHES = 1.5, -0.25, -2.0
 _MORE_AT_BRACKET, _MORE_AFTER_QUOTE = 2.0, 3.0
 _LONG_BEFORE, _LONG_AFTER = 8, 3
+_USER_NAME = re.compile(r"@\w+")
 
 
 class Multilingual:
@@ -40,4 +43,9 @@ def _thresholds(tokens: Tokens) -> np.ndarray:
     found[marked[1:]] = np.where(is_long, _BETWEEN_LONG_STRETCHES, _AT_MARK)
     found[tokens.brackets != NEITHER] += _MORE_AT_BRACKET
     found[(tokens.quotes == CLOSES) & (marks == COMMA)] += _MORE_AFTER_QUOTE
+    if "@" in tokens.text:  # Users' names say nothing alone.
+        ends = [names.end() for names in _USER_NAME.finditer(tokens.text)]
+        after = tokens.starts.searchsorted(ends)
+        after = after[after < len(marks)]
+        found[after[marks[after] == SPACE]] = np.inf
     return found
