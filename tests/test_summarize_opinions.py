@@ -90,7 +90,9 @@ def test_planted_costs_are_found_and_ranked(summary):
         assert found["verdict"] == ("costs" if cost else "unclear")
     assert summary["rating"]["mean"] == pytest.approx(np.mean(STARS))
     shown = summary._repr_html_()
-    assert shown.index("Apart from “hotel”, complaints about “meal” cost the most") < shown.index("This is an association")
+    assert shown.index("Apart from “hotel”, complaints about “meal” cost the most") < shown.index(
+        "This is an association"
+    )
 
 
 def test_the_command_gives_the_same_from_a_file_as_people_save_it(cli, model, summary, tmp_path):
@@ -186,6 +188,15 @@ def test_with_no_model_the_topics_are_discovered(cli, encoder, tmp_path):
     assert (found["topics_from"], found["corrected"]) == ("discovered", False)
     assert "unmeasured" in found["warnings"][0]
     assert all("sentiment" in own for own in found["classes"].values())
+
+
+def test_only_the_largest_discovered_topics_are_kept(encoder, monkeypatch):
+    texts, reporter = subjects.texts_and_subjects()[0], Reporter()
+    every = find_classes(texts, reporter, of_opinions=True, backbone=encoder)
+    monkeypatch.setattr("clausewise.discovery.numbers.Sizes.most_subjects", 2)
+    kept = find_classes(texts, reporter, of_opinions=True, backbone=encoder)
+    assert {*kept} < {*every} and len(kept) == 2
+    assert "the 2 largest are kept" in reporter.notes[-1]
 
 
 @pytest.mark.download

@@ -1,6 +1,7 @@
 """The topics of any number of rows. They wait in a temporary file, and only a sample of them is held in memory."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,7 @@ from clausewise.analysis.topic_list import KeptRow, NamedTopic, TopicList, Topic
 from clausewise.core.arrays import Numbers
 from clausewise.core.batches import batches
 from clausewise.core.errors import InputError
+from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
 from clausewise.core.wording import excerpt
 from clausewise.data.flat import Spool, spooled
@@ -61,8 +63,17 @@ def discover_classes(
     """The same topics as classes. A model will read the rows, so none is given its topics here."""
     sample = [texts[place] for place in np.sort(_drawn(len(texts), seed)[: Sizes.sampled_rows])]
     vectors = Vectors(encoder_for(sample), reporter)
-    topics = fit_topics(sample, vectors, count=count, seed=seed, reporter=reporter).topics
-    names = subject_names(topics, sample, vectors) if of_opinions else [topic.name for topic in topics]
+    fitted = fit_topics(sample, vectors, count=count, seed=seed, reporter=reporter)
+    topics = fitted.topics
+    names: list[str | None] = subject_names(topics, sample, vectors) if of_opinions else [own.name for own in topics]
+    sizes = Counter(name for number in fitted.sample.topics if (name := names[number]))
+    if of_opinions and count is None and len(sizes) > Sizes.most_subjects:
+        reporter.note(
+            f"Of the {len(sizes)} topics that were found, the {Sizes.most_subjects} largest are kept. For others, "
+            f"discover them first and give them as {argument_name('classes')}."
+        )
+        largest = dict(sizes.most_common(Sizes.most_subjects))
+        names = [name if name in largest else None for name in names]
     named = zip(names, topics, strict=True)
     return [ClassEntry(name, ", ".join(own.words), _named(own).examples) for name, own in named if name]
 

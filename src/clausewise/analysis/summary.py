@@ -172,7 +172,7 @@ class Summary(Result, kw_only=True, omit_defaults=True):
             if not shifts:
                 yield from (Finding(text, kind, by=by) for text in by.findings(self.classes, most_changes))
         if count := self.unfamiliar_rows:
-            fit = "name none of the topics" if self.sentiment else "may fit none of the classes"
+            fit = f"name{'s' * (count == 1)} none of the topics" if self.sentiment else "may fit none of the classes"
             yield Finding(f"{counted(count, 'text')} ({count / self.rows:.1%}) {fit}.", "unfamiliar")
 
     def _on_classes(self) -> Iterator[Finding]:

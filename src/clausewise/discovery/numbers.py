@@ -8,6 +8,8 @@ class Sizes:
     sampled_rows, fitted_passages = 20_000, 6000
     rows_at_once, rows_cut_at_once = 8192, 512
     quotes, examples, typical_examples, mapped = 5, 40, 3, 1500
+    most_subjects = 20
+    """Of opinions. With more, a reader loses the overview, and no topic has the rows to show what it costs."""
 
 
 class Cutting:
