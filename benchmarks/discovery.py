@@ -31,8 +31,8 @@ from clausewise.core.arrays import unit
 from clausewise.core.progress import Reporter
 from clausewise.discovery.encoders import ENGLISH
 from clausewise.discovery.topics import find_topics
-from clausewise.discovery.words import content
 from clausewise.model.vectors import Vectors
+from clausewise.text.content import content
 
 SETS = {
     "insurance-requests": None,

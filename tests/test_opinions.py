@@ -56,6 +56,12 @@ def test_a_text_may_have_no_topic(model):
     assert (blank["prediction"], blank["opinions"], blank["abstain_reason"]) == (None, [], "blank")
 
 
+def test_user_names_and_links_say_nothing(model):
+    plain, dressed = model.predict_proba(["the meal was great.", "@hotel the meal was great. https://music.example"])
+    assert dressed[1] == pytest.approx(plain[1], abs=0.01)
+    assert max(dressed[0], dressed[2]) < 0.1
+
+
 def test_every_method_gives_the_same_topics(model):
     rows = model.predict_rows(NEW)
     assert model.predict(NEW).tolist() == [row["prediction"] for row in rows]

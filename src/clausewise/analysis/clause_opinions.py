@@ -15,6 +15,7 @@ from clausewise.model.opinions import Clauses
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
+from clausewise.text.content import content
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class ClauseOpinions:
                 scratch.write(said.vectors.astype(np.float16).tobytes())
                 count += len(said.rows)
                 long = said.ends - said.starts > Sampling.longest_repeat
-                known.forget(said.texts[row][a:b] for row, a, b in np.c_[said.rows, said.starts, said.ends][long])
+                places = np.c_[said.rows, said.starts, said.ends][long]
+                known.forget(content(said.texts[row][first:last]) for row, first, last in places)
                 advance(len(said.texts))
         scratch.flush()
         logits, decided, unfamiliar, chances, strengths, clauses = map(np.concatenate, zip(*parts, strict=True))

@@ -21,8 +21,9 @@ from clausewise.analysis.summary_numbers import Clustering, Showing
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.discovery.naming import BETWEEN_PHRASES, Name, Namer
 from clausewise.discovery.neighbours import Sparse
-from clausewise.discovery.words import StopWords, content, words_of
+from clausewise.discovery.words import StopWords, words_of
 from clausewise.model.encoder import Encoder
+from clausewise.text.content import content
 
 _OPENING_CONJUNCTION = re.compile(r"\A(?:and|but|so|or|yet|because|(?:al)?though|however),? (?=\S+ )", re.IGNORECASE)
 _STEM_BUCKETS = 2**18

@@ -17,9 +17,10 @@ from clausewise.discovery.numbers import Grouping, Sizes
 from clausewise.discovery.passages import Cutter
 from clausewise.discovery.records import Sample, Topic
 from clausewise.discovery.topics import FittedTopics, telling_passages
-from clausewise.discovery.words import StopWords, content
+from clausewise.discovery.words import StopWords
 from clausewise.model.vectors import Vectors
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS
+from clausewise.text.content import content
 
 
 def nearest_groups(groups: Sequence[list[str]], texts: list[str], vectors: Vectors, reporter: Reporter) -> Numbers:

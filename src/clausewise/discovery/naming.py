@@ -10,8 +10,9 @@ import numpy as np
 from clausewise.core.arrays import Floats, Numbers, ranking, unit
 from clausewise.discovery.feelings import Feelings
 from clausewise.discovery.numbers import Naming
-from clausewise.discovery.words import StopWords, Word, content, is_spaceless, words_of
+from clausewise.discovery.words import StopWords, Word, is_spaceless, words_of
 from clausewise.model.encoder import Encoder
+from clausewise.text.content import content
 
 Phrase = tuple[str, ...]
 _CHARACTERS_OF_A_PASSAGE, _PASSAGES_OF_A_GROUP, _LONGEST_FALLBACK = 600, 400, 40

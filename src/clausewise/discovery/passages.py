@@ -11,9 +11,10 @@ import numpy as np
 from clausewise.core.arrays import unit
 from clausewise.core.values import text_key
 from clausewise.discovery.numbers import Cutting, Sizes
-from clausewise.discovery.words import content, is_spaceless
+from clausewise.discovery.words import is_spaceless
 from clausewise.model.vectors import Vectors
 from clausewise.text import Segmenter, Span
+from clausewise.text.content import content
 
 _DIGITS = re.compile(r"\d+")
 _SENTENCE = re.compile(r"\S[^\n.!?。！？]*(?:[.!?]+(?=[^\s.!?])[^\n.!?。！？]*)*[.!?。！？]*")

@@ -1,6 +1,5 @@
 """The words of a passage that could name a topic: no link, user name, number or emoji, and which are stop words."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,10 +8,9 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from stopwordsiso import stopwords
 
 from clausewise.text import foreign_language, split_words
-from clausewise.text.characters import ADDRESS, ENTITY, SPACELESS, WRITTEN_BREAK
+from clausewise.text.characters import SPACELESS
+from clausewise.text.content import blanked
 
-_NOT_CONTENT = regex.compile(rf"{ADDRESS}|(?<![a-zA-Z0-9_])@[\w--{SPACELESS}]++|{WRITTEN_BREAK}|{ENTITY}", regex.V1)
-_MAY_BE_NOT_CONTENT = regex.compile(r"[@<&\\]|://|(?i:www\.)")
 _SPACELESS = regex.compile(SPACELESS, regex.V1)
 _CODE = regex.compile(r"[\d_]")
 _ELISION = regex.compile(r"(?:\p{L}|qu)'(?=\p{L}{3})")
@@ -28,18 +26,9 @@ class Word(NamedTuple):
     joined: bool
 
 
-def content(passage: str) -> str:
-    """The passage as the encoder reads it: with no link, address, user name or markup, and in plain letters.
-
-    >>> content("@shop my parcel is late &amp; lost https://example.com/1")
-    'my parcel is late lost'
-    """
-    return " ".join(unicodedata.normalize("NFKC", _blanked(passage, " ")).split())
-
-
 def words_of(passage: str) -> list[Word]:
     """Those that have a letter. Each character of a script without spaces is one, and "l'eau" is "eau"."""
-    shown, found, last = _blanked(passage, "|"), [], None
+    shown, found, last = blanked(passage, "|"), [], None
     for start, end in split_words(shown):
         if end - start <= _LONGEST_WORD and any(map(str.isalpha, key := shown[start:end].lower())):
             key = key.replace("’", "'").replace("´", "'")
@@ -87,9 +76,3 @@ class StopWords:
         return len(word) == 1 or (
             "'" in word and all(len(part) < 3 or part in self._listed for part in word.split("'"))
         )
-
-
-def _blanked(passage: str, filler: str) -> str:
-    if not _MAY_BE_NOT_CONTENT.search(passage):
-        return passage
-    return _NOT_CONTENT.sub(lambda match: filler * len(match[0]), passage)

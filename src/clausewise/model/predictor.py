@@ -6,6 +6,7 @@ Whatever needs only R and W (prediction, clause attention, DSA, occlusion) is wr
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -31,6 +32,7 @@ from clausewise.task import Labels, Task
 from clausewise.task.opinions import clause_task
 from clausewise.task.ordered import scales_of
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, Span
+from clausewise.text.content import contents
 from clausewise.text.phrases import Ignored
 
 PRECISIONS = ("auto", "fp32", "bf16")
@@ -143,8 +145,8 @@ class Predictor:
         return SEGMENTERS[self.segmenter](["" if is_blank(text) else text for text in shown])
 
     def clauses(self, texts: Sequence[str]) -> list[list[str]]:
-        """The same as texts."""
-        return [[text[start:end] for start, end in spans] for text, spans in zip(texts, self.split(texts), strict=True)]
+        """The same as an opinion model reads them."""
+        return [*map(contents, texts, self.split(texts))]
 
     def offsets(self, texts: Sequence[str]) -> Floats:
         """What each row's columns add to its logits; shape (texts, classes). Rows that lack one are refused."""
@@ -197,7 +199,7 @@ class Predictor:
         """What an opinion model says of each clause. With `out_of_fold`, no text gains from its own rating."""
         assert self.sentiment
         cuts = self.split(texts)
-        clauses = [text[start:end] for text, spans in zip(texts, cuts, strict=True) for start, end in spans]
+        clauses = [*chain.from_iterable(map(contents, texts, cuts))]
         if vectors:
             found = vectors.of(clauses, "Reading clauses")
         else:

@@ -18,6 +18,7 @@ from clausewise.task import Task
 from clausewise.task.class_names import ClassList
 from clausewise.task.examples import Examples
 from clausewise.task.opinions import clause_task
+from clausewise.text.content import contents
 from clausewise.training.hooks import Augmenter
 from clausewise.training.network import Network
 from clausewise.training.opinions.guesses import Guesses, guess
@@ -72,7 +73,7 @@ class Setup:
         kept = [row for row, spans in enumerate(cuts) if spans]
         labelled, cuts = labelled.take(kept), [cuts[row] for row in kept]
         texts, opinions = labelled.texts, [self.rows.opinions[text] for text in labelled.texts]
-        cut = [[text[first:last] for first, last in spans] for text, spans in zip(texts, cuts, strict=True)]
+        cut = [*map(contents, texts, cuts)]
         of_texts = TextTargets.of(start.task, cut, opinions, self.weight * np.array(labelled.weights))
         marked = marked_clauses(start.task, texts, cuts, opinions)
         written, found = (self._faded(each, of_texts) for each in (self.guesses.written, self.guesses.found))

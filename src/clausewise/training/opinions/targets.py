@@ -18,6 +18,7 @@ from clausewise.model.opinions import ROWS, in_context
 from clausewise.task import Task
 from clausewise.task.opinions import NEUTRAL, SENTIMENTS, Opinion, pairs_of
 from clausewise.text import Span
+from clausewise.text.content import content
 from clausewise.training.opinions.numbers import Fitting
 
 _EDGE = 1e-6
@@ -127,7 +128,7 @@ def marked_clauses(
         for start, end in spans if marked else ():
             within = [each for first, last, each in marked if first < end and start < last]
             if within or len(marked) == len(own):
-                clauses.append(text[start:end])
+                clauses.append(content(text[start:end]))
                 held.append(within)
     found, (pairs, vague) = ClauseTargets.blank(clauses, len(task.classes)), pairs_of(task, held)
     felt = pairs.any(1)
