@@ -49,6 +49,8 @@ def holds_opinions(records: list[Record], column: str) -> bool:
     from clausewise.task.opinions import opinions_in  # NumPy would slow `--help`.
 
     def has_some(cell: Any) -> bool:
+        if names_opinions(column) and isinstance(parsed(cell), list):  # Its topics may still await their sentiments.
+            return True
         try:
             return any(each.sentiment for each in opinions_in(cell, None, "") or ())
         except InputError:
