@@ -18,6 +18,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import tiny
+from sklearn.base import clone
 
 from clausewise import InputError, TextClassifier, read
 from clausewise.cli import run
@@ -292,6 +293,15 @@ def test_a_frame_trains_as_its_file_does_and_cross_fits(backbone, folders):
     data = read(folders("all together") / "train.csv", label=case.labels, features=FEATURES)
     from_file = TextClassifier(backbone("textcnn"), ordered=True, epochs=8).fit(data.texts, data.labels)
     assert from_file.predict_rows(rows[:20]) == model.predict_rows(rows[:20])
+
+
+def test_a_teacher_teaches_no_column_where_it_does_not_arise(backbone):
+    rows = CASES["questions"].rows(120, 0)
+    labels = pd.DataFrame({"mood": rows.mood, "why": rows.kind.where(rows.mood == "bad")})
+    teacher = TextClassifier(backbone("textcnn"), epochs=8).fit(rows.text, labels)
+    student = clone(teacher).set_params(epochs=1).fit(rows.text, labels, teacher=teacher)
+    taught = {(mood, why is not None) for mood, why in (mix["label"] for mix in student.mixes_)}
+    assert taught == {("bad", True), ("good", False)}
 
 
 FAULTS = {

@@ -148,6 +148,9 @@ class _Labeller(Augmentation):
         with self.data.reporter.stage("The teacher is labelling", len(proposed)) as advance:
             soft = self.settings.probabilities(task, proposed.texts, advance)
         labels, confidence = task.decide(soft)
+        # Where a question does not arise, the teacher never learned it, and its guess would teach a rare class.
+        labels = task.applied(labels)
+        soft = soft * task.answered(labels)[:, task.question_of]
         origins = zip(proposed.origins, confidence.tolist(), strict=True)
         scored = [origin and origin._replace(score=score) for origin, score in origins]
         return Examples(proposed.texts, labels, soft=list(soft), origins=scored)
