@@ -30,11 +30,11 @@ HEADER = ["", "Cuts at punctuation", "`learned-1`", "`learned-3` without the Eng
 TREEBANKS = ["german", "spanish", "chinese"]
 SUITES = ["english", "german", "spanish", "french", "chinese"]
 TIMED = {
-    "English sentences": ("restaurant-aspects", 500),
-    "English reviews": ("yelp-polarity", 60),
-    "Spanish sentences": ("restaurants-spanish", 500),
-    "German tweets": ("germeval2018", 200),
-    "Chinese sentences": ("clauses-chinese", 250),
+    "English sentences": ("restaurant-aspects", 200),
+    "English reviews": ("yelp-polarity", 24),
+    "Spanish sentences": ("restaurants-spanish", 200),
+    "German tweets": ("germeval2018", 80),
+    "Chinese sentences": ("clauses-chinese", 100),
 }
 OPEN_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}
 JOINING_WORDS = [" and ", " and ", " and then ", " and also ", " then ", " also "]
@@ -137,18 +137,25 @@ def quality(cutter, split):
 
 
 def speed():
-    """CPU seconds on one thread to cut some texts, and to encode them as a model trained with no flags does."""
-    from clausewise import TextClassifier
+    """CPU seconds on one thread to cut some texts, and to encode them with the default encoder for their language."""
+    import torch
 
+    from clausewise.api.learning import open_encoder
+    from clausewise.core.progress import Reporter
+    from clausewise.training.recipe import Preset
+
+    torch.set_num_threads(1)
+    english, foreign = (open_encoder(name, [], "cpu", Reporter()) for name in (Preset.english, Preset.multilingual))
     found, cut = {}, CUTTERS["final cuts"]
     for title, (name, rows) in TIMED.items():
         texts = [row["text"] for row in records(name, "train", rows)]
-        model = TextClassifier().fit(texts[:16], ["a", "b"] * 8)
+        encoder = (english if title.startswith("English") else foreign).encoder
+        encoder.represent(texts[:2])
         with threadpool_limits(1):
             found[title] = {
                 "characters": sum(map(len, texts)),
                 "cut": min(_seconds(cut, texts) for _ in range(4)),
-                "encode": _seconds(model.predict, texts),
+                "encode": _seconds(encoder.represent, texts),
             }
     return found
 
