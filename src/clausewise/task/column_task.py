@@ -60,7 +60,7 @@ class ColumnTask(Task):
         """A new class comes last among those of its own question."""
         answers, questions = self.answers(self.encode(labels)), []
         for place, question in enumerate(self.questions):
-            cells = self.cells_of([labels[row] for row in np.flatnonzero(answers[:, place] == -1)], place)
+            cells = self.cells_of([labels[row] for row in np.flatnonzero(answers[:, place] == -1).tolist()], place)
             if not cells:
                 questions.append(question)
             elif question.paths:

@@ -1,6 +1,6 @@
 """Several label columns as a user gives them: the rows that they hold, and the questions that they pose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -32,12 +32,13 @@ def from_table(labels: Any, task: Task | None, reporter: Reporter | None, *, apa
     A model's `task` settles which. A row with no label at all is None.
     """
     asked = task.columns if task else []
+    shape: Sequence[int] = getattr(labels, "shape", ())
     if isinstance(labels, list | tuple) and any(isinstance(row, dict) for row in labels):
         if not all(isinstance(row, dict) or row is None for row in labels):
             return None
         names = list(dict.fromkeys(name for row in labels for name in row or ()))
         rows, apart = [[native((row or {}).get(name)) for name in names] for row in labels], True
-    elif len(shape := getattr(labels, "shape", ())) == 2 and shape[1] > 1:
+    elif len(shape) == 2 and shape[1] > 1:
         names = list(getattr(labels, "column_names", getattr(labels, "columns", ())))
         if len(set(names)) < len(names):
             raise InputError(f"The label columns must differ, and these are {listed(names)}.")
@@ -97,7 +98,7 @@ def column_task(labels: Sequence[Any], reporter: Reporter, scales: Scales, *, wi
     return replace(task, questions=[_with_condition(each, cells, reporter) for each in questions])
 
 
-def _with_condition(question: Question, cells: dict[str, Sequence[Any]], reporter: Reporter) -> Question:
+def _with_condition(question: Question, cells: Mapping[str, Sequence[Any]], reporter: Reporter) -> Question:
     """Of the fuller columns, the one that best explains where this question is left blank."""
     own = cells[name := question.levels[0]]
     fuller = (other for other in cells if other not in question.levels and cells[other].count(None) < own.count(None))
