@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from clausewise.core.arrays import Flags
 from clausewise.core.result import Bar, Table
@@ -48,11 +49,10 @@ class OpinionScores(PairScores):
         said = np.pad(said, ((0, 0), (0, len(task.classes) - said.shape[1]), (0, 0))) & (truth | ~vague[..., None])
         if not truth.any():
             return None
-        whole = PairScores.among(said, truth)
         return cls(
-            *(getattr(whole, name) for name in PairScores.__struct_fields__),
-            {str(topic): PairScores.among(said[:, at], truth[:, at]) for at, topic in enumerate(task.classes)},
-            {felt: PairScores.among(said[..., at], truth[..., at]) for at, felt in enumerate(SENTIMENTS)},
+            **asdict(PairScores.among(said, truth)),
+            topics={str(topic): PairScores.among(said[:, at], truth[:, at]) for at, topic in enumerate(task.classes)},
+            sentiments={felt: PairScores.among(said[..., at], truth[..., at]) for at, felt in enumerate(SENTIMENTS)},
         )
 
     def table(self) -> Table:
