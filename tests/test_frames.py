@@ -199,8 +199,8 @@ def test_fit_transform_says_why_a_fold_cannot_train():
 
 
 def test_fit_transform_refuses_a_fold_that_rounds_the_ratings_otherwise(backbone):
-    """With the one 5 the steps are whole stars, and without it they are finer."""
-    ratings = [*np.linspace(1, 2.4, 23).round(2), 5.0]
+    """With the one 4.1 the steps are whole stars, and without it they are finer."""
+    ratings = [*np.linspace(1, 3.9, 23).round(2), 4.1]
     with pytest.raises(InputError, match="cannot line up its columns"):
         TextClassifier(backbone("textcnn"), epochs=1, ordered=True).fit_transform(joined(NEW), ratings)
 
