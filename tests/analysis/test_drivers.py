@@ -16,7 +16,7 @@ TASK = Task.choice([0, 1])
 
 
 class Adding:
-    tokenizer = SimpleNamespace(ignored=Ignored())
+    tokenizer, width = SimpleNamespace(ignored=Ignored()), 2
 
     def __init__(self, **weights):
         self.weights, self.read = weights, 0

@@ -132,6 +132,7 @@ def test_info_says_which_model_answers(client):
         "name": "model",
         "labels": ["bad", "good"],
         "task": "single-label",
+        "sentiment": False,
         "backbone": "sanet",
         "text_columns": ["text"],
         "features": [],

@@ -21,6 +21,7 @@ from clausewise.core.progress import Reporter
 from clausewise.core.values import in_place_of
 from clausewise.metrics.faithfulness import without
 from clausewise.model.predictor import Predictor
+from clausewise.model.vectors import Vectors
 from clausewise.text import Span, split_words
 
 Split = Callable[[str], list[Span]]
@@ -212,7 +213,8 @@ def _measure(
     whole, rows = model.at_full_depth(), [row for _, row in trials]
     with reporter.stage("Finding what drives each class", len(trials)) as advance:
         shortened = [in_place_of(texts[row], without(texts[row], _places(texts[row], item))) for item, row in trials]
-        ends = whole.read(shortened, advance).logits
+        ends = whole.logits(*whole.encode(shortened, Vectors(whole.encoder)))
+        advance(len(trials))
         starts = logits[rows] if whole is model else whole.read([texts[row] for row in rows]).logits
     for (item, _), start, end in zip(trials, starts, ends, strict=True):
         before, after = model.task.log_odds(np.stack([start, end]), item.number)

@@ -153,7 +153,7 @@ def summarize(
             )
             for topic, (name, own) in enumerate(shares.items())
         },
-        levels=level_shares(quantifier, rows, shares, model.record.training.themes) or None,
+        levels=level_shares(quantifier, rows, shares, model.record.training.themes or {}) or None,
         unfamiliar_rows=int(behind.unfamiliar.sum()) if can_tell else None,
         unfamiliar_apart=bool(aside.any() or model.sentiment),
         unfamiliar_sampled=why[NONE].sampled,

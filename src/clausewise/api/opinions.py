@@ -122,7 +122,7 @@ def validation_rows(pair: Any) -> "OpinionRows | None":
 
 
 def _with_themes(model: Predictor, classes: ClassList) -> Predictor:
-    return model.with_training(themes={str(name): str(theme) for name, theme in classes.themes.items()})
+    return model.with_training(themes={str(name): str(theme) for name, theme in classes.themes.items()} or None)
 
 
 def _imitated(model: Predictor, texts: list[str], reporter: Reporter) -> list[Any]:

@@ -86,6 +86,7 @@ class Predicting(ModelHolder):
 
         Examples
         --------
+        >>> texts = ["the soup was lovely", "the soup was awful", "lovely fish", "awful fish"] * 2
         >>> stars = TextClassifier("textcnn", ordered=True).fit(texts, [5, 1] * 4)
         >>> bool(3 < stars.predict_expected(["lovely"])[0] < 5)
         True

@@ -5,14 +5,14 @@ import re
 import unicodedata
 from collections import Counter
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
 from clausewise.core.values import as_cells, is_blank, native, trim
 from clausewise.core.wording import excerpt
+
+if TYPE_CHECKING:
+    from clausewise.core.arrays import Floats
 
 NO_RATING = frozenset(
     {"n/a", "na", "n.a.", "#n/a", "<na>", "nan", "none", "null", "\\n", "-", "--", "—", "?"}
@@ -72,12 +72,14 @@ def is_unrated(cell: Any) -> bool:
     return is_blank(cell) or (isinstance(cell, str) and trim(cell).translate(_PLAIN).casefold() in NO_RATING)
 
 
-def as_ratings(cells: Any, name: str) -> Floats:
+def as_ratings(cells: Any, name: str) -> "Floats":
     """Any one column of ratings as numbers, with NaN where a row has none. `name` is the column's, for errors.
 
     >>> as_ratings([4, "3,7", "4 stars", "★★☆☆☆", "n/a"], "stars").tolist()
     [4.0, 3.7, 4.0, 2.0, nan]
     """
+    import numpy as np  # The reader imports this file, and NumPy would slow `--help`.
+
     cells = as_cells(cells, "ratings")
     ratings = {row: read_rating(cell) for row, cell in enumerate(cells) if not is_unrated(cell)}
     tops = Counter(rating.top for rating in ratings.values() if rating and rating.top)

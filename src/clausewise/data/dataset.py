@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.notebook import fragment, shown
-from clausewise.core.values import LabelLists, single_labels
+from clausewise.core.values import Cells, LabelLists, single_labels
 from clausewise.data.annotations import RATIONALES, spans_in, tree_in
 from clausewise.data.duplicates import find_duplicates
 from clausewise.data.offsets import ReadMarks, counts_utf16, from_utf16
@@ -159,14 +159,16 @@ class Dataset:
         """The result behind `describe`, with its sentences and tables."""
         from clausewise.data.description import DataDescription, Lengths, SampleRow
         from clausewise.data.shortcuts import find_shortcuts
-        from clausewise.task.label_table import what_they_pose
 
         try:
             marked, problems = sum(map(bool, self.spans(RATIONALES))), []
         except InputError as error:  # Only training needs the marks, so the rest can still be shown.
             marked, problems = None, [str(error)]
         shortcuts = find_shortcuts(self.texts, self.labels)
-        problems += what_they_pose(self.labels)
+        if any(isinstance(label, Cells) for label in self.labels):
+            from clausewise.task.label_table import what_they_pose  # NumPy would slow a plain file.
+
+            problems += what_they_pose(self.labels)
         return DataDescription(
             name=self.name,
             rows=len(self),

@@ -188,8 +188,6 @@ def _read(
     source: Any, options: ReadOptions, tags: Any, classes: Any, most: int | None = None
 ) -> tuple[Dataset, Iterator[Row]]:
     """With `most`, there may be no more rows than that, and they need no labels."""
-    from clausewise.data.opinions import topics_in  # NumPy would slow `--help`.
-
     options.may_lack_labels = bool(most) or classes is not None or options.sentiment
     name, notes = name_of(source), Notes()
     with ExitStack() as resources:
@@ -210,7 +208,7 @@ def _read(
     if len(label_columns) == 1:
         cells = [cell(record, label_columns[0]) for record in records]
         named = labels_of_spans(cells, label_columns[0], bool(options.labels), notes)
-    topics = topics_in(records, label_columns[0], texts, name) if options.sentiment and label_columns else None
+    topics = _topics(records, label_columns, texts, name) if options.sentiment else None
     labelled = [{label_columns[0]: names} for names in named] if named else records
     in_cells: Any = not topics and read_cells(chooser, records, label_columns, tags)
     if topics or in_cells:
@@ -252,15 +250,21 @@ def _read(
 def _label_columns(
     chooser: Chooser, records: list[Record], texts: list[str], classes: Any, *, needed: bool
 ) -> list[str]:
-    from clausewise.data.opinions import topic_columns
-
     if chooser.options.unlabelled:
         return []
     if chooser.options.sentiment:
+        from clausewise.data.opinions import topic_columns  # NumPy would slow `--help`.
+
         return topic_columns(chooser, records, texts, classes)
     if classes is not None:
         return chooser.labels_among([*classes], texts)
     return chooser.labels(texts) if needed else chooser.labels_if_any(texts)
+
+
+def _topics(records: list[Record], columns: list[str], texts: list[str], name: str) -> list[Any] | None:
+    from clausewise.data.opinions import topics_in
+
+    return topics_in(records, columns[0], texts, name) if columns else None
 
 
 def _no_text(dataset: Dataset) -> InputError:

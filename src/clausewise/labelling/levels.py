@@ -34,7 +34,7 @@ def themes_of(start: Predictor) -> dict[Any, Any]:
     """Those of a starting model's discovered topics. A model of several questions is refused."""
     if (task := start.task).columns and task.multi_label:
         raise InputError(f"{_ONE_QUESTION}, and the model answers {listed(task.columns)}. Start from another model.")
-    return task.themes | start.record.training.themes
+    return task.themes | (start.record.training.themes or {})
 
 
 def themes_by_name(classes: Classes, settings: ProjectSettings) -> dict[Any, str]:

@@ -140,7 +140,7 @@ class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     text_columns: list[str] = []
     label_column: str = ""
     """The columns that its texts came from, if training knew them."""
-    themes: dict[str, str] = {}
+    themes: dict[str, str] | None = None
     """The broader group of each of an opinion model's topics, if they were discovered."""
     column_gain: ColumnGain | None = None
     indicator_matrix: bool = False

@@ -109,7 +109,7 @@ class Ordering:
         own = [*compress(cells, rated)]
         if self.wanted or are_plainly_ratings(own):
             return "are ordered" if self.wanted else "are ratings"
-        is_shown = len(scale.classes) > 2 and self.is_shown([*compress(texts, rated)], scale.places(own))
+        is_shown = min(len(own), len(scale.classes)) > 2 and self.is_shown([*compress(texts, rated)], scale.places(own))
         return "are numbers whose order shows in the texts" if is_shown else ""
 
     def _refuse(self, need: str) -> None:
