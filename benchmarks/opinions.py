@@ -36,7 +36,7 @@ MIXED_ROWS, CALIBRATING_ROWS, VALIDATION_ROWS = 200, 60, 400
 
 
 def opinions_of(row):
-    return [(each["topic"], each.get("sentiment", each.get("polarity"))) for each in row["opinions"]]
+    return [(own["topic"], own.get("sentiment", own.get("polarity"))) for own in row["opinions"]]
 
 
 def pair_f1(said, rows):

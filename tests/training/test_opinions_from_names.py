@@ -1,4 +1,4 @@
-"""What the default encoder makes of names alone. The texts are model-written, and are not among the shipped clauses."""
+"""What the default encoder makes of names alone. The texts are model-written, and none is a shipped clause."""
 
 import csv
 from pathlib import Path
