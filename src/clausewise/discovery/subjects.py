@@ -52,7 +52,9 @@ def _words_for_the_whole(texts: Sequence[str]) -> set[str]:
     some = texts[:: 1 + len(texts) // Recognising.texts_to_count]
     stop_words = StopWords(some)
     counts = Counter(stem for text in some for stem in _stems(text, stop_words))
-    return {stem for stem, count in counts.most_common(1) if count >= Recognising.share_of_the_whole * len(some)}
+    # A tie names nothing, and would be broken by the order of a set, which differs from run to run.
+    least = max(Recognising.share_of_the_whole * len(some), 1 + sorted([0, 0, *counts.values()])[-2])
+    return {stem for stem, count in counts.items() if count >= least}
 
 
 def _stems(text: str, stop_words: StopWords | tuple[()] = ()) -> set[str]:
