@@ -28,6 +28,11 @@ class Encoder(ABC):
     token_budget: int = TOKEN_BUDGET
     """The most tokens in one batch."""
 
+    @property
+    def settled(self) -> bool:
+        """Whether its answers no longer depend on the texts that it reads, so that copies of it answer alike."""
+        return True
+
     @abstractmethod
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         """The vectors of one batch of chunks, shape (chunks, width)."""

@@ -70,6 +70,10 @@ class OnTrial(StackEncoder):
         """A terminal cannot be pickled, so a copy warns as the library does."""
         return vars(self) | {"_warn": Reporter().warn}
 
+    @property
+    def settled(self) -> bool:
+        return self._verdict.passed is not None
+
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         return self._chosen(chunks).run(chunks)
 
