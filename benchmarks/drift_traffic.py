@@ -23,17 +23,17 @@ class Case(NamedTuple):
     foreign: str | None = None
     split: str = "train"
 
+    @property
+    def name(self):
+        return f"{self.data}-" + (f"and-{self.foreign}" if self.foreign else f"without-{self.left_out}")
 
-TUNING = {
-    "hwu64": Case("hwu64", 2000, left_out=16),
-    "trec6": Case("trec6", 1000, left_out=2),
-    "sst2": Case("sst2", None, foreign="yelp-sentences"),
-}
-REPORTED = {
-    "banking77": Case("banking77", 3000, left_out=20),
-    "stackoverflow": Case("stackoverflow", 1000, left_out=5, split="test"),
-    "ag-news": Case("ag-news", 4000, foreign="amazon-polarity"),
-}
+
+TUNING = [Case("hwu64", 2000, left_out=16), Case("sst2", None, foreign="yelp-sentences")]
+REPORTED = [
+    Case("stackoverflow", 1000, left_out=5, split="test"),
+    Case("banking77", 1500, left_out=20),
+    Case("banking77", None, foreign="insurance-requests"),
+]
 
 
 def model_and_texts(case):
@@ -44,7 +44,7 @@ def model_and_texts(case):
     texts, labels = labelled(case.data, case.split)
     unseen = np.random.default_rng(0).choice(sorted(set(labels)), case.left_out, replace=False).tolist()
     known = [{"text": text, "label": label} for text, label in zip(texts, labels, strict=True) if label not in unseen]
-    if not (folder := WORK / f"{case.data}-without-{case.left_out}").exists():
+    if not (folder := WORK / case.name).exists():
         write_rows(known[: case.rows], rows := folder.with_suffix(".jsonl"))
         timed_command("train", rows, "-o", folder)
     new = [text for text, label in zip(texts, labels, strict=True) if label in unseen]
@@ -55,6 +55,6 @@ def answers(case):
     """The model, and its results for the usual texts and for the new ones, which are kept in work/."""
     folder, *texts = model_and_texts(case)
     model = open_model(folder, Reporter())
-    if not (kept := WORK / f"drift-{case.data}.pickle").exists():
+    if not (kept := WORK / f"{case.name}.pickle").exists():
         kept.write_bytes(pickle.dumps([predict(model, own) for own in texts]))
     return model, *pickle.loads(kept.read_bytes())

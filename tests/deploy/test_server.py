@@ -128,7 +128,9 @@ def test_invalid_utf8_is_named(client):
 
 @pytest.mark.slow
 def test_info_says_which_model_answers(client):
-    assert client.get("/info").json() == {
+    info = client.get("/info").json()
+    assert f'model="{info.pop("model")}"' in client.get("/metrics").text
+    assert info == {
         "name": "model",
         "labels": ["bad", "good"],
         "task": "single-label",

@@ -61,6 +61,13 @@ def is_saved(path: str | Path) -> bool:
     return folder.find(Path(path).expanduser()) is not None
 
 
+def stamp(path: Path) -> object:
+    """A value that changes whenever a file of the model saved there does."""
+    from clausewise.persistence import folder
+
+    return folder.stamp(path)
+
+
 def check_target(path: Path) -> None:
     """Refuse, before any work is done, a folder that `save` would refuse."""
     from clausewise.persistence import folder

@@ -24,10 +24,7 @@ def record_texts(model: Predictor, records: Sequence[Record]) -> list[str]:
     columns, features = text_columns(model), model.features.names
     texts = []
     for number, record in enumerate(records, 1):
-        keys = {name_key(key): key for key in record}
-        if len(columns) == 1 and _TEXT in keys:
-            keys.setdefault(name_key(columns[0]), keys[_TEXT])
-        cells = {name: cell(record, keys.get(name_key(name), name)) for name in (*columns, *features)}
+        cells, keys = cells_of(model, record), _keys(model, record)
         if lacking := [name for name, value in cells.items() if value is None and not _has(record, keys, name)]:
             raise InputError(
                 f"The model reads {listed([*cells], limit=12)}, and record {number} lacks {listed(lacking)}. "
@@ -37,11 +34,25 @@ def record_texts(model: Predictor, records: Sequence[Record]) -> list[str]:
     return texts
 
 
+def cells_of(model: Predictor, record: Record) -> Record:
+    """What the model reads of a record, under the names that it trained on."""
+    keys, names = _keys(model, record), (*text_columns(model), *model.features.names)
+    return {name: cell(record, keys.get(name_key(name), name)) for name in names}
+
+
 def ids_in(record: Record) -> Record:
     """The keys by which its sender finds a record again, such as `id` and `ticket_id`."""
     return {
         key: value for key, value in record.items() if role_of(key)[0] is Role.ID and not isinstance(value, list | dict)
     }
+
+
+def _keys(model: Predictor, record: Record) -> dict[str, str]:
+    """The record's own spelling of each name. `text` also stands for a model's only text column."""
+    keys, columns = {name_key(key): key for key in record}, text_columns(model)
+    if len(columns) == 1 and _TEXT in keys:
+        keys.setdefault(name_key(columns[0]), keys[_TEXT])
+    return keys
 
 
 def _has(record: Record, keys: dict[str, str], name: str) -> bool:

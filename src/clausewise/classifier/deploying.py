@@ -8,6 +8,7 @@ from clausewise.api import models
 from clausewise.api.export import export
 from clausewise.classifier.base import ModelHolder
 from clausewise.core.notebook import shown
+from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
 from clausewise.server.limits import Limits
 
@@ -70,6 +71,8 @@ class Deploying(ModelHolder):
         max_texts: int = Limits.max_texts,
         max_queue: int = Limits.max_queue,
         max_tokens: int = Limits.max_tokens,
+        watch: str | Path | None = None,
+        log_requests: str | Path | None = None,
         ready: Callable[[str], object] | None = None,
     ) -> None:
         """Answer over HTTP, as the `serve` command does, and return after Ctrl-C or SIGTERM.
@@ -97,6 +100,11 @@ class Deploying(ModelHolder):
             The most requests of like cost that may wait.
         max_tokens : int, default=100000
             The most tokens that one request may make the model read.
+        watch : str or Path, optional
+            A saved model's folder. Whenever it changes, the server swaps in the model that it then holds, without
+            dropping a request. This classifier stays as it is.
+        log_requests : str or Path, optional
+            A ".jsonl" file to which each text of `POST /predict` is appended, with its prediction.
         ready : callable, optional
             Called with the server's URL, once it answers.
 
@@ -115,8 +123,28 @@ class Deploying(ModelHolder):
         good
         """
         from clausewise.server.serve import serve
+        from clausewise.server.watch import Watch
 
         limits, reporter = Limits(max_bytes, max_texts, max_queue, max_tokens), make_reporter(self.verbose)
         serve(
-            self._abstaining, host, port, limits, reporter, name=name, token=token, allow_host=allow_host, ready=ready
+            self._abstaining,
+            host,
+            port,
+            limits,
+            reporter,
+            name=name,
+            token=token,
+            allow_host=allow_host,
+            watch=None if watch is None else Watch(watch, self._opened_alike),
+            log_requests=log_requests,
+            ready=ready,
         )
+
+    def _opened_alike(self, folder: Path) -> Predictor:
+        """With this classifier's device and `fast`, and any precision or target that was set after it was trained."""
+        other, saved = self.load(folder, device=self.device, fast=self.fast), self.predictor_
+        if self.precision != saved.record.settings.get("precision", "auto"):
+            other.set_params(precision=self.precision)
+        if self.target_accuracy != saved.calibration.target_accuracy:
+            other.set_params(target_accuracy=self.target_accuracy)
+        return self._opened(other)

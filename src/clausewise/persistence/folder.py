@@ -48,14 +48,14 @@ def read(path: Path, open_model: Callable[[Path, Manifest], Model]) -> Model | N
                 if attempt or not (beside(path, "lock").exists() or find(path)):
                     return None
                 continue
-            before = _stamp(found)
+            before = stamp(found)
             try:
                 model = open_model(found, read_manifest(found))
             except InputError:
-                if before and before == _stamp(found):
+                if before and before == stamp(found):
                     raise
             else:
-                if before == _stamp(found):
+                if before == stamp(found):
                     return model
     raise InputError(f"The model in {path} keeps changing while it is read. Try again once it is written.")
 
@@ -159,14 +159,14 @@ def _between_saves(path: Path) -> AbstractContextManager[None]:
     return locked_if_writable(path, SECONDS_TO_WAIT, _busy(path))
 
 
-def _stamp(folder: Path) -> list[tuple[str, int, int, int]]:
+def stamp(folder: Path) -> list[tuple[str, int, int, int]]:
     """What tells the model's present files from any that replace or overwrite them; empty if they are gone."""
-    stamp = []
+    found = []
     for name in sorted({MANIFEST, *_files_of(folder)}):
         with suppress(OSError, ValueError):
             status = (folder / name).stat()
-            stamp.append((name, status.st_ino, status.st_size, status.st_ctime_ns))
-    return stamp
+            found.append((name, status.st_ino, status.st_size, status.st_ctime_ns))
+    return found
 
 
 def _holds_something_else(path: Path) -> bool:

@@ -1,1 +1,1 @@
-"""The prediction server. `limits` and `serve` import without the `serve` extra."""
+"""The prediction server. `limits`, `request_log`, `watch` and `serve` import without the `serve` extra."""

@@ -11,7 +11,6 @@ from starlette.routing import Route
 
 from clausewise import __version__
 from clausewise.api.explain import UNITS
-from clausewise.api.models import describe
 from clausewise.api.records import ids_in, record_texts, text_columns
 from clausewise.core.errors import InputError
 from clausewise.core.values import RowText
@@ -20,7 +19,8 @@ from clausewise.report.pages import render
 from clausewise.server import schemas
 from clausewise.server.limits import Limits
 from clausewise.server.monitor import Metrics, Monitor
-from clausewise.server.scheduler import Scheduler
+from clausewise.server.request_log import RequestLog
+from clausewise.server.serving import Served, Serving
 from clausewise.server.work import Explain, Predict
 from clausewise.web.app import NOT_UTF8, json_response, protect, status_of, word_refusals
 from clausewise.web.guard import is_token
@@ -36,54 +36,70 @@ _REFUSALS: dict[int | str, dict[str, type]] = {
 
 
 def create_app(
-    model: Predictor, limits: Limits, *, name: str, token: str | None = None, hosts: Collection[str] | None = None
+    model: Predictor,
+    limits: Limits,
+    *,
+    name: str,
+    token: str | None = None,
+    hosts: Collection[str] | None = None,
+    log: RequestLog | None = None,
 ) -> FastAPI:
-    """With `hosts`, a request must be addressed to this machine or to one of them."""
+    """With `hosts`, a request must be addressed to this machine or to one of them. `state.serving` swaps the model."""
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(title="clausewise", version=__version__, docs_url=None, redoc_url=None)
-    scheduler = Scheduler(model, limits)
-    about = describe(model)
-    measured = Metrics(lambda: scheduler.waiting)
+    app.state.serving = serving = Serving(model, limits)
+    measured = Metrics(lambda: serving.current.scheduler.waiting, lambda: log.lost if log else 0)
+    measured.registry.register(serving)
 
     @app.post("/predict", response_model=schemas.Predictions, responses=_REFUSALS)
     async def predict(body: schemas.PredictRequest, request: Request) -> Response:
         """The label of each text and, with `per_clause`, of each of its clauses."""
-        work, texts = Predict(**body.model_dump(exclude=_ROWS)), _texts(model, body)
-        rows = await scheduler.answer(work, texts, request.scope["usage"])
+        served = serving.current
+        work, texts = Predict(**body.model_dump(exclude=_ROWS)), _texts(served.model, body)
+        rows = await served.scheduler.answer(work, texts, request.scope["usage"])
+        served.drift.count(rows)
+        if log:
+            log.add(served.model, served.drift.fingerprint, rows, body.records)
         return _results(body, [{"text": text, **row.to_json()} for text, row in zip(texts, rows, strict=True)])
 
     @app.post("/explain", response_model=schemas.Explanations, responses=_REFUSALS)
     async def explain(body: schemas.ExplainRequest, request: Request) -> Response:
         """The label of each text, and the score of each of its clauses or words."""
-        work = Explain(**body.model_dump(exclude=_ROWS))
-        found = await scheduler.answer(work, _texts(model, body), request.scope["usage"])
+        served, work = serving.current, Explain(**body.model_dump(exclude=_ROWS))
+        found = await served.scheduler.answer(work, _texts(served.model, body), request.scope["usage"])
         return _results(body, [explanation.to_dict() for explanation in found])
 
     @app.get("/info", response_model=schemas.Info)
     async def info() -> Response:
         """Which model answers, the columns that it reads, and the limits on a request."""
-        own: dict[str, Any] = {"name": name, "labels": about.labels, "task": about.task, "backbone": about.backbone}
-        own["sentiment"] = about.sentiment
-        own |= {"text_columns": text_columns(model), "features": [*about.features], "feature_kinds": about.features}
-        own |= {"scale": about.scale} if about.scale else {}
-        own |= {"questions": about.questions, "label_columns": model.task.columns} if about.questions else {}
+        own = {"name": name, **_info(serving.current)}
         return json_response({**own, "version": __version__, "limits": {k: int(n) for k, n in vars(limits).items()}})
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def metrics(request: Request) -> Response:
-        """Counts and times of requests, for Prometheus."""
+        """Counts and times of requests, and counts of the model's answers, for Prometheus."""
         encode, kind = choose_encoder(request.headers.get("accept", ""))
         return Response(encode(measured.registry), media_type=kind)
 
     @app.api_route("/", methods=["GET", "POST"], include_in_schema=False)
     async def page(request: Request) -> Response:
-        return await _page(request, scheduler, about.features, token, limits.max_bytes)
+        return await _page(request, serving.current, token, limits.max_bytes)
 
     word_refusals(app, _invalid, f"Send JSON such as {_EXAMPLE}.")
     # The page's form carries the token in a field, which the page checks itself.
     protect(app, token=token, hosts=hosts, most_bytes=limits.max_bytes, open_paths=["/"])
     app.add_middleware(Monitor, metrics=measured, routes={each.path for each in app.routes if isinstance(each, Route)})
     return app
+
+
+def _info(served: Served) -> dict[str, Any]:
+    model, about = served.model, served.about
+    own: dict[str, Any] = {"model": served.drift.fingerprint, "labels": about.labels, "task": about.task}
+    own |= {"backbone": about.backbone, "sentiment": about.sentiment}
+    own |= {"text_columns": text_columns(model), "features": [*about.features], "feature_kinds": about.features}
+    own |= {"scale": about.scale} if about.scale else {}
+    own |= {"questions": about.questions, "label_columns": model.task.columns} if about.questions else {}
+    return own
 
 
 def _texts(model: Predictor, body: schemas.Rows) -> list[str]:
@@ -102,9 +118,8 @@ def _results(body: schemas.Rows, results: list[dict[str, Any]]) -> Response:
     return json_response({"results": results})
 
 
-async def _page(
-    request: Request, scheduler: Scheduler, features: dict[str, str], token: str | None, most_bytes: int
-) -> Response:
+async def _page(request: Request, served: Served, token: str | None, most_bytes: int) -> Response:
+    scheduler, features = served.scheduler, served.about.features
     form, results, problem, status = {}, [], None, 200
     try:
         form = dict(parse_qsl((await request.body()).decode(), errors="strict"))

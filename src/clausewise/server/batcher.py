@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import suppress
@@ -44,7 +45,9 @@ class Batcher:
     """Makes one call at a time, in `turns` at `price`. A lone request never waits for company."""
 
     def __init__(self, model: Predictor, turns: Turns, price: float, token_budget: int, most_waiting: int) -> None:
-        self._model = replace(model, encoder=PausingEncoder(model.encoder, token_budget, self.pause))
+        me = weakref.proxy(self)  # A cycle would keep a swapped model's weights and this thread until a collection.
+        encoder = PausingEncoder(model.encoder, token_budget, lambda chunks: me.pause(chunks))
+        self._model = replace(model, encoder=encoder)
         self._turns = turns
         self._price = price
         self._most_waiting = most_waiting

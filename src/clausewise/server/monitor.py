@@ -28,7 +28,7 @@ class Usage:
 class Metrics:
     """Those of one server, in a registry of its own."""
 
-    def __init__(self, waiting: Callable[[], int]) -> None:
+    def __init__(self, waiting: Callable[[], int], unlogged: Callable[[], int]) -> None:
         self.registry = CollectorRegistry()
         ours: dict[str, Any] = {"namespace": "clausewise", "registry": self.registry}
         self.requests = Counter("requests", "Requests that have ended.", ["method", "route", "status"], **ours)
@@ -37,6 +37,7 @@ class Metrics:
         self.tokens = Counter("tokens", "The estimated cost of the requests answered.", ["route"], **ours)
         self.open = Gauge("requests_open", "Requests that have arrived and not ended.", **ours)
         Gauge("requests_waiting", "Requests whose work has not begun.", **ours).set_function(waiting)
+        Gauge("texts_not_logged", "Texts that the request log has lost.", **ours).set_function(unlogged)
         ProcessCollector(registry=self.registry)
 
 

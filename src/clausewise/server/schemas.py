@@ -92,9 +92,10 @@ class Explanations(BaseModel):
 
 
 class Info(BaseModel):
-    """Which model answers. `version` is that of clausewise."""
+    """Which model answers. `model` is its fingerprint, as in the metrics, and `version` is that of clausewise."""
 
     name: str
+    model: str
     labels: list[Label]
     scale: list[float | None] | None = None
     questions: list[list[str]] | None = None
