@@ -48,7 +48,7 @@ def tokens(monkeypatch):
     found, call = {True: [], False: []}, StackEncoder._call
 
     def counting(self, key, write, inputs):
-        if "queries" in inputs:
+        if "places" in inputs:
             found[self.int8].append(len(inputs["states"]))
         return call(self, key, write, inputs)
 

@@ -16,9 +16,9 @@ import torch
 from clausewise import TextClassifier, Transformer
 from clausewise.backbones.encoder import TorchEncoder, for_prediction
 from clausewise.core.progress import Reporter
+from clausewise.model.engine import packed
 from clausewise.model.engine.encoders import EngineEncoder, StackEncoder
 from clausewise.model.engine.small import SANetGraph
-from clausewise.model.engine.stack import layout
 from clausewise.persistence.store import load
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -85,12 +85,13 @@ def test_in_8_bits_no_other_text_changes_a_bit(backbone, name):
     assert 1e-4 < np.abs(together - exact.represent(TEXTS)).max() < 0.15
 
 
-def test_padding_gets_no_attention_and_no_denormal_weight(backbone):
-    encoder = for_prediction(disturbed(backbone("bert").create([], Reporter())))
-    weight = np.exp(layout((2,), 3, 1)["hidden"].min())
-    assert np.finfo(np.float32).tiny < weight < np.finfo(np.float32).eps / 1024
-    short, long = encoder.tokenizer.tokenize(["great", " ".join(TEXTS[:2])])
-    np.testing.assert_allclose(encoder.run([long, short])[1], encoder.run([short])[0], atol=1e-6)
+def test_a_batch_may_hold_any_lengths_in_any_order_and_attend_in_parts(backbone, monkeypatch):
+    encoder = for_prediction(disturbed(backbone("bert").create([], Reporter()))).changed(int8=True)
+    chunks = encoder.tokenizer.tokenize(["great", " ".join(TEXTS[:2]), "dull", "great fun", "dull fun"] * 40)
+    alone = np.vstack([encoder.run([chunk]) for chunk in chunks[:5]] * 40)
+    np.testing.assert_array_equal(encoder.run(chunks), alone)
+    monkeypatch.setattr(packed, "_SCORES_AT_ONCE", 50)
+    np.testing.assert_array_equal(encoder.run(chunks), alone)
 
 
 def test_batches_side_by_side_give_the_same_bits(backbone, monkeypatch):

@@ -1,22 +1,21 @@
 """Encoders that predict on the engine, and turn to their torch backbone only for what the engine cannot give."""
 
 import copy
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache, partial
-from itertools import accumulate, compress, groupby, pairwise
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.memory import needing_memory
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
+from clausewise.model.engine.packed import Packed
 from clausewise.model.engine.small import SANetGraph, TextCNNGraph
-from clausewise.model.engine.stack import Stack, layout
+from clausewise.model.engine.stack import Stack
 from clausewise.model.engine.weights import Weights
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 
@@ -76,7 +75,7 @@ class EngineEncoder(Encoder):
     def autocast(self) -> AbstractContextManager[Any]:
         return self.in_torch().autocast()
 
-    def _call(self, key: Any, write: Callable[[], bytes], inputs: dict[str, NDArray[Any]]) -> Floats:
+    def _call(self, key: Any, write: Callable[[], bytes], inputs: dict[str, Any]) -> Floats:
         with needing_memory("to read the texts"):
             session = self._kept.get((key, self.threads), lambda: runtime.start(write(), threads=self.threads))
             return session.run(None, inputs)[0]
@@ -125,62 +124,37 @@ class StackEncoder(EngineEncoder):
         return self.changed(int8=self.int8) if self.leaving else self
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
-        """Rounding to 8 bits magnifies the last bit of a sum, so there a chunk's padding depends on itself alone."""
-        lengths = np.array([self.tokenizer.length(chunk) for chunk in chunks])
-        padded = -(-lengths // 8) * 8 if self.int8 else np.full(len(chunks), lengths.max())
-        vectors = np.empty((len(chunks), self.stack.width), dtype=np.float32)
-        for length, group in groupby(np.argsort(padded, kind="stable").tolist(), padded.__getitem__):
-            rows = list(group)
-            vectors[rows] = self._climb([chunks[row] for row in rows], int(length))
+        stack, vectors = self.stack, np.empty((len(chunks), self.stack.width), dtype=np.float32)
+        rows, batch = np.arange(len(chunks)), self._embedded(chunks)
+        for done, layer in enumerate(stack.layers):
+            if self.leaving:
+                leave, estimates = self.leaving(done, batch.means())
+                vectors[rows[leave]] = estimates
+                if leave.all():
+                    return vectors
+                rows, batch = rows[~leave], batch.without(leave)
+            self._advance(batch, layer)
+        pooled = batch.firsts() if stack.takes_first else batch.means()
+        vectors[rows] = self._call("finishing", stack.finishing_graph, {"states": pooled})
         return vectors
 
     def states(self, chunks: Sequence[Tokens], layers: int) -> list[Floats]:
         """Each chunk's output of the lowest layers, shape (tokens, width)."""
-        length = max(map(self.tokenizer.length, chunks))
-        states, run_layer = list(self._embedded(chunks, length)), self._layer_runner(length)
+        batch = self._embedded(chunks)
         for layer in self.stack.layers[:layers]:
-            states = list(run_layer(layer, states))
-        return states
+            self._advance(batch, layer)
+        return batch.apart()
 
-    def _climb(self, chunks: Sequence[Tokens], length: int) -> Floats:
-        stack, vectors = self.stack, np.empty((len(chunks), self.stack.width), dtype=np.float32)
-        rows, states, run_layer = np.arange(len(chunks)), self._embedded(chunks, length), self._layer_runner(length)
-        for done, layer in enumerate(stack.layers):
-            if self.leaving:
-                kept, means = zip(*((own, _mean(own)) for own in states), strict=True)  # While each is in the cache.
-                leave, estimates = self.leaving(done, np.array(means))
-                vectors[rows[leave]] = estimates
-                if leave.all():
-                    return vectors
-                rows, states = rows[~leave], compress(kept, ~leave)
-            states = run_layer(layer, list(states))
-        pooled = np.array([own[0] if stack.takes_first else _mean(own) for own in states])
-        vectors[rows] = self._call("finishing", stack.finishing_graph, {"states": pooled})
-        return vectors
+    def _embedded(self, chunks: Sequence[Tokens]) -> Packed:
+        ids, mask = self.tokenizer.pad(chunks)
+        states = self._call("embedding", self.stack.embedding_graph, {"states": self.stack.look_up(ids, mask)})
+        return Packed(states, mask.sum(1), _BLOCK_TOKENS * (self.threads or runtime.threads_a_product()))
 
-    def _embedded(self, chunks: Sequence[Tokens], length: int) -> Iterator[Floats]:
-        for block in self._blocks(chunks, length):
-            sums = self.stack.look_up(*self.tokenizer.pad(block))
-            states = self._call("embedding", self.stack.embedding_graph, {"states": sums})
-            yield from _apart(states, map(self.tokenizer.length, block))
-
-    def _layer_runner(self, length: int) -> Callable[[str, Sequence[Floats]], Iterator[Floats]]:
-        """For one batch, whose blocks keep their layout from layer to layer until a chunk leaves."""
-        layout_of = cache(partial(layout, length=length, heads=self.stack.heads))
-
-        def run(name: str, states: Sequence[Floats]) -> Iterator[Floats]:
-            write = partial(self.stack.layer_graph, name, self.int8)
-            for block in self._blocks(states, length):
-                lengths = tuple(map(len, block))
-                inputs = layout_of(lengths) | {"states": np.concatenate(block)}
-                yield from _apart(self._call((name, self.int8), write, inputs), lengths)
-
-        return run
-
-    def _blocks(self, items: Sequence[Any], length: int) -> Iterator[Sequence[Any]]:
-        """The fewest equal parts that fit the cache. They are cut anew for each layer, since chunks leave."""
-        count = -(-len(items) // max(1, _BLOCK_TOKENS * (self.threads or runtime.threads_a_product()) // length))
-        return (items[len(items) * part // count : len(items) * (part + 1) // count] for part in range(count))
+    def _advance(self, batch: Packed, layer: str) -> None:
+        """Replace the batch's states by the layer's output."""
+        write = partial(self.stack.layer_graph, layer, self.int8)
+        for tokens, inputs in batch.blocks(self.stack.heads[layer]):
+            batch.states[tokens] = self._call((layer, self.int8), write, inputs | {"states": batch.states[tokens]})
 
 
 def on_engine(weights: Weights | None, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> Encoder | None:
@@ -191,11 +165,3 @@ def on_engine(weights: Weights | None, tokenizer: ChunkTokenizer, restore: Calla
         return SmallEncoder(weights, tokenizer, restore)
     stack = Stack.of(weights) if (tokenizer.window or np.inf) <= _LONGEST_WINDOW else None
     return StackEncoder(stack, weights, tokenizer, restore) if stack else None
-
-
-def _apart(states: Floats, lengths: Iterable[int]) -> Iterator[Floats]:
-    return (states[start:end] for start, end in pairwise(accumulate(lengths, initial=0)))
-
-
-def _mean(states: Floats) -> Floats:
-    return np.add.reduce(states) / np.float32(len(states))  # `mean` takes twice as long on so few rows.

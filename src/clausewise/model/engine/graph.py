@@ -2,6 +2,7 @@
 
 import functools
 import runpy
+from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,24 +34,26 @@ def _messages() -> dict[str, Any]:
 class Graph:
     """Adds nodes to a model, by default a new one. A value is a name, or an array that becomes a constant."""
 
-    def __init__(self, model: Any = None) -> None:
+    def __init__(self, model: Any = None, body: Any = None) -> None:
+        """With `body`, the nodes go into that inner graph of the model."""
         opsets = [{"domain": "", "version": OPSET}, {"domain": FUSED, "version": 1}]
         self.model = model or _messages()["ModelProto"](ir_version=IR_VERSION, opset_import=opsets)
-        self._graph = self.model.graph
+        self._graph, self._scope = (self.model.graph, "") if body is None else (body, f"{body.name}/")
+        self._rounded: dict[str, tuple[str, str]] = {}
 
     def input(self, name: str, dtype: str = "float32") -> str:
         self._graph.input.add(name=name).type.tensor_type.elem_type = _TYPES[dtype]
         return name
 
     def constant(self, values: Any) -> str:
-        name, values = f"constant_{len(self._graph.initializer)}", np.asarray(values)
+        name, values = f"{self._scope}constant_{len(self._graph.initializer)}", np.asarray(values)
         kind = _TYPES[values.dtype.name]
         self._graph.initializer.add(name=name, dims=values.shape, data_type=kind, raw_data=values.tobytes())
         return name
 
     def add(self, operator: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
         """A node with one output, whose name this gives. An attribute is a number or a list of whole numbers."""
-        name = f"{operator}_at_{len(self._graph.node)}"
+        name = f"{self._scope}{operator}_at_{len(self._graph.node)}"
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         node = self._graph.node.add(op_type=operator, domain=domain, name=name, input=names, output=[name])
         for key, value in attributes.items():
@@ -58,9 +61,21 @@ class Graph:
             node.attribute.add(name=key, type=kind, **{field: value})
         return name
 
+    def for_each(self, name: str, write: Callable[["Graph", str], str]) -> str:
+        """Takes a list of index arrays as the input `name`, and joins the rows that `write`'s nodes make of each."""
+        self._graph.input.add(name=name).type.sequence_type.elem_type.tensor_type.elem_type = _TYPES["int64"]
+        results = self.add("SequenceMap", name)
+        inner = self._graph.node[-1].attribute.add(name="body", type="GRAPH", g={"name": results}).g
+        body = Graph(self.model, inner)
+        body.output(write(body, body.input(f"{results}/item", "int64")))
+        return self.add("ConcatFromSequence", results, axis=0)
+
+    def output(self, name: str) -> None:
+        self._graph.output.add(name=name).type.tensor_type.elem_type = _TYPES["float32"]
+
     def finish(self, output: str) -> bytes:
         self._graph.name = "clausewise"
-        self._graph.output.add(name=output).type.tensor_type.elem_type = _TYPES["float32"]
+        self.output(output)
         return self.model.SerializeToString()
 
     def linear(
@@ -76,10 +91,13 @@ class Graph:
         Knowing the `least` that a value can be spares a pass over them.
         """
         steps, scales = quantised(weight, _WEIGHT_STEPS)
-        sizes, floor = (self.add("Abs", values), _TINY) if least is None else (values, np.float32(-least))
-        step = self._step(self.add("ReduceMax", sizes, _LAST, keepdims=0), floor)
-        rounded = self.add("QuantizeLinear", values, step, self.add("Expand", _ZERO, self.add("Shape", step)), axis=0)
-        column = self.add("Unsqueeze", step, _LAST)
+        if values not in self._rounded:  # Queries, keys and values share their input.
+            sizes, floor = (self.add("Abs", values), _TINY) if least is None else (values, np.float32(-least))
+            step = self._step(self.add("ReduceMax", sizes, _LAST, keepdims=0), floor)
+            zeros = self.add("Expand", _ZERO, self.add("Shape", step))
+            rounded = self.add("QuantizeLinear", values, step, zeros, axis=0)
+            self._rounded[values] = rounded, self.add("Unsqueeze", step, _LAST)
+        rounded, column = self._rounded[values]
         return self.add("MatMulIntegerToFloat", rounded, steps.T, column, scales, _ZERO, domain=FUSED)
 
     def portable_int8_product(self, values: str, weight: Floats) -> str:

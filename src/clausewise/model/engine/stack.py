@@ -1,5 +1,6 @@
 """The BERT family as one graph a layer. The tokens of a batch lie end to end, so no product is spent on padding."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -53,9 +54,6 @@ _CLASSIFIERS = {
 _PROJECTIONS = ("embeddings_project", "encoder.embedding_hidden_mapping_in")
 _ACTIVATIONS = {"gelu": ("Gelu", ""), "gelu_new": ("FastGelu", FUSED)}
 _LEAST_GELU = -0.171
-_HIDDEN = np.float32(-30)
-"""Padding repeats a chunk's first token with this much less score, which is lost in rounding. Minus infinity would
-give denormal weights, on which Intel's processors are several times slower."""
 
 
 class Stack:
@@ -70,7 +68,6 @@ class Stack:
             for name, values in weights.tensors.items()
         }
         self._activation = _ACTIVATIONS[config.get("hidden_act") or config["activation"]]
-        self.heads = config.get("num_attention_heads") or config["n_heads"]
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
         self._pad_id = config["pad_token_id"] if self._family in _ROBERTAS else None
         self._classifier = _CLASSIFIERS[self._family] if weights.kind == "finetuned" else None
@@ -80,8 +77,11 @@ class Stack:
         self.layers = [self._names.layer.format(layer=at, group=at * groups // depth) for at in range(depth)]
         """Each layer's name. Those that share their weights have one."""
         parts = (*self._names.attention, *self._names.feed_forward, *self._names.norms)
-        sizes = [len(self._pair(layer + part)[1]) for layer in self.layers for part in parts]
+        sizes = [len(self._bias(layer + part)) for layer in self.layers for part in parts]
         self.width = sizes[-1]
+        self.head_size = self.width // (config.get("num_attention_heads") or config["n_heads"])
+        self.heads = {name: len(self._bias(name + self._names.attention[0])) // self.head_size for name in self.layers}
+        """Each layer's number of heads. A narrowed layer has fewer than the configuration says."""
 
     @classmethod
     def of(cls, weights: Weights) -> Self | None:
@@ -115,20 +115,25 @@ class Stack:
         return graph.finish(states)
 
     def layer_graph(self, layer: str, int8: bool) -> bytes:
-        """From `states`, shape (tokens, width), and the inputs of `layout`, to the next states."""
-        graph, names = Graph(), self._names
-        states = graph.input("states")
-        *projections, output = (self._pair(layer + name) for name in names.attention)
-        weight, bias = map(np.concatenate, zip(*projections, strict=True))
-        mixed = self._attend(graph, graph.linear(states, weight, bias, int8=int8))
-        states = graph.add("Add", states, graph.linear(mixed, *output, int8=int8))
+        """From `states`, shape (tokens, width), and the inputs of `Packed.blocks`, to the next states."""
+        graph = Graph()
+        return graph.finish(self._layer(graph, graph.input("states"), layer, int8, self._attend))
+
+    def _layer(self, graph: Graph, states: str, layer: str, int8: bool, attend: Callable[..., str]) -> str:
+        """A bias of the keys would change no attention, and that of the values is added with the output's."""
+        names, scale = self._names, np.float32(self.head_size**-0.5)
+        query, (key, _), (value, shift), (output, bias) = (self._pair(layer + name) for name in names.attention)
+        queries = graph.linear(states, scale * query[0], scale * query[1], int8=int8)
+        mixed = attend(graph, queries, *(graph.linear(states, weight, int8=int8) for weight in (key, value)))
+        bias = bias + np.einsum("oi,i->o", output, shift)
+        states = graph.add("Add", states, graph.linear(mixed, output, bias, int8=int8))
         states = self._norm(graph, states, layer + names.norms[0])
 
         widening, narrowing = (self._pair(layer + name) for name in names.feed_forward)
         operator, domain = self._activation
         inner = graph.add(operator, graph.linear(states, *widening, int8=int8), domain=domain)
         states = graph.add("Add", states, graph.linear(inner, *narrowing, int8=int8, least=_LEAST_GELU))
-        return graph.finish(self._norm(graph, states, layer + names.norms[1]))
+        return self._norm(graph, states, layer + names.norms[1])
 
     def finishing_graph(self) -> bytes:
         """From the pooled `states` to R."""
@@ -139,30 +144,23 @@ class Stack:
         name, activation = self._classifier
         return graph.finish(graph.add(activation, graph.linear(states, *self._pair(name))))
 
-    def _attend(self, graph: Graph, projected: str) -> str:
-        """From each token's query, key and value, side by side, to its mix of the values."""
-        size = self.width // self.heads
+    def _attend(self, graph: Graph, *projections: str) -> str:
+        """From each token's query, key and value to its mix of the values."""
+        split = [graph.add("Reshape", each, np.array([-1, self.head_size])) for each in projections]
 
-        def rows(values: str, name: str) -> str:
-            return graph.add("Gather", graph.add("Reshape", values, np.array([-1, size])), graph.input(name, "int64"))
+        def mix(body: Graph, places: str) -> str:
+            queries, keys, values = (body.add("Gather", each, places) for each in split)
+            weights = body.add("Softmax", body.add("FusedMatMul", queries, keys, domain=FUSED, transB=1))
+            return body.add("Flatten", body.add("MatMul", weights, values), axis=2)
 
-        queries, keys, values = (rows(projected, name) for name in ("queries", "keys", "values"))
-        scores = graph.add("FusedMatMul", queries, keys, domain=FUSED, transB=1, alpha=size**-0.5)
-        weights = graph.add("Softmax", graph.add("Add", scores, graph.input("hidden")))
-        return graph.add("Reshape", rows(graph.add("MatMul", weights, values), "real"), np.array([-1, self.width]))
+        mixed = graph.add("Gather", graph.for_each("places", mix), graph.input("back", "int64"))
+        return graph.add("Flatten", mixed)
+
+    def _bias(self, name: str) -> Floats:
+        return self._tensors[f"{name}.bias"]
 
     def _pair(self, name: str) -> tuple[Floats, Floats]:
-        return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
+        return self._tensors[f"{name}.weight"], self._bias(name)
 
     def _norm(self, graph: Graph, states: str, name: str) -> str:
         return graph.add("LayerNormalization", states, *self._pair(name), epsilon=self._epsilon)
-
-
-def layout(lengths: tuple[int, ...], length: int, heads: int) -> dict[str, NDArray[Any]]:
-    """Attention alone needs one row a chunk and head. These inputs take the tokens there, padded, and back."""
-    mask, each = np.arange(length) < np.array(lengths)[:, None], np.arange(heads)
-    tokens = np.cumsum([0, *lengths[:-1]])[:, None] + np.arange(length) * mask
-    queries, (chunk, place) = 3 * heads * tokens[:, None] + each[:, None], np.nonzero(mask)
-    places = {"queries": queries, "keys": queries + heads, "values": queries + 2 * heads}
-    real = (chunk * heads * length + place)[:, None] + each * length
-    return places | {"real": real, "hidden": (_HIDDEN * ~mask)[:, None, None]}
