@@ -110,3 +110,20 @@ class Stacking:
     least_of_the_text = 0.05
     """Clauses keep their order however little the text adds."""
     folds = 5
+
+
+class Bagging:
+    """A bag of tokens and pairs: `benchmarks.frontier` alone, and `benchmarks.engines` as the first stage of `fast`."""
+
+    fewest_rows = 2
+    most_weights = 2_000_000
+    """Features times classes. Beyond this, the rarest features are left out."""
+    prior_rows, least_evidence = 2, 0.1
+    pair_weight, static_weight, bias_weight = 0.6, 0.3, 1.0
+    """Beside the weight of a token. The static vectors and the bias are penalised the less, the more they weigh."""
+    steps = 40
+
+    @staticmethod
+    def c(answers: float) -> float:
+        """scikit-learn's C, for questions with so many classes."""
+        return 4 + answers / 3
