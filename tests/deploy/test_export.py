@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import tiny
 
@@ -93,9 +94,23 @@ def test_int8_reports_its_agreement_and_holds_no_path(exported, name):
     assert str(ROOT).encode() not in (folder / "model.onnx").read_bytes()
 
 
+@pytest.mark.parametrize("name", tiny.FAMILIES)
+def test_int8_has_standard_operators_and_follows_each_family_however_it_is_padded(encoder_folder, name, tmp_path):
+    """Somebody else's classifier reads the first token. The exports above take the mean."""
+    model = TextClassifier.load(encoder_folder(name, ("a", "b", "c")), device="cpu")
+    model.export(tmp_path / "out", "onnx-int8", force=True)
+    onnx.checker.check_model(tmp_path / "out" / "model.onnx", full_check=True)
+    assert {node.domain for node in onnx.load(tmp_path / "out" / "model.onnx").graph.node} == {""}
+    texts, source = [*TEXTS[:3], "the [PAD] was dull"], model.predictor_
+    exact, rounded = model.embed(texts), TextClassifier.load(tmp_path / "out").embed(texts)
+    assert np.abs(rounded - exact).max() < 0.03 * np.abs(exact).max()
+    alone = np.vstack([graph_probabilities(tmp_path / "out", source, [text]) for text in texts])
+    np.testing.assert_allclose(graph_probabilities(tmp_path / "out", source, texts), alone, atol=1e-6)
+
+
 def test_an_export_that_fails_its_check_is_not_kept(trained, exported, tmp_path, monkeypatch):
     graph = (exported("sanet", "onnx")[0] / "model.onnx").read_bytes()
-    monkeypatch.setattr(onnx_graph, "write_graph", lambda _, __, path, int8: path.write_bytes(graph))
+    monkeypatch.setattr(onnx_graph, "write_graph", lambda _, __, path, **___: path.write_bytes(graph))
     run = export.OnnxEncoder.run
     monkeypatch.setattr(export.OnnxEncoder, "run", lambda self, chunks: 0 * run(self, chunks))
     texts, labels = tiny.reviews(20)

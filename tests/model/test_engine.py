@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 
@@ -83,6 +84,28 @@ def test_in_8_bits_no_other_text_changes_a_bit(backbone, name):
     together = rounded.represent(TEXTS)
     np.testing.assert_array_equal(together, np.vstack([rounded.represent([text]) for text in TEXTS]))
     assert 1e-4 < np.abs(together - exact.represent(TEXTS)).max() < 0.15
+
+
+@pytest.mark.parametrize("name", tiny.FAMILIES)
+def test_nor_with_measured_ranges_which_hold_for_other_texts_too(backbone, name):
+    exact = for_prediction(disturbed(backbone(name).create([], Reporter())))
+    ranges = exact.ranges(exact.tokenizer.tokenize(tiny.reviews(40, seed=8)[0]))
+    rounded = exact.with_tensors(ranges).changed(int8=True)
+    together = rounded.represent(TEXTS)
+    np.testing.assert_array_equal(together, np.vstack([rounded.represent([text]) for text in TEXTS]))
+    assert 1e-4 < np.abs(together - exact.represent(TEXTS)).max() < 0.15
+    clipped = exact.with_tensors({name: sizes / 20 for name, sizes in ranges.items()}).changed(int8=True)
+    assert np.abs(clipped.represent(TEXTS) - together).max() > 0.15
+
+
+@pytest.mark.parametrize("can_write", [True, False])
+def test_overwriting_the_weights_in_place_changes_no_open_model(trained, tmp_path, monkeypatch, can_write):
+    trained("bert").save(tmp_path / "m")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path if can_write else tmp_path / "absent"))
+    encoder = load(tmp_path / "m", "cpu").encoder
+    (tmp_path / "m" / "encoder" / "model.safetensors").write_bytes(b"other")
+    assert (encoder.weights.mapped is not None, os.listdir(tmp_path)) == (can_write, ["m"])
+    np.testing.assert_allclose(encoder.represent(TEXTS), trained("bert").embed(TEXTS), atol=1e-6)
 
 
 def test_a_batch_may_hold_any_lengths_in_any_order_and_attend_in_parts(backbone, monkeypatch):

@@ -68,7 +68,8 @@ def write_export(
         _spare_trained_model(path)  # One may have been saved while this waited for the lock.
         with reporter.stage("Exporting", None):
             if kind == "onnx":
-                predict, comparable = _write_onnx(model, encoder, fresh, int8=format != kind), [True] * len(texts)
+                predict = _write_onnx(model, encoder, fresh, texts, int8=format != kind)
+                comparable = [True] * len(texts)
             else:
                 predict, comparable = _write_modules(model, encoder, fresh, texts, reporter)
         with reporter.stage("Checking the export", None):
@@ -102,12 +103,12 @@ def _rows(model: Predictor, texts: Any, labels: Any, reporter: Reporter) -> tupl
     return texts, labels
 
 
-def _write_onnx(model: Predictor, encoder: TorchEncoder, fresh: Path, *, int8: bool) -> Logits:
+def _write_onnx(model: Predictor, encoder: TorchEncoder, fresh: Path, texts: list[str], *, int8: bool) -> Logits:
     extras.require("onnx", "Exporting to ONNX", "onnxscript")
     from clausewise.deploy.onnx_graph import write_graph
 
     store.save_head_and_tokenizer(model, fresh)
-    write_graph(model.of_a_clause() if model.sentiment else model, encoder, fresh / GRAPH, int8=int8)
+    write_graph(model.of_a_clause() if model.sentiment else model, encoder, fresh / GRAPH, int8=int8, texts=texts)
     exported = OnnxEncoder((fresh / GRAPH).read_bytes(), model.tokenizer, encoder.width, model.record.training)
     return lambda texts: replace(model, encoder=exported).read(texts).logits
 

@@ -3,61 +3,111 @@
 import copy
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import onnx
 import torch
+from onnx.helper import make_tensor_value_info
 from onnx.numpy_helper import to_array
 from torch import Tensor, nn
 
 from clausewise.backbones.encoder import TorchEncoder
 from clausewise.core.errors import InputError
 from clausewise.core.memory import lacks_memory
-from clausewise.model.engine.graph import IR_VERSION, OPSET, Graph
+from clausewise.deploy.stack_graph import add_stack
+from clausewise.model.engine.encoders import StackEncoder
+from clausewise.model.engine.graph import IR_VERSION, OPSET, PortableGraph
+from clausewise.model.fast import bundled_texts
 from clausewise.model.onnx import INPUTS, OFFSETS, OUTPUTS
 from clausewise.model.predictor import Predictor
+from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 _LARGEST_FILE = 2**31 - 2**24
+_SHAPE = {0: "rows", 1: "tokens"}
+_TEXTS_FOR_RANGES = 64
 
 
-class _Graph(nn.Module):
-    """One chunk a row. The probabilities are for programs that run the graph without clausewise."""
+class _Head(nn.Module):
+    """The probabilities are for programs that run the graph without clausewise."""
+
+    def __init__(self, model: Predictor) -> None:
+        super().__init__()
+        self.link, self.temperature = model.task.link_tensor, model.calibration.temperature
+        self.weight, self.bias = (nn.Parameter(torch.tensor(values)) for values in model.head)
+
+    def forward(self, vectors: Tensor, offsets: Tensor | None = None) -> Tensor:
+        # One Gemm. OpenVINO misreads a broadcast product with a sum, and `_quantise` leaves a Gemm in fp32.
+        logits = torch.addmm(self.bias, vectors, self.weight.T)
+        return self.link((logits if offsets is None else logits + offsets) / self.temperature)
+
+
+class _Whole(nn.Module):
+    """One chunk a row."""
 
     def __init__(self, model: Predictor, encoder: TorchEncoder) -> None:
         super().__init__()
-        self.backbone, self.link = encoder.backbone, model.task.link_tensor
-        self.temperature = model.calibration.temperature
-        self.weight, self.bias = (nn.Parameter(torch.tensor(values, device=encoder.device)) for values in model.head)
+        self.backbone, self.head = encoder.backbone, _Head(model).to(encoder.device)
 
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, offsets: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         vectors = self.backbone(input_ids, attention_mask != 0)
-        # One Gemm. OpenVINO misreads a broadcast product with a sum, and `_quantise` leaves a Gemm in fp32.
-        logits = torch.addmm(self.bias, vectors, self.weight.T)
-        return vectors, self.link((logits if offsets is None else logits + offsets) / self.temperature)
+        return vectors, self.head(vectors, offsets)
 
 
-def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bool) -> None:
-    """Write one file that takes any number of rows of any length within the window."""
+def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bool, texts: Sequence[str]) -> None:
+    """Write one file that takes any number of rows of any length within the window. `texts` set the 8-bit ranges."""
     if sum(value.nbytes for value in encoder.backbone.parameters()) > _LARGEST_FILE:
         raise InputError(f"{encoder.title} is too large for one ONNX file (2 GB). Use the saved model.")
-    ids, mask = encoder.pad(encoder.tokenizer.tokenize(["one two three four five six seven", "one", "two"]))
-    shape = {0: "rows", 1: "tokens"}
-    inputs = dict(zip(INPUTS, [(ids, shape), (mask.long(), shape)], strict=True))
+    if int8 and isinstance(engine := encoder.on_cpu_engine(), StackEncoder):
+        graph = _from_engine(model, engine.with_tensors(engine.ranges(_sample(engine.tokenizer, texts))))
+    else:
+        ids, mask = encoder.pad(encoder.tokenizer.tokenize(["one two three four five six seven", "one", "two"]))
+        inputs = dict(zip(INPUTS, [(ids, _SHAPE), (mask.long(), _SHAPE)], strict=True))
+        graph = _traced(_Whole(model, encoder), model, inputs, OUTPUTS)
+        if int8:
+            _quantise(graph)
+    onnx.save(graph, path)
+
+
+def _sample(tokenizer: ChunkTokenizer, texts: Sequence[str]) -> list[Tokens]:
+    """A chunk from texts all through the file. The bundled ones keep a few odd texts from giving narrow ranges."""
+    chosen = [*texts[:: -(-len(texts) // _TEXTS_FOR_RANGES)], *bundled_texts(_TEXTS_FOR_RANGES // 2), ""]
+    return [tokenizer.chunks(ids)[0] for ids in tokenizer.tokenize(chosen)]
+
+
+def _from_engine(model: Predictor, engine: StackEncoder) -> onnx.ModelProto:
+    """Only the head is traced, and the engine's layers take the place of its first input."""
+    vectors = {OUTPUTS[0]: (torch.zeros(3, engine.width), {0: "rows"})}
+    written = _traced(_Head(model), model, vectors, OUTPUTS[1:])
+    body, head = written.graph, onnx.GraphProto()
+    head.CopyFrom(body)
+    del body.node[:], body.input[:]
+    body.input.extend(make_tensor_value_info(name, onnx.TensorProto.INT64, [*_SHAPE.values()]) for name in INPUTS)
+    body.input.extend(head.input[1:])
+    body.output.insert(0, head.input[0])
+    add_stack(PortableGraph(written), engine.stack, *INPUTS)
+    body.node[-1].output[0] = OUTPUTS[0]
+    body.node.extend(head.node)
+    return written
+
+
+def _traced(module: nn.Module, model: Predictor, inputs: dict[str, Any], outputs: Sequence[str]) -> onnx.ModelProto:
+    """Each of `inputs` is an example, and the names of its sizes that may change."""
     if model.features:
-        inputs[OFFSETS] = torch.zeros(len(ids), len(model.task.classes), device=ids.device), {0: "rows"}
+        first, _ = next(iter(inputs.values()))
+        inputs[OFFSETS] = torch.zeros(len(first), len(model.task.classes), device=first.device), {0: "rows"}
     examples, shapes = zip(*inputs.values(), strict=True)
     with _quiet():
         try:
             program = torch.onnx.export(
-                _Graph(model, encoder).eval(),
+                module.eval(),
                 examples,
                 input_names=[*inputs],
-                output_names=OUTPUTS,
+                output_names=outputs,
                 dynamic_shapes=shapes,
                 opset_version=OPSET,
                 verbose=False,
@@ -65,13 +115,11 @@ def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bo
         except torch.onnx.OnnxExporterError as error:
             if lacks_memory(error):
                 raise
-            raise InputError(f"PyTorch cannot express {encoder.title} in ONNX. Use the saved model.") from error
+            raise InputError(f"PyTorch cannot express {model.encoder.title} in ONNX. Use the saved model.") from error
         graph = program.model_proto  # type: ignore[union-attr]
         _forget_origins(graph)
     graph.ir_version = IR_VERSION
-    if int8:
-        _quantise(graph)
-    onnx.save(graph, path)
+    return graph
 
 
 def _forget_origins(model: onnx.ModelProto) -> None:
@@ -85,14 +133,14 @@ def _forget_origins(model: onnx.ModelProto) -> None:
 
 def _quantise(model: onnx.ModelProto) -> None:
     """Put each product with a weight matrix, and each table of embeddings, into 8 bits."""
-    body, graph = model.graph, Graph(model)
+    body, graph = model.graph, PortableGraph(model)
     matrices = {each.name: each for each in body.initializer if len(each.dims) == 2 and each.data_type == each.FLOAT}
     nodes = [copy.copy(node) for node in body.node]
     del body.node[:]
     for node in nodes:
         along_rows = not any(attribute.i for attribute in node.attribute)
         if node.op_type == "MatMul" and node.input[1] in matrices:
-            graph.portable_int8_product(node.input[0], to_array(matrices[node.input[1]]).T)
+            graph.linear(node.input[0], to_array(matrices[node.input[1]]).T, int8=True)
         elif node.op_type == "Gather" and node.input[0] in matrices and along_rows:
             graph.int8_lookup(to_array(matrices[node.input[0]]), node.input[1])
         else:

@@ -8,8 +8,8 @@ import numpy as np
 from clausewise.core.arrays import Floats
 from clausewise.core.errors import InputError
 from clausewise.core.memory import needing_memory
-from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
+from clausewise.model.engine.runtime_encoder import BLOCK_TOKENS, RuntimeEncoder
 from clausewise.model.record import Training
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 
@@ -22,25 +22,26 @@ MOST_SANET_TOKENS = 8192
 """SANet reads a text whole, and its graph holds the attention matrix, which at this length takes 256 MB a head."""
 
 
-class OnnxEncoder(Encoder):
+class OnnxEncoder(RuntimeEncoder):
     """The graph gives each chunk's vector. Its own probabilities are for programs that run it without clausewise."""
 
     title = "An ONNX export"
+    token_budget = BLOCK_TOKENS
     temperature = 1.0
     """The one that the graph's own probabilities were written with."""
 
     def __init__(self, graph: bytes, tokenizer: ChunkTokenizer, width: int, training: Training) -> None:
         """`training` is the record of the model that was exported."""
+        super().__init__()
         self.tokenizer = tokenizer
         self.width = width
         self.graph = graph
         source = training.run.backbone if training.run else {}
         self._most_tokens = MOST_SANET_TOKENS if source.get("kind") == "sanet" and source.get("attention") else None
-        self._sessions = runtime.PerProcess()
         self._session()  # A damaged graph is refused when the model opens.
 
     def _session(self) -> Any:
-        return self._sessions.get("graph", lambda: runtime.start(self.graph, optimise=True))
+        return self._kept.get(self.threads, lambda: runtime.start(self.graph, threads=self.threads, optimise=True))
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         longest = max(map(len, chunks))
@@ -49,7 +50,8 @@ class OnnxEncoder(Encoder):
                 f"A text has {longest:,} tokens, and an exported SANet reads at most {self._most_tokens:,}. "
                 "Use the trained model, which reads any length, or split the text."
             )
-        session, (ids, mask) = self._session(), self.tokenizer.pad(chunks)
+        session, length = self._session(), max(map(self.tokenizer.length, chunks))
+        ids, mask = (np.ascontiguousarray(each[:, :length]) for each in self.tokenizer.pad(chunks))
         given: dict[str, Any] = dict(zip(INPUTS, (ids, mask.astype(np.int64)), strict=True))
         for offsets in session.get_inputs()[len(INPUTS) :]:  # The vectors do not depend on them.
             given[OFFSETS] = np.zeros((len(ids), offsets.shape[1]), dtype=np.float32)

@@ -1,9 +1,9 @@
 """Encoders that predict on the engine, and turn to their torch backbone only for what the engine cannot give."""
 
 import copy
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -14,6 +14,8 @@ from clausewise.core.memory import needing_memory
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
 from clausewise.model.engine.packed import Packed
+from clausewise.model.engine.ranges import measure_ranges
+from clausewise.model.engine.runtime_encoder import BLOCK_TOKENS, RuntimeEncoder
 from clausewise.model.engine.small import SANetGraph, TextCNNGraph
 from clausewise.model.engine.stack import Stack
 from clausewise.model.engine.weights import Weights
@@ -21,22 +23,18 @@ from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 Leaving = Callable[[int, Floats], tuple[Flags, Floats]]
 """From the number of layers run and each chunk's mean state, to the chunks that stop there and their vectors."""
-_BLOCK_TOKENS = 512
-"""For each thread: enough to pay for fetching a layer's weights, and few enough for its values to stay in the cache."""
 _LONGEST_WINDOW = 1024
 """The engine holds every head's attention matrix, which torch's fused kernel does not."""
 
 
-class EngineEncoder(Encoder):
+class EngineEncoder(RuntimeEncoder):
     """`restore` gives the same encoder in torch. It is called once, when gradients or bfloat16 are first wanted."""
 
     abilities = frozenset(["gradients"])
-    threads: int | None = None
-    """Of one batch. None is as many as pay."""
 
     def __init__(self, weights: Weights, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> None:
+        super().__init__()
         self.weights, self.tokenizer, self._restore = weights, tokenizer, restore
-        self._kept = runtime.PerProcess()
 
     def in_torch(self) -> Any:
         return self._kept.get("torch", self._restore)
@@ -46,17 +44,6 @@ class EngineEncoder(Encoder):
 
     def with_bfloat16(self, bfloat16: bool) -> Encoder:
         return self.in_torch().with_bfloat16(True) if bfloat16 else self
-
-    def run_each(self, batches: Sequence[Sequence[Tokens]]) -> Generator[Floats, None, None]:
-        """Where there are batches enough, each core takes whole ones, which is faster than sharing every product."""
-        if not 1 < (cores := runtime.cores()) <= len(batches) / 2:
-            yield from map(self.run, batches)
-            return
-        single = copy.copy(self)
-        single.threads = 1
-        # The threads are kept, since each new one would hold on to another of glibc's heaps.
-        pool = self._kept.get(("pool", cores), partial(ThreadPoolExecutor, cores))
-        yield from pool.map(single.run, batches)
 
     def attention(self, chunks: Sequence[Tokens]) -> list[Floats]:
         return self.in_torch().attention(chunks)
@@ -77,8 +64,12 @@ class EngineEncoder(Encoder):
 
     def _call(self, key: Any, write: Callable[[], bytes], inputs: dict[str, Any]) -> Floats:
         with needing_memory("to read the texts"):
-            session = self._kept.get((key, self.threads), lambda: runtime.start(write(), threads=self.threads))
-            return session.run(None, inputs)[0]
+            return self._kept.get((key, self.threads), partial(self._start, write)).run(None, inputs)[0]
+
+    def _start(self, write: Callable[[], bytes]) -> Any:
+        graph = write()
+        self.weights.release()  # The session has its own copy.
+        return runtime.start(graph, threads=self.threads)
 
 
 class SmallEncoder(EngineEncoder):
@@ -103,7 +94,7 @@ class SmallEncoder(EngineEncoder):
 class StackEncoder(EngineEncoder):
     """The BERT family, layer by layer, so that a chunk can stop on the way."""
 
-    token_budget = _BLOCK_TOKENS
+    token_budget = BLOCK_TOKENS
     int8 = False
     leaving: Leaving | None = None
 
@@ -117,8 +108,17 @@ class StackEncoder(EngineEncoder):
         """A copy with the same weights and sessions."""
         other = copy.copy(self)
         other.int8, other.leaving = int8, leaving
-        other.token_budget = _BLOCK_TOKENS * (4 if leaving else 1)  # So that the chunks that stay still fill blocks.
+        other.token_budget = BLOCK_TOKENS * (4 if leaving else 1)  # So that the chunks that stay still fill blocks.
         return other
+
+    def with_tensors(self, tensors: Mapping[str, Floats]) -> "StackEncoder":
+        """An encoder in fp32 with these tensors added or replaced. It shares the others, and no session."""
+        weights = replace(self.weights, tensors={**self.weights.tensors, **tensors}, as_saved=False)
+        return StackEncoder(Stack(weights, weights.config or {}), weights, self.tokenizer, self._restore)
+
+    def ranges(self, chunks: Sequence[Tokens]) -> dict[str, Floats]:
+        """Tensors for `with_tensors` that make 8 bits faster, from a few thousand tokens like those to come."""
+        return measure_ranges(self.stack, self._embedded(sorted(chunks, key=len)))
 
     def at_full_depth(self) -> Encoder:
         return self.changed(int8=self.int8) if self.leaving else self
@@ -148,7 +148,7 @@ class StackEncoder(EngineEncoder):
     def _embedded(self, chunks: Sequence[Tokens]) -> Packed:
         ids, mask = self.tokenizer.pad(chunks)
         states = self._call("embedding", self.stack.embedding_graph, {"states": self.stack.look_up(ids, mask)})
-        return Packed(states, mask.sum(1), _BLOCK_TOKENS * (self.threads or runtime.threads_a_product()))
+        return Packed(states, mask.sum(1), BLOCK_TOKENS * (self.threads or runtime.threads_a_product()))
 
     def _advance(self, batch: Packed, layer: str) -> None:
         """Replace the batch's states by the layer's output."""

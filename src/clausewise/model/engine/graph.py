@@ -1,4 +1,4 @@
-"""Writing an ONNX graph, and the 8-bit product that `fast` and the int8 export share."""
+"""Writing an ONNX graph, and the 8-bit products that `fast` and the int8 export share."""
 
 import functools
 import runpy
@@ -18,7 +18,11 @@ OPSET, IR_VERSION = 20, 10
 FUSED = "com.microsoft"
 """The domain of the operators that only ONNX Runtime has."""
 _TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
+_ATTRIBUTES = {int: ("i", "INT"), float: ("f", "FLOAT"), bytes: ("s", "STRING"), list: ("ints", "INTS")}
 _ZERO, _TINY, _LAST = np.uint8(128), np.float32(1e-30), np.array([-1])
+_ONE, _FLOAT = np.float32(1), _TYPES["float32"]
+_HEADROOM = np.float32(1.1)
+"""A value may be this many times the largest that was measured before it is clipped."""
 _WEIGHT_STEPS = 63
 """Seven bits, since processors without VNNI add pairs of products in 16 bits, and would overflow on eight."""
 
@@ -39,7 +43,7 @@ class Graph:
         opsets = [{"domain": "", "version": OPSET}, {"domain": FUSED, "version": 1}]
         self.model = model or _messages()["ModelProto"](ir_version=IR_VERSION, opset_import=opsets)
         self._graph, self._scope = (self.model.graph, "") if body is None else (body, f"{body.name}/")
-        self._rounded: dict[str, tuple[str, str]] = {}
+        self._rounded: dict[str, Any] = {}  # Queries, keys and values share their input.
 
     def input(self, name: str, dtype: str = "float32") -> str:
         self._graph.input.add(name=name).type.tensor_type.elem_type = _TYPES[dtype]
@@ -52,12 +56,12 @@ class Graph:
         return name
 
     def add(self, operator: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
-        """A node with one output, whose name this gives. An attribute is a number or a list of whole numbers."""
+        """A node with one output, whose name this gives. An attribute is a number, bytes or a list of integers."""
         name = f"{self._scope}{operator}_at_{len(self._graph.node)}"
         names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         node = self._graph.node.add(op_type=operator, domain=domain, name=name, input=names, output=[name])
         for key, value in attributes.items():
-            field, kind = {int: ("i", "INT"), float: ("f", "FLOAT"), list: ("ints", "INTS")}[type(value)]
+            field, kind = _ATTRIBUTES[type(value)]
             node.attribute.add(name=key, type=kind, **{field: value})
         return name
 
@@ -71,58 +75,93 @@ class Graph:
         return self.add("ConcatFromSequence", results, axis=0)
 
     def output(self, name: str) -> None:
-        self._graph.output.add(name=name).type.tensor_type.elem_type = _TYPES["float32"]
+        self._graph.output.add(name=name).type.tensor_type.elem_type = _FLOAT
 
-    def finish(self, output: str) -> bytes:
+    def finish(self, *outputs: str) -> bytes:
         self._graph.name = "clausewise"
-        self.output(output)
+        for name in outputs:
+            self.output(name)
         return self.model.SerializeToString()
 
     def linear(
-        self, values: str, weight: Floats, bias: Floats | None = None, *, int8: bool = False, least: float | None = None
+        self,
+        values: str,
+        weight: Floats,
+        bias: Floats | None = None,
+        *,
+        int8: bool = False,
+        least: float | None = None,
+        ranges: Floats | None = None,
     ) -> str:
-        """As torch's, so `weight` has the shape (outputs, inputs)."""
-        product = self.int8_product(values, weight, least) if int8 else self.add("MatMul", values, weight.T)
+        """As torch's, so `weight` has the shape (outputs, inputs). No other token or text can change a row's result.
+
+        In 8 bits, the values are scaled by `ranges`, the largest size of each column, which is faster. Without them,
+        each row is scaled by its own largest value, and knowing the `least` that one can be spares a pass over them.
+        """
+        if int8 and ranges is not None:
+            return self._scaled_by_column(values, weight, bias, ranges)
+        product = self._scaled_by_row(values, weight, least) if int8 else self.add("MatMul", values, weight.T)
         return product if bias is None else self.add("Add", product, bias)
 
-    def int8_product(self, values: str, weight: Floats, least: float | None = None) -> str:
-        """Each row is scaled by its own largest value, so no other token or text can change its result.
+    def _scaled_by_column(self, values: str, weight: Floats, bias: Floats | None, ranges: Floats) -> str:
+        """A few columns are far larger than the rest. Values and weights share that burden, as in SmoothQuant."""
+        widest = max(ranges.max(), np.float32(1e-6))
+        steps = np.sqrt(np.maximum(ranges, widest / 1000) * widest) * _HEADROOM / np.float32(127)
+        if values not in self._rounded:
+            self._rounded[values] = self.add("QuantizeLinear", self.add("Mul", values, 1 / steps), _ONE, _ZERO)
+        return self._product(self._rounded[values], weight * steps, bias)
 
-        Knowing the `least` that a value can be spares a pass over them.
-        """
-        steps, scales = quantised(weight, _WEIGHT_STEPS)
-        if values not in self._rounded:  # Queries, keys and values share their input.
-            sizes, floor = (self.add("Abs", values), _TINY) if least is None else (values, np.float32(-least))
-            step = self._step(self.add("ReduceMax", sizes, _LAST, keepdims=0), floor)
+    def _scaled_by_row(self, values: str, weight: Floats, least: float | None) -> str:
+        if values not in self._rounded:
+            step = self._step(values, least, keepdims=0)
             zeros = self.add("Expand", _ZERO, self.add("Shape", step))
             rounded = self.add("QuantizeLinear", values, step, zeros, axis=0)
             self._rounded[values] = rounded, self.add("Unsqueeze", step, _LAST)
         rounded, column = self._rounded[values]
-        return self.add("MatMulIntegerToFloat", rounded, steps.T, column, scales, _ZERO, domain=FUSED)
+        return self._product(rounded, weight, None, column)
 
-    def portable_int8_product(self, values: str, weight: Floats) -> str:
-        """The same in operators that every runtime has, for values of any rank."""
-        steps, scales = quantised(weight, _WEIGHT_STEPS)
-        step = self._step(self.add("ReduceMax", self.add("Abs", values), _LAST), _TINY)
-        rounded = self.add("QuantizeLinear", self.add("Div", values, step), np.float32(1), _ZERO)
-        sums = self.add("Cast", self.add("MatMulInteger", rounded, steps.T, _ZERO), to=_TYPES["float32"])
-        return self.add("Mul", self.add("Mul", sums, scales), step)
-
-    def _step(self, largest: str, floor: np.float32) -> str:
+    def _step(self, values: str, least: float | None, keepdims: int) -> str:
+        sizes, floor = (self.add("Abs", values), _TINY) if least is None else (values, np.float32(-least))
+        largest = self.add("ReduceMax", sizes, _LAST, keepdims=keepdims)
         return self.add("Mul", self.add("Max", largest, floor), np.float32(1 / 127))
+
+    def _product(self, rounded: str, weight: Floats, bias: Floats | None, step: Any = _ONE) -> str:
+        steps, scales = quantised(weight, _WEIGHT_STEPS)
+        further = () if bias is None else ("", bias)
+        return self.add("MatMulIntegerToFloat", rounded, steps.T, step, scales, _ZERO, *further, domain=FUSED)
+
+
+class PortableGraph(Graph):
+    """The same products in operators that every runtime has. ONNX Runtime joins them again when it opens the graph."""
+
+    def _scaled_by_row(self, values: str, weight: Floats, least: float | None) -> str:
+        """For values of any rank."""
+        if values not in self._rounded:
+            step = self._step(values, least, keepdims=1)
+            scaled = self.add("Mul", values, self.add("Reciprocal", step))
+            self._rounded[values] = self.add("QuantizeLinear", scaled, _ONE, _ZERO), step
+        rounded, column = self._rounded[values]
+        return self.add("Mul", self._product(rounded, weight, None), column)
+
+    def _product(self, rounded: str, weight: Floats, bias: Floats | None, step: Any = _ONE) -> str:
+        steps, scales = quantised(weight, _WEIGHT_STEPS)
+        sums = self.add("Cast", self.add("MatMulInteger", rounded, steps.T, _ZERO), to=_FLOAT)
+        # ONNX Runtime looks for a product of two scales, and would fold two plain constants into one.
+        product = self.add("Mul", sums, self.add("Mul", self.add("DequantizeLinear", np.int8(1), step), scales))
+        return product if bias is None else self.add("Add", product, bias)
 
     def int8_lookup(self, table: Floats, rows: str) -> str:
         """Rows of a table that is kept in 8 bits."""
         steps, scales = quantised(table, 127)
-        found = self.add("Cast", self.add("Gather", steps, rows), to=_TYPES["float32"])
+        found = self.add("Cast", self.add("Gather", steps, rows), to=_FLOAT)
         return self.add("Mul", found, self.add("Gather", scales[:, None], rows))
 
 
 @functools.cache
 def int8_product_works() -> bool:
-    """`int8_product` gives a scale for each row, which ONNX Runtime's kernel takes but its schema does not promise."""
+    """`linear` gives a scale for each row, which ONNX Runtime's kernel takes but its schema does not promise."""
     graph, weight, values = Graph(), np.eye(2, dtype=np.float32), np.array([[1, -1], [100, 50]], np.float32)
-    written = graph.finish(graph.int8_product(graph.input("values"), weight))
+    written = graph.finish(graph.linear(graph.input("values"), weight, int8=True))
     try:
         return np.allclose(runtime.start(written, threads=1).run(None, {"values": values})[0], values, rtol=0.02)
     except Exception:  # ONNX Runtime's errors have no common class.

@@ -87,6 +87,12 @@ def start(graph: bytes, *, threads: int | None = None, optimise: bool = False) -
     if not optimise:
         options.graph_optimization_level = library.GraphOptimizationLevel.ORT_DISABLE_ALL
     # The fused residual and layer norm is several times slower on a CPU than the two apart.
-    return library.InferenceSession(
-        graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    session = library.InferenceSession(
+        graph,
+        options,
+        providers=["CPUExecutionProvider"],
+        enable_fallback=False,
+        disabled_optimizers=["SkipLayerNormFusion"],
     )
+    session._model_bytes = None  # noqa: SLF001  A second copy of the weights, kept for a change of provider.
+    return session

@@ -1,6 +1,7 @@
 """The BERT family as one graph a layer. The tokens of a batch lie end to end, so no product is spent on padding."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -52,8 +53,11 @@ _CLASSIFIERS = {
 }
 """What a fine-tuned classifier applies to its first token, before its last layer."""
 _PROJECTIONS = ("embeddings_project", "encoder.embedding_hidden_mapping_in")
-_ACTIVATIONS = {"gelu": ("Gelu", ""), "gelu_new": ("FastGelu", FUSED)}
+_GELUS = {"gelu": b"none", "gelu_new": b"tanh"}
 _LEAST_GELU = -0.171
+RANGES = ("ranges.states", "ranges.values", "ranges.attended")
+"""Tensors that a layer may have, from `measure_ranges`. A mix of the values lies within their range, however long or
+short the text. The feed-forward units have none, since a few tokens make them far larger than the rest do."""
 
 
 class Stack:
@@ -67,9 +71,10 @@ class Stack:
             name.removeprefix(prefix).replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"): values
             for name, values in weights.tensors.items()
         }
-        self._activation = _ACTIVATIONS[config.get("hidden_act") or config["activation"]]
+        self._approximation = _GELUS[config.get("hidden_act") or config["activation"]]
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
-        self._pad_id = config["pad_token_id"] if self._family in _ROBERTAS else None
+        self.pad_id = config["pad_token_id"] if self._family in _ROBERTAS else None
+        """RoBERTa counts positions from after its padding id, and passes over that token."""
         self._classifier = _CLASSIFIERS[self._family] if weights.kind == "finetuned" else None
         self.takes_first = bool(self._classifier) or {"cls": True, "mean": False}[weights.architecture["pooling"]]
         """Whether R comes from the first token, and not from the mean."""
@@ -98,51 +103,72 @@ class Stack:
     def look_up(self, ids: NDArray[np.int64], mask: NDArray[np.bool_]) -> Floats:
         """From padded ids to the sum of each real token's embeddings, shape (tokens, features)."""
         places = np.nonzero(mask)[1]
-        if self._pad_id is not None:  # RoBERTa counts from after its padding id, and passes over that token.
-            places = (np.cumsum(ids != self._pad_id, 1) * (ids != self._pad_id) + self._pad_id)[mask]
-        sums = self._tensors["embeddings.word_embeddings.weight"][ids[mask]]
-        if (types := self._tensors.get("embeddings.token_type_embeddings.weight")) is not None:
-            sums += types[0]
-        return sums + self._tensors["embeddings.position_embeddings.weight"][places]
+        if self.pad_id is not None:
+            places = (np.cumsum(ids != self.pad_id, 1) * (ids != self.pad_id) + self.pad_id)[mask]
+        words, positions, shift = self.tables()
+        return words[ids[mask]] + shift + positions[places]
+
+    def tables(self) -> tuple[Floats, Floats, Floats]:
+        """The embeddings of words and of positions, and that of the first token type, which every token has."""
+        words, positions = (self._tensors[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position"))
+        return words, positions, self._tensors.get("embeddings.token_type_embeddings.weight", 0 * positions[:1])[0]
 
     def embedding_graph(self) -> bytes:
         """From `look_up` to the first layer's input."""
         graph = Graph()
-        states = self._norm(graph, graph.input("states"), "embeddings.LayerNorm")
-        for name in _PROJECTIONS:
-            if f"{name}.weight" in self._tensors:
-                states = graph.linear(states, *self._pair(name))
-        return graph.finish(states)
+        return graph.finish(self.add_embedding(graph, graph.input("states")))
 
     def layer_graph(self, layer: str, int8: bool) -> bytes:
         """From `states`, shape (tokens, width), and the inputs of `Packed.blocks`, to the next states."""
         graph = Graph()
-        return graph.finish(self._layer(graph, graph.input("states"), layer, int8, self._attend))
+        return graph.finish(self.add_layer(graph, graph.input("states"), layer, int8, self._attend)[0])
 
-    def _layer(self, graph: Graph, states: str, layer: str, int8: bool, attend: Callable[..., str]) -> str:
-        """A bias of the keys would change no attention, and that of the values is added with the output's."""
-        names, scale = self._names, np.float32(self.head_size**-0.5)
-        query, (key, _), (value, shift), (output, bias) = (self._pair(layer + name) for name in names.attention)
-        queries = graph.linear(states, scale * query[0], scale * query[1], int8=int8)
-        mixed = attend(graph, queries, *(graph.linear(states, weight, int8=int8) for weight in (key, value)))
-        bias = bias + np.einsum("oi,i->o", output, shift)
-        states = graph.add("Add", states, graph.linear(mixed, output, bias, int8=int8))
-        states = self._norm(graph, states, layer + names.norms[0])
-
-        widening, narrowing = (self._pair(layer + name) for name in names.feed_forward)
-        operator, domain = self._activation
-        inner = graph.add(operator, graph.linear(states, *widening, int8=int8), domain=domain)
-        states = graph.add("Add", states, graph.linear(inner, *narrowing, int8=int8, least=_LEAST_GELU))
-        return self._norm(graph, states, layer + names.norms[1])
+    def measuring_graph(self, layer: str) -> bytes:
+        """As `layer_graph` in fp32. Its further outputs are the largest size in each column of `RANGES`."""
+        graph = Graph()
+        states, *watched = self.add_layer(graph, graph.input("states"), layer, False, self._attend)
+        largest = (graph.add("ReduceMax", graph.add("Abs", each), np.array([0]), keepdims=0) for each in watched)
+        return graph.finish(states, *largest)
 
     def finishing_graph(self) -> bytes:
         """From the pooled `states` to R."""
         graph = Graph()
-        states = graph.input("states")
+        return graph.finish(self.add_finish(graph, graph.input("states")))
+
+    def add_embedding(self, graph: Graph, sums: str) -> str:
+        states = self._norm(graph, sums, "embeddings.LayerNorm")
+        for name in _PROJECTIONS:
+            if f"{name}.weight" in self._tensors:
+                states = graph.linear(states, *self._pair(name))
+        return states
+
+    def add_layer(
+        self, graph: Graph, states: str, layer: str, int8: bool, attend: Callable[..., str]
+    ) -> tuple[str, ...]:
+        """The next states, and then the values that `RANGES` describe.
+
+        A bias of the keys would change no attention, and that of the values is added with the output's.
+        """
+        names, scale = self._names, np.float32(self.head_size**-0.5)
+        first, second, third = (
+            partial(graph.linear, int8=int8, ranges=self._tensors.get(layer + name)) for name in RANGES
+        )
+        query, key, value, output = (self._pair(layer + name) for name in names.attention)
+        values = first(states, value[0])
+        mixed = attend(graph, first(states, scale * query[0], scale * query[1]), first(states, key[0]), values)
+        added = second(mixed, output[0], output[1] + np.einsum("oi,i->o", output[0], value[1]))
+        attended = self._norm(graph, graph.add("Add", states, added), layer + names.norms[0])
+
+        widening, narrowing = (self._pair(layer + name) for name in names.feed_forward)
+        inner = graph.add("Gelu", third(attended, *widening), approximate=self._approximation)
+        added = graph.linear(inner, *narrowing, int8=int8, least=_LEAST_GELU)
+        return self._norm(graph, graph.add("Add", attended, added), layer + names.norms[1]), states, values, attended
+
+    def add_finish(self, graph: Graph, pooled: str) -> str:
         if self._classifier is None:
-            return graph.finish(graph.add("Identity", states))
+            return graph.add("Identity", pooled)
         name, activation = self._classifier
-        return graph.finish(graph.add(activation, graph.linear(states, *self._pair(name))))
+        return graph.add(activation, graph.linear(pooled, *self._pair(name)))
 
     def _attend(self, graph: Graph, *projections: str) -> str:
         """From each token's query, key and value to its mix of the values."""
