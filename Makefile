@@ -7,11 +7,17 @@ ifeq ($(shell command -v npx)$(CLAUSEWISE_REQUIRE_TOOLS),)
 BIOME := @echo "Skipped Biome, which needs Node.js"; true
 endif
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+TEACHER_MODEL ?= HuggingFaceTB/SmolLM2-1.7B-Instruct
+TEACHER_PORT ?= 8080
+TEACHER_FOLDER ?= .teacher
 
-.PHONY: demo check quick test fix
+.PHONY: demo teacher check quick test fix
 
 demo: .venv/.installed
 	$(BIN)/clausewise demo
+
+teacher: .venv/.installed-teacher
+	PYTHON=$(BIN)/python scripts/local_teacher.sh $(TEACHER_MODEL) $(TEACHER_PORT) $(TEACHER_FOLDER) $(TEACHER_FLAGS)
 
 check: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -40,4 +46,8 @@ $(BIN)/python:
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
+	touch $@ .venv/.installed
+
+.venv/.installed-teacher: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[teacher]'
 	touch $@ .venv/.installed

@@ -7,7 +7,7 @@ from clausewise.core.messages import counted, listed
 from clausewise.core.result import Fact, Facts, Part, Result, Sentence, fields_as_json
 from clausewise.core.wording import on_scale
 from clausewise.model.fast_promise import MOST_LOSS, FastCheck
-from clausewise.model.record import Training
+from clausewise.model.record import Share, Training
 from clausewise.persistence.manifest import Manifest
 from clausewise.task.ordered import class_values
 
@@ -81,6 +81,7 @@ class ModelDescription(Result):
             "Text columns": " + ".join(self.training.text_columns),
             "Features": ", ".join(f"{name} ({kind})" for name, kind in self.features.items()),
             "Training": from_names(self.training) or self._run(),
+            "Teacher": "; ".join(teacher_lines(self.training)),
             "Updated": self._update(),
             "Accuracy": held_out_accuracy(self.training) or "not measured",
             "Abstains": self._abstention(),
@@ -154,6 +155,22 @@ def from_names(training: Training) -> str:
     rows = f", {counted(run.rows, 'labelled row')}" if run.rows else ""
     texts = counted(run.unlabelled_rows, "unlabelled text")
     return f"learned from {counted(len(training.named_classes), 'class name')}{rows} and {texts}"
+
+
+def teacher_lines(training: Training) -> list[str]:
+    """What a teacher was asked, and what that measured. Each line follows "It"."""
+    if not (taught := training.teacher):
+        return []
+
+    def measured(found: Share) -> str:
+        return "{:.1%} (95% interval {:.1%} to {:.1%}) of {:,}".format(found.share, *found.interval, found.rows)
+
+    lines = [f"learned from {counted(taught.questions, 'question')} to {taught.model or f'a {taught.kind}'}"]
+    if taught.against_labels:
+        lines[0] += f", which gave your own label for {measured(taught.against_labels)} rows"
+    return lines + (
+        [f"agrees with the teacher on {measured(taught.agreement)} random rows"] if taught.agreement else []
+    )
 
 
 def thresholds_line(thresholds: dict[str, float] | None, most: int) -> str:

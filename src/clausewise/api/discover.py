@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from clausewise import data
 from clausewise.api import models
+from clausewise.api.teachers import open_teacher
 from clausewise.core.errors import InputError
 from clausewise.core.files import StrPath, write_text
 from clausewise.core.messages import argument, argument_name
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from clausewise.analysis.topic_list import TopicList
     from clausewise.model.encoder import Encoder
     from clausewise.model.predictor import Predictor
+    from clausewise.teacher.base import Teacher
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".html", ".json")
 _ROWS_AT_ONCE = 512
@@ -72,6 +74,8 @@ def discover(
     *,
     topics: int | None = None,
     model: Any = None,
+    teacher: str | Callable[[list[str]], Any] | None = None,
+    teacher_model: str | None = None,
     backbone: Any = "auto",
     random_state: int | None = 0,
     verbose: bool = False,
@@ -88,6 +92,11 @@ def discover(
         How many topics to find. By default, the texts decide.
     model : TextClassifier, or what `load` opens, optional
         Find only the topics that this model's classes miss.
+    teacher : an OpenAI-compatible address, or a function, optional
+        It names the topics and their themes. A function takes a list with one text for each, of typical words and
+        passages, and gives a name or None for each.
+    teacher_model : str, optional
+        The name of the model at the address.
     backbone : str, Path or settings, default="auto"
         A pretrained encoder, in place of the default for the texts' language.
     random_state : int or None, default=0
@@ -115,8 +124,23 @@ def discover(
     """
     reporter = make_reporter(verbose)
     opened = None if model is None else _opened(model, device, reporter)
-    found = find(texts, reporter, topics=topics, model=opened, backbone=backbone, seed=random_state, device=device)
+    namer = open_namer(teacher, teacher_model, reporter)
+    found = find(
+        texts, reporter, topics=topics, model=opened, teacher=namer, backbone=backbone, seed=random_state, device=device
+    )
     return Topics(found)
+
+
+def open_namer(teacher: Any, model_name: str | None, reporter: Reporter) -> "Teacher | None":
+    """The teacher that names topics, if one is given."""
+
+    def refuse(_: object) -> NoReturn:
+        raise InputError(
+            f"Topics are named by a language model, so {argument_name('teacher')} needs its address, such as "
+            f"http://127.0.0.1:8080/v1. To find what a saved model's classes miss, give {argument('model')}."
+        )
+
+    return open_teacher(teacher, model_name, reporter, refuse)
 
 
 def find(
@@ -125,18 +149,21 @@ def find(
     *,
     topics: int | None = None,
     model: "Predictor | None" = None,
+    teacher: "Teacher | None" = None,
     backbone: Any = "auto",
     seed: int | None = 0,
     device: str = "auto",
 ) -> "TopicList":
     """The typed result of `discover`."""
     from clausewise.analysis.discover import discover
+    from clausewise.analysis.topic_names import named_by
     from clausewise.core.seed import choose_seed
 
     encoder, is_stream = _opener(topics, backbone, device, reporter), isinstance(texts, data.RowStream)
     rows = _identified(texts) if is_stream else ((text, "") for text in texts_of(texts, reporter))
     name = short_name(texts.name) if is_stream else ""
-    return discover(rows, name, encoder, topics, model, choose_seed(seed), reporter)
+    found = discover(rows, name, encoder, topics, model, choose_seed(seed), reporter)
+    return named_by(teacher, found, reporter) if teacher else found
 
 
 def find_classes(

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from clausewise.api import models, opinions, parameters
 from clausewise.core.errors import InputError
-from clausewise.core.messages import argument
+from clausewise.core.messages import argument, argument_name
 from clausewise.core.progress import Reporter
+from clausewise.core.settings import check_whole
 from clausewise.core.values import as_texts
 from clausewise.data.dataset import columns_of
 from clausewise.model.features import refuse_features
@@ -20,6 +21,7 @@ from clausewise.task.ordered import scales_of
 from clausewise.text.phrases import Ignored
 
 if TYPE_CHECKING:
+    from clausewise.teacher.base import Teacher
     from clausewise.training.plan import Options
 
 
@@ -73,7 +75,8 @@ def train(
     validation: tuple[Any, Any] | None = None,
     classes: Any = None,
     rationales: Any = None,
-    teacher: Predictor | None = None,
+    teacher: "Teacher | None" = None,
+    teacher_rows: int | None = None,
     unlabelled: Any = None,
     rating: Any = None,
     sample_weight: Any = None,
@@ -82,7 +85,9 @@ def train(
     distributed: bool = True,
 ) -> Predictor:
     """A calibrated model, ready to save. `TextClassifier.fit` describes the arguments."""
+    from clausewise.api.teaching import train_with_teacher
     from clausewise.augment.distill import Distill
+    from clausewise.teacher.base import SavedModel
     from clausewise.training.checkpoint import reserved
     from clausewise.training.from_examples import examples_help
     from clausewise.training.from_names import fit_from_names
@@ -91,7 +96,8 @@ def train(
     from clausewise.training.train import fit
 
     check_options(settings.precision, settings.target_accuracy)
-    columns = columns_of(texts)
+    _check_teacher_rows(teacher, teacher_rows)
+    columns, saved = columns_of(texts), teacher if isinstance(teacher, SavedModel) else None
     texts, path = as_texts(texts), None if checkpoint is None else Path(checkpoint).expanduser()
     if settings.sentiment:
         given = opinions.rows_of(
@@ -113,7 +119,7 @@ def train(
     if labels is None and classes is None:
         raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
     named = None if classes is None else described(classes)
-    options, (wanted, order) = settings.options(distributed), _order(settings.ordered, named, teacher)
+    options, (wanted, order) = settings.options(distributed), _order(settings.ordered, named, saved and saved.model)
     rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True, apart=bool(wanted))
     rows = ordering(wanted, order, labels, options, reporter).applied(rows, sample_weight)
     task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
@@ -121,13 +127,16 @@ def train(
     named = None if task.columns else named  # They only gave a column its order.
     if named and not task.counts(examples.labels).all():
         refuse_features(texts, "Some classes have no labelled row, and their names have no columns")
-    if teacher is None:
-        options = replace(options, classes=named, unlabelled=further)
+    # A saved model answers for free, so without a limit it labels mixes of the rows, if every class has some.
+    if saved and teacher_rows is None and task.counts(examples.labels).all():
+        options = replace(options, classes=named, teacher=Distill(saved, [*map(options.ignored.remove, further)]))
     else:
-        options = replace(options, classes=named, teacher=Distill(teacher, [*map(options.ignored.remove, further)]))
+        options = replace(options, classes=named, unlabelled=further)
     valid = validation_examples(validation, task, examples, reporter)
     with reserved(path, resume, distributed):
-        if named and examples_help(named, task, examples, options, reporter):
+        if teacher and not options.teacher:
+            model = train_with_teacher(teacher, teacher_rows, task, examples, valid, options, reporter, path, resume)
+        elif named and examples_help(named, task, examples, options, reporter):
             model = _from_examples(named, task, examples, options, valid, reporter)
         else:
             plan = make_plan(task, examples, options, reporter, valid)
@@ -191,6 +200,14 @@ def is_main_process() -> bool:
     from clausewise.training.distributed import launched
 
     return launched()[0] == 0
+
+
+def _check_teacher_rows(teacher: "Teacher | None", rows: Any) -> None:
+    check_whole(argument_name("teacher_rows"), rows, 1, optional=True)
+    if rows and not teacher:
+        raise InputError(
+            f"{argument_name('teacher_rows')} limits the questions to a teacher. Give {argument('teacher')}."
+        )
 
 
 def _order(wanted: bool | None, named: ClassList | None, teacher: Predictor | None) -> tuple[bool | None, list[Any]]:

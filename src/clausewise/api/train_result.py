@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from clausewise.api.description import from_names, held_out_accuracy, thresholds_line
+from clausewise.api.description import from_names, held_out_accuracy, teacher_lines, thresholds_line
 from clausewise.core.messages import counted
 from clausewise.core.result import Bar, Part, Result, Sentence, Table, fields_as_json
 from clausewise.core.wording import points
@@ -41,7 +41,8 @@ class TrainingResult(Result):
         elif (run := self.training.run) and run.epochs > 1:
             lines.append(f"It comes from epoch {run.best_epoch} of {run.epochs}.")
         accuracy = held_out_accuracy(self.training)
-        lines = [" ".join(lines), f"It is {accuracy}." if accuracy else "Its accuracy is unmeasured."]
+        lines = [" ".join(lines), *(f"It {line}." for line in teacher_lines(self.training))]
+        lines.append(f"It is {accuracy}." if accuracy else "Its accuracy is unmeasured.")
         if gain := self.training.column_gain:
             lines.append(f"From the text alone, without the other columns, it is {gain.text_alone:.1%} accurate.")
         if thresholds := thresholds_line(self.thresholds, _MOST_THRESHOLDS):

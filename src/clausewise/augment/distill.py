@@ -17,15 +17,11 @@ from clausewise.augment.numbers import Distillation
 from clausewise.backbones.base import Backbone
 from clausewise.backbones.numbers import WordNumbers
 from clausewise.backbones.word_table import UNKNOWN, WordTable, count_rows
-from clausewise.core.arrays import Floats
-from clausewise.core.errors import InputError
-from clausewise.core.messages import listed
-from clausewise.core.progress import Advance, Reporter, ignore
+from clausewise.core.progress import Reporter
 from clausewise.core.values import is_blank, text_key
-from clausewise.model.predictor import Predictor
 from clausewise.task import Task
 from clausewise.task.examples import Examples, Origin
-from clausewise.task.labels import class_numbers
+from clausewise.teacher.base import SavedModel
 from clausewise.text import DEFAULT_SEGMENTER, SEGMENTERS, split_words, swap_clause
 from clausewise.training.diagnostics import spread_over
 from clausewise.training.hooks import Augmentation, Augmenter, Situation, TrainingData
@@ -37,28 +33,12 @@ class Distill(Augmenter):
 
     key = "distill"
 
-    teacher: Predictor
+    teacher: SavedModel
     unlabelled: Sequence[str] = ()
 
     def resolve(self, situation: Situation) -> Augmenter:
         """Refuse a teacher that answers another question."""
-        own, task = self.teacher.task, situation.task
-        if lacking := own.unknown(task.classes):
-            raise InputError(
-                f"The teacher does not know the labels {listed(lacking)}; its own are {listed(own.classes)}. "
-                "Train it on these labels, or rename them."
-            )
-        places = own.question_of[class_numbers(task.classes, own.classes)]
-        for number, (question, rows) in enumerate(zip(task.questions, task.rows, strict=True)):
-            # One question of the teacher must hold these classes and no other of the student's. It may know more.
-            place = places[rows.start]
-            if own.questions[place].kind != question.kind or ((places == place) != (task.question_of == number)).any():
-                raise InputError(
-                    f"The teacher is {own.name}, and the data is {task.name}: they do not ask the same question about "
-                    f"{listed(question.classes)}. Train the teacher on this data."
-                )
-        if names := self.teacher.features.names:
-            situation.reporter.note(f"The teacher labels new texts, so it does so without its columns {listed(names)}.")
+        self.teacher.check(situation.task, situation.reporter)
         return self
 
     def propose(
@@ -86,7 +66,7 @@ class Distill(Augmenter):
         known = backbone.tokenizer.tokenizer.get_vocab()
         words = sorted(known, key=known.__getitem__)[UNKNOWN + 1 :]
         with reporter.stage("The teacher is reading the words", len(words)) as advance:
-            vectors = self.teacher.encoder.represent(words, advance)
+            vectors = self.teacher.model.encoder.represent(words, advance)
         vectors, width = vectors - vectors.mean(0), table.embedding_dim
         axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -width:]
         # Turned at random, so that no single column holds the first axis, which dropout would then remove whole.
@@ -96,18 +76,13 @@ class Distill(Augmenter):
     def start(self, data: TrainingData) -> Augmentation:
         return _Labeller(data, self)
 
-    def probabilities(self, task: Task, texts: Sequence[str], advance: Advance = ignore) -> Floats:
-        """The teacher's, of the student's classes."""
-        logits = self.teacher.logits(self.teacher.encoder.represent(texts, advance))
-        return task.link(logits[:, class_numbers(task.classes, self.teacher.task.classes)])
-
     def _check_agreement(self, task: Task, train: Examples, reporter: Reporter) -> None:
         """Before its long work, say whether the teacher agrees with the labels: a name may mean something else."""
         sample = train.take(spread_over(train))
         truth = task.indicators(sample.labels)
         if not (labelled := truth.any(1)).any():
             return
-        best = self.probabilities(task, sample.texts).argmax(1)
+        best = self.teacher.probabilities(task, sample.texts).argmax(1)
         agreement = truth[np.arange(len(best)), best][labelled].mean()
         said = f"The teacher agrees with the labels of {agreement:.0%} of {labelled.sum():,} training rows"
         if agreement > truth[labelled].mean():
@@ -123,18 +98,18 @@ class Distill(Augmenter):
         """
         own = [word for word in counts if word.isalpha()]
         known = [*filter(set("".join(own)).issuperset, self._teachers_words())]
-        public = set() if isinstance(self.teacher.tokenizer.tokenizer.model, WordLevel) else set(known)
+        public = set() if isinstance(self.teacher.model.tokenizer.tokenizer.model, WordLevel) else set(known)
         rare = {word for word in own if counts[word] < WordNumbers.least_rows} - public
         return [word for word in dict.fromkeys([*own, *known]) if word not in rare][: Distillation.most_words]
 
     def _teachers_words(self) -> list[str]:
         """Those of three letters or more that the teacher reads as one token, in its order: mostly by frequency."""
-        tokenizer = self.teacher.tokenizer.tokenizer
+        tokenizer = self.teacher.model.tokenizer.tokenizer
         if tokenizer.get_vocab_size() > Distillation.multilingual_vocabulary:
             return []
         spelled = tokenizer.decode_batch([[number] for number in range(tokenizer.get_vocab_size())])
         words = [word for word in map(str.strip, spelled) if word.isalpha() and len(word) > 2]
-        tokens = self.teacher.tokenizer.tokenize([f" {word}" for word in words])
+        tokens = self.teacher.model.tokenizer.tokenize([f" {word}" for word in words])
         return [word.lower() for word, ids in zip(words, tokens, strict=True) if len(ids) == 1]
 
 
@@ -146,7 +121,7 @@ class _Labeller(Augmentation):
     def label(self, proposed: Examples) -> Examples:
         task = self.data.network.task
         with self.data.reporter.stage("The teacher is labelling", len(proposed)) as advance:
-            soft = self.settings.probabilities(task, proposed.texts, advance)
+            soft = self.settings.teacher.probabilities(task, proposed.texts, advance)
         labels, confidence = task.decide(soft)
         # Where a question does not arise, the teacher never learned it, and its guess would teach a rare class.
         labels = task.applied(labels)

@@ -1,9 +1,11 @@
 """The estimator's methods that make a model."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from clausewise.api.calibrate import calibrate
+from clausewise.api.teachers import open_teacher
 from clausewise.api.train import TrainingSettings, train, update
 from clausewise.classifier.base import ModelHolder
 from clausewise.data.in_memory import check_features, pair_like, texts_of, training_texts
@@ -26,7 +28,9 @@ class Training(ModelHolder):
         features: Any = None,
         classes: Any = None,
         rationales: Any = None,
-        teacher: "TextClassifier | str | Path | None" = None,
+        teacher: "TextClassifier | str | Path | Callable[[list[str]], Any] | None" = None,
+        teacher_model: str | None = None,
+        teacher_rows: int | None = None,
         unlabelled: Any = None,
         rating: Any = None,
         checkpoint: str | Path | None = None,
@@ -63,8 +67,14 @@ class Training(ModelHolder):
         rationales : array-like of shape (rows,), optional
             For each text, the evidence that a person marked, or None: a list of `(start, end)` offsets or of quotes.
             `(start, end, label)` says which class a mark speaks for. Any share of the rows may have marks.
-        teacher : TextClassifier, or what `load` opens, optional
-            Labels mixes of the texts for this model to learn from (distillation).
+        teacher : a function, an OpenAI-compatible address, a TextClassifier, or what `load` opens, optional
+            It labels the unlabelled texts that are most worth asking about. A function takes a list of texts and gives
+            for each a label, a probability for each class, or None. `training_["teacher"]` has the student's agreement
+            with it. Without `teacher_rows`, a saved model labels mixes of the labelled rows instead (distillation).
+        teacher_model : str, optional
+            The name of the model at the address.
+        teacher_rows : int, optional
+            The most texts to ask the teacher about. By default, 500.
         unlabelled : array-like of str, or a table, optional
             Further texts, for self-training or for the teacher to label.
         rating : array-like of shape (rows,), optional
@@ -106,7 +116,8 @@ class Training(ModelHolder):
             validation=pair_like(validation, texts, reporter),
             classes=classes,
             rationales=rationales,
-            teacher=None if teacher is None else self._opened(teacher),
+            teacher=open_teacher(teacher, teacher_model, reporter, self._opened),
+            teacher_rows=teacher_rows,
             unlabelled=None if unlabelled is None else texts_of(unlabelled, reporter, texts.text_columns),
             rating=rating,
             sample_weight=sample_weight,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from clausewise import data
-from clausewise.cli.options import DeviceOption, JsonOption, Reading, input_paths, reads_data
+from clausewise.cli.options import DeviceOption, JsonOption, Reading, TeacherModelOption, input_paths, reads_data
 from clausewise.cli.shared import model_files, open_model, print_result
 from clausewise.report.console import tell
 
@@ -37,6 +37,11 @@ def discover(
             metavar="NAME", help="A pretrained encoder's hub name or folder. The default suits the texts' language."
         ),
     ] = "auto",
+    teacher: Annotated[
+        str | None,
+        Option(metavar="URL", help="An OpenAI-compatible address whose language model names the topics."),
+    ] = None,
+    teacher_model: TeacherModelOption = None,
     seed: Annotated[int, Option(metavar="N", help="The same file and seed give the same topics.")] = 0,
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
@@ -49,8 +54,11 @@ def discover(
     for output in outputs or []:
         data.check_output(output, inputs=inputs, formats=api.FORMATS)
     reporter, opened = TerminalReporter(), None if model is None else open_model(model, device)
+    namer = api.open_namer(teacher, teacher_model, reporter)
     with (reading.for_model(opened) if opened else reading).stream(source, None) as stream:
-        result = api.find(stream, reporter, topics=topics, model=opened, backbone=backbone, seed=seed, device=device)
+        result = api.find(
+            stream, reporter, topics=topics, model=opened, teacher=namer, backbone=backbone, seed=seed, device=device
+        )
     for note in stream.notes:
         tell(note)
     for output in outputs or []:

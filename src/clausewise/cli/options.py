@@ -48,6 +48,9 @@ RawOption = Annotated[bool, Option("--raw", help="When writing CSV, do not escap
 EpochsOption = Annotated[
     int | None, Option(metavar="N", help="How many passes to make over the data. By default, its size decides.")
 ]
+TeacherModelOption = Annotated[
+    str | None, Option(metavar="NAME", help="The name of the language model at the address in --teacher.")
+]
 ValidOption = Annotated[
     str | None,
     Option(

@@ -20,6 +20,7 @@ from clausewise.cli.options import (
     RawOption,
     Reading,
     TargetAccuracyOption,
+    TeacherModelOption,
     ValidOption,
     input_paths,
     reads_data,
@@ -86,7 +87,15 @@ def train(
     ] = "balanced",
     teacher: Annotated[
         str | None,
-        Option(metavar="MODEL", help="A more accurate model for sanet or textcnn to learn from (distillation)."),
+        Option(
+            metavar="URL|MODEL",
+            help="An OpenAI-compatible address whose language model labels texts, or a more accurate saved model for "
+            "sanet or textcnn to learn from (distillation).",
+        ),
+    ] = None,
+    teacher_model: TeacherModelOption = None,
+    teacher_rows: Annotated[
+        int | None, Option(metavar="N", help="The most texts to ask the teacher about. By default, 500.")
     ] = None,
     unlabelled: Annotated[
         str | None, Option(metavar="FILE", help="A file of texts without labels to learn from as well.")
@@ -126,11 +135,13 @@ def train(
     if save_mixes:
         data.check_output(save_mixes, inputs=inputs)
     from_nothing = {"backbone": backbone != "auto", "preset": preset != "balanced"}
-    for flag, is_given in (from_nothing | {"teacher": teacher, "unlabelled": unlabelled, "classes": classes}).items():
+    taught = {"teacher": teacher, "teacher-model": teacher_model, "teacher-rows": teacher_rows}
+    for flag, is_given in (from_nothing | taught | {"unlabelled": unlabelled, "classes": classes}).items():
         if origin and is_given:
             raise InputError(f"--from keeps the old model's encoder, so --{flag} cannot apply. Leave one of them out.")
 
     from clausewise.api import train as api
+    from clausewise.api.teachers import open_teacher
     from clausewise.api.train_result import TrainingResult
     from clausewise.data.class_list import read_classes
     from clausewise.report.progress import TerminalReporter, make_reporter
@@ -160,8 +171,9 @@ def train(
     if old:
         run = partial(api.update, old, epochs=epochs)
     else:
-        stronger = models.open_model(teacher, reporter, device=device) if teacher else None
-        run = partial(api.train, classes=named, teacher=stronger, unlabelled=rows.unlabelled)
+        open_model = partial(models.open_model, reporter=reporter, device=device)
+        opened = open_teacher(teacher or None, teacher_model, reporter, open_model)
+        run = partial(api.train, classes=named, teacher=opened, teacher_rows=teacher_rows, unlabelled=rows.unlabelled)
     try:
         model = run(rows.texts, rows.labels, settings, reporter, **rows.given, checkpoint=state, resume=resume)
         if not api.is_main_process():

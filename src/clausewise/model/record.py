@@ -128,6 +128,31 @@ class ColumnGain(Struct, frozen=True):
     with_columns: float
 
 
+class Share(Struct, frozen=True):
+    """How often two labellings are the same on so many rows, with its 95% interval."""
+
+    rows: int
+    share: float
+    interval: list[float]
+
+    @classmethod
+    def of(cls, same: Flags) -> Self | None:
+        share = float(same.mean()) if len(same) else 0.0
+        return cls(len(same), share, wilson_interval(share, len(same))) if len(same) else None
+
+
+class Teaching(Struct, frozen=True):
+    """The questions to a teacher. Its address is not kept."""
+
+    kind: str
+    model: str | None
+    questions: int
+    agreement: Share | None
+    """Of the student with the teacher, on a random sample."""
+    against_labels: Share | None
+    """Of the teacher with people's labels."""
+
+
 class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A classifier's `training_`. In its JSON, the fields of `run` and `held_out` stand beside the others."""
 
@@ -143,6 +168,7 @@ class Training(Struct, frozen=True, kw_only=True, omit_defaults=True):
     themes: dict[str, str] | None = None
     """The broader group of each of an opinion model's topics, if they were discovered."""
     column_gain: ColumnGain | None = None
+    teacher: Teaching | None = None
     indicator_matrix: bool = False
     calibration: Recalibration | None = None
     update: Update | None = None

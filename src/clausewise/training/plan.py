@@ -277,10 +277,10 @@ def _check_for_names(task: Task, rows: Examples, options: Options) -> None:
     lacking = listed([task.classes[number] for number in np.flatnonzero(task.counts(rows.labels) == 0)])
     if why_not_self_train(task, 0, rows, from_names=True):
         raise InputError(f"No row is labelled {lacking}, and multi-label classes are not learned from their names.")
-    if options.teacher or not resolve_backbone(options.backbone).pretrained:
+    if not resolve_backbone(options.backbone).pretrained:
         raise InputError(
-            f"No row is labelled {lacking}, and only a pretrained encoder without a teacher learns from a name. "
-            f"Leave out {argument('teacher' if options.teacher else 'backbone')}, or label rows of every class."
+            f"No row is labelled {lacking}, and only a pretrained encoder learns from a name. "
+            f"Leave out {argument('backbone')}, give a {argument_name('teacher')}, or label rows of every class."
         )
     if asked := [each.key for each in options.augmenters if each.key not in ("auto", "none")]:
         raise InputError(f"No row is labelled {lacking}, and {asked[0]} needs rows of every class. Leave it out.")

@@ -7,12 +7,10 @@ be made, read or written is passed over in silence, and deleting it is always sa
 import contextlib
 import hashlib
 import json
-import os
 import sqlite3
-import sys
-from pathlib import Path
 
 from clausewise.augment.treemix.phrases import Phrases
+from clausewise.core.files import cache_folder
 
 _FAILURES = (OSError, RuntimeError, sqlite3.Error)  # `Path.home` raises RuntimeError where there is no home.
 
@@ -24,7 +22,7 @@ class ParseCache:
         self._parser = parser
         self._database: sqlite3.Connection | None = None
         with contextlib.suppress(*_FAILURES):
-            folder = _user_folder()
+            folder = cache_folder()
             folder.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(folder / "phrases.sqlite", timeout=1, isolation_level=None)
             self._database.execute("PRAGMA synchronous = OFF")
@@ -54,10 +52,3 @@ class ParseCache:
 
     def _key(self, sentence: str) -> bytes:
         return hashlib.sha256(f"{self._parser}\n{sentence}".encode(errors="surrogatepass")).digest()
-
-
-def _user_folder() -> Path:
-    if chosen := os.environ.get("XDG_CACHE_HOME"):
-        return Path(chosen) / "clausewise"
-    usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
-    return Path.home() / usual / "clausewise"

@@ -92,6 +92,7 @@ def update(
         text_columns=earlier.text_columns,
         label_column=earlier.label_column,
         indicator_matrix=earlier.indicator_matrix,
+        teacher=earlier.teacher and structs.replace(earlier.teacher, agreement=None),
         calibration=None if whole else earlier.calibration,
         update=record,
     )

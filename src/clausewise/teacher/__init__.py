@@ -1,0 +1,1 @@
+"""Teachers: a saved model, a Python function or a language model's address, each of which answers for texts."""
