@@ -11,7 +11,7 @@ from clausewise.core.batches import batches
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Advance, Reporter, ignore
 from clausewise.core.values import cell_text
-from clausewise.data import Row, RowStream
+from clausewise.data import Row, RowStream, with_results
 from clausewise.explain.clause_labels import label_clauses
 from clausewise.model.encoder import TEXTS_AT_ONCE
 from clausewise.model.new_values import NewValues
@@ -39,6 +39,11 @@ def predict_stream(
     """Each row with its result. However many there are, at most `size` are held at a time."""
     for rows in row_batches(model, stream, reporter, size):
         yield from zip(rows, predict(model, [row.text for row in rows], per_clause=per_clause), strict=True)
+
+
+def output_rows(results: Iterable[tuple[Row, Prediction]]) -> Iterator[dict[str, Any]]:
+    """What `predict` writes: each row's own columns, and then its result."""
+    return (with_results(row.columns, result.to_json()) for row, result in results)
 
 
 def example_row(model: Predictor) -> Prediction:
@@ -107,10 +112,17 @@ def stream_of(texts: Iterable[Any]) -> RowStream:
     return RowStream("the texts", ["text"], [], (Row(number, text, {"text": text}) for number, text in cells))
 
 
-def row_batches(model: Predictor, stream: RowStream, reporter: Reporter, size: int) -> Iterator[list[Row]]:
-    """The rows in lists of bounded size. After the last come the reader's notes, and any warnings of the rows."""
+def text_batches(rows: Iterable[Row], size: int = _ROWS_AT_ONCE) -> Iterator[list[Row]]:
+    """The rows in lists of bounded size."""
+    return batches(rows, size, _CHARACTERS_AT_ONCE, lambda row: len(row.text))
+
+
+def row_batches(
+    model: Predictor, stream: RowStream, reporter: Reporter, size: int = _ROWS_AT_ONCE
+) -> Iterator[list[Row]]:
+    """The same of a stream. After the last come the reader's notes, and any warnings of the rows."""
     cut, new = 0, NewValues(model.features)
-    for batch in batches(stream, size, _CHARACTERS_AT_ONCE, lambda row: len(row.text)):
+    for batch in text_batches(stream, size):
         cut += model.tokenizer.count_cut([row.text for row in batch])
         new.count([row.text for row in batch])
         yield batch

@@ -1,20 +1,30 @@
 """The estimator's methods that answer for each text."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clausewise import data
-from clausewise.api.predict import accuracy, example_row, predict, predict_stream, read, represent, stream_of
+from clausewise.api.predict import (
+    accuracy,
+    example_row,
+    output_rows,
+    predict,
+    predict_stream,
+    read,
+    represent,
+    stream_of,
+)
 from clausewise.classifier.base import ModelHolder
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.notebook import ShownRows
 from clausewise.core.result import as_json
 from clausewise.core.wording import some_rows
-from clausewise.data import RowStream, with_results
+from clausewise.data import RowStream
 from clausewise.data.in_memory import frame_like, is_table
 from clausewise.model.predictor import Predictor
 from clausewise.report.progress import make_reporter
@@ -163,8 +173,53 @@ class Predicting(ModelHolder):
         stream = texts if isinstance(texts, RowStream) else data.stream(texts) if is_table(texts) else stream_of(texts)
         model = self._abstaining()
         stream.follow(self.text_columns_, self.features_)
-        results = predict_stream(model, stream, make_reporter(self.verbose), per_clause=per_clause)
-        return (with_results(row.columns, result.to_json()) for row, result in results)
+        return output_rows(predict_stream(model, stream, make_reporter(self.verbose), per_clause=per_clause))
+
+    def predict_on_ray(
+        self,
+        source: str | Path,
+        output: str | Path,
+        address: str | None = None,
+        *,
+        per_clause: bool = False,
+        raw: bool = False,
+        **keywords: Any,
+    ) -> int:
+        """Predict files on a Ray cluster, as `predict --ray` does. It needs the `ray` extra.
+
+        Parameters
+        ----------
+        source : str or Path
+            A file, or a folder of tables. Every machine must see it, and the folder above `output`, at the same path.
+        output : str or Path
+            A new folder, which gets a file for each input; or one file, in the format of its extension.
+        address : str, optional
+            The head's "HOST:PORT", "auto", or "local" for a cluster on this machine that ends with the call. By
+            default it is RAY_ADDRESS, or else "local". If this process has called `ray.init`, that cluster is used.
+        per_clause : bool, default=False
+            Also label each clause, as `predict_clauses` does.
+        raw : bool, default=False
+            In a CSV file, do not escape cells that look like formulas.
+        **keywords
+            How to read each file, as for `clausewise.stream`.
+
+        Returns
+        -------
+        int
+            The number of rows written.
+
+        Examples
+        --------
+        >>> model.predict_on_ray("tickets/", "labelled/", "auto")  # doctest: +SKIP
+        1000000
+        """
+        from clausewise.api.cluster import predict_on_ray
+
+        model, reporter = self._abstaining(), make_reporter(self.verbose)
+        keywords = {"trained_on": self.text_columns_, "features": self.features_} | keywords
+        return predict_on_ray(
+            model, source, output, reporter, address=address, per_clause=per_clause, raw=raw, keywords=keywords
+        )
 
     def predict_clauses(self, texts: Any) -> list[dict[str, Any]]:
         """A label for each clause: both requests in one message, or the praise and the complaint in one review.

@@ -1,5 +1,6 @@
 """The layout of `--help`: plain text, which is quick to print, with the commands and the options under headings."""
 
+import re
 from dataclasses import fields
 from typing import Any
 
@@ -10,6 +11,7 @@ from clausewise.cli.options import Reading
 _READING = "If DATA is not read as you meant"
 _READING_OPTIONS = {field.name for field in fields(Reading)}
 _WHOLE_SENTENCE = 1000
+_ADDRESS = re.compile(r"auto|local|[^-].*:\d+|\w+://.*")
 
 
 class CommandList(TyperGroup):
@@ -27,6 +29,14 @@ class CommandList(TyperGroup):
 
 class Command(TyperCommand):
     """Shows each argument by its `metavar` alone, and the options for reading a file apart from the command's own."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Typer has no option whose value may be left out, so one that no address follows gets an empty value."""
+        optional = {name for each in self.params if each.metavar == "[ADDRESS]" for name in each.opts}
+        pairs = zip(args, [*args[1:], ""], strict=False)
+        return super().parse_args(
+            ctx, [f"{word}=" if word in optional and not _ADDRESS.fullmatch(then) else word for word, then in pairs]
+        )
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *(str(each.metavar) for each in self.params if isinstance(each, TyperArgument))]

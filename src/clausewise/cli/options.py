@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 DataArgument = Annotated[
     str, Argument(metavar="DATA", help="A file or folder of labelled texts, or - for standard input.")
 ]
-TextsArgument = Annotated[str | None, Argument(metavar="[DATA]", help="A file of texts, or - for standard input.")]
+TextsArgument = Annotated[
+    str | None, Argument(metavar="[DATA]", help="A file or folder of texts, or - for standard input.")
+]
 ModelArgument = Annotated[
     str,
     Argument(metavar="MODEL", help="A saved model, an ONNX export, or a fine-tuned classifier's folder or hub name."),
@@ -209,8 +211,12 @@ class Reading:
         with self._open(str(source)) as stream:
             return sum(1 for _ in stream)
 
+    def stream_keywords(self) -> dict[str, Any]:
+        """Those that `clausewise.stream` takes."""
+        return {name: value for name, value in vars(self).items() if name != "tags"}
+
     def _open(self, source: str) -> data.RowStream:
-        return data.stream(source, **{name: value for name, value in vars(self).items() if name != "tags"})
+        return data.stream(source, **self.stream_keywords())
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from clausewise.cli.options import (
     reads_data,
 )
 from clausewise.cli.shared import headed, model_files, open_model, page_subtitle
+from clausewise.core.errors import InputError
 from clausewise.core.messages import counted
 from clausewise.data.output import ROW_FORMATS
 from clausewise.report.console import tell
@@ -44,8 +45,33 @@ def predict(
     fast: FastOption = False,
     precision: PrecisionOption = None,
     device: DeviceOption = "auto",
+    ray: Annotated[
+        str | None,
+        Option(
+            metavar="[ADDRESS]",
+            help="Share the work out on a Ray cluster: the head's HOST:PORT, auto, or by default one on this machine. "
+            "The output may then be a new folder, which gets a file for each file of DATA.",
+        ),
+    ] = None,
 ) -> None:
     """Predict the label of each text: one row out for each row in."""
+    if ray is not None:
+        from clausewise.api.cluster import predict_on_ray
+        from clausewise.report.progress import TerminalReporter
+
+        if source is None or texts or output is None:
+            raise InputError("With --ray, give DATA, which is a file or a folder, and name the output with -o.")
+        if device not in ("auto", "cpu"):
+            raise InputError("Ray's workers predict on CPUs, so --device cannot apply.")
+        if output.is_file():
+            data.check_output(output, inputs=model_files(model))
+        opened = open_model(model, "cpu", precision, target_accuracy, fast=fast)
+        keywords = reading.for_model(opened).stream_keywords()
+        count = predict_on_ray(
+            opened, source, output, TerminalReporter(), address=ray, per_clause=per_clause, raw=raw, keywords=keywords
+        )
+        tell(f"Wrote {counted(count, 'row')} to {output}.")
+        return
     page = output if per_clause and output and output.name.lower().endswith(".html") else None
     if output:
         formats = [".html", *ROW_FORMATS] if per_clause else ROW_FORMATS
@@ -53,7 +79,7 @@ def predict(
     opened = open_model(model, device, precision, target_accuracy, fast=fast)
     reading = reading.for_model(opened)
     with reading.stream(source, texts, output) as stream:
-        from clausewise.api.predict import predict_stream
+        from clausewise.api.predict import output_rows, predict_stream
         from clausewise.report.progress import TerminalReporter
 
         reporter = TerminalReporter()
@@ -70,7 +96,6 @@ def predict(
             subtitle = page_subtitle(model, source and stream.name)
             count = write_clause_labels(headed(results, stream), page, subtitle=subtitle)
         else:
-            rows = (data.with_results(row.columns, result.to_json()) for row, result in results)
-            count = data.write_rows(rows, output, raw=raw)
+            count = data.write_rows(output_rows(results), output, raw=raw)
     if output:
         tell(f"Wrote {counted(count, 'row')} to {output}.")

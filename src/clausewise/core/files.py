@@ -62,6 +62,27 @@ def replacing(path: StrPath) -> Iterator[Path]:
     whole, nothing else is left, and an `OSError` becomes an `InputError`. What killed writers left in the folder is
     removed.
     """
+    with _partial(path) as temporary:
+        target = Path(path).resolve()
+        temporary.touch()
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.is_file():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+
+
+@contextmanager
+def scratch_beside(path: StrPath) -> Iterator[Path]:
+    """Give a hidden folder beside `path`, from which a rename reaches it. It is removed as a partial file is."""
+    with _partial(path) as folder:
+        folder.mkdir()
+        yield folder
+
+
+@contextmanager
+def _partial(path: StrPath) -> Iterator[Path]:
     target = Path(path).resolve()
     temporary = target.with_name(f".partial-{secrets.token_hex(4)}-{target.name[-50:]}")
     made = [parent for parent in target.parents if not os.path.lexists(parent)]
@@ -69,13 +90,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         _clear_leftovers(target.parent)
         with _owning(temporary):
-            temporary.touch()
             yield temporary
-            with temporary.open("rb+") as file:
-                os.fsync(file.fileno())
-            if target.is_file():
-                shutil.copymode(target, temporary)
-            temporary.replace(target)
     except BaseException as error:
         with suppress(OSError):
             for parent in made:

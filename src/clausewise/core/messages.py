@@ -36,6 +36,11 @@ def argument_name(name: str) -> str:
     return argument(name).rstrip("=")
 
 
+def current_spelling() -> Spelling:
+    """How `argument` spells, for another process to do the same."""
+    return _spelling.get()
+
+
 @contextmanager
 def spelled(spelling: Spelling) -> Iterator[None]:
     """Within this block, `argument` uses another spelling."""

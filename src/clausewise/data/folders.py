@@ -14,13 +14,13 @@ from clausewise.data.table import Notes, RawTable, ReadOptions, Record
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
-_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".parquet", ".arrow", ".gz"}
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".arrow", ".gz"}
 _MAX_BYTES = 4 * MAX_TEXT_CHARS + 4
 
 
 def read_folder(folder: Path, name: str, options: ReadOptions, notes: Notes) -> RawTable:
     """Each file is a text, and the subfolder that it lies under is its label. Files are in natural order."""
-    files = sorted(_walk(folder), key=_natural)
+    files = files_in(folder)
     inside = [file for file in files if len(file.parts) > 1]
     _check_layout(files, inside, name, options)
     if inside and options.needs_labels:
@@ -42,9 +42,25 @@ def read_folder(folder: Path, name: str, options: ReadOptions, notes: Notes) -> 
     return RawTable("folder", columns, _records(folder, encodings, notes), encoding=encoding)
 
 
+def files_in(folder: Path) -> list[Path]:
+    """The paths within it, in natural order and without clutter."""
+    return sorted(_walk(folder), key=_natural)
+
+
+def is_table(file: Path) -> bool:
+    """Whether it is named as one."""
+    return file.suffix.lower() in _TABLES
+
+
+def holds_tables(files: list[Path]) -> bool:
+    """Whether a folder's files are tables, and not a text each."""
+    tables = sum(map(is_table, files))
+    return tables > len(files) / 2 or (tables > 0 and all(len(file.parts) == 1 for file in files))
+
+
 def _check_layout(files: list[Path], inside: list[Path], name: str, options: ReadOptions) -> None:
-    tables = [file.as_posix() for file in files if file.suffix.lower() in _TABLES]
-    if len(tables) > len(files) / 2 or (tables and not inside):
+    if holds_tables(files):
+        tables = [file.as_posix() for file in files if is_table(file)]
         raise InputError(f"{name} holds tables ({listed(tables)}), not a file per text. Give one of them.")
     if not options.needs_labels or not files or (options.may_lack_labels and not inside):
         return

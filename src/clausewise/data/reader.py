@@ -24,6 +24,7 @@ from clausewise.data.questions import follow_model, merge_cells, read_cells
 from clausewise.data.row_labels import read_labels
 from clausewise.data.skipped import UNLABELLED, Skipped
 from clausewise.data.table import Notes, ReadOptions, Record, characters, column_names, peek
+from clausewise.data.table_folders import stream_tables, tables_in
 
 _UNTYPED = ("csv", "tsv", "delimited")
 
@@ -290,7 +291,7 @@ def stream(source: Any, **keywords: Any) -> RowStream:
     Parameters
     ----------
     source : path or table
-        One file, folder or table, as for `read`.
+        One file, folder or table, as for `read`; or a folder of tables, which are read one after another.
     **keywords
         `text`, `encoding`, `separator`, `header`, `sheet`, `trained_on` and `features`, as for `read`. `label`
         only keeps that column from being taken as the text.
@@ -308,6 +309,8 @@ def stream(source: Any, **keywords: Any) -> RowStream:
     """
     options = ReadOptions(**keywords, needs_labels=False)
     name, notes = name_of(source), Notes()
+    if tables := tables_in(source, notes):
+        return stream_tables(name, tables, notes, lambda file: stream(file, **keywords))
     with ExitStack() as resources:
         table = open_source(source, options, notes, resources)
         sample, records = peek(table.records, lambda record: characters(record.values()))
