@@ -6,7 +6,7 @@ from typing import IO, Self
 
 import numpy as np
 
-from clausewise.analysis.reasons import Passages
+from clausewise.analysis.reasons import Further, Passages
 from clausewise.analysis.summary_numbers import Sampling
 from clausewise.analysis.summary_rows import NONE, Mentions
 from clausewise.core.arrays import Flags, Floats, Numbers
@@ -92,8 +92,8 @@ class ClauseOpinions:
         advance(len(places))
         return self._at(places)
 
-    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> tuple[Numbers, Passages]:
-        return places, self._at(places)
+    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> Further:
+        return places, *self._at(places)
 
     def _at(self, places: Numbers) -> Passages:
         spans = np.c_[self.mentions.starts[places], self.mentions.ends[places]]

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -98,13 +99,27 @@ class Clusters(list[Cluster]):
 
     def by_words(self, passages: list[str]) -> Floats:
         """How like the nearest cluster each is in its words alone."""
-        return (self._space.weights(passages) @ self._centres.weights[self._owners >= 0].T).toarray().max(1)
+        return self._nearest_in_words(self._space.weights(passages))[1]
 
-    def match(self, passages: Sequence[str], vectors: Floats) -> Numbers:
+    def match(self, passages: Sequence[str], vectors: Floats | None) -> Numbers:
         """The cluster of each further passage, or -1, by the rule that gave the first ones theirs."""
         if not passages:
             return np.zeros(0, dtype=np.int64)
+        if vectors is None:
+            clusters, likeness = self._nearest_in_words(self._space.weights(passages))
+            return np.where(likeness >= self._least_in_words[clusters], clusters, -1)
         return _nearest(self._space.likeness(self._space.place(passages, vectors), self._centres), self._owners)
+
+    def _nearest_in_words(self, weights: Sparse) -> tuple[Numbers, Floats]:
+        likeness = (weights @ self._centres.weights[self._owners >= 0].T).toarray()
+        return self._owners[self._owners >= 0][likeness.argmax(1)], likeness.max(1)
+
+    @cached_property
+    def _least_in_words(self) -> Floats:
+        """For each cluster, the likeness in words alone that would have given it as many of the first passages."""
+        nearest, likeness = self._nearest_in_words(self._space.points.weights)
+        ranked = (np.sort(likeness[(nearest == number) & (likeness > 0)])[::-1] for number in range(len(self)))
+        return np.array([own[: len(each.places)].min(initial=np.inf) for own, each in zip(ranked, self, strict=True)])
 
 
 def find_clusters(

@@ -20,9 +20,12 @@ from clausewise.core.values import text_key
 from clausewise.discovery.words import StopWords
 from clausewise.model.predictor import Predictor
 from clausewise.task.opinions import NEUTRAL, SENTIMENTS
+from clausewise.task.splits import even_sample
 
 Passages = tuple[Numbers, Floats]
 """The span of each of some mentions, shape (mentions, 2), and its R."""
+Further = tuple[Numbers, Numbers, Floats | None]
+"""Some mentions beyond the sample, the span of each, and its R. Without R, the words alone decide its reason."""
 
 
 class Evidence(Protocol):
@@ -38,8 +41,18 @@ class Evidence(Protocol):
     def passages(self, places: Numbers, advance: Advance) -> Passages:
         """Those that decided."""
 
-    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> tuple[Numbers, Passages]:
+    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> Further:
         """The mentions that may have a reason, and their passages. `likeness` needs only words, so it is cheap."""
+
+
+def affordable_sample(texts: Sequence[str], kinds: Numbers, count: int) -> Numbers:
+    """Places among mentions of `count` kinds, if each must be read. A rare kind is whole before another gets more."""
+    affordable, rng = Sampling.characters * len(texts) / sum(map(len, texts)), np.random.default_rng(0)
+    least = max(Sampling.share_of_a_large_file * len(texts), Sampling.fewest_of_a_class * count)
+    size = int(max(np.clip(affordable, Sampling.fewest_rows, Sampling.usual_rows), least))
+    places = np.arange(len(kinds))[even_sample(kinds, size, rng)]
+    shuffled = (rng.permutation(places[kinds[places] == own]) for own in range(count))
+    return np.sort(np.concatenate([own[: Sampling.most_of_a_class] for own in shuffled]))
 
 
 @dataclass(frozen=True)
@@ -82,8 +95,8 @@ def find_reasons(
                 reasons[own[cluster.places]] = number
             rest = np.setdiff1d(places, own)
             for start in range(0, len(rest), Sampling.rows_at_once):
-                some, (at, points) = evidence.likest(rest[start : start + Sampling.rows_at_once], clusters.by_words)
-                joined = clusters.match(shown(some, at), points)
+                some, at, further = evidence.likest(rest[start : start + Sampling.rows_at_once], clusters.by_words)
+                joined = clusters.match(shown(some, at), further)
                 has = joined != NONE
                 spans[some[has]], reasons[some[has]] = at[has], len(found) + joined[has]
             found += _described(clusters, own)

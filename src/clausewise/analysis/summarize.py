@@ -16,6 +16,8 @@ from clausewise.analysis.groups import RowGroups, groups_of_each
 from clausewise.analysis.known_labels import ReadRows, known_labels
 from clausewise.analysis.rating_effects import rating_effects, without_strays
 from clausewise.analysis.reasons import find_reasons
+from clausewise.analysis.saved_opinions import SavedOpinions
+from clausewise.analysis.saved_predictions import SavedPredictions
 from clausewise.analysis.summary import Summary
 from clausewise.analysis.summary_input import Column, SummaryInput
 from clausewise.analysis.summary_levels import level_shares
@@ -105,16 +107,18 @@ def summarize(
     labels: Sequence[Any] | None,
     sentiment: bool = False,
     vectors: Vectors | None = None,
+    saved: SavedPredictions | None = None,
 ) -> Summary:
     """`labels` are those of the given texts themselves, with None wherever one is not known.
 
     An opinion model gives its `sentiment` only if that is asked for. `vectors` has the clauses that it has read.
+    With `saved` predictions, the model reads only a sample, for the reasons.
     """
     texts, labelled = checked.texts, checked_labelled(model, labelled, reporter)
     # The threads of BLAS would only spin against the encoder's.
     with threadpool_limits(1, "blas"), tempfile.TemporaryFile() as scratch:
         quantifier = Quantifier.of(model, labelled, reporter)
-        said = _read(model, checked, vectors, scratch, reporter, sentiment=sentiment)
+        said = _read(model, checked, vectors, saved, scratch, reporter, sentiment=sentiment)
         predicted, own_labels = model.task.indicators(said.decided), labels and [*compress(labels, checked.kept)]
         known, truth = known_labels(model, texts, said.decided, own_labels, labelled)
         aside = said.unfamiliar & ~known & stand_apart(model, said.unfamiliar)
@@ -170,16 +174,21 @@ def _read(
     model: Predictor,
     checked: CheckedInput,
     vectors: Vectors | None,
+    saved: SavedPredictions | None,
     scratch: IO[bytes],
     reporter: Reporter,
     *,
     sentiment: bool,
 ) -> WholeTexts | ClauseOpinions:
     """A rating must not explain itself, so no text is judged by a sentiment that learned from its rating."""
+    texts = checked.texts
     if not model.sentiment:
-        return WholeTexts.read(model, checked.texts, scratch, reporter)
+        return WholeTexts.of_saved(model, texts, saved) if saved else WholeTexts.read(model, texts, scratch, reporter)
     known, rated = vectors or Vectors(model.encoder), checked.ratings is not None
-    said = ClauseOpinions.read(model, checked.texts, known, scratch, reporter, out_of_fold=rated)
+    if saved:
+        said: ClauseOpinions = SavedOpinions.of(model, texts, saved)
+    else:
+        said = ClauseOpinions.read(model, texts, known, scratch, reporter, out_of_fold=rated)
     return said if sentiment else said.without_sentiment()
 
 

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any, NamedTuple, Self
 
 from clausewise import data
+from clausewise.analysis.saved_predictions import holds_predictions
 from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name
@@ -14,6 +15,7 @@ from clausewise.core.values import as_cells
 from clausewise.core.wording import short_name
 from clausewise.data.in_memory import is_table, texts_of
 from clausewise.data.own_columns import column_among, identifying_columns
+from clausewise.data.table import Record
 from clausewise.model.predictor import Predictor
 
 
@@ -37,6 +39,8 @@ class SummaryInput:
     ids: list[Column] = field(default_factory=list)
     lines: list[int] | None = None
     name: str = ""
+    predicted: list[Record] = field(default_factory=list)
+    """The rows' columns, if `predict` wrote them."""
 
     @classmethod
     def of(cls, source: Any, by: Any, rating: Any, model: Predictor | None, reporter: Reporter) -> Self:
@@ -72,7 +76,8 @@ class SummaryInput:
         stars = named(rating, "rating") if isinstance(rating, str) else _column(rating, "rating", len(rows))
         taken = [*stream.text_columns, *([stars.name] if stars and stars.name else [])]
         ids = [named(each, "by") for each in identifying_columns(records, taken)]
-        return cls(texts, columns, stars, ids, [row.line for row in rows if row.line] or None, name)
+        lines = [row.line for row in rows if row.line] or None
+        return cls(texts, columns, stars, ids, lines, name, records if holds_predictions(records[0]) else [])
 
 
 def _columns(by: Any, rows: int) -> list[Column]:

@@ -12,6 +12,12 @@ class Sampling:
     """A clause of more characters seldom recurs, so its vector is not kept for later rows."""
 
 
+class Reusing:
+    """Saved predictions are a model's own if it gives so many rows the same probabilities, to within so much."""
+
+    checked_rows, most_difference = 64, 0.001
+
+
 class Clustering:
     """Which passages make one reason. A likeness is at most 1."""
 

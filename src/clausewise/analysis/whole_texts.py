@@ -11,7 +11,8 @@ from typing import IO, Any, Self
 
 import numpy as np
 
-from clausewise.analysis.reasons import Passages
+from clausewise.analysis.reasons import Further, Passages, affordable_sample
+from clausewise.analysis.saved_predictions import SavedPredictions
 from clausewise.analysis.summary_numbers import Sampling, Showing
 from clausewise.analysis.summary_rows import NONE, Mentions
 from clausewise.core.arrays import Flags, Floats, Numbers
@@ -21,7 +22,6 @@ from clausewise.model.new_values import NewValues
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
-from clausewise.task.splits import even_sample
 from clausewise.text import Span, split_words
 
 
@@ -34,7 +34,8 @@ class WholeTexts:
     logits: Floats
     decided: Labels
     unfamiliar: Flags
-    vectors: Floats
+    vectors: Floats | None
+    """Saved predictions have none."""
     mentions: Mentions
 
     @classmethod
@@ -53,12 +54,29 @@ class WholeTexts:
         if cut := model.tokenizer.count_cut(texts):
             reporter.note(f"The model's max_length cuts {cut:,} of {len(texts):,} texts.")
         logits, decided, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
+        kept = np.memmap(scratch, np.float16, "r", shape=(len(texts), model.encoder.width))
+        return cls._of(model, texts, logits, decided, unfamiliar, kept)
+
+    @classmethod
+    def of_saved(cls, model: Predictor, texts: Sequence[str], saved: SavedPredictions) -> Self:
+        logits, decided = model.task.logits_of(saved.probabilities), model.task.decide(saved.probabilities)[0]
+        return cls._of(model, texts, logits.astype(np.float32), decided, saved.unfamiliar, None)
+
+    @classmethod
+    def _of(
+        cls,
+        model: Predictor,
+        texts: Sequence[str],
+        logits: Floats,
+        decided: Labels,
+        unfamiliar: Flags,
+        vectors: Floats | None,
+    ) -> Self:
         decided = model.task.applied(decided)
         rows, columns = np.nonzero(np.c_[unfamiliar, model.task.indicators(decided)])
         starts, ends = np.array([_trimmed(model, text) for text in texts])[rows].T
         mentions = Mentions(rows, starts, ends, columns - 1, np.full(len(rows), NONE), np.full(len(rows), NONE))
-        kept = np.memmap(scratch, np.float16, "r", shape=(len(texts), model.encoder.width))
-        return cls(model, texts, logits, decided, unfamiliar, kept, mentions)
+        return cls(model, texts, logits, decided, unfamiliar, vectors, mentions)
 
     @property
     def strengths(self) -> Floats:
@@ -69,15 +87,8 @@ class WholeTexts:
         return replace(self, mentions=self.mentions.take((self.mentions.topics == NONE) | ~aside[self.mentions.rows]))
 
     def sample(self) -> Numbers:
-        """A small class is read whole before a large one gets more."""
-        texts, topics, rng = self.texts, self.mentions.topics, np.random.default_rng(0)
-        affordable = Sampling.characters * len(texts) / sum(map(len, texts))
         columns = len(self.model.task.classes) + 1
-        least = max(Sampling.share_of_a_large_file * len(texts), Sampling.fewest_of_a_class * columns)
-        count = int(max(np.clip(affordable, Sampling.fewest_rows, Sampling.usual_rows), least))
-        places = np.arange(len(topics))[even_sample(topics % columns, count, rng)]
-        shuffled = (rng.permutation(places[topics[places] % columns == own]) for own in range(columns))
-        return np.sort(np.concatenate([own[: Sampling.most_of_a_class] for own in shuffled]))
+        return affordable_sample(self.texts, self.mentions.topics % columns, columns)
 
     def passages(self, places: Numbers, advance: Advance) -> Passages:
         """A text that fits no class has no deciding clause, so it is taken from its start."""
@@ -92,7 +103,7 @@ class WholeTexts:
                 spans[own.topics == topic] = _deciding_clauses(model, texts, model.task.classes[topic], advance)
         return spans, self._vectors_at(own, spans)
 
-    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> tuple[Numbers, Passages]:
+    def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> Further:
         own = self.mentions.take(places)
         texts = [self.texts[row] for row in own.rows]
         cuts = [[_opening(self.model, text)] for text in texts] if own.topics[0] == NONE else self.model.split(texts)
@@ -101,12 +112,15 @@ class WholeTexts:
         order = np.lexsort((-scores, owners))
         best = order[np.diff(owners[order], prepend=-1) > 0]
         best = best[scores[best] > 0]
-        return places[owners[best]], (spans[best], self._vectors_at(own.take(owners[best]), spans[best]))
+        vectors = None if self.vectors is None else self._vectors_at(own.take(owners[best]), spans[best])
+        return places[owners[best]], spans[best], vectors
 
     def _vectors_at(self, mentions: Mentions, spans: Numbers) -> Floats:
-        """A span that is the whole text has been read already."""
-        vectors = self.vectors[mentions.rows].astype(np.float32)
-        parts = np.flatnonzero((spans[:, 0] > mentions.starts) | (spans[:, 1] < mentions.ends))
+        """A span that is the whole text has been read already, unless the predictions were saved ones."""
+        vectors, parts = np.empty((len(spans), self.model.encoder.width), np.float32), np.arange(len(spans))
+        if self.vectors is not None:
+            vectors[:] = self.vectors[mentions.rows]
+            parts = np.flatnonzero((spans[:, 0] > mentions.starts) | (spans[:, 1] < mentions.ends))
         clauses = [self.texts[mentions.rows[place]][slice(*spans[place])] for place in parts]
         vectors[parts] = Vectors(self.model.encoder).of(clauses)
         return vectors

@@ -41,6 +41,14 @@ def predict_stream(
         yield from zip(rows, predict(model, [row.text for row in rows], per_clause=per_clause), strict=True)
 
 
+def settle(model: Predictor, texts: Iterable[str]) -> None:
+    """Let a model that decides by its first texts how to be fast read those, as it does in `predict_stream`."""
+    for batch in batches(texts, _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE, len):
+        if model.encoder.settled:
+            return
+        model.read(batch)
+
+
 def output_rows(results: Iterable[tuple[Row, Prediction]]) -> Iterator[dict[str, Any]]:
     """What `predict` writes: each row's own columns, and then its result."""
     return (with_results(row.columns, result.to_json()) for row, result in results)

@@ -17,6 +17,7 @@ from clausewise.data.output import output_format
 from clausewise.report.progress import make_reporter
 
 if TYPE_CHECKING:
+    from clausewise.analysis.saved_predictions import SavedPredictions
     from clausewise.analysis.summarize import CheckedInput
     from clausewise.analysis.summary import Summary
     from clausewise.model.predictor import Predictor
@@ -68,10 +69,11 @@ def summarize(
     origin = None if model else "discovered" if source.classes is None else "names"
     if sentiment is None:
         sentiment = not model or bool(model.sentiment) or rating is not None
+    saved = _saved(model, checked, sentiment, reporter) if given.predicted else None
     if not model or (sentiment and not model.sentiment):
         model, vectors = _learned(model, source, checked, sentiment, reporter)
     summary = summarize(
-        model, checked, reporter, labelled=labelled, labels=labels, sentiment=sentiment, vectors=vectors
+        model, checked, reporter, labelled=labelled, labels=labels, sentiment=sentiment, vectors=vectors, saved=saved
     )
     summary.topics_from, summary.model_name, summary.data_name = origin, model_name, given.name
     if report:
@@ -92,6 +94,32 @@ def _check(source: TopicSource, model: "Predictor | None", sentiment: Any) -> No
             f"{argument_name('topics')} says how many topics to discover, and {argument_name('classes')} names them. "
             "Leave one out."
         )
+
+
+def _saved(
+    model: "Predictor | None", checked: "CheckedInput", sentiment: bool, reporter: Reporter
+) -> "SavedPredictions | None":
+    """The predictions that the rows hold, if they can stand for the model's reading. A note says which it is."""
+    from clausewise.analysis.saved_predictions import SavedPredictions
+    from clausewise.api.predict import settle
+
+    if model is None:
+        why = "To count them, give the model that made them."
+    elif sentiment and not model.sentiment:
+        why = "They have no sentiment, so the texts are read again."
+    elif model.sentiment and model.sentiment.ratings.any() and checked.ratings is not None:
+        why = "The model learned from ratings, so the texts are read again, each without its own."
+    else:
+        settle(model, checked.given.texts)
+        if saved := SavedPredictions.of(model, checked.given.predicted, checked.kept, checked.texts):
+            reporter.note("The rows hold this model's predictions, so it reads only a sample, to find the reasons.")
+            return saved
+        why = (
+            "They are not all this model's answers, so the texts are read again. If it made them, give "
+            f"{argument_name('fast')} and {argument_name('precision')} as you did then."
+        )
+    reporter.note(f"The predictions in these rows are not used. {why}")
+    return None
 
 
 def _learned(

@@ -79,6 +79,15 @@ class Task(Layout):
         """From logits to probabilities."""
         return self.side_by_side(lambda question, own: question.link(own), logits)
 
+    def logits_of(self, probabilities: Floats) -> Floats:
+        """Logits that `link` turns into these probabilities."""
+
+        def of(question: Question, own: Floats) -> Floats:
+            logs = np.log(np.maximum(question.answer_probabilities(own), np.exp(LEAST_EXPONENT)))
+            return logs[..., question.implicit :] - question.implicit * logs[..., :1]
+
+        return self.side_by_side(of, probabilities)
+
     def decide(self, probabilities: Floats) -> tuple[Labels, Floats]:
         """The predictions and their confidence, which is that of the least sure answer to a question that arises."""
         predicted = self.from_answers(self.by_question(lambda question, own: question.decide(own), probabilities))
