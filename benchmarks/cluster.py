@@ -86,7 +86,11 @@ def sections():
     if each_row := {key: run for key, run in runs.items() if not key.startswith("commands")}:
         header = ["Texts", "Flag", "Read", "Predict", "Write", "Core-hours", f"On {CORES} cores", "Price"]
         rows = [cost_row(key, run) for key, run in each_row.items()]
-        yield "benchmarks/cluster.md", "cost", paragraphs(table(header, rows), made_by("cluster steps", each_row.values()))
+        yield (
+            "benchmarks/cluster.md",
+            "cost",
+            paragraphs(table(header, rows), made_by("cluster steps", each_row.values())),
+        )
 
 
 def cost_row(key, run):

@@ -31,6 +31,7 @@ CLASSES = {"docs/guides/ratings.md": {1, 2, 3, 4, 5}, "docs/guides/opinions.md":
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 # These install, serve until stopped, or need public data or several processes. The features have tests of their own.
 NOT_RUN = re.compile(
+    r"clausewise (predict .* --ray|summarize model labelled/)|"
     r"clausewise (serve|label) |(make|pip|curl|torchrun|\.) |(\w+=\S+ )?python (-m (benchmarks|scripts)\.|examples/)"
 )
 

@@ -17,7 +17,7 @@ from clausewise.core.progress import Advance, Reporter
 from clausewise.data.table_folders import FileNotes
 from clausewise.model.predictor import Predictor
 
-_SECONDS_A_TASK, _MOST_BATCHES_A_TASK = 2, 16
+_SECONDS_A_TASK, _MOST_BATCHES_A_TASK = 4, 32
 """Ray Data hands out tasks about ten times a second, so a quick model gets several batches in each."""
 _CORES_A_READER = 8
 
@@ -97,7 +97,7 @@ def _dataset(items: list[Any]) -> Any:
     """A block for each item."""
     import ray.data
 
-    dataset = ray.data.from_arrow([steps.packed([item]) for item in items])
+    dataset = ray.data.from_blocks([steps.packed([item]) for item in items])
     context = dataset.context
     context.enable_progress_bars = context.print_on_execution_start = False
     context.raise_original_map_exception = True
