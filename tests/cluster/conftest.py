@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import tempfile
+import warnings
 from unittest.mock import patch
 
 import pytest
@@ -45,7 +46,10 @@ def guarded(tmp_path_factory):
 def cluster(guarded):
     """A head that has no core to give, and two workers with one each."""
     from ray.cluster_utils import Cluster
+    from ray.data import DataContext
 
+    with warnings.catch_warnings(action="ignore"):  # Ray gives some of its own defaults by deprecated names.
+        DataContext.get_current()
     with patch.dict(os.environ, guarded), on_loopback():
         nodes = Cluster(shutdown_at_exit=False)
         try:

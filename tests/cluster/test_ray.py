@@ -132,7 +132,7 @@ class TestInTheCallersSession:
             assert ([*row], row["found"], len(row["spans"])) == ([*own], own["found"], len(own["spans"]))
             assert opinion_rows.pairs(row["opinions"]) == opinion_rows.pairs(own["opinions"])
 
-    def test_features_and_several_questions_with_their_warnings_and_refusals(self, backbone, tmp_path):
+    def test_features_and_several_questions_with_their_warnings(self, backbone, tmp_path):
         frame = tickets.tickets(160)
         fitted = TextClassifier(backbone("textcnn"), epochs=4)
         fitted.fit(frame[["text", "category"]], frame[["mood", "subcategory"]], features=["category"])

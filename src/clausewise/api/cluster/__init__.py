@@ -122,7 +122,7 @@ def _results(dataset: Any) -> Iterator[Any]:
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", None)
         if isinstance(cause, InputError | MemoryError | OSError):
-            raise cause from None
+            raise InputError(str(cause).partition("\n")[0]) from None  # Ray adds a line of its own.
         if cause and "ModuleNotFoundError" not in str(error):
             raise
         last = str(error).strip().splitlines()[-1]

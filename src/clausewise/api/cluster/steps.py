@@ -131,8 +131,8 @@ def packed(items: Sequence[Any]) -> Any:
 
 
 def unpacked(block: Any) -> list[Any]:
-    """The values in such a block."""
-    return [*map(pickle.loads, block["item"].to_pylist())]
+    """The values in such a block. Ray's own empty ones have no column."""
+    return [pickle.loads(row["item"]) for row in block.to_pylist()]
 
 
 def read_step(block: Any, job: Job) -> Iterator[Any]:
