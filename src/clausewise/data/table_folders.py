@@ -53,7 +53,8 @@ def other_columns(stream: RowStream, usual: Sequence[str]) -> list[str]:
 
 def stream_tables(name: str, files: list[Path], notes: list[str], open_file: Callable[[Path], RowStream]) -> RowStream:
     """The rows of one file after another, numbered through. Only one is open at a time."""
-    resources, followed, rest = ExitStack(), [], iter(files)
+    resources, rest = ExitStack(), iter(files)
+    followed: list[Sequence[str]] = []
     for file in rest:  # The first that has a row names the columns.
         if (first := resources.enter_context(open_file(file))).text_columns:
             break
