@@ -15,8 +15,9 @@ import pytest
 import tiny
 
 from clausewise import TextClassifier
-from clausewise.calibration import fast_check
+from clausewise.calibration import fast_budget
 from clausewise.data import write_rows
+from clausewise.model.cascade import Cascade, expected_losses
 from clausewise.model.engine import graph
 from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.fast import made_fast
@@ -176,13 +177,13 @@ def test_exits_that_fail_their_check_are_dropped_and_8_bits_that_fail_are_not_us
     reversed_exits = replace(settings.exits, maps=-settings.exits.maps)
     calibration = replace(model.predictor_.calibration, fast=replace(settings, exits=reversed_exits))
     model.predictor_ = replace(model.predictor_, calibration=calibration)
-    monkeypatch.setattr(fast_check, "_affordable", lambda *_: [1e9])
-    monkeypatch.setattr("clausewise.model.predictor.Predictions.abstain", property(lambda self: self.doubt > 1e9))
+    monkeypatch.setattr(fast_budget, "_affordable", lambda *_: [1e9])
+    monkeypatch.setattr("clausewise.model.exits.Exits.answers", lambda *given: np.ones(len(given[-1]), dtype=bool))
     quick, note = made_fast(model.calibrate(TEXTS, LABELS).predictor_, pytest.fail)
-    assert (quick.encoder.int8, quick.encoder.leaving, "No early exit" in note) == (True, None, True)
+    assert (quick.encoder.int8, isinstance(quick.encoder, Cascade), "No early exit" in note) == (True, False, True)
 
     quantised = graph.quantised
-    monkeypatch.setattr(fast_check, "_affordable", lambda *_: [])
+    monkeypatch.setattr(fast_budget, "_affordable", lambda *_: [])
     monkeypatch.setattr(graph, "quantised", lambda matrix, most: quantised(-9 * matrix, most))
     broken = opened(folder, False).calibrate(TEXTS, LABELS).predictor_
     quick, note = made_fast(broken, pytest.fail)
@@ -198,7 +199,7 @@ def test_a_model_without_a_check_is_exact_until_the_users_texts_show_that_8_bits
     model = model.with_head(model.head)
     quick, exact = made_fast(model, pytest.fail)[0].encoder, model.encoder
     np.testing.assert_array_equal(quick.represent(TEXTS[:20]), exact.represent(TEXTS[:20]))
-    rounded = exact.changed(int8=True).represent(TEXTS)
+    rounded = exact.in_8_bits().represent(TEXTS)
     np.testing.assert_array_equal(quick.represent(TEXTS), rounded)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(quick)).represent(TEXTS[:1]), rounded[:1])
 
@@ -227,4 +228,4 @@ def test_margins_and_expected_losses():
     assert single.margins(np.array([[1.0, 4, 2]])).tolist() == [[3, 2]]
     np.testing.assert_allclose(several.margins(np.array([[-2.0, 0.5]])), [[2, 1.5]])
     exact = np.log([[0.7, 0.2, 0.1]] * 2)
-    np.testing.assert_allclose(fast_check.expected_losses(single, exact, np.array([[9.0, 0, 0], [0, 9, 0]])), [0, 0.5])
+    np.testing.assert_allclose(expected_losses(single, exact, np.array([[9.0, 0, 0], [0, 9, 0]])), [0, 0.5])

@@ -80,7 +80,7 @@ def test_what_the_engine_cannot_compute_is_left_to_torch(encoder_folder, trained
 def test_in_8_bits_no_other_text_changes_a_bit(backbone, name):
     exact = for_prediction(disturbed(backbone(name).create([], Reporter())))
     assert isinstance(exact, StackEncoder)
-    rounded = exact.changed(int8=True)
+    rounded = exact.in_8_bits()
     together = rounded.represent(TEXTS)
     np.testing.assert_array_equal(together, np.vstack([rounded.represent([text]) for text in TEXTS]))
     assert 1e-4 < np.abs(together - exact.represent(TEXTS)).max() < 0.15
@@ -90,11 +90,11 @@ def test_in_8_bits_no_other_text_changes_a_bit(backbone, name):
 def test_nor_with_measured_ranges_which_hold_for_other_texts_too(backbone, name):
     exact = for_prediction(disturbed(backbone(name).create([], Reporter())))
     ranges = exact.ranges(exact.tokenizer.tokenize(tiny.reviews(40, seed=8)[0]))
-    rounded = exact.with_tensors(ranges).changed(int8=True)
+    rounded = exact.with_tensors(ranges).in_8_bits()
     together = rounded.represent(TEXTS)
     np.testing.assert_array_equal(together, np.vstack([rounded.represent([text]) for text in TEXTS]))
     assert 1e-4 < np.abs(together - exact.represent(TEXTS)).max() < 0.15
-    clipped = exact.with_tensors({name: sizes / 20 for name, sizes in ranges.items()}).changed(int8=True)
+    clipped = exact.with_tensors({name: sizes / 20 for name, sizes in ranges.items()}).in_8_bits()
     assert np.abs(clipped.represent(TEXTS) - together).max() > 0.15
 
 
@@ -109,7 +109,7 @@ def test_overwriting_the_weights_in_place_changes_no_open_model(trained, tmp_pat
 
 
 def test_a_batch_may_hold_any_lengths_in_any_order_and_attend_in_parts(backbone, monkeypatch):
-    encoder = for_prediction(disturbed(backbone("bert").create([], Reporter()))).changed(int8=True)
+    encoder = for_prediction(disturbed(backbone("bert").create([], Reporter()))).in_8_bits()
     chunks = encoder.tokenizer.tokenize(["great", " ".join(TEXTS[:2]), "dull", "great fun", "dull fun"] * 40)
     alone = np.vstack([encoder.run([chunk]) for chunk in chunks[:5]] * 40)
     np.testing.assert_array_equal(encoder.run(chunks), alone)
@@ -118,7 +118,7 @@ def test_a_batch_may_hold_any_lengths_in_any_order_and_attend_in_parts(backbone,
 
 
 def test_batches_side_by_side_give_the_same_bits(backbone, monkeypatch):
-    encoder = for_prediction(disturbed(backbone("bert").create([], Reporter()))).changed(int8=True)
+    encoder = for_prediction(disturbed(backbone("bert").create([], Reporter()))).in_8_bits()
     texts, shares = tiny.reviews(800)[0], []
     expected = encoder.represent(texts)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")

@@ -127,7 +127,8 @@ class ModelDescription(Result):
         loss = f"{100 * check.expected_loss:.1f} points of accuracy, going by {check.rows:,} held-out rows"
         if check.expected_loss > MOST_LOSS:
             return f"nothing changes, since it would lose {loss}"
-        return f"runs {check.depth:.0%} of the layers in 8 bits, and is expected to lose {loss}"
+        first = f"answers {check.first_stage:.0%} of the texts without a layer, " if check.first_stage else ""
+        return f"{first}runs {check.depth:.0%} of the layers in 8 bits, and is expected to lose {loss}"
 
     def _long_texts(self) -> str:
         if self.max_length:

@@ -39,7 +39,7 @@ def open_model(
 
 
 def make_fast(model: "Predictor", reporter: Reporter) -> "Predictor":
-    """The model in 8 bits and with early exits, with a warning if it cannot have both."""
+    """The model as a cascade in 8 bits, with a warning if it cannot have all of that."""
     from clausewise.model.fast import made_fast
 
     model, note = made_fast(model, reporter.show_warning)

@@ -1,84 +1,89 @@
-"""Distilling early exits from a trained model: a ridge regression from each layer's mean state to R."""
+"""Distilling early exits from a trained model: a ridge regression from what is known before each layer to R."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from clausewise.calibration.lessons import Lessons
 from clausewise.calibration.numbers import FastPath
-from clausewise.core.arrays import Flags, Floats, Numbers
-from clausewise.core.progress import Reporter
+from clausewise.core.arrays import Floats
+from clausewise.heads.bag import fit_bag
 from clausewise.model.abstention import Familiarity
-from clausewise.model.encoder import Encoder
+from clausewise.model.bag import Bag, roles_of
 from clausewise.model.engine.encoders import StackEncoder
-from clausewise.model.exits import Exits
+from clausewise.model.exits import Exits, with_logits
+from clausewise.model.opinions import folds_of
 from clausewise.model.predictor import Predictor
-from clausewise.model.tokens import Tokens
-
-FEWEST_TO_CHECK, FEWEST_TO_FIT = 100, 200
-
-
-class LayerStates(NamedTuple):
-    """R of some texts and, where exits are possible, their mean state before each layer: (rows, layers, width)."""
-
-    vectors: Floats
-    states: Floats | None = None
-
-    @classmethod
-    def of(cls, encoder: Encoder, texts: Sequence[str], reporter: Reporter, title: str = "Calibrating") -> Self:
-        with reporter.stage(title, len(texts)) as advance:
-            if not isinstance(encoder, StackEncoder):
-                return cls(encoder.represent(texts, advance))
-            found = _EveryLayer(encoder).represent(texts, advance).reshape(len(texts), -1, encoder.width)
-        return cls(found[:, -1], found[:, :-1])
-
-    def take(self, rows: Numbers) -> Self:
-        return type(self)(self.vectors[rows], None if self.states is None else self.states[rows])
-
-
-class _EveryLayer(StackEncoder):
-    """Its vector is a chunk's mean state before each layer, and then R."""
-
-    def __init__(self, inner: StackEncoder) -> None:
-        vars(self).update(vars(inner))
-        self.width = (len(inner.stack.layers) + 1) * inner.width
-
-    def run(self, chunks: Sequence[Tokens]) -> Floats:
-        seen = []
-
-        def stay(_: int, states: Floats) -> tuple[Flags, Floats]:
-            seen.append(states)
-            return np.zeros(len(states), dtype=bool), states[:0]
-
-        vectors = StackEncoder.run(self.changed(int8=False, leaving=stay), chunks)
-        return np.hstack([*seen, vectors])
+from clausewise.task.examples import Examples
 
 
 class FittedExits(NamedTuple):
-    """Exits, and the rows that they were fitted on: each one's logits at each exit as if left out, and at the end."""
+    """Exits, and the logits of the rows that they were fitted on: at each exit as if left out, and at the end."""
 
     exits: Exits
     logits: Floats
 
 
-def fit_exits(model: Predictor, sample: LayerStates, held: LayerStates) -> FittedExits | None:
-    """The targets are the model's own, so `sample` needs no labels and may be of its training rows.
+def fit_exits(model: Predictor, lessons: Lessons, labelled: Examples | None, held: Lessons) -> FittedExits:
+    """The targets are the model's own, so the `lessons` need no labels. The bag also learns from `labelled` rows."""
+    assert model.calibration.abstention
+    bag, static, logits = _cross_fitted(model, lessons, labelled)
+    states = _joined(lessons, static, logits).swapaxes(0, 1)
+    aim = _Aim(model, model.calibration.abstention.familiarity, lessons.vectors, held.vectors)
+    layers = zip(states, inputs_of(model, bag, held).swapaxes(0, 1), strict=True)
+    *parts, left_out = map(np.stack, zip(*(aim.fit(*own) for own in layers), strict=True))
+    exits = replace(Exits.from_arrays(Exits(*parts).arrays()), bag=bag)
+    return FittedExits(exits, np.concatenate([left_out, model.logits(lessons.vectors)[None]]))
 
-    An exit goes by the text's margin, which a row's other columns may undo. So a model with features has none.
+
+def inputs_of(model: Predictor, bag: Bag | None, rows: Lessons) -> Floats:
+    """What each exit reads of these rows; shape (rows, exits, features)."""
+    if bag is None:
+        return rows.states
+    return _joined(rows, *bag.read(model.tokenizer.tokenize(rows.texts), _word_vectors(model)))
+
+
+def _joined(rows: Lessons, static: Floats, logits: Floats) -> Floats:
+    states = [static, *rows.states.swapaxes(0, 1)[1:]]
+    return np.stack([with_logits(own, logits, rows.vectors.shape[1]) for own in states], axis=1)
+
+
+def _word_vectors(model: Predictor) -> Floats:
+    assert isinstance(model.encoder, StackEncoder)
+    return model.encoder.stack.word_vectors
+
+
+def _cross_fitted(model: Predictor, lessons: Lessons, labelled: Examples | None) -> tuple[Bag, Floats, Floats]:
+    """The bag, and the static vector and logits of each lesson from a bag that was fitted without its fold.
+
+    A lesson that has a label teaches that, and the others teach the model's probabilities.
     """
-    if model.features:
-        return None
-    if sample.states is None or held.states is None or model.calibration.abstention is None:
-        return None
-    if len(sample.vectors) < FEWEST_TO_FIT or len(held.vectors) < FEWEST_TO_CHECK:
-        return None
-    layers = zip(sample.states.swapaxes(0, 1), held.states.swapaxes(0, 1), strict=True)
-    familiarity = model.calibration.abstention.familiarity
-    aim = _Aim(model, familiarity, sample.vectors, held.vectors)
-    *parts, logits = map(np.stack, zip(*(aim.fit(*states) for states in layers), strict=True))
-    exits = Exits.from_arrays(Exits(*parts).arrays())
-    return FittedExits(exits, np.concatenate([logits, model.logits(sample.vectors)[None]]))
+    task, vectors, texts = model.task, _word_vectors(model), lessons.texts
+    targets, folds = model.probabilities(lessons.vectors), lessons.folds
+    worth = np.ones((len(texts), len(task.questions)))
+    if labelled:
+        known = set(labelled.texts)
+        new = np.flatnonzero([text not in known for text in texts])
+        texts, targets = [texts[row] for row in new] + labelled.texts, np.vstack([targets[new], labelled.targets(task)])
+        worth, folds = (
+            np.vstack([worth[new], task.answered(labelled.labels)]),
+            np.r_[folds[new], folds_of(labelled.texts)],
+        )
+    tokens, roles = model.tokenizer.tokenize(texts), roles_of(model.tokenizer, len(vectors))
+
+    def fitted(rows: Sequence[int]) -> Bag:
+        return fit_bag(task, [tokens[row] for row in rows], targets[rows], worth[rows], roles, vectors)
+
+    static = np.empty((len(lessons.texts), vectors.shape[1]), dtype=np.float32)
+    logits = np.empty((len(lessons.texts), len(task.classes)), dtype=np.float32)
+    for fold in np.unique(lessons.folds):
+        own = model.tokenizer.tokenize([lessons.texts[row] for row in np.flatnonzero(lessons.folds == fold)])
+        bag = fitted(np.flatnonzero(folds != fold).tolist())
+        static[lessons.folds == fold], logits[lessons.folds == fold] = bag.read(own, vectors)
+    return fitted(list(range(len(texts)))), static, logits
 
 
 class _Aim:
@@ -101,7 +106,11 @@ class _Aim:
     def fit(self, states: Floats, held: Floats) -> tuple[Floats, ...]:
         """One exit's mean, map, offset and spread, and the rows' logits. Leave-one-out error picks the penalty."""
         mean = states.mean(0, dtype=np.float64)
-        centred, held = states - mean, held - mean
+        centred, held, width = states - mean, held - mean, len(self._offset)
+        # The bag's logits weigh as much as the whole state.
+        scales, variances = np.ones(len(mean)), centred.var(0)
+        scales[width:] = np.sqrt(variances[:width].sum() / (variances[width:].sum() + 1e-12))
+        centred, held = centred * scales, held * scales
         sizes, axes = np.linalg.eigh(centred.T @ centred)
         sizes, points = sizes.clip(0), centred @ axes
         products, usual = points.T @ self._targets, sizes.sum() / len(states) + 1e-12
@@ -118,12 +127,13 @@ class _Aim:
         linear += (sharpness - 1) * self._from_logits @ self._weight @ linear
         offset = self._offset + (sharpness - 1) * self._from_logits @ middle
 
-        strangeness = self._unread @ (axes / np.sqrt(sizes + FastPath.shrinkage * sizes.mean() + 1e-12)).T
+        whitening = (axes / np.sqrt(sizes + FastPath.shrinkage * sizes.mean() + 1e-12)).T
+        strangeness = self._unread @ whitening[:width]  # R has no room for all axes, so the widest are left out.
         lacking = self._distances**2 - self._familiarity.distances(held @ linear.T + offset) ** 2
         carried = np.square(held @ (self._familiarity.whitening @ strangeness).T).sum(1)
         linear += np.sqrt(max(0, np.median(lacking)) / (np.median(carried) + 1e-12)) * strangeness
         logits = sharpness * (scores + middle - left_out(penalty)) / self._model.calibration.temperature
-        return mean, linear, offset, sharpness * np.sqrt(error * self._margins_an_error), logits
+        return mean, linear * scales, offset, sharpness * np.sqrt(error * self._margins_an_error), logits
 
     def _sharpness(self, estimates: Floats) -> float:
         """The exit's own inverse temperature: that at which its surer held-out rows get the model's probabilities."""

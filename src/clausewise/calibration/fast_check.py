@@ -1,36 +1,44 @@
-"""The settings of `fast`, chosen on held-out rows: the most risk at which they lose little enough accuracy."""
+"""The settings of `fast`: its stages are taught, given their budget, and checked on held-out rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from clausewise.calibration.calibrate import abstention_of
-from clausewise.calibration.exits import FEWEST_TO_CHECK, FittedExits, LayerStates, fit_exits
-from clausewise.calibration.familiar import familiarity_rows, usual_rows
+from clausewise.calibration.exits import FittedExits, fit_exits
+from clausewise.calibration.familiar import familiarity_of, familiarity_rows, usual_rows
+from clausewise.calibration.fast_budget import budgeted
+from clausewise.calibration.lessons import Lessons, further_texts, within
 from clausewise.calibration.numbers import FastPath
-from clausewise.core.arrays import Flags, Floats
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.progress import Reporter
 from clausewise.model.abstention import Familiarity
 from clausewise.model.calibration import FastSettings
-from clausewise.model.engine.encoders import Leaving, StackEncoder
+from clausewise.model.cascade import Cascade, expected_losses, judge_of
+from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.engine.graph import int8_product_works
 from clausewise.model.exits import Exits
-from clausewise.model.fast import EarlyExit, expected_losses
-from clausewise.model.fast_promise import MOST_LOSS, FastCheck
+from clausewise.model.fast import ranges_on
+from clausewise.model.fast_promise import FastCheck
 from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Predictor
+from clausewise.model.tokens import Tokens
+from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
 from clausewise.task.examples import Examples
 
+_PREPARING = "Preparing the fast path"
 
-class CheckRows(NamedTuple):
-    """Held-out rows, as the exact model read them, and any texts that are out of its scope."""
+
+class _CheckRows(NamedTuple):
+    """Held-out rows, what the exact model read of them, and any texts that are out of its scope."""
 
     texts: Sequence[str]
     labels: Labels
-    exact: LayerStates
+    exact: Lessons
     out_of_scope: Sequence[str] = ()
 
 
@@ -38,131 +46,153 @@ def calibrated_with_fast_settings(
     model: Predictor,
     train: Examples,
     valid: Examples,
+    unlabelled: Sequence[str],
+    passes: float,
     seed: int,
     calibrated: Callable[[Predictor, HeldOut, Familiarity], Predictor],
     reporter: Reporter,
 ) -> Predictor:
-    """The model as `calibrated` makes it. Where `fast` is possible, the same pass gives its settings, on the CPU."""
-    tuned, task, count = model, model.task, None
-    if isinstance(engine := model.encoder.on_cpu_engine(), StackEncoder) and len(valid) >= FEWEST_TO_CHECK:
-        tuned, count = replace(model, encoder=engine), _rows_to_distil_on(train.texts, len(task.classes))
-    usual = usual_rows(task, train, seed, count)
-    sample, unseen = (LayerStates.of(tuned.encoder, rows.texts, reporter) for rows in (usual, valid))
-    familiarity = Familiarity.of(sample.vectors, task.strata(usual.labels))
+    """The model as `calibrated` makes it. Where `fast` is possible, the same pass gives its settings, on the CPU.
+
+    Teaching its stages reads a share of the text that training read in so many `passes` over `train`.
+    """
+    task, characters = model.task, sum(map(len, train.texts))
+    if (engine := _engine(model, len(valid))) is None:
+        read = Vectors(model.encoder, reporter)
+        familiarity = familiarity_of(task, read, train, seed)
+        return calibrated(
+            model, model.held_out(read.of(valid.texts, "Calibrating"), valid.labels, familiarity), familiarity
+        )
+    affordable = min(familiarity_rows(0), FastPath.exact_characters * len(train) // max(1, characters))
+    usual = usual_rows(task, train, seed, max(FastPath.fewest_usual_rows, 10 * len(task.classes), affordable))
+    sample, unseen = (Lessons.of(engine, rows.texts, reporter, "Calibrating") for rows in (usual, valid))
+    familiarity, tuned = Familiarity.of(sample.vectors, task.strata(usual.labels)), replace(model, encoder=engine)
     tuned = calibrated(tuned, tuned.held_out(unseen.vectors, valid.labels, familiarity), familiarity)
-    trial = CheckRows(valid.texts, valid.labels, unseen)
-    return replace(with_fast_settings(tuned, fit_exits(tuned, sample, unseen), trial, reporter), encoder=model.encoder)
+
+    rng, known = np.random.default_rng([seed, len(train)]), {*usual.texts, *valid.texts}
+    others = ([text for text in texts if text not in known] for texts in (train.texts, unlabelled))
+    texts, folds = further_texts(tuned, *others, FastPath.share_of_training * passes * characters, rng)
+    preparing = _Preparation(tuned, usual.texts, reporter)
+    lessons = sample.followed_by(preparing.read(texts, folds))
+    labelled = train
+    if characters > FastPath.most_bag_characters:
+        labelled = usual_rows(task, train, seed, FastPath.most_bag_characters * len(train) // characters)
+    trial = _CheckRows(valid.texts, valid.labels, unseen)
+    return _with(
+        replace(tuned, encoder=model.encoder), preparing.settings(preparing.fit(lessons, labelled, unseen), trial)
+    )
 
 
-def _rows_to_distil_on(texts: list[str], classes: int) -> int:
-    """More of many short rows, and fewer of long ones."""
-    affordable = 300_000 * len(texts) // max(1, sum(map(len, texts)))
-    return max(300, 10 * classes, min(affordable, max(len(texts) // 3, familiarity_rows(classes))))
+def with_fast_settings(
+    model: Predictor,
+    held: Examples,
+    reporter: Reporter,
+    *,
+    out_of_scope: Sequence[str] = (),
+    old: Exits | None = None,
+    texts: Sequence[str] = (),
+) -> Predictor:
+    """A calibrated model, checked on these rows.
 
-
-def with_fast_settings(model: Predictor, fitted: FittedExits | None, trial: CheckRows, reporter: Reporter) -> Predictor:
-    """A calibrated model with the boldest settings that pass. Too few rows settle nothing."""
-    encoder, abstention, states = model.encoder, model.calibration.abstention, trial.exact.states
-    if not isinstance(encoder, StackEncoder) or not abstention or states is None or len(states) < FEWEST_TO_CHECK:
+    Any `old` exits stay. Otherwise new ones learn from `texts` or, without any, from half of the rows.
+    """
+    if (engine := _engine(model, len(held))) is None or not model.calibration.abstention:
         return model
-    if not int8_product_works():
-        return model
-    risks = _affordable(model, fitted, states, trial.exact.vectors, abstention.limits(None)[0]) if fitted else []
-    for most_risk in dict.fromkeys([*risks, None]):
-        exits = fitted.exits if fitted and most_risk is not None else None
-        settings = _try(model, encoder, abstention.familiarity, exits, most_risk, trial, reporter)
-        if settings.check.passed:
-            break
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(len(held))[: FastPath.most_rows]
+    if not (old or texts) and len(rows) >= 2 * FastPath.fewest_lessons:
+        texts, rows = [held.texts[row] for row in rows[::2]], rows[1::2]
+    # In the same proportion, since that decides the limit on confidence.
+    others = rng.permutation(len(out_of_scope))[: -(-len(out_of_scope) * len(rows) // len(held))]
+    held = held.take(rows.tolist())
+    unseen = Lessons.of(engine, _read_of(model, held.texts), reporter, _PREPARING)
+    preparing = _Preparation(replace(model, encoder=engine), unseen.texts, reporter)
+    if old:
+        no_rows = np.zeros((len(old.spreads) + 1, 0, len(judge_of(model).head.bias)))
+        fitted: FittedExits | None = FittedExits(old, no_rows)
+    else:
+        read = _read_of(model, texts[: FastPath.most_lessons])
+        fitted = preparing.fit(
+            preparing.read(within(read, FastPath.most_characters, FastPath.most_lessons)), None, unseen
+        )
+    trial = _CheckRows(held.texts, held.labels, unseen, [out_of_scope[row] for row in others])
+    return _with(model, preparing.settings(fitted, trial))
+
+
+def _with(model: Predictor, settings: FastSettings) -> Predictor:
     return replace(model, calibration=replace(model.calibration, fast=settings))
 
 
-def checked_again(
-    model: Predictor,
-    old: FastSettings | None,
-    texts: list[str],
-    labels: Labels,
-    out_of_scope: list[str],
-    reporter: Reporter,
-) -> Predictor:
-    """On other rows. The `old` exits stay; if there are none, half of the rows give some."""
-    engine = None if model.sentiment else model.encoder.on_cpu_engine()  # Exits learn from whole texts.
-    if len(texts) < FEWEST_TO_CHECK or not isinstance(engine, StackEncoder):
-        return model
-    rng = np.random.default_rng(0)
-    rows = rng.permutation(len(texts))[: FastPath.most_rows]
-    reading = LayerStates.of(engine, [texts[row] for row in rows], reporter, "Preparing the fast path")
-    held = np.arange(len(rows))
-    if old and old.exits:
-        fitted: FittedExits | None = FittedExits(
-            old.exits, np.zeros((len(old.exits.spreads) + 1, 0, len(model.task.classes)))
-        )
-    elif fitted := fit_exits(model, reading.take(held[::2]), reading.take(held[1::2])):
-        held = held[1::2]
-    # In the same proportion, since that decides the limit on confidence.
-    others = rng.permutation(len(out_of_scope))[: -(-len(out_of_scope) * len(held) // len(texts))]
-    chosen = [texts[row] for row in rows[held]], labels[rows[held]], reading.take(held)
-    trial = CheckRows(*chosen, [out_of_scope[row] for row in others])
-    return replace(with_fast_settings(replace(model, encoder=engine), fitted, trial, reporter), encoder=model.encoder)
+def _engine(model: Predictor, rows: int) -> StackEncoder | None:
+    """What `fast` would run on, if so many held-out rows can check it."""
+    engine = model.encoder.on_cpu_engine() if rows >= FastPath.fewest_rows else None
+    return engine if isinstance(engine, StackEncoder) and int8_product_works() else None
 
 
-def _affordable(
-    model: Predictor, fitted: FittedExits, states: Floats, vectors: Floats, least: float
-) -> list[float | None]:
-    """The most risk within each share of the loss, on the fitted and the held-out rows together."""
-    exits, task = fitted.exits, model.task
-    estimates = [exits.estimate(layer, states[:, layer]) for layer in range(states.shape[1])]
-    *logits, exact = np.concatenate([fitted.logits, model.logits(np.stack([*estimates, vectors]))], axis=1)
-    risks = np.array([exits.risks(task, at, each, model.calibration.temperature) for at, each in enumerate(logits)])
-    risks[np.array([task.decide(task.link(each))[1] < least for each in logits])] = np.inf
-    if not np.isfinite(risks).any():
-        return []
-    losses = np.array([expected_losses(task, exact, each) for each in logits])
-    candidates = np.quantile(risks[np.isfinite(risks)], np.linspace(0, 1, FastPath.candidates))
-    stops = (risks <= most for most in candidates)
-    totals = np.array([(losses[stop.argmax(0), np.arange(len(exact))] * stop.any(0)).mean() for stop in stops])
-    within = (candidates[np.maximum.accumulate(totals) <= share * MOST_LOSS] for share in FastPath.shares_of_the_loss)
-    return [float(each[-1]) if len(each) else None for each in within]
+def _read_of(model: Predictor, texts: Sequence[str]) -> list[str]:
+    """What its encoder reads of these texts."""
+    return [*chain.from_iterable(model.clauses(texts))] if model.sentiment else list(texts)
 
 
-class _Counting:
-    """A rule for leaving that notes how many layers each chunk skips. Several threads call it."""
+class _Preparation:
+    """Of a calibrated model on the engine. The ranges of its 8 bits are measured on some of these `texts`."""
 
-    def __init__(self, rule: Leaving, layers: int) -> None:
-        self._rule, self._layers = rule, layers
-        self.skipped: list[int] = []
+    def __init__(self, model: Predictor, texts: Sequence[str], reporter: Reporter) -> None:
+        assert isinstance(model.encoder, StackEncoder)
+        self._model, self._judge, self._reporter = model, judge_of(model), reporter
+        with reporter.stage(_PREPARING, None):
+            self._ranges = ranges_on(model.encoder, texts)
+        self._whole = model.encoder.in_8_bits(self._ranges)
 
-    def __call__(self, layer: int, states: Floats) -> tuple[Flags, Floats]:
-        leave, estimates = self._rule(layer, states)
-        ending = len(leave) - len(estimates) if layer + 1 == self._layers else 0
-        self.skipped.extend([self._layers - layer] * len(estimates) + [0] * ending)
-        return leave, estimates
+    def read(self, texts: Sequence[str], folds: Numbers | None = None) -> Lessons:
+        return Lessons.of(self._whole, texts, self._reporter, _PREPARING, folds)
+
+    def fit(self, lessons: Lessons, labelled: Examples | None, held: Lessons) -> FittedExits | None:
+        if len(lessons.texts) < FastPath.fewest_lessons or len(set(lessons.folds.tolist())) < 2:
+            return None
+        with self._reporter.stage(_PREPARING, None):
+            return fit_exits(self._judge, lessons, labelled, held)
+
+    def settings(self, fitted: FittedExits | None, trial: _CheckRows) -> FastSettings:
+        """The boldest that pass. Exits that save too little to pay for their own work are left out."""
+        if fitted:
+            exits, risks = budgeted(self._judge, fitted, trial.exact)
+            for most_risk in dict.fromkeys(risks):
+                settings = self._try(exits, most_risk, trial)
+                if settings.check.passed and settings.check.depth <= FastPath.most_depth:
+                    return settings
+        return self._try(None, None, trial)
+
+    def _try(self, exits: Exits | None, most_risk: float | None, trial: _CheckRows) -> FastSettings:
+        """Run the rows as a user would."""
+        model, judge, exact = self._model, self._judge, trial.exact
+        cascade = _Counting(model, self._whole, exits, most_risk) if exits and most_risk is not None else None
+        read, offsets = Vectors(cascade or self._whole, self._reporter), judge.offsets(exact.texts)
+        logits = (judge.logits(own, offsets) for own in (exact.vectors, read.of(exact.texts, "Checking the fast path")))
+        expected = float(expected_losses(judge.task, *logits).mean())
+        depths = np.array(cascade.layers) / len(self._whole.stack.layers) if cascade else np.ones(1)
+
+        assert model.calibration.abstention
+        task, rows, familiarity = model.task, len(trial.texts), model.calibration.abstention.familiarity
+        vectors, offsets = model.encode([*trial.texts, *trial.out_of_scope], read.silent())
+        labels = np.concatenate([trial.labels, task.from_classes([[]] * len(trial.out_of_scope))])
+        outside = np.arange(len(labels)) >= rows
+        held = model.held_out(vectors, labels, familiarity, offsets, outside=outside, rejectable=outside)
+        vectors, offsets = model.encode(trial.texts, Vectors(model.encoder).knowing(exact.texts, exact.vectors))
+        right = task.correct(model.predict(vectors, offsets=offsets).predicted, trial.labels)
+        measured = float(right.mean() - held.right(task)[:rows].mean())
+        check = FastCheck(rows, expected, measured, float(depths.mean()), most_risk, float(np.mean(depths == 0)))
+        return FastSettings(check, exits, abstention_of(task, held, familiarity), held.as_errors(), self._ranges)
 
 
-def _try(
-    model: Predictor,
-    encoder: StackEncoder,
-    familiarity: Familiarity,
-    exits: Exits | None,
-    most_risk: float | None,
-    trial: CheckRows,
-    reporter: Reporter,
-) -> FastSettings:
-    """Run the rows as a user would."""
-    layers = len(encoder.stack.layers)
-    rule = _Counting(EarlyExit(model, exits, most_risk), layers) if exits and most_risk is not None else None
-    quick, task, rows = encoder.changed(int8=True, leaving=rule), model.task, len(trial.texts)
-    with reporter.stage("Checking the fast path", rows) as advance:
-        vectors = quick.represent(trial.texts, advance)
-    depth = 1 - float(np.mean(rule.skipped)) / layers if rule else 1.0
-    offsets = model.offsets([*trial.texts, *trial.out_of_scope])
-    exact, vectors = (
-        model.predict(trial.exact.vectors, offsets=offsets[:rows]),
-        np.vstack([vectors, quick.represent(trial.out_of_scope)]),
-    )
-    labels = np.concatenate([trial.labels, task.from_classes([[]] * len(trial.out_of_scope))])
-    outside = np.arange(len(labels)) >= rows
-    held = model.held_out(vectors, labels, familiarity, offsets, outside=outside, rejectable=outside)
-    expected = float(expected_losses(task, exact.logits, held.logits[:rows]).mean())
-    measured = float(task.correct(exact.predicted, trial.labels).mean() - held.right(task)[:rows].mean())
-    check = FastCheck(rows, expected, measured, depth, most_risk)
-    return FastSettings(check, exits, abstention_of(task, held, familiarity), held.as_errors())
+class _Counting(Cascade):
+    """It notes how many layers each chunk runs. Several threads call it."""
+
+    def __init__(self, model: Predictor, whole: StackEncoder, exits: Exits, most_risk: float) -> None:
+        super().__init__(model, whole, exits, most_risk)
+        self.layers: list[int] = []
+
+    def answer(self, chunks: Sequence[Tokens]) -> tuple[Floats, Numbers]:
+        vectors, layers = super().answer(chunks)
+        self.layers.extend(layers.tolist())
+        return vectors, layers

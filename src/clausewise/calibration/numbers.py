@@ -29,11 +29,28 @@ class Recalibrating:
 
 
 class FastPath:
-    """Fitting and checking early exits: `benchmarks.engines`."""
+    """Teaching and checking the stages of `fast`: `benchmarks.engines`."""
 
+    fewest_rows, most_rows = 100, 2000
+    """Of those that check it."""
+    fewest_lessons, most_lessons = 200, 3000
+    fewest_usual_rows, exact_characters = 300, 300_000
+    """The training rows that are read in fp32, since they also show where the classes lie."""
+    share_of_training, most_characters = 0.2, 300_000
+    """What is read in 8 bits to teach: a share of the text that training read or, outside training, this much."""
+    mixes = 0.33
+    """The share of those texts that are clause mixes."""
+    most_bag_characters = 10_000_000
     penalties = (0.01, 0.05, 0.25, 1.0)
     shrinkage = 0.1
-    shares_of_the_loss = (0.5, 0.2)
+    shares_of_the_loss = (0.7, 0.4, 0.15)
     """What the exits may cost, in the order tried. The rest is for 8 bits, and for rows unlike the held-out ones."""
+    bold_loss, steepness = 0.01, 1.5
+    """The real loss grows faster than the exits' risks foretell, by about this power."""
+    share_let_through, weight_of_novelty = 0.85, 0.5
+    """Of the held-out rows, at each gate. Novelty counts so much beside distance, once both are scaled."""
+    least_novelty_spread = 0.02
+    rarity, most_lost_recall = 8, 0.02
+    """A class is rare if the largest has so many times its rows. Together, the rare ones may lose this share."""
+    most_depth = 0.95
     candidates = 200
-    most_rows = 2000

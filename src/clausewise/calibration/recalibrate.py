@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from clausewise.calibration.calibrate import abstention_of, calibrate
-from clausewise.calibration.fast_check import checked_again
+from clausewise.calibration.fast_check import with_fast_settings
 from clausewise.calibration.numbers import Recalibrating
 from clausewise.calibration.unseen import unseen_rows
 from clausewise.core.arrays import Flags, Floats, Numbers
@@ -25,7 +25,7 @@ from clausewise.model.predictor import Predictor
 from clausewise.model.record import Answered, HeldOutScore, Recalibration
 from clausewise.model.vectors import Vectors
 from clausewise.task import Labels
-from clausewise.task.examples import usable
+from clausewise.task.examples import Examples, usable
 from clausewise.task.label_table import not_stray
 from clausewise.task.scope import check_scope, rows_of
 from clausewise.task.splits import FEWEST_TO_CALIBRATE, fold_numbers
@@ -56,7 +56,8 @@ def recalibrate(
     held = HeldOut.of(old.logits(vectors, offsets), known, distances, outside=outside, rejectable=rejectable)
     model = calibrate(old.with_target(target_accuracy), held, familiarity, fit="temperature", kind="calibration")
     inside, others = (list(compress(texts, side)) for side in (~outside, outside))
-    model = checked_again(model, old.calibration.fast, inside, known[~outside], others, reporter)
+    exits = old.calibration.fast.exits if old.calibration.fast else None
+    model = with_fast_settings(model, Examples(inside, known[~outside]), reporter, out_of_scope=others, old=exits)
 
     held = held.scaled(old.calibration.temperature / model.calibration.temperature)
     abstention, right = abstention_of(model.task, held, familiarity), held.right(model.task)

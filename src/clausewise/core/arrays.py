@@ -1,5 +1,7 @@
 """The types of arrays, and a few operations on them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,3 +24,13 @@ def unit(vectors: Floats) -> Floats:
 def ranking(scores: Floats) -> Numbers:
     """Indices from the highest score down; ties keep their order."""
     return np.argsort(-scores, kind="stable")
+
+
+def products(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix.T`, one sum at a time. So no row depends on the others, and BLAS starts no threads to spin."""
+    return np.vecdot(rows[..., None, :], matrix)
+
+
+def under(prefix: str, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """The arrays whose names begin with `prefix`, without it."""
+    return {name.removeprefix(prefix): each for name, each in arrays.items() if name.startswith(prefix)}

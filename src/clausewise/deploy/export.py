@@ -16,7 +16,8 @@ from clausewise.core.progress import Reporter
 from clausewise.core.settings import check_choice
 from clausewise.core.values import RowText, as_texts
 from clausewise.metrics.labels import correct_rows
-from clausewise.model.fast import bundled_texts, expected_losses
+from clausewise.model.cascade import expected_losses
+from clausewise.model.fast import bundled_texts
 from clausewise.model.onnx import GRAPH, OnnxEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import ExportCheck

@@ -20,14 +20,12 @@ from clausewise.core.memory import lacks_memory
 from clausewise.deploy.stack_graph import add_stack
 from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.engine.graph import IR_VERSION, OPSET, PortableGraph
-from clausewise.model.fast import bundled_texts
+from clausewise.model.fast import ranges_on
 from clausewise.model.onnx import INPUTS, OFFSETS, OUTPUTS
 from clausewise.model.predictor import Predictor
-from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 _LARGEST_FILE = 2**31 - 2**24
 _SHAPE = {0: "rows", 1: "tokens"}
-_TEXTS_FOR_RANGES = 64
 
 
 class _Head(nn.Module):
@@ -63,7 +61,7 @@ def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bo
     if sum(value.nbytes for value in encoder.backbone.parameters()) > _LARGEST_FILE:
         raise InputError(f"{encoder.title} is too large for one ONNX file (2 GB). Use the saved model.")
     if int8 and isinstance(engine := encoder.on_cpu_engine(), StackEncoder):
-        graph = _from_engine(model, engine.with_tensors(engine.ranges(_sample(engine.tokenizer, texts))))
+        graph = _from_engine(model, engine.with_tensors(ranges_on(engine, texts)))
     else:
         ids, mask = encoder.pad(encoder.tokenizer.tokenize(["one two three four five six seven", "one", "two"]))
         inputs = dict(zip(INPUTS, [(ids, _SHAPE), (mask.long(), _SHAPE)], strict=True))
@@ -71,12 +69,6 @@ def write_graph(model: Predictor, encoder: TorchEncoder, path: Path, *, int8: bo
         if int8:
             _quantise(graph)
     onnx.save(graph, path)
-
-
-def _sample(tokenizer: ChunkTokenizer, texts: Sequence[str]) -> list[Tokens]:
-    """A chunk from texts all through the file. The bundled ones keep a few odd texts from giving narrow ranges."""
-    chosen = [*texts[:: -(-len(texts) // _TEXTS_FOR_RANGES)], *bundled_texts(_TEXTS_FOR_RANGES // 2), ""]
-    return [tokenizer.chunks(ids)[0] for ids in tokenizer.tokenize(chosen)]
 
 
 def _from_engine(model: Predictor, engine: StackEncoder) -> onnx.ModelProto:

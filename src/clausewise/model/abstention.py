@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.core.arrays import Flags, Floats, Numbers, products
 from clausewise.task import Task
 
 USUAL_SHARE = 0.09
@@ -64,7 +64,7 @@ class Familiarity:
 
     def _locate(self, vectors: Floats) -> tuple[Numbers, Floats]:
         origin = self.centres.mean(0)  # Differences of large numbers would lose their digits.
-        points, centres = np.einsum("nd,kd->nk", vectors, self.whitening) - origin, self.centres - origin
+        points, centres = products(vectors, self.whitening) - origin, self.centres - origin
         nearest = (np.square(centres).sum(1) - 2 * np.einsum("nd,cd->nc", points, centres)).argmin(1)
         return nearest, np.sqrt(np.square(points - centres[nearest]).sum(1, dtype=np.float64) + 1e-12)
 

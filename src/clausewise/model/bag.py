@@ -119,6 +119,12 @@ class Bag:
         features, static = self.features(Keyed.of(texts, self.roles), vectors)
         return static, features @ self.table + np.einsum("nd,cd->nc", static, self.reading) + self.bias
 
+    def novelty(self, texts: Sequence[Tokens]) -> Floats:
+        """The share of each text's pairs that are no features."""
+        keyed = Keyed.of(texts, self.roles)
+        unknown = np.r_[0, np.cumsum(self.slots[keyed.keys[:, 1]] == UNKNOWN_PAIR)]
+        return np.diff(unknown[keyed.bounds]) / np.maximum(1, np.diff(keyed.bounds))
+
     def fits(self, vectors: Floats, classes: int) -> bool:
         """Whether its arrays belong together, and to these static vectors and so many classes."""
         features, (tokens, width) = FIRST_FEATURE + len(self.keys), vectors.shape

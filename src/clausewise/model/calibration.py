@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.core.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats, under
 from clausewise.model.abstention import Abstention, Familiarity
 from clausewise.model.exits import Exits
 from clausewise.model.fast_promise import FastCheck
@@ -71,20 +71,19 @@ class FastSettings:
     exits: Exits | None
     abstention: Abstention
     errors: HeldOut | None
+    ranges: dict[str, Floats]
+    """How large the values in each layer get, by which 8 bits scale them. Format 3 has none."""
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Without the familiarity, which is the exact model's."""
         parts = {"exits": self.exits, "abstention": self.abstention, "errors": self.errors}
         found = {f"{part}.{name}": each for part, own in parts.items() if own for name, each in own.arrays().items()}
+        found |= {f"ranges.{name}": each for name, each in self.ranges.items()}
         return {name: each for name, each in found.items() if not name.endswith((".whitening", ".centres"))}
 
     @classmethod
     def from_arrays(cls, check: FastCheck, arrays: dict[str, NDArray[Any]], familiarity: Familiarity) -> Self:
-        exits, rows, errors = (
-            {name.removeprefix(part): each for name, each in arrays.items() if name.startswith(part)}
-            for part in ("exits.", "abstention.", "errors.")
-        )
+        exits, rows, errors = (under(part, arrays) for part in ("exits.", "abstention.", "errors."))
         abstention = Abstention.from_arrays(rows | vars(familiarity))
-        return cls(
-            check, Exits.from_arrays(exits) if exits else None, abstention, HeldOut.of(**errors) if errors else None
-        )
+        stages, measured = Exits.from_arrays(exits) if exits else None, HeldOut.of(**errors) if errors else None
+        return cls(check, stages, abstention, measured, under("ranges.", arrays))

@@ -1,16 +1,18 @@
-"""Early exit: a linear map from each layer's mean state to an estimate of R, and the rule for stopping there.
+"""Early exit: a linear map from what is known of a text so far to an estimate of R, and the risk of stopping there.
 
 The estimate has two parts. Along the head's directions it is a regression on R, so the head reads it as usual. Along
 the others it carries how unusual the state is, so a strange text lies as far from the classes as its R would.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Flags, Floats, products, under
+from clausewise.model.abstention import Abstention
+from clausewise.model.bag import Bag
 from clausewise.task import Task
 
 _LOGISTIC = 3**0.5 / np.pi
@@ -19,17 +21,23 @@ _LOGISTIC = 3**0.5 / np.pi
 
 @dataclass(frozen=True)
 class Exits:
-    """One for the embeddings and one for each layer but the last. The estimate is `map · (state − mean) + offset`."""
+    """One before each layer. The estimate is `map · (state − mean) + offset`, and a state is a layer's mean input.
+
+    With a `bag`, its static vector is the first state, so that exit needs no encoder. Its logits follow every state.
+    """
 
     means: Floats
     maps: Floats
-    """Shape (exits, width, width)."""
+    """Shape (exits, width of R, width of a state)."""
     offsets: Floats
     spreads: Floats
     """The standard error of a margin between logits at each exit, before any temperature."""
+    gates: Floats | None = None
+    """For each exit, the weight of novelty in `strangeness`, and the most strangeness that may leave."""
+    bag: Bag | None = None
 
     def estimate(self, layer: int, states: Floats) -> Floats:
-        return np.einsum("nh,dh->nd", states - self.means[layer], self.maps[layer]) + self.offsets[layer]
+        return products(states - self.means[layer], self.maps[layer]) + self.offsets[layer]
 
     def risks(self, task: Task, layer: int, logits: Floats, temperature: float) -> Floats:
         """What stopping here may cost each row, for each layer that it saves.
@@ -39,10 +47,44 @@ class Exits:
         scale = _LOGISTIC * self.spreads[layer] / temperature + 1e-9
         return scale * np.logaddexp(0, -task.margins(logits) / scale).sum(1) / (len(self.spreads) - layer)
 
+    def answers(
+        self, abstention: Abstention, layer: int, estimates: Floats, confidence: Floats, novelty: Floats
+    ) -> Flags:
+        """Which estimates may stand. The others go on, since later layers may know better.
+
+        A foreign text has a chance at every exit, so each gate is stricter than the model's own limit.
+        """
+        distances = abstention.familiarity.distances(estimates)
+        weight, most = (0, np.inf) if self.gates is None else self.gates[layer]
+        return (abstention.doubt_at(confidence, distances, None)[0] <= 0) & (
+            strangeness(distances, novelty, weight) <= most
+        )
+
+    def fits(self, layers: int, width: int, classes: int, words: Floats) -> bool:
+        """Whether they are exits of an encoder with these sizes and static vectors."""
+        read = width + classes * bool(self.bag)
+        shapes = (layers, read), (layers, width, read), (layers, width), (layers,), (layers, 2)
+        own = self.means, self.maps, self.offsets, self.spreads, self.gates
+        fitting = (each is None or each.shape == shape for each, shape in zip(own, shapes, strict=True))
+        return all(fitting) and (self.bag is None or self.bag.fits(words, classes))
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The maps are rounded to half precision when they are fitted, so this loses nothing."""
-        return vars(self) | {"maps": self.maps.astype(np.float16)}
+        own = {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
+        bag = {f"bag.{name}": values for name, values in self.bag.arrays().items()} if self.bag else {}
+        return own | {"maps": self.maps.astype(np.float16)} | bag
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "Exits":
-        return cls(**{name: np.ascontiguousarray(values, np.float32) for name, values in arrays.items()})
+    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Self:
+        own = {name: np.ascontiguousarray(values, np.float32) for name, values in arrays.items() if "." not in name}
+        return cls(**own, bag=Bag(**bag) if (bag := under("bag.", arrays)) else None)
+
+
+def strangeness(distances: Floats, novelty: Floats, weight: float) -> Floats:
+    """From an estimate's distance to the nearest class, and the share of the text's pairs that the bag lacks."""
+    return np.log(distances) + weight * novelty
+
+
+def with_logits(states: Floats, logits: Floats, width: int) -> Floats:
+    """An exit's input. An encoder's word vectors may be narrower than its layers."""
+    return np.hstack([states, np.zeros((len(states), width - states.shape[1]), np.float32), logits], dtype=np.float32)

@@ -1,4 +1,4 @@
-"""`fast`: the same model in 8 bits, stopping at an earlier layer where that is safe, or a note on why not."""
+"""`fast`: the fastest form of a model that keeps the promise, and a note where that is not the whole cascade."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -7,46 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from clausewise.core.arrays import Flags, Floats
+from clausewise.core.arrays import Floats
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Advance, Reporter
+from clausewise.model.cascade import Cascade, expected_losses, judge_of
 from clausewise.model.engine.encoders import SmallEncoder, StackEncoder
 from clausewise.model.engine.graph import int8_product_works
-from clausewise.model.exits import Exits
 from clausewise.model.fast_promise import MOST_LOSS
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
-from clausewise.task import Task
 
+_TEXTS_FOR_RANGES = 64
 _TEXTS_OF_A_TRIAL = 200
 """Without a held-out check, so many of the user's texts are read both ways before 8 bits answer any."""
-
-
-class EarlyExit:
-    """A text goes on where the model would abstain on its estimate, since later layers may know better."""
-
-    def __init__(self, model: Predictor, exits: Exits, most_risk: float) -> None:
-        self._model = model.with_target(None)
-        self._exits, self._most_risk = exits, most_risk
-        self._weights = np.einsum("cd,ldh->lch", model.head.weight, exits.maps)
-        self._biases = np.einsum("cd,ld->lc", model.head.weight, exits.offsets) + model.head.bias
-
-    def __call__(self, layer: int, states: Floats) -> tuple[Flags, Floats]:
-        model, exits, temperature = self._model, self._exits, self._model.calibration.temperature
-        scores = np.einsum("nh,ch->nc", states - exits.means[layer], self._weights[layer]) + self._biases[layer]
-        leave = exits.risks(model.task, layer, scores.astype(np.float64) / temperature, temperature) <= self._most_risk
-        estimates = exits.estimate(layer, states[leave])
-        if len(estimates):
-            answered = ~model.predict(estimates).abstain
-            leave[leave], estimates = answered, estimates[answered]
-        return leave, estimates
-
-
-def expected_losses(task: Task, exact: Floats, logits: Floats) -> Floats:
-    """For each row, how much less likely to be right is the decision by `logits`, if those that are `exact` hold."""
-    probabilities = task.link(exact)
-    ours, theirs = (task.likelihoods(probabilities, task.decide(task.link(each))[0]) for each in (exact, logits))
-    return np.abs(ours.prod(1) - theirs.prod(1))
 
 
 @dataclass
@@ -64,7 +37,7 @@ class OnTrial(StackEncoder):
         assert isinstance(model.encoder, StackEncoder)
         vars(self).update(vars(model.encoder))
         self._model, self._warn, self._verdict = model, warn, _Verdict()
-        self._exact, self._rounded = model.encoder, model.encoder.changed(int8=True)
+        self._exact, self._rounded = model.encoder, model.encoder.in_8_bits()
 
     def __getstate__(self) -> object:
         """A terminal cannot be pickled, so a copy warns as the library does."""
@@ -100,13 +73,6 @@ def _too_costly(rows: str, loss: float) -> str:
     )
 
 
-def in_8_bits(model: Predictor, exits: Exits | None = None, most_risk: float | None = None) -> Predictor:
-    """With these settings, unchecked. The model's encoder is a `StackEncoder`."""
-    assert isinstance(model.encoder, StackEncoder)
-    leaving = None if exits is None or most_risk is None else EarlyExit(model, exits, most_risk)
-    return replace(model, encoder=model.encoder.changed(int8=True, leaving=leaving))
-
-
 def made_fast(model: Predictor, warn: Callable[[str], None]) -> tuple[Predictor, str | None]:
     """The fastest form of the model that keeps the promise, and what to tell the user if that is not the whole.
 
@@ -120,24 +86,26 @@ def made_fast(model: Predictor, warn: Callable[[str], None]) -> tuple[Predictor,
         return model, f"This is not a saved model of the BERT family that runs on a CPU in fp32, {exact}"
     if not int8_product_works():
         return model, f"This version of ONNX Runtime cannot multiply in 8 bits as clausewise needs, {exact}"
-    if model.sentiment:
-        return replace(model, encoder=OnTrial(model.of_a_clause(), warn)), (
-            f"With {name}, an opinion model answers exactly until {_TEXTS_OF_A_TRIAL} of your clauses show that 8 "
-            "bits are safe. It has no early exits."
-        )
     if settings is None:
-        return replace(model, encoder=OnTrial(model, warn)), (
+        return replace(model, encoder=OnTrial(judge_of(model), warn)), (
             f"This model has no held-out check of {name}, so it answers exactly until {_TEXTS_OF_A_TRIAL} of your "
-            "texts show that 8 bits are safe. Calibrating it on a few hundred labelled rows also adds early exits."
+            "texts show that 8 bits are safe. Calibrating it on a few hundred labelled rows adds the other stages."
         )
     if not settings.check.passed:
         return model, _too_costly(f"{settings.check.rows:,} held-out rows", settings.check.expected_loss)
-    quick = in_8_bits(model, settings.exits, settings.check.most_risk)
-    quick = replace(
-        quick, calibration=replace(model.calibration, abstention=settings.abstention, errors=settings.errors)
-    )
-    why = "A model with features has no early exits" if model.features else "No early exit was shown to be safe"
-    return quick, None if settings.exits else f"{why}, so {name} runs every layer, in 8 bits."
+    calibration = replace(model.calibration, abstention=settings.abstention, errors=settings.errors)
+    whole = model.encoder.in_8_bits(settings.ranges)
+    if settings.exits is None or settings.check.most_risk is None:
+        note = f"No early exit was shown to be safe, so {name} runs every layer, in 8 bits."
+        return replace(model, encoder=whole, calibration=calibration), note
+    cascade = Cascade(model, whole, settings.exits, settings.check.most_risk)
+    return replace(model, encoder=cascade, calibration=calibration), None
+
+
+def ranges_on(encoder: StackEncoder, texts: Sequence[str]) -> dict[str, Floats]:
+    """From a chunk of texts all through the list. The bundled ones keep a few odd texts from giving narrow ranges."""
+    chosen = [*texts[:: -(-len(texts) // _TEXTS_FOR_RANGES)], *bundled_texts(_TEXTS_FOR_RANGES // 2), ""]
+    return encoder.ranges([encoder.tokenizer.chunks(ids)[0] for ids in encoder.tokenizer.tokenize(chosen)])
 
 
 def bundled_texts(count: int) -> list[str]:

@@ -17,6 +17,8 @@ class FastCheck:
     depth: float
     most_risk: float | None
     """Up to which a text stops early. None: no text does."""
+    first_stage: float = 0.0
+    """The share of the rows that ran no layer."""
 
     @property
     def passed(self) -> bool:

@@ -41,6 +41,11 @@ class Vectors:
                 return vectors.copy()
         return np.array([self._known[text] for text in texts], np.float32).reshape(len(texts), self.encoder.width)
 
+    def knowing(self, texts: Sequence[str], vectors: Floats) -> "Vectors":
+        """These same vectors, once they have taken in those that were read elsewhere."""
+        self._known |= zip(texts, vectors, strict=True)
+        return self
+
     def silent(self) -> "Vectors":
         """The same vectors, for a caller that shows the progress itself."""
         twin = copy(self)

@@ -20,10 +20,11 @@ from clausewise.core.settings import portable_name
 from clausewise.model.abstention import Abstention
 from clausewise.model.calibration import Calibration, FastSettings
 from clausewise.model.encoder import Encoder
-from clausewise.model.engine.encoders import EngineEncoder
+from clausewise.model.engine.encoders import EngineEncoder, StackEncoder
 from clausewise.model.features import Features
 from clausewise.model.held_out import HeldOut
 from clausewise.model.onnx import GRAPH, OnnxEncoder
+from clausewise.model.opinions import ROWS as SENTIMENT_ROWS
 from clausewise.model.opinions import Sentiment
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.record import Record, Training
@@ -170,6 +171,10 @@ def _open(found: Path, manifest: Manifest, device: Any, arguments: Collection[st
         fast = None
         if manifest.fast and abstention:
             fast = FastSettings.from_arrays(manifest.fast, load_file(found / FAST), abstention.familiarity)
+            if fast.exits and isinstance(encoder, StackEncoder):
+                sizes = len(encoder.stack.layers), encoder.width, len(task.classes) + SENTIMENT_ROWS * bool(sentiment)
+                if not fast.exits.fits(*sizes, encoder.stack.word_vectors):
+                    raise ValueError(f"{FAST} does not fit its labels and weights")
     target_accuracy = manifest.settings.get("target_accuracy") if abstention else None
     training, export = Training.from_json(manifest.training), manifest.export or None
     record = Record(

@@ -14,6 +14,4 @@ NEGATORS = NEGATIONS | frozenset(
     不 没 没有 沒 沒有 未 无 無 别 안 못 ไม่
     """.split()  # noqa: SIM905
 )
-ENDS = frozenset(
-    [*".,;:!?。，、；：！？", "but", "aber", "sondern", "mais", "pero", "sino", "maar", "но", "但", "但是"]
-)
+ENDS = frozenset(".,;:!?。，、；：！？") | {"but", "aber", "sondern", "mais", "pero", "sino", "maar", "но", "但"}

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from clausewise.core.arrays import Flags, Floats
+from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.memory import needing_memory
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
@@ -21,8 +21,8 @@ from clausewise.model.engine.stack import Stack
 from clausewise.model.engine.weights import Weights
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 
-Leaving = Callable[[int, Floats], tuple[Flags, Floats]]
-"""From the number of layers run and each chunk's mean state, to the chunks that stop there and their vectors."""
+Leaving = Callable[[int, Numbers, Floats], tuple[Flags, Floats]]
+"""From the number of layers run, the chunks that are left and their mean states, to those that stop and their R."""
 _LONGEST_WINDOW = 1024
 """The engine holds every head's attention matrix, which torch's fused kernel does not."""
 
@@ -96,7 +96,6 @@ class StackEncoder(EngineEncoder):
 
     token_budget = BLOCK_TOKENS
     int8 = False
-    leaving: Leaving | None = None
 
     def __init__(
         self, stack: Stack, weights: Weights, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]
@@ -104,11 +103,10 @@ class StackEncoder(EngineEncoder):
         super().__init__(weights, tokenizer, restore)
         self.stack, self.title, self.width = stack, weights.architecture["title"], stack.width
 
-    def changed(self, *, int8: bool, leaving: Leaving | None = None) -> Self:
-        """A copy with the same weights and sessions."""
-        other = copy.copy(self)
-        other.int8, other.leaving = int8, leaving
-        other.token_budget = BLOCK_TOKENS * (4 if leaving else 1)  # So that the chunks that stay still fill blocks.
+    def in_8_bits(self, ranges: Mapping[str, Floats] | None = None) -> "StackEncoder":
+        """A copy with the same weights. Without `ranges`, each token is scaled by its own largest value."""
+        other = self.with_tensors(ranges) if ranges else copy.copy(self)
+        other.int8 = True
         return other
 
     def with_tensors(self, tensors: Mapping[str, Floats]) -> "StackEncoder":
@@ -120,23 +118,27 @@ class StackEncoder(EngineEncoder):
         """Tensors for `with_tensors` that make 8 bits faster, from a few thousand tokens like those to come."""
         return measure_ranges(self.stack, self._embedded(sorted(chunks, key=len)))
 
-    def at_full_depth(self) -> Encoder:
-        return self.changed(int8=self.int8) if self.leaving else self
-
     def run(self, chunks: Sequence[Tokens]) -> Floats:
+        return self.climb(chunks)[0]
+
+    def climb(
+        self, chunks: Sequence[Tokens], leaving: Leaving | None = None, first_exit: int = 0
+    ) -> tuple[Floats, Numbers]:
+        """Each chunk's vector, and the number of layers that it ran."""
         stack, vectors = self.stack, np.empty((len(chunks), self.stack.width), dtype=np.float32)
-        rows, batch = np.arange(len(chunks)), self._embedded(chunks)
+        rows, layers, batch = np.arange(len(chunks)), np.zeros(len(chunks), dtype=np.int64), self._embedded(chunks)
         for done, layer in enumerate(stack.layers):
-            if self.leaving:
-                leave, estimates = self.leaving(done, batch.means())
+            if leaving and done >= first_exit:
+                leave, estimates = leaving(done, rows, batch.means())
                 vectors[rows[leave]] = estimates
                 if leave.all():
-                    return vectors
+                    return vectors, layers
                 rows, batch = rows[~leave], batch.without(leave)
             self._advance(batch, layer)
+            layers[rows] += 1
         pooled = batch.firsts() if stack.takes_first else batch.means()
         vectors[rows] = self._call("finishing", stack.finishing_graph, {"states": pooled})
-        return vectors
+        return vectors, layers
 
     def states(self, chunks: Sequence[Tokens], layers: int) -> list[Floats]:
         """Each chunk's output of the lowest layers, shape (tokens, width)."""

@@ -113,6 +113,11 @@ class Stack:
         words, positions = (self._tensors[f"embeddings.{name}_embeddings.weight"] for name in ("word", "position"))
         return words, positions, self._tensors.get("embeddings.token_type_embeddings.weight", 0 * positions[:1])[0]
 
+    @property
+    def word_vectors(self) -> Floats:
+        """The static vector of every token."""
+        return self._tensors["embeddings.word_embeddings.weight"]
+
     def embedding_graph(self) -> bytes:
         """From `look_up` to the first layer's input."""
         graph = Graph()

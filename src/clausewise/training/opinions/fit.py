@@ -8,6 +8,7 @@ import torch
 from msgspec import structs
 
 from clausewise.calibration.calibrate import abstaining_by_texts, calibrate
+from clausewise.calibration.fast_check import with_fast_settings
 from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.wording import excerpt
@@ -66,6 +67,7 @@ def fit_opinions(
             held.append((twin, Vectors(twin.encoder) if whole else read, train.take(out)))
     if held:
         model = _calibrated(model, usual, held, truth, reporter)
+        model = with_fast_settings(model, valid, reporter, texts=train.texts)
     else:
         model = abstaining_by_texts(model, *model.text_vectors(usual))
     memory = TrainedRows.of(task, train, valid)

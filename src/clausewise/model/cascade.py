@@ -1,0 +1,77 @@
+"""The cascade of `fast`: a bag of tokens answers the clearest texts, and the others go up the layers until they are."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from clausewise.core.arrays import Flags, Floats, Numbers, products
+from clausewise.model.encoder import Encoder
+from clausewise.model.engine.encoders import StackEncoder
+from clausewise.model.exits import Exits, with_logits
+from clausewise.model.predictor import Predictor
+from clausewise.model.tokens import Tokens
+from clausewise.task import Task
+
+_BLOCKS_A_BATCH = 8
+"""So that the chunks that stay still fill the blocks of the upper layers."""
+
+
+def judge_of(model: Predictor) -> Predictor:
+    """The plain model that answers for what the encoder reads at once: a text, or an opinion model's clause."""
+    judge = replace(model.of_a_clause(), calibration=model.calibration) if model.sentiment else model
+    return judge.with_target(None)
+
+
+def expected_losses(task: Task, exact: Floats, logits: Floats) -> Floats:
+    """For each row, how much less likely to be right is the decision by `logits`, if those that are `exact` hold."""
+    probabilities = task.link(exact)
+    ours, theirs = (task.likelihoods(probabilities, task.decide(task.link(each))[0]) for each in (exact, logits))
+    return np.abs(ours.prod(1) - theirs.prod(1))
+
+
+class Cascade(StackEncoder):
+    """`whole`, the model's encoder in 8 bits, with exits."""
+
+    def __init__(self, model: Predictor, whole: StackEncoder, exits: Exits, most_risk: float) -> None:
+        vars(self).update(vars(whole))
+        self.token_budget = _BLOCKS_A_BATCH * whole.token_budget
+        self._whole, self._judge, self._exits, self._most_risk = whole, judge_of(model), exits, most_risk
+        weight, bias = self._judge.head
+        self._weights, self._biases = weight @ exits.maps, exits.offsets @ weight.T + bias
+
+    def at_full_depth(self) -> Encoder:
+        return self._whole
+
+    def run(self, chunks: Sequence[Tokens]) -> Floats:
+        return self.answer(chunks)[0]
+
+    def answer(self, chunks: Sequence[Tokens]) -> tuple[Floats, Numbers]:
+        """Each chunk's vector, and the number of layers that it ran."""
+        if (bag := self._exits.bag) is None:
+            return self.climb(chunks, lambda layer, rows, states: self._leaving(layer, states, np.zeros(len(rows))))
+        (static, logits), novelty = bag.read(chunks, self.stack.word_vectors), bag.novelty(chunks)
+
+        def leaving(layer: int, rows: Numbers, states: Floats) -> tuple[Flags, Floats]:
+            return self._leaving(layer, with_logits(states, logits[rows], self.width), novelty[rows])
+
+        vectors, layers = np.empty((len(chunks), self.width), dtype=np.float32), np.zeros(len(chunks), dtype=np.int64)
+        leave, estimates = leaving(0, np.arange(len(chunks)), static)
+        vectors[leave], rest = estimates, np.flatnonzero(~leave)
+        if len(rest):
+            vectors[rest], layers[rest] = self.climb(
+                [chunks[row] for row in rest], lambda layer, rows, states: leaving(layer, rest[rows], states), 1
+            )
+        return vectors, layers
+
+    def _leaving(self, layer: int, states: Floats, novelty: Floats) -> tuple[Flags, Floats]:
+        judge, exits, temperature = self._judge, self._exits, self._judge.calibration.temperature
+        scores = products(states - exits.means[layer], self._weights[layer]) + self._biases[layer]
+        logits = scores.astype(np.float64) / temperature
+        leave = exits.risks(judge.task, layer, logits, temperature) <= self._most_risk
+        estimates = exits.estimate(layer, states[leave])
+        if len(estimates) and (abstention := judge.calibration.abstention):
+            confidence = judge.task.decide(judge.task.link(logits[leave]))[1]
+            answered = exits.answers(abstention, layer, estimates, confidence, novelty[leave])
+            leave[leave], estimates = answered, estimates[answered]
+        return leave, estimates
