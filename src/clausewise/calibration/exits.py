@@ -34,8 +34,8 @@ def fit_exits(model: Predictor, lessons: Lessons, labelled: Examples | None, hel
     states = _joined(lessons, static, logits).swapaxes(0, 1)
     aim = _Aim(model, model.calibration.abstention.familiarity, lessons.vectors, held.vectors)
     layers = zip(states, inputs_of(model, bag, held).swapaxes(0, 1), strict=True)
-    *parts, left_out = map(np.stack, zip(*(aim.fit(*own) for own in layers), strict=True))
-    exits = replace(Exits.from_arrays(Exits(*parts).arrays()), bag=bag)
+    means, maps, offsets, spreads, left_out = map(np.stack, zip(*(aim.fit(*own) for own in layers), strict=True))
+    exits = replace(Exits.from_arrays(Exits(means, maps, offsets, spreads).arrays()), bag=bag)
     return FittedExits(exits, np.concatenate([left_out, model.logits(lessons.vectors)[None]]))
 
 

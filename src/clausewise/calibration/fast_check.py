@@ -70,8 +70,8 @@ def calibrated_with_fast_settings(
     tuned = calibrated(tuned, tuned.held_out(unseen.vectors, valid.labels, familiarity), familiarity)
 
     rng, known = np.random.default_rng([seed, len(train)]), {*usual.texts, *valid.texts}
-    others = ([text for text in texts if text not in known] for texts in (train.texts, unlabelled))
-    texts, folds = further_texts(tuned, *others, FastPath.share_of_training * passes * characters, rng)
+    rows, others = ([text for text in texts if text not in known] for texts in (train.texts, unlabelled))
+    texts, folds = further_texts(tuned, rows, others, FastPath.share_of_training * passes * characters, rng)
     preparing = _Preparation(tuned, usual.texts, reporter)
     lessons = sample.followed_by(preparing.read(texts, folds))
     labelled = train

@@ -36,11 +36,9 @@ class Lessons(NamedTuple):
         found = found.reshape(len(texts), len(encoder.stack.layers) + 1, encoder.width)
         return cls(list(texts), found[:, -1], found[:, :-1], folds_of(texts) if folds is None else folds)
 
-    def take(self, rows: Numbers) -> Self:
-        return type(self)([self.texts[row] for row in rows], self.vectors[rows], self.states[rows], self.folds[rows])
-
     def followed_by(self, other: Self) -> Self:
-        return type(self)(self.texts + other.texts, *map(np.concatenate, zip(self[1:], other[1:], strict=True)))
+        vectors, states = np.vstack([self.vectors, other.vectors]), np.vstack([self.states, other.states])
+        return type(self)(self.texts + other.texts, vectors, states, np.r_[self.folds, other.folds])
 
 
 class _EveryLayer(StackEncoder):
