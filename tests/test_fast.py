@@ -206,7 +206,7 @@ def test_a_model_without_a_check_is_exact_until_the_users_texts_show_that_8_bits
 
 def test_a_runtime_whose_8_bit_product_is_wrong_is_not_used(folder, monkeypatch):
     assert graph.int8_product_works()
-    monkeypatch.setattr(graph.Graph, "_step", lambda self, largest, floor: self.add("Mul", largest, np.float32(1e-4)))
+    monkeypatch.setattr(graph.Graph, "_step", lambda self, *_, **__: self.constant(np.full(2, 1e-4, np.float32)))
     monkeypatch.setattr("clausewise.model.fast.int8_product_works", graph.int8_product_works.__wrapped__)
     model = opened(folder, False).predictor_
     assert made_fast(model, pytest.fail) == (model, ANY)

@@ -188,7 +188,7 @@ def test_calibrating_keeps_the_opinions(model):
 
 def test_fast_keeps_the_opinions(folder, model):
     texts = reviews(300, 5)[0]
-    with pytest.warns(DataWarning, match="no early exits"):
+    with pytest.warns(DataWarning, match="answers exactly until"):
         assert found(TextClassifier.load(folder).set_params(fast=True), texts) == found(model, texts)
 
 

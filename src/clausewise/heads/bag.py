@@ -66,8 +66,8 @@ def _regression(task: Task, features: Any, dense: Floats, targets: Floats, worth
         weights = flat.reshape(-1, classes).astype(np.float32)
         logits = features @ weights[:count] + dense @ weights[count:]
         errors = ((task.link(logits) - targets) * by_class).astype(np.float32)
-        total = np.sum(task.normalisers(logits) * worth, dtype=np.float64)
-        total += penalty * flat @ flat / 2 - np.sum(logits * targets * by_class, dtype=np.float64)
+        total = np.sum(task.normalisers(logits) * worth, dtype=np.float64) + penalty * float(flat @ flat) / 2
+        total -= np.sum(logits * targets * by_class, dtype=np.float64)
         return float(total), np.vstack([features.T @ errors, dense.T @ errors]).ravel() + penalty * flat
 
     start, options = np.zeros((count + dense.shape[1]) * classes), {"maxiter": Bagging.steps, "maxcor": 5}

@@ -60,7 +60,9 @@ class Cascade(StackEncoder):
         vectors[leave], rest = estimates, np.flatnonzero(~leave)
         if len(rest):
             vectors[rest], layers[rest] = self.climb(
-                [chunks[row] for row in rest.tolist()], lambda layer, rows, states: leaving(layer, rest[rows], states), 1
+                [chunks[row] for row in rest.tolist()],
+                lambda layer, rows, states: leaving(layer, rest[rows], states),
+                1,
             )
         return vectors, layers
 
