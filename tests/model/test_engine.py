@@ -104,7 +104,7 @@ def test_overwriting_the_weights_in_place_changes_no_open_model(trained, tmp_pat
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path if can_write else tmp_path / "absent"))
     encoder = load(tmp_path / "m", "cpu").encoder
     (tmp_path / "m" / "encoder" / "model.safetensors").write_bytes(b"other")
-    assert (encoder.weights.mapped is not None, os.listdir(tmp_path)) == (can_write, ["m"])
+    assert (encoder.weights.mapped is not None, [*tmp_path.iterdir()]) == (can_write, [tmp_path / "m"])
     np.testing.assert_allclose(encoder.represent(TEXTS), trained("bert").embed(TEXTS), atol=1e-6)
 
 
