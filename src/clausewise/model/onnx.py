@@ -41,7 +41,8 @@ class OnnxEncoder(RuntimeEncoder):
         self._session()  # A damaged graph is refused when the model opens.
 
     def _session(self) -> Any:
-        return self._kept.get(self.threads, lambda: runtime.start(self.graph, threads=self.threads, optimise=True))
+        written = runtime.Written(self.graph)
+        return self._kept.get(self.threads, lambda: runtime.start(written, threads=self.threads, optimise=True))
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         longest = max(map(len, chunks))

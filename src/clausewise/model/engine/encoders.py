@@ -62,14 +62,14 @@ class EngineEncoder(RuntimeEncoder):
     def autocast(self) -> AbstractContextManager[Any]:
         return self.in_torch().autocast()
 
-    def _call(self, key: Any, write: Callable[[], bytes], inputs: dict[str, Any]) -> Floats:
+    def _call(self, key: Any, write: Callable[[], runtime.Written], inputs: dict[str, Any]) -> Floats:
         with needing_memory("to read the texts"):
             return self._kept.get((key, self.threads), partial(self._start, write)).run(None, inputs)[0]
 
-    def _start(self, write: Callable[[], bytes]) -> Any:
-        graph = write()
+    def _start(self, write: Callable[[], runtime.Written]) -> Any:
+        session = runtime.start(write(), threads=self.threads)
         self.weights.release()  # The session has its own copy.
-        return runtime.start(graph, threads=self.threads)
+        return session
 
 
 class SmallEncoder(EngineEncoder):

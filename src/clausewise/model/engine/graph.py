@@ -38,11 +38,15 @@ def _messages() -> dict[str, Any]:
 class Graph:
     """Adds nodes to a model, by default a new one. A value is a name, or an array that becomes a constant."""
 
+    self_contained = False
+    """Otherwise the matrices go to ONNX Runtime beside the graph, which spares three copies of each."""
+
     def __init__(self, model: Any = None, body: Any = None) -> None:
         """With `body`, the nodes go into that inner graph of the model."""
         opsets = [{"domain": "", "version": OPSET}, {"domain": FUSED, "version": 1}]
         self.model = model or _messages()["ModelProto"](ir_version=IR_VERSION, opset_import=opsets)
         self._graph, self._scope = (self.model.graph, "") if body is None else (body, f"{body.name}/")
+        self._matrices: dict[str, NDArray[Any]] = {}
         self._rounded: dict[str, Any] = {}  # Queries, keys and values share their input.
 
     def input(self, name: str, dtype: str = "float32") -> str:
@@ -51,8 +55,12 @@ class Graph:
 
     def constant(self, values: Any) -> str:
         name, values = f"{self._scope}constant_{len(self._graph.initializer)}", np.asarray(values)
-        kind = _TYPES[values.dtype.name]
-        self._graph.initializer.add(name=name, dims=values.shape, data_type=kind, raw_data=values.tobytes())
+        tensor = self._graph.initializer.add(name=name, dims=values.shape, data_type=_TYPES[values.dtype.name])
+        if values.ndim == 2 and not self.self_contained:
+            tensor.data_location, self._matrices[name] = tensor.EXTERNAL, np.ascontiguousarray(values)
+            tensor.external_data.add(key="location", value=name)
+        else:
+            tensor.raw_data = values.tobytes()
         return name
 
     def add(self, operator: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
@@ -77,11 +85,11 @@ class Graph:
     def output(self, name: str) -> None:
         self._graph.output.add(name=name).type.tensor_type.elem_type = _FLOAT
 
-    def finish(self, *outputs: str) -> bytes:
+    def finish(self, *outputs: str) -> runtime.Written:
         self._graph.name = "clausewise"
         for name in outputs:
             self.output(name)
-        return self.model.SerializeToString()
+        return runtime.Written(self.model.SerializeToString(), self._matrices)
 
     def linear(
         self,
@@ -133,6 +141,8 @@ class Graph:
 
 class PortableGraph(Graph):
     """The same products in operators that every runtime has. ONNX Runtime joins them again when it opens the graph."""
+
+    self_contained = True
 
     def _scaled_by_row(self, values: str, weight: Floats, least: float | None) -> str:
         """For values of any rank."""

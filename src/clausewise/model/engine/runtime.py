@@ -3,11 +3,12 @@
 import ctypes
 import functools
 import os
+import sys
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 _MOST_THREADS_A_PRODUCT = 8
 """More gain nothing on matrices of this size, and each layer's session keeps a pool of its own."""
@@ -76,7 +77,14 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_abandon_all)
 
 
-def start(graph: bytes, *, threads: int | None = None, optimise: bool = False) -> Any:
+class Written(NamedTuple):
+    """A graph, and the constants that it names but does not hold."""
+
+    graph: bytes
+    matrices: Mapping[str, Any] = {}
+
+
+def start(written: Written, *, threads: int | None = None, optimise: bool = False) -> Any:
     """A session. Our graphs are written as they should run; an export needs `optimise`."""
     library = onnxruntime()
     options = library.SessionOptions()
@@ -84,15 +92,19 @@ def start(graph: bytes, *, threads: int | None = None, optimise: bool = False) -
     options.enable_mem_pattern = False  # It would keep a plan for every shape that it has seen.
     options.enable_cpu_mem_arena = False  # Each layer's session would keep its largest batch's memory.
     options.add_session_config_entry("session.force_spinning_stop", "1")  # The next layer's session needs the cores.
+    matrices = [*map(library.OrtValue.ortvalue_from_numpy, written.matrices.values())]
+    if matrices:
+        options.add_external_initializers([*written.matrices], matrices)
     if not optimise:
         options.graph_optimization_level = library.GraphOptimizationLevel.ORT_DISABLE_ALL
     # The fused residual and layer norm is several times slower on a CPU than the two apart.
     session = library.InferenceSession(
-        graph,
+        written.graph,
         options,
         providers=["CPUExecutionProvider"],
-        enable_fallback=False,
         disabled_optimizers=["SkipLayerNormFusion"],
     )
-    session._model_bytes = None  # noqa: SLF001  A second copy of the weights, kept for a change of provider.
+    # The session has rearranged the matrices, and glibc would keep the holes where its first copies were.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
     return session

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from clausewise.core.arrays import Flags, Floats
 from clausewise.model.engine.graph import FUSED, Graph
+from clausewise.model.engine.runtime import Written
 from clausewise.model.engine.weights import Weights
 
 WIDTHS = (3, 4, 5)
@@ -38,7 +39,7 @@ class SANetGraph:
             found["distances"] = (places - places[:, None]).clip(-self._distance, self._distance) + self._distance
         yield found
 
-    def graph(self) -> bytes:
+    def graph(self) -> Written:
         graph = Graph()
         states, hidden = graph.linear(graph.input("words"), *self._pair("projection")), graph.input("hidden")
         if self._distance:
@@ -103,7 +104,7 @@ class TextCNNGraph:
                 found[f"hidden_{size}"] = _hiding(start + ends < lengths + size - 1)[..., None]
             yield found
 
-    def graph(self) -> bytes:
+    def graph(self) -> Written:
         graph, maxima = Graph(), []
         words = graph.input("words")
         for number, size in enumerate(WIDTHS):

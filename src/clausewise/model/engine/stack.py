@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from clausewise.core.arrays import Floats
 from clausewise.model.engine.graph import FUSED, Graph
+from clausewise.model.engine.runtime import Written
 from clausewise.model.engine.weights import Weights
 
 
@@ -118,24 +119,24 @@ class Stack:
         """The static vector of every token."""
         return self._tensors["embeddings.word_embeddings.weight"]
 
-    def embedding_graph(self) -> bytes:
+    def embedding_graph(self) -> Written:
         """From `look_up` to the first layer's input."""
         graph = Graph()
         return graph.finish(self.add_embedding(graph, graph.input("states")))
 
-    def layer_graph(self, layer: str, int8: bool) -> bytes:
+    def layer_graph(self, layer: str, int8: bool) -> Written:
         """From `states`, shape (tokens, width), and the inputs of `Packed.blocks`, to the next states."""
         graph = Graph()
         return graph.finish(self.add_layer(graph, graph.input("states"), layer, int8, self._attend)[0])
 
-    def measuring_graph(self, layer: str) -> bytes:
+    def measuring_graph(self, layer: str) -> Written:
         """As `layer_graph` in fp32. Its further outputs are the largest size in each column of `RANGES`."""
         graph = Graph()
         states, *watched = self.add_layer(graph, graph.input("states"), layer, False, self._attend)
         largest = (graph.add("ReduceMax", graph.add("Abs", each), np.array([0]), keepdims=0) for each in watched)
         return graph.finish(states, *largest)
 
-    def finishing_graph(self) -> bytes:
+    def finishing_graph(self) -> Written:
         """From the pooled `states` to R."""
         graph = Graph()
         return graph.finish(self.add_finish(graph, graph.input("states")))
