@@ -46,9 +46,13 @@ def budgeted(model: Predictor, fitted: FittedExits, held: Lessons) -> tuple[Exit
     assert abstention
     estimates = [exits.estimate(layer, inputs[:, layer]) for layer in range(inputs.shape[1])]
     novelty = exits.bag.novelty(model.tokenizer.tokenize(held.texts)) if exits.bag else np.zeros(len(held.texts))
-    exits = replace(
-        exits, gates=np.array([_gate(abstention.familiarity.distances(own), novelty) for own in estimates], np.float32)
-    )
+    depths = np.arange(len(estimates)) / len(estimates)
+    shares = np.interp(depths, [0, FastPath.depth_of_the_second_share], FastPath.shares_let_through)
+    gates = [
+        _gate(abstention.familiarity.distances(own), novelty, share)
+        for own, share in zip(estimates, shares, strict=True)
+    ]
+    exits = replace(exits, gates=np.array(gates, np.float32))
     logits = model.logits(np.stack([*estimates, held.vectors]))
     unseen = _Stops.of(model, exits, logits, model.offsets(held.texts))
     for layer, own in enumerate(estimates):
@@ -57,9 +61,9 @@ def budgeted(model: Predictor, fitted: FittedExits, held: Lessons) -> tuple[Exit
     return exits, _affordable(unseen, _Stops.of(model, exits, fitted.logits))
 
 
-def _gate(distances: Floats, novelty: Floats) -> tuple[float, float]:
+def _gate(distances: Floats, novelty: Floats, share: float) -> tuple[float, float]:
     weight = FastPath.weight_of_novelty * np.log(distances).std() / max(novelty.std(), FastPath.least_novelty_spread)
-    return weight, float(np.quantile(strangeness(distances, novelty, weight), FastPath.share_let_through))
+    return weight, float(np.quantile(strangeness(distances, novelty, weight), share))
 
 
 def _affordable(unseen: _Stops, taught: _Stops) -> list[float]:

@@ -47,8 +47,10 @@ class FastPath:
     """What the exits may cost, in the order tried. The rest is for 8 bits, and for rows unlike the held-out ones."""
     bold_loss, steepness = 0.01, 1.5
     """The real loss grows faster than the exits' risks foretell, by about this power."""
-    share_let_through, weight_of_novelty = 0.85, 0.5
-    """Of the held-out rows, at each gate. Novelty counts so much beside distance, once both are scaled."""
+    shares_let_through, depth_of_the_second_share = (0.6, 0.85), 0.25
+    """Of the held-out rows, at the first gate and from that depth on. The lowest layers tell foreign texts worst."""
+    weight_of_novelty = 0.5
+    """Beside distance, once both are scaled."""
     least_novelty_spread = 0.02
     rarity, most_lost_recall = 8, 0.02
     """A class is rare if the largest has so many times its rows. Together, the rare ones may lose this share."""
