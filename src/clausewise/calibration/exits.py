@@ -1,8 +1,8 @@
 """Distilling early exits from a trained model: a ridge regression from what is known before each layer to R."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -14,41 +14,44 @@ from clausewise.heads.bag import fit_bag
 from clausewise.model.abstention import Familiarity
 from clausewise.model.bag import Bag, roles_of
 from clausewise.model.engine.encoders import StackEncoder
-from clausewise.model.exits import Exits, with_logits
+from clausewise.model.exits import Exits
+from clausewise.model.first_stage import Glance
 from clausewise.model.opinions import folds_of
 from clausewise.model.predictor import Predictor
 from clausewise.task.examples import Examples
 
 
 class FittedExits(NamedTuple):
-    """Exits, and the logits of the rows that they were fitted on: at each exit as if left out, and at the end."""
+    """Exits, and the rows that they were fitted on: their logits at each exit as if left out, and at the end."""
 
     exits: Exits
     logits: Floats
+    negation: Floats
 
 
 def fit_exits(model: Predictor, lessons: Lessons, labelled: Examples | None, held: Lessons) -> FittedExits:
     """The targets are the model's own, so the `lessons` need no labels. The bag also learns from `labelled` rows."""
     assert model.calibration.abstention
-    bag, static, logits = _cross_fitted(model, lessons, labelled)
-    states = _joined(lessons, static, logits).swapaxes(0, 1)
-    aim = _Aim(model, model.calibration.abstention.familiarity, lessons.vectors, held.vectors)
-    layers = zip(states, inputs_of(model, bag, held).swapaxes(0, 1), strict=True)
-    means, maps, offsets, spreads, left_out = map(np.stack, zip(*(aim.fit(*own) for own in layers), strict=True))
-    exits = replace(Exits.from_arrays(Exits(means, maps, offsets, spreads).arrays()), bag=bag)
-    return FittedExits(exits, np.concatenate([left_out, model.logits(lessons.vectors)[None]]))
+    bag, glance = _cross_fitted(model, lessons, labelled)
+    aim = _Aim(model, model.calibration.abstention.familiarity, lessons.vectors, glance.negation, held.vectors)
+    layers = zip(inputs_of(lessons, glance), inputs_of(held, glance_at(model, bag, held.texts)), strict=True)
+    means, maps, offsets, spreads, negation, left_out = map(
+        np.stack, zip(*(aim.fit(*own) for own in layers), strict=True)
+    )
+    rounded = Exits.from_arrays(Exits(means, maps, offsets, spreads, negation).arrays())
+    logits = np.concatenate([left_out, model.logits(lessons.vectors)[None]])
+    return FittedExits(replace(rounded, bag=bag), logits, glance.negation)
 
 
-def inputs_of(model: Predictor, bag: Bag | None, rows: Lessons) -> Floats:
-    """What each exit reads of these rows; shape (rows, exits, features)."""
-    if bag is None:
-        return rows.states
-    return _joined(rows, *bag.read(model.tokenizer.tokenize(rows.texts), _word_vectors(model)))
+def glance_at(model: Predictor, bag: Bag | None, texts: Sequence[str]) -> Glance:
+    """What the bag, if there is one, says of these texts."""
+    return Glance.of(bag, model.tokenizer.tokenize(texts), _word_vectors(model))
 
 
-def _joined(rows: Lessons, static: Floats, logits: Floats) -> Floats:
-    states = [static, *rows.states.swapaxes(0, 1)[1:]]
-    return np.stack([with_logits(own, logits, rows.vectors.shape[1]) for own in states], axis=1)
+def inputs_of(rows: Lessons, glance: Glance) -> Iterator[Floats]:
+    """What each exit reads of these rows."""
+    for layer, states in enumerate(rows.states.swapaxes(0, 1)):
+        yield glance.beside(glance.static if glance.static.size and not layer else states, states.shape[1])
 
 
 def _word_vectors(model: Predictor) -> Floats:
@@ -56,8 +59,8 @@ def _word_vectors(model: Predictor) -> Floats:
     return model.encoder.stack.word_vectors
 
 
-def _cross_fitted(model: Predictor, lessons: Lessons, labelled: Examples | None) -> tuple[Bag, Floats, Floats]:
-    """The bag, and the static vector and logits of each lesson from a bag that was fitted without its fold.
+def _cross_fitted(model: Predictor, lessons: Lessons, labelled: Examples | None) -> tuple[Bag, Glance]:
+    """The bag, and what a bag that was fitted without its fold says of each lesson.
 
     A lesson that has a label teaches that, and the others teach the model's probabilities.
     """
@@ -77,20 +80,21 @@ def _cross_fitted(model: Predictor, lessons: Lessons, labelled: Examples | None)
     def fitted(rows: Sequence[int]) -> Bag:
         return fit_bag(task, [tokens[row] for row in rows], targets[rows], worth[rows], roles, vectors)
 
-    static = np.empty((len(lessons.texts), vectors.shape[1]), dtype=np.float32)
-    logits = np.empty((len(lessons.texts), len(task.classes)), dtype=np.float32)
+    glances = []
     for fold in np.unique(lessons.folds):
-        own = model.tokenizer.tokenize([lessons.texts[row] for row in np.flatnonzero(lessons.folds == fold)])
-        bag = fitted(np.flatnonzero(folds != fold).tolist())
-        static[lessons.folds == fold], logits[lessons.folds == fold] = bag.read(own, vectors)
-    return fitted(list(range(len(texts)))), static, logits
+        own = [lessons.texts[row] for row in np.flatnonzero(lessons.folds == fold)]
+        glances.append(glance_at(model, fitted(np.flatnonzero(folds != fold).tolist()), own))
+    by_fold = Glance(*map(np.concatenate, zip(*glances, strict=True)))
+    return fitted(list(range(len(texts)))), by_fold.take(np.argsort(np.argsort(lessons.folds, kind="stable")))
 
 
 class _Aim:
     """What every exit is fitted to. Distances are those of `familiarity`, where the classes are spheres."""
 
-    def __init__(self, model: Predictor, familiarity: Familiarity, vectors: Floats, held: Floats) -> None:
-        self._model, self._familiarity = model, familiarity
+    def __init__(
+        self, model: Predictor, familiarity: Familiarity, vectors: Floats, negation: Floats, held: Floats
+    ) -> None:
+        self._model, self._familiarity, self._negation = model, familiarity, negation
         self._offset = vectors.mean(0, dtype=np.float64)
         self._targets = vectors - self._offset
         self._distances, self._probabilities = familiarity.distances(held), model.probabilities(held)
@@ -104,7 +108,7 @@ class _Aim:
         self._unread = colouring - self._from_logits @ self._weight @ colouring
 
     def fit(self, states: Floats, held: Floats) -> tuple[Floats, ...]:
-        """One exit's mean, map, offset and spread, and the rows' logits. Leave-one-out error picks the penalty."""
+        """One exit's arrays, and the rows' logits. Leave-one-out error picks the penalty."""
         mean = states.mean(0, dtype=np.float64)
         centred, held, width = states - mean, held - mean, len(self._offset)
         # The bag's logits weigh as much as the whole state.
@@ -121,7 +125,7 @@ class _Aim:
             leverage = np.square(points) @ inverse + 1 / len(points)
             return (scores - (points * inverse) @ (products @ self._weight.T)) / (1 - leverage)[:, None]
 
-        error, penalty = min((np.square(left_out(each)).sum(1).mean(), each) for each in FastPath.penalties)
+        penalty = min(FastPath.penalties, key=lambda each: np.square(left_out(each)).sum())
         linear = ((axes / (sizes + penalty * usual)) @ products).T
         sharpness, middle = self._sharpness(held @ linear.T + self._offset), self._weight @ self._offset + self._bias
         linear += (sharpness - 1) * self._from_logits @ self._weight @ linear
@@ -132,8 +136,19 @@ class _Aim:
         lacking = self._distances**2 - self._familiarity.distances(held @ linear.T + offset) ** 2
         carried = np.square(held @ (self._familiarity.whitening @ strangeness).T).sum(1)
         linear += np.sqrt(max(0, np.median(lacking)) / (np.median(carried) + 1e-12)) * strangeness
-        logits = sharpness * (scores + middle - left_out(penalty)) / self._model.calibration.temperature
-        return mean, linear * scales, offset, sharpness * np.sqrt(error * self._margins_an_error), logits
+        errors = sharpness * left_out(penalty)
+        logits = (sharpness * (scores + middle) - errors) / self._model.calibration.temperature
+        return mean, linear * scales, offset, *self._noise(np.square(errors).sum(1) * self._margins_an_error), logits
+
+    def _noise(self, variances: Floats) -> tuple[Any, Any]:
+        """A margin's standard error, and the variance that negation adds, from each row's squared error.
+
+        Where the rows have too few negations to tell, an exit is taken to be as unsure as the negated words are strong.
+        """
+        squares, temperature = np.square(self._negation), self._model.calibration.temperature
+        centred, prior = squares - squares.mean(), FastPath.weight_of_the_negation_prior
+        slope = max(0, (centred @ variances + prior * temperature**2) / (centred @ centred + prior))
+        return np.sqrt(max(variances.mean() - slope * squares.mean(), variances.mean() / 2)), slope
 
     def _sharpness(self, estimates: Floats) -> float:
         """The exit's own inverse temperature: that at which its surer held-out rows get the model's probabilities."""

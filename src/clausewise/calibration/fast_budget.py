@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from clausewise.calibration.exits import FittedExits, inputs_of
+from clausewise.calibration.exits import FittedExits, glance_at, inputs_of
 from clausewise.calibration.lessons import Lessons
 from clausewise.calibration.numbers import FastPath
 from clausewise.core.arrays import Flags, Floats
@@ -24,10 +24,14 @@ class _Stops(NamedTuple):
     """Those that the exact model gives each row."""
 
     @classmethod
-    def of(cls, model: Predictor, exits: Exits, logits: Floats, offsets: Floats | float = 0.0) -> Self:
+    def of(
+        cls, model: Predictor, exits: Exits, logits: Floats, negation: Floats, offsets: Floats | float = 0.0
+    ) -> Self:
         """`logits` are those at each exit, and then the exact ones. An exit does not see a row's `offsets`."""
         task, exact = model.task, logits[-1] + offsets
-        risks = np.array([exits.risks(task, *own, model.calibration.temperature) for own in enumerate(logits[:-1])])
+        risks = np.array(
+            [exits.risks(task, *own, model.calibration.temperature, negation) for own in enumerate(logits[:-1])]
+        )
         risks[task.decide(task.link(logits[:-1]))[1] < model.calibration.least_confidence] = np.inf
         losses = np.array([expected_losses(task, exact, own + offsets) for own in logits[:-1]])
         return cls(risks, losses, task.indicators(task.decide(task.link(exact))[0]))
@@ -42,10 +46,10 @@ class _Stops(NamedTuple):
 
 def budgeted(model: Predictor, fitted: FittedExits, held: Lessons) -> tuple[Exits, list[float]]:
     """The exits with gates that fit these rows, and the most risk within each share of the promised loss."""
-    exits, inputs, abstention = fitted.exits, inputs_of(model, fitted.exits.bag, held), model.calibration.abstention
+    exits, abstention = fitted.exits, model.calibration.abstention
     assert abstention
-    estimates = [exits.estimate(layer, inputs[:, layer]) for layer in range(inputs.shape[1])]
-    novelty = exits.bag.novelty(model.tokenizer.tokenize(held.texts)) if exits.bag else np.zeros(len(held.texts))
+    glance = glance_at(model, exits.bag, held.texts)
+    estimates, novelty = [exits.estimate(*own) for own in enumerate(inputs_of(held, glance))], glance.novelty
     depths = np.arange(len(estimates)) / len(estimates)
     shares = np.interp(depths, [0, FastPath.depth_of_the_second_share], FastPath.shares_let_through)
     gates = [
@@ -54,11 +58,11 @@ def budgeted(model: Predictor, fitted: FittedExits, held: Lessons) -> tuple[Exit
     ]
     exits = replace(exits, gates=np.array(gates, np.float32))
     logits = model.logits(np.stack([*estimates, held.vectors]))
-    unseen = _Stops.of(model, exits, logits, model.offsets(held.texts))
+    unseen = _Stops.of(model, exits, logits, glance.negation, model.offsets(held.texts))
     for layer, own in enumerate(estimates):
         confidence = model.task.decide(model.task.link(logits[layer]))[1]
         unseen.risks[layer, ~exits.answers(abstention, layer, own, confidence, novelty)] = np.inf
-    return exits, _affordable(unseen, _Stops.of(model, exits, fitted.logits))
+    return exits, _affordable(unseen, _Stops.of(model, exits, fitted.logits, fitted.negation))
 
 
 def _gate(distances: Floats, novelty: Floats, share: float) -> tuple[float, float]:

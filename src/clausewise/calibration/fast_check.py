@@ -109,7 +109,7 @@ def with_fast_settings(
     preparing = _Preparation(replace(model, encoder=engine), unseen.texts, reporter)
     if old:
         no_rows = np.zeros((len(old.spreads) + 1, 0, len(judge_of(model).head.bias)))
-        fitted: FittedExits | None = FittedExits(old, no_rows)
+        fitted: FittedExits | None = FittedExits(old, no_rows, np.zeros(0))
     else:
         read = _read_of(model, texts[: FastPath.most_lessons])
         fitted = preparing.fit(
@@ -182,7 +182,11 @@ class _Preparation:
         right = task.correct(model.predict(vectors, offsets=offsets).predicted, trial.labels)
         measured = float(right.mean() - held.right(task)[:rows].mean())
         check = FastCheck(rows, expected, measured, float(depths.mean()), most_risk, float(np.mean(depths == 0)))
-        return FastSettings(check, exits, abstention_of(task, held, familiarity), held.as_errors(), self._ranges)
+        # An estimate's distance foretells no mistakes, and that must not loosen the limit for unfamiliar texts.
+        abstention = replace(
+            abstention_of(task, held, familiarity), by_confidence=model.calibration.abstention.by_confidence
+        )
+        return FastSettings(check, exits, abstention, held.as_errors(), self._ranges)
 
 
 class _Counting(Cascade):

@@ -43,7 +43,9 @@ class FastPath:
     most_bag_characters = 10_000_000
     penalties = (0.01, 0.05, 0.25, 1.0)
     shrinkage = 0.1
-    shares_of_the_loss = (0.7, 0.4, 0.15)
+    weight_of_the_negation_prior = 500
+    """As much as about six rows in which a negation moves the margin by 3."""
+    shares_of_the_loss = (0.6, 0.35, 0.15)
     """What the exits may cost, in the order tried. The rest is for 8 bits, and for rows unlike the held-out ones."""
     bold_loss, steepness = 0.01, 1.5
     """The real loss grows faster than the exits' risks foretell, by about this power."""

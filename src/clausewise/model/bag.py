@@ -116,14 +116,12 @@ class Bag:
 
     def read(self, texts: Sequence[Tokens], vectors: Floats) -> tuple[Floats, Floats]:
         """Each text's static vector, and its logits."""
-        features, static = self.features(Keyed.of(texts, self.roles), vectors)
-        return static, features @ self.table + np.einsum("nd,cd->nc", static, self.reading) + self.bias
+        return self.weigh(Keyed.of(texts, self.roles), vectors)
 
-    def novelty(self, texts: Sequence[Tokens]) -> Floats:
-        """The share of each text's pairs that are no features."""
-        keyed = Keyed.of(texts, self.roles)
-        unknown = np.r_[0, np.cumsum(self.slots[keyed.keys[:, 1]] == UNKNOWN_PAIR)]
-        return np.diff(unknown[keyed.bounds]) / np.maximum(1, np.diff(keyed.bounds))
+    def weigh(self, texts: Keyed, vectors: Floats) -> tuple[Floats, Floats]:
+        """The same from their keys."""
+        features, static = self.features(texts, vectors)
+        return static, features @ self.table + np.einsum("nd,cd->nc", static, self.reading) + self.bias
 
     def fits(self, vectors: Floats, classes: int) -> bool:
         """Whether its arrays belong together, and to these static vectors and so many classes."""

@@ -8,7 +8,8 @@ import numpy as np
 from clausewise.core.arrays import Flags, Floats, Numbers, products
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import StackEncoder
-from clausewise.model.exits import Exits, with_logits
+from clausewise.model.exits import Exits
+from clausewise.model.first_stage import Glance
 from clausewise.model.predictor import Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
@@ -48,32 +49,29 @@ class Cascade(StackEncoder):
 
     def answer(self, chunks: Sequence[Tokens]) -> tuple[Floats, Numbers]:
         """Each chunk's vector, and the number of layers that it ran."""
-        if (bag := self._exits.bag) is None:
-            return self.climb(chunks, lambda layer, rows, states: self._leaving(layer, states, np.zeros(len(rows))))
-        (static, logits), novelty = bag.read(chunks, self.stack.word_vectors), bag.novelty(chunks)
+        vectors, layers = np.empty((len(chunks), self.width), dtype=np.float32), np.zeros(len(chunks), dtype=np.int64)
+        glance, rest = Glance.of(self._exits.bag, chunks, self.stack.word_vectors), np.arange(len(chunks))
+        if self._exits.bag:
+            leave, estimates = self._leaving(0, glance.static, glance)
+            vectors[leave], rest = estimates, rest[~leave]
 
         def leaving(layer: int, rows: Numbers, states: Floats) -> tuple[Flags, Floats]:
-            return self._leaving(layer, with_logits(states, logits[rows], self.width), novelty[rows])
+            return self._leaving(layer, states, glance.take(rest[rows]))
 
-        vectors, layers = np.empty((len(chunks), self.width), dtype=np.float32), np.zeros(len(chunks), dtype=np.int64)
-        leave, estimates = leaving(0, np.arange(len(chunks)), static)
-        vectors[leave], rest = estimates, np.flatnonzero(~leave)
         if len(rest):
-            vectors[rest], layers[rest] = self.climb(
-                [chunks[row] for row in rest.tolist()],
-                lambda layer, rows, states: leaving(layer, rest[rows], states),
-                1,
-            )
+            first_exit = int(bool(self._exits.bag))
+            vectors[rest], layers[rest] = self.climb([chunks[row] for row in rest.tolist()], leaving, first_exit)
         return vectors, layers
 
-    def _leaving(self, layer: int, states: Floats, novelty: Floats) -> tuple[Flags, Floats]:
+    def _leaving(self, layer: int, states: Floats, glance: Glance) -> tuple[Flags, Floats]:
         judge, exits, temperature = self._judge, self._exits, self._judge.calibration.temperature
-        scores = products(states - exits.means[layer], self._weights[layer]) + self._biases[layer]
+        inputs = glance.beside(states, self.width)
+        scores = products(inputs - exits.means[layer], self._weights[layer]) + self._biases[layer]
         logits = scores.astype(np.float64) / temperature
-        leave = exits.risks(judge.task, layer, logits, temperature) <= self._most_risk
-        estimates = exits.estimate(layer, states[leave])
+        leave = exits.risks(judge.task, layer, logits, temperature, glance.negation) <= self._most_risk
+        estimates = exits.estimate(layer, inputs[leave])
         if len(estimates) and (abstention := judge.calibration.abstention):
             confidence = judge.task.decide(judge.task.link(logits[leave]))[1]
-            answered = exits.answers(abstention, layer, estimates, confidence, novelty[leave])
+            answered = exits.answers(abstention, layer, estimates, confidence, glance.novelty[leave])
             leave[leave], estimates = answered, estimates[answered]
         return leave, estimates

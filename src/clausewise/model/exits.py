@@ -32,6 +32,8 @@ class Exits:
     offsets: Floats
     spreads: Floats
     """The standard error of a margin between logits at each exit, before any temperature."""
+    negation: Floats | None = None
+    """For each exit, what the square of a text's negation adds to the variance of its margins."""
     gates: Floats | None = None
     """For each exit, the weight of novelty in `strangeness`, and the most strangeness that may leave."""
     bag: Bag | None = None
@@ -39,13 +41,14 @@ class Exits:
     def estimate(self, layer: int, states: Floats) -> Floats:
         return products(states - self.means[layer], self.maps[layer]) + self.offsets[layer]
 
-    def risks(self, task: Task, layer: int, logits: Floats, temperature: float) -> Floats:
+    def risks(self, task: Task, layer: int, logits: Floats, temperature: float, negation: Floats) -> Floats:
         """What stopping here may cost each row, for each layer that it saves.
 
         That cost is how far below zero its margins are expected to end, if the further layers add noise to them.
         """
-        scale = _LOGISTIC * self.spreads[layer] / temperature + 1e-9
-        return scale * np.logaddexp(0, -task.margins(logits) / scale).sum(1) / (len(self.spreads) - layer)
+        added = (0 if self.negation is None else self.negation[layer]) * np.square(negation)
+        scale = _LOGISTIC * np.sqrt(self.spreads[layer] ** 2 + added) / temperature + 1e-9
+        return scale * np.logaddexp(0, -task.margins(logits) / scale[:, None]).sum(1) / (len(self.spreads) - layer)
 
     def answers(
         self, abstention: Abstention, layer: int, estimates: Floats, confidence: Floats, novelty: Floats
@@ -63,8 +66,8 @@ class Exits:
     def fits(self, layers: int, width: int, classes: int, words: Floats) -> bool:
         """Whether they are exits of an encoder with these sizes and static vectors."""
         read = width + classes * bool(self.bag)
-        shapes = (layers, read), (layers, width, read), (layers, width), (layers,), (layers, 2)
-        own = self.means, self.maps, self.offsets, self.spreads, self.gates
+        shapes = (layers, read), (layers, width, read), (layers, width), (layers,), (layers,), (layers, 2)
+        own = self.means, self.maps, self.offsets, self.spreads, self.negation, self.gates
         fitting = (each is None or each.shape == shape for each, shape in zip(own, shapes, strict=True))
         return all(fitting) and (self.bag is None or self.bag.fits(words, classes))
 
@@ -83,8 +86,3 @@ class Exits:
 def strangeness(distances: Floats, novelty: Floats, weight: float) -> Floats:
     """From an estimate's distance to the nearest class, and the share of the text's pairs that the bag lacks."""
     return np.log(distances) + weight * novelty
-
-
-def with_logits(states: Floats, logits: Floats, width: int) -> Floats:
-    """An exit's input. An encoder's word vectors may be narrower than its layers."""
-    return np.hstack([states, np.zeros((len(states), width - states.shape[1]), np.float32), logits], dtype=np.float32)

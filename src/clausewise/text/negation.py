@@ -4,6 +4,7 @@ from clausewise.text.segmenter.lexicon import NEGATIONS
 
 NEGATORS = NEGATIONS | frozenset(
     """
+    far lack lacks lacked lacking devoid
     nicht nichts kein keine keinen keiner keinem keines nie niemals kaum ohne
     ne pas jamais rien aucun aucune sans guère
     nunca nada ningún ninguna ninguno tampoco sin ni jamás
