@@ -20,6 +20,7 @@ import pytest
 import ray
 import tickets
 import tiny
+import torch
 
 from clausewise import InputError, TextClassifier, stream
 from clausewise.api import cluster as on_ray
@@ -191,6 +192,16 @@ class TestInTheCallersSession:
         write_rows(numbered(10), source := tmp_path / "in.csv")
         monkeypatch.setattr(on_ray, "_begin", begin_and_hide)
         with pytest.raises(InputError, match="Every machine of the cluster must see"):
+            model.predict_on_ray(source, tmp_path / "out")
+
+    @pytest.mark.parametrize("needs_it", ["the job", "the model"])
+    def test_a_worker_that_lacks_a_package_says_so(self, needs_it, model, tmp_path, monkeypatch):
+        if needs_it == "the job":
+            monkeypatch.setattr(on_ray, "current_spelling", lambda: torch.nn.Bilinear)
+        else:
+            model.set_params(precision="bf16")
+        write_rows(numbered(10), source := tmp_path / "in.csv")
+        with pytest.raises(InputError, match="import of torch"):
             model.predict_on_ray(source, tmp_path / "out")
 
     def test_no_row_is_lost_or_doubled_when_a_machine_is_killed(self, cluster, model, tmp_path, monkeypatch):

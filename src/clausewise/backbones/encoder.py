@@ -10,6 +10,7 @@ from torch import Tensor
 
 from clausewise.backbones.base import Attentive, Backbone, MaxPooled
 from clausewise.core.arrays import Floats
+from clausewise.core.deferred import Deferred
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import on_engine
 from clausewise.model.tokens import Tokens
@@ -36,7 +37,7 @@ class TorchEncoder(Encoder):
 
     def on_cpu_engine(self) -> Encoder | None:
         """It takes the weights as they are now, so it is for layers that no longer train."""
-        return on_engine(self.backbone.weights(), self.tokenizer, partial(TorchEncoder, self.backbone))
+        return on_engine(self.backbone.weights(), self.tokenizer, Deferred(partial(TorchEncoder, self.backbone)))
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         with torch.no_grad(), self.autocast():

@@ -1,8 +1,10 @@
 """`predict` on Ray Data. The model goes through the object store, and the rows through a disk that all can see."""
 
+import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from clausewise.api.cluster import steps
@@ -49,9 +51,10 @@ def predict_on_ray(
             shared = ray.put(model)
             for rows in _predicted(rest, job, shared, seconds):
                 advance(rows)
-        written = []
+        written, targets = [], _dataset(files.targets)
+        targets.context.execution_no_progress_timeout_s = -1  # One file may take hours.
         with reporter.stage("Writing", len(files.targets)) as advance:
-            for each in _results(_mapped(_dataset(files.targets), steps.write_step, job, shared)):
+            for each in _results(_mapped(targets, steps.write_step, job, shared)):
                 written.append(each)
                 advance(1)
         files.publish(written, scratch)
@@ -105,10 +108,17 @@ def _dataset(items: list[Any]) -> Any:
     return dataset
 
 
-def _mapped(dataset: Any, step: Any, *arguments: Any, **options: Any) -> Any:
+def _mapped(dataset: Any, step: Callable[..., Any], job: Job, model: Any = None, **options: Any) -> Any:
     """On tasks. An actor whose machine is lost would keep its batches while it waited for a free core."""
+    pickled = pickle.dumps(partial(job.run, step))
+
+    def run(block: Any, model: Any) -> Iterator[Any]:
+        """If Ray did the unpickling, it would try for ever on a machine that lacks clausewise."""
+        yield from pickle.loads(pickled)(block, model)
+
+    run.__name__ = step.__name__
     options = {"num_cpus": 1, "batch_size": None} | options
-    return dataset.map_batches(step, fn_args=arguments, batch_format="pyarrow", **options)
+    return dataset.map_batches(run, fn_args=[model], batch_format="pyarrow", **options)
 
 
 def _results(dataset: Any) -> Iterator[Any]:
@@ -123,11 +133,11 @@ def _results(dataset: Any) -> Iterator[Any]:
         cause = getattr(error, "cause", None)
         if isinstance(cause, InputError | MemoryError | OSError):
             raise InputError(str(cause).partition("\n")[0]) from None  # Ray adds a line of its own.
-        if cause and "ModuleNotFoundError" not in str(error):
+        if cause and not isinstance(cause, ImportError):
             raise
-        last = str(error).strip().splitlines()[-1]
+        first = str(cause or error).strip().partition("\n")[0]
         raise InputError(
-            f"The Ray cluster could not finish: {last.rstrip('.')}. Check that its machines are up, have memory to "
+            f"The Ray cluster could not finish: {first.rstrip('.')}. Check that its machines are up, have memory to "
             "spare, and have clausewise installed."
         ) from error
 

@@ -7,7 +7,7 @@ batch. The writer reads the input again, so the user's columns never pass throug
 import os
 import pickle
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -112,7 +112,14 @@ class Job:
     def _results(self, file: int, number: int) -> Path:
         return self.scratch / f"{file}-{number}.results"
 
-    def check_worker(self) -> None:
+    def run(self, step: Callable[..., Iterable[Any]], block: Any, model: Any) -> Iterator[Any]:
+        """On a worker: a block for each thing that the step gives. `model` is its reference in the object store."""
+        with spelled(self.spelling):
+            self._check_worker()
+            for item in unpacked(block):
+                yield from (packed([each]) for each in step(self, item, model))
+
+    def _check_worker(self) -> None:
         """Refuse a machine that would answer otherwise, or write to a disk of its own."""
         if self.version != __version__:
             raise InputError(f"A worker has clausewise {__version__}, not {self.version}. Install the same on all.")
@@ -135,26 +142,19 @@ def unpacked(block: Any) -> list[Any]:
     return [pickle.loads(row["item"]) for row in block.to_pylist()]
 
 
-def read_step(block: Any, job: Job) -> Iterator[Any]:
-    """From sources to their batches, a block each."""
-    with spelled(job.spelling):
-        job.check_worker()
-        for source in unpacked(block):
-            yield from (packed([batch]) for batch in job.batches(source))
+def read_step(job: Job, source: Source, model: Any) -> Iterator[Batch]:
+    """The batches that are left of one input."""
+    return job.batches(source)
 
 
-def predict_step(block: Any, job: Job, model: Any) -> Any:
-    """From batches to their numbers of rows."""
-    with spelled(job.spelling):
-        job.check_worker()
-        return packed([job.predict(_fetched(model), batch) for batch in unpacked(block)])
+def predict_step(job: Job, batch: Batch, model: Any) -> list[int]:
+    """The number of rows whose results were saved."""
+    return [job.predict(_fetched(model), batch)]
 
 
-def write_step(block: Any, job: Job, model: Any) -> Any:
-    """From targets to what was written."""
-    with spelled(job.spelling):
-        job.check_worker()
-        return packed([job.write(_fetched(model), target) for target in unpacked(block)])
+def write_step(job: Job, target: Target, model: Any) -> list[Written]:
+    """What was written of one output."""
+    return [job.write(_fetched(model), target)]
 
 
 @lru_cache(maxsize=1)
@@ -163,4 +163,7 @@ def _fetched(reference: Any) -> Predictor:
     import ray
 
     os.environ.update(OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")  # Each core has a worker.
-    return ray.get(reference)
+    try:
+        return ray.get(reference)
+    except ray.exceptions.RaySystemError as error:  # Ray would try again for ever.
+        raise InputError(f"A worker cannot open the model: {error.client_exc}. Install the same on all.") from None
