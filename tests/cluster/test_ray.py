@@ -199,9 +199,9 @@ class TestInTheCallersSession:
         if needs_it == "the job":
             monkeypatch.setattr(on_ray, "current_spelling", lambda: torch.nn.Bilinear)
         else:
-            model.set_params(precision="bf16")
+            monkeypatch.setattr(model.predictor_.encoder, "needs", torch.nn.Bilinear, raising=False)
         write_rows(numbered(10), source := tmp_path / "in.csv")
-        with pytest.raises(InputError, match="import of torch"):
+        with pytest.raises(InputError, match="torch.*[Ii]nstall"):
             model.predict_on_ray(source, tmp_path / "out")
 
     def test_no_row_is_lost_or_doubled_when_a_machine_is_killed(self, cluster, model, tmp_path, monkeypatch):
