@@ -29,10 +29,12 @@ TUTORIAL = "docs/tutorial.md"
 MARKS = {"docs/reference/hugging-face.md": pytest.mark.download}
 CLASSES = {"docs/guides/ratings.md": {1, 2, 3, 4, 5}, "docs/guides/opinions.md": {"staff", "food", "room", "price"}}
 CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
-# These install, serve until stopped, or need public data or several processes. The features have tests of their own.
+# These install, serve until stopped, or need a language model, public data or several processes. The features have
+# tests of their own.
 NOT_RUN = re.compile(
     r"clausewise (predict .* --ray|summarize model labelled/)|"
     r"clausewise (serve|label) |(make|pip|curl|torchrun|\.) |(\w+=\S+ )?python (-m (benchmarks|scripts)\.|examples/)"
+    r"|.* --teacher http"
 )
 
 
