@@ -13,6 +13,7 @@ from clausewise.data import write_rows
 from clausewise.model.predictor import Head
 from clausewise.task import Task
 from clausewise.task.choice import Choice
+from clausewise.teacher.base import SavedModel
 
 
 def test_the_student_learns_words_that_only_the_unlabelled_texts_hold(backbone, trained):
@@ -105,7 +106,8 @@ def test_a_teacher_must_group_the_classes_into_the_students_questions(trained, a
 
     model = trained("textcnn").predictor_
     head = Head.of(np.zeros((6, model.encoder.width)), np.zeros(6))
-    settings, situation = Distill(model.with_head(head, task(["ab", "cdef"]))), SimpleNamespace(task=task(asked))
+    settings = Distill(SavedModel(model.with_head(head, task(["ab", "cdef"]))))
+    situation = SimpleNamespace(task=task(asked), reporter=None)
     if accepted:
         assert settings.resolve(situation) is settings
     else:
