@@ -26,7 +26,7 @@ from benchmarks.common import (
 from benchmarks.pages import write_pages
 from clausewise import TextClassifier, Transformer
 from clausewise.backbones.devices import choose_device, has_bfloat16
-from clausewise.backbones.encoder import for_prediction
+from clausewise.backbones.encoder import for_learning
 from clausewise.core.arrays import unit
 from clausewise.core.progress import Reporter
 from clausewise.discovery.encoders import ENGLISH
@@ -52,9 +52,7 @@ PAGE = "benchmarks/discovery.md"
 
 @cache
 def shared_vectors():
-    return Vectors(
-        for_prediction(Transformer(ENGLISH).create([], Reporter()).eval(), has_bfloat16(choose_device("cpu")))
-    )
+    return Vectors(for_learning(Transformer(ENGLISH).create([], Reporter()).eval(), has_bfloat16(choose_device("cpu"))))
 
 
 def texts_and_labels(name):

@@ -133,17 +133,15 @@ def with_pipeline(model, _):
     return predict
 
 
-def ours(model, _, *, fast=False, precision="fp32", export=None):
+def ours(model, _, *, fast=False, export=None):
     from clausewise import TextClassifier
 
-    opened = TextClassifier.load(converted(model, export) if export else model, device="cpu", fast=fast)
-    return opened.set_params(precision=precision).predict_proba
+    return TextClassifier.load(converted(model, export) if export else model, device="cpu", fast=fast).predict_proba
 
 
 ENGINES = {
     "fast": partial(ours, fast=True),
     "exact": ours,
-    "bf16": partial(ours, precision="bf16"),
     "export": partial(ours, export="onnx-int8"),
     "openvino fp32": partial(with_openvino, "fp32.xml", "f32"),
     "openvino bf16": partial(with_openvino, "fp32.xml", "bf16"),

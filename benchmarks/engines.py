@@ -46,7 +46,6 @@ CASES = {"sst2": Case(None, 1821), "ag-news": Case(4000, 1500), "imdb": Case(250
 TITLES = {
     "fast": "**clausewise `--fast`**",
     "exact": "**clausewise**, fp32",
-    "bf16": "**clausewise**, bfloat16",
     "export": "clausewise's int8 export",
     "openvino fp32": "OpenVINO, fp32",
     "openvino bf16": "OpenVINO, bfloat16",

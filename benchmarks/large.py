@@ -16,7 +16,7 @@ def encode(folder):
     from clausewise.cli.process import prepare_process
 
     prepare_process()
-    TextClassifier.load(folder).set_params(precision="bf16").embed(labelled(DATA, "train", ROWS)[0])
+    TextClassifier.load(folder).embed(labelled(DATA, "train", ROWS)[0])
 
 
 def measure(run):
@@ -44,9 +44,7 @@ def main():
     results, model, classes = Results("large"), WORK / "from-names", ",".join(sorted(set(labels)))
     steps = {
         "train": partial(timed_command, "train", file, "--classes", classes, "-o", model),
-        "summarize": partial(
-            timed_command, "summarize", model, file, "--precision", "bf16", "-o", WORK / "summary.html"
-        ),
+        "summarize": partial(timed_command, "summarize", model, file, "-o", WORK / "summary.html"),
         "encode": partial(timed_module, "benchmarks.large", model),
     }
     for name, run in steps.items():

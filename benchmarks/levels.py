@@ -41,7 +41,7 @@ def trained(name, rows, columns):
     if not (folder := WORK / "-".join([name, str(rows), *columns])).exists():
         data = frame(name, "train", rows).dropna(subset=columns, how="all")
         TextClassifier().fit(data["text"], data[columns]).save(folder)
-    return TextClassifier.load(folder).set_params(precision="bf16")
+    return TextClassifier.load(folder)
 
 
 def said(model, vectors, target=None):
@@ -133,7 +133,7 @@ def seconds(rows):
     texts = frame("airline-tweets", "test", TIMED_ROWS)["text"].tolist()
 
     def least(*columns):
-        models = [trained("airline-tweets", rows, each).set_params(precision="fp32") for each in columns]
+        models = [trained("airline-tweets", rows, each) for each in columns]
         times = []
         for _ in range(3):
             start = time.perf_counter()

@@ -72,7 +72,7 @@ def read_by_few_shot_model(name, rows, number):
         labelled(name, "test", POOL_OF_FEW_SHOT),
     )
     return {
-        "logits": model.logits(model.encoder.with_bfloat16(True).represent(pool)),
+        "logits": model.logits(model.encoder.represent(pool)),
         "labels": model.task.encode(gold),
         "trained": model.task.encode(labels),
         "own_logits": model.calibration.errors.logits,

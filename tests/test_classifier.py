@@ -142,12 +142,14 @@ def test_memory_is_flat_over_repeated_calls(trained):
     assert after[0] - before[0] < 100_000
 
 
-def test_bfloat16_prediction_is_close_but_not_equal(trained, tmp_path):
+def test_bfloat16_predicts_only_where_the_engine_cannot(trained, tmp_path, monkeypatch):
     trained("bert").save(tmp_path / "m")
-    model, texts = TextClassifier.load(tmp_path / "m"), tiny.reviews(20)[0]
+    model, texts = TextClassifier.load(tmp_path / "m", device="cpu"), tiny.reviews(20)[0]
     exact = model.embed(texts)
-    rough = model.set_params(precision="bf16").embed(texts)
-    assert 0 < np.abs(exact - rough).max() < 0.1
+    np.testing.assert_array_equal(model.set_params(precision="bf16").embed(texts), exact)
+    monkeypatch.setattr("clausewise.model.engine.stack.Stack.of", lambda _: None)
+    rough = TextClassifier.load(tmp_path / "m", device="cpu").set_params(precision="bf16").embed(texts)
+    assert 1e-4 < np.abs(exact - rough).max() < 0.1
 
 
 def test_spellings_of_a_label_are_merged_and_unlabelled_rows_are_not_scored(model):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -116,8 +117,10 @@ def test_fit_works_in_any_gradient_mode(backbone, context):
         assert np.array_equal(model.fit(*tiny.reviews(12)).predict_proba(["great"]), expected)
 
 
-def test_changing_an_option_leaves_the_predictor_as_it_was(trained):
+def test_changing_an_option_leaves_the_predictor_as_it_was(trained, monkeypatch):
     model = trained("sanet").predictor_
+    model = replace(model, encoder=model.encoder.in_torch())
+    monkeypatch.setattr(type(model.encoder), "on_cpu_engine", lambda _: None)  # The engine has no bfloat16.
     other = model.with_options(precision="bf16", target_accuracy=0.99)
     assert (other.encoder.bfloat16, other.calibration.target_accuracy) == (True, 0.99)
     assert (model.encoder.bfloat16, model.calibration.target_accuracy) == (False, None)

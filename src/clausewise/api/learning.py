@@ -23,9 +23,9 @@ def check_encoder(backbone: str | None, device: str) -> None:
 def open_encoder(backbone: str, texts: list[str], device: str, reporter: Reporter) -> Predictor:
     """A pretrained encoder as a model with no classes. The backbone "auto" goes by the language of the texts."""
     from clausewise.backbones.devices import choose_device, has_bfloat16
-    from clausewise.backbones.encoder import for_prediction
+    from clausewise.backbones.encoder import for_learning
     from clausewise.training.plan import Options, resolved_backbone
 
     settings, place = resolved_backbone(Options(backbone=backbone), texts, reporter), choose_device(device)
-    encoder = for_prediction(settings.create([], reporter).to(place).eval(), has_bfloat16(place))
+    encoder = for_learning(settings.create([], reporter).to(place).eval(), has_bfloat16(place))
     return Predictor(encoder, Head.of(np.zeros((0, encoder.width)), np.zeros(0)), Task.choice([]))

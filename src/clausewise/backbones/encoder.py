@@ -64,6 +64,11 @@ class TorchEncoder(Encoder):
 
 
 def for_prediction(backbone: Backbone, bfloat16: bool = False) -> Encoder:
-    """The fastest exact encoder on the backbone's device."""
+    """The engine if it can run the backbone, and otherwise torch, which alone follows `bfloat16`."""
     encoder = TorchEncoder(backbone, bfloat16)
-    return encoder if bfloat16 or encoder.device.type != "cpu" else encoder.on_cpu_engine() or encoder
+    return encoder if encoder.device.type != "cpu" else encoder.on_cpu_engine() or encoder
+
+
+def for_learning(backbone: Backbone, bfloat16: bool) -> Encoder:
+    """For vectors that something is fitted to, where bfloat16 is close enough and faster than the engine's fp32."""
+    return TorchEncoder(backbone, True) if bfloat16 else for_prediction(backbone)

@@ -41,7 +41,8 @@ class TextClassifier(Transforming, Analysing, Deploying):
     epochs : int, optional
         The total number. By default it follows from the data's size.
     precision : {"auto", "fp32", "bf16"}, default="auto"
-        "auto" trains in bfloat16 where the hardware has it, and predicts in fp32. The others hold for both.
+        "auto" trains in bfloat16 where the hardware has it, and predicts in fp32. The others hold for both,
+        except that the usual backbones always predict in fp32 on a CPU, where `fast` is the faster way.
     verbose : bool, default=False
         Show progress and notes on standard error. Otherwise the messages go to the logger "clausewise".
     device : str, default="auto"

@@ -102,8 +102,8 @@ PrecisionOption = Annotated[
     str | None,
     Option(
         metavar="auto|fp32|bf16",
-        help="The number format. auto trains in bfloat16 where the hardware has it, and predicts in fp32. By "
-        "default, a saved model keeps its own setting.",
+        help="The number format of training, and of prediction in PyTorch, as on a GPU. auto trains in bfloat16 where "
+        "the hardware has it, and predicts in fp32. By default, a saved model keeps its own setting.",
     ),
 ]
 

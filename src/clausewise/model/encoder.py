@@ -42,7 +42,7 @@ class Encoder(ABC):
         return []
 
     def with_bfloat16(self, bfloat16: bool) -> "Encoder":
-        """This encoder multiplying in bfloat16 or in fp32. An exported graph keeps its own precision."""
+        """This encoder multiplying in bfloat16 or in fp32. The engine and an export keep their own precision."""
         return self
 
     def in_torch(self) -> Any:

@@ -112,7 +112,7 @@ class Predictor:
         return is_blank(self.ignored.remove(text))
 
     def with_options(self, *, precision: str, target_accuracy: float | None) -> Self:
-        """Predicting in bfloat16 only if `precision` says so, and abstaining by another target."""
+        """In bfloat16 only if `precision` says so and torch runs the encoder, and abstaining by another target."""
         check_options(precision, target_accuracy)
         return replace(self, encoder=self.encoder.with_bfloat16(precision == "bf16")).with_target(target_accuracy)
 

@@ -9,7 +9,7 @@ import torch
 from msgspec import structs
 from torch import nn
 
-from clausewise.backbones.encoder import for_prediction
+from clausewise.backbones.encoder import for_learning, for_prediction
 from clausewise.calibration.calibrate import calibrate, uncalibrated, warn_if_weak, with_small_classes_lifted
 from clausewise.calibration.familiar import familiarity_of, most_unknown_words
 from clausewise.calibration.fast_check import calibrated_with_fast_settings
@@ -112,7 +112,7 @@ def build(plan: Plan, reporter: Reporter) -> Network:
         network.set_head(Head.of(network.predictor().head.weight, plan.task.initial_bias(plan.train.labels)))
         for augmenter in plan.augmenters:
             augmenter.initialise(backbone, reporter)
-        if encoder.has_frozen_layers and isinstance(engine := for_prediction(backbone, plan.bfloat16), StackEncoder):
+        if encoder.has_frozen_layers and isinstance(engine := for_learning(backbone, plan.bfloat16), StackEncoder):
             encoder.engine = engine
     return network
 

@@ -64,7 +64,7 @@ def predict_on_ray(
 
 def _for_a_cpu(model: Predictor) -> Predictor:
     """On the engine if it can be, where a worker needs no torch."""
-    if not model.encoder.bfloat16 and (engine := model.encoder.on_cpu_engine()):
+    if engine := model.encoder.on_cpu_engine():
         return model if engine is model.encoder else replace(model, encoder=engine)
     if getattr(getattr(model.encoder, "device", None), "type", "cpu") != "cpu":
         raise InputError(f"Ray's workers predict on CPUs. Load the model with {argument_name('device')} set to cpu.")

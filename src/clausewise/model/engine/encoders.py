@@ -28,7 +28,7 @@ _LONGEST_WINDOW = 1024
 
 
 class EngineEncoder(RuntimeEncoder):
-    """`restore` gives the same encoder in torch. It is called once, when gradients or bfloat16 are first wanted."""
+    """`restore` gives the same encoder in torch. It is called once, when gradients are first wanted."""
 
     abilities = frozenset(["gradients"])
 
@@ -41,9 +41,6 @@ class EngineEncoder(RuntimeEncoder):
 
     def on_cpu_engine(self) -> Encoder:
         return self
-
-    def with_bfloat16(self, bfloat16: bool) -> Encoder:
-        return self.in_torch().with_bfloat16(True) if bfloat16 else self
 
     def attention(self, chunks: Sequence[Tokens]) -> list[Floats]:
         return self.in_torch().attention(chunks)
@@ -150,12 +147,14 @@ class StackEncoder(EngineEncoder):
     def _embedded(self, chunks: Sequence[Tokens]) -> Packed:
         ids, mask = self.tokenizer.pad(chunks)
         states = self._call("embedding", self.stack.embedding_graph, {"states": self.stack.look_up(ids, mask)})
-        return Packed(states, mask.sum(1), BLOCK_TOKENS * (self.threads or runtime.threads_a_product()))
+        return Packed(
+            states, mask.sum(1), self.stack.heads, BLOCK_TOKENS * (self.threads or runtime.threads_a_product())
+        )
 
     def _advance(self, batch: Packed, layer: str) -> None:
         """Replace the batch's states by the layer's output."""
         write = partial(self.stack.layer_graph, layer, self.int8)
-        for tokens, inputs in batch.blocks(self.stack.heads[layer]):
+        for tokens, inputs in batch.blocks:
             batch.states[tokens] = self._call((layer, self.int8), write, inputs | {"states": batch.states[tokens]})
 
 

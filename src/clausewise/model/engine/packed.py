@@ -1,6 +1,7 @@
 """The states of a batch, with the tokens of its chunks end to end."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any, Self
 
@@ -18,15 +19,15 @@ Block = tuple[slice, dict[str, Any]]
 class Packed:
     """`states` has the shape (tokens, width). It is fastest with the chunks sorted by length."""
 
-    def __init__(self, states: Floats, lengths: Numbers, block_tokens: int) -> None:
-        self.states, self._lengths, self._block_tokens = states, lengths, block_tokens
+    def __init__(self, states: Floats, lengths: Numbers, heads: int, block_tokens: int) -> None:
+        self.states, self._lengths, self._heads, self._block_tokens = states, lengths, heads, block_tokens
         self._starts = np.concatenate([[0], np.cumsum(lengths)])
-        self._blocks: dict[int, list[Block]] = {}
 
     def without(self, leaving: Flags) -> Self:
         if not leaving.any():
             return self
-        return type(self)(self.states[np.repeat(~leaving, self._lengths)], self._lengths[~leaving], self._block_tokens)
+        states, lengths = self.states[np.repeat(~leaving, self._lengths)], self._lengths[~leaving]
+        return type(self)(states, lengths, self._heads, self._block_tokens)
 
     def apart(self) -> list[Floats]:
         return np.split(self.states, self._starts[1:-1])
@@ -42,17 +43,16 @@ class Packed:
             start += count * length
         return np.concatenate(sums) / self._lengths[:, None].astype(np.float32)
 
-    def blocks(self, heads: int) -> list[Block]:
-        """Parts of about equal size that fit the cache, for a layer with so many heads."""
-        if heads not in self._blocks:
-            tokens, starts = len(self.states), self._starts
-            count = -(-tokens // self._block_tokens)
-            cuts = sorted({*np.searchsorted(starts, np.arange(count + 1) * tokens // count).tolist()})
-            self._blocks[heads] = [
-                (slice(starts[first], starts[end]), _layout(self._lengths[first:end].tolist(), heads))
-                for first, end in pairwise(cuts)
-            ]
-        return self._blocks[heads]
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """Parts of about equal size that fit the cache."""
+        tokens, starts = len(self.states), self._starts
+        count = -(-tokens // self._block_tokens)
+        cuts = sorted({*np.searchsorted(starts, np.arange(count + 1) * tokens // count).tolist()})
+        return [
+            (slice(starts[first], starts[end]), _layout(self._lengths[first:end].tolist(), self._heads))
+            for first, end in pairwise(cuts)
+        ]
 
 
 def _runs(lengths: Iterable[int]) -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ def measure_ranges(stack: Stack, batch: Packed) -> dict[str, Floats]:
     found: dict[str, Floats] = {}
     for layer in stack.layers:
         session = runtime.start(stack.measuring_graph(layer))
-        for tokens, inputs in batch.blocks(stack.heads[layer]):
+        for tokens, inputs in batch.blocks:
             batch.states[tokens], *largest = session.run(None, inputs | {"states": batch.states[tokens]})
             for name, sizes in zip(RANGES, largest, strict=True):
                 found[layer + name] = np.maximum(found.get(layer + name, sizes), sizes)

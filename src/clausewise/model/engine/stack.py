@@ -83,11 +83,10 @@ class Stack:
         self.layers = [self._names.layer.format(layer=at, group=at * groups // depth) for at in range(depth)]
         """Each layer's name. Those that share their weights have one."""
         parts = (*self._names.attention, *self._names.feed_forward, *self._names.norms)
-        sizes = [len(self._bias(layer + part)) for layer in self.layers for part in parts]
+        sizes = [len(self._pair(layer + part)[1]) for layer in self.layers for part in parts]
         self.width = sizes[-1]
-        self.head_size = self.width // (config.get("num_attention_heads") or config["n_heads"])
-        self.heads = {name: len(self._bias(name + self._names.attention[0])) // self.head_size for name in self.layers}
-        """Each layer's number of heads. A narrowed layer has fewer than the configuration says."""
+        self.heads = config.get("num_attention_heads") or config["n_heads"]
+        self.head_size = self.width // self.heads
 
     @classmethod
     def of(cls, weights: Weights) -> Self | None:
@@ -188,11 +187,8 @@ class Stack:
         mixed = graph.add("Gather", graph.for_each("places", mix), graph.input("back", "int64"))
         return graph.add("Flatten", mixed)
 
-    def _bias(self, name: str) -> Floats:
-        return self._tensors[f"{name}.bias"]
-
     def _pair(self, name: str) -> tuple[Floats, Floats]:
-        return self._tensors[f"{name}.weight"], self._bias(name)
+        return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
 
     def _norm(self, graph: Graph, states: str, name: str) -> str:
         return graph.add("LayerNormalization", states, *self._pair(name), epsilon=self._epsilon)
