@@ -1,7 +1,13 @@
-"""Accuracy against speed on sst2: small models of ours and of others, beside the engines of `benchmarks.engines`."""
+"""Accuracy against speed: small models of ours and of others, beside the engines of `benchmarks.engines`.
 
+`python -m benchmarks.frontier train` only trains them, so that a later run does nothing but the timing.
+"""
+
+import sys
 import time
+from functools import partial
 
+import joblib
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -11,50 +17,79 @@ from benchmarks.explain_data import SMALL
 from benchmarks.pages import write_pages
 from clausewise.cli.process import prepare_process
 
+PEERS = WORK.parent / "frontier"
+"""The peers' models, which do not depend on the commit."""
+_PASSES, _EARLIER_TEXTS = 5, 5000
 
-def ours(backbone):
+
+def ours(name, backbone):
     from clausewise import TextClassifier
 
-    return TextClassifier.load(trained_model("sst2", None, backbone)).predict
+    folder = trained_model(name, None, backbone)
+    return lambda: TextClassifier.load(folder).predict
 
 
-def tfidf():
+def tfidf(name):
     from clausewise.analysis.baseline import tfidf_classifier
 
-    return tfidf_classifier().fit(*labelled("sst2", "train")).predict
+    if not (file := PEERS / f"{name}-tfidf.joblib").exists():
+        joblib.dump(tfidf_classifier().fit(*labelled(name, "train")), file)
+    predict = joblib.load(file).predict
+    return lambda: predict
 
 
-def fasttext():
-    """With word pairs, and the number of epochs that is best on the dev rows."""
+def fasttext(name):
+    """With word pairs, and the number of epochs that is best on a tenth of the training rows."""
     import fasttext
 
-    file, (texts, labels) = WORK / "fasttext.txt", labelled("sst2", "dev")
-    lines = (f"__label__{label} {text.lower()}\n" for text, label in zip(*labelled("sst2", "train"), strict=True))
-    file.write_text("".join(lines), encoding="utf-8")
+    file, (texts, labels) = PEERS / f"{name}-fasttext.bin", labelled(name, "train")
 
-    def trained(epochs):
-        model = fasttext.train_supervised(str(file), epoch=epochs, wordNgrams=2, bucket=200_000, thread=1, verbose=0)
+    lines = [f"__label__{label} {text.lower()}\n" for text, label in zip(texts, labels, strict=True)]
+
+    def trained(epochs, start=0):
+        (rows := file.with_suffix(".txt")).write_text("".join(lines[start:]), encoding="utf-8")
+        return fasttext.train_supervised(str(rows), epoch=epochs, wordNgrams=2, bucket=200_000, thread=1, verbose=0)
+
+    def predicting(model):
         return lambda texts: [row[0].removeprefix("__label__") for row in model.predict([*map(str.lower, texts)])[0]]
 
-    return max(map(trained, (5, 10, 25, 50)), key=lambda predict: np.mean(np.array(predict(texts)) == labels))
+    def accuracy(epochs):
+        held = len(texts) // 10
+        return np.mean(np.array(predicting(trained(epochs, held))(texts[:held])) == labels[:held])
+
+    if not file.exists():
+        trained(max((5, 10, 25, 50), key=accuracy)).save_model(str(file))
+    predict = predicting(fasttext.load_model(str(file)))
+    return lambda: predict
 
 
-def model2vec():
+def model2vec(name):
     """Its own distillation of a sentence encoder, and its own classifier with the defaults."""
-    from model2vec.distill import distill
-    from model2vec.train import StaticModelForClassification
+    from model2vec import StaticModel
+    from model2vec.inference import StaticModelPipeline
 
-    classifier = StaticModelForClassification.from_static_model(model=distill(SMALL, device="cpu"))
-    return classifier.fit(*labelled("sst2", "train"), device="cpu").to_pipeline().predict
+    distilled, folder = PEERS / "model2vec", PEERS / f"{name}-model2vec"
+    if not folder.exists():
+        from model2vec.distill import distill
+        from model2vec.train import StaticModelForClassification
+
+        if not distilled.exists():
+            distill(SMALL, device="cpu").save_pretrained(distilled)
+        classifier = StaticModelForClassification.from_static_model(model=StaticModel.from_pretrained(distilled))
+        classifier.fit(*labelled(name, "train"), device="cpu").to_pipeline().save_pretrained(folder)
+    return lambda: StaticModelPipeline.from_pretrained(folder).predict
 
 
 MODELS = {
-    "clausewise textcnn": lambda: ours("textcnn"),
-    "clausewise sanet": lambda: ours("sanet"),
-    "TF-IDF and an SVM": tfidf,
-    "fastText": fasttext,
+    "clausewise static": lambda name: ours(name, "static"),
     "model2vec": model2vec,
+    "fastText": fasttext,
+    "TF-IDF and an SVM": tfidf,
+    "clausewise sanet": lambda name: ours(name, "sanet"),
+    "clausewise textcnn": lambda name: ours(name, "textcnn"),
 }
+"""Each trains its model unless that is kept, and gives a function that opens it."""
+CELLS = [*(("sst2", model) for model in MODELS), *(("ag-news", model) for model in [*MODELS][:3])]
 FROM_ENGINES = {
     "fast": "clausewise --fast",
     "exact": "clausewise",
@@ -67,25 +102,42 @@ _ABOVE, _LEFT, _RIGHT = ((0, 9), "center"), ((-8, -4), "right"), ((8, -4), "left
 _LABEL_PLACES = {"clausewise": _ABOVE, "TF-IDF and an SVM": _ABOVE, "clausewise textcnn": _LEFT}
 
 
-def measure(name):
-    """The median of five passes over the test rows."""
-    predict, (texts, labels), times = MODELS[name](), labelled("sst2", "test"), []
-    for _ in range(5):
-        start = time.perf_counter()
-        predicted = predict(texts)
-        times.append(time.perf_counter() - start)
-    return {"rows": len(texts), "seconds": np.median(times), "accuracy": np.mean(np.array(predicted) == labels)}
+def measure(name, model):
+    """Medians of five passes over the test rows, each by a model that is newly opened and has never seen them.
+
+    A model may remember words. So it is timed after one text, and also after it has predicted training texts.
+    """
+    opened, (texts, labels), earlier = MODELS[model](name), labelled(name, "test"), labelled(name, "train")[0]
+    found = {"rows": len(texts)}
+    for key, count in (("first_seconds", 1), ("seconds", _EARLIER_TEXTS)):
+        times = []
+        for _ in range(_PASSES):
+            predict = opened()
+            predict(earlier[: count if model in [*MODELS][:2] else 1])
+            start = time.perf_counter()
+            predicted = predict(texts)
+            times.append(time.perf_counter() - start)
+        found[key] = np.median(times)
+    return found | {"accuracy": np.mean(np.array(predicted) == labels)}
 
 
 def sections():
     runs = Results("frontier").runs
-    rows = [[name, f"{run['rows'] / run['seconds']:,.0f}", f"{run['accuracy']:.1%}"] for name, run in runs.items()]
-    body = table(["Model", "Sentences a second", "Accuracy"], rows)
+    rows = [
+        [*key.split(" ", 1), f"{run['rows'] / run['seconds']:,.0f}", _at_first(run), f"{run['accuracy']:.1%}"]
+        for key, run in runs.items()
+    ]
+    body = table(["Data", "Model", "Texts a second", "When just opened", "Accuracy"], rows)
     yield "benchmarks/speed.md", "frontier", paragraphs(body, made_by("frontier", runs.values()))
 
 
+def _at_first(run):
+    return f"{run['rows'] / run['first_seconds']:,.0f}" if "first_seconds" in run else ""
+
+
 def figures():
-    small, figure = Results("frontier").runs, Figure(figsize=(8, 4.2), layout="constrained")
+    small = {key.removeprefix("sst2 "): run for key, run in Results("frontier").runs.items() if key.startswith("sst2 ")}
+    figure = Figure(figsize=(8, 4.2), layout="constrained")
     (where,) = set(map(processor, small.values()))
     runs = {title: by_processor()[where][f"sst2 {name}"] for name, title in FROM_ENGINES.items()} | small
     axes = figure.subplots()
@@ -113,8 +165,13 @@ def figures():
 
 def main():
     prepare_process()
-    for name in MODELS:
-        Results("frontier").run(name, lambda name=name: measure(name))
+    PEERS.mkdir(parents=True, exist_ok=True)
+    for name, model in CELLS:
+        MODELS[model](name)
+    if sys.argv[1:] == ["train"]:
+        return
+    for name, model in CELLS:
+        Results("frontier").run(f"{name} {model}", partial(measure, name, model))
     write_pages()
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from clausewise.api.explain import Explanation
     from clausewise.api.report import Report, summarize
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
-    from clausewise.backbones.settings import SANet, TextCNN, Transformer
+    from clausewise.backbones.settings import SANet, Static, TextCNN, Transformer
     from clausewise.classifier import TextClassifier
     from clausewise.core.errors import InputError
     from clausewise.data import read, stream
@@ -30,6 +30,7 @@ __all__ = [
     "Report",
     "SANet",
     "SSMix",
+    "Static",
     "TMix",
     "TextCNN",
     "TextClassifier",
@@ -48,7 +49,7 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(["ATMix", "Mixup", "SSMix", "TMix", "TreeMix"], "augment"),
-    **dict.fromkeys(["SANet", "TextCNN", "Transformer"], "backbones.settings"),
+    **dict.fromkeys(["SANet", "Static", "TextCNN", "Transformer"], "backbones.settings"),
     **dict.fromkeys(["Topics", "discover"], "api.discover"),
     **dict.fromkeys(["Report", "summarize"], "api.report"),
     "Explanation": "api.explain",

@@ -75,6 +75,14 @@ def read(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Predicti
     return model.predict(*_encoded(model, texts, reporter), offsets)
 
 
+def probabilities_of(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Floats:
+    """Those that `read` gives, without the work of deciding whether to abstain."""
+    if model.sentiment:
+        return read(model, texts, reporter).probabilities
+    offsets, quick = model.offsets(texts), replace(model, encoder=model.encoder.for_head(model.head.weight))
+    return model.probabilities(represent(quick, texts, reporter), offsets)
+
+
 def _encoded(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tuple[Floats, list[Tokens]]:
     """Cut texts are counted on the way, so that none is tokenised twice."""
     tokenizer, vectors = model.tokenizer, np.empty((len(texts), model.encoder.width), dtype=np.float32)

@@ -1,4 +1,4 @@
-"""What every backbone offers, and the three further abilities that some methods ask for."""
+"""What every backbone offers, and the further abilities that some methods ask for."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -11,7 +11,9 @@ from torch import Tensor, nn
 
 from clausewise.core.arrays import Floats
 from clausewise.model.engine.weights import BUILT_IN, WEIGHTS, Stored, Weights
-from clausewise.model.tokens import ChunkTokenizer
+from clausewise.model.predictor import Head
+from clausewise.model.tokens import ChunkTokenizer, Tokens
+from clausewise.task import Task
 
 
 class Backbone(nn.Module, ABC):
@@ -111,6 +113,14 @@ class Attentive(Backbone):
     @abstractmethod
     def attention(self, ids: Tensor, mask: Tensor) -> list[Tensor]:
         """Each layer's weights as the mean over its heads, shape (batch, queries, keys)."""
+
+
+class Solvable(Backbone):
+    """Is fitted to all its rows in one step, and keeps nothing of an earlier fit. Its settings are not `in_epochs`."""
+
+    @abstractmethod
+    def solve(self, task: Task, texts: list[Tokens], targets: Floats, worth: Floats) -> Head:
+        """Fit it, which sets its width, and give its head. `worth` weighs each text's answer to each question."""
 
 
 class MaxPooled(Backbone):

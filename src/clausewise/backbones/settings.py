@@ -28,6 +28,8 @@ class BackboneSettings(Settings):
 
     pretrained: ClassVar[bool] = False
     """Whether the backbone is the same before training, whatever the training texts."""
+    in_epochs: ClassVar[bool] = True
+    """False for a backbone that is `Solvable`."""
 
     max_length: int | None = None
     dropout: float = 0.0
@@ -41,6 +43,11 @@ class BackboneSettings(Settings):
         self.check_number("learning_rate", 0, 1e6, optional=True, above=True)
         self.check_whole("batch_size", 1, optional=True)
         self.check_number("weight_decay", 0, 1)
+
+    @property
+    def has_source(self) -> bool:
+        """Whether its vocabulary and first weights come from elsewhere, and not from the training texts."""
+        return self.pretrained or not self.in_epochs
 
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         """An untrained backbone for these texts, one for each row. It may draw from torch's generator."""
@@ -181,7 +188,7 @@ class Transformer(BackboneSettings, _Named):
 
     def _locate(self, bars: bool = False) -> tuple[Path, str]:
         """The local folder, and the name for messages."""
-        others = ", ".join(name for name in sorted({*BACKBONES, *_NAMED}) if name != self.key)
+        others = ", ".join(name for name in sorted({*BACKBONES, *_NAMED}) if name not in (self.key, Static.key))
         cure = f"As a backbone, give an encoder's hub name or folder, or one that needs no download: {others}."
         return hub.locate(self.name, cure, bars=bars), portable_name(self.name).removeprefix("./")
 
@@ -359,7 +366,58 @@ class TextCNN(FromScratch):
         return cls._restore(TextCNNBackbone, folder, architecture, tokenizer)
 
 
-BACKBONES: dict[str, type[BackboneSettings]] = {kind.key: kind for kind in (Transformer, SANet, TextCNN)}
+@dataclass(kw_only=True)
+class Static(BackboneSettings, _Named):
+    """A logistic regression on a text's tokens, their pairs and their static vectors. It trains in seconds.
+
+    Parameters
+    ----------
+    name : str or Path, default="auto"
+        The encoder whose tokenizer and input embeddings it takes, as for `Transformer`. None of its layers is kept.
+    width : int, default=128
+        How many principal components of those embeddings make a static vector.
+    max_length : int, optional
+        Cut every text after this many tokens, in prediction too.
+    dropout, learning_rate, batch_size, weight_decay
+        These belong to training in epochs, and are refused.
+
+    Examples
+    --------
+    >>> from clausewise import Static, TextClassifier
+    >>> TextClassifier(Static(width=64)).get_params()["backbone__width"]
+    64
+    """
+
+    key = "static"
+    paths = ("name",)
+    in_epochs = False
+
+    width: int = 128
+
+    def validate(self) -> None:
+        super().validate()
+        self.check_whole("width", 1)
+        for name in ("dropout", "learning_rate", "batch_size", "weight_decay"):
+            if getattr(self, name) != getattr(BackboneSettings, name):
+                raise InputError(f"{self.key} is fitted to all rows at once, and has no use for {name}. Leave it out.")
+
+    def check_machine(self) -> None:
+        Transformer(self.name).check_machine()
+
+    def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
+        from clausewise.backbones.static import StaticBackbone
+
+        source = Transformer(self.name, max_length=self.max_length).resolve(reporter, preset=True)
+        return StaticBackbone.of(source.create(texts, reporter), self.width)
+
+    @classmethod
+    def restore(cls, folder: Path, architecture: dict[str, Any], tokenizer: ChunkTokenizer) -> "Backbone":
+        from clausewise.backbones.static import restore
+
+        return restore(folder, tokenizer)
+
+
+BACKBONES: dict[str, type[BackboneSettings]] = {kind.key: kind for kind in (Transformer, SANet, TextCNN, Static)}
 _SANET = SANet(word_dropout=None)
 _POSTER = SANet(poster=True, heads=1, max_distance=0, position_scale=1.0, word_dropout=0.0)
 _NAMED = {"sanet": _SANET, "sanet-poster": _POSTER}
@@ -373,7 +431,9 @@ def resolve_backbone(backbone: Any) -> BackboneSettings:
     if isinstance(backbone, Path):
         return Transformer(backbone, pooling="auto")
     if not isinstance(backbone, str):
-        raise InputError(f"backbone must be a name, a folder, or Transformer, SANet or TextCNN, not {backbone!r}.")
+        raise InputError(
+            f"backbone must be a name, a folder, or Transformer, SANet, TextCNN or Static, not {backbone!r}."
+        )
     name, values = parse_spec(backbone)
     if named := _NAMED.get(key := name.lower()):
         return named.from_values(named.get_params() | values)

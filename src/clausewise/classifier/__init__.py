@@ -22,10 +22,9 @@ class TextClassifier(Transforming, Analysing, Deploying):
 
     Parameters
     ----------
-    backbone : str, Path, Transformer, SANet or TextCNN, default="auto"
-        "auto", "sanet", "sanet-big", "sanet-poster", "sanet-poster-big", "textcnn", or an encoder's hub name or folder.
-        A name may carry settings, as in
-        "sanet:blocks=2".
+    backbone : str, Path, Transformer, SANet, TextCNN or Static, default="auto"
+        "auto", "sanet", "sanet-big", "sanet-poster", "sanet-poster-big", "textcnn", "static", or an encoder's hub name
+        or folder. A name may carry settings, as in "sanet:blocks=2".
     augment : str, ATMix, Mixup, TMix, SSMix, TreeMix or a list of them, default="auto"
         "auto" (ATMIX for the rare classes of SANet and TextCNN; a contrastive loss for few-shot data), "none",
         "atmix", "mixup", "tmix", "ssmix" or "treemix". Several combine, as a list or as "atmix+mixup".

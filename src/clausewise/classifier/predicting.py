@@ -14,6 +14,7 @@ from clausewise.api.predict import (
     output_rows,
     predict,
     predict_stream,
+    probabilities_of,
     read,
     represent,
     stream_of,
@@ -75,12 +76,12 @@ class Predicting(ModelHolder):
         (1, 2)
         """
         model, texts = self._model(), self._texts(texts)
-        if blank := [row for row, text in enumerate(texts, 1) if model.is_blank(text)]:
+        if blank := [row + 1 for row in model.blank_rows(texts)]:
             make_reporter(self.verbose).warn(
                 f"Blank or missing text in {some_rows(blank)}, counting from 1. A prediction for a blank text means "
                 "nothing, and `abstains` is true for it."
             )
-        return read(model, texts, make_reporter(self.verbose)).probabilities[:, self._order]
+        return probabilities_of(model, texts, make_reporter(self.verbose))[:, self._order]
 
     def predict_expected(self, texts: Any) -> Floats:
         """The expected rating of each text, which is the mean under the probabilities. The labels must be ordered.

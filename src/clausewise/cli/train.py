@@ -71,7 +71,7 @@ def train(
         Option(
             metavar="NAME",
             help="The network that reads the texts: auto, sanet, sanet-big, sanet-poster, sanet-poster-big, textcnn, "
-            "or an encoder's hub name or folder. Settings follow a colon: auto:max_length=128,pooling=cls",
+            "static, or an encoder's hub name or folder. Settings follow a colon: auto:max_length=128,pooling=cls",
         ),
     ] = "auto",
     augment: Annotated[

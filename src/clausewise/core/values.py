@@ -200,6 +200,8 @@ def cell_text(value: Any, name: str, row: int) -> str:
 
 def as_texts(values: Any) -> list[str]:
     """Any one column of texts as a list of strings. A missing value becomes the empty text."""
+    if isinstance(values, list) and {*map(type, values)} == {str} and max(map(len, values)) <= MAX_TEXT_CHARS:
+        return [text if text.isascii() else without_surrogates(text) for text in values]
     cells = (cell[0] if isinstance(cell, list) and len(cell) == 1 else cell for cell in as_cells(values, "texts"))
     return [cell_text(cell, "texts", row) for row, cell in enumerate(cells, 1)]
 

@@ -4,8 +4,8 @@ A token after a negation is another feature, and has no static vector. So nothin
 "not good".
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -16,10 +16,14 @@ from clausewise.core.arrays import Floats, Numbers
 from clausewise.model.tokens import ChunkTokenizer, Tokens
 from clausewise.text.negation import ENDS, NEGATORS
 
+TITLE = "Static"
+"""Of the backbone that is a bag alone."""
 NEGATES, ENDS_NEGATION = 1, 2
 UNKNOWN_PAIR, UNKNOWN_TOKEN, FIRST_FEATURE = range(3)
 PAIR_KEYS = 1_048_573
 """A pair's key is a hash, below this prime."""
+LEAST_SQUARE, LEAST_SIZE = 1e-9, 0.01
+"""Added to the sum of a text's squared weights, and to the mean square of its static vector."""
 _MULTIPLIER = 30_529
 _REACH = 6
 """The most tokens that one negation covers."""
@@ -54,7 +58,8 @@ def keys_of(ids: Any, firsts: Any, roles: Any, xp: Any = np) -> tuple[Any, Any]:
     negated = before(negates) & reachable
     for _ in range(_REACH - 1):
         negated = before(negates | negated) & reachable
-    pairs = (before(ids) * ~firsts * _MULTIPLIER + ids) % PAIR_KEYS
+    pairs = before(ids) * ~firsts * _MULTIPLIER + ids
+    pairs -= pairs // PAIR_KEYS * PAIR_KEYS  # NumPy's remainder takes several times as long.
     return ids + len(roles) * negated, 2 * len(roles) + pairs
 
 
@@ -70,7 +75,8 @@ class Keyed(NamedTuple):
     @classmethod
     def of(cls, texts: Sequence[Tokens], roles: NDArray[np.int8]) -> Self:
         bounds = np.r_[0, np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))]
-        ids, firsts = np.concatenate([np.zeros(0, np.int64), *texts]), np.zeros(bounds[-1] + 1, dtype=bool)
+        ids = np.concatenate([np.zeros(0, np.int32), *texts]).astype(np.int64)
+        firsts = np.zeros(len(ids) + 1, dtype=bool)
         firsts[bounds] = True
         return cls(ids, np.stack(keys_of(ids, firsts[:-1], roles), axis=1), bounds)
 
@@ -102,17 +108,9 @@ class Bag:
 
         Both are divided by the length of the features' weights. So unknown tokens leave a text less sure.
         """
-        from scipy.sparse import csr_array
-
-        slots, count = self.slots[texts.keys], len(texts.bounds) - 1
-        weights, rows = self.weights[slots], np.repeat(np.arange(count), np.diff(texts.bounds))
-        lengths = np.sqrt(np.bincount(rows, np.einsum("tk,tk->t", weights, weights), count) + 1e-9)
-        weights /= lengths.astype(np.float32)[rows, None]
-        plain = weights[:, 0] * (texts.keys[:, 0] == texts.ids)
-        static = csr_array((plain, texts.ids, texts.bounds), (count, len(vectors))) @ vectors
-        static -= np.bincount(rows, plain, count).astype(np.float32)[:, None] * self.centre
-        weights *= slots >= FIRST_FEATURE
-        return csr_array((weights.ravel(), slots.ravel(), 2 * texts.bounds), (count, len(self.weights))), static
+        features, static, lengths = self._sums(texts, vectors)
+        features.data *= (features.indices >= FIRST_FEATURE) / np.repeat(lengths, np.diff(features.indptr))
+        return features, static
 
     def read(self, texts: Sequence[Tokens], vectors: Floats) -> tuple[Floats, Floats]:
         """Each text's static vector, and its logits."""
@@ -120,8 +118,40 @@ class Bag:
 
     def weigh(self, texts: Keyed, vectors: Floats) -> tuple[Floats, Floats]:
         """The same from their keys."""
-        features, static = self.features(texts, vectors)
-        return static, features @ self.table + np.einsum("nd,cd->nc", static, self.reading) + self.bias
+        return self._read(texts, vectors)[1:]
+
+    def represent(self, texts: Sequence[Tokens], vectors: Floats) -> Floats:
+        """R of a bag that is a model of its own: the logits, and then the static vector's direction.
+
+        That is lengthened by the share of unknown tokens and pairs, so that a text of those lies far from all others.
+        """
+        features, static, logits = self._read(Keyed.of(texts, self.roles), vectors)
+        unknown = _totals(features.indices < FIRST_FEATURE, features.indptr) / np.maximum(1, np.diff(features.indptr))
+        size = np.sqrt(np.einsum("nd,nd->n", static, static) / static.shape[1] + LEAST_SIZE)
+        return np.concatenate([logits, static * ((1 + unknown) / size).astype(np.float32)[:, None]], axis=1)
+
+    def narrowed(self, vectors: Floats) -> tuple[Self, Floats]:
+        """A bag and vectors with the same logits. Each vector is only what its token adds to those."""
+        identity, projected = np.eye(len(self.bias), dtype=np.float32), np.einsum("td,cd->tc", vectors, self.reading)
+        return replace(self, centre=self.reading @ self.centre, reading=identity), projected
+
+    def _read(self, texts: Keyed, vectors: Floats) -> tuple[Any, Floats, Floats]:
+        features, static, lengths = self._sums(texts, vectors)
+        logits = features @ self.table / lengths[:, None] + np.einsum("nd,cd->nc", static, self.reading) + self.bias
+        return features, static, logits
+
+    def _sums(self, texts: Keyed, vectors: Floats) -> tuple[Any, Floats, Floats]:
+        """The features with the unknown ones, whose rows of `table` are 0; the static vectors; and the lengths."""
+        from scipy.sparse import csr_array
+
+        slots, count, bounds = self.slots.take(texts.keys).ravel(), len(texts.bounds) - 1, texts.bounds.astype(np.int32)
+        weights = self.weights.take(slots)
+        lengths = np.sqrt(_totals(weights * weights, 2 * bounds) + LEAST_SQUARE)
+        plain = weights[::2] * (texts.keys[:, 0] == texts.ids)
+        static = csr_array((plain, texts.ids.astype(np.int32), bounds), (count, len(vectors))) @ vectors
+        static -= _totals(plain, bounds)[:, None] * self.centre
+        static /= lengths[:, None]
+        return csr_array((weights, slots, 2 * bounds), (count, len(self.weights))), static, lengths
 
     def fits(self, vectors: Floats, classes: int) -> bool:
         """Whether its arrays belong together, and to these static vectors and so many classes."""
@@ -138,6 +168,18 @@ class Bag:
         known = (self.keys >= 0) & (self.keys < 2 * tokens + PAIR_KEYS)
         return shapes == tuple(each.shape for each in self.arrays().values()) and bool(known.all())
 
+    @classmethod
+    def among(cls, tensors: Mapping[str, Any], prefix: str) -> Self:
+        """From its `arrays`, saved under longer names beside others."""
+        return cls(*(tensors[prefix + each.name] for each in fields(cls)))
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         """What is saved; the constructor takes them back."""
         return {each.name: np.ascontiguousarray(getattr(self, each.name)) for each in fields(self)}
+
+
+def _totals(values: NDArray[Any], bounds: NDArray[Any]) -> Floats:
+    """The sum of the values between each two bounds."""
+    totals, some = np.zeros(len(bounds) - 1, np.float32), bounds[1:] > bounds[:-1]
+    totals[some] = np.add.reduceat(values, bounds[:-1][some], dtype=np.float32)
+    return totals

@@ -57,6 +57,10 @@ class Encoder(ABC):
         """This encoder without early exits, whose vectors are fit to decide by but not to compare."""
         return self
 
+    def for_head(self, weight: Floats) -> "Encoder":
+        """This encoder, free to give 0 for the parts of R that a head with these weights does not read."""
+        return self
+
     def represent(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
         """R(x) of each text, shape (texts, width). `advance` is called with numbers of texts done."""
         vectors = np.empty((len(texts), self.width), dtype=np.float32)

@@ -11,7 +11,7 @@ from clausewise.core.arrays import Floats
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Advance, Reporter
 from clausewise.model.cascade import Cascade, expected_losses, judge_of
-from clausewise.model.engine.encoders import SmallEncoder, StackEncoder
+from clausewise.model.engine.encoders import BagEncoder, SmallEncoder, StackEncoder
 from clausewise.model.engine.graph import int8_product_works
 from clausewise.model.fast_promise import MOST_LOSS
 from clausewise.model.predictor import Predictor
@@ -80,7 +80,7 @@ def made_fast(model: Predictor, warn: Callable[[str], None]) -> tuple[Predictor,
     """
     name, settings = argument_name("fast"), model.calibration.fast
     exact = f"so {name} changes nothing."
-    if isinstance(model.encoder, SmallEncoder):
+    if isinstance(model.encoder, SmallEncoder | BagEncoder):
         return model, f"{model.encoder.title} is too small to gain from 8 bits or early exits, {exact}"
     if not isinstance(model.encoder, StackEncoder):
         return model, f"This is not a saved model of the BERT family that runs on a CPU in fp32, {exact}"

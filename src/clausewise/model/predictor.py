@@ -15,7 +15,7 @@ import numpy as np
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Advance, ignore
 from clausewise.core.settings import check_choice, check_share
-from clausewise.core.values import is_blank
+from clausewise.core.values import is_blank, trim
 from clausewise.model.abstention import Familiarity
 from clausewise.model.answers import LevelAnswers, Limits, answers_of, level_limits, sure_of
 from clausewise.model.calibration import Calibration
@@ -110,6 +110,11 @@ class Predictor:
     def is_blank(self, text: str) -> bool:
         """Whether the text holds nothing, or only what is ignored."""
         return is_blank(self.ignored.remove(text))
+
+    def blank_rows(self, texts: Sequence[str]) -> list[int]:
+        """The places of the texts that are blank in that sense."""
+        left = map(self.ignored.remove, texts) if self.ignored else texts
+        return [row for row, text in enumerate(map(trim, left)) if not text]
 
     def with_options(self, *, precision: str, target_accuracy: float | None) -> Self:
         """In bfloat16 only if `precision` says so and torch runs the encoder, and abstaining by another target."""

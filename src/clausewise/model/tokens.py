@@ -11,6 +11,7 @@ from tokenizers import Regex, Tokenizer, normalizers
 
 from clausewise.core.values import is_blank, without_surrogates
 from clausewise.model.batching import padded
+from clausewise.model.word_pieces import WordPieces
 from clausewise.text.phrases import Ignored
 
 Tokens = NDArray[np.int32]
@@ -34,10 +35,14 @@ class ChunkTokenizer:
     """The user's explicit cut, special tokens included."""
     ignored: Ignored = field(default_factory=Ignored)
     """What `tokenizer` removes before anything else, since `ignoring` told it to."""
+    pieces: Any = field(default=None, repr=False, compare=False)
+    """The `WordPieces` of `tokenizer`. It is a field so that a copy shares it."""
 
     def __post_init__(self) -> None:
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
+        if self.pieces is None or self.pieces.tokenizer is not self.tokenizer:
+            self.pieces = WordPieces(self.tokenizer)
 
     @property
     def extra(self) -> int:
@@ -60,7 +65,8 @@ class ChunkTokenizer:
         return replace(self, tokenizer=copy, ignored=both)
 
     def tokenize(self, texts: Sequence[str]) -> list[Tokens]:
-        return [ids[: self._limit] for ids in self._tokenize_whole(texts)]
+        whole, limit = self._tokenize_whole(texts), self._limit
+        return whole if limit is None else [ids[:limit] for ids in whole]
 
     def tokenize_with_offsets(self, text: str) -> tuple[Tokens, NDArray[np.int64]]:
         """The ids of one text, and each token's `[start, end)` in code points, shape (tokens, 2)."""
@@ -125,17 +131,22 @@ class ChunkTokenizer:
 
     def describe(self) -> dict[str, Any]:
         """How it makes chunks, as JSON."""
-        return {name: value for name, value in vars(self).items() if name not in ("tokenizer", "ignored")}
+        return {name: value for name, value in vars(self).items() if name not in ("tokenizer", "ignored", "pieces")}
 
     @property
     def _limit(self) -> int | None:
         return None if self.max_length is None else max(1, self.max_length - self.extra)
 
     def _tokenize_whole(self, texts: Sequence[str]) -> list[Tokens]:
+        texts = [text if text.isascii() and not text.isspace() else encodable(text) for text in texts]
+        return self.pieces.tokenize(texts, self._encode)
+
+    def _encode(self, texts: list[str]) -> list[Tokens]:
         result: list[Tokens] = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            batch = [encodable(text) for text in texts[start : start + _TEXTS_AT_ONCE]]
-            encodings = self.tokenizer.encode_batch_fast(batch, add_special_tokens=False)
+            encodings = self.tokenizer.encode_batch_fast(
+                texts[start : start + _TEXTS_AT_ONCE], add_special_tokens=False
+            )
             result.extend(np.array(encoding.ids, dtype=np.int32) for encoding in encodings)
         return result
 

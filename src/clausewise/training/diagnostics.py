@@ -39,9 +39,7 @@ def warn_of_shortcuts(plan: Plan, reporter: Reporter) -> None:
 def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None:
     """The plan, what it leaves out for speed, and the time that it should take. `chunks` are those of a pass."""
     described, recipe, reporter, tokenizer = plan.describe(), plan.recipe, data.reporter, data.network.tokenizer
-    rows = f"{len(plan.train):,} rows" + (f" ({len(plan.valid):,} more for validation)" if plan.valid else "")
-    if added := len(chunks) - len(plan.train):
-        rows += f" and {added:,} added ones"
+    rows = rows_in_words(plan, len(chunks) - len(plan.train))
     length = counted(recipe.epochs, "epoch") + (" of half the rows each" if recipe.parts > 1 else "")
     method = "a contrastive loss" if recipe.contrastive else f"the augmenter {described.augment['kind']}"
     place = "CPU" if plan.group.device.type == "cpu" else "GPU"
@@ -50,16 +48,7 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
         f"Training {data.network.backbone.title}{how} on {rows}: "
         f"{length}, batches of {recipe.batch_size}, on the {place} in {described.precision}."
     )
-    if plan.marks:
-        splices = sum(bool(origin and origin.donor) for origin in plan.marks.origins)
-        reporter.note(
-            f"The evidence marked in {counted(described.marked_rows, 'training row')} adds "
-            f"{counted(len(plan.marks) - splices, 'mark')} as rows, and {counted(splices, 'splice')} into other rows."
-        )
-    if cut := tokenizer.count_cut(plan.train.texts):
-        reporter.note(
-            f"max_length cuts {cut:,} of {len(plan.train):,} training texts after {tokenizer.max_length} tokens."
-        )
+    tell_of_rows(data, plan)
     most = recipe.pieces
     if most and (long := sum(len(tokenizer.bounds(len(ids))) > most for ids in data.tokens)):
         reporter.note(
@@ -77,6 +66,27 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
         has_faster = plan.options.preset != "fast" and plan.options.backbone == "auto" and plan.backbone.pretrained
         hint = f" {argument('preset', 'fast')} takes less." if seconds > _LONG_WAIT and has_faster else ""
         reporter.status(f"Expected time: {in_words(seconds)}.{hint}")
+
+
+def rows_in_words(plan: Plan, added: int) -> str:
+    """Those that train, those that validate, and the `added` ones."""
+    rows = f"{len(plan.train):,} rows" + (f" ({len(plan.valid):,} more for validation)" if plan.valid else "")
+    return f"{rows} and {added:,} added ones" if added else rows
+
+
+def tell_of_rows(data: TrainingData, plan: Plan) -> None:
+    """What the marks add, and what `max_length` cuts."""
+    reporter, tokenizer = data.reporter, data.network.tokenizer
+    if plan.marks:
+        splices = sum(bool(origin and origin.donor) for origin in plan.marks.origins)
+        reporter.note(
+            f"The evidence marked in {counted(plan.describe().marked_rows, 'training row')} adds "
+            f"{counted(len(plan.marks) - splices, 'mark')} as rows, and {counted(splices, 'splice')} into other rows."
+        )
+    if cut := tokenizer.count_cut(plan.train.texts):
+        reporter.note(
+            f"max_length cuts {cut:,} of {len(plan.train):,} training texts after {tokenizer.max_length} tokens."
+        )
 
 
 def epoch_line(epoch: Epoch, scores: Scores | None, standing: Standing | None) -> str:

@@ -185,25 +185,7 @@ class Loop:
         progress, scores = self.progress, self._validate()
         if scores and not math.isfinite(scores.loss):
             return False
-        train = self.plan.train.labels
-        mixed = np.concatenate([train if mixes_in_batches else train[:0], *(s.examples.labels for s in selections)])
-        shares = self.task.counts(mixed[self.task.is_known(mixed)]) / max(1, len(mixed))
-        skipped: Counter[str] = Counter()
-        for selection in selections:
-            skipped.update(selection.skipped)
-        record = Epoch(
-            epoch=progress.epoch + 1,
-            rows=rows,
-            steps=progress.step,
-            loss=progress.loss_sum / progress.step,
-            valid_loss=scores.loss if scores else None,
-            valid_accuracy=scores.accuracy if scores else None,
-            targets=sum(selection.targets for selection in selections),
-            skipped=dict(skipped),
-            mixed_rows=len(mixed),
-            top_donors=_top_donors([each for s in selections for each in s.examples.origins]),
-            class_ratio={str(name): float(p) for name, p in zip(self.task.classes, shares, strict=True) if p},
-        )
+        record = epoch_record(self.plan, progress, rows, scores, selections, mixes_in_batches)
         progress.history.append(record)
         progress.epoch, progress.step, progress.loss_sum, progress.selections = progress.epoch + 1, 0, 0.0, None
         self._keep_unless_worse(record, scores)
@@ -281,6 +263,36 @@ def _top_donors(origins: list[Origin | None]) -> float:
     """The share of the mixes that the ten most used donors gave."""
     uses = Counter(origin.donor for origin in origins if origin and origin.donor is not None)
     return sum(count for _, count in uses.most_common(10)) / max(1, uses.total())
+
+
+def epoch_record(
+    plan: Plan,
+    progress: Progress,
+    rows: int,
+    scores: Scores | None,
+    selections: list[Selection],
+    mixes_in_batches: bool = False,
+) -> Epoch:
+    """Of the epoch that has just ended, and read so many rows."""
+    train = plan.train.labels
+    mixed = np.concatenate([train if mixes_in_batches else train[:0], *(s.examples.labels for s in selections)])
+    shares = plan.task.counts(mixed[plan.task.is_known(mixed)]) / max(1, len(mixed))
+    skipped: Counter[str] = Counter()
+    for selection in selections:
+        skipped.update(selection.skipped)
+    return Epoch(
+        epoch=progress.epoch + 1,
+        rows=rows,
+        steps=progress.step,
+        loss=progress.loss_sum / progress.step,
+        valid_loss=scores.loss if scores else None,
+        valid_accuracy=scores.accuracy if scores else None,
+        targets=sum(selection.targets for selection in selections),
+        skipped=dict(skipped),
+        mixed_rows=len(mixed),
+        top_donors=_top_donors([each for s in selections for each in s.examples.origins]),
+        class_ratio={str(name): float(p) for name, p in zip(plan.task.classes, shares, strict=True) if p},
+    )
 
 
 @contextmanager

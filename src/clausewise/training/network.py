@@ -128,6 +128,12 @@ class Network(nn.Module):
     def set_head(self, head: Head) -> None:
         self.head.load_state_dict({name: torch.tensor(values) for name, values in head._asdict().items()})
 
+    def take_head(self, head: Head) -> None:
+        """`set_head` for a backbone whose width has changed."""
+        self.encoder.width = self.backbone.width
+        self.head = nn.Linear(self.backbone.width, len(head.bias), device=self.encoder.device)
+        self.set_head(head)
+
     def predictor(self) -> Predictor:
         """The model as it stands, uncalibrated. It shares the backbone, so it holds only until the next step."""
         head = Head.of(*(values.detach().cpu().numpy() for values in (self.head.weight, self.head.bias)))

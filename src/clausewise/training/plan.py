@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from clausewise.backbones.devices import choose_device, has_bfloat16
-from clausewise.backbones.settings import BackboneSettings, FromScratch, Transformer, resolve_backbone
+from clausewise.backbones.settings import BackboneSettings, FromScratch, Static, Transformer, resolve_backbone
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, listed
@@ -203,13 +203,16 @@ def make_plan(
             # No mark resembles a long text, so the contrastive loss could not draw the two together.
             is_plain = is_plain and not (any(train.spans) and are_long(train.texts))
             frozen, recipe = _fine_tuning(backbone, task, texts or further[:1] or [""], preset, is_plain)
-    else:
+    elif backbone.in_epochs:
         frozen, recipe = None, recipes.from_scratch(backbone, len(texts), preset.length)
-    if options.epochs:
+    else:
+        frozen, recipe = None, recipes.at_once(len(texts))
+    if options.epochs and backbone.in_epochs:
         recipe = replace(recipe, epochs=int(options.epochs), parts=1)
     device = choose_device(options.device)
     if device.type == "cuda":
         recipe = recipes.for_gpu(recipe, backbone, len(texts))
+    bfloat16 = options.precision == "bf16" or (options.precision == "auto" and has_bfloat16(device))
     plan = Plan(
         options=options,
         task=task,
@@ -225,7 +228,7 @@ def make_plan(
         class_weights=class_weights,
         small_classes=small,
         group=ProcessGroup.join(device) if options.distributed else ProcessGroup(device),
-        bfloat16=options.precision == "bf16" or (options.precision == "auto" and has_bfloat16(device)),
+        bfloat16=bfloat16 and backbone.in_epochs,
         seed=seed,
         weights_seed=int(rng.integers(2**63)),
         unlabelled=further,
@@ -250,14 +253,15 @@ def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> B
         and settings.word_dropout in (None, type(settings).word_dropout)
     ):
         return replace(settings, word_dropout=recipes.STUDENT_WORD_DROPOUT)
-    if not (isinstance(settings, Transformer) and settings.name == "auto"):
+    if not (isinstance(settings, Transformer | Static) and settings.name == "auto"):
         return settings
     if language := foreign_language(texts):
         reporter.note(
             f"The texts are not all English (language code {language}), so the encoder is {preset.multilingual}."
         )
-    frozen = preset.frozen_layers if settings.frozen_layers is None else settings.frozen_layers
-    return replace(settings, name=preset.multilingual if language else preset.english, frozen_layers=frozen)
+    if isinstance(settings, Transformer) and settings.frozen_layers is None:
+        settings = replace(settings, frozen_layers=preset.frozen_layers)
+    return replace(settings, name=preset.multilingual if language else preset.english)
 
 
 def resolved_backbone(options: Options, texts: list[str], reporter: Reporter) -> BackboneSettings:
@@ -303,7 +307,7 @@ def _situation(task: Task, train: Examples, options: Options, reporter: Reporter
         task=task,
         epochs=options.epochs,
         distilling=options.teacher is not None,
-        pretrained=resolve_backbone(options.backbone).pretrained,
+        pretrained=resolve_backbone(options.backbone).has_source,
         small_classes=task.counts(train.labels)[small_classes(None, task, train.labels)].tolist(),
         weighted=options.class_weight is not None,
         reporter=reporter,

@@ -158,6 +158,11 @@ def from_scratch(settings: BackboneSettings, rows: int, length: float) -> Recipe
     return Recipe(epochs, batch_size, rate, lookup_rate=lookup_rate, weight_decay=settings.weight_decay)
 
 
+def at_once(rows: int) -> Recipe:
+    """For a backbone that is fitted in one step. Its run counts each fit as an epoch."""
+    return Recipe(epochs=0, batch_size=rows, learning_rate=0.0, weight_decay=0.0)
+
+
 def _batch_size(sizes: tuple[tuple[int, int], ...], rows: int) -> int:
     return next(size for least, size in sizes if rows >= least)
 

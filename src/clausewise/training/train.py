@@ -9,6 +9,7 @@ import torch
 from msgspec import structs
 from torch import nn
 
+from clausewise.backbones.base import Solvable
 from clausewise.backbones.encoder import for_learning, for_prediction
 from clausewise.calibration.calibrate import calibrate, uncalibrated, warn_if_weak, with_small_classes_lifted
 from clausewise.calibration.familiar import familiarity_of, most_unknown_words
@@ -24,14 +25,16 @@ from clausewise.model.predictor import Head, Predictor
 from clausewise.model.record import HeldOutScore, Training
 from clausewise.model.trained_rows import TrainedRows
 from clausewise.model.vectors import Vectors
+from clausewise.task.examples import Examples
 from clausewise.task.splits import FEWEST_TO_CALIBRATE
 from clausewise.training import diagnostics, features, unlabelled
-from clausewise.training.checkpoint import Checkpoint
+from clausewise.training.checkpoint import Checkpoint, Progress
 from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
 from clausewise.training.network import Network, TrainingEncoder
 from clausewise.training.network_head import centred_on_texts, probed_head
 from clausewise.training.plan import Plan
+from clausewise.training.solving import solve
 from clausewise.training.vocabulary import own_rows
 
 
@@ -61,7 +64,7 @@ def fit(
     """
     diagnostics.warn_of_shortcuts(plan, reporter)
     network = build(plan, reporter)
-    untrained = network.clone() if plan.folds and plan.backbone.pretrained else None
+    untrained = network.clone() if plan.folds and plan.backbone.has_source else None
     model = train(network, plan, reporter, Checkpoint(checkpoint, resume, reporter) if checkpoint else None)
     held: HeldOut | Predictor | None = out_of_fold(
         plan.folds, lambda number, *_: train_fold(plan, number, untrained, reporter)
@@ -124,27 +127,39 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
     """Train the network, and give its best epoch, uncalibrated. Any refusal comes before the first step."""
     data = TrainingData(network, plan.train, network.tokenizer.tokenize(plan.train.texts), plan.seed, reporter)
     with own_generator(plan.group.device, plan.weights_seed):
-        loop = Loop(data, plan, checkpoint)
-        diagnostics.announce(data, plan, loop.fixed_chunks)
-        resumed = loop.resume()
-        if network.encoder.has_frozen_layers and not (network.encoder.cache or plan.recipe.contrastive):
-            marks = loop.fixed_chunks[len(loop.fixed) - len(plan.marks) :]
-            texts = [*loop.fixed_chunks[: len(plan.train)], *marks, *map(network.tokenizer.chunks, loop.valid_tokens)]
-            with reporter.stage("Running the frozen layers", 1) as advance:
-                network.encoder.cache_frozen([chunk for text in texts for chunk in text], advance)
-        if plan.recipe.probe and not resumed and (plan.marks or not plan.recipe.contrastive):
-            network.set_head(probed_head(data, plan))
-        progress = loop.run()
-        if plan.marks and plan.recipe.probe:
-            network.set_head(centred_on_texts(data))
+        if isinstance(network.backbone, Solvable):
+            progress, added = solve(data, plan, network.backbone)
+        else:
+            progress, added = _in_epochs(data, plan, checkpoint)
     diagnostics.check_finite(network.predictor(), data.tokens)
     if plan.unlabelled:
         rows, names = (plan.unlabelled, plan.train, plan.valid), plan.wordings if plan.options.classes else None
         network.set_head(unlabelled.improved_head(network.predictor(), *rows, names, reporter))
-    run = structs.replace(plan.describe(), best_epoch=progress.best_epoch)
+    run = structs.replace(
+        plan.describe(), epochs=plan.recipe.epochs or progress.best_epoch, best_epoch=progress.best_epoch
+    )
     training = Training(run=run, held_out=HeldOutScore(0, None, None), revision=network.backbone.revision or None)
-    mixes = diagnostics.mix_rows(plan.task, loop.added, None)
+    mixes = diagnostics.mix_rows(plan.task, added, None)
     return network.predictor().with_record(training=training, history=progress.history, mixes=mixes + progress.mixes)
+
+
+def _in_epochs(data: TrainingData, plan: Plan, checkpoint: Checkpoint | None) -> tuple[Progress, Examples]:
+    """The run's record, and the rows that were added to every epoch."""
+    network, reporter = data.network, data.reporter
+    loop = Loop(data, plan, checkpoint)
+    diagnostics.announce(data, plan, loop.fixed_chunks)
+    resumed = loop.resume()
+    if network.encoder.has_frozen_layers and not (network.encoder.cache or plan.recipe.contrastive):
+        marks = loop.fixed_chunks[len(loop.fixed) - len(plan.marks) :]
+        texts = [*loop.fixed_chunks[: len(plan.train)], *marks, *map(network.tokenizer.chunks, loop.valid_tokens)]
+        with reporter.stage("Running the frozen layers", 1) as advance:
+            network.encoder.cache_frozen([chunk for text in texts for chunk in text], advance)
+    if plan.recipe.probe and not resumed and (plan.marks or not plan.recipe.contrastive):
+        network.set_head(probed_head(data, plan))
+    progress = loop.run()
+    if plan.marks and plan.recipe.probe:
+        network.set_head(centred_on_texts(data))
+    return progress, loop.added
 
 
 def train_fold(plan: Plan, number: int, untrained: Network | None, reporter: Reporter, times: int = 1) -> HeldOut:

@@ -11,6 +11,8 @@ import numpy as np
 
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.memory import needing_memory
+from clausewise.core.progress import Advance, ignore
+from clausewise.model.bag import TITLE, Bag
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
 from clausewise.model.engine.packed import Packed
@@ -23,6 +25,7 @@ from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 Leaving = Callable[[int, Numbers, Floats], tuple[Flags, Floats]]
 """From the number of layers run, the chunks that are left and their mean states, to those that stop and their R."""
+_TEXTS_OF_A_BAG = 2048
 _LONGEST_WINDOW = 1024
 """The engine holds every head's attention matrix, which torch's fused kernel does not."""
 
@@ -86,6 +89,45 @@ class SmallEncoder(EngineEncoder):
             return self.in_torch().run(chunks)
         parts = self._network.inputs(*self.tokenizer.pad(chunks))
         return np.maximum.reduce([self._call("network", self._network.graph, part) for part in parts])
+
+
+class BagEncoder(EngineEncoder):
+    """The static backbone. A text costs it less than cutting, comparing and sorting the texts would."""
+
+    title = TITLE
+    logits_only = False
+
+    def __init__(self, weights: Weights, tokenizer: ChunkTokenizer, restore: Callable[[], Encoder]) -> None:
+        super().__init__(weights, tokenizer, restore)
+        self.bag, self.vectors = Bag.among(weights.tensors, "bag."), weights.tensors["vectors"]
+        classes = len(self.bag.bias)
+        if len(self.vectors) < tokenizer.tokenizer.get_vocab_size() or not self.bag.fits(self.vectors, classes):
+            raise ValueError("its tokenizer and its weights do not fit together")
+        self.width = classes + self.vectors.shape[1]
+
+    def for_head(self, weight: Floats) -> Encoder:
+        if weight[:, len(self.bag.bias) :].any() or len(self.bag.bias) >= self.vectors.shape[1]:
+            return self
+        other = copy.copy(self)
+        other.bag, other.vectors = self._kept.get("narrowed", partial(self.bag.narrowed, self.vectors))
+        other.logits_only = True
+        return other
+
+    def run(self, chunks: Sequence[Tokens]) -> Floats:
+        if not all(map(len, chunks)):  # As in a padded batch, one unknown token stands in for an empty text.
+            chunks = [ids if len(ids) else np.array([self.tokenizer.unknown_id], np.int32) for ids in chunks]
+        if not self.logits_only:
+            return self.bag.represent(chunks, self.vectors)
+        vectors = np.zeros((len(chunks), self.width), dtype=np.float32)
+        vectors[:, : len(self.bag.bias)] = self.bag.read(chunks, self.vectors)[1]
+        return vectors
+
+    def represent_tokens(self, tokens: Sequence[Tokens], advance: Advance = ignore) -> Floats:
+        vectors = np.empty((len(tokens), self.width), dtype=np.float32)
+        for start in range(0, len(tokens), _TEXTS_OF_A_BAG):
+            vectors[start : start + _TEXTS_OF_A_BAG] = self.run(some := tokens[start : start + _TEXTS_OF_A_BAG])
+            advance(len(some))
+        return vectors
 
 
 class StackEncoder(EngineEncoder):
@@ -163,6 +205,6 @@ def on_engine(weights: Weights | None, tokenizer: ChunkTokenizer, restore: Calla
     if weights is None or any(values.dtype.kind == "f" and values.itemsize != 4 for values in weights.tensors.values()):
         return None
     if weights.config is None:
-        return SmallEncoder(weights, tokenizer, restore)
+        return (BagEncoder if weights.kind == "static" else SmallEncoder)(weights, tokenizer, restore)
     stack = Stack.of(weights) if (tokenizer.window or np.inf) <= _LONGEST_WINDOW else None
     return StackEncoder(stack, weights, tokenizer, restore) if stack else None

@@ -18,7 +18,7 @@ from clausewise.core.arrays import Floats
 
 WEIGHTS, FOLDER = "backbone.safetensors", "encoder"
 """Those of a backbone that is trained from scratch, and the folder of one in transformers' own format."""
-BUILT_IN = ("sanet", "textcnn")
+BUILT_IN = ("sanet", "textcnn", "static")
 _PRETRAINED = ("transformer", "finetuned")
 _TENSORS, _CONFIG = f"{FOLDER}/model.safetensors", f"{FOLDER}/config.json"
 

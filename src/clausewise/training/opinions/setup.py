@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from clausewise.backbones.encoder import for_prediction
+from clausewise.backbones.settings import resolve_backbone
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter
@@ -113,6 +114,11 @@ def prepared(task: Task, rows: OpinionRows, options: Options, reporter: Reporter
     if others := [each.key for each in options.augmenters if each.key not in ("auto", "none", "atmix")]:
         raise InputError(
             f"An opinion model cannot train with {others[0]}. Use {argument('augment', 'atmix')}, or auto."
+        )
+    if not (backbone := resolve_backbone(options.backbone)).in_epochs:
+        raise InputError(
+            f"An opinion model trains its encoder clause by clause, which {backbone.key} cannot do. "
+            f"Choose another {argument('backbone')}."
         )
     if options.class_weight is not None:
         raise InputError(f"An opinion model sets a threshold for each topic. Leave out {argument('class_weight')}.")

@@ -11,6 +11,8 @@ class Choosing:
     rows_of_an_unknown_class, rows_of_unknown_labels = 3, 20
     """What a model needs that keeps no statistics of its classes."""
     rows_behind_a_foreign_class = 200
+    nearly_all = 0.9
+    """The share of its old rows without which a backbone is not fitted afresh."""
 
 
 class Weighing:

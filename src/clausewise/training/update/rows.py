@@ -42,6 +42,8 @@ class UpdateRows:
     """The old model trained on the text."""
     relabelled: Flags
     """The row replaces another given one, with the same text and another label."""
+    old_rows: int
+    """How many the old model trained on, if that is recorded."""
 
     @classmethod
     def of(cls, model: Predictor, task: Task, examples: Examples, reporter: Reporter) -> Self:
@@ -56,7 +58,8 @@ class UpdateRows:
             reporter.note(f"Where a text has two labels ({texts}), the newer one counts, or else the later row's.")
         examples = examples.take(np.flatnonzero(kept).tolist())
         trained = memory.trained_on(examples.texts)
-        return cls(task, added, examples, memory, known[kept], trained, relabelled[kept])
+        run = model.record.training.run
+        return cls(task, added, examples, memory, known[kept], trained, relabelled[kept], run.rows if run else 0)
 
     @property
     def old_classes(self) -> int:
@@ -75,6 +78,11 @@ class UpdateRows:
     def fresh(self) -> Flags:
         """The rows of an old class that are new, or have a new label."""
         return ~self.known & ~self.novel
+
+    @property
+    def has_old_rows(self) -> bool:
+        """Whether nearly all the texts that the old model trained on are given again."""
+        return bool(self.trained.sum() >= Choosing.nearly_all * self.old_rows) and not self.lacking(1)
 
     @property
     def marked(self) -> Flags:

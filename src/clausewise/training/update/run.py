@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
+from clausewise.backbones.base import Solvable
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, counted, listed
 from clausewise.core.progress import Reporter
@@ -55,15 +56,24 @@ def update(
             f"With {argument_name(demand)} the encoder trains, which needs old rows of every class, and there are "
             f"none of {listed(lacking)}. Add those rows, or leave it out to update the head alone."
         )
+    afresh = isinstance(encoder.backbone, Solvable)
+    forgets = afresh and not given.has_old_rows
+    if demand and forgets:
+        raise InputError(
+            f"With {argument_name(demand)}, {encoder.title} is fitted afresh, and would forget the old rows that are "
+            "not given. Add those rows, or leave it out to update the head alone."
+        )
+    if forgets:
+        reporter.note(f"Without its old rows, {encoder.title} learns no new token or pair. Only its head changes.")
     if given.new_classes:
         reporter.note(f"New classes: {listed(given.new_classes, limit=10)}.")
-    if whole := bool(demand) or is_worth_it(old, given, valid is not None):
+    if whole := bool(demand) or (not forgets if afresh else is_worth_it(old, given, valid is not None)):
         options = replace(options, random_state=seed, ignored=further)
         result = update_network(old, encoder.backbone, given, valid, options, reporter, checkpoint, resume)
     else:
         with threadpool_limits(1, "blas"):  # Its threads would only spin against torch's.
             result = update_head(old, given, valid, seed, reporter)
-    _review(old, given, result.changes, result.tally, whole, reporter)
+    _review(old, given, result.changes, result.tally, whole, forgets, reporter)
 
     model, earlier = result.model, old.record.training
     # A row that only lost a newly ignored phrase is no new row.
@@ -113,7 +123,13 @@ def _unseen(old: Predictor, task: Task, valid: Examples, reporter: Reporter) -> 
 
 
 def _review(
-    old: Predictor, given: UpdateRows, changes: outcome.HeldOutChanges, tally: Tally, whole: bool, reporter: Reporter
+    old: Predictor,
+    given: UpdateRows,
+    changes: outcome.HeldOutChanges,
+    tally: Tally,
+    whole: bool,
+    forgets: bool,
+    reporter: Reporter,
 ) -> None:
     outcome.warn_of_fall(changes.old_classes or changes.new_rows, bool(given.marked.any()), reporter)
     outcome.warn_of_weak_classes(changes.new_classes, whole, reporter)
@@ -127,5 +143,5 @@ def _review(
         reporter.warn(
             f"The encoder changed, so the old model's own calibration is dropped{target}. Calibrate this one."
         )
-    if not whole and not given.lacking(1) and given.fresh.sum() > given.memory.counts.sum() / 2 > 0:
+    if not (whole or forgets or given.lacking(1)) and given.fresh.sum() > given.memory.counts.sum() / 2 > 0:
         reporter.note(f"Only the head was updated. With {argument('epochs')}, the encoder learns from these rows too.")
