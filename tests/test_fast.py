@@ -11,11 +11,13 @@ from unittest.mock import ANY
 import fresh
 import httpx
 import numpy as np
+import opinion_rows
+import pandas as pd
 import pytest
 import tiny
 
-from clausewise import TextClassifier
-from clausewise.calibration import fast_budget
+from clausewise import InputError, TextClassifier
+from clausewise.calibration import fast_budget, fast_check
 from clausewise.data import write_rows
 from clausewise.model.cascade import Cascade, expected_losses
 from clausewise.model.engine import graph
@@ -63,6 +65,91 @@ def test_it_runs_fewer_layers_and_keeps_its_accuracy(folder, tokens):
     check = opened(folder).describe()["fast"]
     assert sum(tokens[True]) / sum(tokens[False]) == pytest.approx(check["depth"], abs=0.1)
     assert (check["rows"], check["depth"] < 0.7, check["expected_loss"] <= MOST_LOSS) == (200, True, True)
+
+
+def layers_run(model, texts):
+    quick = made_fast(model.predictor_, pytest.fail)[0].encoder
+    return quick.answer(quick.tokenizer.tokenize(texts))[1]
+
+
+def test_the_first_stage_answers_without_the_encoder(folder, monkeypatch):
+    model = opened(folder)
+    first = layers_run(model, TEXTS) == 0
+    assert first.mean() == pytest.approx(model.describe()["fast"]["first_stage"], abs=0.12)
+    assert 0.3 < first.mean() < 0.9
+    monkeypatch.setattr(StackEncoder, "climb", pytest.fail)
+    assert model.score(np.array(TEXTS)[first], np.array(LABELS)[first]) == 1
+
+
+def test_known_words_in_a_new_order_are_left_to_the_layers(folder):
+    shuffled = [" ".join(np.random.default_rng(0).permutation(text.split())) for text in TEXTS]
+    assert np.mean(layers_run(opened(folder), shuffled) == 0) < 0.02
+
+
+def test_exits_that_never_saw_a_negation_are_unsure_of_one(folder):
+    model = opened(folder).predictor_
+    exits, temperature = model.calibration.fast.exits, model.calibration.temperature
+    logits = np.array([[-2.0, 2.0]] * 2)
+    for layer in range(len(exits.spreads)):
+        plain, negated = exits.risks(model.task, layer, logits, temperature, np.array([0.0, 4.0]))
+        assert negated > max(10 * plain, model.calibration.fast.check.most_risk)
+
+
+def test_no_limit_is_affordable_at_which_a_rare_class_loses_its_recall():
+    def stops(rows, rare):
+        """The last rows have the highest risks, and the very last of them lose."""
+        risks, classes = np.linspace(0, 1, rows)[None], np.eye(2, dtype=bool)[np.arange(rows) % 2]
+        if rare:
+            classes = np.eye(2, dtype=bool)[(np.arange(rows) >= rows - 20).astype(int)]
+        return fast_budget._Stops(risks, 0.9 * (np.arange(rows) >= rows - 4)[None], classes)
+
+    even, skewed = (fast_budget._affordable(stops(2000, rare), stops(2000, rare))[0] for rare in (False, True))
+    assert skewed < 1 - 4 / 2000 < even
+
+
+def test_unlabelled_texts_and_mixes_teach_it(backbone, monkeypatch):
+    taught, fit = [], fast_check.fit_exits
+    monkeypatch.setattr(fast_check, "fit_exits", lambda *given: taught.extend(given[1].texts) or fit(*given))
+    (texts, labels), further = tiny.reviews(1500), [f"{word} {word} meal" for word in tiny.GOOD + tiny.BAD] * 30
+    further = [f"{text} {tiny.THINGS[at % 8]} {tiny.THINGS[at // 8 % 8]}" for at, text in enumerate(further)][:100]
+    TextClassifier(backbone("bert"), "none", epochs=2).fit(texts, labels, unlabelled=further)
+    assert {*further} <= {*taught}
+    assert len({*taught} - {*texts, *further}) > 20
+
+
+def test_an_opinion_model_has_the_stages_too(backbone, tmp_path):
+    texts, truth = opinion_rows.reviews(200, 2)
+    model = TextClassifier(backbone("bert"), sentiment=True)
+    model.fit(*opinion_rows.reviews(300), validation=opinion_rows.reviews(400, 1)).save(tmp_path / "m")
+    exact, fast = (
+        [opinion_rows.pairs(row["opinions"]) for row in opened(tmp_path / "m", each).predict_rows(texts)]
+        for each in (False, True)
+    )
+    assert model.describe()["fast"]["depth"] < 0.8
+    assert fast == exact
+    assert np.mean([own == opinion_rows.pairs(right) for own, right in zip(fast, truth, strict=True)]) > 0.9
+
+
+def test_several_label_columns_stop_early_too(backbone):
+    def rows(count, seed):
+        texts, labels = tiny.reviews(count, seed)
+        return texts, pd.DataFrame({"mood": labels, "way": ["bus" if "bus" in text else "foot" for text in texts]})
+
+    model, (texts, _) = TextClassifier(backbone("albert"), "none", epochs=4).fit(*rows(1200, 0)), rows(300, 2)
+    exact = model.predict(texts).tolist()
+    assert np.mean(np.array(model.set_params(fast=True).predict(texts).tolist()) == exact) > 0.99
+    assert model.describe()["fast"]["first_stage"] > 0.1
+
+
+def test_stages_of_another_model_are_refused(folder, tmp_path):
+    model = opened(folder, False)
+    settings = model.predictor_.calibration.fast
+    short = replace(settings.exits, bag=replace(settings.exits.bag, table=settings.exits.bag.table[1:]))
+    calibration = replace(model.predictor_.calibration, fast=replace(settings, exits=short))
+    model.predictor_ = replace(model.predictor_, calibration=calibration)
+    model.save(tmp_path / "m")
+    with pytest.raises(InputError, match=r"fast\.safetensors does not fit"):
+        opened(tmp_path / "m")
 
 
 def test_no_other_text_moves_a_probability(folder):
