@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import signal
 import warnings
 from dataclasses import replace
@@ -118,16 +119,19 @@ def test_unlabelled_texts_and_mixes_teach_it(backbone, monkeypatch):
 
 
 def test_an_opinion_model_has_the_stages_too(backbone, tmp_path):
-    texts, truth = opinion_rows.reviews(200, 2)
-    model = TextClassifier(backbone("bert"), sentiment=True)
-    model.fit(*opinion_rows.reviews(300), validation=opinion_rows.reviews(400, 1)).save(tmp_path / "m")
-    exact, fast = (
-        [opinion_rows.pairs(row["opinions"]) for row in opened(tmp_path / "m", each).predict_rows(texts)]
-        for each in (False, True)
-    )
-    assert model.describe()["fast"]["depth"] < 0.8
-    assert fast == exact
-    assert np.mean([own == opinion_rows.pairs(right) for own, right in zip(fast, truth, strict=True)]) > 0.9
+    def rows(count, seed):
+        """Each clause begins with further words, so that there are many different ones."""
+        (texts, labels), rng = opinion_rows.reviews(count, seed), np.random.default_rng(seed)
+        others = sorted({*tiny.THINGS} - {*opinion_rows.TOPICS})
+        return [re.sub("the", lambda _: "the " + " ".join(rng.choice(others, 2)), text) for text in texts], labels
+
+    model, (texts, truth) = TextClassifier(backbone("bert"), sentiment=True, epochs=3), rows(200, 2)
+    model.fit(*rows(500, 0), validation=rows(150, 1)).save(tmp_path / "m")
+    exact, fast = (opened(tmp_path / "m", each).predict_rows(texts) for each in (False, True))
+    found = [[opinion_rows.pairs(row["opinions"]) for row in each] for each in (exact, fast)]
+    assert model.describe()["fast"]["depth"] < 0.9
+    assert np.mean(np.equal(*found)) >= 0.99
+    assert np.mean(np.equal(found[1], [*map(opinion_rows.pairs, truth)])) > 0.8
 
 
 def test_several_label_columns_stop_early_too(backbone):

@@ -22,11 +22,11 @@ def tokenizer():
     return ChunkTokenizer(words, 0, 0)
 
 
-def fitted(tokenizer, texts, labels, task=None):
+def fitted(tokenizer, texts, labels, task=None, own=None):
     task = task or Task.choice(["bad", "good"])
     known = task.encode(labels)
     roles = roles_of(tokenizer, len(WORDS))
-    return fit_bag(task, tokenizer.tokenize(texts), task.targets(known), task.answered(known), roles, VECTORS)
+    return fit_bag(task, tokenizer.tokenize(texts), task.targets(known), task.answered(known), roles, VECTORS, own)
 
 
 @pytest.fixture(scope="module")
@@ -68,9 +68,11 @@ def test_novelty_is_the_share_of_new_pairs(glance):
     assert glance("it is very good", "it is good bus", "bus bus", "").novelty.tolist() == [0, 0.25, 1, 0]
 
 
-def test_a_word_of_one_row_is_not_kept(tokenizer):
-    bag = fitted(tokenizer, [*ROWS, *ROWS, "maria maria is good"], [*ROWS.values(), *ROWS.values(), "good"])
+def test_a_word_of_one_row_is_not_kept_even_if_a_mix_has_it_too(tokenizer):
+    texts, labels = [*ROWS, "maria maria is good", "maria is bad"], [*ROWS.values(), "good", "bad"]
+    bag = fitted(tokenizer, texts, labels, own=np.arange(6) < 5)
     assert (WORDS.index("good") in bag.keys, WORDS.index("maria") in bag.keys) == (True, False)
+    assert WORDS.index("maria") in fitted(tokenizer, texts, labels).keys
 
 
 def test_each_label_of_a_multi_label_task_is_learned(tokenizer):

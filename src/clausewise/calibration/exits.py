@@ -67,9 +67,11 @@ def _cross_fitted(model: Predictor, lessons: Lessons, labelled: Examples | None)
     task, vectors, texts = model.task, _word_vectors(model), lessons.texts
     targets, folds = model.probabilities(lessons.vectors), lessons.folds
     worth = np.ones((len(texts), len(task.questions)))
+    own = np.ones(len(texts), dtype=bool)
     if labelled:
         known = set(labelled.texts)
         new = np.flatnonzero([text not in known for text in texts])
+        own = np.arange(len(new) + len(labelled)) >= len(new)
         texts, targets = [texts[row] for row in new] + labelled.texts, np.vstack([targets[new], labelled.targets(task)])
         worth, folds = (
             np.vstack([worth[new], task.answered(labelled.labels)]),
@@ -78,12 +80,12 @@ def _cross_fitted(model: Predictor, lessons: Lessons, labelled: Examples | None)
     tokens, roles = model.tokenizer.tokenize(texts), roles_of(model.tokenizer, len(vectors))
 
     def fitted(rows: Sequence[int]) -> Bag:
-        return fit_bag(task, [tokens[row] for row in rows], targets[rows], worth[rows], roles, vectors)
+        return fit_bag(task, [tokens[row] for row in rows], targets[rows], worth[rows], roles, vectors, own[rows])
 
     glances = []
     for fold in np.unique(lessons.folds):
-        own = [lessons.texts[row] for row in np.flatnonzero(lessons.folds == fold)]
-        glances.append(glance_at(model, fitted(np.flatnonzero(folds != fold).tolist()), own))
+        left_out = [lessons.texts[row] for row in np.flatnonzero(lessons.folds == fold)]
+        glances.append(glance_at(model, fitted(np.flatnonzero(folds != fold).tolist()), left_out))
     by_fold = Glance(*map(np.concatenate, zip(*glances, strict=True)))
     return fitted(list(range(len(texts)))), by_fold.take(np.argsort(np.argsort(lessons.folds, kind="stable")))
 

@@ -15,6 +15,7 @@ from clausewise.calibration.lessons import Lessons, further_texts, within
 from clausewise.calibration.numbers import FastPath
 from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.progress import Reporter
+from clausewise.core.values import is_blank
 from clausewise.model.abstention import Familiarity
 from clausewise.model.calibration import FastSettings
 from clausewise.model.cascade import Cascade, expected_losses, judge_of
@@ -70,7 +71,9 @@ def calibrated_with_fast_settings(
     tuned = calibrated(tuned, tuned.held_out(unseen.vectors, valid.labels, familiarity), familiarity)
 
     rng, known = np.random.default_rng([seed, len(train)]), {*usual.texts, *valid.texts}
-    rows, others = ([text for text in texts if text not in known] for texts in (train.texts, unlabelled))
+    rows, others = (
+        [text for text in texts if text not in known and not is_blank(text)] for texts in (train.texts, unlabelled)
+    )
     texts, folds = further_texts(tuned, rows, others, FastPath.share_of_training * passes * characters, rng)
     preparing = _Preparation(tuned, usual.texts, reporter)
     lessons = sample.followed_by(preparing.read(texts, folds))
@@ -111,7 +114,7 @@ def with_fast_settings(
         no_rows = np.zeros((len(old.spreads) + 1, 0, len(judge_of(model).head.bias)))
         fitted: FittedExits | None = FittedExits(old, no_rows, np.zeros(0))
     else:
-        read = _read_of(model, texts[: FastPath.most_lessons])
+        read = [*dict.fromkeys(_read_of(model, texts[: FastPath.most_lessons]))]
         fitted = preparing.fit(
             preparing.read(within(read, FastPath.most_characters, FastPath.most_lessons)), None, unseen
         )
@@ -148,6 +151,7 @@ class _Preparation:
         return Lessons.of(self._whole, texts, self._reporter, _PREPARING, folds)
 
     def fit(self, lessons: Lessons, labelled: Examples | None, held: Lessons) -> FittedExits | None:
+        lessons = lessons.distinct()
         if len(lessons.texts) < FastPath.fewest_lessons or len(set(lessons.folds.tolist())) < 2:
             return None
         with self._reporter.stage(_PREPARING, None):

@@ -36,6 +36,11 @@ class Lessons(NamedTuple):
         found = found.reshape(len(texts), len(encoder.stack.layers) + 1, encoder.width)
         return cls(list(texts), found[:, -1], found[:, :-1], folds_of(texts) if folds is None else folds)
 
+    def distinct(self) -> Self:
+        """Each text once. A copy would give away the answer of a row that is left out."""
+        rows = sorted({text: row for row, text in enumerate(self.texts)}.values())
+        return type(self)([self.texts[row] for row in rows], self.vectors[rows], self.states[rows], self.folds[rows])
+
     def followed_by(self, other: Self) -> Self:
         vectors, states = np.vstack([self.vectors, other.vectors]), np.vstack([self.states, other.states])
         return type(self)(self.texts + other.texts, vectors, states, np.r_[self.folds, other.folds])
@@ -72,8 +77,10 @@ def further_texts(
 
     The model knows its training rows partly by heart. A mix shows what it says of a text that it has not seen.
     """
-    texts = [*unlabelled, *(rows[row] for row in rng.permutation(len(rows)))]
-    texts = within(texts, characters, FastPath.most_lessons)
+    unlabelled, rows = (
+        [own[at] for at in rng.permutation(len(own))[: FastPath.most_lessons]] for own in (unlabelled, rows)
+    )
+    texts = within([*unlabelled, *rows], characters, FastPath.most_lessons)
     folds, plain = folds_of(texts), max(min(len(unlabelled), len(texts)), round(len(texts) * (1 - FastPath.mixes)))
     parts, own = texts[plain:], folds[plain:]
     cuts = [spans or [(0, len(text))] for text, spans in zip(parts, model.split(parts), strict=True)]

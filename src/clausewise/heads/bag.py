@@ -18,11 +18,20 @@ from clausewise.task import Task
 
 
 def fit_bag(
-    task: Task, texts: Sequence[Tokens], targets: Floats, worth: Floats, roles: NDArray[np.int8], vectors: Floats
+    task: Task,
+    texts: Sequence[Tokens],
+    targets: Floats,
+    worth: Floats,
+    roles: NDArray[np.int8],
+    vectors: Floats,
+    own: Flags | None = None,
 ) -> Bag:
-    """`targets` are hard or soft, shape (texts, classes). `worth` weighs each text's answer to each question."""
+    """`targets` are hard or soft, shape (texts, classes). `worth` weighs each text's answer to each question.
+
+    Only the user's `own` rows, by default all, make a token a feature, since a mix makes a rare one look common.
+    """
     keyed, targets = Keyed.of(texts, roles), (targets * (worth > 0)[:, task.question_of]).astype(np.float32)
-    keys, weights = _weighed(keyed, targets, 2 * len(roles))
+    keys, weights = _weighed(keyed, targets, 2 * len(roles), np.ones(len(texts), bool) if own is None else own)
     unfitted = np.zeros(0, dtype=np.float32)
     bag = Bag(roles, keys, weights, vectors.mean(0), unfitted, unfitted, unfitted)
     features, static = bag.features(keyed, vectors)
@@ -34,7 +43,7 @@ def fit_bag(
     return replace(bag, table=table, reading=reading, bias=Bagging.bias_weight * found[-1] - reading @ middle)
 
 
-def _weighed(texts: Keyed, targets: Floats, tokens: int) -> tuple[NDArray[np.int32], Floats]:
+def _weighed(texts: Keyed, targets: Floats, tokens: int, own: Flags) -> tuple[NDArray[np.int32], Floats]:
     """The keys that become features, and all features' weights. Keys below `tokens` are of single tokens.
 
     A weight is the inverse document frequency, times how much likelier the feature makes some answer (after Wang and
@@ -45,7 +54,7 @@ def _weighed(texts: Keyed, targets: Floats, tokens: int) -> tuple[NDArray[np.int
     held.sum_duplicates()
     held.data[:] = 1
     rows: Numbers = np.bincount(held.indices, minlength=shape[1])
-    common = np.flatnonzero(rows >= Bagging.fewest_rows)
+    common = np.flatnonzero(held.T @ own.astype(np.float32) >= Bagging.fewest_rows)
     keys = np.sort(common[ranking(rows[common])[: Bagging.most_weights // targets.shape[1]]])
     rows, by_class = rows[keys], held[:, keys].T @ targets
     usual = (by_class.sum(0) + 1) / (rows.sum() + 2)

@@ -91,7 +91,7 @@ def fit(
             model, held, familiarity_of(plan.task, Vectors(model.encoder, reporter), plan.train, plan.seed)
         )
     elif len(plan.valid) >= FEWEST_TO_CALIBRATE:
-        rows, passes = (plan.train, plan.valid, plan.unlabelled), plan.recipe.epochs / plan.recipe.parts
+        rows, passes = (plan.train, plan.valid, plan.options.unlabelled), plan.recipe.epochs / plan.recipe.parts
         model = calibrated_with_fast_settings(model, *rows, passes, plan.seed, validated, reporter)
     else:
         model = uncalibrated(features.unweighed(model, plan, reporter), reporter)

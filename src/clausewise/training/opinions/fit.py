@@ -59,7 +59,8 @@ def fit_opinions(
     model = setup.learn(train, whole, reporter, checkpoint, resume)
     read = Vectors(model.encoder, reporter) if whole else setup.read
     model = setup.with_ratings(model, read, reporter)
-    usual = model.read_clauses(setup.usual_texts(), read)
+    spared, texts = set(valid.texts), setup.usual_texts()
+    usual = model.read_clauses([text for text in texts if text not in spared] or texts, read)
     held = [(model, read, valid)] * (len(valid) >= splits.FEWEST_TO_CALIBRATE)
     for number, (kept, out) in enumerate(folds, 1):
         with reporter.stage(f"Measuring, fold {number} of {len(folds)}", None):
