@@ -1,7 +1,7 @@
 """Students of a simulated teacher, and of the language model that `make teacher` serves.
 
-For the second, start the server with `make teacher TEACHER_FLAGS="--threads 1"`, on Linux. An argument keeps the runs
-whose key holds it.
+For the second, start the server with `make teacher TEACHER_FLAGS="--threads 1"`, on Linux. That target's variables are
+read here from the environment. An argument keeps the runs whose key holds it.
 """
 
 import os
@@ -20,7 +20,8 @@ from clausewise import TextClassifier
 SIMULATED, QUESTIONS, RIGHT, SEEDS = ("app-reviews", "trec6", "airline-tweets"), 300, 0.9, 2
 TEXTS, TEST_ROWS = 2500, 1000
 REAL_QUESTIONS, TEACHERS_TEST_ROWS = 500, 200
-MODEL, ADDRESS = "SmolLM2-1.7B-Instruct", f"http://127.0.0.1:{os.environ.get('TEACHER_PORT', 8080)}/v1"
+MODEL = Path(os.environ.get("TEACHER_MODEL", "SmolLM2-1.7B-Instruct")).name
+ADDRESS = f"http://127.0.0.1:{os.environ.get('TEACHER_PORT', 8080)}/v1"
 REAL = {
     "yelp-sentences": {"negative": "", "positive": ""},
     "trec6": {
@@ -105,8 +106,11 @@ JOBS = {
         for way in ("rounds", "random")
     },
     **{f"simulated {name} names": partial(simulated, name, "names", 0) for name in SIMULATED},
-    **{f"real student {name}": partial(real_student, name) for name in REAL},
-    **{f"real teacher {name}": partial(real_teacher, name) for name in REAL},
+    **{
+        f"real {MODEL} {name} {who}": partial(measure, name)
+        for name in REAL
+        for who, measure in {"teacher": real_teacher, "student": real_student}.items()
+    },
 }
 
 
@@ -130,15 +134,16 @@ def _sections():
     yield page, "simulated", paragraphs(table(header, rows), made_by("teacher", own))
 
     rows, own = [], []
-    for name in REAL:
-        own += (pair := [runs[f"real {who} {name}"] for who in ("teacher", "student")])
+    for _, model, name, _ in sorted(key.split() for key in runs if key.endswith(" student")):
+        own += (pair := [runs[f"real {model} {name} {who}"] for who in ("teacher", "student")])
         teacher, student = (100 * np.array([*map(int, each["right"])]) for each in pair)
         margin = 1.96 * np.std(student - teacher, ddof=1) / np.sqrt(len(student))
         scores = [f"{teacher.mean():.1f}", f"{student.mean():.1f}", f"{np.mean(student - teacher):+.1f} ± {margin:.1f}"]
         slow, fast = (each["cpu_ms"] for each in pair)
         times = [f"{slow:,.0f} ms", f"{fast:.1f} ms", f"{slow / fast:,.0f}"]
-        rows.append([name, *scores, f"{100 * pair[1]['agreement']:.0f}", *times])
-    header = ["Data", "Teacher", "Student", "Difference", "Agreement", "Teacher's time", "Student's", "Times as fast"]
+        rows.append([model, name, *scores, f"{100 * pair[1]['agreement']:.0f}", *times])
+    header = ["Model", "Data", "Teacher", "Student", "Difference", "Agreement"]
+    header += ["Teacher's time", "Student's time", "Times as fast"]
     yield page, "real", paragraphs(table(header, rows), made_by("teacher", own))
 
 

@@ -45,7 +45,8 @@ def test_the_command_says_what_it_sends_and_keeps_no_key_address_or_text(serve, 
     code, out, err = command(*flags)
     said = " ".join((out + err).split())
     assert code == 0
-    assert f"50 texts (40 chosen in rounds, 10 drawn at random) will be sent to /models/small at {server.url}" in said
+    assert "50 texts (40 to teach, 10 drawn at random to measure the student) will be sent to" in said
+    assert f"/models/small at {server.url}, with the key in CLAUSEWISE_TEACHER_KEY" in said
     assert "It learned from 50 questions to small. It agrees with the teacher on" in said
     assert "Its accuracy is unmeasured" in said
     assert said.count("accura") == 1
@@ -116,7 +117,7 @@ def test_unusable_answers_are_counted_and_teach_nothing(serve, fit, cache):
         error(500, "Failed to parse input"),
         completion(f"Sure! {TEXTS[5]}"),
         {"label": TEXTS[6]},
-        {"label": [{"a": 1}]},
+        {"label": ["good", "bad"]},
         Response(200, "<html>Sign in</html>"),
         Response(200, {"choices": []}),
         completion("[" * 100_000),

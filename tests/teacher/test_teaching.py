@@ -42,7 +42,7 @@ def test_the_budget_is_spent_in_rounds_and_no_text_is_asked_twice(taught):
     model, teacher = taught
     assert [*map(len, teacher)] == [24, 24, 24, 24, 24]
     assert len(set(teacher.texts)) == model.training_["teacher_rows"] == model.training_["teacher"]["questions"] == 120
-    assert any(note.startswith("120 texts (96 chosen in rounds, 24 drawn at random) will") for note in model.notes_)
+    assert any(note.startswith("120 texts (96 to teach, 24 drawn at random to measure the") for note in model.notes_)
     fresh = [text for text in TEXTS if text not in teacher.texts]
     assert model.score(fresh, [*map(mood, fresh)]) > 0.9
 
@@ -100,8 +100,9 @@ def test_validation_rows_give_the_accuracy_and_the_sample_is_held_out(student):
 
 def test_a_teacher_is_only_measured_where_every_text_has_a_label(student):
     with pytest.warns(DataWarning, match="only measured"):
-        found = student().fit(TEXTS[:30], [*map(mood, TEXTS[:30])], teacher=Asked()).training_
-    assert (found["teacher_rows"], found["teacher"]["against_labels"]["rows"]) == (0, 30)
+        found = student().fit(TEXTS, [*map(mood, TEXTS)], teacher=Asked()).training_
+    assert (found["teacher_rows"], found["teacher"]["against_labels"]["rows"]) == (0, 100)
+    assert found["held_out_rows"] == found["validation_rows"] > 0
 
 
 def chances(texts):
@@ -140,9 +141,12 @@ def test_a_quote_becomes_a_mark_if_it_is_a_part_of_the_text(student):
     assert student().fit(TEXTS[:30], None, classes=CLASSES, teacher=Asked(quoting)).training_["marked_rows"] == 10
 
 
-def test_lists_make_the_task_multi_label(student):
-    classes = ["good", "bad", "bus", "friday"]
-    model = student().fit(TEXTS, None, classes=classes, teacher=Asked(tiny.topics), teacher_rows=60)
+TAGS = ["good", "bad", "bus", "friday"]
+
+
+@pytest.mark.parametrize("rule", [tiny.topics, lambda text: [int(tag in tiny.topics(text)) for tag in TAGS]])
+def test_several_labels_for_a_text_make_the_task_multi_label(student, rule):
+    model = student().fit(TEXTS, None, classes=TAGS, teacher=Asked(rule), teacher_rows=60)
     assert model.describe()["task"] == "multi-label"
     assert model.training_["teacher"]["agreement"]["rows"] == 12
 
@@ -170,7 +174,7 @@ def test_a_saved_model_is_asked_like_any_teacher(student, trained):
 
 
 def test_a_class_that_the_teacher_never_gives_keeps_its_place(student):
-    with pytest.warns(DataWarning, match="no text the label 'hotel'"):
+    with pytest.warns(DataWarning, match="No training row got the label 'hotel'"):
         model = student().fit(TEXTS[:20], None, classes=[*CLASSES, "hotel"], teacher=Asked())
     assert model.classes_.tolist() == ["bad", "good", "hotel"]
 
@@ -178,7 +182,8 @@ def test_a_class_that_the_teacher_never_gives_keeps_its_place(student):
 def test_ignored_text_is_not_sent(student):
     teacher = Asked()
     signed = [f"{text} Yours, Kim" for text in TEXTS[:20]]
-    student(ignore="Yours, Kim").fit(signed, [*map(mood, signed[:4]), *[None] * 16], teacher=teacher)
+    model = student(ignore="Yours, Kim").fit(signed, [*map(mood, signed[:4]), *[None] * 16], teacher=teacher)
+    assert any(note.startswith("Ignored text is removed from 20 rows") for note in model.notes_)
     assert sorted(teacher.texts) == sorted(TEXTS[:20])
 
 

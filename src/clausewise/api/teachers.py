@@ -1,7 +1,7 @@
 """From what a user gives as `teacher` to a `Teacher`."""
 
 from collections.abc import Callable
-from pathlib import Path
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from clausewise.core.errors import InputError
@@ -33,7 +33,7 @@ def open_teacher(
 
     if callable(given):
         return Function(given)
-    if not (isinstance(given, str | Path) or hasattr(given, "predict_rows")):
+    if not (isinstance(given, str | PathLike) or hasattr(given, "predict_rows")):
         raise InputError(
             f"{argument_name('teacher')} takes a TextClassifier, a model's folder, a function or an address, not a "
             f"{type(given).__name__}. For another library's model, give its predict method."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -11,7 +10,7 @@ import numpy as np
 from clausewise.api.learning_advice import choose_rows
 from clausewise.api.learning_head import HeadFitter
 from clausewise.backbones.settings import resolve_backbone
-from clausewise.core.arrays import Flags, Numbers
+from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, counted
 from clausewise.core.progress import Advance, Reporter
@@ -24,12 +23,15 @@ from clausewise.model.vectors import Vectors
 from clausewise.task import Task
 from clausewise.task.class_names import ClassList, wordings
 from clausewise.task.examples import Examples
+from clausewise.task.ordered import scales_of
 from clausewise.task.splits import FEWEST_TO_CALIBRATE
-from clausewise.teacher.answers import Answer, as_examples, is_usable
-from clausewise.teacher.base import Teacher
+from clausewise.teacher.answers import Answer, as_examples
+from clausewise.teacher.base import Function, Teacher
 from clausewise.teacher.forms import LabelForm
 from clausewise.teacher.numbers import Asking
 from clausewise.teacher.session import Session
+from clausewise.text import Span
+from clausewise.text.phrases import find_quote
 from clausewise.training import ignoring
 from clausewise.training.distributed import launched
 from clausewise.training.order import untrained_encoder
@@ -68,9 +70,9 @@ class Questions(NamedTuple):
 
     def in_words(self) -> str:
         parts = {
-            "chosen in rounds": self.chosen,
-            "drawn at random": len(self.sample),
-            "with labels of yours, to measure the teacher": len(self.checks),
+            "to teach": self.chosen,
+            "drawn at random to measure the student": len(self.sample),
+            "with your labels to measure the teacher": len(self.checks),
         }
         return f"{counted(self.total, 'text')} ({', '.join(f'{rows:,} {how}' for how, rows in parts.items() if rows)})"
 
@@ -96,18 +98,22 @@ def train_with_teacher(
     known = ignoring.without(options.ignored, people.followed_by(valid) if valid else people)
     texts = _new_texts(options, known)
     distinct = known.take([*{text_key(text): row for row, text in enumerate(known.texts)}.values()])
-    questions = Questions.of(distinct, texts, budget, rng)
+    questions = Questions.of(distinct, [*texts], budget, rng)
     if not texts:
         _without_texts(people, reporter)
     classes = options.classes or {}
-    form = LabelForm(task, classes, [*classes] if len(classes) == len(task.classes) else ())
+    is_open = isinstance(teacher, Function) and not (known or scales_of(task))
+    form = LabelForm(task, classes, [*classes] if len(classes) == len(task.classes) else (), is_open)
     rounds = _Rounds(questions, options, reporter, rng).prepared()
     with Session(teacher, form, reporter, checkpoint, resume) as session:
         session.announce(questions.in_words())
         with reporter.stage("Asking the teacher", questions.total) as advance:
             checked, sampled = (session.ask(each, advance) for each in (questions.checks.texts, questions.sample))
-            task = _posed(task, known, sampled)
-            people = people or Examples.unlabelled(task, [])
+            if is_open and any(answer.is_several for answer in sampled):
+                reporter.note("The teacher can give a text several labels, so the model is multi-label.")
+                task = Task.yes_or_no(task.classes)
+                people = Examples.unlabelled(task, [])
+            session.form = replace(form, task=task, may_be_several=False)
             chosen = rounds.run(task, ignoring.without(options.ignored, people), session, advance)
     sample, right = as_examples(task, questions.sample, sampled), _right(task, questions.checks, checked)
     if texts and not (people or len(np.unique(chosen.followed_by(sample).labels, axis=0)) > 1):
@@ -116,7 +122,7 @@ def train_with_teacher(
             f"in {argument_name('classes')}, raise {argument_name('teacher_rows')}, or try another teacher."
         )
     weight = _weight(task, questions.checks, right, reporter)
-    lesson = Lesson(people, *(replace(rows, weights=[weight] * len(rows)) for rows in (chosen, sample)))
+    lesson = Lesson(people, *(_as_given(rows, texts, weight) for rows in (chosen, sample)))
     model, agreement = fit_taught(task, lesson, valid, options, reporter, checkpoint, resume)
     record = Teaching(teacher.kind, teacher.name, session.questions, Share.of(agreement), Share.of(right))
     return model.with_training(teacher=record)
@@ -171,17 +177,28 @@ class _Rounds:
             return free[:size]
         return free[choose_rows(fit.probe, vectors, size, self.rng)]
 
-    def _encoded(self, texts: Sequence[str]) -> np.ndarray:
+    def _encoded(self, texts: Sequence[str]) -> Floats:
         return self.vectors.of([text[: Asking.characters_to_choose_by] for text in texts])
 
 
-def _new_texts(options: Options, known: Examples) -> list[str]:
-    """Each different text that no person has labelled, without what the user ignores."""
-    taken, found = set(map(text_key, known.texts)), dict[str, str]()
-    for text in map(options.ignored.remove, options.unlabelled):
-        if not is_blank(text) and (key := text_key(text)) not in taken:
-            found.setdefault(key, text)
-    return [*found.values()]
+def _new_texts(options: Options, known: Examples) -> dict[str, str]:
+    """Each different text that no person has labelled: from what is sent, without any ignored phrase, to the whole."""
+    taken, found = set(map(text_key, known.texts)), {}
+    for whole in options.unlabelled:
+        if not is_blank(text := options.ignored.remove(whole)) and (key := text_key(text)) not in taken:
+            found[text] = whole
+            taken.add(key)
+    return found
+
+
+def _as_given(rows: Examples, wholes: dict[str, str], weight: float) -> Examples:
+    """The rows with their ignored phrases again, which training removes and reports itself."""
+
+    def moved(text: str, spans: list[Span] | None) -> list[Span] | None:
+        return spans and [*filter(None, (find_quote(text[start:end], wholes[text]) for start, end in spans))]
+
+    spans = [*map(moved, rows.texts, rows.spans)]
+    return replace(rows, texts=[wholes[text] for text in rows.texts], spans=spans, weights=[weight] * len(rows))
 
 
 def _without_texts(people: Examples, reporter: Reporter) -> None:
@@ -193,16 +210,11 @@ def _without_texts(people: Examples, reporter: Reporter) -> None:
     )
 
 
-def _posed(task: Task, people: Examples, answers: list[Answer]) -> Task:
-    """Where no person's label says otherwise, a teacher that gives lists makes the task multi-label."""
-    return Task.yes_or_no(task.classes) if not people and any(answer.is_list for answer in answers) else task
-
-
 def _right(task: Task, checks: Examples, answers: list[Answer]) -> Flags:
     """Of the checks that the teacher answered, which it answered as the person did."""
     if not checks:
         return np.zeros(0, dtype=bool)
-    truth = checks.take([*compress(range(len(checks)), (is_usable(task, answer) for answer in answers))])
+    truth = checks.take([row for row, answer in enumerate(answers) if not answer.fault])
     return task.correct(as_examples(task, checks.texts, answers).labels, truth.labels)
 
 

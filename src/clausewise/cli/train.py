@@ -33,6 +33,8 @@ from clausewise.core.settings import check_share
 from clausewise.report.console import tell
 
 if TYPE_CHECKING:
+    from clausewise.core.progress import Reporter
+    from clausewise.model.predictor import Predictor
     from clausewise.model.record import Mix
 
 
@@ -171,7 +173,7 @@ def train(
     if old:
         run = partial(api.update, old, epochs=epochs)
     else:
-        open_model = partial(models.open_model, reporter=reporter, device=device)
+        open_model = partial(_saved_teacher, reporter=reporter, device=device)
         opened = open_teacher(teacher or None, teacher_model, reporter, open_model)
         run = partial(api.train, classes=named, teacher=opened, teacher_rows=teacher_rows, unlabelled=rows.unlabelled)
     try:
@@ -187,6 +189,14 @@ def train(
         raise
     state.unlink(missing_ok=True)
     print_result(TrainingResult.of(model, str(output), origin), as_json)
+
+
+def _saved_teacher(name: str, reporter: "Reporter", device: str) -> "Predictor":
+    try:
+        return models.open_model(name, reporter, device=device)
+    except InputError as error:
+        hint = " For a language model, give its address in --teacher and its name in --teacher-model."
+        raise InputError(f"{error}{'' if Path(name).exists() else hint}") from None
 
 
 def _write_mixes(mixes: "list[Mix]", path: Path, raw: bool) -> None:

@@ -68,6 +68,6 @@ def is_an_address(given: object) -> bool:
 def _origin(url: str) -> tuple[str, str, int] | None:
     with suppress(ValueError):
         parts = urlsplit(url)
-        if parts.scheme in _PORTS and parts.hostname and url.isprintable() and " " not in url:
-            return parts.scheme, parts.hostname, parts.port or _PORTS[parts.scheme]
+        if parts.scheme in _PORTS and (parts.hostname or "").encode("idna") and url.isprintable() and " " not in url:
+            return parts.scheme, str(parts.hostname), parts.port or _PORTS[parts.scheme]
     return None

@@ -26,10 +26,10 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     """Numbers stand for classes and offsets for a quote, so a label's answer holds none of its text."""
 
     classes: list[int] = []
-    is_list: bool = False
-    """Whether the classes came as a list of labels."""
     probabilities: list[float] | None = None
     """In place of `classes`, one for each class."""
+    is_several: bool = False
+    """Whether it has the form of a multi-label answer: a list, or probabilities that add up to more than 1."""
     mark: tuple[int, int] | None = None
     name: str = ""
     """Of a topic."""
@@ -39,8 +39,8 @@ class Answer(Struct, frozen=True, omit_defaults=True):
 
 
 def as_examples(task: Task, texts: Sequence[str], answers: Sequence[Answer]) -> Examples:
-    """The texts whose answers the task can use, with any probabilities as soft targets."""
-    kept = [(text, answer) for text, answer in zip(texts, answers, strict=True) if is_usable(task, answer)]
+    """The texts that have an answer, with any probabilities as soft targets."""
+    kept = [(text, answer) for text, answer in zip(texts, answers, strict=True) if not answer.fault]
     labels = task.from_classes([[task.classes[number] for number in answer.classes] for _, answer in kept])
     soft: list[Any] = [answer.probabilities and _normalised(task, answer.probabilities) for _, answer in kept]
     if rows := [row for row, own in enumerate(soft) if own is not None]:
@@ -50,11 +50,6 @@ def as_examples(task: Task, texts: Sequence[str], answers: Sequence[Answer]) -> 
     soft = [None if own is None else own * arises for own, arises in zip(soft, asked, strict=True)]
     spans: list[Any] = [answer.mark and [answer.mark] for _, answer in kept]
     return Examples([text for text, _ in kept], labels, soft=soft, spans=spans)
-
-
-def is_usable(task: Task, answer: Answer) -> bool:
-    """Several classes are no answer to a question that takes one."""
-    return not answer.fault and (answer.probabilities is not None or task.allows(answer.classes))
 
 
 def _normalised(task: Task, probabilities: list[float]) -> Any:

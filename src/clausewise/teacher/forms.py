@@ -24,6 +24,8 @@ Schema = dict[str, Any]
 
 _DECORATION = " \t\r\n\"'`*.“”"
 """What a language model puts around a label that no schema holds."""
+_MOST_OF_A_CHOICE = 1.1
+"""What the rounded probabilities of one choice may add up to."""
 
 
 class Form(ABC):
@@ -57,6 +59,8 @@ class LabelForm(Form):
     task: Task
     descriptions: Described = field(default_factory=dict)
     order: Sequence[Any] = ()
+    may_be_several: bool = False
+    """Whether the answers are still to show if the task is multi-label."""
 
     @cached_property
     def instructions(self) -> str:
@@ -87,17 +91,22 @@ class LabelForm(Form):
         return _object({"label": label} | ({"quote": {"type": "string"}} if has_clauses else {}))
 
     def read(self, reply: Any, text: str) -> Answer:
-        names_a_class = isinstance(reply, Mapping) and isinstance(reply.get(self.key), float) and len(reply) > 1
-        is_bare = names_a_class or (self.key in self.task.columns and set(self.task.columns) <= _keys(reply))
-        given = native(reply if is_bare else self._unwrapped(reply))
+        given = native(reply if self._is_bare(reply) else self._unwrapped(reply))
         mark = _mark(reply.get("quote"), text) if isinstance(reply, Mapping) else None
         if is_blank(given):
             return Answer(fault=Fault.BLANK)
         if (probabilities := self._probabilities(given)) is not None:
-            return Answer(probabilities=probabilities, mark=mark)
-        if (classes := self._cells(given) if self.task.columns else self._classes(given)) is None:
+            return Answer(probabilities=probabilities, is_several=sum(probabilities) > _MOST_OF_A_CHOICE, mark=mark)
+        classes = self._cells(given) if self.task.columns else self._classes(given)
+        if classes is None or not (self.may_be_several or self.task.allows(classes)):
             return malformed(given)
-        return Answer(classes, is_list=isinstance(given, list) and not self.task.columns, mark=mark)
+        return Answer(classes, is_several=isinstance(given, list), mark=mark)
+
+    def _is_bare(self, reply: Any) -> bool:
+        """A class or a label column may itself be called "label"."""
+        if not isinstance(reply, Mapping) or len(reply) < 2:
+            return False
+        return reply.keys() <= {*self.task.columns} or reply.keys() <= {*self.task.classes}
 
     def _choice(self, question: Question) -> str:
         if isinstance(question, Ordered):
@@ -120,7 +129,7 @@ class LabelForm(Form):
             return None
         if not (values and all(isinstance(value, int | float) and 0 <= value <= 1 for value in values)):
             return None
-        if ((places := task.numbers(names)) < 0).any() or not (task.multi_label or any(values)):
+        if ((places := task.numbers(names)) < 0).any() or not (task.multi_label or self.may_be_several or any(values)):
             return None
         return np.bincount(places, values, len(task.classes)).clip(0, 1).tolist()
 
@@ -186,10 +195,6 @@ def _mark(quote: Any, text: str) -> Span | None:
     """A quote that is not in the text marks nothing, and neither does the whole text."""
     span = find_quote(trim(quote).strip(_DECORATION), text) if isinstance(quote, str) else None
     return span if span and has_letters(text[: span[0]] + text[span[1] :]) else None
-
-
-def _keys(reply: Any) -> set[Any]:
-    return set(reply) if isinstance(reply, Mapping) else set()
 
 
 def _quoted(label: Any) -> str:

@@ -24,7 +24,7 @@ class Session:
     def __init__(
         self, teacher: Teacher, form: Form, reporter: Reporter, checkpoint: Path | None = None, resume: bool = False
     ) -> None:
-        self._teacher, self._form, self._reporter = teacher, form, reporter
+        self._teacher, self.form, self._reporter = teacher, form, reporter
         self._cache = AnswerCache(teacher.identity(checkpoint), reporter)
         if isinstance(teacher, Function) and not resume:
             self._cache.clear()
@@ -54,7 +54,7 @@ class Session:
         """An answer for each text, which may be a fault."""
         self._cut += sum(len(text) > self._teacher.most_characters for text in texts)
         texts = [text[: self._teacher.most_characters] for text in texts]
-        questions = [json.dumps([self._form.instructions, text]) for text in texts]
+        questions = [json.dumps([self.form.instructions, text]) for text in texts]
         found = {place: answer for place, each in enumerate(questions) if (answer := self._cache.get(each))}
         for answer in found.values():
             self._count(answer)
@@ -67,7 +67,7 @@ class Session:
     def _send(self, texts: list[str], questions: list[str], advance: Advance) -> dict[int, Answer]:
         """When patience ends, the answers that are under way are still taken, since they are paid for."""
         found, stop, refusal = {}, Event(), None
-        for place, answer in self._teacher.answers(texts, self._form, stop):
+        for place, answer in self._teacher.answers(texts, self.form, stop):
             found[place], self._sent = answer, self._sent + 1
             self._doubtful.append((questions[place], answer))
             self._count(answer)

@@ -61,13 +61,17 @@ def fit_taught(
         kept, held = hold_out(task, people, rng, recipe.validation_share(len(people)))
         people, valid = people.take(kept), people.take(held)
     taught = chosen if valid else chosen.followed_by(sample)
-    plan = _plan(task, people.followed_by(taught), valid or people.take([]), options, reporter)
+    rows = people.followed_by(taught)
+    if lacking := [task.classes[number] for number in np.flatnonzero(task.counts(rows.labels) == 0)]:
+        reporter.warn(f"No training row got the label {listed(lacking)}, so only the name is learned.")
+    names = _names_as_rows(task, people.followed_by(chosen), options)
+    plan = _plan(task, rows.followed_by(names), valid or people.take([]), options, reporter)
     if valid:
         model = fit(plan, reporter, checkpoint, resume)
         predicted = model.predict(Vectors(model.encoder, reporter).of(sample.texts)).predicted
         agreement = task.correct(predicted, sample.labels)
     else:
-        people = ignoring.without(options.ignored, people)
+        people, sample = (ignoring.without(options.ignored, each) for each in (people, sample))
         half = people.take(hold_out(task, people, rng, 0.5)[1] if people else [])
         twin = _Twin(plan, sample, half if len(half) >= _FEWEST_TO_MEASURE else half.take([]), reporter)
         model = fit(plan, reporter, checkpoint, resume, twin.measure)
@@ -77,12 +81,14 @@ def fit_taught(
     return model.with_training(run=structs.replace(run, teacher_rows=len(taught))), agreement
 
 
+def _names_as_rows(task: Task, rows: Examples, options: Options) -> Examples:
+    """One for each class that these rows lack, so that the encoder can train, with or without the sample."""
+    lacking, texts = np.flatnonzero(task.counts(rows.labels) == 0), wordings(task.classes, options.classes)
+    return Examples([texts[at] for at in lacking], task.from_classes([[task.classes[at]] for at in lacking]))
+
+
 def _plan(task: Task, rows: Examples, valid: Examples, options: Options, reporter: Reporter) -> Plan:
-    """A class that nobody gave gets its name as its one row, so that the encoder can train on the others."""
-    if len(lacking := np.flatnonzero(task.counts(rows.labels) == 0)):
-        names, texts = [task.classes[number] for number in lacking], wordings(task.classes, options.classes)
-        reporter.warn(f"The teacher gave no text the label {listed(names)}, so the name is all there is to learn from.")
-        rows = rows.followed_by(Examples([texts[at] for at in lacking], task.from_classes([[each] for each in names])))
+    """The texts that were not asked are no cause for a note where self-training cannot use them."""
     rows = replace(rows, weights=(np.array(rows.weights) / np.mean(rows.weights)).tolist())
     if why_not_self_train(task, len(options.unlabelled), rows) or not resolve_backbone(options.backbone).pretrained:
         options = replace(options, unlabelled=())
