@@ -21,7 +21,7 @@ def test_dropout_drops_its_share_in_every_lane_and_keeps_the_mean():
 
 
 def test_both_attention_paths_agree_and_ignore_padding(monkeypatch):
-    monkeypatch.setattr(kernels, "_CACHED_WEIGHTS", 50)  # One row at a time.
+    monkeypatch.setattr(kernels, "CACHED_WEIGHTS", 50)  # One row at a time.
     query, key, value = torch.randn(3, 2, 2, 5, 4)
     mask = (torch.arange(5) < torch.tensor([[3], [5]]))[:, None, None]
     fused = kernels.attend(query, key, value, mask, 0.5)

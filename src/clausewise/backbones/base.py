@@ -99,6 +99,15 @@ class Layered(Backbone):
     def run_layers(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
         """Run the output of layer `start` through layer `stop`. Layers count from 1; 0 is the embedding layer."""
 
+    @property
+    def packs(self) -> bool:
+        """Whether `run_in_training` on a CPU skips padding and, in the backward pass, chunks with no gradient."""
+        return False
+
+    def run_in_training(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
+        """The result of `run_layers` at the real tokens, by whatever way trains fastest."""
+        return self.run_layers(states, mask, start, stop)
+
     @abstractmethod
     def pool(self, states: Tensor, mask: Tensor) -> Tensor:
         """R from the last layer's output."""

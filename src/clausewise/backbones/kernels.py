@@ -7,24 +7,29 @@ from torch.nn import functional
 _ONEDNN = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _ONEDNN &= "Intel" not in str(torch.cpu.get_capabilities().get("cpu_name"))  # There the stock product is as fast.
 _MOST_EXPLICIT_WEIGHTS = 2**23
-_CACHED_WEIGHTS = 2**21
+CACHED_WEIGHTS = 2**21
 """About as many attention weights as stay in the processor's cache between the products and the softmax."""
 
 
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Without gradients it goes through oneDNN, whose fp32 products use the whole vector unit of AMD processors too."""
+    if (
+        _ONEDNN
+        and not (torch.is_grad_enabled() or torch.compiler.is_exporting())
+        and input.is_cpu
+        and input.dtype == torch.float32
+        and not torch.is_autocast_enabled("cpu")
+        and input.numel() >= 32 * weight.shape[1]
+    ):
+        return torch.ops.mkldnn._linear_pointwise(input.contiguous(), weight, bias, "none", [], "")  # noqa: SLF001
+    return functional.linear(input, weight, bias)
+
+
 class Linear(nn.Linear):
-    """Predicts through oneDNN, whose fp32 products use the whole vector unit of AMD processors too."""
+    """Multiplies by `linear`."""
 
     def forward(self, input: Tensor) -> Tensor:
-        if (
-            _ONEDNN
-            and not (torch.is_grad_enabled() or torch.compiler.is_exporting())
-            and input.is_cpu
-            and input.dtype == torch.float32
-            and not torch.is_autocast_enabled("cpu")
-            and input.numel() >= 32 * self.in_features
-        ):
-            return torch.ops.mkldnn._linear_pointwise(input.contiguous(), self.weight, self.bias, "none", [], "")  # noqa: SLF001
-        return super().forward(input)
+        return linear(input, self.weight, self.bias)
 
 
 class Dropout(nn.Dropout):
@@ -78,7 +83,7 @@ def attend(
     trains_slowly = query.requires_grad and query.is_cpu and query.dtype != torch.float32
     if bias is None and (not trains_slowly or weights_a_row > _MOST_EXPLICIT_WEIGHTS):
         return functional.scaled_dot_product_attention(query, key, value, mask, dropout_p=dropout, scale=scale)
-    rows = max(1, _CACHED_WEIGHTS // weights_a_row)
+    rows = max(1, CACHED_WEIGHTS // weights_a_row)
     parts = zip(*(tensor.split(rows) for tensor in (query, key, value, mask)), strict=True)
     return torch.cat([functional.dropout(attention_weights(q, k, m, scale, bias), dropout) @ v for q, k, v, m in parts])
 

@@ -84,6 +84,9 @@ class Transformer(BackboneSettings, _Named):
     thin_beyond : int or None, default=48
         In training, the layers above the frozen ones read this many tokens of a chunk and a random quarter of the
         rest. None reads all, as prediction does.
+    added_variance : float, default=0.1
+        On a CPU, the backward pass skips rows with small gradients at random, as far as that adds this share to the
+        variance of a step's gradient. 0 skips none.
     probe : bool, default=True
         Start the head as a logistic regression on the encoder's vectors, not at random.
     window : int, optional
@@ -116,6 +119,7 @@ class Transformer(BackboneSettings, _Named):
     frozen_layers: int | None = None
     train_pieces: int | None = 4
     thin_beyond: int | None = 48
+    added_variance: float = 0.1
     probe: bool = True
     window: int | None = None
 
@@ -125,6 +129,7 @@ class Transformer(BackboneSettings, _Named):
         self.check_whole("frozen_layers", 0, optional=True)
         self.check_whole("train_pieces", 1, optional=True)
         self.check_whole("thin_beyond", 4, optional=True)
+        self.check_number("added_variance", 0, 1)
         self.check_whole("window", 8, optional=True)
         self.check_choice("probe", (True, False))
 
@@ -169,7 +174,7 @@ class Transformer(BackboneSettings, _Named):
         place = self._locate()
         from clausewise.backbones import transformer  # transformers takes seconds to import.
 
-        return transformer.outline(*place, self.max_length, self.window)
+        return transformer.outline(*place, self.dropout, self.max_length, self.window)
 
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         from clausewise.backbones import transformer

@@ -18,6 +18,7 @@ from clausewise.backbones import hub, pretrained
 from clausewise.backbones.base import Attentive, Layered, save_weights
 from clausewise.backbones.kernels import attend, attention_weights
 from clausewise.backbones.numbers import USUAL_WINDOW
+from clausewise.backbones.packed import run_packed
 from clausewise.backbones.pooling import Pooling
 from clausewise.backbones.sentence_modules import MODULES, DenseShape, Modules
 from clausewise.core.errors import InputError
@@ -152,6 +153,19 @@ class LayeredTransformer(TransformerBackbone, Layered):
             states = layer(states, mask[:, None, None, :], **extra)
         return states
 
+    @property
+    def packs(self) -> bool:
+        config = self.model.config
+        activation = getattr(config, "hidden_act", None) or config.activation
+        usual = config.model_type != "albert" and activation == "gelu" and (self.tokenizer.window or 0) <= USUAL_WINDOW
+        drops = any(isinstance(child, nn.Dropout) and child.p for child in self._layers[0].modules())
+        return usual and not drops
+
+    def run_in_training(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
+        if not (self.packs and states.is_cpu):
+            return self.run_layers(states, mask, start, stop)
+        return run_packed(self._layers[start:stop], states, mask, self.model.config.num_attention_heads)
+
     def from_embeddings(self, states: Tensor, mask: Tensor) -> Tensor:
         return Layered.from_embeddings(self, states, mask)
 
@@ -172,11 +186,7 @@ def create(
     folder: Path, title: str, modules: Modules, *, dropout: float, max_length: int | None, window: int | None
 ) -> TransformerBackbone:
     """A pretrained encoder, set up for training."""
-    config = _encoder_config(folder, title)
-    for name, value in config.to_dict().items():
-        if "dropout" in name and isinstance(value, int | float):
-            setattr(config, name, float(dropout))
-    model = _read(folder, config, title)
+    model = _read(folder, _encoder_config(folder, title, dropout), title)
     tokenizer = pretrained.read_tokenizer(folder, model, title, max_length, window or USUAL_WINDOW)
     with pretrained.reading(title):
         backbone = _wrap(model, tokenizer, title, modules)
@@ -189,9 +199,11 @@ def create(
     return backbone
 
 
-def outline(folder: Path, title: str, max_length: int | None, window: int | None) -> TransformerBackbone:
+def outline(
+    folder: Path, title: str, dropout: float, max_length: int | None, window: int | None
+) -> TransformerBackbone:
     """The same without its weights, which is enough to plan its training."""
-    config = _encoder_config(folder, title)
+    config = _encoder_config(folder, title, dropout)
     with pretrained.reading(title), torch.device("meta"):
         model = AutoModel.from_config(config, trust_remote_code=False)
     tokenizer = pretrained.read_tokenizer(folder, model, title, max_length, window or USUAL_WINDOW)
@@ -232,7 +244,7 @@ def _wrap(model: Any, tokenizer: ChunkTokenizer, title: str, modules: Modules) -
     return kind(model, tokenizer, title, Pooling(model.config.hidden_size, modules.modes, modules.dense))
 
 
-def _encoder_config(folder: Path, title: str) -> Any:
+def _encoder_config(folder: Path, title: str, dropout: float) -> Any:
     config = pretrained.read_config(folder, title)
     generates = any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in config.architectures or [])
     generates &= not (folder / MODULES).is_file()  # A causal embedding model may keep its origin's name.
@@ -241,6 +253,9 @@ def _encoder_config(folder: Path, title: str) -> Any:
         raise InputError(
             f"{title} is a {config.model_type} model, not a text encoder. Choose one such as BERT, RoBERTa or e5."
         )
+    for name, value in config.to_dict().items():
+        if "dropout" in name and isinstance(value, int | float):
+            setattr(config, name, float(dropout))
     return config
 
 

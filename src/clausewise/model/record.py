@@ -30,6 +30,7 @@ class Run(Struct, frozen=True, kw_only=True):
     parts: int
     probe: bool
     thin_beyond: int | None
+    added_variance: float = 0.0
     contrastive: bool
     frozen_layers: int
     precision: str

@@ -12,6 +12,8 @@ from clausewise.training.recipe import Recipe
 
 _TOKENS_TO_TIME = 800
 _TOKENS_WORTH_TIMING = 30_000
+_ROWS_TO_ONE_KEPT = 2
+"""About so many, where the backward pass skips rows."""
 _OVERHEAD = 1.25
 """Validation, the optimiser and calibration, beside the steps' own work."""
 
@@ -32,7 +34,7 @@ def expected_seconds(network: Network, texts: list[list[Tokens]], recipe: Recipe
 
     def step() -> None:
         with encoder.autocast():
-            loss = network.logits(encoder.forward(batch)).sum()
+            loss = network.logits(encoder.forward(batch))[:: _ROWS_TO_ONE_KEPT if recipe.added_variance else 1].sum()
         loss.backward()
         if encoder.device.type == "cuda":
             torch.cuda.synchronize(encoder.device)

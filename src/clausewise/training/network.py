@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from clausewise.model.predictor import Head, Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
 from clausewise.training.distributed import ProcessGroup
+from clausewise.training.skipping import sampled
 from clausewise.training.thinning import thin
 
 CACHE_BYTES = 2**30
@@ -27,13 +29,21 @@ CACHE_BYTES = 2**30
 class TrainingEncoder(TorchEncoder):
     """Shares its batches among the processes, and reuses the output of a layered backbone's frozen layers.
 
-    In training, the layers above those read a sample of the tokens of any chunk longer than `thin_beyond`.
+    In training, the layers above those read a sample of the tokens of any chunk longer than `thin_beyond`. With
+    `added_variance`, their backward pass reads a sample of the chunks.
     """
 
-    def __init__(self, backbone: Backbone, bfloat16: bool, group: ProcessGroup, thin_beyond: int | None) -> None:
+    def __init__(
+        self,
+        backbone: Backbone,
+        bfloat16: bool,
+        group: ProcessGroup,
+        thin_beyond: int | None,
+        added_variance: float = 0,
+    ) -> None:
         super().__init__(backbone, bfloat16)
         self.group = group
-        self.thin_beyond = thin_beyond
+        self.thin_beyond, self.added_variance = thin_beyond, added_variance
         self.cache: dict[bytes, Tensor] = {}
         self.engine: Encoder | None = None
         """If set, it runs the frozen layers, which it does faster than torch in fp32."""
@@ -52,9 +62,12 @@ class TrainingEncoder(TorchEncoder):
         return self.group.total(vectors)
 
     def forward(self, chunks: Sequence[Tokens]) -> Tensor:
-        if isinstance(self.backbone, Layered):
-            return self.backbone.pool(*self.hidden(chunks, self.backbone.depth)).float()
-        return super().forward(chunks)
+        if not isinstance(backbone := self.backbone, Layered):
+            return super().forward(chunks)
+        vectors = backbone.pool(*self.hidden(chunks, backbone.depth)).float()
+        if self.added_variance and backbone.training and vectors.requires_grad:
+            vectors.register_hook(partial(sampled, added_variance=self.added_variance))
+        return vectors
 
     def hidden(self, chunks: Sequence[Tokens], layer: int) -> tuple[Tensor, Tensor]:
         """A layered backbone's output at a `layer` not below the frozen ones, (chunks, length, features); its mask."""
@@ -66,10 +79,10 @@ class TrainingEncoder(TorchEncoder):
             tokens = torch.cat([next(fresh) if states is None else states for states in known]).float()
             states = tokens.new_zeros(*mask.shape, tokens.shape[1]).index_put_((mask,), tokens)
         else:
-            states = backbone.run_layers(backbone.embed_tokens(ids), mask, 0, backbone.frozen)
+            states = backbone.run_in_training(backbone.embed_tokens(ids), mask, 0, backbone.frozen)
         if backbone.training and backbone.frozen and self.thin_beyond:
             states, mask = thin(states, mask, self.thin_beyond)
-        return backbone.run_layers(states, mask, backbone.frozen, layer), mask
+        return backbone.run_in_training(states, mask, backbone.frozen, layer), mask
 
     def pool_chunks(self, vectors: Tensor, texts: Sequence[Sequence[Tokens]]) -> Tensor:
         """From one vector a chunk to one a text, as `represent_tokens` does."""
@@ -101,7 +114,7 @@ class TrainingEncoder(TorchEncoder):
             return list(map(torch.from_numpy, self.engine.states(chunks, backbone.frozen)))
         ids, mask = self.pad(chunks)
         with torch.no_grad(), self.autocast():
-            states = backbone.run_layers(backbone.embed_tokens(ids), mask, 0, backbone.frozen)
+            states = backbone.run_in_training(backbone.embed_tokens(ids), mask, 0, backbone.frozen)
         states = states.to(torch.bfloat16 if self.bfloat16 else torch.float32)
         return list(states[mask].split(mask.sum(1).tolist()))
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from clausewise.backbones.base import Layered
 from clausewise.backbones.devices import choose_device, has_bfloat16
 from clausewise.backbones.settings import BackboneSettings, FromScratch, Static, Transformer, resolve_backbone
 from clausewise.core.arrays import Flags, Floats
@@ -338,6 +339,8 @@ def _fine_tuning(
         frozen = 0 if shared else recipes.layers_to_freeze(len(layers), len(texts))
     size = Size(len(texts), len(task.classes), sum(map(len, outline.tokenizer.tokenize(texts))))
     recipe = recipes.fine_tuning(settings, size, outline.width, frozen / max(1, len(layers)), preset.length)
+    if not (isinstance(outline, Layered) and outline.packs):
+        recipe = replace(recipe, added_variance=0.0)
     if any(question.implicit for question in task.questions):
         # With many rows, the probe's even sample would misstate how rare each label is.
         recipe = replace(recipe, probe=recipe.probe and size.few_shot)

@@ -100,6 +100,8 @@ class Recipe:
     probe: bool = False
     """Whether the head starts as a logistic regression on the untrained backbone."""
     thin_beyond: int | None = None
+    added_variance: float = 0.0
+    """The share by which the variance of a step's gradient may grow, so that the backward pass can skip rows."""
     contrastive: bool = False
     """Whether the encoder trains by `contrast`, and the head is fitted afterwards."""
 
@@ -130,6 +132,7 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
         parts=2 if passes == 1 else 1,
         probe=bool(settings.probe),
         thin_beyond=settings.thin_beyond if frozen_share else None,
+        added_variance=0.0 if size.few_shot else settings.added_variance,
     )
 
 
@@ -168,12 +171,12 @@ def _batch_size(sizes: tuple[tuple[int, int], ...], rows: int) -> int:
 
 
 def for_gpu(recipe: Recipe, settings: BackboneSettings, rows: int) -> Recipe:
-    """No thinning, and batches up to four times as large while enough steps remain. What the user set stays."""
+    """No skipping, no thinning unless the user set it, and batches up to four times as large if steps remain."""
     if isinstance(settings, Transformer) and settings.thin_beyond == Transformer.thin_beyond:
         recipe = replace(recipe, thin_beyond=None)
     steps = rows * recipe.epochs / (recipe.parts * recipe.batch_size)
     times = next((times for times in (4, 2) if steps >= times * FineTuning.least_gpu_steps), 1)
-    return replace(recipe, batch_size=settings.batch_size or times * recipe.batch_size)
+    return replace(recipe, batch_size=settings.batch_size or times * recipe.batch_size, added_variance=0.0)
 
 
 def layers_to_freeze(layers: int, rows: int) -> int:
