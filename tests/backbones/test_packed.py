@@ -40,7 +40,9 @@ def test_states_and_gradients_are_autograds(encoder_folder, monkeypatch, name, l
     torch.testing.assert_close(ours, stock, atol=2e-4, rtol=1e-4)
 
 
-def test_bfloat16_only_rounds(encoder_folder):
+@pytest.mark.parametrize("many", [8, 128])
+def test_bfloat16_only_rounds(encoder_folder, monkeypatch, many):
+    monkeypatch.setattr(packed, "_MANY_KEYS", many)
     backbone, batch = created(encoder_folder("bert")), ([24, 3, 17], [1, 0, 1])
     exact = torch.cat([each.flatten() for each in results(backbone, backbone.run_layers, *batch)])
     with torch.autocast("cpu", torch.bfloat16):

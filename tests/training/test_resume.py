@@ -16,7 +16,7 @@ from clausewise.training.optimizer import Optimizer
 DATA = tiny.reviews(48, noise=0.25)
 
 
-def stop_and_keep(model, path, monkeypatch, steps):
+def stop_and_keep(model, path, monkeypatch, steps, data=DATA):
     """Interrupt `fit` before its step number `steps`, with a checkpoint after every step."""
     step, taken = Optimizer.step, []
 
@@ -30,7 +30,7 @@ def stop_and_keep(model, path, monkeypatch, steps):
         patch.setattr(checkpoint, "SECONDS_BETWEEN", 0)
         patch.setattr(Optimizer, "step", counted)
         with pytest.raises(KeyboardInterrupt):
-            model.fit(*DATA, checkpoint=path)
+            model.fit(*data, checkpoint=path)
 
 
 @pytest.mark.parametrize("steps", [6, 9])
@@ -59,6 +59,20 @@ def test_resuming_gives_the_same_model(backbone, name, augment, steps, tmp_path,
     assert np.array_equal(resumed.doubt(DATA[0]), whole.doubt(DATA[0]))
     assert np.array_equal(resumed.embed(DATA[0]), whole.embed(DATA[0]))
     assert (resumed.history_, resumed.mixes_) == (whole.history_, whole.mixes_)
+
+
+def test_a_resumed_run_skips_the_same_rows(backbone, tmp_path, monkeypatch):
+    def make():
+        return TextClassifier(backbone("bert"), epochs=3, device="cpu")
+
+    data = tiny.reviews(120)
+    whole = make().fit(*data)
+    first, second, _ = whole.history_
+    assert second["rows"] < first["rows"]
+    stop_and_keep(make(), tmp_path / "state", monkeypatch, first["steps"] + 2, data)
+    resumed = make().fit(*data, checkpoint=tmp_path / "state", resume=True)
+    assert resumed.history_ == whole.history_
+    assert np.array_equal(resumed.embed(data[0]), whole.embed(data[0]))
 
 
 def test_other_data_or_settings_or_files_are_refused(backbone, tmp_path, monkeypatch):

@@ -17,6 +17,8 @@ _ROWS_A_STEP = 16
 """The tokens are filled up to a multiple of this, since the CPU library compiles a kernel for each shape."""
 _FEWEST_KEYS = 16
 """A softmax over fewer is not vectorised."""
+_MANY_KEYS = 128
+"""Over fewer, a softmax in bfloat16 takes longer than one in fp32 with both conversions."""
 _aten = torch.ops.aten
 
 
@@ -53,6 +55,7 @@ class _Packing:
         self._by_head = heads * tokens[:, None] + each[:, None]
         self._by_role = 3 * heads * tokens[:, None] + (heads * torch.arange(3)[:, None] + each)[:, None, :, None]
         self._by_token = self.filled((chunks * heads * length + places)[:, None] + each * length).flatten()
+        self._shortest = int(mask.sum(1).min())
         self._hidden = torch.where(tokens < self.real, 0.0, -torch.inf)[:, None, None]
 
     def filled(self, places: Tensor) -> Tensor:
@@ -76,8 +79,8 @@ class _Packing:
         by_head, parts = gradient.view(-1, gradient.shape[1] // self.heads), []
         for chunks, weights, (query, key, value) in self._attention(projected):
             mixed = _rows(by_head, self._by_head[chunks])
-            exact = weights.float()
-            scores = _aten._softmax_backward_data((mixed @ value.mT).float(), exact, -1, exact.dtype).to(key.dtype)  # noqa: SLF001
+            outputs = _for_softmax(mixed @ value.mT), _for_softmax(weights)
+            scores = _aten._softmax_backward_data(*outputs, -1, outputs[0].dtype).to(key.dtype)  # noqa: SLF001
             parts.append((scores @ key, scores.mT @ query, weights.mT @ mixed))
         return self._without_filler(torch.cat([self._joined(role) for role in zip(*parts, strict=True)], 1))
 
@@ -88,7 +91,9 @@ class _Packing:
         for start in range(0, count, step):
             chunks = slice(start, start + step)
             roles = _rows(by_role, self._by_role[:, chunks])
-            scores = (roles[0] @ roles[1].mT).float().add_(self._hidden[chunks])
+            scores = _for_softmax(roles[0] @ roles[1].mT)
+            padded = slice(self._shortest if length >= _MANY_KEYS else 0, None)
+            scores[..., padded] += self._hidden[chunks, ..., padded].to(scores.dtype)
             yield chunks, scores.softmax(-1).to(roles.dtype), roles
 
     def _joined(self, parts: Sequence[Tensor]) -> Tensor:
@@ -99,6 +104,10 @@ class _Packing:
     def _without_filler(self, states: Tensor) -> Tensor:
         states[self.real :] = 0
         return states
+
+
+def _for_softmax(scores: Tensor) -> Tensor:
+    return scores if scores.shape[-1] >= _MANY_KEYS else scores.float()
 
 
 def _rows(table: Tensor, places: Tensor) -> Tensor:

@@ -85,8 +85,8 @@ class Transformer(BackboneSettings, _Named):
         In training, the layers above the frozen ones read this many tokens of a chunk and a random quarter of the
         rest. None reads all, as prediction does.
     added_variance : float, default=0.1
-        On a CPU, the backward pass skips rows with small gradients at random, as far as that adds this share to the
-        variance of a step's gradient. 0 skips none.
+        On a CPU, training skips rows with small gradients at random, as far as that adds this share to the variance
+        of the gradient. 0 skips none, so that every epoch reads every row.
     probe : bool, default=True
         Start the head as a logistic regression on the encoder's vectors, not at random.
     window : int, optional

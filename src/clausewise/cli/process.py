@@ -1,12 +1,15 @@
 """Settings for a whole process, which only a program may make and a library may not."""
 
+import atexit
 import ctypes
+import gc
 import io
 import os
 import sys
 from typing import Any
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_COLLECTOR_THRESHOLDS = 2000, 10, 100
 
 
 class _Lossy(io.FileIO):
@@ -32,6 +35,9 @@ def prepare_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Python would search all of torch's and transformers' objects for cycles many times on import, and again at exit.
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
+    atexit.register(gc.freeze)
     # glibc returns a step's tensors to the system and faults them in again for the next, which is slow in a VM.
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_MMAP_THRESHOLD, 2**25)

@@ -62,7 +62,7 @@ def announce(data: TrainingData, plan: Plan, chunks: list[list[Tokens]]) -> None
             "(the backbone's thin_beyond). Prediction reads every token."
         )
     runs = 1 + sum(len(kept) for kept, _ in plan.folds) / len(plan.train)
-    if reporter.watched and (seconds := expected_seconds(data.network, chunks, recipe, runs)):
+    if reporter.watched and (seconds := expected_seconds(data.network, chunks, plan, runs)):
         has_faster = plan.options.preset != "fast" and plan.options.backbone == "auto" and plan.backbone.pretrained
         hint = f" {argument('preset', 'fast')} takes less." if seconds > _LONG_WAIT and has_faster else ""
         reporter.status(f"Expected time: {in_words(seconds)}.{hint}")

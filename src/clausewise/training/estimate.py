@@ -8,19 +8,19 @@ import torch
 from clausewise.model.batching import by_length
 from clausewise.model.tokens import Tokens
 from clausewise.training.network import Network
-from clausewise.training.recipe import Recipe
+from clausewise.training.plan import Plan
 
 _TOKENS_TO_TIME = 800
 _TOKENS_WORTH_TIMING = 30_000
 _ROWS_TO_ONE_KEPT = 2
-"""About so many, where the backward pass skips rows."""
+"""About so many, where rows are skipped: in the backward pass, and in each pass over the rows after the first."""
 _OVERHEAD = 1.25
 """Validation, the optimiser and calibration, beside the steps' own work."""
 
 
-def expected_seconds(network: Network, texts: list[list[Tokens]], recipe: Recipe, runs: float) -> float | None:
-    """For so many runs of the recipe; None where they are too short to be worth timing. It changes no weight."""
-    encoder, tokenizer = network.encoder, network.tokenizer
+def expected_seconds(network: Network, texts: list[list[Tokens]], plan: Plan, runs: float) -> float | None:
+    """For so many runs of the plan; None where they are too short to be worth timing. It changes no weight."""
+    encoder, tokenizer, recipe = network.encoder, network.tokenizer, plan.recipe
     chunks = [chunk for text in texts for chunk in text]
     lengths = [tokenizer.length(chunk) for chunk in chunks]
     total = sum(lengths)
@@ -30,11 +30,12 @@ def expected_seconds(network: Network, texts: list[list[Tokens]], recipe: Recipe
     rows = batches[len(batches) // 2]
     batch, tokens = [chunks[row] for row in rows], sum(lengths[row] for row in rows)
     frozen = _seconds(lambda: encoder.cache_frozen(batch)) if encoder.has_frozen_layers else 0.0
+    stride, passes = _ROWS_TO_ONE_KEPT if plan.added_variance else 1, recipe.epochs / recipe.parts
     network.train()
 
     def step() -> None:
         with encoder.autocast():
-            loss = network.logits(encoder.forward(batch))[:: _ROWS_TO_ONE_KEPT if recipe.added_variance else 1].sum()
+            loss = network.logits(encoder.forward(batch))[::stride].sum()
         loss.backward()
         if encoder.device.type == "cuda":
             torch.cuda.synchronize(encoder.device)
@@ -42,7 +43,7 @@ def expected_seconds(network: Network, texts: list[list[Tokens]], recipe: Recipe
     training = _seconds(step)
     network.eval().zero_grad()
     encoder.cache.clear()
-    return _OVERHEAD * total / tokens * (frozen + training * runs * recipe.epochs / recipe.parts)
+    return _OVERHEAD * total / tokens * (frozen + training * runs * (1 + (passes - 1) / stride))
 
 
 def in_words(seconds: float) -> str:

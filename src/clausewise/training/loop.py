@@ -32,6 +32,7 @@ from clausewise.training.numbers import Stepping
 from clausewise.training.optimizer import Optimizer
 from clausewise.training.plan import Plan
 from clausewise.training.scoring import Scores, Standing, standing
+from clausewise.training.skipping import Skipping
 
 _DIVIDING, _SELECTING, _ORDERING, _STEPPING = range(4)
 
@@ -61,6 +62,7 @@ class Loop:
         self._own_loss = [contrast(everything, plan.wordings)] if plan.recipe.contrastive else []
         self.valid, self.valid_tokens = plan.valid, self._tokenize(plan.valid.texts)
         self.optimizer = Optimizer(self.network, plan.recipe)
+        self._skipping = Skipping(len(self.fixed), plan.added_variance, self.group) if plan.added_variance else None
         self.progress = Progress()
         self._best: dict[str, Tensor] = {}
         self._class_weights = None if plan.class_weights is None else self._tensor(plan.class_weights)
@@ -77,6 +79,8 @@ class Loop:
             self.optimizer.set_weights(tensors["weights"])
             self.optimizer.set_moments(tensors["moments"])
             self._best = tensors["best"]
+            if self._skipping:
+                self._skipping.state = tensors["skipping"]
         self.group.require_same("starting point", [identity, self.progress.epoch, self.progress.step])
         return bool(state)
 
@@ -117,6 +121,8 @@ class Loop:
                 if self.checkpoint and self.checkpoint.due:
                     self._save()
         self.network.eval()
+        if self._skipping and (epoch + 1) % self.recipe.parts == 0:
+            self._skipping.end_pass()
         if self.recipe.contrastive and (self.plan.valid or epoch + 1 == self.recipe.epochs):
             self.network.set_head(final_head(self._data, self.plan))
         return self._end_epoch(selections, bool(losses), sum(len(batch) for step in steps for batch, _ in step))
@@ -143,6 +149,8 @@ class Loop:
                 main += rows
             elif rows:
                 paired.append((rows, selection.paired_weight))
+        if self._skipping and turn:
+            main = self._skipping.drawn(main, rng)
 
         def batches(rows: list[int], weight: float) -> list[tuple[list[int], float]]:
             places = batching.shuffled([lengths[row] for row in rows], self.recipe.batch_size, rng)
@@ -163,11 +171,13 @@ class Loop:
             for places in batching.by_length([lengths[row] for row in mine], Stepping.tokens_at_once, least=2):
                 part = [mine[place] for place in places]
                 batch = self._batch(rows.take(part), [chunks[row] for row in part], rng)
-                with self.network.encoder.autocast():
-                    loss = torch.stack([each.loss(batch) for each in losses]).mean() if losses else batch.loss()
-                    loss = loss * (weight * len(part) / len(chosen))
-                loss.backward()
-                total += loss.item()
+                share = weight * len(part) / len(chosen)
+                if self._skipping:
+                    total += self._skipping.backward(batch, part, share)
+                else:
+                    total += _whole_backward(batch, losses, share)
+        if self._skipping:
+            self._skipping.end_step()
         return self.group.total_gradients(self.optimizer.parameters.values(), total)
 
     def _batch(self, rows: Examples, chunks: list[list[Tokens]], rng: np.random.Generator) -> Batch:
@@ -224,7 +234,7 @@ class Loop:
     def _save(self) -> None:
         if self.checkpoint and self.group.rank == 0:
             tensors = {"weights": self.optimizer.weights(), "moments": self.optimizer.moments(), "best": self._best}
-            self.checkpoint.write(tensors, self.progress)
+            self.checkpoint.write(tensors | {"skipping": self._skipping.state if self._skipping else {}}, self.progress)
 
     def _identity(self) -> dict[str, Any]:
         """Everything that decides a run's result, so that a checkpoint of another is not resumed."""
@@ -257,6 +267,15 @@ class Loop:
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.group.device)
+
+
+def _whole_backward(batch: Batch, losses: list[Augmentation], weight: float) -> float:
+    """Add the gradients of the batch's loss at this weight, and give that loss."""
+    with batch.network.encoder.autocast():
+        loss = torch.stack([each.loss(batch) for each in losses]).mean() if losses else batch.loss()
+        loss = loss * weight
+    loss.backward()
+    return loss.item()
 
 
 def _top_donors(origins: list[Origin | None]) -> float:

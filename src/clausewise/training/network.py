@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -20,7 +19,6 @@ from clausewise.model.predictor import Head, Predictor
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
 from clausewise.training.distributed import ProcessGroup
-from clausewise.training.skipping import sampled
 from clausewise.training.thinning import thin
 
 CACHE_BYTES = 2**30
@@ -29,21 +27,13 @@ CACHE_BYTES = 2**30
 class TrainingEncoder(TorchEncoder):
     """Shares its batches among the processes, and reuses the output of a layered backbone's frozen layers.
 
-    In training, the layers above those read a sample of the tokens of any chunk longer than `thin_beyond`. With
-    `added_variance`, their backward pass reads a sample of the chunks.
+    In training, the layers above those read a sample of the tokens of any chunk longer than `thin_beyond`.
     """
 
-    def __init__(
-        self,
-        backbone: Backbone,
-        bfloat16: bool,
-        group: ProcessGroup,
-        thin_beyond: int | None,
-        added_variance: float = 0,
-    ) -> None:
+    def __init__(self, backbone: Backbone, bfloat16: bool, group: ProcessGroup, thin_beyond: int | None) -> None:
         super().__init__(backbone, bfloat16)
         self.group = group
-        self.thin_beyond, self.added_variance = thin_beyond, added_variance
+        self.thin_beyond = thin_beyond
         self.cache: dict[bytes, Tensor] = {}
         self.engine: Encoder | None = None
         """If set, it runs the frozen layers, which it does faster than torch in fp32."""
@@ -62,12 +52,9 @@ class TrainingEncoder(TorchEncoder):
         return self.group.total(vectors)
 
     def forward(self, chunks: Sequence[Tokens]) -> Tensor:
-        if not isinstance(backbone := self.backbone, Layered):
-            return super().forward(chunks)
-        vectors = backbone.pool(*self.hidden(chunks, backbone.depth)).float()
-        if self.added_variance and backbone.training and vectors.requires_grad:
-            vectors.register_hook(partial(sampled, added_variance=self.added_variance))
-        return vectors
+        if isinstance(self.backbone, Layered):
+            return self.backbone.pool(*self.hidden(chunks, self.backbone.depth)).float()
+        return super().forward(chunks)
 
     def hidden(self, chunks: Sequence[Tokens], layer: int) -> tuple[Tensor, Tensor]:
         """A layered backbone's output at a `layer` not below the frozen ones, (chunks, length, features); its mask."""

@@ -11,6 +11,8 @@ class Stepping:
     warm_up = 0.06
     largest_gradient = 1.0
     share_beyond = 0.25
+    least_chance = 0.25
+    """With which a later pass reads a row. Its last gradient is old by then, and the model may have forgotten it."""
 
 
 class Contrasting:

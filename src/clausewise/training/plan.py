@@ -121,6 +121,11 @@ class Plan:
         """The rows that the marks in `train` add."""
         return self.proposed[-1] if Marks() in self.augmenters[-1:] else self.train.take([])
 
+    @property
+    def added_variance(self) -> float:
+        """The recipe's. An augmenter says itself which rows count, and how much, so with one no row is skipped."""
+        return 0.0 if self.augmenters else self.recipe.added_variance
+
     def with_marks(self) -> Self:
         """This plan learning from the marks in `train`, and from no others: those of a held-out row would leak it."""
         kept = len(self.augmenters) - bool(self.marks)
@@ -146,7 +151,7 @@ class Plan:
             preset=self.options.preset,
             backbone=self.backbone.describe(),
             augment=describe_all(asked),
-            **asdict(self.recipe),
+            **asdict(replace(self.recipe, added_variance=self.added_variance)),
             frozen_layers=self.frozen_layers or 0,
             precision="bf16" if self.bfloat16 else "fp32",
             class_weight=None if self.class_weights is None else self.class_weights.tolist(),

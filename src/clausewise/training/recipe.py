@@ -101,7 +101,7 @@ class Recipe:
     """Whether the head starts as a logistic regression on the untrained backbone."""
     thin_beyond: int | None = None
     added_variance: float = 0.0
-    """The share by which the variance of a step's gradient may grow, so that the backward pass can skip rows."""
+    """The share by which the variance of a step's gradient may grow, so that rows can be skipped."""
     contrastive: bool = False
     """Whether the encoder trains by `contrast`, and the head is fitted afterwards."""
 

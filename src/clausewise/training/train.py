@@ -110,9 +110,7 @@ def build(plan: Plan, reporter: Reporter) -> Network:
         backbone.tokenizer = backbone.tokenizer.ignoring(plan.options.ignored)
         if plan.frozen_layers is not None:
             backbone.freeze(plan.frozen_layers)
-        encoder = TrainingEncoder(
-            backbone, plan.bfloat16, plan.group, plan.recipe.thin_beyond, plan.recipe.added_variance
-        )
+        encoder = TrainingEncoder(backbone, plan.bfloat16, plan.group, plan.recipe.thin_beyond)
         network = Network(encoder, nn.Linear(backbone.width, len(plan.task.classes)), plan.task).to(plan.group.device)
         network.set_head(Head.of(network.predictor().head.weight, plan.task.initial_bias(plan.train.labels)))
         for augmenter in plan.augmenters:
