@@ -14,7 +14,7 @@ from clausewise.training.train import build
 LENGTHS = torch.tensor([0.9, 0.0, 0.5, 0.1, 0.04, 0.02, 0.02, 0.01])
 
 
-@pytest.mark.parametrize("share", [0.1, 0.5])
+@pytest.mark.parametrize("share", [0.1, 0.3])
 def test_the_sample_is_unbiased_and_adds_the_share_of_variance_that_was_asked(share):
     gradients = torch.diag(LENGTHS)
     with torch.random.fork_rng():
@@ -37,7 +37,7 @@ def test_no_gradient_stays_none_and_a_diverged_one_is_not_hidden():
 
 
 def test_a_later_pass_gives_the_mean_loss_of_all_rows_on_average(backbone):
-    plan = tiny.plan(*tiny.reviews(8), backbone=backbone("bert"), precision="fp32", device="cpu")
+    plan = tiny.plan(*tiny.reviews(32), backbone=backbone("bert"), precision="fp32", device="cpu")
     network, rows, rng = build(plan, Reporter()), plan.train, np.random.default_rng(0)
     network.backbone.requires_grad_(False)
     network.head.bias.data = torch.tensor([3.0, 0.0])  # So the rows of one class have far longer gradients.
@@ -53,10 +53,10 @@ def test_a_later_pass_gives_the_mean_loss_of_all_rows_on_average(backbone):
     whole = summed_loss(everything) / len(rows)
     skipping.end_step()
     skipping.end_pass()
-    draws = [skipping.drawn(everything, rng) for _ in range(40)]
+    draws = [skipping.drawn(everything, rng) for _ in range(100)]
     assert max(map(len, draws)) < 0.8 * len(rows)
     assert set().union(*draws) == set(everything)
-    assert sum(map(summed_loss, draws)) / sum(map(len, draws)) == pytest.approx(whole, rel=0.05)
+    assert sum(map(summed_loss, draws)) / sum(map(len, draws)) == pytest.approx(whole, rel=0.03)
 
 
 def test_later_epochs_read_fewer_rows_unless_the_setting_is_0(backbone):
