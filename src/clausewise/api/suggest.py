@@ -6,7 +6,8 @@ from clausewise.analysis.suggestions import Suggestions
 from clausewise.core.values import as_labels, as_texts, is_blank
 from clausewise.data import RowStream
 from clausewise.data.audited import findings_among, with_guesses
-from clausewise.data.columns import cell, holding
+from clausewise.data.columns import cell
+from clausewise.data.label_choice import holding
 from clausewise.data.names import Role, role_of
 from clausewise.data.own_columns import column_among
 from clausewise.data.table import Record, means_no_labels

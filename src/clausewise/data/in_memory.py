@@ -18,6 +18,7 @@ from clausewise.data.opening import name_of, open_source
 from clausewise.data.profile import Profile
 from clausewise.data.reader import row_text_of
 from clausewise.data.table import Column, Notes, ReadOptions, Record
+from clausewise.data.text_choice import choose_texts
 
 _PROFILED_ROWS = 1000
 
@@ -45,7 +46,7 @@ def texts_of(
             f"There are {_all(table.columns)}. Add or rename what is missing."
         )
     with spelled(lambda name, value: "frame[...]"):  # No keyword chooses here: the caller picks the columns.
-        columns = table.chooser.texts()
+        columns = choose_texts(table.chooser)
     for note in table.chooser.notes:
         reporter.warn(note)
     return table.texts(columns)

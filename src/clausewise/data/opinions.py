@@ -8,6 +8,7 @@ from clausewise.core.values import LabelLists, is_blank, label_key
 from clausewise.data.annotations import holds_opinions, names_opinions
 from clausewise.data.columns import Chooser, cell
 from clausewise.data.dataset import Dataset
+from clausewise.data.label_choice import choose_labels, labels_among, labels_if_any
 from clausewise.data.profile import is_number
 from clausewise.data.table import Record, column_names
 from clausewise.task.opinions import SENTIMENT_KEYS, Opinion, is_sentiment, opinions_in, topics_of
@@ -20,14 +21,14 @@ def topic_columns(
 ) -> list[str]:
     """The label columns of an opinion model, which needs none. Unless named, numbers and sentiments are no topics."""
     if chooser.options.labels:
-        return chooser.labels(texts)
+        return choose_labels(chooser, texts)
     free = [column for column in chooser.columns if column not in texts]
     if found := [column for column in free if names_opinions(column) and holds_opinions(records, column)]:
         return found[:1]
     if classes is not None:
-        return chooser.labels_among(classes, texts)
+        return labels_among(chooser, classes, texts)
     told = len(chooser.notes)
-    found = chooser.labels_if_any([*texts, *(column for column in free if _holds_no_topics(records, column))])
+    found = labels_if_any(chooser, [*texts, *(column for column in free if _holds_no_topics(records, column))])
     if not found:
         del chooser.notes[told:]
     return found

@@ -10,6 +10,7 @@ from clausewise.core.values import Cells, label_key
 from clausewise.data import audited
 from clausewise.data.columns import Chooser, cell
 from clausewise.data.exports import huggingface
+from clausewise.data.label_choice import are_indicators
 from clausewise.data.labels import merge_spellings, parse_labels, typed
 from clausewise.data.table import NO_SEPARATOR, Notes, Record
 from clausewise.data.unlabelled import Labels, without_marks
@@ -37,9 +38,7 @@ def read_cells(chooser: Chooser, records: list[Record], columns: list[str], tags
     options, notes = chooser.options, Notes()
     if len(columns) < 2 and not (columns and label_key(columns[0]) in map(label_key, options.asked)):
         return None
-    if not options.questions and (
-        len(options.labels) < 2 or tags is not None or all(map(chooser.is_indicator, columns))
-    ):
+    if not options.questions and (len(options.labels) < 2 or tags is not None or are_indicators(chooser, columns)):
         return None
     columns = [name for name in dict.fromkeys([*chooser.given_labels(), *columns]) if name in columns]
     rows = [*zip(*(_column(chooser, records, column, notes) for column in columns), strict=True)]

@@ -13,9 +13,10 @@ from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.core.values import Cells, ColumnLabels, RowText, cell_text, check_text, is_blank, label_key
 from clausewise.data.annotations import labels_of_spans, rationale_columns
-from clausewise.data.columns import WITHOUT_LABELS, Chooser, cell
+from clausewise.data.columns import Chooser, cell
 from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream, marks_in
 from clausewise.data.exports import prodigy
+from clausewise.data.label_choice import WITHOUT_LABELS, choose_labels, labels_among, labels_if_any
 from clausewise.data.labels import merge_spellings, typed
 from clausewise.data.notes import warnings_about
 from clausewise.data.offsets import counts_utf16
@@ -25,6 +26,7 @@ from clausewise.data.row_labels import read_labels
 from clausewise.data.skipped import UNLABELLED, Skipped
 from clausewise.data.table import Notes, ReadOptions, Record, characters, column_names, peek
 from clausewise.data.table_folders import stream_tables, tables_in
+from clausewise.data.text_choice import choose_texts
 
 _UNTYPED = ("csv", "tsv", "delimited")
 
@@ -202,7 +204,7 @@ def _read(
         prodigy.apply_answers(table, records, options.labels == ["answer"], notes)
     chooser = Chooser(name, table, records, options, notes)
     follow_model(chooser)
-    features, text_columns = chooser.features(), chooser.texts()
+    features, text_columns = chooser.features(), choose_texts(chooser)
     texts = [row_text_of(record, text_columns, features, name, row) for row, record in enumerate(records, 1)]
     label_columns = _label_columns(chooser, records, text_columns, classes, needed=not most)
     named = None
@@ -258,8 +260,8 @@ def _label_columns(
 
         return topic_columns(chooser, records, texts, classes)
     if classes is not None:
-        return chooser.labels_among([*classes], texts)
-    return chooser.labels(texts) if needed else chooser.labels_if_any(texts)
+        return labels_among(chooser, [*classes], texts)
+    return choose_labels(chooser, texts) if needed else labels_if_any(chooser, texts)
 
 
 def _topics(records: list[Record], columns: list[str], texts: list[str], name: str) -> list[Any] | None:
@@ -321,7 +323,7 @@ def stream(source: Any, **keywords: Any) -> RowStream:
         def choose(trained_on: Sequence[str] | None, others: Any) -> None:
             del notes[told:]
             options.trained_on, options.features = trained_on, others
-            features[:], columns[:] = (chooser.features(), chooser.texts()) if sample else ([], [])
+            features[:], columns[:] = (chooser.features(), choose_texts(chooser)) if sample else ([], [])
 
         choose(options.trained_on, options.features)
         rows = _rows(records, table.lines, columns, features, name, notes)

@@ -7,6 +7,7 @@ from clausewise.core.values import parsed
 from clausewise.data import audited
 from clausewise.data.columns import Chooser, cell
 from clausewise.data.exports import doccano, huggingface
+from clausewise.data.label_choice import are_indicators
 from clausewise.data.labels import merge_spellings, parse_labels, split_into_known
 from clausewise.data.table import NO_SEPARATOR, Notes, Record
 from clausewise.data.unlabelled import Labels, without_marks, without_unseen
@@ -22,7 +23,7 @@ def read_labels(chooser: Chooser, records: list[Record], columns: list[str], tag
         own = parse_labels(rows, chooser.name, options.label_separator or NO_SEPARATOR, notes)
         lists = any(isinstance(parsed(value), list) for (value,) in rows) or any(len(row or ()) > 1 for row in own)
         return without_marks(own, options.missing_label or NO_SEPARATOR, notes), lists or tags is not None
-    if len(columns) > 1 and all(map(chooser.is_indicator, columns)):
+    if len(columns) > 1 and are_indicators(chooser, columns):
         flagged: Labels | None = indicators.from_columns(rows, columns)
     elif columns[0] in table.class_names:
         flagged, rows = (
