@@ -70,7 +70,6 @@ def scored(files):
 
 
 def coverage(part):
-    from clausewise.analysis.clause_opinions import chances_of
     from clausewise.api.opinions import opinion_model
     from clausewise.training.opinions.ratings import with_ratings
 
@@ -78,14 +77,14 @@ def coverage(part):
     texts, names = [row["text"] for row in rows], sorted({each["topic"] for row in rows for each in row["opinions"]})
     model, vectors = opinion_model(texts, names, Reporter())
     topics, said = model.task.classes, model.read_clauses(texts, vectors)
-    truth, chances = known_pairs(rows, topics), chances_of(said)
+    truth, chances = known_pairs(rows, topics), said.chances()
 
     def read(places, ratings):
         if part != TAUGHT:
             return chances[places], said.pairs[places]
         own = [texts[place] for place in places]
         taught = with_ratings(model, own, ratings, vectors, Reporter()).read_clauses(own, vectors, out_of_fold=True)
-        return chances_of(taught), taught.pairs
+        return taught.chances(), taught.pairs
 
     def measured(count):
         drawn = (rng.permutation(len(rows))[:count] for _ in range(TAUGHT_DRAWS if part == TAUGHT else DRAWS))

@@ -54,7 +54,7 @@ class ClauseOpinions:
                 whole = model.predict(vectors, offsets=offsets)
                 clauses, own, strengths = _mentions(said)
                 far, logits = whole.abstain & whole.unfamiliar, whole.logits.astype(np.float32)
-                parts.append((logits, whole.predicted, far, chances_of(said), strengths, count + clauses))
+                parts.append((logits, whole.predicted, far, said.chances(), strengths, count + clauses))
                 mentions.append(replace(own, rows=start + own.rows))
                 scratch.write(said.vectors.astype(np.float16).tobytes())
                 count += len(said.rows)
@@ -107,11 +107,3 @@ def _mentions(said: Clauses) -> tuple[Numbers, Mentions, Floats]:
     felt, unknown = said.sentiments[clauses], np.full(len(clauses), NONE)
     own = Mentions(said.rows[clauses], said.starts[clauses], said.ends[clauses], columns - 1, felt.argmax(1), unknown)
     return clauses, own, np.c_[silent, said.topics][clauses, columns] * felt.max(1)
-
-
-def chances_of(said: Clauses) -> Floats:
-    """Those of each text's surest clause."""
-    chances = np.zeros(said.pairs.shape, dtype=np.float32)
-    rows, firsts = np.unique(said.rows, return_index=True)
-    chances[rows] = np.maximum.reduceat(said.topics[:, :, None] * said.sentiments[:, None, :], firsts)
-    return chances

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from clausewise.core.arrays import Floats, Numbers, ranking
 from clausewise.heads.numbers import Probing
 from clausewise.heads.ordinal import fit_ordinal
+from clausewise.heads.scaling import middle_and_size
 from clausewise.heads.tree import fit_tree
 from clausewise.model.predictor import Head
 from clausewise.task import Labels, Linear, Question, Task
@@ -135,8 +136,7 @@ def _fit(
     classes = question.answer_count
     if not len(labels):
         return np.zeros((classes, vectors.shape[1])), np.zeros(classes)
-    origin = vectors.mean(0, dtype=np.float64)
-    scale = max(_size(vectors - origin), 1e-6)
+    origin, scale = middle_and_size(vectors.astype(np.float64))
     points, counts = (vectors - origin) / scale, np.bincount(labels, minlength=classes)
     present = np.flatnonzero(counts)
     matrix, bias = np.zeros((classes, len(origin))), np.where(counts > 0, 0.0, -20.0)
@@ -169,9 +169,5 @@ def _fit_flat(points: Floats, labels: Numbers, weights: Floats, c: float) -> Lin
 def _anchors(names: Floats, points: Floats, labels: Numbers) -> Floats:
     """The names moved among the classes' means."""
     means = np.stack([points[labels == number].mean(0) for number in range(len(names))])
-    directions = names - names.mean(0)
-    return means.mean(0) + directions * _size(means - means.mean(0)) / max(_size(directions), 1e-9)
-
-
-def _size(points: Floats) -> float:
-    return float(np.sqrt(np.square(points).sum(1).mean()))
+    (origin, scale), (middle, size) = middle_and_size(names), middle_and_size(means)
+    return middle + (names - origin) * size / scale

@@ -14,6 +14,7 @@ import numpy as np
 
 from clausewise.core.arrays import Floats, Numbers, softmax, unit
 from clausewise.heads.numbers import SelfTraining
+from clausewise.heads.scaling import middle_and_size
 from clausewise.model.predictor import Head
 from clausewise.task import Task
 from clausewise.task.examples import Examples
@@ -36,7 +37,7 @@ class _Space(NamedTuple):
 
     @classmethod
     def of(cls, vectors: Floats) -> Self:
-        origin, scale = vectors.mean(0, dtype=np.float64), max(float(np.sqrt(vectors.var(0).sum())), 1e-9)
+        origin, scale = middle_and_size(vectors.astype(np.float64))
         return cls(np.c_[(vectors - origin) / scale, np.ones(len(vectors))].astype(np.float32), origin, scale)
 
     def scores(self, matrix: Floats) -> Floats:

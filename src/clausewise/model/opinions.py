@@ -150,6 +150,13 @@ class Clauses:
         found[self.rows[clauses], topics, self.sentiments.argmax(1)[clauses]] = True
         return found
 
+    def chances(self) -> Floats:
+        """The probability of each of `pairs`, which is that of the text's surest clause."""
+        chances = np.zeros(self.pairs.shape, dtype=np.float32)
+        rows, firsts = np.unique(self.rows, return_index=True)
+        chances[rows] = np.maximum.reduceat(self.topics[:, :, None] * self.sentiments[:, None, :], firsts)
+        return chances
+
     def opinions(self, names: Sequence[Any]) -> list[list[PredictedOpinion]]:
         """Each text's, in its order. `names` are the topics."""
         found: list[list[PredictedOpinion]] = [[] for _ in self.texts]

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from clausewise.core.arrays import Floats
+from clausewise.heads.scaling import middle_and_size
 from clausewise.model.opinions import FOLDS, ROWS, Sentiment
 from clausewise.model.predictor import Head, Predictor
 from clausewise.model.vectors import Vectors
@@ -78,11 +79,6 @@ def fit_heads(
     added = weight.numpy().T / scale
     model = replace(model, sentiment=replace(model.sentiment, context=(before + free * mixing).numpy()))
     return with_whole_head(model, Head.of(start.weight + added, start.bias + bias.numpy() - added @ origin))
-
-
-def middle_and_size(vectors: Floats) -> tuple[Floats, float]:
-    """What centres the vectors, and what then brings them to unit size."""
-    return vectors.mean(0), max(float(np.sqrt(vectors.var(0).sum())), 1e-6)
 
 
 @torch.enable_grad()

@@ -12,11 +12,12 @@ from torch.nn.functional import binary_cross_entropy
 from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter
+from clausewise.heads.scaling import middle_and_size
 from clausewise.model.opinions import FOLDS, folds_of
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
 from clausewise.task.opinions import NEGATIVE, NEUTRAL, POSITIVE
-from clausewise.training.opinions.heads import middle_and_size, minimise
+from clausewise.training.opinions.heads import minimise
 from clausewise.training.opinions.numbers import Rating
 
 
