@@ -163,6 +163,13 @@ def test_explain_points_at_the_topic_or_the_sentiment(model, label, unit, eviden
     assert (blank.spans, blank.abstain_reason) == ([], "blank")
 
 
+def test_words_are_explained_without_what_predict_leaves_out(model):
+    plain, marked = "the hotel was awful.", "@shop the ｈotel was https://example.com/a awful."
+    expected, found = model.explain([plain, marked], unit="word", label="negative")
+    assert [marked[start:end] for start, end, _ in found.spans] == ["the", "ｈotel", "was", "awful"]
+    assert [span.score for span in found.spans] == pytest.approx([span.score for span in expected.spans], abs=1e-4)
+
+
 def test_an_update_takes_a_correction_and_keeps_the_rest(model):
     text = "the cast was dreadful."
     newer = model.update([text, *TEXTS[:20]], [[("cast", "negative")], *LABELS[:20]])

@@ -4,16 +4,20 @@ The words of a clause are scored by the usual methods, on that clause alone.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.progress import Advance
 from clausewise.explain.explanation import ExplainedText, ScoredSpan
 from clausewise.model.opinions import Clauses
+from clausewise.model.prediction import Prediction
 from clausewise.model.predictor import Predictor
 from clausewise.task.opinions import SENTIMENTS
+from clausewise.text.content import placed_content
 
 METHOD = "opinions"
 
@@ -31,50 +35,67 @@ def explain_opinions(
     advance: Advance,
 ) -> list[ExplainedText]:
     """A label is a topic, a sentiment, or None for the likeliest topic of each text."""
-    alone = model.of_a_clause()
-    asked = [None if label is None else model.task.extended(SENTIMENTS).number(label) for label in labels]
+    task = model.task.extended(SENTIMENTS)
+    asked = [None if label is None else task.number(label) for label in labels]
     said = model.read(texts, advance)
-    clauses, rows, names = said.clauses, model.rows(texts, said), model.task.extended(SENTIMENTS).classes
-    assert clauses
-    found = []
+    assert said.clauses
+    clauses, rows, found = said.clauses, model.rows(texts, said), []
+    edges = np.searchsorted(clauses.rows, np.arange(len(texts) + 1)).tolist()
     for number in asked:
         classes = model.task.leading(said.probabilities) if number is None else np.full(len(texts), number)
-        scores = _scores(clauses, classes[clauses.rows], names)
-        spans = [
-            [ScoredSpan(*span)]
-            for span in zip(clauses.starts.tolist(), clauses.ends.tolist(), scores.tolist(), strict=True)
-        ]
-        for each in np.unique(classes) if unit != "clause" else ():
-            weights = scores if each < len(model.task.classes) else np.ones(len(scores))
-            places = np.flatnonzero(classes[clauses.rows] == each).tolist()
-            parts = [texts[clauses.rows[at]][clauses.starts[at] : clauses.ends[at]] for at in places]
-            for at, part in zip(places, within(alone, parts, names[each]), strict=True):
-                start, weight = int(clauses.starts[at]), float(weights[at])
-                spans[at] = [
-                    ScoredSpan(start + first, start + last, weight * score) for first, last, score in part.spans
-                ]
-        edges = np.searchsorted(clauses.rows, np.arange(len(texts) + 1))
+        if unit == "clause":
+            spans = _whole(clauses, classes[clauses.rows], task.classes)
+        else:
+            spans = _in_parts(model, clauses, classes[clauses.rows], task.classes, within)
+        by_text = ([*chain.from_iterable(spans[first:last])] for first, last in pairwise(edges))
+        explained = (task.classes[own] for own in classes)
         found.append(
-            [
-                ExplainedText(
-                    row.text,
-                    row.prediction,
-                    row.confidence,
-                    METHOD if unit == "clause" else method,
-                    unit,
-                    None if row.confidence is None else names[own],
-                    [span for part in spans[first:last] for span in part],
-                    row.abstain,
-                    row.abstain_reason,
-                    opinions=row.to_json()["opinions"],
-                )
-                for row, own, first, last in zip(rows, classes, edges, edges[1:], strict=False)
-            ]
+            [*map(partial(_explained, METHOD if unit == "clause" else method, unit), rows, explained, by_text)]
         )
     return [explanation for of_a_text in zip(*found, strict=True) for explanation in of_a_text]
 
 
-def _scores(clauses: Clauses, classes: Any, names: list[Any]) -> Floats:
+def _explained(method: str, unit: str, row: Prediction, name: Any, spans: list[ScoredSpan]) -> ExplainedText:
+    return ExplainedText(
+        row.text,
+        row.prediction,
+        row.confidence,
+        method,
+        unit,
+        None if row.confidence is None else name,
+        spans,
+        row.abstain,
+        row.abstain_reason,
+        opinions=row.to_json()["opinions"],
+    )
+
+
+def _whole(clauses: Clauses, classes: Numbers, names: list[Any]) -> list[list[ScoredSpan]]:
+    """Each clause as one span, scored for its own one of the `classes`."""
+    columns = clauses.starts, clauses.ends, _scores(clauses, classes, names)
+    return [[ScoredSpan(*span)] for span in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def _in_parts(
+    model: Predictor, clauses: Clauses, classes: Numbers, names: list[Any], within: WithinClauses
+) -> list[list[ScoredSpan]]:
+    """The parts of what the model reads of each clause. Those of a topic count by the clause's probability of it."""
+    weights = np.where(classes < len(model.task.classes), _scores(clauses, classes, names), 1).tolist()
+    places = np.c_[clauses.rows, clauses.starts, clauses.ends].tolist()
+    read = [placed_content(clauses.texts[row][start:end]) for row, start, end in places]
+    spans: list[list[ScoredSpan]] = [[] for _ in places]
+    for number in np.unique(classes).tolist():
+        own = np.flatnonzero(classes == number).tolist()
+        for at, part in zip(own, within(model.of_a_clause(), [read[at][0] for at in own], names[number]), strict=True):
+            start, sources = places[at][1], read[at][1]
+            spans[at] = [
+                ScoredSpan(start + sources[first][0], start + sources[last - 1][1], weights[at] * score)
+                for first, last, score in part.spans
+            ]
+    return spans
+
+
+def _scores(clauses: Clauses, classes: Numbers, names: list[Any]) -> Floats:
     """The probability of a topic; for praise or complaint, its lead over the opposite."""
     felt = clauses.sentiments
     leads = dict(zip(SENTIMENTS, (felt[:, 0] - felt[:, 2], felt[:, 1], felt[:, 2] - felt[:, 0]), strict=True))
