@@ -15,6 +15,7 @@ from clausewise.core.progress import Reporter
 from clausewise.core.seed import choose_seed
 from clausewise.core.values import is_blank
 from clausewise.model.features import names_in
+from clausewise.model.onnx import OnnxEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.model.record import Update
 from clausewise.task import Task
@@ -40,7 +41,7 @@ def update(
     resume: bool = False,
 ) -> Predictor:
     """`task` extends the old model's. The encoder trains if the rows call for it or `options` has epochs."""
-    if (encoder := old.encoder.in_torch()) is None:
+    if isinstance(old.encoder, OnnxEncoder):
         raise InputError("An export cannot be updated. Update the model that it was made from, and export the result.")
     examples, valid = ignoring.without(old.ignored, examples), valid and ignoring.without(old.ignored, valid)
     if not examples:
@@ -69,7 +70,9 @@ def update(
         reporter.note(f"New classes: {listed(given.new_classes, limit=10)}.")
     if whole := bool(demand) or (not forgets if afresh else is_worth_it(old, given, valid is not None)):
         options = replace(options, random_state=seed, ignored=further)
-        result = update_network(old, encoder.backbone, given, valid, options, reporter, checkpoint, resume)
+        result = update_network(
+            old, old.encoder.in_torch().backbone, given, valid, options, reporter, checkpoint, resume
+        )
     else:
         with threadpool_limits(1, "blas"):  # Its threads would only spin against torch's.
             result = update_head(old, given, valid, seed, reporter)

@@ -15,6 +15,7 @@ from clausewise.backbones.numbers import WordNumbers
 from clausewise.backbones.word_table import UNKNOWN, WordTable, count_rows
 from clausewise.core.progress import Reporter
 from clausewise.model import batching
+from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.predictor import Predictor
 from clausewise.task.examples import Examples
 from clausewise.training.update.numbers import NewWords
@@ -50,7 +51,8 @@ def learn_new_words(
 
     Nothing else trains, so a text without those words keeps its R.
     """
-    old = model.encoder.in_torch()
+    # A pretrained encoder has none, and opening it in torch takes seconds.
+    old = None if isinstance(model.encoder, StackEncoder) else model.encoder.in_torch()
     if old is None or (known := table_of(old.backbone)) is None:
         return model
     run, rows = model.record.training.run, own.followed_by(marks)
