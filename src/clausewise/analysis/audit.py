@@ -240,12 +240,15 @@ def _assess_scale(scale: Ordered, logits: Floats, given: Numbers, ratings: Float
 
 
 def _clauses(model: Predictor, all_texts: list[str], rows: list[int], change: Numbers) -> dict[int, str]:
-    """For each of these rows, the clause that, read alone, most favours the `change` to its labels."""
+    """For each of these rows, the clause that, read alone, most favours the `change` to its labels.
+
+    A text's only clause needs no reading.
+    """
     texts = [all_texts[row] for row in rows]
     clauses = model.split([*map(model.tokenizer.readable, texts)])
     spans = [cuts or [(0, len(text))] for text, cuts in zip(texts, clauses, strict=True)]
-    found = {}
-    for row, text, cuts, vectors in zip(rows, texts, spans, represent_spans(model.encoder, texts, spans), strict=True):
-        start, end = cuts[(model.logits(vectors) * change[row]).sum(1).argmax()]
+    rivals, found = represent_spans(model.encoder, texts, [cuts if len(cuts) > 1 else [] for cuts in spans]), {}
+    for row, text, cuts, vectors in zip(rows, texts, spans, rivals, strict=True):
+        start, end = cuts[(model.logits(vectors) * change[row]).sum(1).argmax() if len(vectors) else 0]
         found[row] = text[start:end]
     return found

@@ -7,7 +7,7 @@ other row, only the clause that is nearest in words to one of its class's reason
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import IO, Any, Self
+from typing import IO, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from clausewise.analysis.summary_numbers import Sampling, Showing
 from clausewise.analysis.summary_rows import NONE, Mentions
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.progress import Advance, Reporter
-from clausewise.explain.run import explain
+from clausewise.explain.deciding import deciding_clauses
 from clausewise.model.new_values import NewValues
 from clausewise.model.predictor import Predictor
 from clausewise.model.vectors import Vectors
@@ -100,7 +100,8 @@ class WholeTexts:
                 spans[own.topics == topic] = [_opening(model, text) for text in texts]
                 advance(len(texts))
             else:
-                spans[own.topics == topic] = _deciding_clauses(model, texts, model.task.classes[topic], advance)
+                found = deciding_clauses(model, texts, model.task.classes[topic], advance)
+                spans[own.topics == topic] = [span or (0, len(text)) for text, span in zip(texts, found, strict=True)]
         return spans, self._vectors_at(own, spans)
 
     def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> Further:
@@ -124,18 +125,6 @@ class WholeTexts:
         clauses = [self.texts[mentions.rows[place]][slice(*spans[place])] for place in parts]
         vectors[parts] = Vectors(self.model.encoder).of(clauses)
         return vectors
-
-
-def _deciding_clauses(model: Predictor, texts: list[str], label: Any, advance: Advance) -> list[Span]:
-    """The top clause of each, as `explain` gives it. A text of one clause needs no explaining."""
-    cuts = model.split(texts)
-    spans = [clauses[0] if clauses else (0, len(text)) for text, clauses in zip(texts, cuts, strict=True)]
-    several = [place for place, clauses in enumerate(cuts) if len(clauses) > 1]
-    advance(len(texts) - len(several))
-    asked, clauses = [texts[place] for place in several], [cuts[place] for place in several]
-    for place, each in zip(several, explain(model, asked, label=label, clauses=clauses, advance=advance), strict=True):
-        spans[place] = (each.top or each.spans[0])[:2]
-    return spans
 
 
 def _trimmed(model: Predictor, text: str) -> Span:

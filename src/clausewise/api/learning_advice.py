@@ -1,13 +1,14 @@
 """What a head and the vectors at hand tell a person who labels: which rows to label or to check, and the shares."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clausewise.analysis.audit import assess_vectors
 from clausewise.analysis.suggest import choose
 from clausewise.core.arrays import Flags, Floats, Numbers
+from clausewise.explain.deciding import deciding_clauses
 from clausewise.heads.out_of_fold import out_of_fold
 from clausewise.metrics.shares import Correction
 from clausewise.model.held_out import HeldOut
@@ -15,6 +16,7 @@ from clausewise.model.predictor import Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples
 from clausewise.task.labels import FEWEST_OF_A_REAL_CLASS
+from clausewise.text import Span
 
 _LEAST_SURE = 400
 """Rows are chosen among so many. With so few clusters, the most central texts of all would be easy ones."""
@@ -44,6 +46,11 @@ def choose_rows(model: Predictor, vectors: Floats, count: int, rng: np.random.Ge
     leads = model.task.lead(model.task.link(model.head.scores(vectors)))
     places = np.argsort(leads, kind="stable")[:_LEAST_SURE]
     return places[choose(model, vectors[places], count, rng)]
+
+
+def deciding_clause(model: Predictor, text: str, label: Any) -> Span | None:
+    """The clause that `explain` would score highest for this class."""
+    return deciding_clauses(model, [text], label)[0]
 
 
 def find_suspects(task: Task, rows: Examples, vectors: Floats, most_rows: int) -> Suspects:

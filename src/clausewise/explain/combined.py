@@ -4,15 +4,17 @@ Reading a part alone finds evidence that the text repeats, but misses a "not" be
 A short text of few parts is one passage. In any other each clause is a passage, so by clause the two scores are the
 same and cost one pass. By word, passages shrink as the text grows, which bounds the cost of the deletions.
 
+By word a text is read about once for each of its words, so that is done in 8 bits where those prove close enough.
+
 Scores in stars are read as parts of a sum, so those of a rating are rescaled to add up to it.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 
 import numpy as np
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Flags, Floats
 from clausewise.explain import alone, occlusion, shapley
 from clausewise.explain.subject import Subject
 from clausewise.explain.variants import Flips, LogitCache
@@ -21,11 +23,17 @@ from clausewise.model.predictor import Predictor
 DELETION_WEIGHT = 0.75
 PASSAGE_TOKENS, PASSAGE_PARTS = 64, 20
 _TOKENS_A_TEXT = 8192
+FEW_WORDS, MOST_ROUNDING = 8, 0.25
+"""A text of more words is read in 8 bits, unless that moves the log-odds of the whole text by more than this."""
 
 
 def score(cache: LogitCache, subjects: Sequence[Subject]) -> list[Floats]:
     """One score for each part of each subject."""
-    scores = [single + DELETION_WEIGHT * (deleted - single) for single, deleted in terms(cache, subjects)]
+    rounds = _can_round(cache, subjects)
+    exact = iter(terms(cache, [*compress(subjects, ~rounds)]) if not rounds.all() else [])
+    rounded = iter(terms(cache.rounded, [*compress(subjects, rounds)]) if rounds.any() else [])
+    both = (next(rounded if own else exact) for own in rounds)
+    scores = [single + DELETION_WEIGHT * (deleted - single) for single, deleted in both]
     return [_as_shares(cache, each, own) if each.scale else own for each, own in zip(subjects, scores, strict=True)]
 
 
@@ -71,6 +79,16 @@ def passages(model: Predictor, subject: Subject) -> list[tuple[int, int]]:
         count = min(end - start, -(-int(parts[end - 1, 1] - parts[start, 0]) // most))
         cuts.extend(start + (end - start) * (index + 1) // count for index in range(count))
     return list(pairwise(cuts))
+
+
+def _can_round(cache: LogitCache, subjects: Sequence[Subject]) -> Flags:
+    """Each text is judged by itself, so that no other text changes its scores."""
+    found = np.array([each.are_words and len(each.parts) > FEW_WORDS for each in subjects])
+    if not found.any() or cache.rounded is cache:
+        return np.zeros_like(found)
+    pairs = zip(tried := [*compress(subjects, found)], cache.rounded.read_again(tried), strict=True)
+    found[found] = [abs(each.log_odds(own) - each.log_odds(each.logits)) <= MOST_ROUNDING for each, own in pairs]
+    return found
 
 
 def _as_shares(cache: LogitCache, subject: Subject, scores: Floats) -> Floats:

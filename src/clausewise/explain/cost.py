@@ -5,10 +5,8 @@ A cost comes in many small amounts, so that whoever adds them up can stop at a l
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from clausewise.explain import run
-from clausewise.explain.subject import Subject, align
+from clausewise.explain.subject import unread
 from clausewise.explain.variants import LogitCache
 from clausewise.model.predictor import Predictor
 
@@ -56,8 +54,6 @@ def of_explaining(model: Predictor, text: str, method: str, unit: str) -> Iterat
         return
     yield from of_predicting(model, text)
     (spans,) = run.UNITS[unit](model, [text])
-    ids, offsets = model.tokenizer.tokenize_with_offsets(text)
-    unread = np.empty(0)
-    subject = Subject(text, spans, True, ids, *align(offsets, spans), unread, unread, 0, model.task)
+    subject = unread(model, text, spans)
     if len(subject.parts):
         yield from map(chunk_cost, explainer.reads(LogitCache(model), subject))

@@ -93,7 +93,7 @@ def explain(
         said = _said(model, cache.model, [*subjects, empty], np.pad(offsets[rows], ((0, 1), (0, 0))))
         answers = zip(task.decode(said.predicted), said.confidence.tolist(), said.abstain_reasons, strict=True)
         asked = [
-            aim.at(replace(each, are_clauses=unit == "clause" and given[row] is None), own)
+            aim.at(replace(each, are_clauses=unit == "clause" and given[row] is None, are_words=unit == "word"), own)
             for row, each, own in zip(rows, subjects, said.probabilities, strict=False)
             for aim in aims
         ]

@@ -40,6 +40,7 @@ class Subject:
     task: Task
     are_clauses: bool = False
     """Whether the spans are the model's own clauses, which then need not be found again."""
+    are_words: bool = False
     scale: Ordered | None = None
     """The explained class's question, if scores are changes of its expected rating."""
     start: Floats | None = None
@@ -129,6 +130,13 @@ def prepare(
         explained = int(model.task.leading(model.task.link(logits)))
         subjects.append(Subject(text, cuts, whole, ids, *align(offsets, cuts), vector, logits, explained, model.task))
     return subjects
+
+
+def unread(model: Predictor, text: str, spans: Sequence[Span]) -> Subject:
+    """A subject that the model has not classified, so that its vector and its logits are zeros."""
+    ids, offsets = model.tokenizer.tokenize_with_offsets(text)
+    zeros = np.zeros(model.encoder.width), np.zeros(len(model.task.classes))
+    return Subject(text, spans, True, ids, *align(offsets, spans), *zeros, 0, model.task)
 
 
 def align(offsets: NDArray[np.int64], spans: Sequence[Span]) -> tuple[Ranges, NDArray[np.int64]]:

@@ -6,6 +6,7 @@ therefore handled as *weighted logits*, `(length × logits, length)`, which can 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -39,13 +40,32 @@ class LogitCache:
 
     def know(self, subjects: Iterable[Subject]) -> None:
         """Take over the logits of the texts in hand that are one chunk, so as not to read them again."""
+        self._remember((each.ids, each.logits) for each in subjects)
+
+    def _remember(self, texts: Iterable[tuple[Tokens, Floats]]) -> None:
         bounds = self.model.tokenizer.bounds
-        self._texts = {each.ids.tobytes(): each.logits for each in subjects if len(bounds(len(each.ids))) == 1}
+        self._texts = {ids.tobytes(): logits for ids, logits in texts if len(bounds(len(ids))) == 1}
 
     @cached_property
     def empty(self) -> Floats:
         """The logits of the empty text."""
         return self._texts[b""] if b"" in self._texts else self.model.logits(self.model.encoder.represent([""])[0])
+
+    @cached_property
+    def rounded(self) -> "LogitCache":
+        """The same in 8 bits or, where the encoder has no such form, this cache."""
+        if (encoder := self.model.encoder.rounded()) is self.model.encoder:
+            return self
+        twin = LogitCache(replace(self.model, encoder=encoder))
+        twin.advance = lambda tokens: self.advance(tokens)
+        return twin
+
+    def read_again(self, subjects: Sequence[Subject]) -> Floats:
+        """The logits of the whole texts, which it then knows, as it does those of the empty text."""
+        texts = [*(each.ids for each in subjects), np.zeros(0, np.int32)]
+        logits = self.model.logits(self.model.encoder.represent_tokens(texts))
+        self._remember(zip(texts, logits, strict=True))
+        return logits[:-1]
 
     def nothing(self, subject: Subject) -> Floats:
         """The logits of a subject with every part gone: those of the empty text, unless it is about a rating.

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from clausewise.api.explain import explain
 from clausewise.api.learning import open_encoder
-from clausewise.api.learning_advice import choose_rows, find_suspects
+from clausewise.api.learning_advice import choose_rows, deciding_clause, find_suspects
 from clausewise.api.models import open_model
 from clausewise.core.arrays import Numbers
 from clausewise.core.errors import InputError
@@ -95,7 +94,7 @@ class ActiveLearning:
             return replace(known, proposals={row: self.proposer.propose(row) for row in ahead})
         guesses = [(row, known.guess(row) or ()) for row in known.suggested[:_EXPLAINED_AHEAD]]
         return replace(
-            known, evidence={key: deciding_clause(fit.model, self._project.texts[key[0]], key[1]) for key in guesses}
+            known, evidence={key: _evidence(fit.model, self._project.texts[key[0]], key[1]) for key in guesses}
         )
 
     def _suggest(self, model: Predictor, now: Snapshot) -> list[int]:
@@ -141,7 +140,7 @@ class ActiveLearning:
         known = self.knowledge
         if known is None or not set(guess) <= set(known.model.task.classes):
             return None
-        return deciding_clause(known.model, self._project.texts[row], guess)
+        return _evidence(known.model, self._project.texts[row], guess)
 
 
 def open_start(settings: ProjectSettings, texts: list[str], device: str) -> Predictor:
@@ -154,10 +153,6 @@ def open_start(settings: ProjectSettings, texts: list[str], device: str) -> Pred
         raise InputError(f"{error} The project began with it; give its place as {argument('model')}.") from None
 
 
-def deciding_clause(model: Predictor, text: str, guess: Ids) -> Span | None:
+def _evidence(model: Predictor, text: str, guess: Ids) -> Span | None:
     """The clause that speaks most for the guess, or for the first of its classes."""
-    if not guess:
-        return None
-    (found,) = explain(model, [text[:SHOWN_CHARACTERS]], label=guess[0])
-    top = max(found.spans, key=lambda span: span.score, default=None)
-    return top and (top.start, top.end)
+    return deciding_clause(model, text[:SHOWN_CHARACTERS], guess[0]) if guess else None

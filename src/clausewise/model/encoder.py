@@ -61,6 +61,10 @@ class Encoder(ABC):
         """This encoder, free to give 0 for the parts of R that a head with these weights does not read."""
         return self
 
+    def rounded(self) -> "Encoder":
+        """This encoder with rounded products, where that is faster. Nothing has checked what the rounding costs."""
+        return self
+
     def represent(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
         """R(x) of each text, shape (texts, width). `advance` is called with numbers of texts done."""
         vectors = np.empty((len(texts), self.width), dtype=np.float32)

@@ -60,7 +60,12 @@ class PausingEncoder(Encoder):
         return getattr(self._inner, name)
 
     def at_full_depth(self) -> Encoder:
-        inner = self._inner.at_full_depth()
+        return self._around(self._inner.at_full_depth())
+
+    def rounded(self) -> Encoder:
+        return self._around(self._inner.rounded())
+
+    def _around(self, inner: Encoder) -> Encoder:
         return self if inner is self._inner else PausingEncoder(inner, self.token_budget, self.pause)
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:

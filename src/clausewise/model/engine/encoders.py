@@ -15,6 +15,7 @@ from clausewise.core.progress import Advance, ignore
 from clausewise.model.bag import TITLE, Bag
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
+from clausewise.model.engine.graph import int8_product_works
 from clausewise.model.engine.packed import Packed
 from clausewise.model.engine.ranges import measure_ranges
 from clausewise.model.engine.runtime_encoder import BLOCK_TOKENS, RuntimeEncoder
@@ -156,6 +157,9 @@ class StackEncoder(EngineEncoder):
     def ranges(self, chunks: Sequence[Tokens]) -> dict[str, Floats]:
         """Tensors for `with_tensors` that make 8 bits faster, from a few thousand tokens like those to come."""
         return measure_ranges(self.stack, self._embedded(sorted(chunks, key=len)))
+
+    def rounded(self) -> Encoder:
+        return self.in_8_bits() if not self.int8 and int8_product_works() else self
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         return self.climb(chunks)[0]
