@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 
 import httpx
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tiny
+from scipy.stats import ttest_rel
 from sklearn.metrics import cohen_kappa_score
 
 import clausewise
@@ -215,6 +217,47 @@ def test_evaluate_leads_with_the_ordered_scores_and_lists_the_furthest_off(stars
     assert shown.index("Mean error") < shown.index("Furthest off") < shown.index("Precision")
     assert page.index("Mean error") < page.index("Within one") < page.index("Kappa") < page.index("Macro F1")
     assert page.index("furthest off</h2>") < page.index("Row 11<") < page.index("Row 25<")
+
+
+def test_slices_and_changes_lead_with_the_mean_error(stars, saved, small, cli, tmp_path):
+    texts, labels = tiny.ratings(60, 2)
+    shops = ["north", "south"] * 29 + ["south", "west"]
+    (weak := small(*tiny.ratings(40), epochs=1, ordered=True)).save(tmp_path / "weak")
+    now, before = (np.abs(model.predict(texts) - labels) for model in (stars, weak))
+    scores = stars.evaluate(texts, labels, by=shops, against=weak)
+    change, north = scores["against"]["ordered"], scores["slices"]["north"]
+    assert (change["mean_error"], change["difference"]) == pytest.approx((before.mean(), (now - before).mean()))
+    assert change["verdict"] == "better"
+    assert change["interval"] == pytest.approx(list(ttest_rel(now, before).confidence_interval()))
+    assert north["ordered"]["mean_error"] == pytest.approx(now[:58:2].mean())
+    assert north["against"]["ordered"]["difference"] == pytest.approx((now - before)[:58:2].mean())
+    assert scores["slices"]["west"]["ordered"]["interval"] is None
+
+    rows = as_file(tmp_path / "test.csv", texts, stars=labels, shop=shops)
+    shown = cli("evaluate", saved, rows, "--by", "shop", "--against", tmp_path / "weak")[1]
+    assert re.search(r"shop\W+Rows\W+Mean error", shown)
+    assert shown.index("Mean error against") < shown.index("Accuracy against")
+    assert "The mean error changed by -" in shown
+
+
+def test_compare_judges_ordered_labels_by_the_mean_error(backbone, tmp_path):
+    (texts, labels), test = tiny.ratings(150), tiny.ratings(60, 2)
+    found = clausewise.compare(
+        texts,
+        decimals(labels),
+        backbones=backbone("textcnn"),
+        augments="none",
+        seeds=2,
+        epochs=1,
+        test=test,
+        report=tmp_path / "page.html",
+    )
+    network, baseline = found["ordered"]["results"]
+    assert (found["metric"], found["ordered"]["metric"]) == ("accuracy", "mean_error")
+    assert network["scores"] == [run["mean_error"] for run in network["runs"]]
+    assert baseline["mean"] < 0.5 < network["mean"]
+    assert baseline["difference"] < 0 and baseline["verdict"] != "worse"
+    assert "in mean error" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_labels_off_the_scale_are_scored_apart(stars):

@@ -13,13 +13,13 @@ from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.messages import counted, listed
 from clausewise.core.progress import Reporter
-from clausewise.core.result import Fact, Facts, Part, Sentence, Table, fields_as_json
+from clausewise.core.result import Bar, Fact, Facts, Part, Sentence, Table, fields_as_json
 from clausewise.core.wording import abstention, excerpt, label_names, points, points_range
 from clausewise.data.provenance import Provenance, identified
 from clausewise.explain.explanation import ExplainedText
 from clausewise.explain.run import check, explain
 from clausewise.metrics.labels import per_class, share, with_rejections
-from clausewise.metrics.paired import PairedAccuracy, paired_accuracy
+from clausewise.metrics.paired import Outcomes, PairedAccuracy
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.task import Labels, Task
 from clausewise.task.labels import class_numbers
@@ -124,7 +124,8 @@ class Changes(PairedAccuracy):
     def summary(self) -> str:
         """The overall change in words, and a fall of the old classes that it would hide."""
         fixed, broken = counted(len(self.fixed), "row"), counted(len(self.broken), "row")
-        line = f"Accuracy changed by {self}, with {fixed} fixed and {broken} broken."
+        name = f"The mean error changed by {self.ordered}. The share exactly right" if self.ordered else "Accuracy"
+        line = f"{name} changed by {self}, with {fixed} fixed and {broken} broken."
         if self.shared_classes:
             line += f" On the classes that both models know, it changed by {self.shared_classes}."
         if self.now_abstains or self.now_answers:
@@ -137,14 +138,19 @@ class Changes(PairedAccuracy):
             "All rows": self,
             "Classes that both know": self.shared_classes,
         }
+        heads = ["", "Rows", "Before", "Now", "Change", "95% interval", "Verdict"]
+        errors: list[list[str | Bar]] = [
+            [title, f"{each.rows:,}", *each.ordered.cells()] for title, each in lines.items() if each and each.ordered
+        ]
+        on_scale = [Table(heads, errors, f"Mean error against {self.other}", "Lower is better.")] if errors else []
         overall = Table(
-            ["", "Rows", "Before", "Now", "Change", "95% interval", "Verdict"],
+            heads,
             [[title, *_accuracy_cells(each)] for title, each in lines.items() if each],
             f"Accuracy against {self.other}",
             "Changes are in percentage points. Both models read the same rows, so only the rows on which they differ "
             "count.",
         )
-        return [overall, self._classes_table()]
+        return [*on_scale, overall, self._classes_table()]
 
     def examples(self) -> list[Part]:
         """The first few rows of each kind."""
@@ -242,11 +248,13 @@ class ModelPair:
         return cls(rows, task, gold, now, ModelAnswers(other, before, said))
 
     @property
-    def was_right(self) -> Flags:
-        return self.task.correct(self.before.predicted, self.gold)
+    def earlier(self) -> Outcomes:
+        """The other model's."""
+        errors = self.rows.errors_of(self.before.model.task.decode(self.before.said.predicted))
+        return Outcomes(self.task.correct(self.before.predicted, self.gold), errors)
 
     def changes(self, source: Provenance, clauses: SpanColumn, method: str, reporter: Reporter) -> Changes:
-        task, right, was_right = self.task, self.rows.right, self.was_right
+        task, right, was_right = self.task, self.rows.right, self.earlier.right
         answers_now, answered = ~self.now.said.abstain, ~self.before.said.abstain
         order = np.argsort(-self.now.said.confidence, kind="stable")
 
@@ -262,7 +270,7 @@ class ModelPair:
         tasks = (each.model.task.extended([self.rows.out_of_scope]) for each in (self.now, self.before))
         known = np.all([class_numbers(task.classes, each.classes) >= 0 for each in tasks], axis=0)
         return Changes(
-            **asdict(paired_accuracy(right, was_right)),
+            **asdict(self.rows.outcomes.against(self.earlier)),
             other=source.against,
             rows=len(right),
             coverage=float(answered.mean()),
@@ -280,7 +288,7 @@ class ModelPair:
         shared = ~self.task.indicators(self.gold)[:, ~known].any(1)
         if shared.all() or not shared.any():
             return None
-        paired = paired_accuracy(self.rows.right[shared], self.was_right[shared])
+        paired = self.rows.outcomes.take(shared).against(self.earlier.take(shared))
         return SharedClasses(**asdict(paired), rows=int(shared.sum()))
 
     def _per_class(self, known: Flags) -> dict[str, RecallChange]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from clausewise.analysis.comparison import Comparison, MethodScores
+from clausewise.analysis.comparison import MEAN_ERROR, Comparison, MethodScores
 from clausewise.analysis.controls import Repeat, SameSteps
 from clausewise.analysis.run_log import Trial
 from clausewise.analysis.trials import Trials
@@ -50,8 +50,13 @@ def compare(entries: list[Entry], trials: Trials, seeds: int, metric: str) -> Co
     for seed in range(seeds):  # Seed by seed, so that what a stopped comparison has finished is paired.
         for entry in entries:
             _run(entry, trials, seed)
-    results = [_summary(entry, metric) for entry in entries]
-    return Comparison(metric, seeds, train_rows, test_rows, trials.test is not None, results)
+
+    def by(score: str) -> Comparison:
+        results = [_summary(entry, score) for entry in entries]
+        return Comparison(score, seeds, train_rows, test_rows, trials.test is not None, results)
+
+    is_ordered = all(run.mean_error is not None for entry in entries for run in entry.runs)
+    return replace(by(metric), ordered=by(MEAN_ERROR) if is_ordered else None)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -137,5 +142,6 @@ def _summary(entry: Entry, metric: str) -> MethodScores:
     line.spread = float(np.std(line.scores, ddof=1)) if len(line.scores) > 1 else None
     if not entry.reference:
         return line
-    difference = paired_difference(line.scores, [getattr(run, metric) for run in entry.reference.runs])
+    theirs = [getattr(run, metric) for run in entry.reference.runs]
+    difference = paired_difference(line.scores, theirs, errors=metric == MEAN_ERROR)
     return replace(line, reference=entry.reference.title, **difference)

@@ -12,6 +12,7 @@ from clausewise.core.arrays import Flags, Floats
 from clausewise.core.progress import Reporter
 from clausewise.explain.explanation import ExplainedText
 from clausewise.metrics.labels import with_rejections
+from clausewise.metrics.paired import Outcomes
 from clausewise.model.answers import LevelAnswers
 from clausewise.model.predictor import Predictions, Predictor
 from clausewise.task import Labels, Task
@@ -57,6 +58,16 @@ class EvaluatedRows:
     @property
     def right(self) -> Flags:
         return self.task.correct(self.predicted, self.labels)
+
+    @property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.right, self.errors_of(self.model_task.decode(self.predictions.predicted)))
+
+    def errors_of(self, predicted: Sequence[Any]) -> Floats:
+        """How far these labels are from the rows' ratings. It is NaN unless the task is one ordered question."""
+        if not only_scale(self.model_task):
+            return np.full(len(self.labels), np.nan)
+        return np.abs(ratings_of(self.model_task, predicted)[0] - self.ratings[0])
 
     @property
     def right_if_answered(self) -> Flags:

@@ -25,6 +25,8 @@ class Trial(msgspec.Struct, omit_defaults=True):
     training: Training | None = None
     history: list[Epoch] | None = None
     notes: list[str] | None = None
+    mean_error: float | None = None
+    """Of ordered labels."""
 
 
 class RunLog:

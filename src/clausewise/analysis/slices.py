@@ -5,20 +5,39 @@ from collections import defaultdict
 from itertools import compress
 from typing import Any, Self
 
+import numpy as np
 from msgspec import Struct
 
-from clausewise.core.arrays import Flags
+from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.intervals import wilson_interval
 from clausewise.core.messages import argument_name
 from clausewise.core.result import Table
 from clausewise.core.values import as_labels, is_blank, label_key, trim
-from clausewise.core.wording import points
+from clausewise.core.wording import on_scale, points, signed_range
 from clausewise.metrics.labels import share
-from clausewise.metrics.paired import PairedAccuracy, paired_accuracy
+from clausewise.metrics.paired import Outcomes, PairedAccuracy, margin_of
 
 MOST_SLICES = 1000
 _SHOWN_SLICES = 30
+
+
+class MeanError(Struct):
+    """On a scale, with its 95% interval unless there is only one row."""
+
+    mean_error: float
+    interval: list[float] | None
+
+    @classmethod
+    def of(cls, errors: Floats) -> Self | None:
+        """None if no row has a rating."""
+        if not len(errors := errors[np.isfinite(errors)]):
+            return None
+        mean = float(errors.mean())
+        return cls(mean, [max(0.0, mean - margin_of(errors)), mean + margin_of(errors)] if len(errors) > 1 else None)
+
+    def cells(self) -> list[str]:
+        return [on_scale(self.mean_error), " to ".join(map(on_scale, self.interval or []))]
 
 
 class SliceScores(Struct, omit_defaults=True):
@@ -30,19 +49,29 @@ class SliceScores(Struct, omit_defaults=True):
     coverage: float
     covered_accuracy: float | None
     against: PairedAccuracy | None = None
+    ordered: MeanError | None = None
 
     @classmethod
-    def of(cls, rows: list[int], right: Flags, answered: Flags, was_right: Flags | None) -> Self:
-        """The flags are those of all rows. `was_right` is the outcome of a model to set against."""
-        accuracy, covered = float(right[rows].mean()), right[rows][answered[rows]]
-        against = None if was_right is None else paired_accuracy(right[rows], was_right[rows])
+    def of(cls, rows: list[int], outcomes: Outcomes, answered: Flags, earlier: Outcomes | None) -> Self:
+        """The arguments are about all rows. The `earlier` outcomes are those of a model to set against."""
+        own = outcomes.take(rows)
+        accuracy, covered = float(own.right.mean()), own.right[answered[rows]]
+        against = own.against(earlier.take(rows)) if earlier else None
         interval = wilson_interval(accuracy, len(rows))
-        return cls(len(rows), accuracy, interval, len(covered) / len(rows), share(covered), against)
+        return cls(
+            len(rows), accuracy, interval, len(covered) / len(rows), share(covered), against, MeanError.of(own.errors)
+        )
 
     def cells(self) -> list[str]:
         change = [points(self.against.difference), self.against.verdict] if self.against else []
         interval = "{:.0%} to {:.0%}".format(*self.interval)
         return [f"{self.rows:,}", f"{self.accuracy:.1%}", interval, f"{1 - self.coverage:.1%}", *change]
+
+    def cells_on_scale(self) -> list[str]:
+        """The interval and the change are those of the mean error, and blank if no row has a rating."""
+        paired, error = self.against and self.against.ordered, self.ordered.cells() if self.ordered else ["", ""]
+        change = [signed_range([paired.difference]), paired.verdict] if paired else ["", ""] * bool(self.against)
+        return [f"{self.rows:,}", *error, f"{1 - self.coverage:.1%}", *change]
 
 
 def cells_of(column: Any, kept: Flags) -> list[Any]:
@@ -76,9 +105,12 @@ def slices_table(slices: dict[str, SliceScores], column: str) -> Table:
     """The terminal shows only the largest."""
     sizes = [each.rows for each in slices.values()]
     change = ["Change", "Verdict"] if any(each.against for each in slices.values()) else []
+    scores, cells = ["Accuracy", "95% interval"], SliceScores.cells
+    if any(each.ordered for each in slices.values()):
+        scores, cells = ["Mean error", "95% interval"], SliceScores.cells_on_scale
     return Table(
-        [column or "Slice", "Rows", "Accuracy", "95% interval", "Abstains", *change],
-        [[value or "(blank)", *each.cells()] for value, each in slices.items()],
+        [column or "Slice", "Rows", *scores, "Abstains", *change],
+        [[value or "(blank)", *cells(each)] for value, each in slices.items()],
         f"Slices by {column}" if column else "Slices",
         "Among many slices, a few stand out by chance.",
         brief=sorted(sorted(range(len(sizes)), key=lambda place: -sizes[place])[:_SHOWN_SLICES]),

@@ -22,10 +22,12 @@ from clausewise.core.messages import argument, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import Settings
 from clausewise.core.values import text_key
+from clausewise.core.wording import on_scale
 from clausewise.metrics.labels import macro_f1
 from clausewise.model.record import Record
 from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples, further_examples
+from clausewise.task.ordered import only_scale
 from clausewise.task.splits import hold_out
 from clausewise.training import diagnostics
 from clausewise.training.class_weights import given_weights
@@ -124,11 +126,20 @@ class Trials:
             macro_f1(self.scored, predicted, test.labels),
         )
         trial = Trial(key, title, seed, *scores, round(time.perf_counter() - start, 2))
+        trial.mean_error = self._mean_error(predicted, test)
         if record:
             trial.training, trial.history, trial.notes = record.training, record.history, record.notes
         self.log.add(trial)
-        self.reporter.status(f"{title}, seed {seed}: {trial.accuracy:.1%} in {trial.seconds:.0f} s.")
+        error = "" if trial.mean_error is None else f"a mean error of {on_scale(trial.mean_error)} and "
+        self.reporter.status(f"{title}, seed {seed}: {error}{trial.accuracy:.1%} in {trial.seconds:.0f} s.")
         return trial
+
+    def _mean_error(self, predicted: Labels, test: Examples) -> float | None:
+        """If the task is one ordered question. A row whose label has no place on the scale is left out."""
+        if not (scale := only_scale(self.scored)) or not (rated := np.isfinite(scale.points[test.labels])).any():
+            return None
+        ratings = test.targets(self.scored) @ np.nan_to_num(scale.points)
+        return float(np.abs(scale.points[predicted] - ratings)[rated].mean())
 
 
 @cache

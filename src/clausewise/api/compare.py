@@ -51,7 +51,7 @@ def run_comparison(
     test : (texts, labels), optional
         The rows to score, without those that are among `texts`. By default, each seed holds out a fifth of the rows.
     metric : {"accuracy", "macro_f1"}, default="accuracy"
-        What to compare.
+        What to compare. Ordered labels are also compared by their mean error, under the key `ordered`.
     runs : str or Path, optional
         A file that keeps each finished run, so that the same call continues after a stop.
     report : str or Path, optional
@@ -85,7 +85,7 @@ def run_comparison(
     options = Options(class_weight=class_weight, epochs=epochs, precision=precision, device=device)
     page, reporter = page_path(report), make_reporter(verbose)
     check_whole("seeds", seeds, 1)
-    check_choice("metric", metric, tuple(METRICS))
+    check_choice("metric", metric, METRICS)
     entries = entries_of(backbones, augments, controls)
     texts = training_texts(texts, labels, reporter)
     refuse_features(texts, "compare sets networks against each other, which read the texts alone")

@@ -99,12 +99,12 @@ def evaluate(
     result.trained_rows = apart
     result.opinions = _opinion_scores(model, rows, [*compress(opinions, scored)], reporter)
     _tell_limits(model, texts, result, reporter)
-    was_right = None
+    earlier = None
     if against:
         pair = ModelPair.of(model, against, rows, reporter)
-        result.against, was_right = pair.changes(result.source, clauses, method, reporter), pair.was_right
+        result.against, earlier = pair.changes(result.source, clauses, method, reporter), pair.earlier
     if slices:
-        outcomes = rows.right, ~rows.predictions.abstain, was_right
+        outcomes = rows.outcomes, ~rows.predictions.abstain, earlier
         result.slices = {value: SliceScores.of(places, *outcomes) for value, places in slices.items()}
     if attention:
         result.attention = attention_scores(model, texts, reporter)

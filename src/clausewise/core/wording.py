@@ -58,6 +58,15 @@ def excerpt(text: str, most: int = 200) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
+def signed_range(changes: Sequence[float]) -> str:
+    """One change on a scale, or the two ends of its interval.
+
+    >>> signed_range([-0.25, 0.042])
+    '-0.25 to +0.042'
+    """
+    return " to ".join("+" * (change >= 0) + on_scale(change) for change in changes)
+
+
 def on_scale(rating: float) -> str:
     """An expected rating, or an error in one.
 
