@@ -235,7 +235,7 @@ def test_slices_and_changes_lead_with_the_mean_error(stars, saved, small, cli, t
 
     rows = as_file(tmp_path / "test.csv", texts, stars=labels, shop=shops)
     shown = cli("evaluate", saved, rows, "--by", "shop", "--against", tmp_path / "weak")[1]
-    assert re.search(r"shop\W+Rows\W+Mean error", shown)
+    assert re.search(r"shop +Rows +Mean error", shown)
     assert shown.index("Mean error against") < shown.index("Accuracy against")
     assert "The mean error changed by -" in shown
 
