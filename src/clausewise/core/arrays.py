@@ -10,6 +10,17 @@ Numbers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 
+def log_sum_exp(values: Floats) -> Floats:
+    """Over the last axis. It is several times faster than `np.logaddexp.reduce`.
+
+    >>> log_sum_exp(np.array([[1000.0, -np.inf], [-np.inf, -np.inf]])).tolist()
+    [1000.0, -inf]
+    """
+    top = np.nan_to_num(values.max(-1), posinf=0, neginf=0)
+    with np.errstate(divide="ignore"):
+        return top + np.log(np.exp(values - top[..., None]).sum(-1))
+
+
 def softmax(scores: Floats) -> Floats:
     """Over the last axis."""
     exponents = np.exp(scores - scores.max(axis=-1, keepdims=True))

@@ -76,7 +76,9 @@ def insist(
 
     def loss(logits: Floats) -> tuple[float, Floats]:
         lacking = np.maximum(0, leads - task.odds(logits, labels))
-        gradient = -Refitting.firmness * lacking[:, task.question_of] * task.odds_gradient(logits, labels)
+        short, gradient = lacking.any(1), np.zeros(logits.shape)  # Most rows have their lead, and pull no further.
+        slopes = task.odds_gradient(logits[short], labels[short])
+        gradient[short] = -Refitting.firmness * lacking[short][:, task.question_of] * slopes
         return Refitting.firmness / 2 * float(np.square(lacking).sum()), gradient
 
     projection = (axes / np.sqrt(spread)).T @ whitening

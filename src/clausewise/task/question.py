@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from clausewise.core.arrays import Flags, Floats, Numbers, softmax
+from clausewise.core.arrays import Flags, Floats, Numbers, log_sum_exp, softmax
 from clausewise.task.labels import class_numbers
 from clausewise.task.levels import Path, path_key
 
@@ -165,7 +165,7 @@ class Question(ABC):
     def odds(self, logits: Floats, answers: Numbers) -> Floats:
         """`log(p / (1 − p))` of these answers. Unlike p, it does not saturate."""
         scores, given = self.answer_logits(logits), self.one_hot(answers)
-        return np.where(given, scores, 0).sum(-1) - np.logaddexp.reduce(np.where(given, -np.inf, scores), axis=-1)
+        return np.where(given, scores, 0).sum(-1) - log_sum_exp(np.where(given, -np.inf, scores))
 
     def odds_gradient(self, logits: Floats, answers: Numbers) -> Floats:
         """The gradient of `odds` by the logits."""
