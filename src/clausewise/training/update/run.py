@@ -28,6 +28,7 @@ from clausewise.training.update.corrections import Tally
 from clausewise.training.update.rows import UpdateRows
 from clausewise.training.update.with_head import update_head
 from clausewise.training.update.with_network import is_worth_it, update_network
+from clausewise.training.update.words import own_backbone
 
 
 def update(
@@ -57,15 +58,15 @@ def update(
             f"With {argument_name(demand)} the encoder trains, which needs old rows of every class, and there are "
             f"none of {listed(lacking)}. Add those rows, or leave it out to update the head alone."
         )
-    afresh = isinstance(encoder.backbone, Solvable)
+    afresh = isinstance(own_backbone(old), Solvable)
     forgets = afresh and not given.has_old_rows
     if demand and forgets:
         raise InputError(
-            f"With {argument_name(demand)}, {encoder.title} is fitted afresh, and would forget the old rows that are "
-            "not given. Add those rows, or leave it out to update the head alone."
+            f"With {argument_name(demand)}, {old.encoder.title} is fitted afresh, and would forget the old rows "
+            "that are not given. Add those rows, or leave it out to update the head alone."
         )
     if forgets:
-        reporter.note(f"Without its old rows, {encoder.title} learns no new token or pair. Only its head changes.")
+        reporter.note(f"Without its old rows, {old.encoder.title} learns no new token or pair. Only its head changes.")
     if given.new_classes:
         reporter.note(f"New classes: {listed(given.new_classes, limit=10)}.")
     if whole := bool(demand) or (not forgets if afresh else is_worth_it(old, given, valid is not None)):

@@ -21,6 +21,12 @@ from clausewise.task.examples import Examples
 from clausewise.training.update.numbers import NewWords
 
 
+def own_backbone(model: Predictor) -> Backbone | None:
+    """None for a transformer on the engine, which has no words of its own and takes seconds to open in torch."""
+    encoder = None if isinstance(model.encoder, StackEncoder) else model.encoder.in_torch()
+    return encoder and encoder.backbone
+
+
 def table_of(backbone: Backbone) -> WordTable | None:
     """The backbone's own word table, if it has one."""
     return next((module for module in backbone.modules() if isinstance(module, WordTable)), None)
@@ -51,12 +57,10 @@ def learn_new_words(
 
     Nothing else trains, so a text without those words keeps its R.
     """
-    # A pretrained encoder has none, and opening it in torch takes seconds.
-    old = None if isinstance(model.encoder, StackEncoder) else model.encoder.in_torch()
-    if old is None or (known := table_of(old.backbone)) is None:
+    if (old := own_backbone(model)) is None or (known := table_of(old)) is None:
         return model
     run, rows = model.record.training.run, own.followed_by(marks)
-    grown = with_words(old.backbone, own.texts, run.backbone.get("min_count") if run else None)
+    grown = with_words(old, own.texts, run.backbone.get("min_count") if run else None)
     encoder = TorchEncoder(grown.eval().requires_grad_(False))
     table, first, tokens = table_of(encoder.backbone), len(known.weight), encoder.tokenizer.tokenize(rows.texts)
     if table is None or not (useful := [row for row, ids in enumerate(tokens) if (ids >= first).any()]):
