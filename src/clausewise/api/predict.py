@@ -76,11 +76,11 @@ def read(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Predicti
 
 
 def probabilities_of(model: Predictor, texts: Sequence[str], reporter: Reporter) -> Floats:
-    """Those that `read` gives, without the work of deciding whether to abstain."""
-    if model.sentiment:
+    """Those that `read` gives, without deciding whether to abstain where the texts need no more than R."""
+    if model.sentiment or model.features or model.tokenizer.max_length:
         return read(model, texts, reporter).probabilities
-    offsets, quick = model.offsets(texts), replace(model, encoder=model.encoder.for_head(model.head.weight))
-    return model.probabilities(represent(quick, texts, reporter), offsets)
+    with reporter.stage("Reading texts", len(texts)) as advance:
+        return model.probabilities(model.encoder.for_head(model.head.weight).represent(texts, advance))
 
 
 def _encoded(model: Predictor, texts: Sequence[str], reporter: Reporter) -> tuple[Floats, list[Tokens]]:

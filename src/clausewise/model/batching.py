@@ -1,8 +1,11 @@
 """The one batching rule: sort by length and fill a token budget, so that little work is spent on padding."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
+
+from clausewise.core.arrays import Numbers
 
 TOKEN_BUDGET = 2048
 
@@ -34,3 +37,11 @@ def shuffled(lengths: Sequence[int], size: int, rng: np.random.Generator) -> lis
     order = np.argsort((np.asarray(lengths) + 1) * rng.uniform(0.92, 1.08, len(lengths)))
     batches = np.array_split(order, -(-len(order) // size))  # No small last batch.
     return [batches[index].tolist() for index in rng.permutation(len(batches))]
+
+
+def even_slices(lengths: Numbers, most: int, multiple: int = 1) -> list[slice]:
+    """Runs of neighbours whose total lengths are about equal and up to `most`. Their number is a `multiple`."""
+    ends, total = np.cumsum(lengths), int(lengths.sum())
+    count = multiple * -(-total // (most * multiple))
+    cuts = np.searchsorted(ends, total * np.arange(1, count) // max(1, count)).tolist()
+    return [slice(*edges) for edges in pairwise(sorted({0, *cuts, len(lengths)}))]

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from clausewise.core.arrays import Numbers
+from clausewise.model.batching import even_slices
 
 Ids = NDArray[np.int32]
 Tokenizing = Callable[[list[str]], list[Ids]]
@@ -46,12 +47,12 @@ class WordPieces:
 
     def tokenize(self, texts: list[str], otherwise: Tokenizing) -> list[Ids]:
         """`otherwise` is the tokenizer itself."""
-        ends = np.cumsum(lengths := np.fromiter(map(len, texts), np.int64, len(texts)))
-        if not texts or ends[-1] < _FEWEST_CHARACTERS or not self._vocabulary:
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        if lengths.sum() < _FEWEST_CHARACTERS or not self._vocabulary:
             return otherwise(texts)
-        count, found = -(-ends[-1] // _CHARACTERS_AT_ONCE), list[Ids]()
-        for start, end in pairwise([0, *np.searchsorted(ends, ends[-1] * np.arange(1, count) // count), len(texts)]):
-            found += self._vocabulary.tokenize(texts[start:end], lengths[start:end], otherwise)
+        found: list[Ids] = []
+        for rows in even_slices(lengths, _CHARACTERS_AT_ONCE):
+            found += self._vocabulary.tokenize(texts[rows], lengths[rows], otherwise)
         return found
 
     @cached_property
@@ -109,7 +110,7 @@ class _Vocabulary:
         """The words' ids end to end, and where each word's begin and the last one's end."""
         eights = np.ndarray(len(data) - 7, "<u8", data.translate(self._spelling), strides=(1,))
         lengths = np.minimum(ends - starts, _LONGEST)
-        low, high = eights[starts] & _LOW_MASKS[lengths], eights[starts + 8] & _HIGH_MASKS[lengths]
+        low, high = eights[starts] & _LOW_MASKS.take(lengths), eights[8:][starts] & _HIGH_MASKS.take(lengths)
         firsts, counts = self._find(low, high), np.ones(len(starts), np.int64)
         is_left = ((low | high) & _OTHERS != 0) | (ends - starts > _LONGEST)
         words, rounds = np.flatnonzero((firsts == _ABSENT) & ~is_left), list[tuple[Numbers, Ids]]()
@@ -139,8 +140,8 @@ class _Vocabulary:
     def _longest(self, low: Halves, high: Halves, lengths: Numbers, continues: bool) -> tuple[Ids, Numbers]:
         """The id and the length of the longest piece that begins each of these rests of words; 0 long if none does."""
         tried = _counting(lengths) + 1
-        low = np.repeat(low | np.uint64(_OTHER * continues), lengths) & _LOW_MASKS[tried]
-        found = self._find(low, np.repeat(high, lengths) & _HIGH_MASKS[tried])
+        low = np.repeat(low | np.uint64(_OTHER * continues), lengths) & _LOW_MASKS.take(tried)
+        found = self._find(low, np.repeat(high, lengths) & _HIGH_MASKS.take(tried))
         firsts = np.cumsum(lengths) - lengths
         taken = np.maximum.reduceat(tried * (found != _ABSENT), firsts)
         return found[firsts + taken - 1], taken
@@ -150,7 +151,8 @@ class _Vocabulary:
         places = self._places.take(_slots(hashes)).astype(np.int64)
         unsure = np.flatnonzero(places == _ABSENT)
         places[unsure] = self._crowded.take(np.searchsorted(self._crowded_hashes, hashes[unsure]), mode="clip")
-        return np.where((self._low[places] == low) & (self._high[places] == high), self._ids[places], _ABSENT)
+        places *= (self._low.take(places) == low) & (self._high.take(places) == high)
+        return self._ids.take(places)
 
 
 def _words(data: bytes) -> tuple[Numbers, Numbers]:

@@ -13,6 +13,7 @@ from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.memory import needing_memory
 from clausewise.core.progress import Advance, ignore
 from clausewise.model.bag import TITLE, Bag
+from clausewise.model.batching import even_slices
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine import runtime
 from clausewise.model.engine.graph import int8_product_works
@@ -26,7 +27,7 @@ from clausewise.model.tokens import ChunkTokenizer, Tokens
 
 Leaving = Callable[[int, Numbers, Floats], tuple[Flags, Floats]]
 """From the number of layers run, the chunks that are left and their mean states, to those that stop and their R."""
-_TEXTS_OF_A_BAG = 2048
+_CHARACTERS_OF_A_PART = 400_000
 _LONGEST_WINDOW = 1024
 """The engine holds every head's attention matrix, which torch's fused kernel does not."""
 
@@ -123,11 +124,23 @@ class BagEncoder(EngineEncoder):
         vectors[:, : len(self.bag.bias)] = self.bag.read(chunks, self.vectors)[1]
         return vectors
 
+    def represent(self, texts: Sequence[str], advance: Advance = ignore) -> Floats:
+        return self._in_parts(
+            lambda some: self.run(self.tokenizer.tokenize(some)), texts, _CHARACTERS_OF_A_PART, advance
+        )
+
     def represent_tokens(self, tokens: Sequence[Tokens], advance: Advance = ignore) -> Floats:
-        vectors = np.empty((len(tokens), self.width), dtype=np.float32)
-        for start in range(0, len(tokens), _TEXTS_OF_A_BAG):
-            vectors[start : start + _TEXTS_OF_A_BAG] = self.run(some := tokens[start : start + _TEXTS_OF_A_BAG])
-            advance(len(some))
+        return self._in_parts(self.run, tokens, _CHARACTERS_OF_A_PART // 4, advance)
+
+    def _in_parts(self, read: Callable[[Any], Floats], texts: Sequence[Any], most: int, advance: Advance) -> Floats:
+        """Two threads share enough texts. More would only wait for the interpreter."""
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
+        threads = min(2, runtime.cores()) if lengths.sum() > most else 1
+        parts, vectors = even_slices(lengths, most, threads), np.empty((len(texts), self.width), dtype=np.float32)
+        each: Any = self._pool(threads).map if threads > 1 else map
+        for rows, found in zip(parts, each(read, [texts[rows] for rows in parts]), strict=True):
+            vectors[rows] = found
+            advance(len(found))
         return vectors
 
 

@@ -30,6 +30,8 @@ class RuntimeEncoder(Encoder):
             return
         single = copy.copy(self)
         single.threads = 1
-        # The threads are kept, since each new one would hold on to another of glibc's heaps.
-        pool = self._kept.get(("pool", cores), partial(ThreadPoolExecutor, cores))
-        yield from pool.map(single.run, batches)
+        yield from self._pool(cores).map(single.run, batches)
+
+    def _pool(self, threads: int) -> ThreadPoolExecutor:
+        """The threads are kept, since each new one would hold on to another of glibc's heaps."""
+        return self._kept.get(("pool", threads), partial(ThreadPoolExecutor, threads))
