@@ -1,9 +1,9 @@
 """Accuracy against speed: small models of ours and of others, beside the engines of `benchmarks.engines`.
 
-`python -m benchmarks.frontier train` only trains them, so that a later run does nothing but the timing.
+The trained models are kept. So after `--train`, a run does nothing but the timing.
 """
 
-import sys
+import argparse
 import time
 from functools import partial
 
@@ -19,14 +19,13 @@ from clausewise.cli.process import prepare_process
 
 PEERS = WORK.parent / "frontier"
 """The peers' models, which do not depend on the commit."""
-_PASSES, _EARLIER_TEXTS = 5, 5000
+_PASSES, _NETWORKS = 9, ("clausewise sanet", "clausewise textcnn")
 
 
 def ours(name, backbone):
     from clausewise import TextClassifier
 
-    folder = trained_model(name, None, backbone)
-    return lambda: TextClassifier.load(folder).predict
+    return TextClassifier.load(trained_model(name, None, backbone)).predict
 
 
 def tfidf(name):
@@ -34,8 +33,7 @@ def tfidf(name):
 
     if not (file := PEERS / f"{name}-tfidf.joblib").exists():
         joblib.dump(tfidf_classifier().fit(*labelled(name, "train")), file)
-    predict = joblib.load(file).predict
-    return lambda: predict
+    return joblib.load(file).predict
 
 
 def fasttext(name):
@@ -59,8 +57,7 @@ def fasttext(name):
 
     if not file.exists():
         trained(max((5, 10, 25, 50), key=accuracy)).save_model(str(file))
-    predict = predicting(fasttext.load_model(str(file)))
-    return lambda: predict
+    return predicting(fasttext.load_model(str(file)))
 
 
 def model2vec(name):
@@ -77,7 +74,7 @@ def model2vec(name):
             distill(SMALL, device="cpu").save_pretrained(distilled)
         classifier = StaticModelForClassification.from_static_model(model=StaticModel.from_pretrained(distilled))
         classifier.fit(*labelled(name, "train"), device="cpu").to_pipeline().save_pretrained(folder)
-    return lambda: StaticModelPipeline.from_pretrained(folder).predict
+    return StaticModelPipeline.from_pretrained(folder).predict
 
 
 MODELS = {
@@ -88,7 +85,7 @@ MODELS = {
     "clausewise sanet": lambda name: ours(name, "sanet"),
     "clausewise textcnn": lambda name: ours(name, "textcnn"),
 }
-"""Each trains its model unless that is kept, and gives a function that opens it."""
+"""Each trains its model unless that is kept, and gives its function from texts to labels."""
 CELLS = [*(("sst2", model) for model in MODELS), *(("ag-news", model) for model in [*MODELS][:3])]
 FROM_ENGINES = {
     "fast": "clausewise --fast",
@@ -99,40 +96,33 @@ FROM_ENGINES = {
     "pipeline": "pipeline",
 }
 _ABOVE, _LEFT, _RIGHT = ((0, 9), "center"), ((-8, -4), "right"), ((8, -4), "left")
-_LABEL_PLACES = {"clausewise": _ABOVE, "TF-IDF and an SVM": _ABOVE, "clausewise textcnn": _LEFT}
+_LABEL_PLACES = {
+    "clausewise": _ABOVE,
+    "TF-IDF and an SVM": _ABOVE,
+    "clausewise textcnn": _LEFT,
+    "clausewise static": _ABOVE,
+}
 
 
 def measure(name, model):
-    """Medians of five passes over the test rows, each by a model that is newly opened and has never seen them.
-
-    A model may remember words. So it is timed after one text, and also after it has predicted training texts.
-    """
-    opened, (texts, labels), earlier = MODELS[model](name), labelled(name, "test"), labelled(name, "train")[0]
-    found = {"rows": len(texts)}
-    for key, count in (("first_seconds", 1), ("seconds", _EARLIER_TEXTS)):
-        times = []
-        for _ in range(_PASSES):
-            predict = opened()
-            predict(earlier[: count if model in [*MODELS][:2] else 1])
-            start = time.perf_counter()
-            predicted = predict(texts)
-            times.append(time.perf_counter() - start)
-        found[key] = np.median(times)
-    return found | {"accuracy": np.mean(np.array(predicted) == labels)}
+    """The median of several passes over the test rows, after one over some training rows."""
+    predict, (texts, labels), times = MODELS[model](name), labelled(name, "test"), []
+    predict(labelled(name, "train", 1000)[0])
+    for _ in range(_PASSES):
+        start = time.perf_counter()
+        predicted = predict(texts)
+        times.append(time.perf_counter() - start)
+    return {"rows": len(texts), "seconds": np.median(times), "accuracy": np.mean(np.array(predicted) == labels)}
 
 
 def sections():
     runs = Results("frontier").runs
     rows = [
-        [*key.split(" ", 1), f"{run['rows'] / run['seconds']:,.0f}", _at_first(run), f"{run['accuracy']:.1%}"]
-        for key, run in runs.items()
+        [*key.split(" ", 1), f"{run['rows'] / run['seconds']:,.0f}", f"{run['accuracy']:.1%}"]
+        for key, run in sorted(runs.items(), key=lambda item: (item[1]["rows"], item[1]["seconds"]))
     ]
-    body = table(["Data", "Model", "Texts a second", "When just opened", "Accuracy"], rows)
+    body = table(["Data", "Model", "Texts a second", "Accuracy"], rows)
     yield "benchmarks/speed.md", "frontier", paragraphs(body, made_by("frontier", runs.values()))
-
-
-def _at_first(run):
-    return f"{run['rows'] / run['first_seconds']:,.0f}" if "first_seconds" in run else ""
 
 
 def figures():
@@ -164,15 +154,19 @@ def figures():
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--train", action="store_true", help="time nothing")
+    parser.add_argument("--quick", action="store_true", help="leave out SANet and TextCNN, which train for minutes")
+    options = parser.parse_args()
     prepare_process()
     PEERS.mkdir(parents=True, exist_ok=True)
-    for name, model in CELLS:
+    cells = [(name, model) for name, model in CELLS if not (options.quick and model in _NETWORKS)]
+    for name, model in cells:
         MODELS[model](name)
-    if sys.argv[1:] == ["train"]:
-        return
-    for name, model in CELLS:
-        Results("frontier").run(f"{name} {model}", partial(measure, name, model))
-    write_pages()
+    if not options.train:
+        for name, model in cells:
+            Results("frontier").run(f"{name} {model}", partial(measure, name, model))
+        write_pages()
 
 
 if __name__ == "__main__":

@@ -85,7 +85,9 @@ def test_every_public_name_and_argument_is_documented():
     assert {*clausewise.__all__, *members, *arguments} - names_in(page("python")) == set()
 
 
-@pytest.mark.parametrize("name", ["Transformer", "SANet", "TextCNN", "ATMix", "Mixup", "TMix", "SSMix", "TreeMix"])
+@pytest.mark.parametrize(
+    "name", ["Transformer", "SANet", "TextCNN", "Static", "ATMix", "Mixup", "TMix", "SSMix", "TreeMix"]
+)
 def test_every_setting_is_documented(name):
     assert set(getattr(clausewise, name)().get_params()) - {"name"} - names_in(page("settings")) == set()
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tiny
+from tokenizers import Tokenizer
 
 import clausewise
 from clausewise import InputError, Static, TextClassifier
@@ -107,7 +108,8 @@ def test_weights_that_do_not_fit_are_refused(model):
 def test_an_export_answers_and_abstains_alike(model, format, tmp_path):
     check = model.export(tmp_path, format, texts=NEW + ODD)
     assert check["largest_difference"] < (1e-4 if format == "onnx" else 0.05)
-    exported = TextClassifier.load(tmp_path)
+    exported, words = TextClassifier.load(tmp_path), Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    assert words.encode(NEW[0]).ids == model.predictor_.tokenizer.tokenize(NEW[:1])[0].tolist()
     assert exported.predict(NEW).tolist() == TRUTH
     assert (exported.abstains(NEW + ODD) == model.abstains(NEW + ODD)).mean() > 0.95
 
@@ -159,6 +161,22 @@ def test_it_learns_from_a_teacher_marks_and_mixes(static, model):
 
     mixed = TextClassifier(static, "atmix:targets=all").fit(TEXTS[:100], LABELS[:100])
     assert mixed.history_[1]["rows"] == mixed.history_[0]["rows"] + len(mixed.mixes_) > mixed.history_[0]["rows"]
+
+
+def test_it_keeps_no_token_of_a_single_row(static):
+    texts, labels = [*TEXTS[:40], *["the meal was great, dulls."] * 2], [*LABELS[:40], "good", "good"]
+    marks = [None] * 40 + [["dulls"]] * 2
+    encoder = TextClassifier(static).fit(texts, labels, rationales=marks).predictor_.encoder
+    common, rare = map(encoder.tokenizer.tokenizer.token_to_id, ["the", "##s"])
+    assert np.isin([common, rare], encoder.bag.keys).tolist() == [True, False]
+
+
+def test_threads_share_many_texts(model, monkeypatch):
+    texts = NEW * 120
+    wanted = np.tile(model.predict_proba(NEW), (120, 1))
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    np.testing.assert_array_equal(model.predict_proba(texts), wanted)
+    assert model.predict_proba([]).shape == (0, 2)
 
 
 def test_an_update_fits_it_afresh_only_with_the_old_rows(model):

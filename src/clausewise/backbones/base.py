@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Flags, Floats
 from clausewise.model.engine.weights import BUILT_IN, WEIGHTS, Stored, Weights
 from clausewise.model.predictor import Head
 from clausewise.model.tokens import ChunkTokenizer, Tokens
@@ -128,8 +128,11 @@ class Solvable(Backbone):
     """Is fitted to all its rows in one step, and keeps nothing of an earlier fit. Its settings are not `in_epochs`."""
 
     @abstractmethod
-    def solve(self, task: Task, texts: list[Tokens], targets: Floats, worth: Floats) -> Head:
-        """Fit it, which sets its width, and give its head. `worth` weighs each text's answer to each question."""
+    def solve(self, task: Task, texts: list[Tokens], targets: Floats, worth: Floats, own: Flags) -> Head:
+        """Fit it, which sets its width, and give its head. `worth` weighs each text's answer to each question.
+
+        It keeps nothing that only one of the user's `own` texts holds.
+        """
 
 
 class MaxPooled(Backbone):

@@ -9,10 +9,11 @@ from typing import Any, Self
 import numpy as np
 import torch
 from safetensors.numpy import load_file
+from tokenizers import processors
 from torch import Tensor, nn
 
 from clausewise.backbones.base import Solvable
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Flags, Floats
 from clausewise.heads.bag import fit_bag
 from clausewise.model.bag import FIRST_FEATURE, LEAST_SIZE, LEAST_SQUARE, TITLE, Bag, keys_of, roles_of
 from clausewise.model.engine.weights import WEIGHTS, Stored, Weights
@@ -44,6 +45,7 @@ class StaticBackbone(Solvable):
         spreads = np.sqrt(np.maximum(variances, _LEAST_VARIANCE * variances[-1]))
         vectors = vectors @ (axes / spreads)[:, -width:]
         vectors[encoder.tokenizer.unknown_id] = 0
+        encoder.tokenizer.tokenizer.post_processor = processors.ByteLevel()  # It adds no [CLS] for an export's user.
         backbone = cls(replace(encoder.tokenizer, prefix=[], suffix=[], window=None), vectors)
         backbone.revision = encoder.revision
         return backbone
@@ -55,9 +57,9 @@ class StaticBackbone(Solvable):
         self.width = len(bag.bias) + len(bag.centre)
         return self.to(self.vectors.device)
 
-    def solve(self, task: Task, texts: list[Tokens], targets: Floats, worth: Floats) -> Head:
+    def solve(self, task: Task, texts: list[Tokens], targets: Floats, worth: Floats, own: Flags) -> Head:
         vectors = self.vectors.detach().cpu().numpy()
-        self.holding(fit_bag(task, texts, targets, worth, roles_of(self.tokenizer, len(vectors)), vectors))
+        self.holding(fit_bag(task, texts, targets, worth, roles_of(self.tokenizer, len(vectors)), vectors, own))
         return Head.of(np.eye(len(task.classes), self.width), np.zeros(len(task.classes)))
 
     def embed_tokens(self, ids: Tensor) -> Tensor:

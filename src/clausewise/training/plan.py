@@ -199,7 +199,7 @@ def make_plan(
     class_weights = choose_weights(weighing, task, train.labels, small, reporter)
     further = _unlabelled(task, train.followed_by(valid), options, seed, reporter, from_names)
     backbone = resolved_backbone(options, [*examples.texts, *further], reporter)
-    offers = (each.propose(situation, train, valid, rng, new_words=not backbone.pretrained) for each in augmenters)
+    offers = (each.propose(situation, train, valid, rng, new_words=not backbone.has_source) for each in augmenters)
     proposed = [offer or train.take([]) for offer in offers]
     texts = [text for rows in (train, partial, *proposed) for text in rows.texts]
 

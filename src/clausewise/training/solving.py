@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from clausewise.backbones.base import Solvable
+from clausewise.core.arrays import Flags
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, counted
+from clausewise.core.values import text_key
 from clausewise.model.record import Epoch
 from clausewise.task.examples import Examples
 from clausewise.training import diagnostics
@@ -62,6 +64,12 @@ def _weighed(selection: Selection, others: int) -> Examples:
     return replace(rows, weights=[weight * selection.paired_weight * others / len(rows) for weight in rows.weights])
 
 
+def _own(rows: Examples) -> Flags:
+    """The user's texts, each once. A mix, a mark or a copy does not make a word common."""
+    given = (row for row, origin in enumerate(rows.origins) if origin is None or origin.target == rows.texts[row])
+    return np.isin(np.arange(len(rows)), [*{text_key(rows.texts[row]): row for row in given}.values()])
+
+
 def _fitted(
     data: TrainingData, plan: Plan, backbone: Solvable, rows: Examples, number: int, selections: list[Selection]
 ) -> Epoch:
@@ -71,7 +79,7 @@ def _fitted(
     if plan.class_weights is not None:
         worth *= 1 + np.add.reduceat(targets * (plan.class_weights - 1), [each.start for each in task.rows], axis=1)
     tokens = data.tokens + network.tokenizer.tokenize(rows.texts[len(data.tokens) :])
-    network.take_head(backbone.solve(task, tokens, targets, worth))
+    network.take_head(backbone.solve(task, tokens, targets, worth, _own(rows)))
     model = network.predictor()
 
     def scores(rows: Examples) -> Scores:
