@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import opinion_rows
 import pytest
 import tickets
@@ -87,17 +86,23 @@ def test_only_a_sample_is_encoded_and_the_other_rows_join_reasons_by_words(
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
-def test_opinions_keep_their_counts_and_their_effects(opinions, name, tmp_path):
-    texts, labels = opinion_rows.reviews(300, seed=7)
-    noise = np.random.default_rng(0).normal(0, 0.3, 301)
-    stars = [4 - 2 * (("hotel", "negative") in opinion_rows.pairs(own)) for own in [*labels, []]] + noise
-    rows = [row | {"stars": star} for row, star in zip(rows_of([*texts[:-1], "we took the bus."]), stars, strict=True)]
+def test_opinions_keep_their_counts_and_so_do_texts_without_any(opinions, name, tmp_path):
+    rows = rows_of([*opinion_rows.reviews(200, seed=7)[0], *tiny.ASIDES])
     path = predicted(opinions, rows, tmp_path / name)
-    found = opinions.summarize(stream(path), rating="stars", by="shop", report=tmp_path / "report.html")
+    found = opinions.summarize(stream(path), by="shop", report=tmp_path / "report.html")
     assert said(found, USED)
-    assert_same_classes(found, expected := opinions.summarize(stream(rows), rating="stars", by="shop"))
-    effects = [summary["classes"]["hotel"]["rating"]["effect"] for summary in (found, expected)]
-    assert effects[0] == pytest.approx(effects[1], abs=0.1) and effects[0] < -1
+    assert_same_classes(found, expected := opinions.summarize(stream(rows), by="shop"))
+    assert found["unfamiliar_rows"] == expected["unfamiliar_rows"] > 0
+    assert found["sentiment"] == expected["sentiment"]
+
+
+def test_the_effects_on_a_rating_are_those_of_the_texts(opinions, tmp_path):
+    texts, labels = opinion_rows.reviews(100, seed=7)
+    stars = [4 - 2 * (("hotel", "negative") in opinion_rows.pairs(own)) for own in labels]
+    rows = [{"text": text, "stars": star} for text, star in zip(texts, stars, strict=True)]
+    found = opinions.summarize(stream(predicted(opinions, rows, tmp_path / "out.jsonl")), rating="stars")
+    assert said(found, UNUSED)
+    assert found["classes"] == opinions.summarize(stream(rows), rating="stars")["classes"]
 
 
 @pytest.mark.parametrize("labels", ["tags", "columns"])

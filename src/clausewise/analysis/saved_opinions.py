@@ -1,6 +1,6 @@
 """The mentions in an opinion model's saved predictions. Only a sample of their clauses is encoded, for the reasons."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,9 +9,10 @@ import numpy as np
 from clausewise.analysis.clause_opinions import ClauseOpinions
 from clausewise.analysis.reasons import Further, Passages, affordable_sample
 from clausewise.analysis.saved_predictions import SavedOpinion, SavedPredictions
+from clausewise.analysis.summary_numbers import Sampling
 from clausewise.analysis.summary_rows import NONE, Mentions
 from clausewise.core.arrays import Floats, Numbers
-from clausewise.core.progress import Advance
+from clausewise.core.progress import Advance, Reporter
 from clausewise.model.predictor import Predictor
 from clausewise.task.opinions import SENTIMENTS
 from clausewise.text.content import content
@@ -19,16 +20,16 @@ from clausewise.text.content import content
 
 @dataclass(frozen=True)
 class SavedOpinions(ClauseOpinions):
-    """It has no `vectors`. A text without an opinion gives its clauses, whose sentiment the file does not hold."""
+    """It has no `vectors`."""
 
     model: Predictor
     texts: Sequence[str]
 
     @classmethod
-    def of(cls, model: Predictor, texts: Sequence[str], saved: SavedPredictions) -> Self:
+    def of(cls, model: Predictor, texts: Sequence[str], saved: SavedPredictions, reporter: Reporter) -> Self:
         silent = sorted(set(range(len(texts))) - {each.row for each in saved.opinions})
-        cuts = zip(silent, model.split([texts[row] for row in silent]), strict=True)
-        others = [SavedOpinion(row, *span, NONE, NONE, 1) for row, spans in cuts for span in spans]
+        with reporter.stage("Reading texts without a topic", len(silent)) as advance:
+            others = [*_of_no_topic(model, texts, silent, advance)]
         table = np.reshape(sorted([*saved.opinions, *others]), (-1, len(SavedOpinion._fields)))
         rows, starts, ends, topics, sentiments = table[:, :-1].astype(np.int64).T
         mentions = Mentions(rows, starts, ends, topics, sentiments, np.full(len(rows), NONE))
@@ -50,6 +51,16 @@ class SavedOpinions(ClauseOpinions):
 
     def likest(self, places: Numbers, likeness: Callable[[list[str]], Floats]) -> Further:
         return places, np.c_[self.mentions.starts[places], self.mentions.ends[places]], None
+
+
+def _of_no_topic(model: Predictor, texts: Sequence[str], rows: list[int], advance: Advance) -> Iterator[SavedOpinion]:
+    """A text such as "Great!" has a sentiment that no opinion holds, so its clauses are read again."""
+    for start in range(0, len(rows), Sampling.opinions_at_once):
+        some = rows[start : start + Sampling.opinions_at_once]
+        said = model.read_clauses([texts[row] for row in some], advance=advance)
+        columns = said.rows, said.starts, said.ends, said.sentiments.argmax(1), said.sentiments.max(1)
+        for row, first, last, sentiment, sure in zip(*(column.tolist() for column in columns), strict=True):
+            yield SavedOpinion(some[row], first, last, NONE, sentiment, sure)
 
 
 def _chances(topics: Floats, named: Mentions, confidence: Floats) -> Floats:

@@ -186,7 +186,7 @@ def _read(
         return WholeTexts.of_saved(model, texts, saved) if saved else WholeTexts.read(model, texts, scratch, reporter)
     known, rated = vectors or Vectors(model.encoder), checked.ratings is not None
     if saved:
-        said: ClauseOpinions = SavedOpinions.of(model, texts, saved)
+        said: ClauseOpinions = SavedOpinions.of(model, texts, saved, reporter)
     else:
         said = ClauseOpinions.read(model, texts, known, scratch, reporter, out_of_fold=rated)
     return said if sentiment else said.without_sentiment()

@@ -107,12 +107,12 @@ def _saved(
         why = "To count them, give the model that made them."
     elif sentiment and not model.sentiment:
         why = "They have no sentiment, so the texts are read again."
-    elif model.sentiment and model.sentiment.ratings.any() and checked.ratings is not None:
-        why = "The model learned from ratings, so the texts are read again, each without its own."
+    elif sentiment and checked.ratings is not None:
+        why = "The effects on a rating need every clause's probabilities, so the texts are read again."
     else:
         settle(model, checked.given.texts)
         if saved := SavedPredictions.of(model, checked.given.predicted, checked.kept, checked.texts):
-            reporter.note("The rows hold this model's predictions, so it reads only a sample, to find the reasons.")
+            reporter.note("The rows hold this model's predictions, so those are counted, and not made again.")
             return saved
         why = (
             "They are not all this model's answers, so the texts are read again. If it made them, give "
