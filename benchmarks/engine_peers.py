@@ -154,7 +154,7 @@ ENGINES = {
 
 
 def convert(model, texts):
-    """`texts` set the scales of OpenVINO's static int8."""
+    """`texts` set the scales of our int8 export and of OpenVINO's."""
     ov = openvino()
     onnxruntime()
     import nncf
@@ -176,7 +176,7 @@ def convert(model, texts):
 
     classifier = TextClassifier.load(model)
     for format in ("onnx", "onnx-int8"):
-        classifier.export(converted(model, format), format, texts=texts[:4])
+        classifier.export(converted(model, format), format, texts=texts[:64], force=True)
     options = {"op_types_to_quantize": ["MatMul"], "per_channel": True, "reduce_range": True}
     quantize_dynamic(converted(model, "onnx/model.onnx"), converted(model, "dynamic.onnx"), **options)
 

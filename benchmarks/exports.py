@@ -32,7 +32,7 @@ def measure(backbone, format):
     source = trained_model("sst2", None, backbone)
     model, folder, texts = TextClassifier.load(source), converted(source, format), labelled("sst2", "dev", ROWS)[0]
     if not folder.exists():
-        model.export(folder, format)
+        model.export(folder, format, texts=labelled("sst2", "train", 200)[0])
     rows = [each.ids for each in Tokenizer.from_file(str(folder / "tokenizer.json")).encode_batch(texts)]
     expected, found = model.predict_proba(texts), {}
     for name, start in RUNTIMES.items():

@@ -1,6 +1,7 @@
 """An exported encoder on ONNX Runtime. It needs no torch."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,8 +42,9 @@ class OnnxEncoder(RuntimeEncoder):
         self._session()  # A damaged graph is refused when the model opens.
 
     def _session(self) -> Any:
-        written = runtime.Written(self.graph)
-        return self._kept.get(self.threads, lambda: runtime.start(written, threads=self.threads, optimise=True))
+        bounded = self.tokenizer.window is not None
+        start = partial(runtime.start, runtime.Written(self.graph), threads=self.threads, optimise=True, arena=bounded)
+        return self._kept.get(self.threads, start)
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:
         longest = max(map(len, chunks))

@@ -84,13 +84,16 @@ class Written(NamedTuple):
     matrices: Mapping[str, Any] = {}
 
 
-def start(written: Written, *, threads: int | None = None, optimise: bool = False) -> Any:
-    """A session. Our graphs are written as they should run; an export needs `optimise`."""
+def start(written: Written, *, threads: int | None = None, optimise: bool = False, arena: bool = False) -> Any:
+    """A session. Our graphs are written as they should run; an export needs `optimise`.
+
+    An `arena` is a little faster, but keeps the memory of the largest batch, for each session apart.
+    """
     library = onnxruntime()
     options = library.SessionOptions()
     options.intra_op_num_threads = threads or threads_a_product()
     options.enable_mem_pattern = False  # It would keep a plan for every shape that it has seen.
-    options.enable_cpu_mem_arena = False  # Each layer's session would keep its largest batch's memory.
+    options.enable_cpu_mem_arena = arena
     options.add_session_config_entry("session.force_spinning_stop", "1")  # The next layer's session needs the cores.
     matrices = [*map(library.OrtValue.ortvalue_from_numpy, written.matrices.values())]
     if matrices:

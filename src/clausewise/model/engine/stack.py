@@ -148,11 +148,12 @@ class Stack:
         return states
 
     def add_layer(
-        self, graph: Graph, states: str, layer: str, int8: bool, attend: Callable[..., str]
+        self, graph: Graph, states: str, layer: str, int8: bool, attend: Callable[..., str], spare: int = 0
     ) -> tuple[str, ...]:
         """The next states, and then the values that `RANGES` describe.
 
-        A bias of the keys would change no attention, and that of the values is added with the output's.
+        A bias of the keys would change no attention, and that of the values is added with the output's. Each
+        head gets so many `spare` features, which are 1 in the queries and 0 in the keys.
         """
         names, scale = self._names, np.float32(self.head_size**-0.5)
         first, second, third = (
@@ -160,7 +161,8 @@ class Stack:
         )
         query, key, value, output = (self._pair(layer + name) for name in names.attention)
         values = first(states, value[0])
-        mixed = attend(graph, first(states, scale * query[0], scale * query[1]), first(states, key[0]), values)
+        queries = first(states, self._widened(scale * query[0], spare), self._widened(scale * query[1], spare, 1))
+        mixed = attend(graph, queries, first(states, self._widened(key[0], spare)), values)
         added = second(mixed, output[0], output[1] + np.einsum("oi,i->o", output[0], value[1]))
         attended = self._norm(graph, graph.add("Add", states, added), layer + names.norms[0])
 
@@ -186,6 +188,9 @@ class Stack:
 
         mixed = graph.add("Gather", graph.for_each("places", mix), graph.input("back", "int64"))
         return graph.add("Flatten", mixed)
+
+    def _widened(self, rows: Floats, spare: int, fill: float = 0) -> Floats:
+        return np.insert(rows, np.repeat(np.arange(1, self.heads + 1) * self.head_size, spare), fill, axis=0)
 
     def _pair(self, name: str) -> tuple[Floats, Floats]:
         return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
