@@ -11,11 +11,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import tiny
+from fastapi.testclient import TestClient
 from tokenizers import Tokenizer
 
 import clausewise
 from clausewise import InputError, Static, TextClassifier
 from clausewise.model.engine.encoders import on_engine
+from clausewise.server.app import create_app
+from clausewise.server.limits import Limits
 
 TEXTS, LABELS = tiny.reviews(400)
 NEW, TRUTH = tiny.reviews(60, seed=1)
@@ -94,6 +97,13 @@ def test_the_command_predicts_without_torch_or_the_encoder(encoder_folder, cli, 
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert pd.read_csv(tmp_path / "said.csv").prediction.tolist() == LABELS
+
+
+def test_it_is_served_under_its_own_name(model):
+    with TestClient(create_app(model.predictor_, Limits(), name="static")) as client:
+        served = client.post("/predict", json={"texts": NEW}).json()["results"]
+        assert client.get("/info").json()["backbone"].startswith("static:name=")
+    assert [row["confidence"] for row in served] == [row["confidence"] for row in model.predict_rows(NEW)]
 
 
 def test_weights_that_do_not_fit_are_refused(model):

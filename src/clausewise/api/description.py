@@ -42,12 +42,13 @@ class ModelDescription(Result):
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
         trained, stored = manifest.training.get("backbone", {}), manifest.backbone
+        name = f"static:name={trained['name']}" if trained.get("kind") == "static" else trained.get("name")
         return cls(
             task=manifest.task,
             labels=manifest.labels,
             scale=class_values(manifest.to_task()),
             questions=[each.levels for each in manifest.to_task().questions if each.levels],
-            backbone=trained.get("name") or trained.get("kind") or stored.get("title") or stored["kind"],
+            backbone=name or trained.get("kind") or stored.get("title") or stored["kind"],
             export=manifest.export.format if manifest.export else None,
             thresholds=manifest.to_task().thresholds or None,
             temperature=manifest.temperature,

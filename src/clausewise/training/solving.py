@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from clausewise.backbones.base import Solvable
-from clausewise.core.arrays import Flags
+from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, counted
 from clausewise.core.values import text_key
@@ -74,7 +74,7 @@ def _fitted(
     data: TrainingData, plan: Plan, backbone: Solvable, rows: Examples, number: int, selections: list[Selection]
 ) -> Epoch:
     task, network = plan.task, data.network
-    worth = task.answered(rows.labels) * np.multiply(rows.weights, rows.labelled)[:, None]
+    worth: Floats = np.multiply(rows.weights, rows.labelled, dtype=np.float64)[:, None] * task.answered(rows.labels)
     targets = rows.targets(task)
     if plan.class_weights is not None:
         worth *= 1 + np.add.reduceat(targets * (plan.class_weights - 1), [each.start for each in task.rows], axis=1)
