@@ -12,6 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import fresh
 import opinion_rows
 import psutil
 import pyarrow as pa
@@ -159,6 +160,16 @@ class TestInTheCallersSession:
             assert found[name] == plainly(plain, tmp_path / "in" / name, tmp_path / name)
         exact = plainly(TextClassifier.load(tmp_path / "model"), tmp_path / "in" / "b.jsonl", tmp_path / "exact.jsonl")
         assert found["b.jsonl"] != exact
+
+    def test_a_model_whose_fast_form_was_prepared_in_training(self, backbone, tmp_path):
+        valid = fresh.reviews(200, 1, trained=tiny.reviews(900)[0])
+        model = TextClassifier(backbone("bert"), "none", epochs=3, fast=True).fit(*tiny.reviews(900), valid)
+        assert model.describe()["fast"]["depth"] < 1
+        for name in ("a.csv", "b.csv"):
+            write_rows(numbered(100), tmp_path / "in" / name)
+        model.predict_on_ray(tmp_path / "in", tmp_path / "out", per_clause=True)
+        plain = plainly(model, tmp_path / "in" / "b.csv", tmp_path / "plain.csv", per_clause=True)
+        assert (tmp_path / "out" / "b.csv").read_bytes() == plain
 
     def test_a_folder_becomes_one_file_in_its_order(self, model, awkward, tmp_path):
         assert model.predict_on_ray(awkward, tmp_path / "all.parquet") == 2107
