@@ -36,7 +36,7 @@ _KINDS = bytes(
 _LOW_MASKS = np.array([256 ** min(length, 8) - 1 for length in range(_LONGEST + 1)], np.uint64)
 _HIGH_MASKS = np.array([256 ** max(length - 8, 0) - 1 for length in range(_LONGEST + 1)], np.uint64)
 _MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
-_SLOT_BITS, _ABSENT = 19, -1
+_SLOT_BITS, _ABSENT = 20, -1
 
 
 class WordPieces:
