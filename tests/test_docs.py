@@ -33,7 +33,8 @@ CODE_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 # tests of their own.
 NOT_RUN = re.compile(
     r"clausewise (predict .* --ray|summarize model labelled/)|"
-    r"clausewise (serve|label) |(make|pip|curl|torchrun|\.) |(\w+=\S+ )?python (-m (benchmarks|scripts)\.|examples/)"
+    r"clausewise (serve|label) |(make|pip|curl|torchrun|docker|prometheus|ln|\.) |"
+    r"(\w+=\S+ )?python (-m (benchmarks|scripts)\.|examples/)"
     r"|.* --teacher http"
 )
 
@@ -72,6 +73,7 @@ def files(folder, trained):
     rows = [{"text": t, "label": y, "channel": "ab"[len(t) % 2]} for t, y in zip(*tiny.reviews(24, 3), strict=True)]
     write_rows(rows[:4], folder / "new.csv")
     write_rows(rows, folder / "orders.csv")
+    write_rows(rows, folder / "labelled.csv")
     write_rows(({"text": row["text"], "channel": row["channel"]} for row in rows), folder / "new-orders.csv")
     write_rows([row | {"rationales": row["text"].split(", ")[0]} for row in rows[4:8]], folder / "fixes.csv")
     write_rows([*rows, {"text": "hotel hotel", "label": "other", "channel": "a"}], folder / "live.csv")
@@ -82,6 +84,9 @@ def files(folder, trained):
     write_rows(hotel.records[::3], folder / "reviews.xlsx")
     for name, (texts, stars) in {"stars.csv": tiny.ratings(25), "stars-test.csv": tiny.ratings(25, 1)}.items():
         write_rows(({"text": t, "stars": y} for t, y in zip(texts, stars, strict=True)), folder / name)
+    asked = enumerate(tiny.reviews(120, 4)[0])
+    log = ({"time": f"2026-03-{1 + at % 28:02}T09:00:00+00:00", "text": text} for at, text in asked)
+    write_rows(log, folder / "requests.jsonl")
     (folder / "more.txt").write_text("\n".join(tiny.reviews(6, 2)[0]))
     trained("bert").save(folder / "model")
     trained("bert").save(folder / "clausewise-demo" / "model")

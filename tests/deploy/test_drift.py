@@ -85,6 +85,22 @@ def test_a_stored_model_expects_only_what_it_knows(folder, limits, classes):
     assert +Counter(found["predictions_total"]) == Counter(str(label) for own in said for label in own)
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_fast_expects_what_it_said_itself_of_the_held_out_rows():
+    model = TextClassifier.load(FIXTURES / "release-2763d1d/early-exits", fast=True)
+    own, exact = model.predictor_.calibration.fast.abstention, model.predictor_.calibration.abstention
+    (total,) = metrics_after(model)[0]["expected_confidence_sum"].values()
+    assert total == own.confidence.sum() != exact.confidence.sum()
+
+
+def test_an_opinion_model_counts_each_topic_of_a_text(backbone):
+    texts = ["the film was great, the meal was dreadful", "the meal was lovely", "we took the bus"] * 8
+    model = TextClassifier(backbone("bert"), sentiment=True).fit(texts, None, classes=["film", "meal"])
+    found, rows = metrics_after(model, {"texts": [*texts[:3], ""]})
+    assert +Counter(found["predictions_total"]) == Counter(name for row in rows for name in row["prediction"] or ())
+    assert (found["confidence_count"][None], found["expected_confidence_count"][None] > 0) == (3, True)
+
+
 def test_each_label_column_is_counted(backbone):
     rows = tickets.tickets(60).assign(size=["small", "large"] * 30)
     model = TextClassifier(backbone("textcnn"), epochs=1).fit(rows["text"], rows[["category", "size"]])

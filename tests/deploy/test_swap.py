@@ -79,6 +79,29 @@ def test_a_broken_model_leaves_the_old_one_until_it_is_mended(watched, live, tra
     assert watched[1]() == ("textcnn", False)
 
 
+def test_a_folder_that_cannot_be_read_does_not_end_the_watch(watched, live, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    with monkeypatch.context() as patched:  # Modes do not hold back root, who may run the tests.
+        patched.setattr("clausewise.persistence.folder._files_of", refuse)
+        assert watched[1]() == ("sanet", True)
+    assert watched[1]() == ("sanet", False)
+
+
+def test_a_model_with_features_can_replace_only_one_whose_clients_send_them(backbone, trained, live):
+    texts, labels = tiny.reviews(40)
+    rows = [{"text": text, "price": len(text), "channel": "ab"[len(text) % 2]} for text in texts]
+    model = TextClassifier(backbone("textcnn"), epochs=1).fit(rows, labels, features=["price", "channel"])
+    for old, fails in [(trained("sanet"), True), (model, False)]:
+        watch = Watch(live, lambda folder: TextClassifier.load(folder).predictor_)
+        serving = create_app(old.predictor_, Limits(), name="live").state.serving
+        model.save(live)
+        watch.look(serving)
+        watch.look(serving)
+        assert (serving.swap_failed, serving.current.model is old.predictor_) == (fails, fails)
+
+
 def test_only_a_saved_model_can_be_watched(trained, cli, tmp_path):
     with pytest.raises(InputError, match="watch needs the folder of a saved model"):
         trained("sanet").serve(port=0, watch=tmp_path)

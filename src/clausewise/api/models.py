@@ -62,10 +62,13 @@ def is_saved(path: str | Path) -> bool:
 
 
 def stamp(path: Path) -> object:
-    """A value that changes whenever a file of the model saved there does."""
+    """A value that changes whenever a file of the model saved there does. None if the folder cannot be read."""
     from clausewise.persistence import folder
 
-    return folder.stamp(path)
+    try:
+        return folder.stamp(path)
+    except OSError:
+        return None
 
 
 def check_target(path: Path) -> None:

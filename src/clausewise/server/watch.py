@@ -61,7 +61,7 @@ class Watch:
             serving.swap(model)
         except Exception as error:  # Whatever is wrong with the new model, the old one must go on.
             serving.swap_failed = True
-            expected = isinstance(error, InputError | MemoryError)
+            expected = isinstance(error, InputError | MemoryError | OSError)
             _logger.error("The model %s goes on answering. %s", old.drift.fingerprint, error, exc_info=not expected)
         else:
             _logger.info("Swapped the model %s for %s.", old.drift.fingerprint, serving.current.drift.fingerprint)
