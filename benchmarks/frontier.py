@@ -128,7 +128,8 @@ def sections():
 def figures():
     small = {key.removeprefix("sst2 "): run for key, run in Results("frontier").runs.items() if key.startswith("sst2 ")}
     figure = Figure(figsize=(8, 4.2), layout="constrained")
-    (where,) = set(map(processor, small.values()))
+    where = processor(max(small.values(), key=lambda run: run["committed_at"]))
+    small = {title: run for title, run in small.items() if processor(run) == where}
     runs = {title: by_processor()[where][f"sst2 {name}"] for name, title in FROM_ENGINES.items()} | small
     axes = figure.subplots()
     points = {title: (run["rows"] / run["seconds"], 100 * run["accuracy"]) for title, run in runs.items()}
