@@ -99,24 +99,22 @@ class Graph:
         *,
         int8: bool = False,
         least: float | None = None,
-        ranges: Floats | None = None,
+        steps: Floats | None = None,
     ) -> str:
         """As torch's, so `weight` has the shape (outputs, inputs). No other token or text can change a row's result.
 
-        In 8 bits, the values are scaled by `ranges`, the largest size of each column, which is faster. Without them,
+        In 8 bits, the values are rounded to `steps`, one for each column or one for all, which is faster. Without them,
         each row is scaled by its own largest value, and knowing the `least` that one can be spares a pass over them.
         """
-        if int8 and ranges is not None:
-            return self._scaled_by_column(values, weight, bias, ranges)
+        if int8 and steps is not None:
+            return self._scaled_by_column(values, weight, bias, steps)
         product = self._scaled_by_row(values, weight, least) if int8 else self.add("MatMul", values, weight.T)
         return product if bias is None else self.add("Add", product, bias)
 
-    def _scaled_by_column(self, values: str, weight: Floats, bias: Floats | None, ranges: Floats) -> str:
-        """A few columns are far larger than the rest. Values and weights share that burden, as in SmoothQuant."""
-        widest = max(ranges.max(), np.float32(1e-6))
-        steps = np.sqrt(np.maximum(ranges, widest / 1000) * widest) * _HEADROOM / np.float32(127)
+    def _scaled_by_column(self, values: str, weight: Floats, bias: Floats | None, steps: Floats) -> str:
         if values not in self._rounded:
-            self._rounded[values] = self.add("QuantizeLinear", self.add("Mul", values, 1 / steps), _ONE, _ZERO)
+            scaled, step = (self.add("Mul", values, 1 / steps), _ONE) if steps.ndim else (values, steps)
+            self._rounded[values] = self.add("QuantizeLinear", scaled, step, _ZERO)
         return self._product(self._rounded[values], weight * steps, bias)
 
     def _scaled_by_row(self, values: str, weight: Floats, least: float | None) -> str:
@@ -176,6 +174,12 @@ def int8_product_works() -> bool:
         return np.allclose(runtime.start(written, threads=1).run(None, {"values": values})[0], values, rtol=0.02)
     except Exception:  # ONNX Runtime's errors have no common class.
         return False
+
+
+def column_steps(ranges: Floats) -> Floats:
+    """From each column's largest size. A few are far larger, and the weights share that burden, as in SmoothQuant."""
+    widest = max(ranges.max(), np.float32(1e-6))
+    return np.sqrt(np.maximum(ranges, widest / 1000) * widest) * _HEADROOM / np.float32(127)
 
 
 def quantised(matrix: Floats, most: int) -> tuple[NDArray[np.int8], Floats]:

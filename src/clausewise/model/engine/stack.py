@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clausewise.core.arrays import Floats
-from clausewise.model.engine.graph import FUSED, Graph
+from clausewise.model.engine.graph import FUSED, Graph, column_steps
 from clausewise.model.engine.runtime import Written
 from clausewise.model.engine.weights import Weights
 
@@ -156,18 +156,21 @@ class Stack:
         head gets so many `spare` features, which are 1 in the queries and 0 in the keys.
         """
         names, scale = self._names, np.float32(self.head_size**-0.5)
-        first, second, third = (
-            partial(graph.linear, int8=int8, ranges=self._tensors.get(layer + name)) for name in RANGES
-        )
-        query, key, value, output = (self._pair(layer + name) for name in names.attention)
-        values = first(states, value[0])
-        queries = first(states, self._widened(scale * query[0], spare), self._widened(scale * query[1], spare, 1))
-        mixed = attend(graph, queries, first(states, self._widened(key[0], spare)), values)
-        added = second(mixed, output[0], output[1] + np.einsum("oi,i->o", output[0], value[1]))
+        ranges = (self._tensors.get(layer + name) if int8 else None for name in RANGES)
+        of_states, of_values, of_attended = (None if each is None else column_steps(each) for each in ranges)
+        query, (key, _), (value, shift), (output, bias) = (self._pair(layer + name) for name in names.attention)
+        bias = bias + np.einsum("oi,i->o", output, shift)
+        if of_values is not None:  # Attention mixes each column apart, so the values can come out in their steps.
+            value, output, of_values = value / of_values[:, None], output * of_values, np.ones((), np.float32)
+        project = partial(graph.linear, states, int8=int8, steps=of_states)
+        queries = project(self._widened(scale * query[0], spare), self._widened(scale * query[1], spare, 1))
+        keys, values = project(self._widened(key, spare)), project(value)
+        added = graph.linear(attend(graph, queries, keys, values), output, bias, int8=int8, steps=of_values)
         attended = self._norm(graph, graph.add("Add", states, added), layer + names.norms[0])
 
         widening, narrowing = (self._pair(layer + name) for name in names.feed_forward)
-        inner = graph.add("Gelu", third(attended, *widening), approximate=self._approximation)
+        inner = graph.linear(attended, *widening, int8=int8, steps=of_attended)
+        inner = graph.add("Gelu", inner, approximate=self._approximation)
         added = graph.linear(inner, *narrowing, int8=int8, least=_LEAST_GELU)
         return self._norm(graph, graph.add("Add", attended, added), layer + names.norms[1]), states, values, attended
 
