@@ -6,7 +6,6 @@ surroundings then occur with every class, and stop giving one away.
 """
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -23,6 +22,7 @@ from clausewise.training.numbers import Marking
 Classes = tuple[int, ...]
 
 _STRAY_OPENING = re.compile(r"\A\s*(?:[,;:.!?]+\s+(?=\S))?")
+_AROUND = 40
 
 
 @dataclass
@@ -95,11 +95,9 @@ def are_long(texts: list[str]) -> bool:
 
 def _whole_words(text: str, spans: list[Span]) -> list[Span]:
     """Marks made with a mouse have ragged edges. A word that an edge cuts is in if half of it is."""
-    words = split_words(text)
-    starts, ends = [start for start, _ in words], [end for _, end in words]
     found = []
     for start, end in spans:
-        touched = words[bisect_right(ends, start) : bisect_left(starts, end)]
+        touched = _words_at(text, start, end)
         kept = [(first, last) for first, last in touched if 2 * (min(last, end) - max(first, start)) >= last - first]
         if kept := kept or touched:
             start = start if start <= touched[0][0] else kept[0][0]
@@ -107,6 +105,14 @@ def _whole_words(text: str, spans: list[Span]) -> list[Span]:
         piece = _STRAY_OPENING.sub("", text[start:end])
         found.append((end - len(piece), end - len(piece) + len(piece.rstrip())))
     return found
+
+
+def _words_at(text: str, start: int, end: int) -> list[Span]:
+    """Those that a span touches. The labelling page asks after every label, so the rest of a long text is not cut."""
+    first = text.rfind(" ", 0, max(0, start - _AROUND)) + 1
+    last = text.find(" ", end + _AROUND)
+    words = split_words(text[first : last if last >= 0 else None])
+    return [(first + left, first + right) for left, right in words if first + right > start and first + left < end]
 
 
 def _evidence(task: Task, row: int, text: str, spans: list[Span], named: list[int], own: Classes) -> list[_Evidence]:
