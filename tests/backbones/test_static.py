@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tiny
+import torch
 from fastapi.testclient import TestClient
 from tokenizers import Tokenizer
 
@@ -66,6 +67,18 @@ def test_every_path_gives_the_same_answer_whatever_the_batch(model):
     np.testing.assert_allclose(
         encoder.in_torch().represent(ODD + NEW), encoder.represent(ODD + NEW), rtol=1e-3, atol=1e-3
     )
+
+
+def test_unknown_tokens_are_skipped_by_the_tokenizer_and_by_the_graph_alike(model):
+    tokenizer, backbone = model.predictor_.tokenizer, model.predictor_.encoder.in_torch().backbone
+    plain, dressed = "the film was great.", "zzz the 😀 film was \ud800 great. zzz"
+    ids, offsets = tokenizer.tokenize_with_offsets(dressed)
+    assert ids.tolist() == tokenizer.tokenize([dressed])[0].tolist() == tokenizer.tokenize([plain])[0].tolist()
+    assert [dressed[start:end] for start, end in offsets] == ["the", "film", "was", "great", "."]
+    whole = torch.tensor([tokenizer.tokenizer.encode("zzz the zzz film was great. zzz").ids])
+    assert tokenizer.unknown_id in whole
+    np.testing.assert_allclose(backbone(whole, whole >= 0).detach(), model.embed([plain]), atol=1e-4)
+    assert model.predict_rows(["😀 zzz"])[0]["abstain_reason"] == "unfamiliar"
 
 
 @pytest.mark.parametrize("method", ["auto", "attention", "shapley", "gradients"])

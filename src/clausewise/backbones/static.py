@@ -46,7 +46,7 @@ class StaticBackbone(Solvable):
         vectors = vectors @ (axes / spreads)[:, -width:]
         vectors[encoder.tokenizer.unknown_id] = 0
         encoder.tokenizer.tokenizer.post_processor = processors.ByteLevel()  # It adds no [CLS] for an export's user.
-        backbone = cls(replace(encoder.tokenizer, prefix=[], suffix=[], window=None), vectors)
+        backbone = cls(replace(encoder.tokenizer, prefix=[], suffix=[], window=None, skips_unknown=True), vectors)
         backbone.revision = encoder.revision
         return backbone
 
@@ -61,6 +61,12 @@ class StaticBackbone(Solvable):
         vectors = self.vectors.detach().cpu().numpy()
         self.holding(fit_bag(task, texts, targets, worth, roles_of(self.tokenizer, len(vectors)), vectors, own))
         return Head.of(np.eye(len(task.classes), self.width), np.zeros(len(task.classes)))
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """An export's user may give unknown tokens, which our own tokenizer skips. They move behind the text's end."""
+        kept, places = mask & (ids != self.tokenizer.unknown_id), torch.arange(ids.shape[1], device=ids.device)
+        order = torch.where(kept, places, places + 2**31).argsort(1)
+        return super().forward(ids.gather(1, order), places < kept.sum(1, keepdim=True).clamp(min=1))
 
     def embed_tokens(self, ids: Tensor) -> Tensor:
         """What each token adds to the logits, the static vector, the squared weights and the unknown features."""

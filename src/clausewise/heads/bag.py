@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from clausewise.core.arrays import Flags, Floats, Numbers, ranking
+from clausewise.core.arrays import Flags, Floats, ranking
 from clausewise.heads.numbers import Bagging
 from clausewise.model.bag import PAIR_KEYS, Bag, Keyed
 from clausewise.model.tokens import Tokens
@@ -53,7 +53,7 @@ def _weighed(texts: Keyed, targets: Floats, tokens: int, own: Flags) -> tuple[ND
     held = csr_array((np.ones(texts.keys.size, np.float32), texts.keys.flatten(), 2 * texts.bounds), shape)
     held.sum_duplicates()
     held.data[:] = 1
-    rows: Numbers = np.bincount(held.indices, minlength=shape[1])
+    rows = np.bincount(held.indices, minlength=shape[1])
     common = np.flatnonzero(held.T @ own.astype(np.float32) >= Bagging.fewest_rows)
     keys = np.sort(common[ranking(rows[common])[: Bagging.most_weights // targets.shape[1]]])
     rows, by_class = rows[keys], held[:, keys].T @ targets

@@ -1,7 +1,8 @@
 """Texts to token ids, and token ids to the chunks that a backbone reads at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -11,7 +12,6 @@ from tokenizers import Regex, Tokenizer, normalizers
 
 from clausewise.core.values import is_blank, without_surrogates
 from clausewise.model.batching import padded
-from clausewise.model.word_pieces import WordPieces
 from clausewise.text.phrases import Ignored
 
 Tokens = NDArray[np.int32]
@@ -35,14 +35,15 @@ class ChunkTokenizer:
     """The user's explicit cut, special tokens included."""
     ignored: Ignored = field(default_factory=Ignored)
     """What `tokenizer` removes before anything else, since `ignoring` told it to."""
-    pieces: Any = field(default=None, repr=False, compare=False)
-    """The `WordPieces` of `tokenizer`. It is a field so that a copy shares it."""
+    skips_unknown: bool = False
+    """Whether tokens that the vocabulary lacks are left out. model2vec's much faster tokenizer does so."""
 
     def __post_init__(self) -> None:
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        if self.pieces is None or self.pieces.tokenizer is not self.tokenizer:
-            self.pieces = WordPieces(self.tokenizer)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
     def extra(self) -> int:
@@ -70,13 +71,13 @@ class ChunkTokenizer:
 
     def tokenize_with_offsets(self, text: str) -> tuple[Tokens, NDArray[np.int64]]:
         """The ids of one text, and each token's `[start, end)` in code points, shape (tokens, 2)."""
-        encoding = self.tokenizer.encode(encodable(text), add_special_tokens=False)
-        offsets = np.array(encoding.offsets[: self._limit], dtype=np.int64).reshape(-1, 2)
-        return np.array(encoding.ids[: self._limit], dtype=np.int32), offsets
+        encoding, kept = self._encoded(text)
+        return np.array(encoding.ids, np.int32)[kept], np.array(encoding.offsets, np.int64).reshape(-1, 2)[kept]
 
     def word_starts(self, text: str) -> list[int]:
         """The index of each token that begins a word, as the tokenizer sees words."""
-        words = self.tokenizer.encode(encodable(text), add_special_tokens=False).word_ids[: self._limit]
+        encoding, kept = self._encoded(text)
+        words = np.array(encoding.word_ids)[kept].tolist()
         return [index for index, word in enumerate(words) if index == 0 or word != words[index - 1]]
 
     def count_cut(self, texts: Sequence[str]) -> int:
@@ -131,22 +132,32 @@ class ChunkTokenizer:
 
     def describe(self) -> dict[str, Any]:
         """How it makes chunks, as JSON."""
-        return {name: value for name, value in vars(self).items() if name not in ("tokenizer", "ignored", "pieces")}
+        return {name: value for name, value in self.__getstate__().items() if name not in ("tokenizer", "ignored")}
 
     @property
     def _limit(self) -> int | None:
         return None if self.max_length is None else max(1, self.max_length - self.extra)
 
-    def _tokenize_whole(self, texts: Sequence[str]) -> list[Tokens]:
-        texts = [text if text.isascii() and not text.isspace() else encodable(text) for text in texts]
-        return self.pieces.tokenize(texts, self._encode)
+    def _encoded(self, text: str) -> tuple[Any, NDArray[np.int64]]:
+        """One text, and the places of its tokens that are read."""
+        encoding = self.tokenizer.encode(encodable(text), add_special_tokens=False)
+        skipped = self.unknown_id if self.skips_unknown else -1
+        return encoding, np.flatnonzero(np.not_equal(encoding.ids, skipped))[: self._limit]
 
-    def _encode(self, texts: list[str]) -> list[Tokens]:
+    @cached_property
+    def _skipping(self) -> Any:
+        import model2vec_rs
+
+        return model2vec_rs.Tokenizer.from_str(self.tokenizer.to_str())
+
+    def _tokenize_whole(self, texts: Sequence[str]) -> list[Tokens]:
+        if self.skips_unknown:
+            ids, bounds = self._skipping.tokenize([*map(encodable, texts)])
+            return [ids[start:end] for start, end in pairwise(bounds.tolist())]
         result: list[Tokens] = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            encodings = self.tokenizer.encode_batch_fast(
-                texts[start : start + _TEXTS_AT_ONCE], add_special_tokens=False
-            )
+            batch = [encodable(text) for text in texts[start : start + _TEXTS_AT_ONCE]]
+            encodings = self.tokenizer.encode_batch_fast(batch, add_special_tokens=False)
             result.extend(np.array(encoding.ids, dtype=np.int32) for encoding in encodings)
         return result
 

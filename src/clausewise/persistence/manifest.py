@@ -49,6 +49,7 @@ class Chunking(msgspec.Struct):
     suffix: list[_Id]
     window: _Length | None
     max_length: _Length | None
+    skips_unknown: bool = False
 
     def __post_init__(self) -> None:
         if self.window is not None and self.window <= len(self.prefix) + len(self.suffix):
