@@ -1,10 +1,11 @@
 """Having a teacher name discovered topics and their themes. It sees a few passages of each, and never a whole file."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from msgspec import structs
 
-from clausewise.analysis.topic_list import NamedTopic, TopicList
+from clausewise.analysis.topic_list import NamedTopic, Theme, TopicList
 from clausewise.core.messages import counted
 from clausewise.core.progress import Reporter
 from clausewise.core.values import label_key
@@ -22,24 +23,24 @@ def named_by(teacher: Teacher, result: TopicList, reporter: Reporter) -> TopicLi
     themes, passages = result.themes(), [_passages(topic) for topic in topics]
     broad = [theme for theme in themes if len(theme.topics) > 1]
     with Session(teacher, NameForm(), reporter) as session:
-        session.announce(
-            f"The words of {counted(len(topics), 'topic')} and {counted(sum(map(len, passages)), 'passage')}"
-        )
+        sent = counted(sum(map(len, passages)), "passage")
+        session.announce(f"The words of {counted(len(topics), 'topic')} and {sent}")
         with reporter.stage("Asking the teacher for names", len(topics) + len(broad)) as advance:
-            given = session.ask(
-                [_question(topic.words, own) for topic, own in zip(topics, passages, strict=True)], advance
-            )
-            names = _distinct([answer.name for answer in given], [topic.name for topic in topics])
-            kin = [
-                _question([names[at] for at in theme.topics], [passages[at][0] for at in theme.topics if passages[at]])
-                for theme in broad
-            ]
-            titles = _distinct([answer.name for answer in session.ask(kin, advance)], [theme.name for theme in broad])
+
+            def ask(questions: Iterable[str], old: list[str]) -> list[str]:
+                return _distinct([answer.name for answer in session.ask([*questions], advance)], old)
+
+            names = ask(map(_question, (topic.words for topic in topics), passages), [topic.name for topic in topics])
+            titles = ask((_of_theme(theme, names, passages) for theme in broad), [theme.name for theme in broad])
     title_of = {theme.name: names[theme.topics[0]] for theme in themes}
     title_of |= zip((theme.name for theme in broad), titles, strict=True)
-    changes = [{"name": name, "theme": title_of[topic.theme]} for topic, name in zip(topics, names, strict=True)]
-    found = [replace(topic, **own) for topic, own in zip(result.found.topics, changes, strict=True)]  # type: ignore[arg-type]
-    renamed = [structs.replace(topic, **own) for topic, own in zip(topics, changes, strict=True)]
+    renamed = [
+        structs.replace(topic, name=name, theme=title_of[topic.theme])
+        for topic, name in zip(topics, names, strict=True)
+    ]
+    found = [
+        replace(old, name=new.name, theme=new.theme) for old, new in zip(result.found.topics, renamed, strict=True)
+    ]
     return structs.replace(result, topics=renamed, found=replace(result.found, topics=found))
 
 
@@ -48,9 +49,13 @@ def _passages(topic: NamedTopic) -> list[str]:
 
 
 def _question(words: list[str], passages: list[str]) -> str:
-    return "\n".join(
-        [f"Words: {', '.join(words)}", "Passages:", *(f"- {text}" for text in passages[: Naming.passages])]
-    )
+    return "\n".join([f"Words: {', '.join(words)}", "Passages:", *(f"- {text}" for text in passages)])
+
+
+def _of_theme(theme: Theme, names: list[str], passages: list[list[str]]) -> str:
+    """Its topics' names, and the most typical passage of the largest."""
+    typical = [text for at in theme.topics for text in passages[at][:1]]
+    return _question([names[at] for at in theme.topics], typical[: Naming.passages])
 
 
 def _distinct(given: list[str], old: list[str]) -> list[str]:

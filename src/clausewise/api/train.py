@@ -21,7 +21,7 @@ from clausewise.task.ordered import scales_of
 from clausewise.text.phrases import Ignored
 
 if TYPE_CHECKING:
-    from clausewise.teacher.base import Teacher
+    from clausewise.teacher.base import SavedModel, Teacher
     from clausewise.training.plan import Options
 
 
@@ -119,7 +119,7 @@ def train(
     if labels is None and classes is None:
         raise InputError(f"Training needs labels or, failing those, class names. Give {argument('classes')}.")
     named = None if classes is None else described(classes)
-    options, (wanted, order) = settings.options(distributed), _order(settings.ordered, named, saved and saved.model)
+    options, (wanted, order) = settings.options(distributed), _order(settings.ordered, named, saved)
     rows = usable(texts, [None] * len(texts) if labels is None else labels, reporter, partly=True, apart=bool(wanted))
     rows = ordering(wanted, order, labels, options, reporter).applied(rows, sample_weight)
     task, examples = training_examples(rows, reporter, sample_weight, rationales, named)
@@ -210,13 +210,13 @@ def _check_teacher_rows(teacher: "Teacher | None", rows: Any) -> None:
         )
 
 
-def _order(wanted: bool | None, named: ClassList | None, teacher: Predictor | None) -> tuple[bool | None, list[Any]]:
+def _order(wanted: bool | None, named: ClassList | None, teacher: "SavedModel | None") -> tuple[bool | None, list[Any]]:
     """Whether the labels are ordered, and any names in their order. A student follows its teacher."""
     if wanted is False or named or not teacher:
         return wanted, [*(named or ())]
-    scales = scales_of(teacher.task).values()
+    scales = scales_of(teacher.model.task).values()
     names = next(([each.classes[at] for at in each.points.argsort()] for each in scales if each.is_named), [])
-    return wanted if teacher.task.columns and not names else bool(wanted or scales), names
+    return wanted if teacher.model.task.columns and not names else bool(wanted or scales), names
 
 
 def _from_examples(

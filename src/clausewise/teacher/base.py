@@ -100,7 +100,7 @@ class Function(Teacher):
 
     def identity(self, checkpoint: Path | None) -> str | None:
         """Nothing tells whether two functions answer alike, except the user's word that a run is being resumed."""
-        return checkpoint and str(checkpoint.resolve())
+        return str(checkpoint.resolve()) if checkpoint else None
 
     def answers(self, texts: Sequence[str], form: Form, stop: Event) -> Iterator[tuple[int, Answer]]:
         replies = _rows(self.function([*map(str, texts)]), form)
@@ -115,8 +115,8 @@ class Function(Teacher):
 def _rows(replies: Any, form: Form) -> list[Any]:
     """A frame gives each row by its columns' names, unless it has one column, or its columns are only numbered."""
     if isinstance(frame := narwhals.from_native(replies, eager_only=True, pass_through=True), narwhals.DataFrame):
-        is_numbered = isinstance(form, LabelForm) and frame.columns == [*range(len(frame.columns))]
-        if is_numbered and form.task.unknown(frame.columns):  # type: ignore[attr-defined]
+        is_numbered = frame.columns == [*range(len(frame.columns))]
+        if is_numbered and frame.columns[1:] and isinstance(form, LabelForm) and form.task.unknown(frame.columns):
             return [*frame.iter_rows()]
         return frame.rows(named=True) if frame.columns[1:] else [row[0] for row in frame.iter_rows()]
     if isinstance(replies, str | bytes | Mapping) or not isinstance(replies, Iterable):

@@ -57,7 +57,7 @@ class Service(Teacher):
 
     def answers(self, texts: Sequence[str], form: Form, stop: Event) -> Iterator[tuple[int, Answer]]:
         """After an error nothing more is sent, but the answers that are under way are given, since they are paid."""
-        schemas, errors = [*map(form.schema, texts)], []
+        schemas, errors = [*map(form.schema, texts)], list[InputError]()
 
         def ask(place: int) -> tuple[int, Answer] | None:
             try:
