@@ -42,8 +42,8 @@ class OnnxEncoder(RuntimeEncoder):
         self._session()  # A damaged graph is refused when the model opens.
 
     def _session(self) -> Any:
-        bounded = self.tokenizer.window is not None
-        start = partial(runtime.start, runtime.Written(self.graph), threads=self.threads, optimise=True, arena=bounded)
+        written = runtime.Written(self.graph)
+        start = partial(runtime.start, written, threads=self.threads, optimise=True, arena=self.bounded)
         return self._kept.get(self.threads, start)
 
     def run(self, chunks: Sequence[Tokens]) -> Floats:

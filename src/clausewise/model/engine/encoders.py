@@ -69,7 +69,7 @@ class EngineEncoder(RuntimeEncoder):
             return self._kept.get((key, self.threads), partial(self._start, write)).run(None, inputs)[0]
 
     def _start(self, write: Callable[[], runtime.Written]) -> Any:
-        session = runtime.start(write(), threads=self.threads)
+        session = runtime.start(write(), threads=self.threads, arena=self.bounded)
         self.weights.release()  # The session has its own copy.
         return session
 

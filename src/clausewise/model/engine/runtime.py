@@ -7,6 +7,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -84,16 +85,29 @@ class Written(NamedTuple):
     matrices: Mapping[str, Any] = {}
 
 
+@functools.cache
+def _share_an_arena() -> None:
+    """Only sessions that ask for it get it."""
+    library = onnxruntime()
+    memory = library.OrtMemoryInfo("Cpu", library.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, library.OrtMemType.DEFAULT)
+    with suppress(RuntimeError):  # The program has registered its own, which serves as well.
+        library.create_and_register_allocator(memory, library.OrtArenaCfg({}))
+
+
 def start(written: Written, *, threads: int | None = None, optimise: bool = False, arena: bool = False) -> Any:
     """A session. Our graphs are written as they should run; an export needs `optimise`.
 
-    An `arena` is a little faster, but keeps the memory of the largest batch, for each session apart.
+    The `arena` is faster than glibc and wastes less, but keeps the memory of the largest batch for good.
     """
     library = onnxruntime()
     options = library.SessionOptions()
     options.intra_op_num_threads = threads or threads_a_product()
     options.enable_mem_pattern = False  # It would keep a plan for every shape that it has seen.
-    options.enable_cpu_mem_arena = arena
+    options.enable_cpu_mem_arena = False  # Each layer's session would have its own.
+    if arena:
+        _share_an_arena()
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
     options.add_session_config_entry("session.force_spinning_stop", "1")  # The next layer's session needs the cores.
     matrices = [*map(library.OrtValue.ortvalue_from_numpy, written.matrices.values())]
     if matrices:

@@ -23,6 +23,11 @@ class RuntimeEncoder(Encoder):
     def __init__(self) -> None:
         self._kept = runtime.PerProcess()
 
+    @property
+    def bounded(self) -> bool:
+        """Whether a batch needs little memory, however long its texts are."""
+        return self.tokenizer.window is not None
+
     def run_each(self, batches: Sequence[Sequence[Tokens]]) -> Generator[Floats, None, None]:
         """Where there are batches enough, each core takes whole ones, which is faster than sharing every product."""
         if not 1 < (cores := runtime.cores()) <= len(batches) / 2:
