@@ -10,15 +10,18 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 import tiny
 
 from clausewise import InputError, TextClassifier
 from clausewise.api.calibrate import calibrate
 from clausewise.api.export import export as export_model
+from clausewise.core.arrays import softmax
 from clausewise.core.progress import Reporter
 from clausewise.data import write_rows
 from clausewise.deploy import export, onnx_graph
+from clausewise.model.engine.runtime import onnxruntime
 from clausewise.model.predictor import Head, Predictor
 from clausewise.persistence import store
 from clausewise.task import Task
@@ -49,10 +52,8 @@ def test_onnx_answers_as_the_source_does(trained, exported, family):
 
 def graph_probabilities(folder, model, texts):
     """As a program gets them that runs the graph without clausewise."""
-    import onnxruntime
-
     ids, mask = model.tokenizer.pad(model.tokenizer.tokenize(texts))
-    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    session = onnxruntime().InferenceSession(folder / "model.onnx")
     return session.run(["probabilities"], {"input_ids": ids, "attention_mask": mask.astype(np.int64)})[0]
 
 
@@ -242,3 +243,19 @@ def test_the_head_is_one_gemm_since_openvino_misreads_a_product_with_a_sum(expor
 
     nodes = onnx.load(exported("bert", "onnx-int8")[0] / "model.onnx").graph.node
     assert [node.op_type for node in nodes if "vectors" in node.input] == ["Gemm"]
+
+
+def test_int8_takes_the_offsets_of_features_and_a_new_temperature(backbone, tmp_path):
+    texts, labels = tiny.reviews(160, seed=4, noise=0.2)
+    frame = pd.DataFrame({"text": texts, "channel": [label if row % 4 else "web" for row, label in enumerate(labels)]})
+    model = TextClassifier(backbone("bert"), "none", epochs=2).fit(frame, labels, features=["channel"])
+    model.export(tmp_path / "first", "onnx-int8", texts=frame, force=True)
+    first = store.load(tmp_path / "first")
+    store.save(replace(first, calibration=replace(first.calibration, temperature=3.0)), tmp_path / "second")
+    ids, mask = first.tokenizer.pad(first.tokenizer.tokenize(texts[:3]))
+    offsets = np.array([[0, 0], [2, 0], [0, 1]], dtype=np.float32)
+    inputs = {"input_ids": ids, "attention_mask": mask.astype(np.int64), "offsets": offsets}
+    vectors, found = onnxruntime().InferenceSession(tmp_path / "second" / "model.onnx").run(None, inputs)
+    np.testing.assert_allclose(
+        found, softmax((vectors @ first.head.weight.T + first.head.bias + offsets) / 3), atol=1e-5
+    )
