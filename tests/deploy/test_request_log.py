@@ -51,7 +51,7 @@ def test_the_commands_read_what_a_server_logged(trained, model_folder, cli, tmp_
     assert [row["prediction"] for row in lines(path)[:30]] == [*trained("sanet").predict(texts[:30])]
     for command in (["summarize", model_folder, path, "--by", "time"], ["discover", path, "--model", model_folder]):
         code, output, errors = cli(*command, "--json")
-        assert code == 0, errors
+        assert (code, "not used" in errors) == (0, False), errors
         assert "zzz" in output
     code, output, errors = cli("suggest", model_folder, path, "-n", 5)
     assert len({json.loads(line)["text"] for line in output.splitlines()} & {*texts}) == 5, errors

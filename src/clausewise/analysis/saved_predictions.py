@@ -15,7 +15,8 @@ from clausewise.data.table import Record
 from clausewise.model.predictor import Predictor
 from clausewise.task.opinions import SENTIMENTS
 
-_OWN_COLUMNS = {"prediction", "confidence", "abstain_reason"}
+_OWN_COLUMNS = {"prediction", "confidence", "abstain", "abstain_reason"}
+"""A server's log of requests has all but `abstain`, and no probabilities to count."""
 
 
 def holds_predictions(record: Record) -> bool:
