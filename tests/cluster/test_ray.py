@@ -212,7 +212,7 @@ class TestInTheCallersSession:
         else:
             monkeypatch.setattr(model.predictor_.encoder, "needs", torch.nn.Bilinear, raising=False)
         write_rows(numbered(10), source := tmp_path / "in.csv")
-        with pytest.raises(InputError, match="torch.*[Ii]nstall"):
+        with pytest.raises(InputError, match=r"torch.*[Ii]nstall"):
             model.predict_on_ray(source, tmp_path / "out")
 
     def test_no_row_is_lost_or_doubled_when_a_machine_is_killed(self, cluster, model, tmp_path, monkeypatch):
