@@ -63,12 +63,13 @@ def test_resuming_gives_the_same_model(backbone, name, augment, steps, tmp_path,
 
 def test_a_resumed_run_skips_the_same_rows(backbone, tmp_path, monkeypatch):
     def make():
-        return TextClassifier(backbone("bert"), epochs=3, device="cpu")
+        return TextClassifier(backbone("bert", batch_size=32), epochs=3, device="cpu")
 
-    data = tiny.reviews(120)
+    data = tiny.reviews(300)
     whole = make().fit(*data)
     first, second, _ = whole.history_
     assert second["rows"] < first["rows"]
+    assert second["steps"] > 2
     stop_and_keep(make(), tmp_path / "state", monkeypatch, first["steps"] + 2, data)
     resumed = make().fit(*data, checkpoint=tmp_path / "state", resume=True)
     assert resumed.history_ == whole.history_

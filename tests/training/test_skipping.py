@@ -61,7 +61,7 @@ def test_a_later_pass_gives_the_mean_loss_of_all_rows_on_average(backbone):
 
 def test_later_epochs_read_fewer_rows_unless_the_setting_is_0(backbone):
     def fit(**settings):
-        model = TextClassifier(backbone("bert", learning_rate=3e-3, **settings), epochs=3, device="cpu")
+        model = TextClassifier(backbone("bert", learning_rate=3e-3, batch_size=32, **settings), epochs=3, device="cpu")
         return model.fit(*tiny.reviews(120))
 
     skipping, whole = fit(), fit(added_variance=0)
@@ -74,10 +74,11 @@ def test_later_epochs_read_fewer_rows_unless_the_setting_is_0(backbone):
         fit(added_variance=-1)
 
 
-def test_no_row_is_skipped_of_few_or_with_an_augmenter_or_in_the_librarys_layers(backbone):
+def test_no_row_is_skipped_of_few_in_small_batches_with_an_augmenter_or_in_the_librarys_layers(backbone):
     def added(rows, settings, **options):
         return tiny.plan(*tiny.reviews(rows), backbone=settings, device="cpu", **options).describe().added_variance
 
-    assert added(120, backbone("bert")) == 0.1
-    assert added(20, backbone("bert")) == added(120, backbone("bert"), augmenters=(Mixup(),)) == 0
-    assert added(120, backbone("albert")) == added(120, backbone("bert", dropout=0.1)) == 0
+    large = backbone("bert", batch_size=32)
+    assert added(120, large) == added(2500, backbone("bert")) == 0.1
+    assert added(120, backbone("bert")) == added(20, large) == added(120, large, augmenters=(Mixup(),)) == 0
+    assert added(2500, backbone("albert")) == added(2500, backbone("bert", dropout=0.1)) == 0

@@ -28,6 +28,8 @@ class FineTuning:
     batch_sizes = ((2000, 32), (400, 16), (0, 8))
     """From so many rows on, this batch size. The largest is only for texts of up to `short_text` tokens."""
     short_text = 100
+    least_batch_to_skip = 32
+    """Smaller batches, which long texts get too, have gradients that are noisy enough with every row."""
     few_shot_steps, most_few_shot_passes, rows_a_class_for_a_pass = 100, 4, 10
     least_steps, steps_by_root_of_classes, rows_for_all_steps, most_passes = 96, 160, 4000, 6
     rows_to_want_one_pass, rows_to_allow_one_pass = 2500, 1000
@@ -132,7 +134,7 @@ def fine_tuning(settings: Transformer, size: Size, width: int, frozen_share: flo
         parts=2 if passes == 1 else 1,
         probe=bool(settings.probe),
         thin_beyond=settings.thin_beyond if frozen_share else None,
-        added_variance=0.0 if size.few_shot else settings.added_variance,
+        added_variance=0.0 if size.few_shot or batch_size < own.least_batch_to_skip else settings.added_variance,
     )
 
 
