@@ -55,7 +55,7 @@ def _weighed(texts: Keyed, targets: Floats, tokens: int, own: Flags) -> tuple[ND
     held.data[:] = 1
     rows = np.bincount(held.indices, minlength=shape[1])
     common = np.flatnonzero(held.T @ own.astype(np.float32) >= Bagging.fewest_rows)
-    keys = np.sort(common[ranking(rows[common])[: Bagging.most_weights // targets.shape[1]]])
+    keys = np.sort(common[ranking(rows[common].astype(np.float64))[: Bagging.most_weights // targets.shape[1]]])
     rows, by_class = rows[keys], held[:, keys].T @ targets
     usual = (by_class.sum(0) + 1) / (rows.sum() + 2)
     shares = (by_class + Bagging.prior_rows * usual) / (rows[:, None] + Bagging.prior_rows)
