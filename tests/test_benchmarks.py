@@ -27,6 +27,7 @@ from benchmarks import (
     explain_methods,
     few_shot,
     headlines,
+    interfaces,
     kernels,
     labeller,
     marks,
@@ -270,6 +271,17 @@ def test_each_kernel_is_timed_against_a_stock_one_that_computes_the_same(encoder
             assert abs((ours() == 0).float().mean() - (stock() == 0).float().mean()) < 0.01
         else:
             torch.testing.assert_close(ours(), stock(), atol=0.05 if "bfloat16" in case else 1e-4, rtol=0)
+
+
+@pytest.mark.slow
+def test_the_meter_counts_what_a_command_reads(trained, tmp_path, monkeypatch):
+    texts = tiny.reviews(30)[0]
+    monkeypatch.setattr(interfaces, "WORK", tmp_path)
+    monkeypatch.setattr(interfaces, "rows_of", lambda _: [{"text": text, "label": text[0]} for text in texts * 2])
+    trained("bert").save(tmp_path / "interfaces" / "short-plain")
+    run = interfaces.measure("predict", "command", "short", 60)
+    assert (run["passes"], run["calls"]) == (1, 1)
+    assert 0 < run["inside"] < run["outside"]
 
 
 @pytest.mark.slow

@@ -285,7 +285,7 @@ class ModelPair:
 
     def _shared(self, known: Flags) -> SharedClasses | None:
         """`known` are the classes that both models can answer with."""
-        shared = ~self.task.indicators(self.gold)[:, ~known].any(1)
+        shared = ~np.any(self.task.indicators(self.gold)[:, ~known], axis=1)
         if shared.all() or not shared.any():
             return None
         paired = self.rows.outcomes.take(shared).against(self.earlier.take(shared))

@@ -33,7 +33,7 @@ def deciding_clauses(
         rivals = [each for each in subjects if len(each.spans) > 1 and len(each.parts)]
         scores = dict(zip(map(id, rivals), combined.score(cache, rivals) if rivals else [], strict=True))
         for each in subjects:
-            top = each.spread(scores[id(each)], divide=False).argmax() if id(each) in scores else 0
+            top = int(each.spread(scores[id(each)], divide=False).argmax()) if id(each) in scores else 0
             found.append(each.spans[top] if each.spans else None)
         advance(len(some))
     return found
