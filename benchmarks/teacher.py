@@ -17,7 +17,7 @@ from benchmarks.common import ROOT, Results, each, labelled, made_by, paragraphs
 from benchmarks.pages import write_pages
 from clausewise import TextClassifier
 
-SIMULATED, QUESTIONS, RIGHT, SEEDS = ("app-reviews", "trec6", "airline-tweets"), 300, 0.9, 2
+SIMULATED, QUESTIONS, RIGHT, SEEDS = ("app-reviews", "trec6", "airline-tweets"), 300, 0.9, 1
 TEXTS, TEST_ROWS = 2500, 1000
 REAL_QUESTIONS, TEACHERS_TEST_ROWS = 500, 200
 MODEL = Path(os.environ.get("TEACHER_MODEL", "SmolLM2-1.7B-Instruct")).name
@@ -118,7 +118,7 @@ def run(key):
     Results("teacher").run(key, JOBS[key])
 
 
-def _sections():
+def sections():
     runs, page, rows = Results("teacher").runs, "benchmarks/teacher.md", []
     for name in SIMULATED:
         names = 100 * runs[f"simulated {name} names"]["accuracy"]
@@ -126,11 +126,10 @@ def _sections():
             100 * np.array([runs[f"simulated {name} {way} {seed}"]["accuracy"] for seed in range(SEEDS)])
             for way in ("random", "rounds")
         )
-        gain = f"{np.mean(rounds - random):+.1f} ({', '.join(f'{each:+.1f}' for each in rounds - random)})"
         scores = (f"{score:.1f}" for score in (names, random.mean(), rounds.mean()))
-        rows.append([name, *scores, f"{rounds.mean() - names:+.1f}", gain])
-    header = ["Data", "Names alone", "Random questions", "`--teacher`", "Over names", "Over random (each seed)"]
-    own = [runs[key] for key in JOBS if key.startswith("simulated")]
+        rows.append([name, *scores, f"{rounds.mean() - names:+.1f}", f"{np.mean(rounds - random):+.1f}"])
+    header = ["Data", "Names alone", "Random questions", "`--teacher`", "Over names", "Over random"]
+    own = [found for key, found in runs.items() if key.startswith("simulated")]
     yield page, "simulated", paragraphs(table(header, rows), made_by("teacher", own))
 
     rows, own = [], []
