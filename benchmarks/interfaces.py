@@ -95,6 +95,8 @@ CONFIRMED = [
     ("summarize with a model", "command", "short", MANY),
 ]
 """The cells that are also run with the encoder itself."""
+REFUSED = "summarize with no model", "short", FEW
+"""So few questions, on so many subjects, show no two topics."""
 NAMES = {"short": "science,health,sports,computers,politics,family", "long": "books,music,films,food,service"}
 
 
@@ -259,7 +261,8 @@ def cells():
     """The arguments of `measure` for each."""
     for (name, feature), interface, length in product(FEATURES.items(), INTERFACES, SETS):
         if getattr(feature, interface) is not None:
-            yield from ((name, interface, length, count) for count in feature.sizes)
+            sizes = (count for count in feature.sizes if (name, length, count) != REFUSED)
+            yield from ((name, interface, length, count) for count in sizes)
     yield from ((*cell, True) for cell in CONFIRMED)
 
 
