@@ -7,7 +7,7 @@ import signal
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import ANY
+from unittest.mock import ANY, patch
 
 import fresh
 import httpx
@@ -85,6 +85,22 @@ def test_the_first_stage_answers_without_the_encoder(folder, monkeypatch):
 def test_known_words_in_a_new_order_are_left_to_the_layers(folder):
     shuffled = [" ".join(np.random.default_rng(0).permutation(text.split())) for text in TEXTS]
     assert np.mean(layers_run(opened(folder), shuffled) == 0) < 0.02
+
+
+def test_a_text_that_is_shorter_than_the_usual_ones_runs_every_layer(folder):
+    model = opened(folder).predictor_
+    settings, texts = model.calibration.fast, [f"the film was {word}." for word in tiny.GOOD + tiny.BAD] + TEXTS[:20]
+    wide = replace(settings.exits, gates=settings.exits.gates + np.float32([0, 99, 0]))
+    cascade = Cascade(model, model.encoder.in_8_bits(), wide, 1e9)
+    with patch("clausewise.model.abstention.Abstention.doubt_at", lambda _, confidence, *__: (-confidence, None)):
+        assert cascade.answer(model.tokenizer.tokenize(texts))[1].tolist() == [2] * 8 + [0] * 20
+
+
+@pytest.mark.parametrize(("others", "least", "most"), [(STRANGE * 15, 0.65, 0.85), (TEXTS[:150], 0.35, 0.55)])
+def test_the_gates_are_wide_only_if_they_are_seen_to_keep_foreign_texts_out(folder, monkeypatch, others, least, most):
+    monkeypatch.setattr(fast_check, "bundled_texts", lambda _: others)
+    model = opened(folder, False).calibrate(TEXTS, LABELS)
+    assert least < model.describe()["fast"]["first_stage"] < most
 
 
 def test_exits_that_never_saw_a_negation_are_unsure_of_one(folder):
@@ -269,7 +285,7 @@ def test_exits_that_fail_their_check_are_dropped_and_8_bits_that_fail_are_not_us
     calibration = replace(model.predictor_.calibration, fast=replace(settings, exits=reversed_exits))
     model.predictor_ = replace(model.predictor_, calibration=calibration)
     monkeypatch.setattr(fast_budget, "_affordable", lambda *_: [1e9])
-    monkeypatch.setattr("clausewise.model.exits.Exits.answers", lambda *given: np.ones(len(given[-1]), dtype=bool))
+    monkeypatch.setattr("clausewise.model.exits.Exits.answers", lambda *given: np.ones(len(given[-2]), dtype=bool))
     quick, note = made_fast(model.calibrate(TEXTS, LABELS).predictor_, pytest.fail)
     assert (quick.encoder.int8, isinstance(quick.encoder, Cascade), "No early exit" in note) == (True, False, True)
 

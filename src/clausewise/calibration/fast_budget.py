@@ -12,6 +12,7 @@ from clausewise.core.arrays import Flags, Floats
 from clausewise.model.cascade import expected_losses
 from clausewise.model.exits import Exits, strangeness
 from clausewise.model.fast_promise import MOST_LOSS
+from clausewise.model.first_stage import Glance
 from clausewise.model.predictor import Predictor
 
 
@@ -44,30 +45,57 @@ class _Stops(NamedTuple):
         )
 
 
-def budgeted(model: Predictor, fitted: FittedExits, held: Lessons) -> tuple[Exits, list[float]]:
-    """The exits with gates that fit these rows, and the most risk within each share of the promised loss."""
-    exits, abstention = fitted.exits, model.calibration.abstention
-    assert abstention
-    glance = glance_at(model, exits.bag, held.texts)
-    estimates, novelty = [exits.estimate(*own) for own in enumerate(inputs_of(held, glance))], glance.novelty
-    depths = np.arange(len(estimates)) / len(estimates)
-    shares = np.interp(depths, [0, FastPath.depth_of_the_second_share], FastPath.shares_let_through)
-    gates = [
-        _gate(abstention.familiarity.distances(own), novelty, share)
-        for own, share in zip(estimates, shares, strict=True)
-    ]
-    exits = replace(exits, gates=np.array(gates, np.float32))
-    logits = model.logits(np.stack([*estimates, held.vectors]))
-    unseen = _Stops.of(model, exits, logits, glance.negation, model.offsets(held.texts))
-    for layer, own in enumerate(estimates):
-        confidence = model.task.decide(model.task.link(logits[layer]))[1]
-        unseen.risks[layer, ~exits.answers(abstention, layer, own, confidence, novelty)] = np.inf
-    return exits, _affordable(unseen, _Stops.of(model, exits, fitted.logits, fitted.negation))
+class _Estimates(NamedTuple):
+    """What every exit makes of some rows. `logits` ends with the exact ones."""
+
+    glance: Glance
+    logits: Floats
+    distances: Floats
+
+    @classmethod
+    def of(cls, model: Predictor, exits: Exits, rows: Lessons) -> Self:
+        assert model.calibration.abstention
+        glance, familiarity = glance_at(model, exits.bag, rows.texts), model.calibration.abstention.familiarity
+        vectors = [exits.estimate(*own) for own in enumerate(inputs_of(rows, glance))]
+        distances = np.stack([*map(familiarity.distances, vectors)])
+        return cls(glance, model.logits(np.stack([*vectors, rows.vectors])), distances)
+
+    def gates(self, shares: tuple[float, float], window: int) -> Floats:
+        """Those that let these shares of the rows through, at the first exit and further up."""
+        depths, novelty = np.arange(len(self.distances)) / len(self.distances), self.glance.novelty
+        weights = np.log(self.distances).std(1) / max(novelty.std(), FastPath.least_novelty_spread)
+        weights *= FastPath.weight_of_novelty
+        by_depth = np.interp(depths, [0, FastPath.depth_of_the_second_share], shares)
+        limits = [*map(np.quantile, strangeness(self.distances, novelty, weights[:, None]), by_depth)]
+        # A long text's chunks fill at least half the window.
+        fewest = min(np.quantile(self.glance.tokens, FastPath.share_too_short), window // 3)
+        return np.c_[weights, limits, np.full(len(limits), fewest)].astype(np.float32)
+
+    def stops(self, model: Predictor, exits: Exits, offsets: Floats | float = 0.0) -> _Stops:
+        assert model.calibration.abstention
+        found = _Stops.of(model, exits, self.logits, self.glance.negation, offsets)
+        for layer, distances in enumerate(self.distances):
+            confidence = model.task.decide(model.task.link(self.logits[layer]))[1]
+            answered = exits.answers(model.calibration.abstention, layer, distances, confidence, self.glance)
+            found.risks[layer, ~answered] = np.inf
+        return found
 
 
-def _gate(distances: Floats, novelty: Floats, share: float) -> tuple[float, float]:
-    weight = FastPath.weight_of_novelty * np.log(distances).std() / max(novelty.std(), FastPath.least_novelty_spread)
-    return weight, float(np.quantile(strangeness(distances, novelty, weight), share))
+def budgeted(model: Predictor, fitted: FittedExits, held: Lessons, others: Lessons) -> tuple[Exits, list[float]]:
+    """The exits with gates, and the most risk within each share of the promised loss.
+
+    The gates are the widest that keep out those of the `others` on which the exact model abstains.
+    """
+    unseen, strange = (_Estimates.of(model, fitted.exits, rows) for rows in (held, others))
+    taught = _Stops.of(model, fitted.exits, fitted.logits, fitted.negation)
+    refused, offsets = model.predict(others.vectors).abstain, model.offsets(held.texts)
+    for shares in FastPath.shares_let_through:
+        exits = replace(fitted.exits, gates=unseen.gates(shares, model.tokenizer.window or 0))
+        risks = _affordable(unseen.stops(model, exits, offsets), taught)
+        leaving = (strange.stops(model, exits).risks[:, refused] <= max(risks, default=-1)).any(0)
+        if len(leaving) >= FastPath.fewest_refused and leaving.mean() <= FastPath.most_refused_let_through:
+            break
+    return exits, risks
 
 
 def _affordable(unseen: _Stops, taught: _Stops) -> list[float]:

@@ -22,7 +22,7 @@ from clausewise.model.cascade import Cascade, expected_losses, judge_of
 from clausewise.model.engine.encoders import StackEncoder
 from clausewise.model.engine.graph import int8_product_works
 from clausewise.model.exits import Exits
-from clausewise.model.fast import ranges_on
+from clausewise.model.fast import bundled_texts, ranges_on
 from clausewise.model.fast_promise import FastCheck
 from clausewise.model.held_out import HeldOut
 from clausewise.model.predictor import Predictor
@@ -160,7 +160,8 @@ class _Preparation:
     def settings(self, fitted: FittedExits | None, trial: _CheckRows) -> FastSettings:
         """The boldest that pass. Exits that save too little to pay for their own work are left out."""
         if fitted:
-            exits, risks = budgeted(self._judge, fitted, trial.exact)
+            others = self.read(bundled_texts(FastPath.other_texts))
+            exits, risks = budgeted(self._judge, fitted, trial.exact, others)
             for most_risk in dict.fromkeys(risks):
                 settings = self._try(exits, most_risk, trial)
                 if settings.check.passed and settings.check.depth <= FastPath.most_depth:

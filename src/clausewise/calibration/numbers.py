@@ -49,8 +49,11 @@ class FastPath:
     """What the exits may cost, in the order tried. The rest is for 8 bits, and for rows unlike the held-out ones."""
     bold_loss, steepness = 0.01, 1.5
     """The real loss grows faster than the exits' risks foretell, by about this power."""
-    shares_let_through, depth_of_the_second_share = (0.6, 0.85), 0.25
-    """Of the held-out rows, at the first gate and from that depth on. The lowest layers tell foreign texts worst."""
+    shares_let_through, depth_of_the_second_share = ((0.8, 0.85), (0.65, 0.85), (0.5, 0.8)), 0.25
+    """Of the held-out rows, at the first gate and from that depth on, in the order tried."""
+    other_texts, fewest_refused, most_refused_let_through = 200, 100, 0.02
+    """Bundled texts try the gates, if the model abstains on enough of them."""
+    share_too_short = 0.02
     weight_of_novelty = 0.5
     """Beside distance, once both are scaled."""
     least_novelty_spread = 0.02

@@ -72,6 +72,7 @@ class Cascade(StackEncoder):
         estimates = exits.estimate(layer, inputs[leave])
         if len(estimates) and (abstention := judge.calibration.abstention):
             confidence = judge.task.decide(judge.task.link(logits[leave]))[1]
-            answered = exits.answers(abstention, layer, estimates, confidence, glance.novelty[leave])
+            distances = abstention.familiarity.distances(estimates)
+            answered = exits.answers(abstention, layer, distances, confidence, glance.take(leave))
             leave[leave], estimates = answered, estimates[answered]
         return leave, estimates

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from clausewise.core.arrays import Flags, Floats, products, under
 from clausewise.model.abstention import Abstention
 from clausewise.model.bag import Bag
+from clausewise.model.first_stage import Glance
 from clausewise.task import Task
 
 _LOGISTIC = 3**0.5 / np.pi
@@ -35,7 +36,7 @@ class Exits:
     negation: Floats | None = None
     """For each exit, what the square of a text's negation adds to the variance of its margins."""
     gates: Floats | None = None
-    """For each exit, the weight of novelty in `strangeness`, and the most strangeness that may leave."""
+    """For each exit, the weight of novelty in `strangeness`, and the most of that and fewest tokens that may leave."""
     bag: Bag | None = None
 
     def estimate(self, layer: int, states: Floats) -> Floats:
@@ -51,22 +52,20 @@ class Exits:
         return scale * np.logaddexp(0, -task.margins(logits) / scale[:, None]).sum(1) / (len(self.spreads) - layer)
 
     def answers(
-        self, abstention: Abstention, layer: int, estimates: Floats, confidence: Floats, novelty: Floats
+        self, abstention: Abstention, layer: int, distances: Floats, confidence: Floats, glance: Glance
     ) -> Flags:
         """Which estimates may stand. The others go on, since later layers may know better.
 
         A foreign text has a chance at every exit, so each gate is stricter than the model's own limit.
         """
-        distances = abstention.familiarity.distances(estimates)
-        weight, most = (0, np.inf) if self.gates is None else self.gates[layer]
-        return (abstention.doubt_at(confidence, distances, None)[0] <= 0) & (
-            strangeness(distances, novelty, weight) <= most
-        )
+        weight, most, fewest = (0, np.inf, 0) if self.gates is None else self.gates[layer]
+        familiar = (strangeness(distances, glance.novelty, weight) <= most) & (glance.tokens >= fewest)
+        return familiar & (abstention.doubt_at(confidence, distances, None)[0] <= 0)
 
     def fits(self, layers: int, width: int, classes: int, words: Floats) -> bool:
         """Whether they are exits of an encoder with these sizes and static vectors."""
         read = width + classes * bool(self.bag)
-        shapes = (layers, read), (layers, width, read), (layers, width), (layers,), (layers,), (layers, 2)
+        shapes = (layers, read), (layers, width, read), (layers, width), (layers,), (layers,), (layers, 3)
         own = self.means, self.maps, self.offsets, self.spreads, self.negation, self.gates
         fitting = (each is None or each.shape == shape for each, shape in zip(own, shapes, strict=True))
         return all(fitting) and (self.bag is None or self.bag.fits(words, classes))
@@ -83,6 +82,6 @@ class Exits:
         return cls(**own, bag=Bag(**bag) if (bag := under("bag.", arrays)) else None)
 
 
-def strangeness(distances: Floats, novelty: Floats, weight: float) -> Floats:
+def strangeness(distances: Floats, novelty: Floats, weight: Floats | float) -> Floats:
     """From an estimate's distance to the nearest class, and the share of the text's pairs that the bag lacks."""
     return np.log(distances) + weight * novelty

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from clausewise.core.arrays import Floats
+from clausewise.core.arrays import Floats, Numbers
 from clausewise.model.bag import UNKNOWN_PAIR, Bag, Keyed
 from clausewise.model.tokens import Tokens
 
@@ -13,6 +13,7 @@ from clausewise.model.tokens import Tokens
 class Glance(NamedTuple):
     """Each field has one entry for each text."""
 
+    tokens: Numbers
     static: Floats
     logits: Floats
     novelty: Floats
@@ -22,16 +23,17 @@ class Glance(NamedTuple):
 
     @classmethod
     def of(cls, bag: Bag | None, texts: Sequence[Tokens], vectors: Floats) -> Self:
-        """Without a bag, it says nothing."""
+        """Without a bag, it only counts the tokens."""
+        tokens = np.fromiter(map(len, texts), np.int64, len(texts))
         if bag is None:
-            return cls(*np.zeros((2, len(texts), 0), np.float32), *np.zeros((2, len(texts))))
+            return cls(tokens, *np.zeros((2, len(texts), 0), np.float32), *np.zeros((2, len(texts))))
         keyed = Keyed.of(texts, bag.roles)
         static, logits = bag.weigh(keyed, vectors)
         plain = keyed._replace(keys=np.stack([keyed.ids, keyed.keys[:, 1]], axis=1))
         moves = np.c_[bag.weigh(plain, vectors)[1] - logits, np.zeros(len(texts))]
         unknown = np.r_[0, np.cumsum(bag.slots[keyed.keys[:, 1]] == UNKNOWN_PAIR)]
-        novelty = np.diff(unknown[keyed.bounds]) / np.maximum(1, np.diff(keyed.bounds))
-        return cls(static, logits, novelty, np.ptp(moves, axis=1))
+        novelty = np.diff(unknown[keyed.bounds]) / np.maximum(1, tokens)
+        return cls(tokens, static, logits, novelty, np.ptp(moves, axis=1))
 
     def take(self, rows: Any) -> Self:
         return type(self)(*(column[rows] for column in self))
