@@ -1,11 +1,17 @@
-"""Whole-process times of training and of a first answer, beside transformers and release 0.1.0. Run it alone."""
+"""Whole-process times of training and of a first answer, beside transformers and release 0.1.0.
+
+Training is measured in CPU time on one thread. `start` is measured in wall time, so run it alone.
+"""
 
 import argparse
 import io
 import json
+import os
 import shutil
 import subprocess
 import tarfile
+from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 
@@ -20,7 +26,6 @@ from benchmarks.common import (
     paragraphs,
     provenance,
     table,
-    timed_command,
     timed_module,
     trained_model,
 )
@@ -28,9 +33,10 @@ from benchmarks.pages import write_pages
 from clausewise.training.recipe import Preset
 
 FOLDER, ENCODER, RELEASE = WORK / "speed", Preset().english, "c134117"
-TRAIN_ROWS, EPOCHS, LONG_TEST_ROWS = 2500, 2, 1000
-SHORT = {"train": "clausewise", "defaults": "`Trainer`, defaults", "tuned": "`Trainer`, tuned"}
-LONG = {"imdb": "clausewise", "imdb release": "Release 0.1.0"}
+TRAIN_ROWS, TEST_ROWS, LONG_TEST_ROWS = 2500, 2000, 1000
+SHORT, LONG = ("sst2", "trec6", "ag-news"), "imdb"
+EPOCHS = (2, 4, 6)
+"""The `Trainer` gets the next of these while it is clearly less accurate."""
 STARTS = {
     "pipeline": "`pipeline`",
     "exact": "`predict`",
@@ -46,43 +52,58 @@ def encoder_config():
     return AutoConfig.from_pretrained(ENCODER)
 
 
-def scored(usage, folder, name):
-    """Which test rows the model gets right, as a string of digits, so that two programs can be compared in pairs."""
+def trained(name, folder, module, *arguments, **place):
+    """Train on one thread. `right` says which test rows the model gets right, so that two can be compared in pairs."""
     from clausewise import TextClassifier
 
-    splits = (
-        [labelled(name, "test", LONG_TEST_ROWS)] if name == "imdb" else [labelled(name, "dev"), labelled(name, "test")]
-    )
-    model = TextClassifier.load(folder)
-    right = np.concatenate([model.predict(texts) == labels for texts, labels in splits])
-    return {"seconds": usage.seconds, "peak_gb": usage.peak_gb, "right": "".join(map(str, right.astype(int)))}
+    shutil.rmtree(folder, ignore_errors=True)
+    with patch.dict(os.environ, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false"):
+        usage = timed_module(module, "train", *arguments, "--output", folder, **place)
+    texts, labels = labelled(name, "test", LONG_TEST_ROWS if name == LONG else TEST_ROWS)
+    right = TextClassifier.load(folder).predict(texts) == labels
+    return {"cpu_seconds": usage.cpu_seconds, "peak_gb": usage.peak_gb, "right": "".join(map(str, right.astype(int)))}
 
 
 def train_ours(name):
-    shutil.rmtree(folder := model_folder(name, TRAIN_ROWS), ignore_errors=True)
-    return scored(timed_command("train", as_file(name, "train", TRAIN_ROWS), "-o", folder), folder, name)
+    return trained(name, model_folder(name, TRAIN_ROWS), "clausewise", as_file(name, "train", TRAIN_ROWS))
 
 
-def train_peer(name, *flags):
-    data, options = as_file("sst2", "train", TRAIN_ROWS), ["--output", FOLDER / name, "--epochs", EPOCHS, *flags]
-    return scored(timed_module("benchmarks.speed_peers", "train", ENCODER, data, *options), FOLDER / name, "sst2")
+def peer_key(name, epochs):
+    return f"{name} Trainer {epochs}"
+
+
+def train_peer(name, epochs):
+    arguments = [ENCODER, as_file(name, "train", TRAIN_ROWS), "--epochs", epochs]
+    arguments += ["--bf16"] if provenance()["bfloat16"] else []
+    return trained(name, FOLDER / peer_key(name, epochs), "benchmarks.speed_peers", *arguments)
 
 
 def train_release():
     archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True, check=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(FOLDER / RELEASE, filter="data")
-    arguments = "train", as_file("imdb", "train", TRAIN_ROWS), "-o", FOLDER / "release"
-    return scored(timed_module("clausewise", *arguments, folder=FOLDER / RELEASE / "src"), FOLDER / "release", "imdb")
+    data = as_file(LONG, "train", TRAIN_ROWS)
+    return trained(LONG, FOLDER / "release", "clausewise", data, folder=FOLDER / RELEASE / "src")
+
+
+def race(name):
+    ours = Results("speed").run(name, partial(train_ours, name))
+    if name == LONG:
+        Results("speed").run(f"{name} release", train_release)
+        return
+    for epochs in EPOCHS:
+        mean, error = gain(ours, Results("speed").run(peer_key(name, epochs), partial(train_peer, name, epochs)))
+        if mean <= 2 * error:
+            break
 
 
 def start_up():
     """The median of five, in turns."""
     model, text = trained_model("sst2", TRAIN_ROWS), "A lovely film."
-    if not (FOLDER / "tuned").exists():
-        train_peer("tuned", "--tuned")
+    if not (peer := FOLDER / peer_key("sst2", EPOCHS[0])).exists():
+        train_peer("sst2", EPOCHS[0])
     commands = {
-        "pipeline": ["benchmarks.speed_peers", "answer", FOLDER / "tuned", text],
+        "pipeline": ["benchmarks.speed_peers", "answer", peer, text],
         "exact": ["clausewise", "predict", model, "--input", text],
         "fast": ["clausewise", "predict", model, "--input", text, "--fast"],
         "python": ["benchmarks.speed_peers", "ours", model, text],
@@ -96,22 +117,42 @@ def accuracy(run):
     return run["right"].count("1") / len(run["right"])
 
 
-def race(runs, titles):
-    """Ours comes first."""
-    ours, rows = runs[next(iter(titles))], []
-    for name, title in titles.items():
-        run = runs[name]
-        gaps = 100 * (np.array([*ours["right"]], dtype=int) - np.array([*run["right"]], dtype=int))
-        lead = f"{run['seconds'] / ours['seconds']:.1f}×", f"{gaps.mean():+.1f} ± {gaps.std() / len(gaps) ** 0.5:.1f}"
-        measures = f"{run['seconds']:.0f} s", f"{run['peak_gb']:.1f} GB", f"{accuracy(run):.1%}"
-        rows.append([title, *measures, *(("", "") if run is ours else lead)])
-    return table(["Program", "Time", "Memory", "Accuracy", "Our speed-up", "Our gain in accuracy"], rows)
+def gain(ours, other):
+    """In points of accuracy, with its paired standard error."""
+    gaps = 100 * (np.array([*ours["right"]], dtype=int) - np.array([*other["right"]], dtype=int))
+    return gaps.mean(), gaps.std() / len(gaps) ** 0.5
+
+
+def our_gain(ours, other):
+    return "" if other is ours else "{:+.1f} ± {:.1f}".format(*gain(ours, other))
+
+
+def trainer_table(runs):
+    rows, shown = [], []
+    for name in filter(runs.__contains__, SHORT):
+        ours, keys = runs[name], {f"`Trainer`, {epochs} epochs": peer_key(name, epochs) for epochs in EPOCHS}
+        for title, run in {
+            "clausewise": ours,
+            **{each: runs[key] for each, key in keys.items() if key in runs},
+        }.items():
+            measures = f"{run['cpu_seconds']:.0f} s", f"{run['peak_gb']:.1f} GB", f"{accuracy(run):.1%}"
+            lead = "" if run is ours else f"{run['cpu_seconds'] / ours['cpu_seconds']:.1f}×"
+            rows.append([name if run is ours else "", title, *measures, lead, our_gain(ours, run)])
+            shown.append(run)
+    header = ["Data", "Program", "CPU time", "Memory", "Accuracy", "Our speed-up", "Our gain in accuracy"]
+    return paragraphs(table(header, rows), made_by("speed", shown))
+
+
+def release_table(runs):
+    shown = {"clausewise": runs[LONG], "Release 0.1.0": runs[f"{LONG} release"]}
+    rows = [[title, f"{accuracy(run):.1%}", our_gain(runs[LONG], run)] for title, run in shown.items()]
+    return paragraphs(table(["Program", "Accuracy", "Our gain in accuracy"], rows), made_by("speed", shown.values()))
 
 
 def sections():
     runs = Results("speed").runs
-    for marker, titles in (("training", SHORT), ("long training", LONG)):
-        yield "benchmarks/speed.md", marker, paragraphs(race(runs, titles), made_by("speed", map(runs.get, titles)))
+    yield "benchmarks/speed.md", "training", trainer_table(runs)
+    yield "benchmarks/speed.md", "long training", release_table(runs)
     start = runs["start"]
     ratios = {name: f"{start['pipeline'] / start[name]:.1f}×" for name in STARTS} | {"help": ""}
     rows = [[title, f"{start[name]:.2f} s", ratios[name]] for name, title in STARTS.items()]
@@ -123,19 +164,13 @@ def sections():
 
 
 def main():
-    jobs = {
-        "train": lambda: train_ours("sst2"),
-        "tuned": lambda: train_peer("tuned", "--tuned", *(["--bf16"] if provenance()["bfloat16"] else [])),
-        "defaults": lambda: train_peer("defaults"),
-        "start": start_up,
-        "imdb": lambda: train_ours("imdb"),
-        "imdb release": train_release,
-    }
+    jobs = {name: partial(race, name) for name in (*SHORT, LONG)}
+    jobs["start"] = lambda: Results("speed").run("start", start_up)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(jobs), help=f"among {json.dumps(list(jobs))}")
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name in parser.parse_args().names:
-        Results("speed").run(name, jobs[name])
+        jobs[name]()
     write_pages()
 
 

@@ -20,14 +20,15 @@ def train(arguments):
         arguments.model, id2label=dict(enumerate(classes))
     )
     dataset = [{**tokenizer(row["text"], truncation=True), "label": classes.index(row["label"])} for row in rows]
-    tuned = {"per_device_train_batch_size": 32, "train_sampling_strategy": "group_by_length", "bf16": arguments.bf16}
     with tempfile.TemporaryDirectory() as scratch:
         settings = transformers.TrainingArguments(
             scratch,
             num_train_epochs=arguments.epochs,
             use_cpu=True,
             disable_tqdm=True,
-            **(tuned if arguments.tuned else {}),
+            per_device_train_batch_size=32,
+            train_sampling_strategy="group_by_length",
+            bf16=arguments.bf16,
         )
         trainer = transformers.Trainer(model, settings, train_dataset=dataset, processing_class=tokenizer)
         trainer.train()
@@ -53,7 +54,6 @@ def main():
     parser.add_argument("data", help="a file of rows to train on, or a text")
     parser.add_argument("--output")
     parser.add_argument("--epochs", type=int)
-    parser.add_argument("--tuned", action="store_true", help="batches of 32 texts of similar length")
     parser.add_argument("--bf16", action="store_true")
     arguments = parser.parse_args()
     {"train": train, "answer": answer, "ours": ours}[arguments.step](arguments)
