@@ -25,16 +25,14 @@ class _Stops(NamedTuple):
     """Those that the exact model gives each row."""
 
     @classmethod
-    def of(
-        cls, model: Predictor, exits: Exits, logits: Floats, negation: Floats, offsets: Floats | float = 0.0
-    ) -> Self:
-        """`logits` are those at each exit, and then the exact ones. An exit does not see a row's `offsets`."""
-        task, exact = model.task, logits[-1] + offsets
+    def of(cls, model: Predictor, exits: Exits, logits: Floats, negation: Floats) -> Self:
+        """`logits` are those at each exit, and then the exact ones."""
+        task, exact = model.task, logits[-1]
         risks = np.array(
             [exits.risks(task, *own, model.calibration.temperature, negation) for own in enumerate(logits[:-1])]
         )
         risks[task.decide(task.link(logits[:-1]))[1] < model.calibration.least_confidence] = np.inf
-        losses = np.array([expected_losses(task, exact, own + offsets) for own in logits[:-1]])
+        losses = np.array([expected_losses(task, exact, own) for own in logits[:-1]])
         return cls(risks, losses, task.indicators(task.decide(task.link(exact))[0]))
 
     def taken(self, values: Floats, limits: Floats) -> Floats:
@@ -71,9 +69,9 @@ class _Estimates(NamedTuple):
         fewest = min(np.quantile(self.glance.tokens, FastPath.share_too_short), window // 3)
         return np.c_[weights, limits, np.full(len(limits), fewest)].astype(np.float32)
 
-    def stops(self, model: Predictor, exits: Exits, offsets: Floats | float = 0.0) -> _Stops:
+    def stops(self, model: Predictor, exits: Exits) -> _Stops:
         assert model.calibration.abstention
-        found = _Stops.of(model, exits, self.logits, self.glance.negation, offsets)
+        found = _Stops.of(model, exits, self.logits, self.glance.negation)
         for layer, distances in enumerate(self.distances):
             confidence = model.task.decide(model.task.link(self.logits[layer]))[1]
             answered = exits.answers(model.calibration.abstention, layer, distances, confidence, self.glance)
@@ -88,10 +86,10 @@ def budgeted(model: Predictor, fitted: FittedExits, held: Lessons, others: Lesso
     """
     unseen, strange = (_Estimates.of(model, fitted.exits, rows) for rows in (held, others))
     taught = _Stops.of(model, fitted.exits, fitted.logits, fitted.negation)
-    refused, offsets = model.predict(others.vectors).abstain, model.offsets(held.texts)
+    refused = model.predict(others.vectors).abstain
     for shares in FastPath.shares_let_through:
         exits = replace(fitted.exits, gates=unseen.gates(shares, model.tokenizer.window or 0))
-        risks = _affordable(unseen.stops(model, exits, offsets), taught)
+        risks = _affordable(unseen.stops(model, exits), taught)
         leaving = (strange.stops(model, exits).risks[:, refused] <= max(risks, default=-1)).any(0)
         if len(leaving) >= FastPath.fewest_refused and leaving.mean() <= FastPath.most_refused_let_through:
             break

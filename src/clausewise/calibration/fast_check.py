@@ -76,14 +76,12 @@ def calibrated_with_fast_settings(
     )
     texts, folds = further_texts(tuned, rows, others, FastPath.share_of_training * passes * characters, rng)
     preparing = _Preparation(tuned, usual.texts, reporter)
-    lessons = sample.followed_by(preparing.read(texts, folds))
     labelled = train
     if characters > FastPath.most_bag_characters:
         labelled = usual_rows(task, train, seed, FastPath.most_bag_characters * len(train) // characters)
-    trial = _CheckRows(valid.texts, valid.labels, unseen)
-    return _with(
-        replace(tuned, encoder=model.encoder), preparing.settings(preparing.fit(lessons, labelled, unseen), trial)
-    )
+    fitted = preparing.fit(texts, unseen, folds=folds, sample=sample, labelled=labelled)
+    settings = preparing.settings(fitted, _CheckRows(valid.texts, valid.labels, unseen))
+    return _with(replace(tuned, encoder=model.encoder), settings)
 
 
 def with_fast_settings(
@@ -115,9 +113,7 @@ def with_fast_settings(
         fitted: FittedExits | None = FittedExits(old, no_rows, np.zeros(0))
     else:
         read = [*dict.fromkeys(_read_of(model, texts[: FastPath.most_lessons]))]
-        fitted = preparing.fit(
-            preparing.read(within(read, FastPath.most_characters, FastPath.most_lessons)), None, unseen
-        )
+        fitted = preparing.fit(within(read, FastPath.most_characters, FastPath.most_lessons), unseen)
     trial = _CheckRows(held.texts, held.labels, unseen, [out_of_scope[row] for row in others])
     return _with(model, preparing.settings(fitted, trial))
 
@@ -147,11 +143,26 @@ class _Preparation:
             self._ranges = ranges_on(model.encoder, texts)
         self._whole = model.encoder.in_8_bits(self._ranges)
 
-    def read(self, texts: Sequence[str], folds: Numbers | None = None) -> Lessons:
+    def _read(self, texts: Sequence[str], folds: Numbers | None = None) -> Lessons:
         return Lessons.of(self._whole, texts, self._reporter, _PREPARING, folds)
 
-    def fit(self, lessons: Lessons, labelled: Examples | None, held: Lessons) -> FittedExits | None:
-        lessons = lessons.distinct()
+    def fit(
+        self,
+        texts: Sequence[str],
+        held: Lessons,
+        *,
+        folds: Numbers | None = None,
+        sample: Lessons | None = None,
+        labelled: Examples | None = None,
+    ) -> FittedExits | None:
+        """On these texts, and any `sample` that is read already.
+
+        An exit goes by the text's margin, which a row's other columns may undo. So a model with features has none.
+        """
+        if self._model.features:
+            return None
+        lessons = self._read(texts, folds)
+        lessons = (sample.followed_by(lessons) if sample else lessons).distinct()
         if len(lessons.texts) < FastPath.fewest_lessons or len(set(lessons.folds.tolist())) < 2:
             return None
         with self._reporter.stage(_PREPARING, None):
@@ -160,7 +171,7 @@ class _Preparation:
     def settings(self, fitted: FittedExits | None, trial: _CheckRows) -> FastSettings:
         """The boldest that pass. Exits that save too little to pay for their own work are left out."""
         if fitted:
-            others = self.read(bundled_texts(FastPath.other_texts))
+            others = self._read(bundled_texts(FastPath.other_texts))
             exits, risks = budgeted(self._judge, fitted, trial.exact, others)
             for most_risk in dict.fromkeys(risks):
                 settings = self._try(exits, most_risk, trial)

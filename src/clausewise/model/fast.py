@@ -96,7 +96,8 @@ def made_fast(model: Predictor, warn: Callable[[str], None]) -> tuple[Predictor,
     calibration = replace(model.calibration, abstention=settings.abstention, errors=settings.errors)
     whole = model.encoder.in_8_bits(settings.ranges)
     if settings.exits is None or settings.check.most_risk is None:
-        note = f"No early exit was shown to be safe, so {name} runs every layer, in 8 bits."
+        why = "A model with features has no early exits" if model.features else "No early exit was shown to be safe"
+        note = f"{why}, so {name} runs every layer, in 8 bits."
         return replace(model, encoder=whole, calibration=calibration), note
     cascade = Cascade(model, whole, settings.exits, settings.check.most_risk)
     return replace(model, encoder=cascade, calibration=calibration), None
