@@ -35,14 +35,20 @@ from clausewise.cli.process import prepare_process
 
 
 class Case(NamedTuple):
-    """How many rows train the model, how many test rows are timed, and a data set that it should abstain on."""
+    """How many rows train the model, how many test rows are timed, and on how many its answers are scored."""
 
     train_rows: int | None
     test_rows: int
-    foreign: str = "banking77"
+    scored_rows: int
 
 
-CASES = {"sst2": Case(None, 1821), "ag-news": Case(4000, 1500), "imdb": Case(2500, 80)}
+CASES = {
+    "sst2": Case(None, 1821, 1821),
+    "ag-news": Case(4000, 1200, 4000),
+    "banking77": Case(None, 3080, 3080),
+    "imdb": Case(2500, 250, 1200),
+}
+FOREIGN, FOREIGN_ROWS = ("banking77", "hwu64", "sst2", "yahoo-questions", "app-reviews"), 200
 TITLES = {
     "fast": "**clausewise `--fast`**",
     "exact": "**clausewise**, fp32",
@@ -58,7 +64,8 @@ TITLES = {
 PEERS = [name for name in TITLES if name.split()[0] in ("openvino", "onnxruntime", "ctranslate2")]
 BESIDE_PIPELINE = ("fast", "exact", "pipeline")
 TOKENS_TO_TUNE_ON, TOKENS_ALONE = 4000, 2500
-MOST_PASSES, ENOUGH_SECONDS = 5, 25
+ON_SST2_ALONE = ("openvino fp32", "onnxruntime fp32", "pipeline")
+MOST_PASSES, ENOUGH_SECONDS = 5, 10
 
 
 def rows_of(name, split, count):
@@ -133,14 +140,18 @@ def worker():
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=prepare_process)
 
 
+def convert(name):
+    """Write the peers' own forms of the model, unless they exist."""
+    if not converted(model := model_of(name), "int8.xml").exists():
+        texts, _, lengths = rows_of(name, "train", engine_peers.CALIBRATION_TEXTS)
+        (file := WORK / f"{name}.json").write_text(json.dumps(first_tokens(texts, lengths, 12_000)), "utf-8")
+        timed_module("benchmarks.engine_peers", model, file)
+
+
 @functools.cache
 def race(name, engines):
     """Each engine's record. They take turns, so that a slow minute slows all alike."""
-    model, tunings = model_of(name), dict.fromkeys(engines, 0)
-    if set(engines) & set(PEERS) and not converted(model, "int8.xml").exists():
-        texts, _, lengths = rows_of(name, "train", engine_peers.CALIBRATION_TEXTS)
-        (file := WORK / "calibration.json").write_text(json.dumps(first_tokens(texts, lengths, 12_000)), "utf-8")
-        timed_module("benchmarks.engine_peers", model, file)
+    tunings = dict.fromkeys(engines, 0)
     for engine in (each for each in engines if each in PEERS):
         with worker() as process:
             tunings[engine] = process.submit(tuned, name, engine).result()
@@ -169,16 +180,16 @@ def versions():
 
 
 def trust(name):
-    """Confidence and abstention with `fast` and without."""
+    """Accuracy, confidence and abstention with `fast` and without."""
     from clausewise import TextClassifier
 
-    (texts, labels, _), found = rows_of(name, "test", CASES[name].test_rows), {}
+    (texts, labels), found = labelled(name, "test", CASES[name].scored_rows), {}
     for fast in (False, True):
         model = TextClassifier.load(model_of(name), fast=fast)
         scores = model.evaluate(texts, labels)
-        foreign = model.abstains(labelled(CASES[name].foreign, "test", 300)[0]).mean()
-        found["fast" if fast else "exact"] = {key: scores[key] for key in ("ece", "coverage", "covered_accuracy")}
-        found["fast" if fast else "exact"]["foreign"] = foreign
+        others = (labelled(other, "test", FOREIGN_ROWS)[0] for other in FOREIGN if other != name)
+        own = {key: scores[key] for key in ("rows", "accuracy", "ece", "coverage", "covered_accuracy")}
+        found["fast" if fast else "exact"] = own | {"foreign": [model.abstains(each).mean() for each in others]}
     return found | {"check": model.describe()["fast"]}
 
 
@@ -189,23 +200,44 @@ def engine_table(runs, names):
         run = runs[f"{name} exact"]
         return f"{name}: {run['rows']:,} texts of {run['tokens'] / run['rows']:.0f} tokens"
 
+    def rate(run):
+        return f"{run['rows'] / run['seconds']:,.1f} ({run['accuracy']:.1%})" if run else ""
+
     def line(engine):
-        own = [runs[f"{name} {engine}"] for name in names]
-        rates = [f"{run['rows'] / run['seconds']:,.1f} ({run['accuracy']:.1%})" for run in own]
+        own = [runs.get(f"{name} {engine}") for name in names]
         latency, memory, drift = (own[0][key] for key in ("latency", "peak_gb", "drift"))
-        return [TITLES[engine], *rates, f"{1000 * latency:.0f} ms", f"{memory:.2f} GB", drift.replace("0e+00", "0")]
+        others = f"{1000 * latency:.0f} ms", f"{memory:.2f} GB", drift.replace("0e+00", "0")
+        return [TITLES[engine], *map(rate, own), *others]
 
     rows = [line(engine) for engine in TITLES if f"{names[0]} {engine}" in runs]
+    rows.append(["**`--fast` over the fastest peer**", *(f"**{lead(runs, name):.1f}×**" for name in names), "", "", ""])
     return table(["Engine", *map(heading, names), "One text", "Memory", "Drift"], rows)
+
+
+def lead(runs, name):
+    """How many times as fast as the fastest peer `fast` is."""
+    return (
+        min(runs[key]["seconds"] for peer in PEERS if (key := f"{name} {peer}") in runs)
+        / runs[f"{name} fast"]["seconds"]
+    )
 
 
 def trust_line(name, run):
     def both(key, style):
-        return " → ".join(format(run[path][key], style) for path in ("exact", "fast"))
+        return " → ".join(format(np.mean(run[path][key]), style) for path in ("exact", "fast"))
 
-    check = run["check"]
-    cells = both("ece", ".3f"), both("coverage", ".0%"), both("covered_accuracy", ".1%"), both("foreign", ".0%")
-    return [name, f"{check['depth']:.0%}", f"{100 * check['expected_loss']:.2f}", *cells]
+    check, gaps = run["check"], np.subtract(run["fast"]["foreign"], run["exact"]["foreign"])
+    return [
+        f"{name}, {run['exact']['rows']:,} rows",
+        f"{check['first_stage']:.0%}",
+        f"{check['depth']:.0%}",
+        f"{100 * check['expected_loss']:.2f}",
+        both("accuracy", ".1%"),
+        both("ece", ".3f"),
+        both("coverage", ".0%"),
+        both("covered_accuracy", ".1%"),
+        f"{both('foreign', '.0%')} ({100 * gaps.min():+.1f})",
+    ]
 
 
 def processor(record):
@@ -237,7 +269,8 @@ def pipeline_section():
 
 def sections():
     speeds, trusts = [], []
-    header = ["Layers run", "Expected loss", "Calibration error", "Answered", "Accuracy on those", "Unfamiliar refused"]
+    header = ["First stage", "Layers run", "Expected loss", "Accuracy", "Calibration error", "Answered"]
+    header += ["Accuracy on those", "Foreign refused"]
     for title, runs in by_processor().items():
         trusted = {name: run for name in CASES if (run := runs.get(f"{name} trust"))}
         used = ", ".join(f"{name} {number}" for name, number in runs["versions"]["versions"].items())
@@ -252,15 +285,21 @@ def sections():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(CASES), help="the data sets")
-    names = parser.parse_args().names
+    parser.add_argument("--untimed", action="store_true", help="only do what needs no quiet machine")
+    options = parser.parse_args()
     prepare_process()
     results, here = Results("engines"), processor(provenance())
-    engines = tuple(each for each in TITLES if "bf16" not in each or provenance()["bfloat16"])
     results.run(f"{here}: versions", versions)
-    for name in names:
-        for engine in engines:
-            results.run(f"{here}: {name} {engine}", lambda name=name, engine=engine: race(name, engines)[engine])
+    for name in options.names:
+        convert(name)
         results.run(f"{here}: {name} trust", lambda name=name: trust(name))
+    if options.untimed:
+        return
+    able = [each for each in TITLES if "bf16" not in each or provenance()["bfloat16"]]
+    for name in options.names:
+        engines = tuple(each for each in able if name == "sst2" or each not in ON_SST2_ALONE)
+        for engine in engines:
+            results.run(f"{here}: {name} {engine}", lambda own=(name, engines), engine=engine: race(*own)[engine])
     write_pages()
 
 
