@@ -187,7 +187,7 @@ def trust(name):
     for fast in (False, True):
         model = TextClassifier.load(model_of(name), fast=fast)
         scores = model.evaluate(texts, labels)
-        others = (labelled(other, "test", FOREIGN_ROWS)[0] for other in FOREIGN if other != name)
+        others = (labelled(other, "train", FOREIGN_ROWS)[0] for other in FOREIGN if other != name)
         own = {key: scores[key] for key in ("rows", "accuracy", "ece", "coverage", "covered_accuracy")}
         found["fast" if fast else "exact"] = own | {"foreign": [model.abstains(each).mean() for each in others]}
     return found | {"check": model.describe()["fast"]}
