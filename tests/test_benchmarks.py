@@ -108,7 +108,7 @@ SMALL_RUNS = {
     ("clause_labels", "requests"): clause_labels.requests,
     ("clauses", "own cuts"): lambda: clauses.quality(clauses.CUTTERS["own cuts"], "test"),
     ("discovered_model", "banking77"): lambda: discovered_model.agreement("banking77"),
-    ("engines", "AMD EPYC: sst2 trust"): lambda: engines.trust("sst2"),
+    ("engines", "AMD EPYC with bfloat16: sst2 trust"): lambda: engines.trust("sst2"),
     ("explain_methods", "sanet sentences clause cam"): lambda: explain_methods.quality(
         "sanet", "sentences", "clause", "cam"
     ),
