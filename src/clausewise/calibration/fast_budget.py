@@ -91,7 +91,7 @@ def budgeted(model: Predictor, fitted: FittedExits, held: Lessons, others: Lesso
         exits = replace(fitted.exits, gates=unseen.gates(shares, model.tokenizer.window or 0))
         risks = _affordable(unseen.stops(model, exits), taught)
         leaving = (strange.stops(model, exits).risks[:, refused] <= max(risks, default=-1)).any(0)
-        if len(leaving) >= FastPath.fewest_refused and leaving.mean() <= FastPath.most_refused_let_through:
+        if refused.sum() >= FastPath.fewest_refused and leaving.mean() <= FastPath.most_refused_let_through:
             break
     return exits, risks
 
