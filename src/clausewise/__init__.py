@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from clausewise.api.explain import Explanation
     from clausewise.api.report import Report, summarize
     from clausewise.augment import ATMix, Mixup, SSMix, TMix, TreeMix
-    from clausewise.backbones.settings import SANet, Static, TextCNN, Transformer
+    from clausewise.backbones.settings.encoders import Static, Transformer
+    from clausewise.backbones.settings.word_models import SANet, TextCNN
     from clausewise.classifier import TextClassifier
     from clausewise.core.errors import InputError
     from clausewise.data import read, stream
@@ -49,7 +50,8 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(["ATMix", "Mixup", "SSMix", "TMix", "TreeMix"], "augment"),
-    **dict.fromkeys(["SANet", "Static", "TextCNN", "Transformer"], "backbones.settings"),
+    **dict.fromkeys(["SANet", "TextCNN"], "backbones.settings.word_models"),
+    **dict.fromkeys(["Static", "Transformer"], "backbones.settings.encoders"),
     **dict.fromkeys(["Topics", "discover"], "api.discover"),
     **dict.fromkeys(["Report", "summarize"], "api.report"),
     "Explanation": "api.explain",

@@ -4,7 +4,8 @@ from typing import Any
 
 from clausewise.augment import AUGMENTERS
 from clausewise.backbones.base import Attentive, Backbone, Layered, MaxPooled
-from clausewise.backbones.settings import BACKBONES, BackboneSettings
+from clausewise.backbones.settings.base import BackboneSettings
+from clausewise.backbones.settings.names import BACKBONES
 from clausewise.backbones.word_table import learn_vocabulary
 from clausewise.core.errors import InputError
 from clausewise.explain.methods import EXPLAINERS, Explainer

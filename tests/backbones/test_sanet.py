@@ -9,7 +9,7 @@ from clausewise import InputError, SANet, TextClassifier
 from clausewise.backbones import sanet_attention
 from clausewise.backbones.sanet import positions
 from clausewise.backbones.sanet_attention import SelfAttention
-from clausewise.backbones.settings import resolve_backbone
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.core.progress import Reporter
 
 

@@ -13,7 +13,8 @@ from clausewise.analysis.controls import Repeat, SameSteps
 from clausewise.analysis.run_log import Trial
 from clausewise.analysis.trials import Trials
 from clausewise.augment import resolve_augmenters
-from clausewise.backbones.settings import BackboneSettings, resolve_backbone
+from clausewise.backbones.settings.base import BackboneSettings
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.core.errors import InputError
 from clausewise.core.settings import Settings, check_choice
 from clausewise.metrics.paired import paired_difference

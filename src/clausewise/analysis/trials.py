@@ -16,7 +16,7 @@ import numpy as np
 from clausewise.analysis.baseline import tfidf_predictions
 from clausewise.analysis.run_log import RunLog, Trial
 from clausewise.analysis.trained import too_few_left
-from clausewise.backbones.settings import BackboneSettings
+from clausewise.backbones.settings.base import BackboneSettings
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, counted, listed
 from clausewise.core.progress import Reporter

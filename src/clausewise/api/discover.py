@@ -194,7 +194,7 @@ def _opener(topics: Any, backbone: Any, device: str, reporter: Reporter) -> Call
     """Check the arguments, and give what opens an encoder that suits some texts."""
     from clausewise.api.learning import open_encoder
     from clausewise.backbones.devices import choose_device
-    from clausewise.backbones.settings import resolve_backbone
+    from clausewise.backbones.settings.names import resolve_backbone
     from clausewise.discovery.encoders import encoder_for
 
     check_whole(argument_name("topics"), topics, 1, optional=True)

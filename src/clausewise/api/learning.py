@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clausewise.backbones.settings import resolve_backbone
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument_name
 from clausewise.core.progress import Reporter

@@ -7,7 +7,7 @@ from inspect import isfunction
 from pathlib import Path
 from typing import Any
 
-from clausewise.backbones.settings import BACKBONES, resolve_backbone
+from clausewise.backbones.settings.names import BACKBONES, resolve_backbone
 from clausewise.core.errors import InputError
 from clausewise.core.settings import GIVEN, Settings, parse_spec, plain, portable_name
 from clausewise.model.onnx import OnnxEncoder

@@ -9,7 +9,7 @@ import numpy as np
 
 from clausewise.api.learning_advice import choose_rows
 from clausewise.api.learning_head import HeadFitter
-from clausewise.backbones.settings import resolve_backbone
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.core.arrays import Flags, Floats, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, counted

@@ -13,7 +13,7 @@ from clausewise.classifier.deploying import Deploying
 from clausewise.classifier.transforming import Transforming
 
 if TYPE_CHECKING:
-    from clausewise.backbones.settings import BackboneSettings
+    from clausewise.backbones.settings.base import BackboneSettings
     from clausewise.training.hooks import Augmenter
 
 

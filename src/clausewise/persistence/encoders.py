@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from clausewise.backbones.settings import BACKBONES
+from clausewise.backbones.settings.names import BACKBONES
 from clausewise.core.errors import InputError
 from clausewise.model.encoder import Encoder
 from clausewise.model.engine.encoders import on_engine

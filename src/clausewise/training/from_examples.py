@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clausewise.backbones.settings import resolve_backbone
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.core.arrays import Numbers
 from clausewise.core.messages import argument_name, counted
 from clausewise.core.progress import Reporter

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from clausewise.backbones.devices import choose_device
 from clausewise.backbones.encoder import for_prediction
-from clausewise.backbones.settings import resolve_backbone
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.core.arrays import Floats, Numbers
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter

@@ -9,7 +9,10 @@ import numpy as np
 
 from clausewise.backbones.base import Layered
 from clausewise.backbones.devices import choose_device, has_bfloat16
-from clausewise.backbones.settings import BackboneSettings, FromScratch, Static, Transformer, resolve_backbone
+from clausewise.backbones.settings.base import BackboneSettings
+from clausewise.backbones.settings.encoders import Static, Transformer
+from clausewise.backbones.settings.names import resolve_backbone
+from clausewise.backbones.settings.word_models import FromScratch
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, listed

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from clausewise.backbones.settings import BackboneSettings, SANet, TextCNN, Transformer
+from clausewise.backbones.settings.base import BackboneSettings
+from clausewise.backbones.settings.encoders import Transformer
+from clausewise.backbones.settings.word_models import SANet, TextCNN
 
 FEW_ROWS_A_CLASS = 50
 """Below this, the data is few-shot: no row is held out, and the head learns most of it before the first step."""

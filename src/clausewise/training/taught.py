@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import structs
 
-from clausewise.backbones.settings import resolve_backbone
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.calibration.calibrate import calibrate, uncalibrated, with_small_classes_lifted
 from clausewise.calibration.familiar import familiarity_of
 from clausewise.core.arrays import Flags

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from clausewise.backbones.encoder import for_prediction
-from clausewise.backbones.settings import resolve_backbone
+from clausewise.backbones.settings.names import resolve_backbone
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
 from clausewise.core.progress import Reporter

@@ -14,7 +14,10 @@ from typing import Any, Self
 import numpy as np
 
 from clausewise.backbones.base import Backbone
-from clausewise.backbones.settings import BACKBONES, BackboneSettings, FromScratch, Transformer
+from clausewise.backbones.settings.base import BackboneSettings
+from clausewise.backbones.settings.encoders import Transformer
+from clausewise.backbones.settings.names import BACKBONES
+from clausewise.backbones.settings.word_models import FromScratch
 from clausewise.calibration.calibrate import with_earlier_limits
 from clausewise.calibration.carry import with_carried_errors
 from clausewise.calibration.familiar import familiarity_of
