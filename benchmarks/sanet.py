@@ -1,7 +1,7 @@
 """The SANet poster's Tables 1 and 2 and Figures 2 to 4, with its own configuration and with our default.
 
-A cell is a data set, a configuration, a size and a kind of word vectors. It is trained with and without attention, on
-the same three seeds. Every setting is pinned here.
+A cell is a data set, a model and a size. It is trained with and without attention on the same seeds, by the product's
+default recipe.
 """
 
 import argparse
@@ -15,17 +15,19 @@ import numpy as np
 from benchmarks.common import WORK, Results, data_path, each, labelled, timed_command
 from benchmarks.pages import write_pages
 
-TOPICS = ["ag-news", "dbpedia14", "yahoo-questions"]
-SENTIMENT = ["yelp-polarity", "yelp-full", "amazon-full", "amazon-polarity"]
-LARGE = "yelp-sentences"
-DATA = [*TOPICS, *SENTIMENT, LARGE]
-CONFIGURATIONS = {
-    "poster": "poster=true,heads=1,max_distance=0,position_scale=1",
-    "default": "poster=false,heads=4,max_distance=8,position_scale=0.02",
+TOPICS = ["ag-news", "yahoo-questions"]
+SENTIMENT = ["yelp-sentences", "amazon-polarity", "sst2"]
+DATA = [*TOPICS, *SENTIMENT]
+MAIN = ["ag-news", "yelp-sentences"]
+"""The topic and the sentiment data on which the claims are judged."""
+MODELS = {
+    "poster": ("sanet-poster", ""),
+    "poster, GloVe": ("sanet-poster", ",vectors={glove}"),
+    "default": ("sanet", ""),
+    "default, random vectors": ("sanet", ",vectors=none"),
 }
-SIZES = {"base": "blocks=1,hidden=128,embedding=100", "big": "blocks=2,hidden=256,embedding=200"}
-VECTORS = ("random", "GloVe")
-SEEDS = 3
+SIZES = {"base": "", "big": "-big"}
+SEEDS, MAIN_SEEDS = 3, 5
 ATTENTION_ROWS = 1000
 # Model-written, since the data sets' own texts may not be passed on.
 EXAMPLES = {
@@ -38,33 +40,46 @@ class Cell(NamedTuple):
     """A model on a data set."""
 
     data: str
-    configuration: str
+    model: str
     size: str
-    vectors: str
 
     def key(self, attention, seed):
-        return f"{self.configuration} {self.size} {self.vectors} {'SANet' if attention else 'baseline'} seed {seed}"
+        return f"{self.model}, {self.size}, {'SANet' if attention else 'baseline'}, seed {seed}"
 
-    def settings(self, attention):
-        """The backbone and the epochs: what the default recipe gives at these sizes."""
-        large, small = self.data == LARGE, self.data in SENTIMENT
-        rate = (1e-3 if large else 5e-4) / (2 if self.size == "big" else 1)
-        word_dropout = 0 if self.configuration == "poster" else 0.2 if large else 0.4
-        vectors = next(data_path("glove").glob("*.txt*")).as_posix() if self.vectors == "GloVe" else "none"
-        backbone = (
-            f"sanet:{CONFIGURATIONS[self.configuration]},{SIZES[self.size]},attention={attention},dropout=0.1,"
-            f"word_dropout={word_dropout},learning_rate={rate},batch_size={128 if large else 32 if small else 64},"
-            f"weight_decay=0.01,min_count={1 if small or self.vectors == 'GloVe' else 2},vectors={vectors}"
-        )
-        return backbone, 4 if large else 7 if self.data == "amazon-polarity" else 5
+    def backbone(self, attention):
+        name, settings = MODELS[self.model]
+        glove = data_path("glove/glove.6B.50d.trimmed.txt.gz").as_posix()
+        return f"{name}{SIZES[self.size]}:attention={attention}{settings.format(glove=glove)}"
+
+
+def cells(data, models, sizes):
+    return [Cell(*cell) for cell in product(data, models, sizes)]
+
+
+MAIN_CELLS = cells(MAIN, ["poster", "default"], SIZES)
+CELLS = [
+    *MAIN_CELLS,
+    *cells(["amazon-polarity", "sst2", "yahoo-questions"], ["poster", "default"], ["base"]),
+    *cells(MAIN, ["poster, GloVe"], SIZES),
+    *cells(DATA, ["default, random vectors"], ["base"]),
+]
+JOBS = [
+    *((cell, attention, seed) for seed, cell, attention in product(range(SEEDS), MAIN_CELLS, (True, False))),
+    *product(MAIN_CELLS, (True, False), range(SEEDS, MAIN_SEEDS)),
+    *product(CELLS[len(MAIN_CELLS) :], (True, False), range(SEEDS)),
+]
+"""Every single run, the most important first. None depends on another."""
 
 
 def measure(cell, attention, seed):
     from clausewise import TextClassifier
+    from clausewise.backbones.settings.names import resolve_backbone
     from clausewise.text import split_words
+    from clausewise.training.recipe import from_scratch
 
-    backbone, epochs = cell.settings(attention)
-    model = TextClassifier(backbone, "none", epochs=epochs, random_state=seed).fit(*labelled(cell.data, "train"))
+    backbone, train = resolve_backbone(cell.backbone(attention)), labelled(cell.data, "train")
+    backbone.batch_size = from_scratch(backbone, len(train[0]), 1).batch_size  # Or a GPU would get larger batches.
+    model = TextClassifier(backbone, "none", random_state=seed).fit(*train)
     texts, labels = labelled(cell.data, "test")
     rng = np.random.default_rng(0)
     shuffled = [" ".join(rng.permutation(text.split())) for text in texts[:ATTENTION_ROWS]]
@@ -77,7 +92,7 @@ def measure(cell, attention, seed):
     if attention:
         scores = model.evaluate(texts[:ATTENTION_ROWS], labels[:ATTENTION_ROWS], attention=True)
         result["attention"] = scores["attention"]
-    if attention and seed == 0 and (cell.size, cell.vectors) == ("base", "random"):
+    if attention and seed == 0 and cell.size == "base" and cell.model in ("poster", "default"):
         shown = [text for text in texts[:500] if 12 <= len(split_words(text)) <= 40][:2]
         example = model.attention(EXAMPLES["topics" if cell.data in TOPICS else "sentiment"])
         result["maps"] = [model.attention(text).matrix.astype(float).round(3).tolist() for text in shown]
@@ -99,11 +114,9 @@ def describe_data(name):
     }
 
 
-def run(attentions, cell):
-    results = Results(f"sanet/{cell.data}")
-    results.run("TF-IDF", partial(describe_data, cell.data))
-    for seed, attention in product(range(SEEDS), attentions):
-        results.run(cell.key(attention, seed), partial(measure, cell, attention, seed))
+def run(job):
+    cell, attention, seed = job
+    Results(f"sanet/{cell.data}").run(cell.key(attention, seed), partial(measure, *job))
 
 
 def measure_cost():
@@ -123,14 +136,15 @@ def measure_cost():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=["accuracy", "cost"], help="run `cost` alone on the machine")
-    for name, choices in zip(Cell._fields, (DATA, CONFIGURATIONS, SIZES, VECTORS), strict=True):
+    for name, choices in zip(Cell._fields, (DATA, MODELS, SIZES), strict=True):
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=list(choices), help="run only these")
-    parser.add_argument("--no-baseline", action="store_true", help="leave out the models without attention")
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     if arguments.step == "accuracy":
-        cells = [Cell(*cell) for cell in product(*(getattr(arguments, name) for name in Cell._fields))]
-        each(partial(run, [True] if arguments.no_baseline else [True, False]), cells, arguments.workers)
+        for data in arguments.data:
+            Results(f"sanet/{data}").run("TF-IDF", partial(describe_data, data))
+        wanted = cells(arguments.data, arguments.model, arguments.size)
+        each(run, [job for job in JOBS if job[0] in wanted], arguments.workers)
     else:
         Results("sanet/cost").run("cost", measure_cost)
     write_pages()

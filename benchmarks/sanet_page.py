@@ -1,17 +1,20 @@
 """docs/how-it-works/sanet.md's tables and figures, from the stored results of `sanet.py`."""
 
-from itertools import product
+from collections.abc import Callable
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.claims import difference, spread, verdict
 from benchmarks.common import Results, made_by, paragraphs, table
-from benchmarks.sanet import CONFIGURATIONS, DATA, LARGE, SEEDS, SENTIMENT, SIZES, TOPICS, VECTORS, Cell
+from benchmarks.sanet import CELLS, DATA, MAIN, MAIN_SEEDS, MODELS, SEEDS, SENTIMENT, SIZES, TOPICS
 from clausewise.report.plots import attention_axes
 
-# The poster's Table 1 (error rates, without and with attention) and Table 2, in the order of DATA.
+# The poster's data sets, its Table 1 (error rates, without and with attention) and its Table 2.
+THEIR_DATA = ["ag-news", "dbpedia14", "yahoo-questions", "yelp-polarity", "yelp-full", "amazon-full", "amazon-polarity"]
+THEIR_TOPICS, THEIR_SENTIMENT = slice(3), slice(3, None)
 ERRORS = {
     ("base", False): [7.34, 1.30, 26.87, 6.39, 39.98, 41.80, 6.38],
     ("base", True): [7.86, 1.27, 26.99, 6.26, 38.16, 40.08, 5.55],
@@ -27,19 +30,21 @@ SHAPES = {
 BANDS = "135"
 DIAGONAL = 0.05
 """Attention counts as diagonal where its share on a word and its neighbours is this much above uniform attention's."""
-CELLS = [Cell(*cell) for cell in product(DATA, CONFIGURATIONS, SIZES, VECTORS)]
+DRAWN = ["poster", "default"]
 
 
 class Stored:
-    """The runs of every cell that has all its seeds."""
+    """The runs of every cell that has enough seeds."""
 
     def __init__(self):
         self.by_data = {data: Results(f"sanet/{data}").runs for data in DATA}
-        self.cells = [cell for cell in CELLS if self.runs(cell)]
+        self.cells = [cell for cell in CELLS if len(self.runs(cell)) >= SEEDS]
 
     def runs(self, cell, attention=True):
-        found = [self.by_data[cell.data].get(cell.key(attention, seed)) for seed in range(SEEDS)]
-        return found if all(found) else []
+        """Of the seeds that have run both with attention and without."""
+        stored = self.by_data[cell.data]
+        seeds = [seed for seed in range(MAIN_SEEDS) if all(cell.key(each, seed) in stored for each in (True, False))]
+        return [stored[cell.key(attention, seed)] for seed in seeds]
 
     def accuracies(self, cell, attention=True):
         return [run["accuracy"] for run in self.runs(cell, attention)]
@@ -51,52 +56,127 @@ class Stored:
 
 
 def title(cell):
-    return f"{cell.configuration}, {cell.size}, {cell.vectors}"
+    return f"{cell.model}, {cell.size}"
 
 
-def posters_gains(names, better, worse):
-    return np.array([ERRORS[worse][DATA.index(name)] - ERRORS[better][DATA.index(name)] for name in names])
+def gain_of_attention(stored, cell):
+    return stored.accuracies(cell), stored.accuracies(cell, attention=False)
 
 
-def size_claims(stored):
-    gains = posters_gains(TOPICS + SENTIMENT, ("big", True), ("base", True))
-    for cell in stored.cells:
-        if cell.size == "big" and (base := stored.accuracies(cell._replace(size="base"))):
-            pair = stored.accuracies(cell), base
-            yield "Big beats base", cell, gains, pair, verdict(*pair, gains.mean() / 100, small=cell.data != LARGE)
+def gain_of_size(stored, cell):
+    return stored.accuracies(cell), stored.accuracies(cell._replace(size="base"))
 
 
-def attention_claims(stored):
-    for cell in stored.cells:
-        if baseline := stored.accuracies(cell, attention=False):
-            topic, models = cell.data in TOPICS, ((cell.size, True), (cell.size, False))
-            pair = stored.accuracies(cell), baseline
-            claim = "Attention does not help topics" if topic else "Attention helps sentiment"
-            lead = posters_gains(SENTIMENT, *models).mean() / 100
-            result = verdict(*pair, lead, absent=topic, small=cell.data != LARGE)
-            yield claim, cell, posters_gains(TOPICS if topic else SENTIMENT, *models), pair, result
+def share_of_neighbours(stored, cell):
+    return stored.shape(cell, "1"), stored.shape(cell, "1", uniform=True)
 
 
-def shape_claims(stored):
-    """Our default's attention starts on the diagonal, so only the poster's configuration can test these."""
-    for cell in stored.cells:
-        if cell.configuration == "poster":
-            topic = cell.data in TOPICS
-            pair = stored.shape(cell, "1"), stored.shape(cell, "1", uniform=True)
-            claim = "Topic attention is not diagonal" if topic else "Sentiment attention is diagonal"
-            theirs = [SHAPES["1"][DATA.index(name)] for name in (TOPICS if topic else SENTIMENT)]
-            result = verdict(*pair, DIAGONAL, least=DIAGONAL, absent=topic, small=cell.data != LARGE)
-            yield claim, cell, theirs, pair, result
+def gini_beyond_topics(stored, cell):
+    return stored.shape(cell, "gini"), stored.shape(cell._replace(data=MAIN[0]), "gini")
+
+
+class Claim(NamedTuple):
+    """One of the poster's claims, and how it is tested."""
+
+    text: str
+    paper: str
+    pair: Callable
+    """From the stored runs and a cell to the scores that are compared, for each seed."""
+    covers: Callable
+    limits: dict
+    """The further arguments of `verdict`."""
+
+    def result(self, stored, cells):
+        """Our figure and the verdict, on each seed's mean over the cells."""
+        pairs = [self.pair(stored, cell) for cell in cells]
+        seeds = min(len(side) for pair in pairs for side in pair)
+        means = np.mean([[side[:seeds] for side in pair] for pair in pairs], 0)
+        return difference(*means), verdict(*means, **self.limits)
+
+
+def posters_claims():
+    """Our default's attention starts on the diagonal, so only the poster's models can test the claims of its shape."""
+    gains = np.array([np.subtract(ERRORS[size, False], ERRORS[size, True]) for size in SIZES])
+    of_size = np.subtract(ERRORS["base", True], ERRORS["big", True])
+    near, gini = np.array(SHAPES["1"]), np.array(SHAPES["gini"])
+    more_gini = gini[THEIR_SENTIMENT].mean() - gini[THEIR_TOPICS].mean()
+    helps, diagonal = {"claimed": gains[:, THEIR_SENTIMENT].mean() / 100}, {"claimed": DIAGONAL, "least": DIAGONAL}
+
+    def points(values):
+        return f"{values.min():+.1f} to {values.max():+.1f} points"
+
+    def shares(values):
+        return f"{values.min():.0f}% to {values.max():.0f}% of all attention"
+
+    def on(data, posters=False):
+        return lambda cell: cell.data in data and (cell.model.startswith("poster") or not posters)
+
+    return [
+        Claim(
+            "Attention raises accuracy on sentiment",
+            points(gains[:, THEIR_SENTIMENT]),
+            gain_of_attention,
+            on(SENTIMENT),
+            helps,
+        ),
+        Claim(
+            "Attention does not raise accuracy on topics",
+            points(gains[:, THEIR_TOPICS]),
+            gain_of_attention,
+            on(TOPICS),
+            helps | {"absent": True},
+        ),
+        Claim(
+            "The big model is more accurate than the base model",
+            points(of_size),
+            gain_of_size,
+            lambda cell: cell.size == "big",
+            {"claimed": of_size.mean() / 100},
+        ),
+        Claim(
+            "On sentiment, a word attends to its neighbours",
+            shares(near[THEIR_SENTIMENT]),
+            share_of_neighbours,
+            on(SENTIMENT, posters=True),
+            diagonal,
+        ),
+        Claim(
+            "On topics, a word does not favour its neighbours",
+            shares(near[THEIR_TOPICS]),
+            share_of_neighbours,
+            on(TOPICS, posters=True),
+            diagonal | {"absent": True},
+        ),
+        Claim(
+            "Attention is more concentrated on sentiment than on topics",
+            f"{more_gini:+.0f} points of Gini",
+            gini_beyond_topics,
+            on(SENTIMENT, posters=True),
+            {"claimed": more_gini / 100},
+        ),
+    ]
 
 
 def claims(stored):
-    found = {}
-    for claim, cell, theirs, pair, result in [*size_claims(stored), *attention_claims(stored), *shape_claims(stored)]:
-        sign = "" if "diagonal" in claim else "+"
-        named = ["", ""] if claim in found else [f"**{claim}**", f"{min(theirs):{sign}.1f} to {max(theirs):{sign}.1f}"]
-        found.setdefault(claim, []).append([*named, cell.data, title(cell), difference(*pair), result])
-    rows = [row for lines in found.values() for row in lines]
-    return table(["Claim", "Poster", "Data", "Model", "Ours (95% interval)", "Result"], rows)
+    """The poster's own configuration on the main data."""
+    main = [cell for cell in stored.cells if cell.data in MAIN and cell.model == "poster"]
+    rows = [
+        [claim.text, claim.paper, *claim.result(stored, cells)]
+        for claim in posters_claims()
+        if (cells := [*filter(claim.covers, main)])
+    ]
+    return table(["Claim", "Paper", "Ours (95% interval)", "Result"], rows)
+
+
+def claims_by_data(stored):
+    ordered = sorted(stored.cells, key=lambda cell: (DATA.index(cell.data), list(MODELS).index(cell.model)))
+    rows = [
+        ["" if place else f"**{claim.text}**", cell.data, title(cell), *claim.result(stored, [cell])]
+        for claim in posters_claims()
+        for place, cell in enumerate(filter(claim.covers, ordered))
+        if not cell.model.endswith("random vectors")
+    ]
+    return table(["Claim", "Data", "Model", "Ours (95% interval)", "Result"], rows)
 
 
 def by_data(stored, about, line):
@@ -107,16 +187,19 @@ def by_data(stored, about, line):
             yield [*([""] * len(first) if place else first), title(cell), *line(cell)]
 
 
+def theirs(data, row):
+    """The poster's figure for a data set, if it has one."""
+    return [value for name, value in zip(THEIR_DATA, row, strict=True) if name == data]
+
+
 def table_1(stored):
     def about(data):
         tfidf = stored.by_data[data]["TF-IDF"]
         return [data, f"{tfidf['train_rows']:,}", f"{100 * tfidf['accuracy']:.1f}"]
 
     def line(cell):
-        ours = [spread(found) if (found := stored.accuracies(cell, attention)) else "" for attention in (False, True)]
-        errors = (
-            [] if cell.data == LARGE else [ERRORS[cell.size, each][DATA.index(cell.data)] for each in (False, True)]
-        )
+        ours = [spread(stored.accuracies(cell, attention)) for attention in (False, True)]
+        errors = [error for each in (False, True) for error in theirs(cell.data, ERRORS[cell.size, each])]
         shuffled = np.mean([run["same_when_shuffled"] for run in stored.runs(cell)])
         return [*ours, " / ".join(f"{100 - error:.1f}" for error in errors), f"{shuffled:.0%}"]
 
@@ -126,7 +209,7 @@ def table_1(stored):
 
 def table_2(stored):
     def about(data):
-        return [data, "" if data == LARGE else " / ".join(f"{row[DATA.index(data)]:.0f}" for row in SHAPES.values())]
+        return [data, " / ".join(f"{value:.0f}" for row in SHAPES.values() for value in theirs(data, row))]
 
     def line(cell):
         return [
@@ -140,9 +223,9 @@ def table_2(stored):
 
 def figure_2(stored):
     figure = Figure(figsize=(9, 2.8), layout="constrained")
-    tasks = {"Topics": (TOPICS, 100), "Sentiment": ([*SENTIMENT, LARGE], 400)}
+    tasks = {"Topics": (TOPICS, 100), "Sentiment": (SENTIMENT, 200)}
     for axes, (task, (names, longest)) in zip(figure.subplots(1, 2), tasks.items(), strict=True):
-        for name, style in zip(names, ["-", "--", "-.", ":", "-"], strict=False):
+        for name, style in zip(names, ["-", "--", "-."], strict=False):
             if about := stored.by_data[name].get("TF-IDF"):
                 shares = 100 * np.array(about["lengths"][:-1]) / about["train_rows"]
                 axes.plot(np.arange(len(shares)) * 5 + 2.5, shares, style, label=name)
@@ -160,10 +243,10 @@ def figure_3(stored):
     runs = drawn(stored)
     names = list(dict.fromkeys(cell.data for cell in runs))
     figure = Figure(figsize=(2.6 * len(names), 3.4), layout="constrained")
-    panels = figure.subfigures(len(CONFIGURATIONS), len(names), squeeze=False)
+    panels = figure.subfigures(len(DRAWN), len(names), squeeze=False)
     for cell, run in runs.items():
-        panel = panels[list(CONFIGURATIONS).index(cell.configuration), names.index(cell.data)]
-        panel.suptitle(f"{cell.data}, {cell.configuration}", fontsize=10)
+        panel = panels[DRAWN.index(cell.model), names.index(cell.data)]
+        panel.suptitle(f"{cell.data}, {cell.model}", fontsize=10)
         for axes, matrix in zip(panel.subplots(1, len(run["maps"]), squeeze=False)[0], run["maps"], strict=True):
             axes.imshow(matrix, cmap="viridis", vmin=0)
             axes.set(xticks=[], yticks=[])
@@ -172,19 +255,22 @@ def figure_3(stored):
 
 def figure_4(stored):
     runs = drawn(stored)
-    topic = next(cell for cell in runs if cell.data in TOPICS and cell.configuration == "poster")
-    cells = [topic, *(cell for cell in runs if cell.data == LARGE)]
+    topic = next(cell for cell in runs if cell.data in TOPICS and cell.model == "poster")
+    cells = [topic, *(cell for cell in runs if cell.data == MAIN[1])]
     figure = Figure(figsize=(11, 4.2), layout="constrained")
     for axes, cell in zip(figure.subplots(1, len(cells)), cells, strict=True):
         figure.colorbar(attention_axes(axes, SimpleNamespace(**runs[cell]["example"])), ax=axes, shrink=0.5)
-        axes.set_title(f"{cell.data}, {cell.configuration}", fontsize=10)
+        axes.set_title(f"{cell.data}, {cell.model}", fontsize=10)
     return figure
+
+
+TABLES = {"claims": claims, "claims by data": claims_by_data, "table 1": table_1, "table 2": table_2}
 
 
 def sections():
     stored, cost, page = Stored(), Results("sanet/cost").runs["cost"], "how-it-works/sanet.md"
     runs = [run for cell in stored.cells for run in stored.runs(cell)]
-    for marker, write in {"claims": claims, "table 1": table_1, "table 2": table_2}.items():
+    for marker, write in TABLES.items() if runs else ():
         yield page, marker, paragraphs(write(stored), made_by("sanet accuracy", runs))
     yield (
         "benchmarks/speed.md",
@@ -200,6 +286,8 @@ def sections():
 
 def figures():
     stored = Stored()
+    if not {cell.data for cell in stored.cells} >= set(MAIN):
+        return
     yield "sanet-lengths.png", figure_2(stored)
     yield "sanet-matrices.png", figure_3(stored)
     yield "sanet-words.png", figure_4(stored)

@@ -37,9 +37,9 @@ def backbone(encoder_folder):
 
     def make(name, **settings):
         if name == "sanet":
-            return SANet(**{"hidden": 32, "embedding": 16, "learning_rate": 5e-3, **settings})
+            return SANet(**{"hidden": 32, "embedding": 16, "learning_rate": 5e-3, "vectors": None, **settings})
         if name == "textcnn":
-            return TextCNN(**{"filters": 12, "embedding": 16, "learning_rate": 5e-3, **settings})
+            return TextCNN(**{"filters": 12, "embedding": 16, "learning_rate": 5e-3, "vectors": None, **settings})
         return Transformer(encoder_folder(name), **{"learning_rate": 3e-3, **settings})
 
     return make

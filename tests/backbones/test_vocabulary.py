@@ -75,7 +75,8 @@ def test_public_vectors_and_min_count_1_keep_a_word_of_one_row(backbone, tmp_pat
 def test_words_of_one_row_count_towards_the_word_dropout():
     texts = ["the film was dull", "the film was dull again"]
     rates = [
-        TextCNN(word_dropout=0.2, min_count=least).create(texts, Reporter()).words.word_dropout for least in (None, 1)
+        TextCNN(word_dropout=0.2, min_count=least, vectors=None).create(texts, Reporter()).words.word_dropout
+        for least in (None, 1)
     ]
     assert rates == pytest.approx([0.2 - 1 / 9, 0.2])
 
@@ -83,5 +84,5 @@ def test_words_of_one_row_count_towards_the_word_dropout():
 def test_rows_that_share_hardly_a_word_get_a_warning_with_the_cure():
     texts = ["crisp tasty bread", "soggy stale crust", "lovely warm welcome", "rude cold waiter"]
     with pytest.warns(DataWarning) as caught:
-        TextClassifier("textcnn", epochs=1).fit(texts, ["good", "bad"] * 2)
+        TextClassifier("textcnn:vectors=none", epochs=1).fit(texts, ["good", "bad"] * 2)
     assert any("12 of the 12 words occur in one row only" in str(each.message) for each in caught)

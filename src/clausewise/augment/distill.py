@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from tokenizers.models import WordLevel
 
 from clausewise.augment.numbers import Distillation
@@ -69,9 +68,7 @@ class Distill(Augmenter):
             vectors = self.teacher.model.encoder.represent(words, advance)
         vectors, width = vectors - vectors.mean(0), table.embedding_dim
         axes = np.linalg.eigh(vectors.T @ vectors)[1][:, -width:]
-        # Turned at random, so that no single column holds the first axis, which dropout would then remove whole.
-        turn = np.linalg.qr(torch.randn(width, width).numpy())[0][: axes.shape[1]]
-        table.start_from([known[word] for word in words], vectors @ axes @ turn)
+        table.start_from_components([known[word] for word in words], vectors @ axes)
 
     def start(self, data: TrainingData) -> Augmentation:
         return _Labeller(data, self)

@@ -2,6 +2,8 @@
 
 USUAL_WINDOW = 512
 """Attention costs the square of the window, so a wider encoder that trains here reads in chunks of this size."""
+BUILTIN = "builtin"
+"""The value of `vectors` that stands for the package's own English word vectors."""
 
 
 class WordNumbers:
@@ -13,4 +15,4 @@ class WordNumbers:
     sanet_spread, textcnn_spread, pretrained_spread = 0.02, 0.1, 0.4
     """The standard deviation at which word vectors start."""
     dropout, lower_dropout, rows_for_lower_dropout = 0.4, 0.2, 30_000
-    """Many rows need less word dropout, and can teach what neighbouring words mean together."""
+    """Many rows or the built-in vectors need less word dropout, and can teach what neighbouring words mean together."""

@@ -1,6 +1,7 @@
 """The vocabulary and the word table that SANet and TextCNN share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor, nn
 
-from clausewise.backbones.numbers import WordNumbers
+from clausewise.backbones.english import english_vectors
+from clausewise.backbones.numbers import BUILTIN, WordNumbers
 from clausewise.backbones.vectors import read_vectors
 from clausewise.core.arrays import Floats
 from clausewise.core.progress import Reporter
@@ -29,6 +31,8 @@ class WordTable(nn.Embedding):
         super().__init__(words, width, padding_idx=PAD, sparse=True)
         self.word_dropout = word_dropout
         self.has_pretrained_vectors = False
+        self.first_fixed: int | None = None
+        """Training leaves the rows from this one on as they are."""
         self._rescales = spread is not None
         with torch.no_grad():
             if spread is None:
@@ -40,16 +44,24 @@ class WordTable(nn.Embedding):
         if self.training and self.word_dropout:
             dropped = (torch.rand(input.shape, device=input.device) < self.word_dropout) & (input != PAD)
             input = input.masked_fill(dropped, UNKNOWN)
-        return super().forward(input)
+        vectors = super().forward(input)
+        if self.training and self.first_fixed:
+            return torch.where((input < self.first_fixed)[..., None], vectors, vectors.detach())
+        return vectors
 
-    def start_from(self, rows: list[int], vectors: Floats) -> None:
+    def start_from(self, rows: list[int], vectors: Floats, rescale: bool = False) -> None:
         """At one scale, wherever the vectors come from, so that one learning rate suits all. Not so for the authors."""
         self.has_pretrained_vectors = True
         values = torch.from_numpy(vectors).to(self.weight)
-        if self._rescales:
+        if self._rescales or rescale:
             values = values * (WordNumbers.pretrained_spread / values.square().mean().sqrt().clamp(min=1e-6))
         with torch.no_grad():
             self.weight[rows] = values
+
+    def start_from_components(self, rows: list[int], components: Floats) -> None:
+        """Turned at random, so that no single column holds the first axis, which dropout would then remove whole."""
+        turn = np.linalg.qr(torch.randn(self.embedding_dim, self.embedding_dim).numpy())[0]
+        self.start_from(rows, components @ turn[: components.shape[1]], rescale=True)
 
 
 def learn_vocabulary(texts: Sequence[str], least: int, max_length: int | None) -> ChunkTokenizer:
@@ -93,22 +105,22 @@ def learn_words(
     *,
     width: int,
     spread: float | None,
-    word_dropout: float | None,
+    word_dropout: float,
     vectors: str | Path | None,
     min_count: int | None,
     max_length: int | None,
 ) -> tuple[ChunkTokenizer, WordTable]:
-    """The vocabulary of the training texts and its table, started from a file of `vectors` if one is given.
+    """The vocabulary and its table, started from the built-in `vectors`, from a file of them, or at random.
 
-    By default a word of one row only is left out, since it may be a name or a number, unless the vectors have it too.
+    By default a word of one row only is not learned, since it may be a name or a number, unless the file has it too.
+    Every built-in word is kept, learned or not, so neither its presence nor its vector tells of a single row.
     """
-    if word_dropout is None:
-        many = len(texts) >= WordNumbers.rows_for_lower_dropout
-        word_dropout = WordNumbers.lower_dropout if many else WordNumbers.dropout
     counts = count_rows(texts)
-    found = {} if vectors is None else read_vectors(Path(vectors).expanduser(), counts)
+    builtin, components = english_vectors(width) if vectors == BUILTIN else ([], None)
+    found = {} if vectors is None or builtin else read_vectors(Path(vectors).expanduser(), counts)
     least, public = (min_count, {}) if min_count else (WordNumbers.least_rows, found)
-    tokenizer = _tokenizer_of([word for word, rows in counts.items() if rows >= least or word in public], max_length)
+    learned = [word for word, rows in counts.items() if rows >= least or word in public]
+    tokenizer = _tokenizer_of(list(dict.fromkeys([*learned, *builtin])), max_length)
     words = tokenizer.tokenizer.get_vocab()
     unknown = 0 if min_count else sum(word not in words for word in counts)
     share = unknown / max(1, sum(counts.values()))
@@ -118,10 +130,14 @@ def learn_words(
             f"{unknown:,} of the {len(counts):,} words occur in one row only. They are not learned, so that the saved "
             "model gives away no name or number. Add rows, use a pretrained backbone, or keep them with min_count=1."
         )
-    if not (found := {word: vector for word, vector in found.items() if word in words}):
-        return tokenizer, WordTable(len(words), width, word_dropout, spread)
-    values = np.stack(list(found.values()))
-    table = WordTable(len(words), values.shape[1], word_dropout, spread)
-    table.start_from([words[word] for word in found], values)
-    reporter.note(f"{len(found):,} of {len(words) - 2:,} words start from pretrained vectors, {values.shape[1]} wide.")
-    return tokenizer, table
+    found = {word: vector for word, vector in found.items() if word in words}
+    width = next(map(len, found.values()), width) if components is None else components.shape[1]
+    table = WordTable(len(words), width, word_dropout, spread)
+    if components is not None:
+        table.start_from_components([words[word] for word in builtin], components)
+        table.first_fixed = UNKNOWN + 1 + len(learned)
+    elif found:
+        table.start_from([words[word] for word in found], np.stack(list(found.values())))
+        started = f"{len(found):,} of {len(words) - 2:,} words"
+        reporter.note(f"{started} start from pretrained vectors, {width} wide.")
+    return replace(tokenizer, first_fixed=table.first_fixed), table

@@ -37,6 +37,8 @@ class ChunkTokenizer:
     """What `tokenizer` removes before anything else, since `ignoring` told it to."""
     skips_unknown: bool = False
     """Whether tokens that the vocabulary lacks are left out. model2vec's much faster tokenizer does so."""
+    first_fixed: int | None = None
+    """The words from this id on were too rare to be learned, and keep the pretrained vectors that they came with."""
 
     def __post_init__(self) -> None:
         self.tokenizer.no_padding()
@@ -86,9 +88,10 @@ class ChunkTokenizer:
         return 0 if limit is None else sum(len(ids) > limit for ids in self._tokenize_whole(texts))
 
     def unknown_shares(self, tokens: Sequence[Tokens]) -> NDArray[np.float64]:
-        """For each tokenised text, the share of its tokens that the vocabulary lacks."""
+        """For each tokenised text, the share of its tokens that the vocabulary lacks or that were never learned."""
         lengths = np.fromiter(map(len, tokens), np.int64, len(tokens))
-        unknown = np.r_[0, np.cumsum(np.concatenate([np.zeros(0, np.int32), *tokens]) == self.unknown_id)]
+        ids = np.concatenate([np.zeros(0, np.int32), *tokens])
+        unknown = np.r_[0, np.cumsum((ids == self.unknown_id) | (ids >= (self.first_fixed or np.inf)))]
         return np.diff(unknown[np.r_[0, np.cumsum(lengths)]]) / np.maximum(1, lengths)
 
     def readable(self, text: str) -> str:

@@ -50,6 +50,7 @@ class Chunking(msgspec.Struct):
     window: _Length | None
     max_length: _Length | None
     skips_unknown: bool = False
+    first_fixed: _Length | None = None
 
     def __post_init__(self) -> None:
         if self.window is not None and self.window <= len(self.prefix) + len(self.suffix):

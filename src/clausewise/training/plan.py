@@ -256,12 +256,8 @@ def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> B
     if student:
         reporter.note(f"The teacher's student is {recipes.STUDENT}. {argument('backbone')} names another.")
     settings, preset = resolve_backbone(recipes.STUDENT if student else options.backbone), PRESETS[options.preset]
-    if (
-        options.teacher
-        and isinstance(settings, FromScratch)
-        and settings.word_dropout in (None, type(settings).word_dropout)
-    ):
-        return replace(settings, word_dropout=recipes.STUDENT_WORD_DROPOUT)
+    if isinstance(settings, FromScratch):
+        return _as_student(settings) if options.teacher else settings.with_vectors_for(texts, reporter)
     if not (isinstance(settings, Transformer | Static) and settings.name == "auto"):
         return settings
     if language := foreign_language(texts):
@@ -271,6 +267,13 @@ def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> B
     if isinstance(settings, Transformer) and settings.frozen_layers is None:
         settings = replace(settings, frozen_layers=preset.frozen_layers)
     return replace(settings, name=preset.multilingual if language else preset.english)
+
+
+def _as_student(settings: FromScratch) -> FromScratch:
+    """What the user left to us, as suits distillation. The teacher gives the word vectors."""
+    if settings.word_dropout in (None, type(settings).word_dropout):
+        settings = replace(settings, word_dropout=recipes.STUDENT_WORD_DROPOUT)
+    return replace(settings, vectors=None) if settings.vectors == "auto" else settings
 
 
 def resolved_backbone(options: Options, texts: list[str], reporter: Reporter) -> BackboneSettings:

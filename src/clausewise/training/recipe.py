@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from clausewise.backbones.numbers import BUILTIN
 from clausewise.backbones.settings.base import BackboneSettings
 from clausewise.backbones.settings.encoders import Transformer
-from clausewise.backbones.settings.word_models import SANet, TextCNN
+from clausewise.backbones.settings.word_models import FromScratch, SANet, TextCNN
 
 FEW_ROWS_A_CLASS = 50
 """Below this, the data is few-shot: no row is held out, and the head learns most of it before the first step."""
@@ -54,6 +55,8 @@ class WordModels:
     steps, least_epochs, most_epochs, epochs_on_large_data = 800, 5, 20, 4
     rate, sanet_rate_on_small_data, width_of_those_rates = 1e-3, 5e-4, 128
     textcnn_lookup_rate, sanet_lookup_rate = 3.0, 5
+    builtin_rate, builtin_lookup_rate = 1.5e-3, 1.5
+    """The built-in word vectors mean much already, so more is left for the layers to learn, and less for the table."""
 
 
 @dataclass(frozen=True)
@@ -157,10 +160,14 @@ def from_scratch(settings: BackboneSettings, rows: int, length: float) -> Recipe
     wanted = min(own.most_epochs, max(own.least_epochs, round(own.steps * batch_size / rows)))
     rate, lookup_rate = own.rate, own.textcnn_lookup_rate if isinstance(settings, TextCNN) else 1.0
     if isinstance(settings, SANet):
-        wider = max(1, settings.hidden / own.width_of_those_rates)
-        rate, lookup_rate = (own.rate if large else own.sanet_rate_on_small_data) / wider, own.sanet_lookup_rate * wider
+        rate, lookup_rate = own.rate if large else own.sanet_rate_on_small_data, own.sanet_lookup_rate
         if settings.poster and settings.vectors is None:  # Its random word vectors start large, so must move far.
             lookup_rate *= own.sanet_lookup_rate
+    if isinstance(settings, FromScratch) and settings.vectors == BUILTIN:
+        rate, lookup_rate = own.builtin_rate, own.builtin_lookup_rate
+    if isinstance(settings, SANet):
+        wider = max(1, settings.hidden / own.width_of_those_rates)
+        rate, lookup_rate = rate / wider, lookup_rate * wider
     epochs, rate = round(length * (own.epochs_on_large_data if large else wanted)), settings.learning_rate or rate
     return Recipe(epochs, batch_size, rate, lookup_rate=lookup_rate, weight_decay=settings.weight_decay)
 

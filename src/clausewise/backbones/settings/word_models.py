@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-from clausewise.backbones.numbers import WordNumbers
+from clausewise.backbones.numbers import BUILTIN, WordNumbers
 from clausewise.backbones.settings.base import BackboneSettings
 from clausewise.core.errors import InputError
 from clausewise.core.progress import Reporter
 from clausewise.model.tokens import ChunkTokenizer
+from clausewise.text import foreign_language
 
 if TYPE_CHECKING:
     from clausewise.backbones.base import Backbone
@@ -24,7 +25,7 @@ class FromScratch(BackboneSettings):
     paths = ("vectors",)
 
     embedding: int = 100
-    vectors: str | Path | None = None
+    vectors: str | Path | None = "auto"
     min_count: int | None = None
     word_dropout: float | None = 0.2
 
@@ -34,14 +35,31 @@ class FromScratch(BackboneSettings):
         self.check_whole("min_count", 1, optional=True)
         self.check_number("word_dropout", 0, 0.9, optional=True)
         if not isinstance(self.vectors, str | Path | None):
-            raise InputError(f"{self.key}'s vectors must be the path of a text file, not {self.vectors!r}.")
+            allowed = f"auto, {BUILTIN}, none or the path of a text file"
+            raise InputError(f"{self.key}'s vectors must be {allowed}, not {self.vectors!r}.")
+
+    def with_vectors_for(self, texts: Sequence[str], reporter: Reporter) -> Self:
+        """Settle `vectors="auto"`: the built-in ones are English."""
+        if self.vectors != "auto":
+            return self
+        if language := foreign_language(texts):
+            reporter.note(f"The texts are not all English (language code {language}), so the words start at random.")
+        return replace(self, vectors=None if language else BUILTIN)
+
+    def word_dropout_for(self, rows: int) -> float:
+        if self.word_dropout is not None:
+            return self.word_dropout
+        lower = self.vectors == BUILTIN or rows >= WordNumbers.rows_for_lower_dropout
+        return WordNumbers.lower_dropout if lower else WordNumbers.dropout
 
     def _words(
         self, texts: Sequence[str], reporter: Reporter, spread: float | None
     ) -> "tuple[ChunkTokenizer, WordTable]":
         from clausewise.backbones.word_table import learn_words
 
-        shared = {name: getattr(self, name) for name in ("word_dropout", "vectors", "min_count", "max_length")}
+        settled = self.with_vectors_for(texts, reporter)
+        shared = {name: getattr(settled, name) for name in ("vectors", "min_count", "max_length")}
+        shared["word_dropout"] = settled.word_dropout_for(len(texts))
         return learn_words(texts, reporter, width=self.embedding, spread=spread, **shared)
 
     @staticmethod
@@ -70,14 +88,16 @@ class SANet(FromScratch):
         Use the authors' dropout and initialisation. "sanet-poster" sets this and the poster's other values.
     position_scale : float, default=0.02
         The weight of the sinusoidal positions; the poster's is 1.
-    vectors : str or Path, optional
-        A GloVe or word2vec text file. Its width replaces `embedding`.
+    vectors : {"auto", "builtin"}, str, Path or None, default="auto"
+        What the word vectors start from. "builtin" is the package's own English vectors, at most 200 wide, and None is
+        random numbers. "auto" is the former for English texts, without a teacher or `poster`. Anything else is a GloVe
+        or word2vec text file, whose width replaces `embedding`.
     min_count : int, optional
         The fewest rows in which a word must occur to be learned and saved. By default 2, so that a model holds no name
-        or number from a single row, and 1 for the words in `vectors`.
-    word_dropout : float or None, default=0.4
-        The share of words that training reads as unknown. None, which the backbone "sanet" has, is 0.4, or 0.2 from
-        30,000 rows on.
+        or number from a single row, and 1 for the words in a file of `vectors`.
+    word_dropout : float, optional
+        The share of words that training reads as unknown. By default 0.2 with the built-in vectors or from 30,000 rows
+        on, and otherwise 0.4.
     dropout : float, default=0.1
         The rate on the word vectors and on each block's outputs.
     max_length : int, optional
@@ -106,7 +126,7 @@ class SANet(FromScratch):
     max_distance: int = 8
     poster: bool = False
     position_scale: float = 0.02
-    word_dropout: float | None = 0.4
+    word_dropout: float | None = None
     dropout: float = 0.1
 
     def validate(self) -> None:
@@ -118,6 +138,11 @@ class SANet(FromScratch):
         self.check_whole("max_distance", 0)
         self.check_choice("poster", (True, False))
         self.check_number("position_scale", 0, 100)
+
+    def with_vectors_for(self, texts: Sequence[str], reporter: Reporter) -> Self:
+        if self.poster and self.vectors == "auto":  # The authors' initialisation covers the word vectors too.
+            return replace(self, vectors=None)
+        return super().with_vectors_for(texts, reporter)
 
     def create(self, texts: Sequence[str], reporter: Reporter) -> "Backbone":
         from clausewise.backbones.sanet import SANetBackbone
@@ -150,7 +175,7 @@ class TextCNN(FromScratch):
     filters : int, default=100
         The number of filters of each width (3, 4 and 5 words).
     embedding : int, default=300
-        The width of a word vector.
+        The width of a word vector. The built-in vectors have at most 200.
     dropout : float, default=0.5
         The rate on the pooled filters.
     word_dropout : float, default=0.2
@@ -191,7 +216,7 @@ class TextCNN(FromScratch):
 
 
 _SANETS = {
-    "sanet": SANet(word_dropout=None),
+    "sanet": SANet(),
     "sanet-poster": SANet(poster=True, heads=1, max_distance=0, position_scale=1.0, word_dropout=0.0),
 }
 WORD_MODELS: dict[str, FromScratch] = {

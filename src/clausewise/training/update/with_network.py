@@ -170,7 +170,7 @@ def continuing(old: Predictor, backbone: Backbone) -> BackboneSettings:
             if isinstance(self, Transformer):
                 own.freeze(0)
             if isinstance(self, FromScratch) and (table := table_of(own)):
-                table.word_dropout = self.word_dropout  # A saved model does not keep it.
+                table.word_dropout = self.word_dropout_for(len(texts))  # A saved model does not keep it.
             return own.requires_grad_(True)
 
     return Continuing.from_values(described)

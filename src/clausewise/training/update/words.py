@@ -33,19 +33,28 @@ def table_of(backbone: Backbone) -> WordTable | None:
 
 
 def with_words(backbone: Backbone, texts: Sequence[str], min_count: int | None) -> Backbone:
-    """A copy with a token for each word in enough of the texts. Each starts as the unknown one, so R is unchanged."""
+    """A copy in which each word in enough of the texts can be learned.
+
+    R is unchanged, since a new word starts as the unknown one, and a word that was fixed keeps its vector.
+    """
     grown, old = copy.deepcopy(backbone), backbone.tokenizer
     if (table := table_of(grown)) is None:
         return grown
     words = Tokenizer.from_str(old.tokenizer.to_str())
-    vocabulary = words.get_vocab()
-    least = min_count or WordNumbers.least_rows
-    new = [word for word, rows in count_rows(texts).items() if rows >= least and word not in vocabulary]
-    vocabulary |= {word: number for number, word in enumerate(new, len(vocabulary))}
-    words.model = models.WordLevel(vocabulary, unk_token=words.id_to_token(UNKNOWN))
-    grown.tokenizer, table.num_embeddings = replace(old, tokenizer=words), len(vocabulary)
-    table.weight = torch.nn.Parameter(torch.cat([table.weight, table.weight[[UNKNOWN] * len(new)]]).detach())
+    numbers, first, least = words.get_vocab(), _learned(backbone), min_count or WordNumbers.least_rows
+    new = [word for word, rows in count_rows(texts).items() if rows >= least and numbers.get(word, first) >= first]
+    earlier = sorted(numbers, key=numbers.__getitem__)
+    ordered = list(dict.fromkeys([*earlier[:first], *new, *earlier[first:]]))
+    words.model = models.WordLevel({word: place for place, word in enumerate(ordered)}, unk_token=earlier[UNKNOWN])
+    table.first_fixed, table.num_embeddings = old.first_fixed and first + len(new), len(ordered)
+    grown.tokenizer = replace(old, tokenizer=words, first_fixed=table.first_fixed)
+    table.weight = torch.nn.Parameter(table.weight[[numbers.get(word, UNKNOWN) for word in ordered]].detach())
     return grown
+
+
+def _learned(backbone: Backbone) -> int:
+    """How many words come before the fixed ones."""
+    return backbone.tokenizer.first_fixed or backbone.tokenizer.tokenizer.get_vocab_size()
 
 
 @torch.inference_mode(False)
@@ -53,7 +62,7 @@ def with_words(backbone: Backbone, texts: Sequence[str], min_count: int | None) 
 def learn_new_words(
     model: Predictor, own: Examples, marks: Examples, rng: np.random.Generator, reporter: Reporter
 ) -> Predictor:
-    """The model with vectors for the words of these rows that it lacks, if it has a word table.
+    """The model with vectors for the words of these rows that it never learned, if it has a word table.
 
     Nothing else trains, so a text without those words keeps its R.
     """
@@ -62,8 +71,10 @@ def learn_new_words(
     run, rows = model.record.training.run, own.followed_by(marks)
     grown = with_words(old, own.texts, run.backbone.get("min_count") if run else None)
     encoder = TorchEncoder(grown.eval().requires_grad_(False))
-    table, first, tokens = table_of(encoder.backbone), len(known.weight), encoder.tokenizer.tokenize(rows.texts)
-    if table is None or not (useful := [row for row, ids in enumerate(tokens) if (ids >= first).any()]):
+    table, tokens = table_of(encoder.backbone), encoder.tokenizer.tokenize(rows.texts)
+    first, end = _learned(old), _learned(grown)
+    useful = [row for row, ids in enumerate(tokens) if ((first <= ids) & (ids < end)).any()]
+    if table is None or not useful:
         return model
 
     def tensor(values: object) -> Tensor:
@@ -71,11 +82,12 @@ def learn_new_words(
 
     weight, bias = (tensor(values / model.calibration.temperature) for values in model.head)
     targets, weights = tensor(rows.targets(model.task)), tensor(rows.weights)[:, None]
-    new = table.weight[first:].detach().clone().requires_grad_()
+    new = table.weight[first:end].detach().clone().requires_grad_()
     optimizer = torch.optim.Adam([new], NewWords.rate * known.weight.std().item())
 
     def look_up(_: object, given: tuple[Tensor, ...], found: Tensor) -> Tensor:
-        return torch.where((given[0] >= first)[..., None], new[(given[0] - first).clamp(min=0)], found)
+        nearest = given[0].clamp(first, end - 1)
+        return torch.where((given[0] == nearest)[..., None], new[nearest - first], found)
 
     lengths = [len(tokens[row]) for row in useful]
     epochs = min(NewWords.most_epochs, max(2, NewWords.steps * NewWords.batch_size // len(useful)))
@@ -89,6 +101,6 @@ def learn_new_words(
                 optimizer.step()
                 optimizer.zero_grad()
             advance(1)
-    table.weight[first:] = new.detach()
+    table.weight[first:end] = new.detach()
     encoder.backbone.requires_grad_(True)
     return replace(model, encoder=for_prediction(encoder.backbone))
