@@ -26,5 +26,5 @@ def verdict(scores, reference, claimed, least=0.0, absent=False, small=False):
     """
     low, high = paired_difference(scores, reference)["interval"] or (-np.inf, np.inf)
     if low <= least and (small or high >= claimed):
-        return "untested"
+        return "unclear"
     return "held" if (low > least) != absent else "failed"
