@@ -18,7 +18,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from clausewise.cli.process import prepare_process
-from clausewise.core.files import write_text
+from clausewise.core.files import locked, write_text
 from clausewise.data import write_rows
 
 ROOT = Path(__file__).parent.parent
@@ -110,9 +110,10 @@ class Results:
                 sys.exit("Commit your changes to src/ first, since a result is stored under its commit.")
             origin = provenance()
             record = {**measure(), **origin}
-            self.runs = self._stored() | {key: record}  # Another worker may have added runs meanwhile.
-            lines = (f"{json.dumps(name)}: {json.dumps(_rounded(run))}" for name, run in self.runs.items())
-            write_text(self.path, "{\n" + ",\n".join(lines) + "\n}\n")
+            with locked(self.path, 60, f"Another process does not let go of {self.path}."):
+                self.runs = self._stored() | {key: record}  # Another worker may have added runs meanwhile.
+                lines = (f"{json.dumps(name)}: {json.dumps(_rounded(run))}" for name, run in self.runs.items())
+                write_text(self.path, "{\n" + ",\n".join(lines) + "\n}\n")
             print(self.path.stem, key, flush=True)
         return self.runs[key]
 

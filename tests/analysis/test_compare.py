@@ -1,4 +1,5 @@
 import json
+import time
 
 import fresh
 import numpy as np
@@ -10,6 +11,7 @@ from clausewise.analysis import trials
 from clausewise.core.errors import DataWarning
 from clausewise.data import write_rows
 from clausewise.metrics.paired import paired_difference
+from clausewise.training.loop import Loop
 
 DATA = tiny.reviews(60, noise=0.25)
 CNN = "textcnn:filters=8,embedding=8,dropout=0,learning_rate=0.02,batch_size=2"
@@ -31,9 +33,9 @@ def fits(monkeypatch):
     """The texts and seed of every training run."""
     seen, train = [], trials.train
 
-    def watched(network, plan, reporter):
+    def watched(network, plan, reporter, **shared):
         seen.append((plan.train.texts, plan.seed))
-        return train(network, plan, reporter)
+        return train(network, plan, reporter, **shared)
 
     monkeypatch.setattr(trials, "train", watched)
     return seen
@@ -59,6 +61,32 @@ def test_methods_share_seeds_and_splits_and_an_impossible_one_is_passed_over(fit
     assert control[1]["rows"] == mixing[1]["rows"] > control[0]["rows"]
     assert repeat[1]["mixed_rows"] == 2 * mixing[1]["targets"]
     assert lines["TF-IDF"]["difference"] == pytest.approx(lines["TF-IDF"]["mean"] - lines["none"]["mean"])
+
+
+@pytest.mark.parametrize("family", ["textcnn", "bert"])
+def test_methods_branch_from_one_first_epoch_and_end_as_they_would_alone(family, backbone, monkeypatch):
+    epochs, train_epoch = [], Loop._train_epoch
+    monkeypatch.setattr(Loop, "_train_epoch", lambda loop: epochs.append(loop.progress.epoch) or train_epoch(loop))
+    options = {"backbones": backbone(family), "seeds": 2, "epochs": 3, "controls": "steps", "device": "cpu"}
+
+    def outcomes():
+        epochs.clear()
+        lines = compare(*tiny.reviews(120, noise=0.3), augments=["atmix", "mixup", "atmix:mixnum=1"], **options)
+        return [(run["accuracy"], run["history"]) for line in lines["results"][:-1] for run in line["runs"]]
+
+    branched = outcomes()
+    assert (epochs.count(0), epochs.count(1)) == (2 * 3, 2 * 6)  # Plain training and Mixup have their own.
+    monkeypatch.setattr(Loop, "branch", lambda *_: False)
+    assert outcomes() == branched
+    assert epochs.count(0) == 2 * 6
+
+
+def test_a_branch_is_charged_the_time_of_its_first_epoch(monkeypatch):
+    now, train_epoch = [0], Loop._train_epoch
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(Loop, "_train_epoch", lambda loop: now.append(now.pop() + 10) or train_epoch(loop))
+    result = compare(*DATA, backbones=CNN, augments=["atmix", "atmix:mixnum=1"], seeds=1, epochs=2)
+    assert ([line["seconds"] for line in result["results"]], now) == ([20, 20, 20, 0], [40])
 
 
 def test_a_stopped_comparison_continues_and_other_data_starts_afresh(tmp_path, fits):

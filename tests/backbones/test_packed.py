@@ -55,3 +55,10 @@ def test_dropout_and_albert_are_left_to_the_library(encoder_folder):
     backbone, batch = created(encoder_folder("bert"), dropout=0.5).train(), ([9, 3], [1, 1])
     first, second = (results(backbone, backbone.run_in_training, *batch)[0] for _ in range(2))
     assert not torch.allclose(first, second)
+
+
+def test_an_encoder_with_dropout_reads_without_padding_between_its_epochs(encoder_folder):
+    backbone, batch = created(encoder_folder("bert"), dropout=0.5).eval(), ([9, 3], [1, 1])
+    assert backbone.packs
+    ours, stock = (results(backbone, run, *batch)[0] for run in (backbone.run_in_training, backbone.run_layers))
+    torch.testing.assert_close(ours, stock, atol=2e-4, rtol=1e-4)

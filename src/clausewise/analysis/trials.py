@@ -24,12 +24,14 @@ from clausewise.core.settings import Settings
 from clausewise.core.values import text_key
 from clausewise.core.wording import on_scale
 from clausewise.metrics.labels import macro_f1
+from clausewise.model.predictor import Predictor
 from clausewise.model.record import Record
 from clausewise.task import Labels, Task
 from clausewise.task.examples import Examples, further_examples
 from clausewise.task.ordered import only_scale
 from clausewise.task.splits import hold_out
 from clausewise.training import diagnostics
+from clausewise.training.branching import FirstEpoch
 from clausewise.training.class_weights import given_weights
 from clausewise.training.hooks import Augmenter
 from clausewise.training.plan import Options, make_plan
@@ -74,6 +76,7 @@ class Trials:
     def __post_init__(self) -> None:
         parts = [part and [part.texts, part.labels.tolist()] for part in (self.examples, self.test, self.validation)]
         weights = given_weights(self.options.class_weight, self.task, self.examples.labels)
+        self._first_epoch = FirstEpoch()
         self._data = _digest([parts, self.task.classes, self.options.class_weight if weights is None else [*weights]])
 
     def split(self, seed: int) -> tuple[Examples, Examples]:
@@ -98,18 +101,28 @@ class Trials:
 
     def network(self, title: str, backbone: BackboneSettings, augmenters: tuple[Augmenter, ...], seed: int) -> Trial:
         """One backbone's run with one method, scored as it leaves the loop."""
-        options = replace(self.options, backbone=backbone, augmenters=augmenters, random_state=seed)
 
         def run(rows: Examples, test: Examples) -> _Outcome:
-            reporter = self.reporter.nested()
-            plan = make_plan(self.task, rows, options, reporter, self.validation, with_folds=False)
-            model = train(build(plan, reporter), plan, reporter)
-            diagnostics.review(model, plan, reporter)
-            with reporter.stage("Scoring", len(test)) as advance:
-                predicted = model.read(test.texts, advance).predicted
-            return predicted, model.with_record(notes=reporter.notes).record
+            model = self.trained(rows, backbone, augmenters, seed)
+            with self.reporter.nested().stage("Scoring", len(test)) as advance:
+                return model.read(test.texts, advance).predicted, model.record
 
-        return self._logged([backbone, augmenters, options.epochs, options.precision], seed, title, run)
+        return self._logged([backbone, augmenters, self.options.epochs, self.options.precision], seed, title, run)
+
+    def trained(
+        self, rows: Examples, backbone: BackboneSettings, augmenters: tuple[Augmenter, ...], seed: int
+    ) -> Predictor:
+        """The model as it leaves the loop. It branches from the previous run, if their first epochs are the same."""
+        options = replace(self.options, backbone=backbone, augmenters=augmenters, random_state=seed)
+        reporter = self.reporter.nested()
+        plan = make_plan(self.task, rows, options, reporter, self.validation, with_folds=False)
+        model = train(build(plan, reporter), plan, reporter, first_epoch=self._first_epoch)
+        diagnostics.review(model, plan, reporter)
+        return model.with_record(notes=reporter.notes)
+
+    def _clock(self) -> float:
+        """It includes the first epochs that runs took from others, so that each run's time is that of a whole one."""
+        return time.perf_counter() + self._first_epoch.seconds_spared
 
     def _logged(
         self, settings: list[Any], seed: int, title: str, run: Callable[[Examples, Examples], _Outcome]
@@ -118,14 +131,14 @@ class Trials:
         if trial := self.log.get(key):
             return trial
         rows, test = self.split(seed)
-        start = time.perf_counter()
+        start = self._clock()
         predicted, record = run(rows, test)
         predicted = self.scored.widen(predicted)
         scores = (
             float(self.scored.correct(predicted, test.labels).mean()),
             macro_f1(self.scored, predicted, test.labels),
         )
-        trial = Trial(key, title, seed, *scores, round(time.perf_counter() - start, 2))
+        trial = Trial(key, title, seed, *scores, round(self._clock() - start, 2))
         trial.mean_error = self._mean_error(predicted, test)
         if record:
             trial.training, trial.history, trial.notes = record.training, record.history, record.notes

@@ -101,7 +101,10 @@ class Layered(Backbone):
 
     @property
     def packs(self) -> bool:
-        """Whether `run_in_training` on a CPU skips padding and, in the backward pass, chunks with no gradient."""
+        """Whether `run_in_training` on a CPU skips padding and, in the backward pass, chunks with no gradient.
+
+        It may do so only in evaluation mode, where there is no dropout.
+        """
         return False
 
     def run_in_training(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:

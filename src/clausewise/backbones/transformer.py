@@ -159,7 +159,7 @@ class LayeredTransformer(TransformerBackbone, Layered):
         activation = getattr(config, "hidden_act", None) or config.activation
         usual = config.model_type != "albert" and activation == "gelu" and (self.tokenizer.window or 0) <= USUAL_WINDOW
         drops = any(isinstance(child, nn.Dropout) and child.p for child in self._layers[0].modules())
-        return usual and not drops
+        return usual and not (drops and self.training)
 
     def run_in_training(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
         if not (self.packs and states.is_cpu):

@@ -7,7 +7,6 @@ state, and a resumed run makes the same choices as an uninterrupted one.
 import hashlib
 import json
 import math
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,10 +21,12 @@ from clausewise.core.result import as_json
 from clausewise.model import batching
 from clausewise.model.record import Epoch
 from clausewise.model.tokens import Tokens
-from clausewise.task.examples import Examples, Origin
+from clausewise.task.examples import Examples
 from clausewise.training import diagnostics
-from clausewise.training.checkpoint import Checkpoint, Progress
+from clausewise.training.branching import FirstEpoch
+from clausewise.training.checkpoint import Checkpoint, Progress, Tensors
 from clausewise.training.contrast import Contrast, ContrastWithHead
+from clausewise.training.history import epoch_record
 from clausewise.training.hooks import Augmentation, Batch, Selection, TrainingData
 from clausewise.training.network_head import final_head
 from clausewise.training.numbers import Stepping
@@ -48,7 +49,7 @@ class Loop:
         self.task, self.recipe, self.group = plan.task, plan.recipe, plan.group
         self._data = data
         self.augmentations = [augmenter.start(data) for augmenter in plan.augmenters]
-        self._first_epochs = [augmenter.plain_epochs(plan.recipe.epochs) for augmenter in plan.augmenters]
+        self._plain_epochs = [augmenter.plain_epochs(plan.recipe.epochs) for augmenter in plan.augmenters]
         added = [each.label(rows) for each, rows in zip(self.augmentations, plan.proposed, strict=True) if rows]
         self.fixed = plan.train.followed_by(*([] if plan.recipe.contrastive else [plan.partial]), *added)
         self.added = plan.train.take([]).followed_by(*added)
@@ -65,8 +66,9 @@ class Loop:
         self._skipping = Skipping(len(self.fixed), plan.added_variance, self.group) if plan.added_variance else None
         self.progress = Progress()
         self._best: dict[str, Tensor] = {}
+        self._first_epoch: FirstEpoch | None = None
         self._class_weights = None if plan.class_weights is None else self._tensor(plan.class_weights)
-        restarts = zip(self._first_epochs, (each.restart_rate for each in self.augmentations), strict=True)
+        restarts = zip(self._plain_epochs, (each.restart_rate for each in self.augmentations), strict=True)
         self._restart = next(((epoch, rate) for epoch, rate in restarts if epoch and rate), None)
 
     def resume(self) -> bool:
@@ -75,13 +77,19 @@ class Loop:
             return False
         identity = self._identity()
         if state := self.checkpoint and self.checkpoint.open(identity):
-            tensors, self.progress = state
-            self.optimizer.set_weights(tensors["weights"])
-            self.optimizer.set_moments(tensors["moments"])
-            self._best = tensors["best"]
-            if self._skipping:
-                self._skipping.state = tensors["skipping"]
+            self._take_up(*state)
         self.group.require_same("starting point", [identity, self.progress.epoch, self.progress.step])
+        return bool(state)
+
+    def branch(self, first_epoch: FirstEpoch) -> bool:
+        """Take up another run's first epoch if it is this one's too, and say so. Otherwise leave this one's there."""
+        if not all(self._plain_epochs):
+            return False
+        identity = self._identity() | {"augment": None, "schedule": self._schedule(0.5)}
+        if state := first_epoch.open(identity):
+            self._take_up(*state)
+        else:
+            self._first_epoch = first_epoch
         return bool(state)
 
     def run(self) -> Progress:
@@ -91,6 +99,8 @@ class Loop:
                     self._diverged()
                     break
                 self._save()
+                if self._first_epoch and self.progress.epoch == 1:
+                    self._first_epoch.keep(self._state(), self.progress)
         finally:
             self.network.eval()
         self.optimizer.set_weights(self._best)
@@ -99,7 +109,7 @@ class Loop:
     def _train_epoch(self) -> bool:
         """Train the rest of the current epoch and score it. False if the loss diverged."""
         progress, epoch = self.progress, self.progress.epoch
-        active = [each for each, first in zip(self.augmentations, self._first_epochs, strict=True) if epoch >= first]
+        active = [each for each, first in zip(self.augmentations, self._plain_epochs, strict=True) if epoch >= first]
         selections = progress.selections = self._select(active) if progress.selections is None else progress.selections
         rows = self.fixed.followed_by(*(selection.examples for selection in selections))
         chunks = self.fixed_chunks + self._chunks(self._tokenize(rows.texts[len(self.fixed) :]))
@@ -233,8 +243,18 @@ class Loop:
 
     def _save(self) -> None:
         if self.checkpoint and self.group.rank == 0:
-            tensors = {"weights": self.optimizer.weights(), "moments": self.optimizer.moments(), "best": self._best}
-            self.checkpoint.write(tensors | {"skipping": self._skipping.state if self._skipping else {}}, self.progress)
+            self.checkpoint.write(self._state(), self.progress)
+
+    def _state(self) -> Tensors:
+        tensors = {"weights": self.optimizer.weights(), "moments": self.optimizer.moments(), "best": self._best}
+        return tensors | {"skipping": self._skipping.state if self._skipping else {}}
+
+    def _take_up(self, tensors: Tensors, progress: Progress) -> None:
+        self.optimizer.set_weights(tensors["weights"])
+        self.optimizer.set_moments(tensors["moments"])
+        self._best, self.progress = tensors["best"], progress
+        if self._skipping:
+            self._skipping.state = {name: value.clone() for name, value in tensors["skipping"].items()}
 
     def _identity(self) -> dict[str, Any]:
         """Everything that decides a run's result, so that a checkpoint of another is not resumed."""
@@ -276,42 +296,6 @@ def _whole_backward(batch: Batch, losses: list[Augmentation], weight: float) -> 
         loss = loss * weight
     loss.backward()
     return loss.item()
-
-
-def _top_donors(origins: list[Origin | None]) -> float:
-    """The share of the mixes that the ten most used donors gave."""
-    uses = Counter(origin.donor for origin in origins if origin and origin.donor is not None)
-    return sum(count for _, count in uses.most_common(10)) / max(1, uses.total())
-
-
-def epoch_record(
-    plan: Plan,
-    progress: Progress,
-    rows: int,
-    scores: Scores | None,
-    selections: list[Selection],
-    mixes_in_batches: bool = False,
-) -> Epoch:
-    """Of the epoch that has just ended, and read so many rows."""
-    train = plan.train.labels
-    mixed = np.concatenate([train if mixes_in_batches else train[:0], *(s.examples.labels for s in selections)])
-    shares = plan.task.counts(mixed[plan.task.is_known(mixed)]) / max(1, len(mixed))
-    skipped: Counter[str] = Counter()
-    for selection in selections:
-        skipped.update(selection.skipped)
-    return Epoch(
-        epoch=progress.epoch + 1,
-        rows=rows,
-        steps=progress.step,
-        loss=progress.loss_sum / progress.step,
-        valid_loss=scores.loss if scores else None,
-        valid_accuracy=scores.accuracy if scores else None,
-        targets=sum(selection.targets for selection in selections),
-        skipped=dict(skipped),
-        mixed_rows=len(mixed),
-        top_donors=_top_donors([each for s in selections for each in s.examples.origins]),
-        class_ratio={str(name): float(p) for name, p in zip(plan.task.classes, shares, strict=True) if p},
-    )
 
 
 @contextmanager

@@ -22,6 +22,8 @@ from clausewise.training.distributed import ProcessGroup
 from clausewise.training.thinning import thin
 
 CACHE_BYTES = 2**30
+GPU_TOKEN_BUDGET = 16_384
+"""A GPU takes about as long over a smaller batch. Without gradients, this one needs little memory."""
 
 
 class TrainingEncoder(TorchEncoder):
@@ -34,6 +36,8 @@ class TrainingEncoder(TorchEncoder):
         super().__init__(backbone, bfloat16)
         self.group = group
         self.thin_beyond = thin_beyond
+        if group.device.type == "cuda":
+            self.token_budget = GPU_TOKEN_BUDGET
         self.cache: dict[bytes, Tensor] = {}
         self.engine: Encoder | None = None
         """If set, it runs the frozen layers, which it does faster than torch in fp32."""

@@ -28,6 +28,7 @@ from clausewise.model.vectors import Vectors
 from clausewise.task.examples import Examples
 from clausewise.task.splits import FEWEST_TO_CALIBRATE
 from clausewise.training import diagnostics, features, unlabelled
+from clausewise.training.branching import FirstEpoch
 from clausewise.training.checkpoint import Checkpoint, Progress
 from clausewise.training.hooks import TrainingData
 from clausewise.training.loop import Loop, own_generator
@@ -123,14 +124,20 @@ def build(plan: Plan, reporter: Reporter) -> Network:
 @torch.inference_mode(False)
 @torch.enable_grad()
 @within_quota()
-def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoint | None = None) -> Predictor:
+def train(
+    network: Network,
+    plan: Plan,
+    reporter: Reporter,
+    checkpoint: Checkpoint | None = None,
+    first_epoch: FirstEpoch | None = None,
+) -> Predictor:
     """Train the network, and give its best epoch, uncalibrated. Any refusal comes before the first step."""
     data = TrainingData(network, plan.train, network.tokenizer.tokenize(plan.train.texts), plan.seed, reporter)
     with own_generator(plan.group.device, plan.weights_seed):
         if isinstance(network.backbone, Solvable):
             progress, added = solve(data, plan, network.backbone)
         else:
-            progress, added = _in_epochs(data, plan, checkpoint)
+            progress, added = _in_epochs(data, plan, checkpoint, first_epoch)
     diagnostics.check_finite(network.predictor(), data.tokens)
     if plan.unlabelled:
         rows, names = (plan.unlabelled, plan.train, plan.valid), plan.wordings if plan.options.classes else None
@@ -143,7 +150,9 @@ def train(network: Network, plan: Plan, reporter: Reporter, checkpoint: Checkpoi
     return network.predictor().with_record(training=training, history=progress.history, mixes=mixes + progress.mixes)
 
 
-def _in_epochs(data: TrainingData, plan: Plan, checkpoint: Checkpoint | None) -> tuple[Progress, Examples]:
+def _in_epochs(
+    data: TrainingData, plan: Plan, checkpoint: Checkpoint | None, first_epoch: FirstEpoch | None
+) -> tuple[Progress, Examples]:
     """The run's record, and the rows that were added to every epoch."""
     network, reporter = data.network, data.reporter
     loop = Loop(data, plan, checkpoint)
@@ -154,6 +163,7 @@ def _in_epochs(data: TrainingData, plan: Plan, checkpoint: Checkpoint | None) ->
         texts = [*loop.fixed_chunks[: len(plan.train)], *marks, *map(network.tokenizer.chunks, loop.valid_tokens)]
         with reporter.stage("Running the frozen layers", 1) as advance:
             network.encoder.cache_frozen([chunk for text in texts for chunk in text], advance)
+    resumed = resumed or bool(first_epoch and loop.branch(first_epoch))
     if plan.recipe.probe and not resumed and (plan.marks or not plan.recipe.contrastive):
         network.set_head(probed_head(data, plan))
     progress = loop.run()
