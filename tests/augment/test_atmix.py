@@ -135,6 +135,26 @@ def test_donors_with_several_clauses_come_first_and_limits_hold():
     assert select(targets="all", max_targets=3).targets == 3
 
 
+def weights_by_class(rows, **settings):
+    data = tiny.training_data(bag(), *zip(*rows, strict=True))
+    found = ATMix(unit="punctuation", **settings).start(data).select(1, np.random.default_rng(0)).examples
+    return np.bincount(found.labels).tolist(), np.bincount(found.labels, found.weights).tolist()
+
+
+def test_the_mixes_of_a_target_count_as_one_row_and_keep_the_classes_shares():
+    donors = [(f"superb, {word}.", 1) for word in ("nice", "okay", "long")]
+    donors += [(f"awful, {word}.", 0) for word in ("poor", "okay", "long", "nice", "awful")]
+    rows = [*donors, ("poor, superb!", 0), *((f"{word}, awful!", 1) for word in ("nice", "okay", "long"))]
+    assert weights_by_class(rows) == ([2, 6], pytest.approx([2, 2]))  # Four targets, and six rows of each class.
+    assert weights_by_class(rows, balance=False) == ([2, 6], [2, 6])
+
+
+def test_the_mixes_of_a_rare_class_count_in_full():
+    rows = [*((f"superb, {word}.", 1) for word in ("nice", "okay", "long")), *[("awful, poor.", 0)] * 24]
+    (_, mixes), (_, weight) = weights_by_class(rows, targets="rare")
+    assert weight == mixes > 0
+
+
 @pytest.mark.parametrize(("max_uses", "low", "high"), [(1, 0, 1 / 3), (None, 0.6, 1)])
 def test_the_cap_keeps_dsa_from_choosing_the_same_few_donors(max_uses, low, high):
     targets = [(f"nice{'!' * count}, awful", 1) for count in range(30)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from clausewise.augment.balance import balanced
 from clausewise.augment.clause_mixer import ClauseMixer
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
@@ -43,7 +44,7 @@ class _Repeater(Augmentation):
         model, rows = self.data.network.predictor(), self.data.examples
         predicted = model.predict(model.encoder.represent_tokens(self.data.tokens)).predicted
         wrong = np.flatnonzero(~model.task.correct(predicted, rows.labels)).tolist()
-        return Selection(rows.take(wrong * self.times), len(wrong))
+        return Selection(balanced(model.task, rows.take(wrong * self.times), rows, self.times), len(wrong))
 
 
 @dataclass(kw_only=True)

@@ -39,6 +39,9 @@ class ATMix(Augmenter):
     attention : {"vectors", "logits"}, default="vectors"
         What clause attention compares with the text's: a clause's vector, as in the paper's Eq. 1, or its logits,
         which do not favour long clauses.
+    balance : bool, default=True
+        A target's mixes count as one row together, and are weighted so that the classes keep their shares. False
+        counts each mix as a whole row, as the paper does, and as `targets="rare"` always does.
 
     Examples
     --------
@@ -62,6 +65,7 @@ class ATMix(Augmenter):
     unit: str = "clause"
     max_uses: int | None = 1
     attention: str = "vectors"
+    balance: bool = True
 
     def validate(self) -> None:
         self.check_whole("mixnum", 1)
@@ -74,6 +78,7 @@ class ATMix(Augmenter):
         self.check_choice("unit", ("clause", "punctuation"))
         self.check_whole("max_uses", 1, optional=True)
         self.check_choice("attention", ("vectors", "logits"))
+        self.check_choice("balance", (True, False))
 
     @property
     def shifts_classes(self) -> bool:

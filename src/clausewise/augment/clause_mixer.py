@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from clausewise.augment import donors, dsa
+from clausewise.augment.balance import balanced
 from clausewise.augment.donors import Pool
 from clausewise.augment.numbers import ClauseMixing
 from clausewise.augment.synonyms.wordnet import WordNet
@@ -41,6 +42,7 @@ class MixSettings(Protocol):
     unit: str
     max_uses: int | None
     attention: str
+    balance: bool
 
 
 class Candidate(NamedTuple):
@@ -128,6 +130,8 @@ class ClauseMixer(Augmentation):
             for mix, name in zip(mixes, names, strict=True)
         ]
         examples = given.rewritten([mix.target for mix in mixes], [mix.text for mix in mixes], origins=origins)
+        if self.settings.balance and self.settings.targets != "rare":
+            examples = balanced(self.model.task, examples, given, self.settings.mixnum)
         return Selection(examples, len(targets), dict(skipped))
 
     def _classify(self, rng: np.random.Generator) -> tuple[list[int], Classified]:

@@ -11,6 +11,8 @@ class ClauseMixing:
     rows_at_once, candidates_at_once, targets_at_once = 512, 4096, 256
     restart_rate = 1.0
     """On one schedule, the plain first epoch would take most of a short run's learning rate."""
+    largest_lift = 4
+    """Of the weights of a class that has few of the mixes, so that no single mix outweighs its batch."""
 
 
 class Distillation:

@@ -18,7 +18,7 @@ class FirstEpoch:
         self._started = self._seconds = 0.0
 
     def open(self, identity: dict[str, Any]) -> tuple[Tensors, Progress] | None:
-        """The state after the first epoch that `identity` describes. If that is not held, the caller's `keep` follows."""
+        """The state after the first epoch that `identity` describes. If there is none, `keep` is to follow."""
         if self._state and identity == self._identity:
             self.seconds_spared += self._seconds
             tensors, progress = self._state

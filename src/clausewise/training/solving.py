@@ -13,8 +13,8 @@ from clausewise.model.record import Epoch
 from clausewise.task.examples import Examples
 from clausewise.training import diagnostics
 from clausewise.training.checkpoint import Progress
-from clausewise.training.hooks import Selection, TrainingData
 from clausewise.training.history import epoch_record
+from clausewise.training.hooks import Selection, TrainingData
 from clausewise.training.plan import Plan
 from clausewise.training.scoring import Scores
 
