@@ -1,160 +1,180 @@
-"""The ATMIX paper's experiments, as calls of `compare`: 10 epochs, 5 seeds, and every setting pinned.
+"""The ATMIX paper's experiments on SST-2 and SST-5, with 10 epochs and every setting pinned.
 
-Name the backbones to run. TextCNN takes some hours on two cores; BERT and ALBERT need a GPU.
+Name the backbones to run. On two cores TextCNN takes under an hour, and each of the others many hours, so give them a
+GPU. The methods of one seed share their split, first weights and first epoch, as those of `compare` do.
 """
 
 import argparse
 from collections import Counter
-from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
-from benchmarks.common import WORK, Results, data_path, each, labelled
+from benchmarks.common import Results, data_path, each, labelled, records
+from benchmarks.explain_data import SMALL, column
 from benchmarks.pages import write_pages
 
-SST = ("sst2", "sst5")
-TABLE_2_DATA, TABLE_3_DATA = (*SST, "imdb", "yelp-polarity", "yelp-full"), (*SST, "imdb")
-PAPERS = "mixnum 2"
-"""The method that the others vary, and that the control takes its steps from."""
-_HISTORY = ("rows", "targets", "skipped", "mixed_rows", "top_donors", "class_ratio", "valid_accuracy")
+DATA = ("sst2", "sst5")
+EPOCHS = 10
+PLAIN, ATMIX, STEPS, BALANCED = "plain", "ATMIX", "same steps", "balanced"
+SYNONYMS, RANDOM = "synnum 2", "random choice"
+RIVALS = ("Mixup", "TMix", "SSMix", "TreeMix")
+TARGETS = ("targets correct", "targets all")
+MIXNUMS = ("mixnum 1", "mixnum 3", "mixnum 4", "mixnum 5")
+TABLE_5 = (PLAIN, "Mixup", "TMix", "SSMix", ATMIX, BALANCED)
+MARKED = {"sentences": "sst2-evidence", "reviews": "movie-rationales"}
+_HISTORY = ("rows", "mixed_rows", "class_ratio", "valid_accuracy")
 
 
-@dataclass
-class Experiment:
-    """One backbone on one data set. `methods` maps a name in the docs to a method's settings."""
-
-    name: str
-    data: str
-    backbone: str
-    methods: dict
-    controlled: tuple = (PAPERS,)
-    """The methods that get a control: plain training for as many steps."""
-    epochs: int | None = 10
-    seeds: int = 5
-    train_rows: int | None = None
-    test: dict = field(default_factory=dict)
-    """The arguments of `labelled` that differ from the data set's whole test split."""
-
-    @property
-    def results(self):
-        return Results(f"atmix/{self.name}")
+def atmix(**changes):
+    pinned = {"mixnum": 2, "synnum": "{synnum}", "targets": "misclassified", "selection": "weights"}
+    pinned |= {"attention": "vectors", "donors": 200, "shortlist": 8, "max_uses": 1, "max_targets": "none"}
+    pinned |= {"unit": "punctuation", "balance": False}
+    return "atmix:" + ",".join(f"{name}={value}" for name, value in (pinned | changes).items())
 
 
-def atmix(mixnum=2, synnum=2, targets="misclassified", selection="weights", unit="punctuation", attention="vectors"):
-    pinned = "donors=200,shortlist=8,max_uses=1,max_targets=none"
-    return "atmix:" + ",".join([*(f"{name}={value}" for name, value in locals().items() if name != "pinned"), pinned])
+METHODS = {
+    PLAIN: "none",
+    ATMIX: atmix(),
+    BALANCED: atmix(balance=True),
+    SYNONYMS: atmix(synnum=2),
+    RANDOM: atmix(selection="random"),
+    **{name: atmix(mixnum=name.split()[1]) for name in MIXNUMS},
+    **{name: atmix(targets=name.split()[1]) for name in TARGETS},
+    "Mixup": "mixup:alpha=0.2",
+    "TMix": "tmix:alpha=0.2",
+    "SSMix": "ssmix:ratio=0.1",
+    "TreeMix": "treemix:low=0.1,high=0.3,gamma=0.5,copies=2,trees={trees}",
+}
 
 
-def textcnn(data):
-    """The paper gives no learning rate; this is Adam's usual one."""
+class Backbone(NamedTuple):
+    """Its name in the docs, its settings, and what it runs. STEPS takes its steps from ATMIX."""
+
+    title: str
+    settings: str
+    methods: tuple
+    seeds: int
+    synnum: int = 0
+    """The paper's Table 3 has 2, and its best results and ablations with BERT have 0."""
+
+
+def encoder(name, dropout, learning_rate, batch_size):
+    """The paper gives no learning rate, and a batch size only for ALBERT. The others are what BERT's authors advise."""
     return (
-        "textcnn:embedding=300,filters=100,dropout=0.5,max_length=128,learning_rate=0.001,batch_size=16,min_count=1,"
-        "word_dropout=0,weight_decay=0"
-    )
-
-
-def encoder(name, dropout, batch, imdb_batch, data):
-    """The paper gives no learning rates, nor BERT's batch size; these are the ones that BERT's authors advise."""
-    length, batch = (256, imdb_batch) if data == "imdb" else (128, batch)
-    return (
-        f"{name}:pooling=cls,max_length={length},dropout={dropout},learning_rate=2e-5,batch_size={batch},"
-        "frozen_layers=0,train_pieces=none,thin_beyond=none,probe=false,weight_decay=0.01"
+        f"{name}:pooling=cls,dropout={dropout},learning_rate={learning_rate},batch_size={batch_size},frozen_layers=0,"
+        "train_pieces=none,thin_beyond=none,added_variance=0,probe=false,weight_decay=0.01"
     )
 
 
 BACKBONES = {
-    "textcnn": textcnn,
-    "albert": partial(encoder, "albert/albert-base-v2", 0, 30, 20),
-    "bert": partial(encoder, "google-bert/bert-base-uncased", 0.1, 32, 32),
+    "bert": Backbone(
+        "BERT-base", encoder("google-bert/bert-base-uncased", 0.1, 2e-5, 32), (PLAIN, ATMIX, STEPS, BALANCED), 3
+    ),
+    "albert": Backbone("ALBERT", encoder("albert/albert-base-v2", 0, 1e-5, 30), (PLAIN, ATMIX), 1, synnum=2),
+    "small": Backbone(
+        "MiniLM",
+        encoder(SMALL, 0.1, 1e-4, 128),
+        (PLAIN, ATMIX, STEPS, BALANCED, SYNONYMS, RANDOM, *MIXNUMS, *TARGETS, *RIVALS),
+        5,
+    ),
+    "textcnn": Backbone(
+        "TextCNN",
+        "textcnn:embedding=300,filters=100,dropout=0.5,learning_rate=0.0003,batch_size=16,min_count=1,word_dropout=0,"
+        "weight_decay=0,vectors=none",
+        (PLAIN, ATMIX, STEPS, BALANCED),
+        5,
+        synnum=2,
+    ),
 }
 
 
-def methods(backbone, data):
-    found = {
-        PAPERS: atmix(),
-        "mixnum 1": atmix(1),
-        "clauses": atmix(unit="clause"),
-        "random": atmix(selection="random"),
+def results(backbone, data):
+    """Under keys such as "mixnum 1, seed 0"."""
+    return Results(f"atmix/{backbone}-{data}")
+
+
+def key(method, seed):
+    return f"{method}, seed {seed}"
+
+
+def trials_of(data):
+    """All of the training rows train, and the dev rows choose the epoch."""
+    from clausewise.analysis.run_log import RunLog
+    from clausewise.analysis.trials import Trials
+    from clausewise.report.progress import make_reporter
+    from clausewise.task.examples import training_examples, usable, validation_examples
+    from clausewise.training.plan import Options
+
+    reporter = make_reporter(False)
+    task, rows = training_examples(usable(*labelled(data, "train"), reporter), reporter)
+    valid = validation_examples(labelled(data, "dev"), task, rows, reporter)
+    return Trials(task, rows, None, task, valid, Options(epochs=EPOCHS, class_weight="none"), RunLog(None), reporter)
+
+
+def augmenters(backbone, data, method, seed):
+    from clausewise.analysis.controls import SameSteps
+    from clausewise.augment import resolve_augmenters
+
+    if method == STEPS:
+        return (SameSteps(rows=results(backbone, data).runs[key(ATMIX, seed)]["mixed_rows"]),)
+    trees = data_path("sst-trees/train.txt.gz").as_posix()
+    return resolve_augmenters(METHODS[method].format(synnum=BACKBONES[backbone].synnum, trees=trees))
+
+
+def agreement(model, data):
+    """Of clause attention with people's marks, beside that of a random and of the longest clause."""
+    from clausewise.api.explain import explain
+    from clausewise.metrics.explanations import agreement_scores
+
+    rows = records(data, "dev")
+    found = explain(model, column(rows, "text"), method="attention", clauses=column(rows, "clauses"))
+    scores = agreement_scores(found, column(rows, "rationales"), ["attention", "random", "longest"])[1]
+    return {name: {metric: own[metric] for metric in ("acc@1@1", "acc@3@3")} for name, own in scores.items()}
+
+
+def measure(trials, backbone, data, method, seed):
+    from clausewise.backbones.settings.names import resolve_backbone
+
+    settings = resolve_backbone(BACKBONES[backbone].settings)
+    model = trials.trained(trials.examples, settings, augmenters(backbone, data, method, seed), seed)
+    texts, labels = labelled(data, "test")
+    predicted = model.task.decode(model.read(texts).predicted)
+    result = {
+        "accuracy": sum(ours == label for ours, label in zip(predicted, labels, strict=True)) / len(labels),
+        "best_epoch": model.record.training.run.best_epoch,
+        **{name: [getattr(epoch, name) for epoch in model.record.history] for name in _HISTORY},
     }
-    if backbone != "bert":
-        return found
-    trees = data_path("sst-trees/train.txt.gz").as_posix() if data in SST else "none"
-    found |= {
-        "synnum 0": atmix(synnum=0),
-        "Mixup": "mixup:alpha=0.2",
-        "TMix": "tmix:alpha=0.2",
-        "SSMix": "ssmix:ratio=0.1",
-        "TreeMix": f"treemix:low=0.1,high=0.3,gamma=0.5,copies=2,trees={trees}",
-    }
-    if data in SST:
-        found |= {f"mixnum {mixnum}": atmix(mixnum) for mixnum in (3, 4, 5)}
-        found |= {f"targets {targets}": atmix(synnum=0, targets=targets) for targets in ("correct", "all")}
-    return found
+    if method != ATMIX:
+        del result["class_ratio"]
+    else:
+        result["classes"] = Counter(model.task.decode(trials.examples.labels))
+    if data == "sst2" and backbone in ("bert", "small") and method in TABLE_5:
+        result |= {name: agreement(model, marked) for name, marked in MARKED.items()}
+    return result
 
 
-def experiment(backbone, data):
-    shrunk = {"train_rows": 5000, "test": {"rows": 5000}} if data == "imdb" else {}
-    return Experiment(f"{backbone}-{data}", data, BACKBONES[backbone](data), methods(backbone, data), **shrunk)
-
-
-def stored():
-    """The results of each experiment that has any, by method."""
-    names = (f"{backbone}-{data}" for backbone in BACKBONES for data in TABLE_2_DATA)
-    return {name: runs for name in names if (runs := Results(f"atmix/{name}").runs)}
-
-
-def measure(experiment, method):
-    """One method beside plain training and TF-IDF, whose runs all methods share."""
-    from clausewise import compare
-
-    texts, labels = labelled(experiment.data, "train", experiment.train_rows)
-    result = compare(
-        texts,
-        labels,
-        test=labelled(**{"name": experiment.data, "split": "test", **experiment.test}),
-        backbones=experiment.backbone,
-        augments=[experiment.methods[method]],
-        controls=["steps"] if method in experiment.controlled else [],
-        seeds=experiment.seeds,
-        epochs=experiment.epochs,
-        class_weight="none",
-        runs=WORK / f"atmix-{experiment.name}.jsonl",
-        verbose=True,
-    )
-    plain, mixed, *control, tfidf = lines = result.pop("results")
-    if refusals := [line["refused"] for line in lines if line["refused"]]:
-        raise SystemExit(refusals[0])
-    scores = {"plain": plain, "method": mixed, "TF-IDF": tfidf} | ({"control": control[0]} if control else {})
-    return result | {
-        "backbone": experiment.backbone,
-        "augment": experiment.methods[method],
-        "classes": dict(Counter(labels)),
-        "scores": {name: line["scores"] for name, line in scores.items()},
-        "seconds": {name: line["seconds"] for name, line in scores.items()},
-        "best_epochs": [run["training"]["best_epoch"] for run in mixed["runs"]],
-        "history": [[{key: epoch.get(key) for key in _HISTORY} for epoch in run["history"]] for run in mixed["runs"]],
-    }
-
-
-def run(wanted, experiment):
-    for method in experiment.methods:
-        if not wanted or method in wanted:
-            experiment.results.run(method, partial(measure, experiment, method))
+def run(wanted, job):
+    backbone, data, seed = job
+    trials, stored = trials_of(data), results(backbone, data)
+    for method in BACKBONES[backbone].methods:
+        if not wanted or method in wanted or (method == ATMIX and STEPS in wanted):
+            stored.run(key(method, seed), partial(measure, trials, backbone, data, method, seed))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("backbones", nargs="+", choices=BACKBONES)
-    parser.add_argument("--data", nargs="*", default=TABLE_2_DATA, help="run only these data sets")
-    parser.add_argument("--methods", nargs="*", help="run only these methods")
-    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--data", nargs="+", choices=DATA, default=DATA, help="run only these data sets")
+    parser.add_argument("--methods", nargs="+", choices=[*METHODS, STEPS], help="run only these methods")
+    parser.add_argument("--workers", type=int, default=1, help="several keep a GPU busier than one")
     arguments = parser.parse_args()
-    experiments = [
-        experiment(backbone, data)
+    jobs = [
+        (backbone, data, seed)
         for backbone in arguments.backbones
+        for seed in range(BACKBONES[backbone].seeds)
         for data in arguments.data
-        if backbone == "bert" or data in TABLE_3_DATA
     ]
-    each(partial(run, arguments.methods), experiments, arguments.workers)
+    each(partial(run, arguments.methods), jobs, arguments.workers)
     write_pages()
 
 

@@ -1,177 +1,194 @@
 """docs/how-it-works/atmix.md's tables and figures, from the stored results of `atmix.py`."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from benchmarks.atmix import PAPERS, SST, TABLE_2_DATA, stored
+from benchmarks import atmix
+from benchmarks.atmix import ATMIX, BACKBONES, DATA, MIXNUMS, PLAIN, RANDOM, RIVALS, SYNONYMS, TARGETS
 from benchmarks.claims import difference, spread, verdict
 from benchmarks.common import made_by, paragraphs, table
 from clausewise.report.plots import BLUE
 
-# The paper's accuracies. Table 2 is in the order of TABLE_2_DATA; Table 3 gives plain, mixnum 1 and mixnum 2.
-TABLE_2 = {
-    "plain": [91.96, 53.86, 89.96, 92.05, 56.85],
-    "Mixup": [92.05, 53.63, 89.03, 92.07, 56.56],
-    "TMix": [92.16, 53.86, 90.25, 92.21, 56.64],
-    "SSMix": [92.03, 53.99, 90.37, 92.28, 56.30],
-    "TreeMix": [91.33, 54.19, 90.31, 92.23, 56.41],
-    PAPERS: [92.24, 54.49, 90.73, 92.48, 57.05],
-    "synnum 0": [92.67, 54.41, 90.90, 92.61, 56.96],
+_BERT = {
+    PLAIN: (91.96, 53.86),
+    ATMIX: (92.67, 54.41),
+    SYNONYMS: (92.24, 54.49),
+    "Mixup": (92.05, 53.63),
+    "TMix": (92.16, 53.86),
+    "SSMix": (92.03, 53.99),
+    "TreeMix": (91.33, 54.19),
+    "targets correct": (91.96, 53.17),
+    "targets all": (91.92, 53.06),
 }
-TABLE_3 = {
-    "textcnn-sst2": [76.63, 77.05, 76.36],
-    "textcnn-sst5": [35.08, 36.82, 35.73],
-    "textcnn-imdb": [82.83, 82.64, 83.62],
-    "albert-sst2": [90.12, 91.32, 91.41],
-    "albert-sst5": [47.49, 49.19, 48.64],
-    "albert-imdb": [90.41, 90.51, 90.05],
-    "bert-sst2": [91.96, 92.07, 92.24],
-    "bert-sst5": [53.86, 54.43, 54.49],
-    "bert-imdb": [89.96, 90.79, 90.73],
+PAPER = {
+    "bert": _BERT,
+    "small": _BERT,
+    "albert": {PLAIN: (90.12, 47.49), ATMIX: (91.41, 48.64)},
+    "textcnn": {PLAIN: (76.63, 35.08), ATMIX: (76.36, 35.73)},
 }
-TABLE_4 = {"targets correct": [91.96, 53.17], "targets all": [91.92, 53.06]}
+"""The accuracies of its Tables 2 to 4, in the order of DATA."""
+PAPERS_TABLE_5 = {
+    PLAIN: (69.5, 21.9, 48.0),
+    "Mixup": (68.1, 22.0, 45.9),
+    "TMix": (63.6, 18.1, 42.4),
+    "SSMix": (65.1, 20.2, 42.9),
+    ATMIX: (70.0, 22.3, 48.7),
+}
+TABLE_5_COLUMNS = (("sentences", "acc@1@1"), ("reviews", "acc@1@1"), ("reviews", "acc@3@3"))
 PLOTTED_LEAD = 0.005
-"""Figures 3 and 4 come without numbers, so their leads are taken to be like Table 2's."""
+"""Figures 3 and 4 come without numbers, so their leads are taken to be like those of Table 2."""
 MOST_DRIFT = 0.01
 
-
-def papers_accuracies(name):
-    """By method, for the experiment of that name."""
-    backbone, _, data = name.partition("-")
-    found = dict(zip(["plain", "mixnum 1", PAPERS], TABLE_3.get(name, []), strict=False))
-    if backbone == "bert":
-        place = TABLE_2_DATA.index(data)
-        found |= {method: row[place] for method, row in (TABLE_2 | TABLE_4).items() if place < len(row)}
-    return found
-
-
-def papers_lead(name, ours, other):
-    found = papers_accuracies(name)
-    return found[ours] - found[other] if {ours, other} <= set(found) else None
+LEADS = {
+    "ATMIX makes BERT more accurate (Table 2)": ("bert", [PLAIN]),
+    "ATMIX makes ALBERT more accurate (Table 3)": ("albert", [PLAIN]),
+    "ATMIX makes TextCNN more accurate (Table 3)": ("textcnn", [PLAIN]),
+    "ATMIX beats four other ways of mixing (Table 2)": ("small", RIVALS),
+    "It is best to mix only the rows that the model gets wrong (Table 4)": ("small", TARGETS),
+    "It is best to keep two mixes of each such row (Figure 3)": ("small", MIXNUMS),
+    "Choosing the mixes by DSA beats choosing them at random (Figure 4)": ("small", [RANDOM]),
+}
+"""The claims that ATMIX is ahead: the backbone on which each is tested, and the methods that ATMIX must lead."""
 
 
-def scores(methods, method):
-    """An experiment's accuracies by seed, if that method was run."""
-    if method == "plain":
-        return next((result["scores"]["plain"] for result in methods.values()), None)
-    return methods[method]["scores"]["method"] if method in methods else None
+def runs(backbone, method, data):
+    """Those that are stored, by seed."""
+    stored = atmix.results(backbone, data).runs
+    return {seed: run for seed in range(BACKBONES[backbone].seeds) if (run := stored.get(atmix.key(method, seed)))}
 
 
-def comparisons():
-    """Each claim, with the experiments and the methods of which the first should beat the second."""
-
-    def pairs(backbone, names, ours, others):
-        return [(f"{backbone}-{data}", first, second) for data in names for first in ours for second in others]
-
-    three, mixnums = (*SST, "imdb"), ["mixnum 1", PAPERS]
-    return {
-        "ATMIX helps TextCNN (Table 3)": pairs("textcnn", three, mixnums, ["plain"]),
-        "ATMIX helps ALBERT (Table 3)": pairs("albert", three, mixnums, ["plain"]),
-        "ATMIX helps BERT (Table 2)": pairs("bert", TABLE_2_DATA, [PAPERS, "synnum 0"], ["plain"]),
-        "ATMIX beats four other methods (Table 2)": pairs(
-            "bert", TABLE_2_DATA, ["synnum 0"], ["Mixup", "TMix", "SSMix", "TreeMix"]
-        ),
-        "Misclassified rows are the best targets (Table 4)": pairs("bert", SST, ["synnum 0"], TABLE_4),
-        "`mixnum` 2 is best (Figure 3)": pairs("bert", SST, [PAPERS], [f"mixnum {n}" for n in (1, 3, 4, 5)]),
-        "DSA beats random choice (Figure 4)": [
-            pair for backbone in ("textcnn", "bert") for pair in pairs(backbone, SST, [PAPERS], ["random"])
-        ],
-    }
+def accuracy(run):
+    return run["accuracy"]
 
 
-def accuracy_claims(experiments):
-    for claim, pairs in comparisons().items():
-        leads = [lead for pair in pairs if (lead := papers_lead(*pair)) is not None]
-        rows = []
-        for name, ours, other in pairs:
-            pair = [scores(experiments.get(name, {}), method) for method in (ours, other)]
-            if all(pair):
-                # Where the paper's own cell shows no lead, its claim rests on the others.
-                claimed = max(papers_lead(name, ours, other) or 0, np.mean(leads)) / 100 if leads else PLOTTED_LEAD
-                rows.append([f"{name}, {ours}", difference(*pair), verdict(*pair, claimed)])
-        theirs = f"{min(leads):+.1f} to {max(leads):+.1f}" if leads else "A plot"
-        yield claim, theirs, rows or [["Needs a GPU", "", "untested"]]
+def paired(backbone, method, other, data=DATA, score=accuracy):
+    """Two lists of scores, with a place for each data set and seed that both methods have run."""
+    both = [(runs(backbone, method, name), runs(backbone, other, name)) for name in data]
+    pairs = [(score(ours[seed]), score(theirs[seed])) for ours, theirs in both for seed in ours if seed in theirs]
+    return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
 
 
-def by_epoch(result, key):
-    """Shape (seeds, epochs)."""
-    return np.array([[epoch[key] for epoch in history] for history in result["history"]])
+def judged(claim, backbone, papers, pair, *claimed, **rule):
+    outcome = [difference(*pair), verdict(*pair, *claimed, **rule)] if pair[0] else ["", "not run"]
+    return [claim, BACKBONES[backbone].title, papers, *outcome]
 
 
-def class_ratios(result):
-    """Negative to positive rows, mixes included; shape (seeds, epochs)."""
-    shares, rows = by_epoch(result, "class_ratio"), by_epoch(result, "rows")
-    if unknown := {name for epoch in shares.flat for name in epoch} - set(result["classes"]):
+def lead_claim(claim, backbone, others):
+    """Both for the paper and for us, the lead is that over the method that does best on the mean."""
+    pairs = [paired(backbone, ATMIX, other) for other in others]
+    closest = min(pairs, key=lambda pair: np.mean(np.subtract(*pair)) if pair[0] else -np.inf)
+    paper = PAPER[backbone]
+    if not set(others) <= set(paper):
+        return judged(claim, backbone, "A plot", closest, PLOTTED_LEAD)
+    lead = min(np.mean(np.subtract(paper[ATMIX], paper[other])) for other in others)
+    return judged(claim, backbone, f"{lead:+.1f}", closest, lead / 100)
+
+
+def class_ratios(run):
+    """Negative to positive rows in each epoch, mixes included."""
+    if unknown := {name for epoch in run["class_ratio"] for name in epoch} - set(run["classes"]):
         raise ValueError(f"The history counts mixes of {sorted(unknown)}, which are not among the classes.")
-    # The validation split is stratified, so the original rows have the file's class shares.
-    given = rows[:, :1] * result["classes"]["negative"] / sum(result["classes"].values())
-    negative = given + by_epoch(result, "mixed_rows") * [[epoch.get("negative", 0) for epoch in run] for run in shares]
-    return negative / (rows - negative)
+    mixed = np.multiply(run["mixed_rows"], [epoch.get("negative", 0) for epoch in run["class_ratio"]])
+    negative = run["classes"]["negative"] + mixed
+    return negative / (run["rows"] - negative)
 
 
-def papers_runs(experiments):
-    return {name: methods[PAPERS] for name, methods in experiments.items() if PAPERS in methods}
+def agreement(data, metric, run, ranking="attention"):
+    return run[data][ranking][metric]
 
 
-def epoch_claims(experiments):
-    dwindling, drifting = [], []
-    for name, result in papers_runs(experiments).items():
-        shares = by_epoch(result, "mixed_rows") / by_epoch(result, "rows")[:, :1]
-        pair = shares[:, 1].tolist(), shares[:, -1].tolist()
-        dwindling.append([f"{name}, fall from epoch 2 to the last", difference(*pair), verdict(*pair, 0)])
-        if len(result["classes"]) == 2:
-            ratios = class_ratios(result)
-            pair = np.abs(ratios / ratios[:, :1] - 1).max(1).tolist(), [0] * len(ratios)
-            outcome = verdict(*pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
-            drifting.append([f"{name}, largest change in a run", difference(*pair), outcome])
-    yield "The mixes dwindle, in % of the rows (Figure 5)", "A plot", dwindling
-    yield "The class ratio barely moves, in % (Figure 5)", "At most 1", drifting
+def other_claims():
+    lead = np.mean(np.subtract(_BERT[SYNONYMS], _BERT[ATMIX]))
+    pair = paired("small", SYNONYMS, ATMIX)
+    yield judged("Synonyms in the mixes add little (Table 2)", "small", f"{lead:+.1f}", pair, PLOTTED_LEAD, absent=True)
+
+    lead = PAPERS_TABLE_5[ATMIX][0] - PAPERS_TABLE_5[PLAIN][0]
+    pair = paired("bert", ATMIX, PLAIN, DATA[:1], partial(agreement, *TABLE_5_COLUMNS[0]))
+    claim = "After ATMIX, attention finds the deciding clause more often (Table 5)"
+    yield judged(claim, "bert", f"{lead:+.1f}", pair, lead / 100)
+
+    binary = runs("bert", ATMIX, DATA[0]).values()
+    pair = [[run["mixed_rows"][epoch] / run["rows"][0] for run in binary] for epoch in (1, -1)]
+    yield judged("The mixes get fewer as training goes on (Figure 5)", "bert", "A plot", pair, 0)
+
+    drifts = [np.abs(ratios / ratios[0] - 1).max() for ratios in map(class_ratios, binary)]
+    claim, pair = "The mixes barely change the ratio of the classes (Figure 5)", (drifts, [0] * len(drifts))
+    yield judged(claim, "bert", "At most 1", pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
 
 
-def claims(experiments):
+def claims():
+    rows = [*(lead_claim(claim, *test) for claim, test in LEADS.items()), *other_claims()]
+    return table(["Claim", "Tested on", "Paper", "Ours (95% interval)", "Result"], rows)
+
+
+def accuracies(backbones):
+    def cells(backbone, method, data):
+        scores, pair = [*map(accuracy, runs(backbone, method, data).values())], paired(backbone, method, PLAIN, [data])
+        papers = PAPER[backbone].get(method)
+        return [
+            spread(scores) if scores else "",
+            difference(*pair) if pair[0] and method != PLAIN else "",
+            f"{papers[DATA.index(data)]:.2f}" if papers else "",
+        ]
+
     rows = [
-        [*(["", ""] if place else [f"**{claim}**", theirs]), *row]
-        for claim, theirs, lines in [*accuracy_claims(experiments), *epoch_claims(experiments)]
-        for place, row in enumerate(lines)
+        [f"**{BACKBONES[backbone].title}**" if method == PLAIN else "", method]
+        + [cell for data in DATA for cell in cells(backbone, method, data)]
+        for backbone in backbones
+        for method in BACKBONES[backbone].methods
     ]
-    return table(["Claim", "Paper", "Experiment", "Ours (95% interval)", "Result"], rows)
+    return table(["Backbone", "Method", *(cell for data in DATA for cell in (data, "Over plain", "Paper"))], rows)
 
 
-def accuracies(experiments):
-    rows = []
-    for name, methods in experiments.items():
-        paper = {method: f"{value:.1f}" for method, value in papers_accuracies(name).items()}
-        tfidf = np.mean(next(iter(methods.values()))["scores"]["TF-IDF"])
-        rows.append([f"**{name}**", "plain", spread(scores(methods, "plain")), "", "", "", paper.get("plain", "")])
-        for method, result in methods.items():
-            ours, plain, control = (result["scores"].get(each) for each in ("method", "plain", "control"))
-            donors = f"{by_epoch(result, 'top_donors')[:, 1].max():.0%}" if "atmix" in result["augment"] else ""
-            gains = difference(ours, plain), difference(ours, control) if control else ""
-            rows.append(["", method, spread(ours), *gains, donors, paper.get(method, "")])
-        rows.append(["", "TF-IDF", f"{100 * tfidf:.1f}", "", "", "", ""])
-    header = ["Experiment", "Method", "Accuracy", "Over plain", "Over the same steps", "Top ten donors", "Paper"]
-    return table(header, rows)
+def table_5():
+    def cells(found, ranking="attention"):
+        return [spread([agreement(*column, run, ranking) for run in found]) for column in TABLE_5_COLUMNS]
+
+    rows = [
+        [
+            f"**{BACKBONES[backbone].title}**" if method == PLAIN else "",
+            method,
+            *cells(found),
+            " / ".join(map(str, PAPERS_TABLE_5.get(method, ()))),
+        ]
+        for backbone in ("bert", "small")
+        for method in atmix.TABLE_5
+        if (found := runs(backbone, method, DATA[0]).values())
+    ]
+    if first := [*runs("small", PLAIN, DATA[0]).values()][:1]:
+        rows += [["**No model**", "a random clause", *cells(first, "random"), ""]]
+        rows += [["", "the longest clause", *cells(first, "longest"), ""]]
+    return table(["Backbone", "Method", "Sentences ACC@1@1", "Reviews ACC@1@1", "Reviews ACC@3@3", "Paper"], rows)
 
 
-def figure_5(experiments):
-    runs, figure = papers_runs(experiments), Figure(figsize=(9, 2.8), layout="constrained")
-    panels = [(name, "Training rows", by_epoch(result, "rows")) for name, result in runs.items()]
-    panels += [(name, "Negative to positive", class_ratios(r)) for name, r in runs.items() if len(r["classes"]) == 2]
-    for axes, (name, measure, series) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-        axes.plot(range(1, series.shape[1] + 1), series.T, ".-", color=BLUE, alpha=0.7)
-        axes.axhline(series[0, 0], color="black", linewidth=0.8, linestyle="--")
-        axes.set(title=name, xlabel="Epoch", ylabel=measure)
+def figure_5():
+    figure = Figure(figsize=(9, 2.8), layout="constrained")
+    panels = [(data, "Training rows", lambda run: run["rows"]) for data in DATA]
+    panels += [(DATA[0], "Negative to positive rows", class_ratios)]
+    for axes, (data, measure, series) in zip(figure.subplots(1, len(panels)), panels, strict=True):
+        for values in map(series, runs("bert", ATMIX, data).values()):
+            axes.plot(range(1, len(values) + 1), values, ".-", color=BLUE, alpha=0.7)
+            axes.axhline(values[0], color="black", linewidth=0.8, linestyle="--")
+        axes.set(title=data, xlabel="Epoch", ylabel=measure)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
 
 
 def sections():
-    experiments, page = stored(), "how-it-works/atmix.md"
-    source = made_by("atmix textcnn", [result for methods in experiments.values() for result in methods.values()])
-    yield page, "claims", paragraphs(claims(experiments), source)
-    yield page, "accuracy", paragraphs(accuracies(experiments), source)
+    def section(marker, text, backbones, only=""):
+        found = [run for name in backbones for data in DATA for run in atmix.results(name, data).runs.values()]
+        source = [made_by(f"atmix {' '.join(backbones)}{only}", found)] if found else []
+        return "how-it-works/atmix.md", marker, paragraphs(text, *source)
+
+    three = ["bert", "albert", "textcnn"]
+    yield section("claims", claims(), BACKBONES)
+    yield section("backbones", accuracies(three), three)
+    yield section("grid", accuracies(["small"]), ["small"])
+    yield section("table 5", table_5(), ["bert", "small"], f" --data {DATA[0]}")
 
 
 def figures():
-    yield "atmix-epochs.png", figure_5(stored())
+    yield "atmix-epochs.png", figure_5()

@@ -22,20 +22,13 @@ def e5_model():
     return TextClassifier.load(folder)
 
 
-def train_small(augment, seed):
-    """The small transformer on 2000 rows of sst2, of which a tenth is held out to choose the epoch."""
+def small_model():
+    """The small transformer, trained plainly on 2000 rows of sst2. It is kept in work/."""
     from clausewise import TextClassifier, Transformer
 
-    backbone = Transformer(SMALL, frozen_layers=3, **PINNED)
-    return TextClassifier(backbone, augment, random_state=seed, epochs=3).fit(*labelled("sst2", "train", 2000))
-
-
-def small_model():
-    """The plainly trained small transformer, kept in work/ after its first use."""
-    from clausewise import TextClassifier
-
     if not SMALL_FOLDER.exists():
-        train_small("none", 0).save(SMALL_FOLDER)
+        backbone = Transformer(SMALL, frozen_layers=3, **PINNED)
+        TextClassifier(backbone, "none", epochs=3).fit(*labelled("sst2", "train", 2000)).save(SMALL_FOLDER)
     return TextClassifier.load(SMALL_FOLDER)
 
 

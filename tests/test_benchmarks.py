@@ -16,6 +16,7 @@ import torch
 from transformers import AutoConfig
 
 from benchmarks import (
+    atmix,
     atmix_page,
     claims,
     clause_attention,
@@ -235,16 +236,23 @@ def test_the_docs_show_the_stored_results(monkeypatch):
 
 
 def test_figure_5_adds_the_mixes_to_their_own_class():
-    history = [
-        {"rows": 100, "mixed_rows": 0, "class_ratio": {}},
-        {"rows": 140, "mixed_rows": 40, "class_ratio": {"negative": 0.75, "positive": 0.25}},
-        {"rows": 120, "mixed_rows": 20, "class_ratio": {"positive": 1.0}},
-    ]
-    result = {"classes": {"negative": 80, "positive": 120}, "history": [history]}
-    np.testing.assert_allclose(atmix_page.class_ratios(result), [[40 / 60, 70 / 70, 40 / 80]])
-    history[1]["class_ratio"] = {"0": 0.75, "1": 0.25}
+    run = {"classes": {"negative": 40, "positive": 60}, "rows": [100, 140, 120], "mixed_rows": [0, 40, 20]}
+    run["class_ratio"] = [{}, {"negative": 0.75, "positive": 0.25}, {"positive": 1.0}]
+    np.testing.assert_allclose(atmix_page.class_ratios(run), [40 / 60, 70 / 70, 40 / 80])
+    run["class_ratio"][1] = {"0": 0.75, "1": 0.25}
     with pytest.raises(ValueError, match="not among the classes"):
-        atmix_page.class_ratios(result)
+        atmix_page.class_ratios(run)
+
+
+def test_a_lead_is_over_the_best_other_method_on_the_seeds_that_both_have_run(store):
+    def keep(data, scores):
+        found = {atmix.key(name, seed): {"accuracy": x} for name, own in scores.items() for seed, x in enumerate(own)}
+        atmix.results("small", data).path.write_text(json.dumps(found))
+
+    keep("sst2", {"ATMIX": [0.9, 0.8, 0.1], "targets correct": [0.5, 0.5], "targets all": [0.89, 0.78]})
+    keep("sst5", {"ATMIX": [0.5], "targets correct": [0.5], "targets all": [0.47]})
+    row = atmix_page.lead_claim("Claim", "small", atmix.TARGETS)
+    assert row == ["Claim", "MiniLM", "+1.0", "+2.0 (-0.5 to +4.5)", "unclear"]
 
 
 @pytest.mark.parametrize(
@@ -252,14 +260,14 @@ def test_figure_5_adds_the_mixes_to_their_own_class():
     [
         ([0.02, 0.021, 0.019], "held", "failed"),
         ([0.001, 0, -0.001], "failed", "held"),
-        ([0.03, 0, -0.02], "untested", "untested"),
-        ([0.05], "untested", "untested"),
+        ([0.03, 0, -0.02], "unclear", "unclear"),
+        ([0.05], "unclear", "unclear"),
     ],
 )
-def test_a_claim_is_untested_where_the_interval_allows_both_its_lead_and_none(leads, there, absent):
+def test_a_claim_is_unclear_where_the_interval_allows_both_its_lead_and_none(leads, there, absent):
     pair = [0.8 + lead for lead in leads], [0.8] * len(leads)
     assert (claims.verdict(*pair, 0.01), claims.verdict(*pair, 0.01, absent=True)) == (there, absent)
-    assert claims.verdict(*pair, 0.01, small=True) == there.replace("failed", "untested")
+    assert claims.verdict(*pair, 0.01, small=True) == there.replace("failed", "unclear")
 
 
 def test_each_kernel_is_timed_against_a_stock_one_that_computes_the_same(encoder_folder):
