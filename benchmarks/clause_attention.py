@@ -12,7 +12,7 @@ from clausewise.augment.clause_mixer import weigh_clauses
 from clausewise.cli.process import prepare_process
 from clausewise.explain.attention import represent_spans
 
-BACKBONES = {"TextCNN": "textcnn", "SANet": "sanet"}
+BACKBONES = {"TextCNN": "textcnn:vectors=none", "SANet": "sanet:vectors=none"}
 WAYS, SEEDS = ("vectors", "logits"), 3
 
 

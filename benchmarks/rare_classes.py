@@ -1,5 +1,7 @@
 """Where ATMIX pays: classes with a tenth of the rows of others. Whole calls of `fit`, with its defaults.
 
+SANet and TextCNN have random word vectors, as they do in any language but English.
+
 A sample has its own training rows, its own choice of the rare classes, and its own seed. Its test rows have the same
 class shares.
 """
@@ -22,7 +24,7 @@ from clausewise.extend import Augmentation, Augmenter, Selection
 from clausewise.training.class_weights import small_classes
 
 ROWS = dict.fromkeys(("ag-news", "dbpedia14", "yahoo-questions"), (250, 250, 25, 25)) | {"amazon-polarity": (300, 30)}
-BACKBONES = ("textcnn", "sanet", "auto")
+BACKBONES = {"textcnn": "textcnn:vectors=none", "sanet": "sanet:vectors=none", "auto": "auto"}
 SAMPLES, MIXNUM, MOST_TEST_ROWS_A_CLASS = 8, 4, 1000
 
 
@@ -75,7 +77,7 @@ def measure(data, backbone, sample):
     result = {"test_rows": len(texts)}
 
     def fit(name, augment):
-        model = TextClassifier(backbone, augment, random_state=sample).fit(*train)
+        model = TextClassifier(BACKBONES[backbone], augment, random_state=sample).fit(*train)
         found = model.predict(texts)
         result[name] = {"accuracy": accuracy_score(labels, found), "macro_f1": f1_score(labels, found, average="macro")}
         return model.history_

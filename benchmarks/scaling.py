@@ -12,7 +12,7 @@ CAPPED = "atmix:max_targets={targets},donors={donors}"
 # A small encoder on short texts keeps this to minutes. Its frozen layers' output still passes the cache's cap.
 CASES = {
     "MiniLM-L6, `atmix` with a cap": ("sentence-transformers/all-MiniLM-L6-v2:frozen_layers=5", CAPPED, None),
-    "`sanet`, `atmix` on all errors": ("sanet:batch_size=32,min_count=2,learning_rate=0.002", "atmix", 2),
+    "`sanet`, `atmix` on all errors": ("sanet:vectors=none,batch_size=32,min_count=2,learning_rate=0.002", "atmix", 2),
 }
 
 

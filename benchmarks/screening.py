@@ -13,7 +13,11 @@ from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import TrainingData
 from clausewise.training.network import Network, TrainingEncoder
 
-BACKBONES = {"MiniLM-L6": "sentence-transformers/all-MiniLM-L6-v2", "SANet": "sanet", "TextCNN": "textcnn"}
+BACKBONES = {
+    "MiniLM-L6": "sentence-transformers/all-MiniLM-L6-v2",
+    "SANet": "sanet:vectors=none",
+    "TextCNN": "textcnn:vectors=none",
+}
 ESTIMATES = {"mean": Backbone.join, "maximum": MaxPooled.join}
 ROWS, TARGETS = 2000, 60
 

@@ -23,7 +23,7 @@ from clausewise.core.errors import DataWarning, InputError
 from clausewise.data.amounts import read_amount
 from clausewise.model.fast_promise import MOST_LOSS
 
-BACKBONE = "textcnn:filters=12,embedding=16,learning_rate=0.005"
+BACKBONE = "textcnn:filters=12,embedding=16,learning_rate=0.005,vectors=none"
 FEATURES = ["channel", "price", "created"]
 FLAGS = [part for name in FEATURES for part in ("--feature", name)]
 

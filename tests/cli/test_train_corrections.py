@@ -8,7 +8,7 @@ import tiny
 from clausewise import TextClassifier
 from clausewise.data import write_rows
 
-SMALL = ["-o", "m", "--backbone", "textcnn:embedding=4,filters=2", "--epochs", "1", "--json"]
+SMALL = ["-o", "m", "--backbone", "textcnn:embedding=4,filters=2,vectors=none", "--epochs", "1", "--json"]
 TEXTS, LABELS = tiny.reviews(12)
 
 
