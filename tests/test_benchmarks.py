@@ -235,6 +235,19 @@ def test_the_docs_show_the_stored_results(monkeypatch):
         assert all(axes.has_data() for axes in figure.axes)
 
 
+def test_the_papers_methods_run_from_one_seed_and_give_records_like_the_stored_ones(stand_ins, monkeypatch):
+    tiny_cnn = atmix.BACKBONES["textcnn"]._replace(settings="textcnn:filters=4,embedding=8,vectors=none", synnum=0)
+    monkeypatch.setitem(atmix.BACKBONES, "textcnn", tiny_cnn)
+    monkeypatch.setattr(atmix, "data_path", common.data_path)
+    monkeypatch.setattr(atmix, "EPOCHS", 2)
+    keys, stored = [atmix.key(method, 0) for method in tiny_cnn.methods], atmix.results("textcnn", "sst2").runs
+    atmix.run(None, ("textcnn", "sst2", 0))
+    found = atmix.results("textcnn", "sst2").runs
+    assert [measured_keys(found[key]) for key in keys] == [measured_keys(stored[key]) for key in keys]
+    plain, mixed, control, _ = (found[key]["rows"] for key in keys)
+    assert plain[0] == plain[1] < mixed[1] == control[1]
+
+
 def test_figure_5_adds_the_mixes_to_their_own_class():
     run = {"classes": {"negative": 40, "positive": 60}, "rows": [100, 140, 120], "mixed_rows": [0, 40, 20]}
     run["class_ratio"] = [{}, {"negative": 0.75, "positive": 0.25}, {"positive": 1.0}]

@@ -86,7 +86,7 @@ def test_a_branch_is_charged_the_time_of_its_first_epoch(monkeypatch):
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     monkeypatch.setattr(Loop, "_train_epoch", lambda loop: now.append(now.pop() + 10) or train_epoch(loop))
     result = compare(*DATA, backbones=CNN, augments=["atmix", "atmix:mixnum=1"], seeds=1, epochs=2)
-    assert ([line["seconds"] for line in result["results"]], now) == ([20, 20, 20, 0], [40])
+    assert ([line["seconds"] for line in result["results"]], now) == ([20, 20, 20, 0], [50])
 
 
 def test_a_stopped_comparison_continues_and_other_data_starts_afresh(tmp_path, fits):

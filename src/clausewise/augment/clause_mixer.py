@@ -68,18 +68,14 @@ class Weighed(NamedTuple):
     """A row with its clauses weighed."""
 
     text: str
-    highest: Span
-    """The clause with the highest attention. It is empty, and at the end, where there is no other to keep."""
+    highest: Span | None
+    """The clause with the highest attention, unless there is no other to keep."""
     lowest: str
     lowest_vector: Floats
 
-    def with_clause(self, clause: str) -> str:
-        start, end = self.highest
-        return swap_clause(self.text, self.highest, clause) if end > start else f"{self.text.rstrip()} {clause}"
-
     @property
     def rest(self) -> str:
-        return f"{self.text[: self.highest[0]]} {self.text[self.highest[1] :]}"
+        return f"{self.text[: self.highest[0]]} {self.text[self.highest[1] :]}" if self.highest else self.text
 
 
 def weigh_clauses(model: Predictor, clauses: Floats, text: Floats, compared: str) -> Floats:
@@ -181,7 +177,7 @@ class ClauseMixer(Augmentation):
         weighed, parts = [], represent_spans(self.encoder, texts, spans)
         for text, cuts, clauses, whole in zip(texts, spans, parts, vectors[rows], strict=True):
             scores = weigh_clauses(self.model, clauses, whole, self.settings.attention)
-            highest, lowest = cuts[scores.argmax()] if cuts[1:] else (len(text), len(text)), scores.argmin()
+            highest, lowest = cuts[scores.argmax()] if cuts[1:] else None, scores.argmin()
             weighed.append(Weighed(text, highest, text[slice(*cuts[lowest])], clauses[lowest]))
         return weighed
 
@@ -263,7 +259,7 @@ class ClauseMixer(Augmentation):
         """The first distinct swaps. Synonyms come now, so that what is scored is what is trained on."""
         seen, candidates = {target.text}, []
         for place in order.tolist():
-            mixed = target.with_clause(pool.clauses[place])
+            mixed = swap_clause(target.text, target.highest, pool.clauses[place])
             if pool.rows[place] == row or mixed in seen:
                 continue
             seen.add(mixed)

@@ -160,7 +160,7 @@ def _mixes(texts: Sequence[str], rng: np.random.Generator) -> Iterator[tuple[str
                 texts[other][slice(*cuts[other][given])],
             )
             host, shift = text[passage[0][0] : passage[-1][1]], passage[0][0]
-            mix = swap_clause(host, (start - shift, end - shift), clause) if passage[1:] else f"{host} {clause}"
+            mix = swap_clause(host, (start - shift, end - shift) if passage[1:] else None, clause)
             yield mix, text, texts[other]
         elif draw < Distillation.swaps + Distillation.clauses or not (words := split_words(text[start:end])):
             yield text[start:end], text, None

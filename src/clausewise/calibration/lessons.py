@@ -87,7 +87,5 @@ def further_texts(
     for row, (text, spans) in enumerate(zip(parts, cuts, strict=True)):
         donor = rng.choice(np.flatnonzero(own == own[row]))
         clause = parts[donor][slice(*cuts[donor][rng.integers(len(cuts[donor]))])]
-        texts[plain + row] = (
-            swap_clause(text, spans[rng.integers(len(spans))], clause) if spans[1:] else f"{text} {clause}"
-        )
+        texts[plain + row] = swap_clause(text, spans[rng.integers(len(spans))] if spans[1:] else None, clause)
     return texts, folds

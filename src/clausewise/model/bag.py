@@ -126,7 +126,7 @@ class Bag:
         That is lengthened by the share of unknown tokens and pairs, so that a text of those lies far from all others.
         """
         features, static, logits = self._read(Keyed.of(texts, self.roles), vectors)
-        unknown = _totals(features.indices < FIRST_FEATURE, features.indptr) / np.maximum(1, np.diff(features.indptr))
+        unknown = totals(features.indices < FIRST_FEATURE, features.indptr) / np.maximum(1, np.diff(features.indptr))
         size = np.sqrt(np.einsum("nd,nd->n", static, static) / static.shape[1] + LEAST_SIZE)
         return np.concatenate([logits, static * ((1 + unknown) / size).astype(np.float32)[:, None]], axis=1)
 
@@ -146,10 +146,10 @@ class Bag:
 
         slots, count, bounds = self.slots.take(texts.keys).ravel(), len(texts.bounds) - 1, texts.bounds.astype(np.int32)
         weights = self.weights.take(slots)
-        lengths = np.sqrt(_totals(weights * weights, 2 * bounds) + LEAST_SQUARE)
+        lengths = np.sqrt(totals(weights * weights, 2 * bounds) + LEAST_SQUARE)
         plain = weights[::2] * (texts.keys[:, 0] == texts.ids)
         static = csr_array((plain, texts.ids.astype(np.int32), bounds), (count, len(vectors))) @ vectors
-        static -= _totals(plain, bounds)[:, None] * self.centre
+        static -= totals(plain, bounds)[:, None] * self.centre
         static /= lengths[:, None]
         return csr_array((weights, slots, 2 * bounds), (count, len(self.weights))), static, lengths
 
@@ -178,8 +178,8 @@ class Bag:
         return {each.name: np.ascontiguousarray(getattr(self, each.name)) for each in fields(self)}
 
 
-def _totals(values: NDArray[Any], bounds: NDArray[Any]) -> Floats:
+def totals(values: NDArray[Any], bounds: NDArray[Any]) -> Floats:
     """The sum of the values between each two bounds."""
-    totals, some = np.zeros(len(bounds) - 1, np.float32), bounds[1:] > bounds[:-1]
-    totals[some] = np.add.reduceat(values, bounds[:-1][some], dtype=np.float32)
-    return totals
+    sums, some = np.zeros(len(bounds) - 1, np.float32), bounds[1:] > bounds[:-1]
+    sums[some] = np.add.reduceat(values, bounds[:-1][some], dtype=np.float32)
+    return sums

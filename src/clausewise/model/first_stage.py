@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from clausewise.core.arrays import Floats, Numbers
-from clausewise.model.bag import UNKNOWN_PAIR, Bag, Keyed
+from clausewise.model.bag import UNKNOWN_PAIR, Bag, Keyed, totals
 from clausewise.model.tokens import Tokens
 
 
@@ -31,8 +31,7 @@ class Glance(NamedTuple):
         static, logits = bag.weigh(keyed, vectors)
         plain = keyed._replace(keys=np.stack([keyed.ids, keyed.keys[:, 1]], axis=1))
         moves = np.c_[bag.weigh(plain, vectors)[1] - logits, np.zeros(len(texts))]
-        unknown = np.r_[0, np.cumsum(bag.slots[keyed.keys[:, 1]] == UNKNOWN_PAIR)]
-        novelty = np.diff(unknown[keyed.bounds]) / np.maximum(1, tokens)
+        novelty = totals(bag.slots[keyed.keys[:, 1]] == UNKNOWN_PAIR, keyed.bounds) / np.maximum(1, tokens)
         return cls(tokens, static, logits, novelty, np.ptp(moves, axis=1))
 
     def take(self, rows: Any) -> Self:

@@ -15,12 +15,19 @@ _FIRST_END = regex.compile(_ENDS, regex.V1)
 _PAIRS = tuple(zip('([{“«（「『【《"', ')]}”»）」』】》"', strict=True))
 
 
-def swap_clause(text: str, span: Span, clause: str) -> str:
+def swap_clause(text: str, span: Span | None, clause: str) -> str:
     """`text` with the donor's `clause` in place of `text[span]`, closed by the punctuation that was there.
 
     >>> swap_clause("Slow, but lovely.", (0, 5), "A fine cast!")
     'A fine cast, but lovely.'
+
+    Without a span, no clause gives way, and the donor's follows the text.
+
+    >>> swap_clause("Lovely. ", None, "A fine cast!")
+    'Lovely. A fine cast!'
     """
+    if span is None:
+        return f"{text.rstrip()} {clause}"
     start, end = span
     leaving, closing = _split_closing(text[start:end])
     arriving, dropped = _split_closing(clause.strip())

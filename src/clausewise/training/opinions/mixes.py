@@ -37,5 +37,5 @@ def splices(
             donor = said.texts[int(said.rows[donors[at]])]
             clause = donor[said.starts[donors[at]] : said.ends[donors[at]]]
             gives_way = len(own) > 1 and not said.named[idle].any()
-            mix = swap_clause(text, (said.starts[idle], said.ends[idle]), clause) if gives_way else f"{text} {clause}"
+            mix = swap_clause(text, (said.starts[idle], said.ends[idle]) if gives_way else None, clause)
             yield mix, Origin(text, donor, [topics[donor_topics[at]], SENTIMENTS[opposite]])
