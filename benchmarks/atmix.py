@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.common import Results, data_path, each, labelled, records
-from benchmarks.explain_data import SMALL, column
+from benchmarks.explain_data import column
 from benchmarks.pages import write_pages
 
 DATA = ("sst2", "sst5")
@@ -72,8 +72,8 @@ BACKBONES = {
     ),
     "albert": Backbone("ALBERT", encoder("albert/albert-base-v2", 0, 1e-5, 30), (PLAIN, ATMIX), 1, synnum=2),
     "small": Backbone(
-        "MiniLM",
-        encoder(SMALL, 0.1, 1e-4, 128),
+        "BERT-tiny",
+        encoder("google/bert_uncased_L-2_H-128_A-2", 0.1, 3e-4, 128),
         (PLAIN, ATMIX, STEPS, BALANCED, SYNONYMS, RANDOM, *MIXNUMS, *TARGETS, *RIVALS),
         5,
     ),
