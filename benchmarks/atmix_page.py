@@ -84,7 +84,7 @@ def lead_claim(claim, backbone, others):
     if not set(others) <= set(paper):
         return judged(claim, backbone, "A plot", closest, PLOTTED_LEAD)
     lead = min(np.mean(np.subtract(paper[ATMIX], paper[other])) for other in others)
-    return judged(claim, backbone, f"{lead:+.1f}", closest, lead / 100)
+    return judged(claim, backbone, f"{lead:+z.1f}", closest, lead / 100)
 
 
 def class_ratios(run):
@@ -103,12 +103,14 @@ def agreement(data, metric, run, ranking="attention"):
 def other_claims():
     lead = np.mean(np.subtract(_BERT[SYNONYMS], _BERT[ATMIX]))
     pair = paired("small", SYNONYMS, ATMIX)
-    yield judged("Synonyms in the mixes add little (Table 2)", "small", f"{lead:+.1f}", pair, PLOTTED_LEAD, absent=True)
+    yield judged(
+        "Synonyms in the mixes add little (Table 2)", "small", f"{lead:+z.1f}", pair, PLOTTED_LEAD, absent=True
+    )
 
     lead = PAPERS_TABLE_5[ATMIX][0] - PAPERS_TABLE_5[PLAIN][0]
     pair = paired("bert", ATMIX, PLAIN, DATA[:1], partial(agreement, *TABLE_5_COLUMNS[0]))
     claim = "After ATMIX, attention finds the deciding clause more often (Table 5)"
-    yield judged(claim, "bert", f"{lead:+.1f}", pair, lead / 100)
+    yield judged(claim, "bert", f"{lead:+z.1f}", pair, lead / 100)
 
     binary = runs("bert", ATMIX, DATA[0]).values()
     pair = [[run["mixed_rows"][epoch] / run["rows"][0] for run in binary] for epoch in (1, -1)]

@@ -14,17 +14,16 @@ def spread(shares):
 def difference(scores, reference):
     """The mean in points, with its 95% interval."""
     result = paired_difference(scores, reference)
-    interval = " ({:+.1f} to {:+.1f})".format(*np.multiply(100, result["interval"])) if result["interval"] else ""
-    return f"{100 * result['difference']:+.1f}{interval}"
+    interval = " ({:+z.1f} to {:+z.1f})".format(*np.multiply(100, result["interval"])) if result["interval"] else ""
+    return f"{100 * result['difference']:+z.1f}{interval}"
 
 
-def verdict(scores, reference, claimed, least=0.0, absent=False, small=False):
+def verdict(scores, reference, claimed, least=0.0, absent=False):
     """Of the claim that `scores` lead by `claimed`, or with `absent` that they do not.
 
-    The lead is there if its interval lies above `least`, and missing if it lies below `claimed`. Data that is
-    `small` beside the paper's can show the first, and never the second.
+    The lead is there if its interval lies above `least`, and missing if it lies below `claimed`.
     """
     low, high = paired_difference(scores, reference)["interval"] or (-np.inf, np.inf)
-    if low <= least and (small or high >= claimed):
+    if low <= least and high >= claimed:
         return "unclear"
     return "held" if (low > least) != absent else "failed"

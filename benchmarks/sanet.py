@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.common import WORK, Results, data_path, each, labelled, timed_command
 from benchmarks.pages import write_pages
 
-TOPICS = ["ag-news", "yahoo-questions"]
+TOPICS = ["ag-news"]
 SENTIMENT = ["yelp-sentences", "amazon-polarity", "sst2"]
 DATA = [*TOPICS, *SENTIMENT]
 MAIN = ["ag-news", "yelp-sentences"]
@@ -27,7 +27,7 @@ MODELS = {
     "default, random vectors": ("sanet", ",vectors=none"),
 }
 SIZES = {"base": "", "big": "-big"}
-SEEDS, MAIN_SEEDS = 3, 5
+SEEDS = 3
 ATTENTION_ROWS = 1000
 # Model-written, since the data sets' own texts may not be passed on.
 EXAMPLES = {
@@ -56,19 +56,12 @@ def cells(data, models, sizes):
     return [Cell(*cell) for cell in product(data, models, sizes)]
 
 
-MAIN_CELLS = cells(MAIN, ["poster", "default"], SIZES)
 CELLS = [
-    *MAIN_CELLS,
-    *cells(["amazon-polarity", "sst2", "yahoo-questions"], ["poster", "default"], ["base"]),
-    *cells(MAIN, ["poster, GloVe"], SIZES),
-    *cells(DATA, ["default, random vectors"], ["base"]),
+    *cells(MAIN, ["poster"], SIZES),
+    *cells(MAIN, ["poster, GloVe"], ["base"]),
+    *cells(MAIN, ["default"], SIZES),
+    *cells(["amazon-polarity", "sst2"], ["poster", "default", "default, random vectors"], ["base"]),
 ]
-JOBS = [
-    *((cell, attention, seed) for seed, cell, attention in product(range(SEEDS), MAIN_CELLS, (True, False))),
-    *product(MAIN_CELLS, (True, False), range(SEEDS, MAIN_SEEDS)),
-    *product(CELLS[len(MAIN_CELLS) :], (True, False), range(SEEDS)),
-]
-"""Every single run, the most important first. None depends on another."""
 
 
 def measure(cell, attention, seed):
@@ -144,7 +137,8 @@ def main():
         for data in arguments.data:
             Results(f"sanet/{data}").run("TF-IDF", partial(describe_data, data))
         wanted = cells(arguments.data, arguments.model, arguments.size)
-        each(run, [job for job in JOBS if job[0] in wanted], arguments.workers)
+        jobs = product([cell for cell in CELLS if cell in wanted], (True, False), range(SEEDS))
+        each(run, list(jobs), arguments.workers)
     else:
         Results("sanet/cost").run("cost", measure_cost)
     write_pages()

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.claims import difference, spread, verdict
 from benchmarks.common import Results, made_by, paragraphs, table
-from benchmarks.sanet import CELLS, DATA, MAIN, MAIN_SEEDS, MODELS, SEEDS, SENTIMENT, SIZES, TOPICS
+from benchmarks.sanet import CELLS, DATA, MAIN, MODELS, SEEDS, SENTIMENT, SIZES, TOPICS
 from clausewise.report.plots import attention_axes
 
 # The poster's data sets, its Table 1 (error rates, without and with attention) and its Table 2.
@@ -34,16 +34,16 @@ DRAWN = ["poster", "default"]
 
 
 class Stored:
-    """The runs of every cell that has enough seeds."""
+    """The runs of every cell that has all its seeds."""
 
     def __init__(self):
         self.by_data = {data: Results(f"sanet/{data}").runs for data in DATA}
-        self.cells = [cell for cell in CELLS if len(self.runs(cell)) >= SEEDS]
+        self.cells = [cell for cell in CELLS if len(self.runs(cell)) == SEEDS]
 
     def runs(self, cell, attention=True):
         """Of the seeds that have run both with attention and without."""
         stored = self.by_data[cell.data]
-        seeds = [seed for seed in range(MAIN_SEEDS) if all(cell.key(each, seed) in stored for each in (True, False))]
+        seeds = [seed for seed in range(SEEDS) if all(cell.key(each, seed) in stored for each in (True, False))]
         return [stored[cell.key(attention, seed)] for seed in seeds]
 
     def accuracies(self, cell, attention=True):
@@ -88,9 +88,7 @@ class Claim(NamedTuple):
 
     def result(self, stored, cells):
         """Our figure and the verdict, on each seed's mean over the cells."""
-        pairs = [self.pair(stored, cell) for cell in cells]
-        seeds = min(len(side) for pair in pairs for side in pair)
-        means = np.mean([[side[:seeds] for side in pair] for pair in pairs], 0)
+        means = np.mean([self.pair(stored, cell) for cell in cells], 0)
         return difference(*means), verdict(*means, **self.limits)
 
 
@@ -103,7 +101,7 @@ def posters_claims():
     helps, diagonal = {"claimed": gains[:, THEIR_SENTIMENT].mean() / 100}, {"claimed": DIAGONAL, "least": DIAGONAL}
 
     def points(values):
-        return f"{values.min():+.1f} to {values.max():+.1f} points"
+        return f"{values.min():+z.1f} to {values.max():+z.1f} points"
 
     def shares(values):
         return f"{values.min():.0f}% to {values.max():.0f}% of all attention"
@@ -270,7 +268,7 @@ TABLES = {"claims": claims, "claims by data": claims_by_data, "table 1": table_1
 def sections():
     stored, cost, page = Stored(), Results("sanet/cost").runs["cost"], "how-it-works/sanet.md"
     runs = [run for cell in stored.cells for run in stored.runs(cell)]
-    for marker, write in TABLES.items() if runs else ():
+    for marker, write in TABLES.items():
         yield page, marker, paragraphs(write(stored), made_by("sanet accuracy", runs))
     yield (
         "benchmarks/speed.md",
@@ -286,8 +284,6 @@ def sections():
 
 def figures():
     stored = Stored()
-    if not {cell.data for cell in stored.cells} >= set(MAIN):
-        return
     yield "sanet-lengths.png", figure_2(stored)
     yield "sanet-matrices.png", figure_3(stored)
     yield "sanet-words.png", figure_4(stored)

@@ -280,7 +280,6 @@ def test_a_lead_is_over_the_best_other_method_on_the_seeds_that_both_have_run(st
 def test_a_claim_is_unclear_where_the_interval_allows_both_its_lead_and_none(leads, there, absent):
     pair = [0.8 + lead for lead in leads], [0.8] * len(leads)
     assert (claims.verdict(*pair, 0.01), claims.verdict(*pair, 0.01, absent=True)) == (there, absent)
-    assert claims.verdict(*pair, 0.01, small=True) == there.replace("failed", "unclear")
 
 
 def test_each_kernel_is_timed_against_a_stock_one_that_computes_the_same(encoder_folder):
