@@ -100,6 +100,11 @@ def agreement(data, metric, run, ranking="attention"):
     return run[data][ranking][metric]
 
 
+def largest_bert():
+    """Figure 5 and the claim of Table 5 come from BERT-base once it has been run."""
+    return "bert" if runs("bert", ATMIX, DATA[0]) else "small"
+
+
 def other_claims():
     lead = np.mean(np.subtract(_BERT[SYNONYMS], _BERT[ATMIX]))
     pair = paired("small", SYNONYMS, ATMIX)
@@ -107,18 +112,18 @@ def other_claims():
         "Synonyms in the mixes add little (Table 2)", "small", f"{lead:+z.1f}", pair, PLOTTED_LEAD, absent=True
     )
 
-    lead = PAPERS_TABLE_5[ATMIX][0] - PAPERS_TABLE_5[PLAIN][0]
-    pair = paired("bert", ATMIX, PLAIN, DATA[:1], partial(agreement, *TABLE_5_COLUMNS[0]))
+    bert, lead = largest_bert(), PAPERS_TABLE_5[ATMIX][0] - PAPERS_TABLE_5[PLAIN][0]
+    pair = paired(bert, ATMIX, PLAIN, DATA[:1], partial(agreement, *TABLE_5_COLUMNS[0]))
     claim = "After ATMIX, attention finds the deciding clause more often (Table 5)"
-    yield judged(claim, "bert", f"{lead:+z.1f}", pair, lead / 100)
+    yield judged(claim, bert, f"{lead:+z.1f}", pair, lead / 100)
 
-    binary = runs("bert", ATMIX, DATA[0]).values()
+    binary = runs(bert, ATMIX, DATA[0]).values()
     pair = [[run["mixed_rows"][epoch] / run["rows"][0] for run in binary] for epoch in (1, -1)]
-    yield judged("The mixes get fewer as training goes on (Figure 5)", "bert", "A plot", pair, 0)
+    yield judged("The mixes get fewer as training goes on (Figure 5)", bert, "A plot", pair, 0)
 
     drifts = [np.abs(ratios / ratios[0] - 1).max() for ratios in map(class_ratios, binary)]
     claim, pair = "The mixes barely change the ratio of the classes (Figure 5)", (drifts, [0] * len(drifts))
-    yield judged(claim, "bert", "At most 1", pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
+    yield judged(claim, bert, "At most 1", pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
 
 
 def claims():
@@ -168,13 +173,14 @@ def table_5():
 
 def figure_5():
     figure = Figure(figsize=(9, 2.8), layout="constrained")
-    panels = [(data, "Training rows", lambda run: run["rows"]) for data in DATA]
+    bert = largest_bert()
+    panels = [(data, "Training rows", lambda run: run["rows"]) for data in DATA if runs(bert, ATMIX, data)]
     panels += [(DATA[0], "Negative to positive rows", class_ratios)]
     for axes, (data, measure, series) in zip(figure.subplots(1, len(panels)), panels, strict=True):
-        for values in map(series, runs("bert", ATMIX, data).values()):
+        for values in map(series, runs(bert, ATMIX, data).values()):
             axes.plot(range(1, len(values) + 1), values, ".-", color=BLUE, alpha=0.7)
             axes.axhline(values[0], color="black", linewidth=0.8, linestyle="--")
-        axes.set(title=data, xlabel="Epoch", ylabel=measure)
+        axes.set(title=f"{BACKBONES[bert].title} on {data}", xlabel="Epoch", ylabel=measure)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
 
