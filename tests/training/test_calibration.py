@@ -104,6 +104,14 @@ def test_about_a_tenth_of_new_ordinary_rows_abstain_and_far_ones_do(simulated):
     assert (abstention.doubt(np.ones(len(vectors)), vectors + 5, None)[0] > 0).all()
 
 
+@pytest.mark.parametrize("target", [None, 0.9])
+def test_rounding_does_not_change_whether_a_held_out_text_is_answered(simulated, target):
+    own = simulated[0]
+    for error in (-1e-6, 1e-6):
+        doubt = own.doubt_at(own.confidence * (1 + error), own.distance * (1 - error), target)[0]
+        assert ((doubt <= 0) == own.answered(target)).all()
+
+
 def test_a_model_that_is_never_sure_still_abstains_on_a_toss_up(simulated):
     usual, _, vectors, _ = simulated
     weak = Abstention(usual.familiarity, 0.5 + (usual.confidence - 0.5) / 5, usual.distance, usual.right)

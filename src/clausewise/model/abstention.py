@@ -24,6 +24,8 @@ _SHARE_BEYOND_NEARLY_ALL = 0.02
 _SHRINKAGE = 0.1
 _WEIGHT_OF_DISTANCE = 0.5
 _LEAST_SCALE = 0.05
+_ROUNDING = 3e-5
+"""A limit lies on a held-out row. Copies of that text must be answered however an export or a batch rounds them."""
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,7 @@ class Abstention:
         )
 
     def _beyond_limits(self, confidence: Floats, distance: Floats, target_accuracy: float | None) -> Floats:
-        limits = _signs(*map(np.array, self.limits(target_accuracy)))
+        limits = _signs(*map(np.array, self.limits(target_accuracy))) + _ROUNDING
         return ((_signs(confidence, distance) - limits) / self._scales).T
 
     def _usual_limits(self) -> tuple[float, float]:
