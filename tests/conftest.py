@@ -52,7 +52,9 @@ def trained(backbone):
 
     from clausewise import TextClassifier
 
-    return functools.cache(lambda name: TextClassifier(backbone(name), "atmix", epochs=8).fit(*tiny.reviews(160)))
+    return functools.cache(
+        lambda name: TextClassifier(backbone(name), "atmix:balance=false", epochs=8).fit(*tiny.reviews(160))
+    )
 
 
 @pytest.fixture(params=BACKBONES)

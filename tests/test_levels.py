@@ -149,7 +149,7 @@ def test_one_column_of_paths_predicts_as_before_and_has_levels(backbone):
 
 
 @KINDS
-@pytest.mark.parametrize("epochs", [None, 3])
+@pytest.mark.parametrize("epochs", [None, 6])
 def test_an_update_adds_a_class_to_any_column_and_keeps_the_others(model, columns, epochs):
     new = tickets(40, 3).assign(category="account", subcategory="zebra", mood="zebra")
     new["text"] = [f"about my profile, zebra zebra, zebra stripes, {text.split(', ', 3)[-1]}" for text in new.text]

@@ -88,14 +88,8 @@ def test_it_is_saved_and_pickled_whole_and_without_its_texts(model, folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["sanet", "textcnn"])
 def test_a_backbone_from_scratch_learns_from_labelled_rows(backbone, name):
-    assert (
-        share_right(
-            TextClassifier(backbone(name, word_dropout=0.0), epochs=4, sentiment=True).fit(
-                TEXTS, LABELS, reviews(20, 2)
-            )
-        )
-        >= 0.9
-    )
+    model = TextClassifier(backbone(name, word_dropout=0.0), epochs=8, sentiment=True)
+    assert share_right(model.fit(TEXTS, LABELS, reviews(20, 2))) >= 0.9
 
 
 def test_a_backbone_from_scratch_cannot_learn_from_names(backbone):

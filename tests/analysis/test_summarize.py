@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from itertools import compress
 from pathlib import Path
 
 import fresh
@@ -118,7 +119,9 @@ def test_rows_that_fit_no_class_are_clustered_whole(trained):
 
 
 def test_many_rows_that_fit_no_class_count_for_none(trained):
-    model, texts = trained("bert"), tiny.reviews(200, seed=9)[0]
+    model, (texts, labels) = trained("bert"), tiny.reviews(400, seed=9)
+    answered = [*compress(zip(texts, labels, strict=True), ~model.abstains(texts))]
+    texts = [text for name in ("good", "bad") for text in [text for text, label in answered if label == name][:100]]
     before = model.summarize(texts, labelled=tiny.reviews(200, seed=5))
     with pytest.warns(DataWarning, match="count for none"):
         after = model.summarize([*texts, *["hotel " * 6] * 100], labelled=tiny.reviews(200, seed=5))

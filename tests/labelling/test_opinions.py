@@ -137,6 +137,7 @@ def test_one_key_corrects_a_topic_or_a_sentiment(served, visit):
     saved = served.get("row", id=row)["marks"]
     assert [*first, ids["film"], NEGATIVE] in saved and [*second, ids["meal"], POSITIVE] in saved
     expect_message(page, "status", f"Saved {len(saved)} opinions")
+    expect(page.locator("#source")).to_have_text("Proposed by the model")  # Keys count again once it has been seen.
     press(page, "ArrowLeft")
     assert (row_of(page), served.get("state")["labelled"]) == (row, 0)
     expect(page.locator("#opinions li").first).to_contain_text("negative")

@@ -108,8 +108,9 @@ def test_a_key_during_an_undo_labels_no_other_text_and_the_mark_comes_back(serve
 
 def test_several_classes_are_switched_on_and_saved(serve, visit):
     served = serve(classes=["a", "b", "c"], multi_label=True)
-    page = visit(served)
-    assert served.names(press(page, "1", "2", "3", "2", "Enter")) == ["a", "c"]
+    served.label(3, "b")
+    page = visit(served, "label?row=3")  # A row without a label starts from the guess, if that is ready in time.
+    assert served.names(press(page, "1", "2", "3", "2", "2", "Enter")) == ["a", "c"]
 
 
 def test_the_history_changes_any_label(serve, visit, reviews):

@@ -22,6 +22,8 @@ ONLY_WHERE_THEY_APPLY = {"update", "calibration", "named_classes", "revision", "
 """A record may gain keys, but not these: a program reads something from their being there."""
 ROUGH = 0.05
 """Processors differ in how their int8 and bfloat16 kernels round."""
+LAST_DIGITS = 1e-12
+"""They also differ in the last digit of a logarithm, from which the limits of abstention are computed."""
 
 
 def by_label(record):
@@ -39,7 +41,7 @@ def assert_summary_agrees(now, then):
 
 
 def assert_answers_as_pinned(model, pin):
-    assert_keeps(as_json(answers.record(model)), by_label(pin["record"]))
+    assert_keeps(as_json(answers.record(model)), by_label(pin["record"]), LAST_DIGITS)
     assert model.training_.keys() & ONLY_WHERE_THEY_APPLY == pin["record"]["training"].keys() & ONLY_WHERE_THEY_APPLY
     expected = pin["predictions"]
     if pin["model"].endswith(("int8", "bf16")):
