@@ -1,7 +1,7 @@
 """The ATMIX paper's experiments on SST-2 and SST-5, with 10 epochs and every setting pinned.
 
-Name the backbones to run. On two cores TextCNN takes under an hour, and each of the others many hours, so give them a
-GPU. The methods of one seed share their split, first weights and first epoch, as those of `compare` do.
+Name the backbones to run. On two cores, TextCNN takes under an hour and BERT-tiny about six. Give BERT-base and ALBERT
+a GPU. The methods of one seed share their split and first weights, and ATMIX's variants their first epoch too.
 """
 
 import argparse
@@ -59,7 +59,7 @@ class Backbone(NamedTuple):
 
 
 def encoder(name, dropout, learning_rate, batch_size):
-    """The paper gives no learning rate, and a batch size only for ALBERT. The others are what BERT's authors advise."""
+    """The paper gives no learning rate, and a batch size only for ALBERT. The others are usual values."""
     return (
         f"{name}:pooling=cls,dropout={dropout},learning_rate={learning_rate},batch_size={batch_size},frozen_layers=0,"
         "train_pieces=none,thin_beyond=none,added_variance=0,probe=false,weight_decay=0.01"

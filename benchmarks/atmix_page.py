@@ -73,7 +73,7 @@ def paired(backbone, method, other, data=DATA, score=accuracy):
 
 def judged(claim, backbone, papers, pair, *claimed, **rule):
     outcome = [difference(*pair), verdict(*pair, *claimed, **rule)] if pair[0] else ["", "not run"]
-    return [claim, BACKBONES[backbone].title, papers, *outcome]
+    return [claim, BACKBONES[backbone].title, papers, *outcome, len(pair[0])]
 
 
 def lead_claim(claim, backbone, others):
@@ -128,7 +128,7 @@ def other_claims():
 
 def claims():
     rows = [*(lead_claim(claim, *test) for claim, test in LEADS.items()), *other_claims()]
-    return table(["Claim", "Tested on", "Paper", "Ours (95% interval)", "Result"], rows)
+    return table(["Claim", "Tested on", "Paper", "Ours (95% interval)", "Result", "Pairs of runs"], rows)
 
 
 def accuracies(backbones):
@@ -136,7 +136,7 @@ def accuracies(backbones):
         scores, pair = [*map(accuracy, runs(backbone, method, data).values())], paired(backbone, method, PLAIN, [data])
         papers = PAPER[backbone].get(method)
         return [
-            spread(scores) if scores else "",
+            f"{spread(scores)}, n={len(scores)}" if scores else "not run",
             difference(*pair) if pair[0] and method != PLAIN else "",
             f"{papers[DATA.index(data)]:.2f}" if papers else "",
         ]

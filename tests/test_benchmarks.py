@@ -265,7 +265,7 @@ def test_a_lead_is_over_the_best_other_method_on_the_seeds_that_both_have_run(st
     keep("sst2", {"ATMIX": [0.9, 0.8, 0.1], "targets correct": [0.5, 0.5], "targets all": [0.89, 0.78]})
     keep("sst5", {"ATMIX": [0.5], "targets correct": [0.5], "targets all": [0.47]})
     row = atmix_page.lead_claim("Claim", "small", atmix.TARGETS)
-    assert row == ["Claim", "BERT-tiny", "+1.0", "+2.0 (-0.5 to +4.5)", "unclear"]
+    assert row == ["Claim", "BERT-tiny", "+1.0", "+2.0 (-0.5 to +4.5)", "unclear", 3]
 
 
 @pytest.mark.parametrize(
