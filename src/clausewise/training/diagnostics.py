@@ -95,8 +95,8 @@ def epoch_line(epoch: Epoch, scores: Scores | None, standing: Standing | None) -
     if scores:
         parts.append(f"calibrated validation loss {scores.calibrated_loss:.3f}")
     if epoch.targets:
-        skipped = sum(epoch.skipped.values())
-        parts.append(f"{epoch.mixed_rows:,} extra examples made from {epoch.targets - skipped:,} rows")
+        used = epoch.targets - sum(epoch.skipped.values())
+        parts.append(f"{counted(epoch.mixed_rows, 'extra example')} made from {counted(used, 'row')}")
     verdict = f" {_VERDICTS[standing]}" if standing and epoch.epoch > 1 else ""
     return f"Epoch {epoch.epoch}: {', '.join(parts)}.{verdict}"
 
