@@ -275,6 +275,7 @@ def test_a_lead_is_over_the_best_other_method_on_the_seeds_that_both_have_run(st
         ([0.001, 0, -0.001], "failed", "held"),
         ([0.03, 0, -0.02], "unclear", "unclear"),
         ([0.05], "unclear", "unclear"),
+        ([0.02, 0.02001], "unclear", "unclear"),
     ],
 )
 def test_a_claim_is_unclear_where_the_interval_allows_both_its_lead_and_none(leads, there, absent):
