@@ -52,9 +52,12 @@ def trained(backbone):
 
     from clausewise import TextClassifier
 
-    return functools.cache(
-        lambda name: TextClassifier(backbone(name), "atmix:balance=false", epochs=8).fit(*tiny.reviews(160))
-    )
+    @functools.cache
+    def train(name):
+        augment = "atmix:balance=false" if name == "sanet" else "atmix"  # So that both weightings are in use.
+        return TextClassifier(backbone(name), augment, epochs=8).fit(*tiny.reviews(160))
+
+    return train
 
 
 @pytest.fixture(params=BACKBONES)

@@ -151,7 +151,9 @@ def test_gradients_work_after_the_folder_is_gone_and_in_a_pickled_copy(trained, 
 
 
 @pytest.mark.slow
-def test_a_saved_model_answers_without_torch_and_leaves_no_telemetry(model_folder, tmp_path):
+def test_a_saved_model_answers_without_torch_and_leaves_no_telemetry(trained, tmp_path_factory, tmp_path):
+    model_folder = tmp_path_factory.mktemp("saved") / "model"
+    trained("textcnn").save(model_folder)
     code = """
 import sys
 from clausewise.cli import run
