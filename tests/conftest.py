@@ -54,7 +54,8 @@ def trained(backbone):
 
     @functools.cache
     def train(name):
-        augment = "atmix:balance=false" if name == "sanet" else "atmix"  # So that both weightings are in use.
+        # With default weights, tests of this tiny SANet's reasons and abstention fail on a CPU without bfloat16.
+        augment = "atmix:balance=false" if name == "sanet" else "atmix"
         return TextClassifier(backbone(name), augment, epochs=8).fit(*tiny.reviews(160))
 
     return train
