@@ -103,7 +103,7 @@ def trials_of(data):
     from clausewise.analysis.trials import Trials
     from clausewise.report.progress import make_reporter
     from clausewise.task.examples import training_examples, usable, validation_examples
-    from clausewise.training.plan import Options
+    from clausewise.training.options import Options
 
     reporter = make_reporter(False)
     task, rows = training_examples(usable(*labelled(data, "train"), reporter), reporter)

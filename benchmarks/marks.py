@@ -56,7 +56,8 @@ def trained(rows, seed, *, marks=False, mixed=True, ignore=None):
 def trained_unmixed(rows, seed):
     """The control, which `fit` does not offer. It skips calibration, which changes no prediction of even classes."""
     from clausewise.task.examples import training_examples, usable
-    from clausewise.training.plan import Options, make_plan
+    from clausewise.training.options import Options
+    from clausewise.training.plan import make_plan
     from clausewise.training.train import build, train
 
     reporter, given = Reporter(), usable(column(rows, "text"), column(rows, "label"))

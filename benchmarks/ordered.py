@@ -21,7 +21,7 @@ from clausewise.task import Task
 from clausewise.task.examples import Examples, usable
 from clausewise.task.scales import numeric_scale
 from clausewise.training import order
-from clausewise.training.plan import Options
+from clausewise.training.options import Options
 
 CASES = {"sst5": (None, None), "yelp-full": (2000, 1500), "lounge-reviews": (None, None)}
 """The most training and test rows."""

@@ -23,8 +23,8 @@ from clausewise.data import write_rows
 from clausewise.server.app import create_app
 from clausewise.server.limits import Limits
 from clausewise.task.examples import usable
+from clausewise.training.options import Options
 from clausewise.training.order import ordering
-from clausewise.training.plan import Options
 
 NAMES = ["worst", "poor", "fair", "fine", "best"]
 

@@ -12,7 +12,8 @@ from clausewise.task.examples import Examples, training_examples, usable
 from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import TrainingData
 from clausewise.training.network import Network, TrainingEncoder
-from clausewise.training.plan import Options, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import make_plan
 
 GOOD = ["great", "lovely", "superb", "charming"]
 BAD = ["awful", "dull", "dreadful", "clumsy"]

@@ -16,7 +16,8 @@ from clausewise.task.choice import Choice
 from clausewise.task.examples import Examples
 from clausewise.task.kinds import KINDS
 from clausewise.task.yes_or_no import YesOrNo
-from clausewise.training.plan import Options, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import make_plan
 from clausewise.training.train import fit
 
 DISHES = {"soup": "starter", "steak": "main", "cake": "dessert"}

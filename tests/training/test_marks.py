@@ -13,7 +13,8 @@ from clausewise.task import Task
 from clausewise.task.examples import Examples, training_examples, usable
 from clausewise.task.spans import Mark
 from clausewise.training.marks import from_marks
-from clausewise.training.plan import Options, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import make_plan
 
 TEXTS, LABELS = ["we took the bus, the film was great.", "it rained all day, a dull plot!"], ["good", "bad"]
 

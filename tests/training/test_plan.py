@@ -14,7 +14,7 @@ from clausewise.core.result import as_json
 from clausewise.heads.probe import fit_probe
 from clausewise.task import Task
 from clausewise.task.examples import Examples
-from clausewise.training.plan import Options, choose_backbone
+from clausewise.training.options import Options, choose_backbone
 from clausewise.training.recipe import PRESETS, Size, fine_tuning, for_gpu
 from clausewise.training.thinning import thin
 from clausewise.training.train import build

@@ -39,8 +39,9 @@ from clausewise.task.ordered import Ordered
 from clausewise.task.ordering import Ordering
 from clausewise.task.question import Question
 from clausewise.task.splits import Fold, folds
+from clausewise.training.options import Options, choose_backbone
 from clausewise.training.order import untrained_encoder
-from clausewise.training.plan import Options, choose_backbone, make_plan
+from clausewise.training.plan import make_plan
 from clausewise.training.train import build, train
 
 _FOLDS = 5

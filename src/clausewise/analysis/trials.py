@@ -34,7 +34,8 @@ from clausewise.training import diagnostics
 from clausewise.training.branching import FirstEpoch
 from clausewise.training.class_weights import given_weights
 from clausewise.training.hooks import Augmenter
-from clausewise.training.plan import Options, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import make_plan
 from clausewise.training.train import build, train
 
 TEST_SHARE = 0.2

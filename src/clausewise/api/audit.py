@@ -59,8 +59,8 @@ def run_audit(
     """
     from clausewise.analysis.audit import audit
     from clausewise.task.class_names import described
+    from clausewise.training.options import Options
     from clausewise.training.order import ordering
-    from clausewise.training.plan import Options
 
     options = Options(
         backbone=backbone, class_weight="none", random_state=random_state, precision="fp32", device=device

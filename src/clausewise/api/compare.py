@@ -79,8 +79,8 @@ def run_comparison(
     from clausewise.analysis.run_log import RunLog
     from clausewise.analysis.trials import Trials, scored_examples
     from clausewise.task.examples import training_examples, usable, validation_examples
+    from clausewise.training.options import Options
     from clausewise.training.order import ordering
-    from clausewise.training.plan import Options
 
     options = Options(class_weight=class_weight, epochs=epochs, precision=precision, device=device)
     page, reporter = page_path(report), make_reporter(verbose)

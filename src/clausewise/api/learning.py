@@ -24,7 +24,7 @@ def open_encoder(backbone: str, texts: list[str], device: str, reporter: Reporte
     """A pretrained encoder as a model with no classes. The backbone "auto" goes by the language of the texts."""
     from clausewise.backbones.devices import choose_device, has_bfloat16
     from clausewise.backbones.encoder import for_learning
-    from clausewise.training.plan import Options, resolved_backbone
+    from clausewise.training.options import Options, resolved_backbone
 
     settings, place = resolved_backbone(Options(backbone=backbone), texts, reporter), choose_device(device)
     encoder = for_learning(settings.create([], reporter).to(place).eval(), has_bfloat16(place))

@@ -17,7 +17,7 @@ from clausewise.task.opinions import has_opinions
 
 if TYPE_CHECKING:
     from clausewise.training.opinions.rows import OpinionRows
-    from clausewise.training.plan import Options
+    from clausewise.training.options import Options
 
 _TEXTS_TO_IMITATE = 2000
 
@@ -43,7 +43,7 @@ def opinion_model(
     from clausewise.training.opinions.rows import OpinionRows
     from clausewise.training.opinions.setup import Setup, prepared
     from clausewise.training.opinions.update import continued
-    from clausewise.training.plan import Options
+    from clausewise.training.options import Options
 
     if isinstance(topics, Predictor) and topics.sentiment:
         read = vectors or Vectors(topics.encoder, reporter)

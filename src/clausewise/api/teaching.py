@@ -34,8 +34,8 @@ from clausewise.text import Span
 from clausewise.text.phrases import find_quote
 from clausewise.training import ignoring
 from clausewise.training.distributed import launched
+from clausewise.training.options import Options
 from clausewise.training.order import untrained_encoder
-from clausewise.training.plan import Options
 from clausewise.training.taught import Lesson, fit_taught
 
 _MOST_FOR_A_HEAD = 2000

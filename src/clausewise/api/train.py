@@ -22,7 +22,7 @@ from clausewise.text.phrases import Ignored
 
 if TYPE_CHECKING:
     from clausewise.teacher.base import SavedModel, Teacher
-    from clausewise.training.plan import Options
+    from clausewise.training.options import Options
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class TrainingSettings:
     def options(self, distributed: bool) -> "Options":
         """Checked, and in the form that planning takes."""
         from clausewise.augment import resolve_augmenters
-        from clausewise.training.plan import Options
+        from clausewise.training.options import Options
 
         shared = ("backbone", "class_weight", "random_state", "preset", "epochs", "precision", "device")
         return Options(

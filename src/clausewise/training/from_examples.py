@@ -26,7 +26,8 @@ from clausewise.task.class_names import ClassList, ExampleGroup
 from clausewise.task.examples import Examples
 from clausewise.training import ignoring
 from clausewise.training.from_names import unmeasured
-from clausewise.training.plan import Options, Plan, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import Plan, make_plan
 from clausewise.training.train import build
 
 Sorter = Callable[[list[list[str]], list[str], Vectors, Reporter], Numbers]

@@ -19,7 +19,7 @@ from clausewise.task.ordering import Ordering, declared_order
 from clausewise.task.splits import even_sample
 from clausewise.text import split_words
 from clausewise.training.loop import own_generator
-from clausewise.training.plan import Options, resolved_backbone
+from clausewise.training.options import Options, resolved_backbone
 
 ROWS_TO_ENCODE, CHARACTERS_TO_ENCODE = 400, 600
 ROWS_TO_COUNT = 1500

@@ -1,34 +1,28 @@
 """`Plan`: all that the user's `auto` settings become for some rows. Planning trains nothing."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from clausewise.backbones.base import Layered
 from clausewise.backbones.devices import choose_device, has_bfloat16
 from clausewise.backbones.settings.base import BackboneSettings
-from clausewise.backbones.settings.encoders import Static, Transformer
+from clausewise.backbones.settings.encoders import Transformer
 from clausewise.backbones.settings.names import resolve_backbone
-from clausewise.backbones.settings.word_models import FromScratch
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, argument_name, listed
 from clausewise.core.progress import Reporter
 from clausewise.core.seed import choose_seed
-from clausewise.core.settings import check_choice, check_whole
 from clausewise.heads.columns import features_of
 from clausewise.heads.self_training import why_not_self_train
 from clausewise.model.features import Features
-from clausewise.model.predictor import PRECISIONS
 from clausewise.model.record import Run
 from clausewise.task import Task, splits
-from clausewise.task.class_names import Described, wordings
+from clausewise.task.class_names import wordings
 from clausewise.task.examples import Examples
-from clausewise.text import foreign_language
-from clausewise.text.phrases import Ignored
 from clausewise.training import ignoring, unlabelled
 from clausewise.training import recipe as recipes
 from clausewise.training.class_weights import choose_weights, small_classes
@@ -36,40 +30,11 @@ from clausewise.training.distributed import ProcessGroup
 from clausewise.training.hooks import Augmenter, Situation, describe_all
 from clausewise.training.marks import Marks, are_long, from_marks
 from clausewise.training.numbers import Marking
+from clausewise.training.options import Options, resolved_backbone
 from clausewise.training.recipe import PRESETS, Preset, Recipe, Size
 from clausewise.training.validation import choose_validation
 
 _SPLICING, _SAMPLING = 100, 101
-
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The user's settings, as `TextClassifier` and its `fit` take them."""
-
-    backbone: Any = "auto"
-    augmenters: tuple[Augmenter, ...] = ()
-    teacher: Augmenter | None = None
-    class_weight: Any = None
-    random_state: Any = 0
-    preset: str = "balanced"
-    epochs: int | None = None
-    precision: str = "auto"
-    device: Any = "auto"
-    distributed: bool = False
-    ignored: Ignored = field(default_factory=Ignored)
-    classes: Described | None = None
-    """If the user named them."""
-    unlabelled: Sequence[str] = ()
-    """Texts for self-training. Those for a teacher are its own."""
-    earlier: Features = field(default_factory=Features)
-    """The features of the model that is being updated."""
-
-    def __post_init__(self) -> None:
-        check_whole("epochs", self.epochs, 1, optional=True)
-        check_choice("preset", self.preset, PRESETS)
-        check_choice("precision", self.precision, PRECISIONS)
-        choose_device(self.device)
-        resolve_backbone(self.backbone)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -248,40 +213,6 @@ def make_plan(
         enough = math.ceil(Marking.steps_with_marks * recipe.batch_size / (len(texts) + len(plan.marks)))
         return replace(plan, recipe=replace(recipe, epochs=min(recipe.epochs, max(2, recipe.epochs // 2, enough))))
     return plan
-
-
-def choose_backbone(options: Options, texts: list[str], reporter: Reporter) -> BackboneSettings:
-    """Behind `auto` is a small student for a teacher, and otherwise the preset's encoder for the texts' language."""
-    student = options.teacher is not None and options.backbone == "auto"
-    if student:
-        reporter.note(f"The teacher's student is {recipes.STUDENT}. {argument('backbone')} names another.")
-    settings, preset = resolve_backbone(recipes.STUDENT if student else options.backbone), PRESETS[options.preset]
-    if isinstance(settings, FromScratch):
-        return _as_student(settings) if options.teacher else settings.with_vectors_for(texts, reporter)
-    if not (isinstance(settings, Transformer | Static) and settings.name == "auto"):
-        return settings
-    if language := foreign_language(texts):
-        reporter.note(
-            f"The texts are not all English (language code {language}), so the encoder is {preset.multilingual}."
-        )
-    if isinstance(settings, Transformer) and settings.frozen_layers is None:
-        settings = replace(settings, frozen_layers=preset.frozen_layers)
-    return replace(settings, name=preset.multilingual if language else preset.english)
-
-
-def _as_student(settings: FromScratch) -> FromScratch:
-    """What the user left to us, as suits distillation. The teacher gives the word vectors."""
-    if settings.word_dropout in (None, type(settings).word_dropout):
-        settings = replace(settings, word_dropout=recipes.STUDENT_WORD_DROPOUT)
-    return replace(settings, vectors=None) if settings.vectors == "auto" else settings
-
-
-def resolved_backbone(options: Options, texts: list[str], reporter: Reporter) -> BackboneSettings:
-    """The chosen backbone, downloaded and ready to be created."""
-    backbone, preset = choose_backbone(options, texts, reporter), PRESETS[options.preset]
-    if isinstance(backbone, Transformer):
-        return backbone.resolve(reporter, preset=backbone.name in (preset.english, preset.multilingual))
-    return backbone
 
 
 def _is_from_names(task: Task, rows: Examples, options: Options) -> bool:

@@ -25,7 +25,8 @@ from clausewise.task.class_names import wordings
 from clausewise.task.examples import Examples
 from clausewise.task.splits import FEWEST_TO_CALIBRATE, hold_out
 from clausewise.training import ignoring, recipe
-from clausewise.training.plan import Options, Plan, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import Plan, make_plan
 from clausewise.training.train import fit, train_fold
 from clausewise.training.validation import is_few_shot
 

@@ -29,7 +29,8 @@ from clausewise.training.opinions.ratings import with_ratings
 from clausewise.training.opinions.rows import OpinionRows
 from clausewise.training.opinions.targets import ClauseTargets, TextTargets, marked_clauses
 from clausewise.training.opinions.tuning import TuningData, tune
-from clausewise.training.plan import Options, Plan, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import Plan, make_plan
 from clausewise.training.train import build
 
 

@@ -25,7 +25,7 @@ from clausewise.training.opinions.numbers import Tuning, Updating
 from clausewise.training.opinions.rows import OpinionRows
 from clausewise.training.opinions.setup import Setup, prepared
 from clausewise.training.opinions.targets import ClauseTargets
-from clausewise.training.plan import Options
+from clausewise.training.options import Options
 from clausewise.training.update.with_network import continuing
 
 

@@ -22,7 +22,7 @@ from clausewise.task import Task
 from clausewise.task.examples import Examples
 from clausewise.text.phrases import Ignored
 from clausewise.training import ignoring
-from clausewise.training.plan import Options
+from clausewise.training.options import Options
 from clausewise.training.update import outcome
 from clausewise.training.update.corrections import Tally
 from clausewise.training.update.rows import UpdateRows

@@ -34,7 +34,8 @@ from clausewise.task import splits
 from clausewise.task.examples import Examples
 from clausewise.text.phrases import Ignored
 from clausewise.training import recipe
-from clausewise.training.plan import Options, make_plan
+from clausewise.training.options import Options
+from clausewise.training.plan import make_plan
 from clausewise.training.train import fit, train_fold
 from clausewise.training.update import outcome
 from clausewise.training.update.corrections import Corrections, are_corrections, correct
