@@ -7,7 +7,6 @@ import random
 import re
 from collections import Counter
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import openpyxl
@@ -41,13 +40,6 @@ FRAME = pd.DataFrame(
         "review": TEXTS,
     }
 )
-
-
-@pytest.fixture(scope="module", autouse=True)
-def every_row_counts():
-    """How many texts the tiny model finds unfamiliar varies with the processor, so none is set aside for that."""
-    with patch("clausewise.analysis.summarize.stand_apart", return_value=False):
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
@@ -14,10 +15,12 @@ import tiny
 
 from clausewise import InputError, TextClassifier
 from clausewise.analysis.clusters import find_clusters
+from clausewise.analysis.counting import stand_apart
 from clausewise.analysis.summary_numbers import Sampling
 from clausewise.api.summarize import summarize
 from clausewise.core.errors import DataWarning
 from clausewise.discovery.words import StopWords
+from clausewise.model.abstention import Abstention
 
 RELEASED = Path(__file__).parent.parent / "fixtures" / "release-0.1.0"
 PLANTED = {"the hotel was awful": 50, "the plot was dull": 25, "the meal was great": 30}
@@ -266,3 +269,12 @@ def test_training_rows_count_by_the_labels_that_they_trained_with(backbone):
     good = model.summarize(texts)["classes"]["good"]
     assert good["predicted"] != 29
     assert (good["share"], good["interval"]) == (29 / 40, [29 / 40, 29 / 40])
+
+
+@pytest.mark.parametrize(("held_out", "unfamiliar", "apart"), [(20, 110, False), (20, 250, True), (600, 130, True)])
+def test_unfamiliar_rows_stand_apart_only_beyond_what_so_many_held_out_rows_allow(model, held_out, unfamiliar, apart):
+    """A limit beyond all of 20 held-out rows leaves 11% or more of ordinary texts outside it one time in ten."""
+    own = model.predictor_.calibration
+    rows = np.full(held_out, 0.99), np.linspace(1, 2, held_out), np.ones(held_out, dtype=bool)
+    calibration = replace(own, abstention=Abstention(own.abstention.familiarity, *rows))
+    assert stand_apart(replace(model.predictor_, calibration=calibration), np.arange(1000) < unfamiliar) == apart

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.stats import fisher_exact
 
 from clausewise.analysis.known_labels import ReadRows
 from clausewise.analysis.summary import ErrorSource
@@ -13,7 +14,6 @@ from clausewise.analysis.summary_parts import ClassShare
 from clausewise.calibration.unseen import unseen_rows
 from clausewise.core.arrays import Flags, Floats
 from clausewise.core.errors import InputError
-from clausewise.core.intervals import Z, wilson_interval
 from clausewise.core.messages import argument_name, counted, listed
 from clausewise.core.progress import Reporter
 from clausewise.metrics.shares import Correction, Shares
@@ -59,14 +59,17 @@ def checked_labelled(model: Predictor, pair: Any, reporter: Reporter) -> Example
 def stand_apart(model: Predictor, unfamiliar: Flags) -> bool:
     """Whether clearly more of these rows are unfamiliar than of the model's held-out rows, which all have a class.
 
-    If nearly all are, the whole file is in another style, and being unfamiliar sets no row apart.
+    Those rows also set the limit, so a few of them may leave far more than the usual share of ordinary texts beyond it.
+    If nearly all of these rows are, the whole file is in another style, and being unfamiliar sets no row apart.
     """
     if not (abstention := model.calibration.abstention) or not 0 < unfamiliar.mean() < Doubting.nearly_all_unfamiliar:
         return False
     usual = abstention.doubt_at(abstention.confidence, abstention.distance, model.calibration.target_accuracy)[1]
-    usual, share = usual[abstention.in_scope], unfamiliar.mean()
-    chance = np.sqrt(np.r_[usual, unfamiliar].var() * (1 / len(usual) + 1 / len(unfamiliar)))
-    return bool(share - usual.mean() > Z * chance or wilson_interval(share, len(unfamiliar))[0] > USUAL_SHARE)
+    rows, far = abstention.in_scope.sum(), usual[abstention.in_scope].sum()
+    if abstention.measured and model.record.training.is_out_of_fold:  # Other models read them, on other scales.
+        far = max(far, int(USUAL_SHARE * rows))
+    counts = [[unfamiliar.sum(), (~unfamiliar).sum()], [far, rows - far]]
+    return bool(fisher_exact(counts, "greater").pvalue < Doubting.false_alarms)
 
 
 def _counted(classes: Flags) -> Shares:

@@ -46,6 +46,8 @@ class Doubting:
     enough_rows, enough_of_a_class = 100, 5
     most_of_the_rows, gap_in_confidence, standard_deviations = 0.7, 0.03, 3.5
     share_unfamiliar, fewest_unfamiliar, nearly_all_unfamiliar = 0.2, 10, 0.9
+    false_alarms = 0.05
+    """The most files of ordinary texts whose unfamiliar rows are set apart."""
 
 
 class Costing:
