@@ -151,9 +151,7 @@ def test_gradients_work_after_the_folder_is_gone_and_in_a_pickled_copy(trained, 
 
 
 @pytest.mark.slow
-def test_a_saved_model_answers_without_torch_and_leaves_no_telemetry(trained, tmp_path_factory, tmp_path):
-    model_folder = tmp_path_factory.mktemp("saved") / "model"
-    trained("textcnn").save(model_folder)
+def test_a_saved_model_answers_without_torch_and_leaves_no_telemetry(model_folder, tmp_path):
     code = """
 import sys
 from clausewise.cli import run
@@ -163,6 +161,7 @@ for folder in sys.argv[1:]:
 assert not {"torch", "transformers", "sklearn", "onnx"} & set(sys.modules)
 from clausewise import TextClassifier
 TextClassifier.load(sys.argv[-1], device="cpu").predict(["great"])
+import clausewise.augment  # A model that was trained with an augmenter's settings gives them back.
 assert not {"torch", "transformers"} & set(sys.modules)
 """.replace("DEVICE", repr(["--device", "cpu"] if torch.cuda.is_available() else []))
     names = ["albert", "bert", "distilbert", "electra", "finetuned", "roberta", "sanet", "textcnn"]

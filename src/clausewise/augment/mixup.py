@@ -5,10 +5,12 @@ head, and so are the two labels. α defaults to 0.2, the value in the ATMIX pape
 """
 
 from dataclasses import dataclass
-
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from clausewise.training.hooks import OWN, Augmentation, Augmenter, Batch, TrainingData, blend
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(kw_only=True)
@@ -47,7 +49,7 @@ class VectorMixer(Augmentation):
         super().__init__(data)
         self.alpha = alpha
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Batch) -> "Tensor":
         share = batch.rng.beta(self.alpha, self.alpha)
         partners = batch.rng.permutation(len(batch.texts)).tolist()
         vectors = batch.vectors()

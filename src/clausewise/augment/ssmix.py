@@ -9,15 +9,17 @@ Unlike the authors' code, saliency is taken without dropout, and a batch of odd 
 """
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from clausewise.augment.numbers import SpanMixing
 from clausewise.core.arrays import Floats
 from clausewise.model.tokens import Tokens
 from clausewise.training.hooks import OWN, Augmentation, Augmenter, Batch, TrainingData
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(kw_only=True)
@@ -68,6 +70,8 @@ def splice(
 
 def saliency(batch: Batch) -> list[Floats]:
     """For each row, one value for each of its tokens, special ones left out."""
+    import torch
+
     network = batch.network
     ids, mask = network.encoder.pad(batch.chunks)
     was_training = network.training
@@ -89,10 +93,10 @@ class SpanMixer(Augmentation):
         super().__init__(data)
         self.ratio = ratio
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Batch) -> "Tensor":
         rows = [(np.concatenate(text), values) for text, values in zip(batch.texts, saliency(batch), strict=True)]
         donors = np.roll(np.arange(len(rows)), len(rows) // 2).tolist()
         spliced = [splice(*host, *rows[donor], self.ratio) for host, donor in zip(rows, donors, strict=True)]
-        shares = torch.tensor([[share] for _, share in spliced], device=batch.targets.device)
+        shares = batch.targets.new_tensor([[share] for _, share in spliced])
         texts = [batch.network.tokenizer.chunks(tokens) for tokens, _ in spliced]
         return (batch.loss() + replace(batch.blended(donors, OWN, shares), texts=texts).loss()) / 2

@@ -9,16 +9,18 @@ the partner's chunks in turn.
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from torch import Tensor
 
 from clausewise.augment.mixup import Mixup, VectorMixer
 from clausewise.augment.numbers import HiddenMixing
-from clausewise.backbones.base import Layered
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
 from clausewise.training.hooks import OWN, Augmentation, Batch, TrainingData, blend
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(kw_only=True)
@@ -55,6 +57,8 @@ class HiddenMixer(VectorMixer):
     """Blends after a random one of the layers that train."""
 
     def __init__(self, data: TrainingData, alpha: float) -> None:
+        from clausewise.backbones.base import Layered
+
         super().__init__(data, alpha)
         backbone = data.network.backbone
         if not isinstance(backbone, Layered):
@@ -67,7 +71,7 @@ class HiddenMixer(VectorMixer):
         if not self.layers:
             raise InputError(f"TMix needs a layer that trains, and all of {backbone.title} are frozen. Freeze fewer.")
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: Batch) -> "Tensor":
         drawn = batch.rng.beta(self.alpha, self.alpha)
         share = max(drawn, 1 - drawn)
         layer = int(batch.rng.choice(self.layers))

@@ -1,23 +1,28 @@
 """How an augmenter plugs into training: it adds examples, a loss, or both. Any number of augmenters combine.
 
 An `Augmenter` is a method's settings, and takes part in planning. Its `Augmentation` takes part in one run.
+Loading a model makes its augmenters again, so importing one must not import torch.
 """
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from clausewise.backbones.base import Backbone
 from clausewise.core.progress import Reporter
 from clausewise.core.settings import Settings
 from clausewise.model.tokens import Tokens
 from clausewise.task import Task
 from clausewise.task.examples import Examples
-from clausewise.training.network import Network
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from clausewise.backbones.base import Backbone
+    from clausewise.training.network import Network
 
 Rows = list[int] | slice
 OWN = slice(None)
@@ -93,10 +98,10 @@ class Batch:
         logits = self.network.logits(self.vectors() if vectors is None else vectors)
         return self.network.task.loss(logits, self.targets, self.weights, self.class_weights)
 
-    def blended(self, first: Rows, second: Rows, share: float | Tensor) -> "Batch":
+    def blended(self, first: Rows, second: Rows, share: float | Tensor) -> Batch:
         """This batch with `share` of the targets and weights of the rows `first`, and the rest of those `second`."""
         targets = blend(self.targets[first], self.targets[second], share)
-        return replace(self, targets=targets, weights=torch.lerp(self.weights[second], self.weights[first], share))
+        return replace(self, targets=targets, weights=self.weights[second].lerp(self.weights[first], share))
 
 
 class Augmentation:
@@ -145,7 +150,7 @@ class Augmenter(Settings):
         """Whether it favours some classes, so that the folds that calibrate the model must train with it too."""
         return False
 
-    def resolve(self, situation: Situation) -> "Augmenter":
+    def resolve(self, situation: Situation) -> Augmenter:
         """The settings to run with. Raises InputError if the method does not suit the run."""
         return self
 
