@@ -52,13 +52,7 @@ def trained(backbone):
 
     from clausewise import TextClassifier
 
-    @functools.cache
-    def train(name):
-        # With default weights, tests of this tiny SANet's reasons and abstention fail on a CPU without bfloat16.
-        augment = "atmix:balance=false" if name == "sanet" else "atmix"
-        return TextClassifier(backbone(name), augment, epochs=8).fit(*tiny.reviews(160))
-
-    return train
+    return functools.cache(lambda name: TextClassifier(backbone(name), "atmix", epochs=8).fit(*tiny.reviews(160)))
 
 
 @pytest.fixture(params=BACKBONES)

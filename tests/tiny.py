@@ -31,13 +31,19 @@ FAMILIES = {
 }
 
 
-def reviews(count=80, seed=0, noise=0.0):
-    """Texts of three clauses, of which one holds the word that decides the label; `noise` flips labels."""
+def reviews(count=80, seed=0, noise=0.0, words=4):
+    """Texts of three clauses, of which one holds the word that decides the label; `noise` flips labels.
+
+    Each label has so many `words`. With four, none is common enough to hold a summary's reason together.
+    """
     rng = random.Random(seed)
     texts, labels = [], []
     for index in range(count):
         good = index % 2 == 0
-        clauses = [*rng.sample(ASIDES, 2), f"the {rng.choice(THINGS)} was {rng.choice(GOOD if good else BAD)}"]
+        clauses = [
+            *rng.sample(ASIDES, 2),
+            f"the {rng.choice(THINGS)} was {rng.choice((GOOD if good else BAD)[:words])}",
+        ]
         rng.shuffle(clauses)
         texts.append(", ".join(clauses) + ".")
         labels.append("good" if good != (rng.random() < noise) else "bad")

@@ -74,7 +74,8 @@ def test_only_a_sample_is_encoded_and_the_other_rows_join_reasons_by_words(
         encoded.append(len(chunks))
         return represent(self, chunks, *arguments)
 
-    own, texts = (model, tiny.reviews(3000, 6)[0]) if kind == "plain" else (opinions, opinion_rows.reviews(3000, 6)[0])
+    own = model if kind == "plain" else opinions
+    texts, _ = tiny.reviews(3000, 6, words=2) if kind == "plain" else opinion_rows.reviews(3000, 6)
     path, encoded = predicted(own, rows_of(texts), tmp_path / "out.jsonl"), []
     monkeypatch.setattr(Sampling, "usual_rows", 150)
     monkeypatch.setattr(Sampling, "fewest_rows", 150)

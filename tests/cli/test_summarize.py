@@ -6,7 +6,7 @@ import tiny
 
 from clausewise import data
 
-TEXTS, LABELS = tiny.reviews(120, seed=3)
+TEXTS, LABELS = tiny.reviews(120, seed=3, words=2)
 DATES = [f"{13 + row % 10}/0{1 + (label == 'bad' and row > 20)}/2024" for row, label in enumerate(LABELS)]
 
 
