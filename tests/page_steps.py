@@ -27,6 +27,21 @@ def press(page, *keys):
     return row
 
 
+def press_as_it_arrives(page, held, selector, text, key):
+    """Answers the requests that a route has `held`, and presses the key in the instant that `text` is shown."""
+    page.evaluate(
+        """([selector, text, key]) => new MutationObserver((_, observer) => {
+            if (!document.querySelector(selector)?.textContent.includes(text)) return;
+            observer.disconnect();
+            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+        }).observe(document.body, { subtree: true, childList: true, characterData: true })""",
+        [selector, text, key],
+    )
+    while not held:
+        page.wait_for_timeout(10)
+    held[0]()
+
+
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from page_steps import expect_message, press, row_of, view
+from page_steps import expect_message, press, press_as_it_arrives, row_of, view
 from playwright.sync_api import expect
 
 from clausewise import TextClassifier, read
@@ -120,6 +120,19 @@ def test_the_full_model_has_sentiment_and_a_project_starts_from_it(served, serve
 
 
 @pytest.mark.slow
+def test_a_late_proposal_does_not_swallow_an_undo(served, visit):
+    give(served, 0, ("meal", POSITIVE), ("hotel", NEGATIVE))
+    served.settle()
+    page, held = visit(served, "history"), []
+    page.route("**/api/proposal?*", lambda route: held.append(route.continue_))
+    page.route("**/api/row?*", lambda route: route.fulfill(json=served.get("row", id=1) | {"proposal": None}))
+    page.goto(f"{served.url}/#label?row=1")
+    row_of(page)
+    with page.expect_request("**/api/undo"):
+        press_as_it_arrives(page, held, "#source", "Proposed", "ArrowLeft")
+
+
+@pytest.mark.slow
 def test_one_key_corrects_a_topic_or_a_sentiment(served, visit):
     served.settle()
     page, ids = visit(served), served.ids()
@@ -137,7 +150,6 @@ def test_one_key_corrects_a_topic_or_a_sentiment(served, visit):
     saved = served.get("row", id=row)["marks"]
     assert [*first, ids["film"], NEGATIVE] in saved and [*second, ids["meal"], POSITIVE] in saved
     expect_message(page, "status", f"Saved {len(saved)} opinions")
-    expect(page.locator("#source")).to_have_text("Proposed by the model")  # Keys count again once it has been seen.
     press(page, "ArrowLeft")
     assert (row_of(page), served.get("state")["labelled"]) == (row, 0)
     expect(page.locator("#opinions li").first).to_contain_text("negative")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import tiny
-from page_steps import button, expect_message, moving_on, press, row_of, run_job
+from page_steps import button, expect_message, moving_on, press, press_as_it_arrives, row_of, run_job
 from playwright.sync_api import expect
 
 from clausewise import TextClassifier, read
@@ -111,6 +111,20 @@ def test_several_classes_are_switched_on_and_saved(serve, visit):
     served.label(3, "b")
     page = visit(served, "label?row=3")  # A row without a label starts from the guess, if that is ready in time.
     assert served.names(press(page, "1", "2", "3", "2", "2", "Enter")) == ["a", "c"]
+
+
+def test_a_key_just_after_a_late_guess_switches_its_class_on(serve, visit):
+    served, held = serve(classes=["a", "b", "c"], multi_label=True), []
+    served.settle()
+    card, ids = served.get("row", id=3) | {"hidden": False, "evidence": None}, served.ids()
+    page, late = visit(served, "history"), card | {"guess": [ids["a"], ids["b"]]}
+    page.route("**/api/row?*", lambda route: held.append(lambda: route.fulfill(json=late)))
+    page.route("**/api/row?*", lambda route: route.fulfill(json=card | {"guess": None}), times=1)
+    page.goto(f"{served.url}/#label?row=3")
+    row_of(page)
+    press_as_it_arrives(page, held, "#guess", "Guess", "1")
+    expect(page.locator("#guess")).to_be_visible()
+    assert served.names(press(page, "Enter")) == ["a"]
 
 
 def test_the_history_changes_any_label(serve, visit, reviews):

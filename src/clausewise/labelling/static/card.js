@@ -69,6 +69,8 @@ export function Card({ card, send: sendAtOnce }) {
   const deciding = card.clauses.findIndex(([start, end]) => evidence && start < evidence[1] && evidence[0] < end);
   const cursor = moved ?? (deciding >= 0 ? deciding : null);
   const chosen = picked ?? card.classes ?? guess ?? (state.multi_label ? [] : null);
+  // A key that comes just after a late guess was meant for the card without it.
+  const choiceSeen = useSeen(String(guess)) || !guess || chosen !== guess || guess === card.guess;
   const save = (classes, name) =>
     send(
       "label",
@@ -77,9 +79,11 @@ export function Card({ card, send: sendAtOnce }) {
     );
   const skip = () =>
     send("skip", {}, unsaved ? "Skipped. Your mark waits with the text until you label it" : "Skipped");
+  const saveChosen = () => chosen && choiceSeen && save(chosen);
   const back = () => seen && undo();
   function choose(id, name) {
-    if (state.multi_label) setPicked(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
+    const from = choiceSeen ? chosen : [];
+    if (state.multi_label) setPicked(from.includes(id) ? from.filter((each) => each !== id) : [...from, id]);
     else save([id], name);
   }
   const move = (step) => setMoved(Math.max(0, Math.min(card.clauses.length - 1, (cursor ?? -step) + step)));
@@ -90,7 +94,7 @@ export function Card({ card, send: sendAtOnce }) {
   }
   useKeys((event) => {
     const moves = { ArrowDown: () => move(1), ArrowUp: () => move(-1) };
-    const answers = { Enter: () => chosen && save(chosen), " ": markCursor, ArrowRight: skip, ArrowLeft: back };
+    const answers = { Enter: saveChosen, " ": markCursor, ArrowRight: skip, ArrowLeft: back };
     const act = moves[event.key] ?? answers[event.key];
     if (!act || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return false;
     if (!event.repeat || moves[event.key]) act();
@@ -103,8 +107,8 @@ export function Card({ card, send: sendAtOnce }) {
   const remove = () => send("label", { classes: null }, "Label removed");
   return html`
     <div class="labelling">
-      <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element} aria-busy=${!seen}
-        aria-label="The text to label">
+      <article class="card" id="card" data-row=${card.id} tabindex="-1" ref=${element}
+        aria-busy=${!seen || !choiceSeen} aria-label="The text to label">
         <${About} card=${card} />
         <${MarkedText} ...${{ card, marks, setMarks, evidence, cursor: moved }} />
         <p class="row verdict">
@@ -118,7 +122,7 @@ export function Card({ card, send: sendAtOnce }) {
         </p>
         <${Picker} ...${{ chosen: chosen ?? [], likely: card.likely, choose }} />
         <p class="row actions">
-          ${chosen && html`<button class="primary" onClick=${() => save(chosen)}>${word} <${Key}>Enter<//></button>`}
+          ${chosen && html`<button class="primary" onClick=${saveChosen}>${word} <${Key}>Enter<//></button>`}
           <button onClick=${markCursor}>Mark clause <${Key}>Space<//></button>
           ${(own || copied) && html`<button onClick=${remove}>Remove label</button>`}
           <button class="push" onClick=${back}><${Key}>←<//> Undo</button>

@@ -61,6 +61,7 @@ export function OpinionCard({ card, send: sendAtOnce }) {
   const cursor = Math.min(place, lines.length - 1);
   const [start, end, topic, sentiment] = lines[cursor] ?? [];
   const seen = useSeen(Boolean(source) && !edits.length) || edits.length > 0;
+  const textSeen = useSeen(card);
   const element = useRef();
   const lowest = useRef(0);
   const focus = () => element.current.focus({ preventScroll: true });
@@ -113,8 +114,8 @@ export function OpinionCard({ card, send: sendAtOnce }) {
       `Saved ${counted(marks.length, "opinion")}`,
     );
   }
-  const skip = () => send("skip", {}, "Skipped");
-  const back = () => (edits.length ? keep(edits.slice(0, -1)) : seen && undo());
+  const skip = () => textSeen && sendAtOnce("skip", {}, "Skipped");
+  const back = () => (edits.length ? keep(edits.slice(0, -1)) : textSeen && undo());
   const move = (step) => setPlace(Math.max(0, Math.min(lines.length - 1, cursor + step)));
   useKeys((event) => {
     const moves = { ArrowDown: () => move(1), ArrowUp: () => move(-1) };
