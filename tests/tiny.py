@@ -40,10 +40,8 @@ def reviews(count=80, seed=0, noise=0.0, words=4):
     texts, labels = [], []
     for index in range(count):
         good = index % 2 == 0
-        clauses = [
-            *rng.sample(ASIDES, 2),
-            f"the {rng.choice(THINGS)} was {rng.choice((GOOD if good else BAD)[:words])}",
-        ]
+        verdicts = (GOOD if good else BAD)[:words]
+        clauses = [*rng.sample(ASIDES, 2), f"the {rng.choice(THINGS)} was {rng.choice(verdicts)}"]
         rng.shuffle(clauses)
         texts.append(", ".join(clauses) + ".")
         labels.append("good" if good != (rng.random() < noise) else "bad")

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import listed
-from clausewise.data.columns import cell
+from clausewise.data.columns import cell, row_text_of
 from clausewise.data.names import Role, role_of
-from clausewise.data.reader import row_text_of
 from clausewise.data.table import Record
 from clausewise.model.features import name_key
 from clausewise.model.predictor import Predictor

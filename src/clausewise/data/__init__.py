@@ -6,8 +6,9 @@ turns those into a `RawTable`; `columns` and `labels` find the texts and the lab
 
 from clausewise.data.dataset import Dataset, Row, RowStream
 from clausewise.data.output import check_output
-from clausewise.data.reader import read, stream
+from clausewise.data.reader import read
 from clausewise.data.skipped import UNLABELLED, Skipped
+from clausewise.data.streaming import stream
 from clausewise.data.writer import with_results, write_rows
 
 __all__ = [

@@ -15,8 +15,8 @@ from clausewise.data.flat import as_string
 from clausewise.data.json_values import JsonValues
 from clausewise.data.names import LABEL_ROLES, TEXT_ROLES, Role, role_of
 from clausewise.data.profile import Profile
-from clausewise.data.reader import stream
 from clausewise.data.source import ByteSource, Decoded
+from clausewise.data.streaming import stream
 from clausewise.data.table import Notes, Record, column_names
 from clausewise.task.class_names import ClassEntry, ClassList, described, entry_of, is_discovered, merged
 from clausewise.task.labels import MOST_CLASSES

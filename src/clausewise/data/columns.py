@@ -5,6 +5,7 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument, listed
+from clausewise.core.values import RowText, cell_text, check_text, is_blank
 from clausewise.data.limits import check_columns
 from clausewise.data.names import LABEL_ROLES, Role, role_of
 from clausewise.data.profile import Profile
@@ -117,3 +118,18 @@ class Chooser:
 def how_to_choose(keyword: str) -> str:
     """The end of a message about a column that was guessed."""
     return f"Choose {'one or several ' if keyword == 'text' else ''}with {argument(keyword)}."
+
+
+def row_text_of(record: Record, columns: list[str], features: list[str], name: str, row: int) -> str:
+    """A row's cells in these `columns`, joined, with those of any `features` in tow."""
+    text = _text(record, columns, name, row)
+    return RowText(text, {each: cell(record, each) for each in features}, f"{name}, row {row}") if features else text
+
+
+def _text(record: Record, columns: list[str], name: str, row: int) -> str:
+    if len(columns) == 1:
+        return cell_text(cell(record, columns[0]), name, row)
+    parts = (cell_text(cell(record, column), name, row) for column in columns)
+    text = "\n".join(part for part in parts if not is_blank(part))
+    check_text(text, f"{name}, row {row}")
+    return text

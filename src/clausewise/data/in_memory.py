@@ -10,13 +10,12 @@ from clausewise.core.messages import argument, listed, spelled
 from clausewise.core.progress import Reporter
 from clausewise.core.values import as_texts, cells_of, is_pair, label_key, native
 from clausewise.data.annotations import names_rationales
-from clausewise.data.columns import Chooser
+from clausewise.data.columns import Chooser, row_text_of
 from clausewise.data.dataset import ColumnTexts, columns_of
 from clausewise.data.flat import Spread
 from clausewise.data.names import TEXT_ROLES, Role, names_a_reply, role_of
 from clausewise.data.opening import name_of, open_source
 from clausewise.data.profile import Profile
-from clausewise.data.reader import row_text_of
 from clausewise.data.table import Column, Notes, ReadOptions, Record
 from clausewise.data.text_choice import choose_texts
 

@@ -1,8 +1,8 @@
-"""`read` for labelled rows and `stream` for rows to predict."""
+"""`read`: all the rows of a source, with their labels."""
 
 import os
 import sys
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count, islice
@@ -11,10 +11,10 @@ from typing import Any
 
 from clausewise.core.errors import InputError
 from clausewise.core.messages import argument
-from clausewise.core.values import Cells, ColumnLabels, RowText, cell_text, check_text, is_blank, label_key
+from clausewise.core.values import Cells, ColumnLabels, is_blank, label_key
 from clausewise.data.annotations import labels_of_spans, rationale_columns
-from clausewise.data.columns import Chooser, cell
-from clausewise.data.dataset import ColumnTexts, Dataset, Row, RowStream, marks_in
+from clausewise.data.columns import Chooser, cell, row_text_of
+from clausewise.data.dataset import ColumnTexts, Dataset, Row, marks_in
 from clausewise.data.exports import prodigy
 from clausewise.data.label_choice import WITHOUT_LABELS, choose_labels, labels_among, labels_if_any
 from clausewise.data.labels import merge_spellings, typed
@@ -24,8 +24,7 @@ from clausewise.data.opening import name_of, open_source
 from clausewise.data.questions import follow_model, merge_cells, read_cells
 from clausewise.data.row_labels import read_labels
 from clausewise.data.skipped import UNLABELLED, Skipped
-from clausewise.data.table import Notes, ReadOptions, Record, characters, column_names, peek
-from clausewise.data.table_folders import stream_tables, tables_in
+from clausewise.data.table import Notes, ReadOptions, Record, column_names
 from clausewise.data.text_choice import choose_texts
 
 _UNTYPED = ("csv", "tsv", "delimited")
@@ -285,71 +284,3 @@ def _nothing_to_learn(dataset: Dataset) -> InputError:
         + (cure or f"Fill them in, or choose other columns with {argument('text')} and {argument('label')}.")
         + (f" {WITHOUT_LABELS.format(argument('classes'))}" if dataset.unlabelled else "")
     )
-
-
-def stream(source: Any, **keywords: Any) -> RowStream:
-    """Read rows one at a time, blank ones too, so that a large file need not fit in memory. It needs no labels.
-
-    Parameters
-    ----------
-    source : path or table
-        One file, folder or table, as for `read`; or a folder of tables, which are read one after another.
-    **keywords
-        `text`, `encoding`, `separator`, `header`, `sheet`, `trained_on` and `features`, as for `read`. `label`
-        only keeps that column from being taken as the text.
-
-    Returns
-    -------
-    RowStream
-        An iterator of rows, each with its `number` from 1, its `text` and its `columns`. The file is closed after
-        the last row, or at the end of a `with` block.
-
-    Examples
-    --------
-    >>> [(row.number, row.text) for row in stream([{"review": "It came late."}, {"review": "It broke."}])]
-    [(1, 'It came late.'), (2, 'It broke.')]
-    """
-    options = ReadOptions(**keywords, needs_labels=False)
-    name, notes = name_of(source), Notes()
-    if tables := tables_in(source, notes):
-        return stream_tables(name, tables, notes, lambda file: stream(file, **keywords))
-    with ExitStack() as resources:
-        table = open_source(source, options, notes, resources)
-        sample, records = peek(table.records, lambda record: characters(record.values()))
-        chooser, told = Chooser(name, table, sample, options, notes), len(notes)
-        columns: list[str] = []
-        features: list[str] = []
-
-        def choose(trained_on: Sequence[str] | None, others: Any) -> None:
-            del notes[told:]
-            options.trained_on, options.features = trained_on, others
-            features[:], columns[:] = (chooser.features(), choose_texts(chooser)) if sample else ([], [])
-
-        choose(options.trained_on, options.features)
-        rows = _rows(records, table.lines, columns, features, name, notes)
-        return RowStream(name, columns, notes, rows, resources.pop_all(), choose)
-
-
-def _rows(
-    records: Iterator[Record], lines: deque[int], columns: list[str], features: list[str], name: str, notes: Notes
-) -> Iterator[Row]:
-    for number, record in enumerate(records, 1):
-        text = row_text_of(record, columns, features, name, number)
-        if not text and columns[0].partition(".")[0] not in record and columns[0] not in record:
-            notes.tally(f"There is no {columns[0]!r}, so the text is blank", number)
-        yield Row(number, text, record, lines.popleft() if lines else None)
-
-
-def row_text_of(record: Record, columns: list[str], features: list[str], name: str, row: int) -> str:
-    """A row's cells in these `columns`, joined, with those of any `features` in tow."""
-    text = _text(record, columns, name, row)
-    return RowText(text, {each: cell(record, each) for each in features}, f"{name}, row {row}") if features else text
-
-
-def _text(record: Record, columns: list[str], name: str, row: int) -> str:
-    if len(columns) == 1:
-        return cell_text(cell(record, columns[0]), name, row)
-    parts = (cell_text(cell(record, column), name, row) for column in columns)
-    text = "\n".join(part for part in parts if not is_blank(part))
-    check_text(text, f"{name}, row {row}")
-    return text
