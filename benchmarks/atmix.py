@@ -1,7 +1,8 @@
-"""The ATMIX paper's experiments on SST-2 and SST-5, with 10 epochs and every setting pinned.
+"""The ATMIX paper's experiments on SST-2 and SST-5, with every setting pinned.
 
-Name the backbones to run. On two cores, TextCNN takes under an hour and BERT-tiny about six. Give BERT-base and ALBERT
-a GPU. The methods of one seed share their split and first weights, and ATMIX's variants their first epoch too.
+Name the backbones to run. On two cores, TextCNN takes under an hour, BERT-tiny about six, and one run of BERT-base or
+ALBERT up to one and a half. The methods of one seed share their split and first weights, and ATMIX's variants
+their first epoch too.
 """
 
 import argparse
@@ -14,7 +15,6 @@ from benchmarks.explain_data import column
 from benchmarks.pages import write_pages
 
 DATA = ("sst2", "sst5")
-EPOCHS = 10
 PLAIN, ATMIX, STEPS, BALANCED = "plain", "ATMIX", "same steps", "balanced"
 SYNONYMS, RANDOM = "synnum 2", "random choice"
 RIVALS = ("Mixup", "TMix", "SSMix", "TreeMix")
@@ -56,6 +56,8 @@ class Backbone(NamedTuple):
     seeds: int
     synnum: int = 0
     """The paper's Table 3 has 2, and its best results and ablations with BERT have 0."""
+    epochs: int = 10
+    """The paper's. A base-size encoder gets the 3 that BERT's authors fine-tune for, as 10 take hours on a CPU."""
 
 
 def encoder(name, dropout, learning_rate, batch_size):
@@ -68,9 +70,13 @@ def encoder(name, dropout, learning_rate, batch_size):
 
 BACKBONES = {
     "bert": Backbone(
-        "BERT-base", encoder("google-bert/bert-base-uncased", 0.1, 2e-5, 32), (PLAIN, ATMIX, STEPS, BALANCED), 3
+        "BERT-base",
+        encoder("google-bert/bert-base-uncased", 0.1, 2e-5, 32),
+        (PLAIN, ATMIX, STEPS, BALANCED),
+        3,
+        epochs=3,
     ),
-    "albert": Backbone("ALBERT", encoder("albert/albert-base-v2", 0, 1e-5, 30), (PLAIN, ATMIX), 1, synnum=2),
+    "albert": Backbone("ALBERT", encoder("albert/albert-base-v2", 0, 1e-5, 30), (PLAIN, ATMIX), 1, synnum=2, epochs=3),
     "small": Backbone(
         "BERT-tiny",
         encoder("google/bert_uncased_L-2_H-128_A-2", 0.1, 3e-4, 128),
@@ -97,7 +103,7 @@ def key(method, seed):
     return f"{method}, seed {seed}"
 
 
-def trials_of(data):
+def trials_of(data, epochs):
     """All of the training rows train, and the dev rows choose the epoch."""
     from clausewise.analysis.run_log import RunLog
     from clausewise.analysis.trials import Trials
@@ -108,7 +114,7 @@ def trials_of(data):
     reporter = make_reporter(False)
     task, rows = training_examples(usable(*labelled(data, "train"), reporter), reporter)
     valid = validation_examples(labelled(data, "dev"), task, rows, reporter)
-    return Trials(task, rows, None, task, valid, Options(epochs=EPOCHS, class_weight="none"), RunLog(None), reporter)
+    return Trials(task, rows, None, task, valid, Options(epochs=epochs, class_weight="none"), RunLog(None), reporter)
 
 
 def augmenters(backbone, data, method, seed):
@@ -139,11 +145,14 @@ def measure(trials, backbone, data, method, seed):
     model = trials.trained(trials.examples, settings, augmenters(backbone, data, method, seed), seed)
     texts, labels = labelled(data, "test")
     predicted = model.task.decode(model.read(texts).predicted)
+    wrong = [row for row, (ours, label) in enumerate(zip(predicted, labels, strict=True)) if ours != label]
     result = {
-        "accuracy": sum(ours == label for ours, label in zip(predicted, labels, strict=True)) / len(labels),
+        "accuracy": 1 - len(wrong) / len(labels),
         "best_epoch": model.record.training.run.best_epoch,
         **{name: [getattr(epoch, name) for epoch in model.record.history] for name in _HISTORY},
     }
+    if backbone in ("bert", "albert"):
+        result |= {"test_rows": len(labels), "wrong": wrong}
     if method != ATMIX:
         del result["class_ratio"]
     else:
@@ -155,7 +164,7 @@ def measure(trials, backbone, data, method, seed):
 
 def run(wanted, job):
     backbone, data, seed = job
-    trials, stored = trials_of(data), results(backbone, data)
+    trials, stored = trials_of(data, BACKBONES[backbone].epochs), results(backbone, data)
     for method in BACKBONES[backbone].methods:
         if not wanted or method in wanted or (method == ATMIX and STEPS in wanted):
             stored.run(key(method, seed), partial(measure, trials, backbone, data, method, seed))

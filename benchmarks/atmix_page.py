@@ -1,6 +1,7 @@
 """docs/how-it-works/atmix.md's tables and figures, from the stored results of `atmix.py`."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -8,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from benchmarks import atmix
 from benchmarks.atmix import ATMIX, BACKBONES, DATA, MIXNUMS, PLAIN, RANDOM, RIVALS, SYNONYMS, TARGETS
-from benchmarks.claims import difference, spread, verdict
+from benchmarks.claims import FEWEST_PAIRS, difference, spread, verdict
 from benchmarks.common import made_by, paragraphs, table
 from clausewise.report.plots import BLUE
 
@@ -41,6 +42,7 @@ TABLE_5_COLUMNS = (("sentences", "acc@1@1"), ("reviews", "acc@1@1"), ("reviews",
 PLOTTED_LEAD = 0.005
 """Figures 3 and 4 come without numbers, so their leads are taken to be like those of Table 2."""
 MOST_DRIFT = 0.01
+BERTS = ("bert", "small")
 
 LEADS = {
     "ATMIX makes BERT more accurate (Table 2)": ("bert", [PLAIN]),
@@ -64,22 +66,36 @@ def accuracy(run):
     return run["accuracy"]
 
 
+class Paired(NamedTuple):
+    """Two lists of scores, and how many pairs of runs they come from."""
+
+    scores: list
+    reference: list
+    runs: int
+
+
+def right_rows(run):
+    return np.isin(np.arange(run["test_rows"]), run["wrong"], invert=True).astype(float)
+
+
 def paired(backbone, method, other, data=DATA, score=accuracy):
-    """Two lists of scores, with a place for each data set and seed that both methods have run."""
+    """A place for each data set and seed that both methods have run; or for each test row, if those are too few."""
     both = [(runs(backbone, method, name), runs(backbone, other, name)) for name in data]
-    pairs = [(score(ours[seed]), score(theirs[seed])) for ours, theirs in both for seed in ours if seed in theirs]
-    return [ours for ours, _ in pairs], [theirs for _, theirs in pairs]
+    pairs = [(ours[seed], theirs[seed]) for ours, theirs in both for seed in ours if seed in theirs]
+    if score is accuracy and len(pairs) < FEWEST_PAIRS and all("wrong" in run for pair in pairs for run in pair):
+        score = right_rows
+    return Paired(*([each for pair in pairs for each in np.ravel(score(pair[side]))] for side in (0, 1)), len(pairs))
 
 
 def judged(claim, backbone, papers, pair, *claimed, **rule):
-    outcome = [difference(*pair), verdict(*pair, *claimed, **rule)] if pair[0] else ["", "not run"]
-    return [claim, BACKBONES[backbone].title, papers, *outcome, len(pair[0])]
+    outcome = [difference(*pair[:2]), verdict(*pair[:2], *claimed, **rule)] if pair.runs else ["", "not run"]
+    return [claim, BACKBONES[backbone].title, papers, *outcome, pair.runs]
 
 
 def lead_claim(claim, backbone, others):
     """Both for the paper and for us, the lead is that over the method that does best on the mean."""
     pairs = [paired(backbone, ATMIX, other) for other in others]
-    closest = min(pairs, key=lambda pair: np.mean(np.subtract(*pair)) if pair[0] else -np.inf)
+    closest = min(pairs, key=lambda pair: np.mean(np.subtract(*pair[:2])) if pair.runs else -np.inf)
     paper = PAPER[backbone]
     if not set(others) <= set(paper):
         return judged(claim, backbone, "A plot", closest, PLOTTED_LEAD)
@@ -100,11 +116,6 @@ def agreement(data, metric, run, ranking="attention"):
     return run[data][ranking][metric]
 
 
-def largest_bert():
-    """Figure 5 and the claim of Table 5 come from BERT-base once it has been run."""
-    return "bert" if runs("bert", ATMIX, DATA[0]) else "small"
-
-
 def other_claims():
     lead = np.mean(np.subtract(_BERT[SYNONYMS], _BERT[ATMIX]))
     pair = paired("small", SYNONYMS, ATMIX)
@@ -112,17 +123,24 @@ def other_claims():
         "Synonyms in the mixes add little (Table 2)", "small", f"{lead:+z.1f}", pair, PLOTTED_LEAD, absent=True
     )
 
-    bert, lead = largest_bert(), PAPERS_TABLE_5[ATMIX][0] - PAPERS_TABLE_5[PLAIN][0]
+    for of_one_claim in zip(*map(claims_on_attention_and_mixes, BERTS), strict=True):
+        yield of_one_claim[0]
+        yield from (["", *row[1:]] for row in of_one_claim[1:])
+
+
+def claims_on_attention_and_mixes(bert):
+    lead = PAPERS_TABLE_5[ATMIX][0] - PAPERS_TABLE_5[PLAIN][0]
     pair = paired(bert, ATMIX, PLAIN, DATA[:1], partial(agreement, *TABLE_5_COLUMNS[0]))
     claim = "After ATMIX, attention finds the deciding clause more often (Table 5)"
     yield judged(claim, bert, f"{lead:+z.1f}", pair, lead / 100)
 
     binary = runs(bert, ATMIX, DATA[0]).values()
-    pair = [[run["mixed_rows"][epoch] / run["rows"][0] for run in binary] for epoch in (1, -1)]
+    pair = Paired(*([run["mixed_rows"][epoch] / run["rows"][0] for run in binary] for epoch in (1, -1)), len(binary))
     yield judged("The mixes get fewer as training goes on (Figure 5)", bert, "A plot", pair, 0)
 
     drifts = [np.abs(ratios / ratios[0] - 1).max() for ratios in map(class_ratios, binary)]
-    claim, pair = "The mixes barely change the ratio of the classes (Figure 5)", (drifts, [0] * len(drifts))
+    claim = "The mixes barely change the ratio of the classes (Figure 5)"
+    pair = Paired(drifts, [0] * len(drifts), len(drifts))
     yield judged(claim, bert, "At most 1", pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
 
 
@@ -137,7 +155,7 @@ def accuracies(backbones):
         papers = PAPER[backbone].get(method)
         return [
             f"{spread(scores)}, n={len(scores)}" if scores else "not run",
-            difference(*pair) if pair[0] and method != PLAIN else "",
+            difference(*pair[:2]) if pair.runs and method != PLAIN else "",
             f"{papers[DATA.index(data)]:.2f}" if papers else "",
         ]
 
@@ -161,7 +179,7 @@ def table_5():
             *cells(found),
             " / ".join(map(str, PAPERS_TABLE_5.get(method, ()))),
         ]
-        for backbone in ("bert", "small")
+        for backbone in BERTS
         for method in atmix.TABLE_5
         if (found := runs(backbone, method, DATA[0]).values())
     ]
@@ -172,16 +190,16 @@ def table_5():
 
 
 def figure_5():
-    figure = Figure(figsize=(9, 2.8), layout="constrained")
-    bert = largest_bert()
-    panels = [(data, "Training rows", lambda run: run["rows"]) for data in DATA if runs(bert, ATMIX, data)]
-    panels += [(DATA[0], "Negative to positive rows", class_ratios)]
-    for axes, (data, measure, series) in zip(figure.subplots(1, len(panels)), panels, strict=True):
-        for values in map(series, runs(bert, ATMIX, data).values()):
-            axes.plot(range(1, len(values) + 1), values, ".-", color=BLUE, alpha=0.7)
-            axes.axhline(values[0], color="black", linewidth=0.8, linestyle="--")
-        axes.set(title=f"{BACKBONES[bert].title} on {data}", xlabel="Epoch", ylabel=measure)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure = Figure(figsize=(9, 2.6 * len(BERTS)), layout="constrained")
+    for bert, part in zip(BERTS, figure.subfigures(len(BERTS)), strict=True):
+        panels = [(data, "Training rows", lambda run: run["rows"]) for data in DATA if runs(bert, ATMIX, data)]
+        panels += [(DATA[0], "Negative to positive rows", class_ratios)]
+        for axes, (data, measure, series) in zip(part.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+            for values in map(series, runs(bert, ATMIX, data).values()):
+                axes.plot(range(1, len(values) + 1), values, ".-", color=BLUE, alpha=0.7)
+                axes.axhline(values[0], color="black", linewidth=0.8, linestyle="--")
+            axes.set(title=f"{BACKBONES[bert].title} on {data}", xlabel="Epoch", ylabel=measure)
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
 
 
@@ -195,7 +213,7 @@ def sections():
     yield section("claims", claims(), BACKBONES)
     yield section("backbones", accuracies(three), three)
     yield section("grid", accuracies(["small"]), ["small"])
-    yield section("table 5", table_5(), ["bert", "small"], f" --data {DATA[0]}")
+    yield section("table 5", table_5(), BERTS, f" --data {DATA[0]}")
 
 
 def figures():

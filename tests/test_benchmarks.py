@@ -236,10 +236,10 @@ def test_the_docs_show_the_stored_results(monkeypatch):
 
 
 def test_the_papers_methods_run_from_one_seed_and_give_records_like_the_stored_ones(stand_ins, monkeypatch):
-    tiny_cnn = atmix.BACKBONES["textcnn"]._replace(settings="textcnn:filters=4,embedding=8,vectors=none", synnum=0)
+    settings = "textcnn:filters=4,embedding=8,vectors=none"
+    tiny_cnn = atmix.BACKBONES["textcnn"]._replace(settings=settings, synnum=0, epochs=2)
     monkeypatch.setitem(atmix.BACKBONES, "textcnn", tiny_cnn)
     monkeypatch.setattr(atmix, "data_path", common.data_path)
-    monkeypatch.setattr(atmix, "EPOCHS", 2)
     keys, stored = [atmix.key(method, 0) for method in tiny_cnn.methods], atmix.results("textcnn", "sst2").runs
     atmix.run(None, ("textcnn", "sst2", 0))
     found = atmix.results("textcnn", "sst2").runs
@@ -266,6 +266,14 @@ def test_a_lead_is_over_the_best_other_method_on_the_seeds_that_both_have_run(st
     keep("sst5", {"ATMIX": [0.5], "targets correct": [0.5], "targets all": [0.47]})
     row = atmix_page.lead_claim("Claim", "small", atmix.TARGETS)
     assert row == ["Claim", "BERT-tiny", "+1.0", "+2.0 (-0.5 to +4.5)", "unclear", 3]
+
+
+def test_one_pair_of_runs_has_the_interval_of_its_test_rows(store):
+    wrong = {"ATMIX": [*range(90)], "plain": [*range(20, 120)]}
+    found = {atmix.key(name, 0): {"test_rows": 1000, "wrong": rows} for name, rows in wrong.items()}
+    atmix.results("bert", "sst2").path.write_text(json.dumps(found))
+    # It mends 30 rows and breaks 20, so the standard error is about √50 rows.
+    assert atmix_page.lead_claim("Claim", "bert", ["plain"])[3:] == ["+1.0 (-0.4 to +2.4)", "unclear", 1]
 
 
 @pytest.mark.parametrize(
