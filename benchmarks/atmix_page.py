@@ -191,6 +191,7 @@ def table_5():
 
 def figure_5():
     figure = Figure(figsize=(9, 2.6 * len(BERTS)), layout="constrained")
+    ratios = []
     for bert, part in zip(BERTS, figure.subfigures(len(BERTS)), strict=True):
         panels = [(data, "Training rows", lambda run: run["rows"]) for data in DATA if runs(bert, ATMIX, data)]
         panels += [(DATA[0], "Negative to positive rows", class_ratios)]
@@ -200,6 +201,9 @@ def figure_5():
                 axes.axhline(values[0], color="black", linewidth=0.8, linestyle="--")
             axes.set(title=f"{BACKBONES[bert].title} on {data}", xlabel="Epoch", ylabel=measure)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ratios.append(axes)
+    ratios[0].sharey(ratios[1])  # On a scale of its own, a change of 0.2% would look large.
+    ratios[1].autoscale()
     return figure
 
 
