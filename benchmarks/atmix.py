@@ -1,8 +1,7 @@
 """The ATMIX paper's experiments on SST-2 and SST-5, with every setting pinned.
 
-Name the backbones to run. On two cores, TextCNN takes under an hour, BERT-tiny about six, and one run of BERT-base or
-ALBERT up to one and a half. The methods of one seed share their split and first weights, and ATMIX's variants
-their first epoch too.
+Name the backbones to run. On two cores, TextCNN takes under an hour, and each of the others several hours or more.
+The methods of one seed share their split and first weights, and ATMIX's variants their first epoch too.
 """
 
 import argparse

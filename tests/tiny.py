@@ -34,7 +34,7 @@ FAMILIES = {
 def reviews(count=80, seed=0, noise=0.0, words=4):
     """Texts of three clauses, of which one holds the word that decides the label; `noise` flips labels.
 
-    Each label has so many `words`. With four, none is common enough to hold a summary's reason together.
+    Each label has so many `words`. With four, each may be too rare to hold a summary's reason together.
     """
     rng = random.Random(seed)
     texts, labels = [], []
