@@ -1,6 +1,5 @@
 """docs/how-it-works/atmix.md's tables and figures, from the stored results of `atmix.py`."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from benchmarks import atmix
 from benchmarks.atmix import ATMIX, BACKBONES, DATA, MIXNUMS, PLAIN, RANDOM, RIVALS, SYNONYMS, TARGETS
-from benchmarks.claims import FEWEST_PAIRS, difference, spread, verdict
+from benchmarks.claims import FEWEST_PAIRS, Gain, spread
 from benchmarks.common import made_by, paragraphs, table
 from clausewise.report.plots import BLUE
 
@@ -62,40 +61,46 @@ def runs(backbone, method, data):
     return {seed: run for seed in range(BACKBONES[backbone].seeds) if (run := stored.get(atmix.key(method, seed)))}
 
 
-def accuracy(run):
-    return run["accuracy"]
-
-
 class Paired(NamedTuple):
-    """Two lists of scores, and how many pairs of runs they come from."""
+    """A gain, and how many pairs of runs it comes from."""
 
-    scores: list
-    reference: list
+    gain: Gain | None
     runs: int
 
+    @classmethod
+    def of(cls, scores):
+        """From the two scores of each pair."""
+        return cls(Gain.over_runs(*np.transpose(scores)) if scores else None, len(scores))
 
-def right_rows(run):
-    return np.isin(np.arange(run["test_rows"]), run["wrong"], invert=True).astype(float)
+
+def right_rows(found):
+    """The test rows of these runs, end to end."""
+    return np.concatenate([np.isin(np.arange(run["test_rows"]), run["wrong"], invert=True) for run in found])
 
 
-def paired(backbone, method, other, data=DATA, score=accuracy):
-    """A place for each data set and seed that both methods have run; or for each test row, if those are too few."""
+def pairs_of(backbone, method, other, data):
+    """A pair of runs for each data set and seed that both methods have run."""
     both = [(runs(backbone, method, name), runs(backbone, other, name)) for name in data]
-    pairs = [(ours[seed], theirs[seed]) for ours, theirs in both for seed in ours if seed in theirs]
-    if score is accuracy and len(pairs) < FEWEST_PAIRS and all("wrong" in run for pair in pairs for run in pair):
-        score = right_rows
-    return Paired(*([each for pair in pairs for each in np.ravel(score(pair[side]))] for side in (0, 1)), len(pairs))
+    return [(ours[seed], theirs[seed]) for ours, theirs in both for seed in ours if seed in theirs]
+
+
+def paired(backbone, method, other, data=DATA):
+    """The gain in accuracy over the pairs of runs, or over their test rows if the pairs are too few."""
+    pairs = pairs_of(backbone, method, other, data)
+    if 0 < len(pairs) < FEWEST_PAIRS and all("wrong" in run for pair in pairs for run in pair):
+        return Paired(Gain.over_rows(*map(right_rows, zip(*pairs, strict=True))), len(pairs))
+    return Paired.of([[run["accuracy"] for run in pair] for pair in pairs])
 
 
 def judged(claim, backbone, papers, pair, *claimed, **rule):
-    outcome = [difference(*pair[:2]), verdict(*pair[:2], *claimed, **rule)] if pair.runs else ["", "not run"]
+    outcome = [str(pair.gain), pair.gain.verdict(*claimed, **rule)] if pair.runs else ["", "not run"]
     return [claim, BACKBONES[backbone].title, papers, *outcome, pair.runs]
 
 
 def lead_claim(claim, backbone, others):
     """Both for the paper and for us, the lead is that over the method that does best on the mean."""
     pairs = [paired(backbone, ATMIX, other) for other in others]
-    closest = min(pairs, key=lambda pair: np.mean(np.subtract(*pair[:2])) if pair.runs else -np.inf)
+    closest = min(pairs, key=lambda pair: pair.gain.mean if pair.runs else -np.inf)
     paper = PAPER[backbone]
     if not set(others) <= set(paper):
         return judged(claim, backbone, "A plot", closest, PLOTTED_LEAD)
@@ -130,17 +135,18 @@ def other_claims():
 
 def claims_on_attention_and_mixes(bert):
     lead = PAPERS_TABLE_5[ATMIX][0] - PAPERS_TABLE_5[PLAIN][0]
-    pair = paired(bert, ATMIX, PLAIN, DATA[:1], partial(agreement, *TABLE_5_COLUMNS[0]))
+    pairs = pairs_of(bert, ATMIX, PLAIN, DATA[:1])
+    pair = Paired.of([[agreement(*TABLE_5_COLUMNS[0], run) for run in both] for both in pairs])
     claim = "After ATMIX, attention finds the deciding clause more often (Table 5)"
     yield judged(claim, bert, f"{lead:+z.1f}", pair, lead / 100)
 
     binary = runs(bert, ATMIX, DATA[0]).values()
-    pair = Paired(*([run["mixed_rows"][epoch] / run["rows"][0] for run in binary] for epoch in (1, -1)), len(binary))
+    pair = Paired.of([[run["mixed_rows"][epoch] / run["rows"][0] for epoch in (1, -1)] for run in binary])
     yield judged("The mixes get fewer as training goes on (Figure 5)", bert, "A plot", pair, 0)
 
     drifts = [np.abs(ratios / ratios[0] - 1).max() for ratios in map(class_ratios, binary)]
     claim = "The mixes barely change the ratio of the classes (Figure 5)"
-    pair = Paired(drifts, [0] * len(drifts), len(drifts))
+    pair = Paired.of([[drift, 0] for drift in drifts])
     yield judged(claim, bert, "At most 1", pair, MOST_DRIFT, least=MOST_DRIFT, absent=True)
 
 
@@ -151,11 +157,11 @@ def claims():
 
 def accuracies(backbones):
     def cells(backbone, method, data):
-        scores, pair = [*map(accuracy, runs(backbone, method, data).values())], paired(backbone, method, PLAIN, [data])
-        papers = PAPER[backbone].get(method)
+        scores = [run["accuracy"] for run in runs(backbone, method, data).values()]
+        pair, papers = paired(backbone, method, PLAIN, [data]), PAPER[backbone].get(method)
         return [
             f"{spread(scores)}, n={len(scores)}" if scores else "not run",
-            difference(*pair[:2]) if pair.runs and method != PLAIN else "",
+            pair.gain if pair.runs and method != PLAIN else "",
             f"{papers[DATA.index(data)]:.2f}" if papers else "",
         ]
 

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.claims import difference
+from benchmarks.claims import Gain
 from benchmarks.common import Results, data_path, labelled, made_by, paragraphs, records, table
 from benchmarks.pages import write_pages
 from clausewise import TextClassifier
@@ -192,7 +192,7 @@ class Stored:
 
     def compared(self, part, control, way, measure="accuracy"):
         """Both means, and their paired difference."""
-        gain = difference(self.scores(part, way, measure), self.scores(part, control, measure))
+        gain = Gain.over_runs(self.scores(part, way, measure), self.scores(part, control, measure))
         return [self.mean(part, control, measure), self.mean(part, way, measure), gain]
 
     def source(self, *parts):

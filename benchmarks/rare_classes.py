@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.claims import difference, spread
+from benchmarks.claims import Gain, spread
 from benchmarks.common import Results, labelled, made_by, paragraphs, table
 from benchmarks.pages import write_pages
 from clausewise import ATMix, TextClassifier
@@ -109,8 +109,11 @@ def sections():
             f"`{backbone}`",
             data,
             spread(scores(runs, "ATMIX")),
-            *(difference(scores(runs, "ATMIX"), scores(runs, other)) for other in ("steps", "oversampling", "plain")),
-            difference(scores(runs, "ATMIX", "accuracy"), scores(runs, "plain", "accuracy")),
+            *(
+                Gain.over_runs(scores(runs, "ATMIX"), scores(runs, other))
+                for other in ("steps", "oversampling", "plain")
+            ),
+            Gain.over_runs(scores(runs, "ATMIX", "accuracy"), scores(runs, "plain", "accuracy")),
         ]
         for (data, backbone), runs in cells().items()
     ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.claims import difference, spread, verdict
+from benchmarks.claims import Gain, spread
 from benchmarks.common import Results, made_by, paragraphs, table
 from benchmarks.sanet import CELLS, DATA, MAIN, MODELS, SEEDS, SENTIMENT, SIZES, TOPICS
 from clausewise.report.plots import attention_axes
@@ -84,12 +84,13 @@ class Claim(NamedTuple):
     """From the stored runs and a cell to the scores that are compared, for each seed."""
     covers: Callable
     limits: dict
-    """The further arguments of `verdict`."""
+    """The arguments of `Gain.verdict`."""
 
     def result(self, stored, cells):
         """Our figure and the verdict, on each seed's mean over the cells."""
         means = np.mean([self.pair(stored, cell) for cell in cells], 0)
-        return difference(*means), verdict(*means, **self.limits)
+        gain = Gain.over_runs(*means)
+        return str(gain), gain.verdict(**self.limits)
 
 
 def posters_claims():

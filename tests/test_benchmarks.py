@@ -287,8 +287,8 @@ def test_one_pair_of_runs_has_the_interval_of_its_test_rows(store):
     ],
 )
 def test_a_claim_is_unclear_where_the_interval_allows_both_its_lead_and_none(leads, there, absent):
-    pair = [0.8 + lead for lead in leads], [0.8] * len(leads)
-    assert (claims.verdict(*pair, 0.01), claims.verdict(*pair, 0.01, absent=True)) == (there, absent)
+    gain = claims.Gain.over_runs([0.8 + lead for lead in leads], [0.8] * len(leads))
+    assert (gain.verdict(0.01), gain.verdict(0.01, absent=True)) == (there, absent)
 
 
 def test_each_kernel_is_timed_against_a_stock_one_that_computes_the_same(encoder_folder):
