@@ -1,7 +1,10 @@
 """The written-out layers against the library's and autograd."""
 
+import shutil
+
 import pytest
 import torch
+from transformers import AutoConfig, AutoModel
 
 from clausewise import Transformer
 from clausewise.backbones import packed
@@ -22,7 +25,7 @@ def results(backbone, run, lengths, busy):
     return [states[mask], *torch.autograd.grad(loss, [inputs, *parameters])]
 
 
-@pytest.mark.parametrize("name", ["bert", "roberta", "distilbert"])
+@pytest.mark.parametrize("name", ["bert", "albert", "roberta", "distilbert"])
 @pytest.mark.parametrize(
     ("lengths", "busy"),
     [([24, 3, 17, 4], [1, 1, 1, 1]), ([24, 3, 17, 1], [0, 1, 1, 0]), ([5, 2], [0, 0])],
@@ -50,8 +53,15 @@ def test_bfloat16_only_rounds(encoder_folder, monkeypatch, many):
     assert 1e-5 < (rounded - exact).norm() / exact.norm() < 0.02
 
 
-def test_dropout_and_albert_are_left_to_the_library(encoder_folder):
-    assert not created(encoder_folder("albert")).packs
+@pytest.mark.parametrize("unusual", [{"inner_group_num": 2}, {"hidden_act": "relu"}])
+def test_unusual_layers_are_left_to_the_library(encoder_folder, tmp_path, unusual):
+    usual = encoder_folder("albert")
+    folder = shutil.copytree(usual, tmp_path / "unusual")
+    AutoModel.from_config(AutoConfig.from_pretrained(usual, **unusual)).save_pretrained(folder)
+    assert not created(folder).packs
+
+
+def test_dropout_is_left_to_the_library(encoder_folder):
     backbone, batch = created(encoder_folder("bert"), dropout=0.5).train(), ([9, 3], [1, 1])
     first, second = (results(backbone, backbone.run_in_training, *batch)[0] for _ in range(2))
     assert not torch.allclose(first, second)

@@ -81,4 +81,4 @@ def test_no_row_is_skipped_of_few_in_small_batches_with_an_augmenter_or_in_the_l
     large = backbone("bert", batch_size=32)
     assert added(120, large) == added(2500, backbone("bert")) == 0.1
     assert added(120, backbone("bert")) == added(20, large) == added(120, large, augmenters=(Mixup(),)) == 0
-    assert added(2500, backbone("albert")) == added(2500, backbone("bert", dropout=0.1)) == 0
+    assert added(2500, backbone("electra")) == added(2500, backbone("bert", dropout=0.1)) == 0

@@ -39,6 +39,12 @@ class _Layer(NamedTuple):
     second_norm: _Pair
 
 
+class _Constants(NamedTuple):
+    epsilon: float
+    gelu: str
+    """Its approximation."""
+
+
 class _Packing:
     """Where the real tokens of some padded chunks lie once they are end to end. At least one filler row follows."""
 
@@ -114,19 +120,19 @@ def _rows(table: Tensor, places: Tensor) -> Tensor:
     return table.index_select(0, places.flatten()).view(*places.shape, -1)
 
 
-def _forward(layer: _Layer, states: Tensor, packing: _Packing, epsilon: float) -> tuple[Tensor, list[Tensor]]:
+def _forward(layer: _Layer, states: Tensor, packing: _Packing, constants: _Constants) -> tuple[Tensor, list[Tensor]]:
     """The next states, and what `_backward` needs, each with one row a token. Sums and normalisations are in fp32."""
     dtype, width = layer.projecting.weight.dtype, states.shape[1:]
     inputs = states.to(dtype)
     projected = linear(inputs, *layer.projecting)
     mixed = packing.attend(projected)
     first_sum = linear(mixed, *layer.merging).float().add_(states)
-    states, *first_moments = torch.native_layer_norm(first_sum, width, *layer.first_norm, epsilon)
+    states, *first_moments = torch.native_layer_norm(first_sum, width, *layer.first_norm, constants.epsilon)
     middle = states.to(dtype)
     wide = linear(middle, *layer.widening)
-    active = functional.gelu(wide)
+    active = functional.gelu(wide, approximate=constants.gelu)
     second_sum = linear(active, *layer.narrowing).float().add_(states)
-    states, *second_moments = torch.native_layer_norm(second_sum, width, *layer.second_norm, epsilon)
+    states, *second_moments = torch.native_layer_norm(second_sum, width, *layer.second_norm, constants.epsilon)
     return states, [
         inputs,
         projected,
@@ -141,12 +147,14 @@ def _forward(layer: _Layer, states: Tensor, packing: _Packing, epsilon: float) -
     ]
 
 
-def _backward(layer: _Layer, gradient: Tensor, kept: list[Tensor], packing: _Packing) -> tuple[Tensor, _Layer]:
+def _backward(
+    layer: _Layer, gradient: Tensor, kept: list[Tensor], packing: _Packing, gelu: str
+) -> tuple[Tensor, _Layer]:
     """From the gradient of a layer's output to those of its input and of its parameters."""
     inputs, projected, mixed, middle, wide, active = kept[:6]
     gradient, second_norm = _norm_backward(gradient, layer.second_norm, *kept[9:])
     inner, narrowing = _linear_backward(gradient, layer.narrowing, active)
-    inner, widening = _linear_backward(_aten.gelu_backward(inner, wide), layer.widening, middle)
+    inner, widening = _linear_backward(_aten.gelu_backward(inner, wide, approximate=gelu), layer.widening, middle)
     gradient, first_norm = _norm_backward(inner.float().add_(gradient), layer.first_norm, *kept[6:9])
     inner, merging = _linear_backward(gradient, layer.merging, mixed)
     inner, projecting = _linear_backward(packing.attend_backward(inner, projected), layer.projecting, inputs)
@@ -174,11 +182,11 @@ def _as_values(layers: Sequence[_Layer]) -> list[Tensor]:
 
 class _Layers(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, states: Tensor, packing: _Packing, epsilon: float, *values: Tensor) -> Tensor:
-        context.packing, context.layers, context.kept = packing, _as_layers(values), []
+    def forward(context: Any, states: Tensor, packing: _Packing, constants: _Constants, *values: Tensor) -> Tensor:
+        context.packing, context.gelu, context.layers, context.kept = packing, constants.gelu, _as_layers(values), []
         states = packing.pack(states)
         for layer in context.layers:
-            states, kept = _forward(layer, states, packing, epsilon)
+            states, kept = _forward(layer, states, packing, constants)
             if any(context.needs_input_grad):
                 context.kept.append(kept)
         return packing.unpack(states)
@@ -193,7 +201,7 @@ class _Layers(torch.autograd.Function):
         gradient = packing.pack(padded[busy])
         for layer in reversed(context.layers):
             kept = [values.index_select(0, tokens) for values in context.kept.pop()]
-            gradient, own = _backward(layer, gradient, kept, packing)
+            gradient, own = _backward(layer, gradient, kept, packing, context.gelu)
             found.insert(0, own)
         below = torch.zeros_like(padded).index_put_((busy,), packing.unpack(gradient))
         return below, None, None, *_as_values(found)
@@ -206,14 +214,17 @@ def _parts(module: nn.Module, heads: int, dtype: torch.dtype) -> _Layer:
         for child in module.modules()
         if isinstance(child, nn.Linear)
     )
-    first, second = (_Pair(child.weight, child.bias) for child in module.modules() if isinstance(child, nn.LayerNorm))
+    children = sorted(
+        module.named_modules(), key=lambda named: "attention" not in named[0]
+    )  # ALBERT lists its last norm first.
+    first, second = (_Pair(child.weight, child.bias) for _, child in children if isinstance(child, nn.LayerNorm))
     scale = (len(query.bias) // heads) ** -0.5
     projecting = _Pair(*(torch.cat([q * scale, k, v]) for q, k, v in zip(query, key, value, strict=True)))
     merging, widening, narrowing = others
     return _Layer(projecting, merging, first, widening, narrowing, second)
 
 
-def run_packed(modules: Sequence[nn.Module], states: Tensor, mask: Tensor, heads: int) -> Tensor:
+def run_packed(modules: Sequence[nn.Module], states: Tensor, mask: Tensor, heads: int, gelu: str) -> Tensor:
     """From (chunks, length, width) through these layers, in autocast's precision and without dropout."""
     if not modules:
         return states
@@ -221,4 +232,4 @@ def run_packed(modules: Sequence[nn.Module], states: Tensor, mask: Tensor, heads
     epsilon = next(child.eps for child in modules[0].modules() if isinstance(child, nn.LayerNorm))
     with torch.autocast("cpu", enabled=False):
         values = _as_values([_parts(module, heads, dtype) for module in modules])
-        return _Layers.apply(states.float(), _Packing(mask, heads), epsilon, *values)
+        return _Layers.apply(states.float(), _Packing(mask, heads), _Constants(epsilon, gelu), *values)

@@ -22,6 +22,7 @@ from clausewise.backbones.packed import run_packed
 from clausewise.backbones.pooling import Pooling
 from clausewise.backbones.sentence_modules import MODULES, DenseShape, Modules
 from clausewise.core.errors import InputError
+from clausewise.model.engine.stack import GELUS
 from clausewise.model.engine.weights import FOLDER, Stored, Weights
 from clausewise.model.tokens import ChunkTokenizer
 
@@ -141,6 +142,7 @@ class LayeredTransformer(TransformerBackbone, Layered):
         super().__init__(model, tokenizer, title, pooling)
         self._layers = _LAYERS[model.config.model_type](model)
         self.depth = len(self._layers)
+        self._activation = getattr(model.config, "hidden_act", None) or model.config.activation
 
     def embed_tokens(self, ids: Tensor) -> Tensor:
         states = self.model.embeddings(input_ids=ids)
@@ -155,16 +157,16 @@ class LayeredTransformer(TransformerBackbone, Layered):
 
     @property
     def packs(self) -> bool:
-        config = self.model.config
-        activation = getattr(config, "hidden_act", None) or config.activation
-        usual = config.model_type != "albert" and activation == "gelu" and (self.tokenizer.window or 0) <= USUAL_WINDOW
+        single = getattr(self.model.config, "inner_group_num", 1) == 1  # ALBERT's layers may each be several.
+        usual = single and self._activation in GELUS and (self.tokenizer.window or 0) <= USUAL_WINDOW
         drops = any(isinstance(child, nn.Dropout) and child.p for child in self._layers[0].modules())
         return usual and not (drops and self.training)
 
     def run_in_training(self, states: Tensor, mask: Tensor, start: int, stop: int) -> Tensor:
         if not (self.packs and states.is_cpu):
             return self.run_layers(states, mask, start, stop)
-        return run_packed(self._layers[start:stop], states, mask, self.model.config.num_attention_heads)
+        heads = self.model.config.num_attention_heads
+        return run_packed(self._layers[start:stop], states, mask, heads, GELUS[self._activation])
 
     def from_embeddings(self, states: Tensor, mask: Tensor) -> Tensor:
         return Layered.from_embeddings(self, states, mask)

@@ -54,7 +54,8 @@ _CLASSIFIERS = {
 }
 """What a fine-tuned classifier applies to its first token, before its last layer."""
 _PROJECTIONS = ("embeddings_project", "encoder.embedding_hidden_mapping_in")
-_GELUS = {"gelu": b"none", "gelu_new": b"tanh"}
+GELUS = {"gelu": "none", "gelu_new": "tanh"}
+"""The activations that we run ourselves, each with GELU's approximation as torch and ONNX name it."""
 _LEAST_GELU = -0.171
 RANGES = ("ranges.states", "ranges.values", "ranges.attended")
 """Tensors that a layer may have, from `measure_ranges`. A mix of the values lies within their range, however long or
@@ -72,7 +73,7 @@ class Stack:
             name.removeprefix(prefix).replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"): values
             for name, values in weights.tensors.items()
         }
-        self._approximation = _GELUS[config.get("hidden_act") or config["activation"]]
+        self._approximation = GELUS[config.get("hidden_act") or config["activation"]].encode()
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))
         self.pad_id = config["pad_token_id"] if self._family in _ROBERTAS else None
         """RoBERTa counts positions from after its padding id, and passes over that token."""
