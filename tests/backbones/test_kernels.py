@@ -34,3 +34,10 @@ def test_the_maximum_skips_padding():
     states = torch.tensor([[[1.0, -2.0], [3.0, -5.0], [9.0, 9.0]]])
     pooled, where = kernels.masked_maximum(states, torch.tensor([[True, True, False]]))
     assert (pooled.tolist(), where.tolist()) == ([[3, -2]], [[1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("name", "avx512", "stock"), [("Intel Xeon", True, True), ("AMD EPYC", False, True), ("AMD EPYC", True, False)]
+)
+def test_onednn_multiplies_only_where_it_has_wider_vectors_than_the_stock_product(name, avx512, stock):
+    assert kernels._stock_product_is_fast({"cpu_name": name, "avx2": True, "avx512_f": avx512}) is stock

@@ -1,18 +1,27 @@
 """The few operations where PyTorch's default choice is slow on a CPU. Each computes what the stock one does."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+
+def _stock_product_is_fast(cpu: Mapping[str, Any]) -> bool:
+    """It uses the whole vector unit of Intel's processors, and AVX2 on others. Where that is all, oneDNN is slower."""
+    return "Intel" in str(cpu.get("cpu_name")) or bool(cpu.get("avx2") and not cpu.get("avx512_f"))
+
+
 _ONEDNN = torch.backends.mkldnn.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-_ONEDNN &= "Intel" not in str(torch.cpu.get_capabilities().get("cpu_name"))  # There the stock product is as fast.
+_ONEDNN &= not _stock_product_is_fast(torch.cpu.get_capabilities())
 _MOST_EXPLICIT_WEIGHTS = 2**23
 CACHED_WEIGHTS = 2**21
 """About as many attention weights as stay in the processor's cache between the products and the softmax."""
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Without gradients it goes through oneDNN, whose fp32 products use the whole vector unit of AMD processors too."""
+    """Without gradients it goes through oneDNN, whose fp32 products use AVX-512 on AMD processors too."""
     if (
         _ONEDNN
         and not (torch.is_grad_enabled() or torch.compiler.is_exporting())
