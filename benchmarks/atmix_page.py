@@ -221,8 +221,9 @@ def figure_5():
 
 
 def sections():
-    def section(marker, text, backbones, only=""):
-        found = [run for name in backbones for data in DATA for run in atmix.results(name, data).runs.values()]
+    def section(marker, text, backbones, data=DATA):
+        found = [run for name in backbones for each in data for run in atmix.results(name, each).runs.values()]
+        only = "" if data == DATA else f" --data {' '.join(data)}"
         source = [made_by(f"atmix {' '.join(backbones)}{only}", found)] if found else []
         return "how-it-works/atmix.md", marker, paragraphs(text, *source)
 
@@ -230,7 +231,7 @@ def sections():
     yield section("claims", claims(), BACKBONES)
     yield section("backbones", accuracies(three), three)
     yield section("grid", accuracies(["small"]), ["small"])
-    yield section("table 5", table_5(), BERTS, f" --data {DATA[0]}")
+    yield section("table 5", table_5(), BERTS, DATA[:1])
 
 
 def figures():
