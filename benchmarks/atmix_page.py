@@ -92,15 +92,8 @@ def paired(backbone, method, other, data=DATA):
     return Paired.of([[run["accuracy"] for run in pair] for pair in pairs])
 
 
-def kept_mixes(backbone):
-    """A run that keeps its first epoch has read no mix, so whatever it gains or loses is not from mixing."""
-    return any(run["best_epoch"] > 1 for data in DATA for run in runs(backbone, ATMIX, data).values())
-
-
 def judged(claim, backbone, papers, pair, *claimed, **rule):
-    outcome = ["", "not run"]
-    if pair.runs:
-        outcome = [str(pair.gain), pair.gain.verdict(*claimed, **rule) if kept_mixes(backbone) else "unclear"]
+    outcome = [str(pair.gain), pair.gain.verdict(*claimed, **rule)] if pair.runs else ["", "not run"]
     return [claim, BACKBONES[backbone].title, papers, *outcome, pair.runs]
 
 

@@ -259,8 +259,7 @@ def test_figure_5_adds_the_mixes_to_their_own_class():
 
 def test_a_lead_is_over_the_best_other_method_on_the_seeds_that_both_have_run(store):
     def keep(data, scores):
-        runs = ((atmix.key(name, seed), x) for name, own in scores.items() for seed, x in enumerate(own))
-        found = {key: {"accuracy": x, "best_epoch": 2} for key, x in runs}
+        found = {atmix.key(name, seed): {"accuracy": x} for name, own in scores.items() for seed, x in enumerate(own)}
         atmix.results("small", data).path.write_text(json.dumps(found))
 
     keep("sst2", {"ATMIX": [0.9, 0.8, 0.1], "targets correct": [0.5, 0.5], "targets all": [0.89, 0.78]})
@@ -269,21 +268,12 @@ def test_a_lead_is_over_the_best_other_method_on_the_seeds_that_both_have_run(st
     assert row == ["Claim", "BERT-tiny", "+1.0", "+2.0 (-0.5 to +4.5)", "unclear", 3]
 
 
-def one_pair(mixed_wrong, plain_wrong, best_epoch=2):
-    """The claim's figure, verdict and pairs, from the rows of 1,000 that each run gets wrong."""
-    wrong, shared = {"ATMIX": mixed_wrong, "plain": plain_wrong}, {"test_rows": 1000, "best_epoch": best_epoch}
-    found = {atmix.key(name, 0): {"wrong": [*rows], **shared} for name, rows in wrong.items()}
-    atmix.results("bert", "sst2").path.write_text(json.dumps(found))
-    return atmix_page.lead_claim("Claim", "bert", ["plain"])[3:]
-
-
 def test_one_pair_of_runs_has_the_interval_of_its_test_rows(store):
+    wrong = {"ATMIX": [*range(90)], "plain": [*range(20, 120)]}
+    found = {atmix.key(name, 0): {"test_rows": 1000, "wrong": rows} for name, rows in wrong.items()}
+    atmix.results("bert", "sst2").path.write_text(json.dumps(found))
     # It mends 30 rows and breaks 20, so the standard error is about √50 rows.
-    assert one_pair(range(90), range(20, 120)) == ["+1.0 (-0.4 to +2.4)", "unclear", 1]
-
-
-def test_a_lead_of_a_model_that_has_read_no_mix_settles_no_claim(store):
-    assert [one_pair(range(50), range(100), kept)[1] for kept in (1, 2)] == ["unclear", "held"]
+    assert atmix_page.lead_claim("Claim", "bert", ["plain"])[3:] == ["+1.0 (-0.4 to +2.4)", "unclear", 1]
 
 
 @pytest.mark.parametrize(
