@@ -214,9 +214,8 @@ def _parts(module: nn.Module, heads: int, dtype: torch.dtype) -> _Layer:
         for child in module.modules()
         if isinstance(child, nn.Linear)
     )
-    children = sorted(
-        module.named_modules(), key=lambda named: "attention" not in named[0]
-    )  # ALBERT lists its last norm first.
+    # ALBERT lists its last normalisation before that of its attention.
+    children = sorted(module.named_modules(), key=lambda named: "attention" not in named[0])
     first, second = (_Pair(child.weight, child.bias) for _, child in children if isinstance(child, nn.LayerNorm))
     scale = (len(query.bias) // heads) ** -0.5
     projecting = _Pair(*(torch.cat([q * scale, k, v]) for q, k, v in zip(query, key, value, strict=True)))
